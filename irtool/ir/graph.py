@@ -1,0 +1,242 @@
+"""Operations, blocks, regions and values.
+
+A block is a doubly linked list of operations. While iterating over one, or walking, you may erase or move the
+current operation and insert others; operations inserted directly after the current one are not visited.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from irtool.ir.attributes import NO_ATTRIBUTES, Attribute, DictAttr
+from irtool.ir.types import Type
+
+
+class Value:
+    """A result of an operation, or an argument of a block. `users` has one entry per use, oldest first."""
+
+    __slots__ = ("index", "owner", "type", "users")
+
+    def __init__(self, type: Type, owner: Operation | Block, index: int) -> None:
+        self.type = type
+        self.owner = owner
+        self.index = index
+        self.users: list[Operation] = []
+
+    @property
+    def uses(self) -> list[tuple[Operation, int]]:
+        """Each user with the position of its operand."""
+        return [
+            (user, position)
+            for user in dict.fromkeys(self.users)
+            for position, operand in enumerate(user.operands)
+            if operand is self
+        ]
+
+    def replace_uses(self, replacement: Value, users: Iterable[Operation] | None = None) -> None:
+        """Make `users`, by default all of them, use `replacement` instead."""
+        if replacement is self:
+            return
+        moved = dict.fromkeys(self.users if users is None else users)
+        for user in moved:
+            user.operands[:] = [replacement if operand is self else operand for operand in user.operands]
+        replacement.users += [user for user in self.users if user in moved]
+        self.users = [user for user in self.users if user not in moved]
+
+
+class Operation:
+    """One operation. Change `operands` through `set_operand` and `set_operands`, which keep use lists right.
+
+    `attributes` holds the properties of known ops too; `properties` is only for an unknown op's `<…>`.
+    `position` is an offset into the module's source, or -1. `location` is the text inside `loc(…)`, if any.
+    """
+
+    __slots__ = (
+        "attributes",
+        "block",
+        "location",
+        "name",
+        "next",
+        "operands",
+        "position",
+        "previous",
+        "properties",
+        "regions",
+        "results",
+        "successors",
+    )
+
+    def __init__(
+        self,
+        name: str,
+        operands: Iterable[Value] = (),
+        result_types: Iterable[Type] = (),
+        attributes: DictAttr = NO_ATTRIBUTES,
+        regions: Sequence[Region] = (),
+        successors: Sequence[Block] = (),
+        position: int = -1,
+        location: str | None = None,
+    ) -> None:
+        self.name = name
+        self.operands = list(operands)
+        for operand in self.operands:
+            operand.users.append(self)
+        self.results = [Value(type, self, index) for index, type in enumerate(result_types)]
+        self.attributes = attributes
+        self.properties: Attribute | None = None
+        self.regions = regions
+        for region in regions:
+            region.parent = self
+        self.successors = successors
+        self.position = position
+        self.location = location
+        self.block: Block | None = None
+        self.previous: Operation | None = None
+        self.next: Operation | None = None
+
+    def __repr__(self) -> str:
+        return f"<Operation {self.name}>"
+
+    @property
+    def parent(self) -> Operation | None:
+        return self.block.region.parent if self.block and self.block.region else None
+
+    @property
+    def body(self) -> Block:
+        """The first block of the first region."""
+        return self.regions[0].blocks[0]
+
+    def set_attribute(self, name: str, value: Attribute | None) -> None:
+        self.attributes = self.attributes.updated({name: value})
+
+    def set_operand(self, position: int, value: Value) -> None:
+        self.operands[position].users.remove(self)
+        self.operands[position] = value
+        value.users.append(self)
+
+    def set_operands(self, values: Iterable[Value]) -> None:
+        replacements = list(values)
+        for operand in self.operands:
+            operand.users.remove(self)
+        self.operands = replacements
+        for operand in replacements:
+            operand.users.append(self)
+
+    def insert_before(self, anchor: Operation) -> None:
+        """Put this operation before `anchor`, moving it if it is in a block already."""
+        self.detach()
+        self._link(anchor.block, anchor.previous, anchor)
+
+    def insert_after(self, anchor: Operation) -> None:
+        self.detach()
+        self._link(anchor.block, anchor, anchor.next)
+
+    def _link(self, block: Block | None, previous: Operation | None, following: Operation | None) -> None:
+        if block is None:
+            raise ValueError("the anchor is not in a block")
+        self.block, self.previous, self.next = block, previous, following
+        if previous:
+            previous.next = self
+        else:
+            block.first = self
+        if following:
+            following.previous = self
+        else:
+            block.last = self
+
+    def detach(self) -> None:
+        """Take this operation out of its block, keeping its operands and uses."""
+        if self.block is None:
+            return
+        if self.previous:
+            self.previous.next = self.next
+        else:
+            self.block.first = self.next
+        if self.next:
+            self.next.previous = self.previous
+        else:
+            self.block.last = self.previous
+        self.block = self.previous = self.next = None
+
+    def erase(self) -> None:
+        """Remove this operation and all inside it. Its results must be unused."""
+        if any(result.users for result in self.results):
+            raise ValueError(f"cannot erase '{self.name}': its results are still used")
+        for op in self.walk():
+            op.set_operands(())
+        self.detach()
+
+    def walk(self) -> Iterator[Operation]:
+        """This operation and all inside it, in the order of the text."""
+        pending = [self]
+        while pending:
+            op = pending.pop()
+            if op.next and op is not self:
+                pending.append(op.next)
+            was_attached = op.block is not None
+            yield op
+            if op.regions and (op.block or not was_attached):
+                pending += [block.first for region in op.regions[::-1] for block in region.blocks[::-1] if block.first]
+
+    def clone(self) -> Operation:
+        """A deep copy, in no block. Values defined outside this operation are shared."""
+        values: dict[Value, Value] = {}
+        blocks: dict[Block, Block] = {}
+        copies: dict[Operation, Operation] = {}
+        for op in self.walk():
+            for block in (block for region in op.regions for block in region.blocks):
+                blocks[block] = Block([argument.type for argument in block.arguments])
+                blocks[block].argument_locations = block.argument_locations
+                values.update(zip(block.arguments, blocks[block].arguments, strict=True))
+            regions = [Region([blocks[block] for block in region.blocks]) for region in op.regions]
+            successors = [blocks.get(block, block) for block in op.successors]
+            types = [result.type for result in op.results]
+            copy = Operation(op.name, (), types, op.attributes, regions, successors, op.position, op.location)
+            copy.properties = op.properties
+            values.update(zip(op.results, copy.results, strict=True))
+            copies[op] = copy
+            if op.block in blocks:
+                blocks[op.block].append(copy)
+        # Operands come last, because a use may stand before its definition.
+        for op, copy in copies.items():
+            copy.set_operands(values.get(operand, operand) for operand in op.operands)
+        return copies[self]
+
+
+class Block:
+    """`argument_locations` holds a (position, location) pair per argument, or nothing."""
+
+    __slots__ = ("argument_locations", "arguments", "first", "last", "region")
+
+    def __init__(self, argument_types: Iterable[Type] = ()) -> None:
+        self.arguments = [Value(type, self, index) for index, type in enumerate(argument_types)]
+        self.argument_locations: Sequence[tuple[int, str | None]] = ()
+        self.region: Region | None = None
+        self.first: Operation | None = None
+        self.last: Operation | None = None
+
+    def __iter__(self) -> Iterator[Operation]:
+        op = self.first
+        while op:
+            following = op.next
+            yield op
+            op = following
+
+    @property
+    def parent(self) -> Operation | None:
+        return self.region.parent if self.region else None
+
+    def append(self, op: Operation) -> None:
+        if op.block:
+            op.detach()
+        op._link(self, self.last, None)
+
+
+class Region:
+    __slots__ = ("blocks", "parent")
+
+    def __init__(self, blocks: Iterable[Block] = ()) -> None:
+        self.blocks = list(blocks)
+        for block in self.blocks:
+            block.region = self
+        self.parent: Operation | None = None

@@ -1,0 +1,38 @@
+"""A whole file of IR."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from irtool.ir.diagnostics import Diagnostic, Severity, diagnose
+from irtool.ir.graph import Operation
+from irtool.ir.source import Source
+from irtool.ir.symbols import symbol_table
+
+Syntax = Literal["today", "2021"]
+
+
+class Module:
+    """The top `builtin.module`, with what the file holds beside it.
+
+    `diagnostics` collects what passes report.
+    """
+
+    def __init__(self, operation: Operation, source: Source, syntax: Syntax = "today") -> None:
+        self.operation = operation
+        self.source = source
+        self.syntax = syntax
+        self.diagnostics: list[Diagnostic] = []
+
+    @property
+    def functions(self) -> list[Operation]:
+        return [op for op in self.operation.body if op.name == "func.func"]
+
+    def lookup(self, name: str) -> Operation | None:
+        return symbol_table(self.operation).get(name)
+
+    def walk(self) -> Iterator[Operation]:
+        return self.operation.walk()
+
+    def report(self, severity: Severity, op: Operation, message: str, notes: Iterable[Diagnostic] = ()) -> None:
+        """Add a diagnostic at `op`. An error makes the running pass fail."""
+        self.diagnostics.append(diagnose(self.source, op.position, severity, message, notes))

@@ -1,0 +1,1 @@
+"""The grammar, the reader and the printer."""

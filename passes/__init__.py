@@ -1,0 +1,1 @@
+"""The solver and the passes. Installed as `irtool.passes`."""
