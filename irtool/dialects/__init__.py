@@ -1,0 +1,1 @@
+"""What ops mean: signatures, verifiers, shape rules and evaluators."""

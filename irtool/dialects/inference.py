@@ -1,0 +1,70 @@
+"""One op's results from its operands: the rule gives the shapes, then the evaluator gives small values."""
+
+from collections.abc import Callable
+from typing import Any
+
+from irtool.dialects.binding import MalformedOpError, Node, bind
+from irtool.dialects.registry import evaluator
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, Element, Expr, Shape, ShapeError, Tensor, plain, tracked_count
+from irtool.shapes.polynomial import MAX_SIZE
+from irtool.shapes.shape import MAX_RANK
+
+
+def apply_rule(function: Callable[..., Any], node: Node) -> list[Tensor]:
+    """One tensor per result, without values. Raises `ShapeError`."""
+    outcome = bind(node.op, function)(node)
+    if not isinstance(outcome, list):
+        outcome = [outcome] * len(node.result_dtypes)
+    elif len(outcome) != len(node.result_dtypes):
+        raise MalformedOpError(f"Expected {len(outcome)} results, but the op has {len(node.result_dtypes)}")
+    return [
+        Tensor(_checked(result.shape), dtype, None, result.handle)
+        if isinstance(result, Tensor)
+        else Tensor(_checked(result), dtype)
+        for result, dtype in zip(outcome, node.result_dtypes, strict=True)
+    ]
+
+
+def evaluate(node: Node, results: list[Tensor]) -> list[Tensor]:
+    """`results` with whatever can be computed of their values."""
+    counts = [tracked_count(result.shape, result.dtype) for result in results]
+    function = evaluator.find(node.op) if any(count is not None for count in counts) else None
+    if function is None:
+        return results
+    try:
+        values = bind(node.op, function)(node, results)
+    except ShapeError:
+        return results
+    values = values if isinstance(values, list) else [values] * len(results)
+    return [
+        result._replace(value=tuple(value)) if _is_informative(value, count, result.dtype) else result
+        for result, value, count in zip(results, values, counts, strict=True)
+    ]
+
+
+def _is_informative(value: tuple[Element, ...] | None, count: int | None, dtype: str) -> bool:
+    if value is None or len(value) != count:
+        return False
+    if dtype not in INTEGER_DTYPES and any(isinstance(element, Expr) for element in value):
+        return False
+    return not value or value.count(UNKNOWN) < len(value)
+
+
+def _checked(shape: Shape) -> Shape:
+    if shape is None:
+        return None
+    if not isinstance(shape, tuple):
+        raise MalformedOpError(f"The rule gave {shape!r}, which is not a shape")
+    if len(shape) > MAX_RANK:
+        raise ShapeError(f"Rank must be at most {MAX_RANK}, but is {len(shape)}")
+    return tuple(map(_checked_size, shape))
+
+
+def _checked_size(size: Dim) -> Dim:
+    if isinstance(size, Expr):
+        size = plain(size)
+    if isinstance(size, int):
+        if not 0 <= size <= MAX_SIZE:
+            raise ShapeError(f"Dimension size {size} is {'negative' if size < 0 else 'too large'}")
+        return int(size)
+    return size if isinstance(size, Expr) else UNKNOWN

@@ -1,0 +1,37 @@
+"""Sizes written as Python integer expressions."""
+
+from collections.abc import Callable
+
+from irtool.shapes.polynomial import Atom, Expr, Symbol
+
+Namer = Callable[[Symbol], str]
+
+
+def spell(dim: int | Expr, name: Namer) -> str:
+    if isinstance(dim, int):
+        return str(dim)
+    text = ""
+    for monomial, coefficient in sorted(dim.terms, key=lambda term: term[1] < 0):
+        factors = [str(abs(coefficient))] if abs(coefficient) != 1 or not monomial else []
+        stands_alone = not factors and len(monomial) == 1 and (coefficient > 0 or bool(text))
+        factors += [_spell_atom(atom, name, stands_alone) for atom in monomial]
+        sign = (" - " if text else "-") if coefficient < 0 else (" + " if text else "")
+        text += sign + " * ".join(factors)
+    return text
+
+
+def _spell_atom(atom: Atom, name: Namer, stands_alone: bool) -> str:
+    if isinstance(atom, Symbol):
+        return name(atom)
+    if atom.function == "size":
+        return _spell_operand(atom.arguments[0], name)
+    if atom.function == "//":
+        text = " // ".join(_spell_operand(argument, name) for argument in atom.arguments)
+        return text if stands_alone else f"({text})"
+    return f"{atom.function}({', '.join(spell(argument, name) for argument in atom.arguments)})"
+
+
+def _spell_operand(dim: int | Expr, name: Namer) -> str:
+    if isinstance(dim, int):
+        return str(dim)
+    return _spell_atom(dim.atom, name, stands_alone=False) if dim.atom else f"({spell(dim, name)})"

@@ -1,0 +1,115 @@
+"""What is known about one tensor."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, cast
+
+from irtool.shapes.dims import less_equal
+from irtool.shapes.errors import ShapeError
+from irtool.shapes.polynomial import UNKNOWN, Dim, Expr
+from irtool.shapes.shape import Dims, Shape, element_count, normalize_axis, unknown_dims, with_rank
+
+Element = Dim | float | complex | str
+"""Booleans are `bool`. Only integer tensors hold expressions; any may hold `UNKNOWN`."""
+
+INTEGER_DTYPES = frozenset({"i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "index"})
+
+# Shape computations are made of short integer vectors; other values only ever matter as scalars and short lists.
+MAX_INTEGER_ELEMENTS = 1024
+MAX_OTHER_ELEMENTS = 16
+
+
+def tracked_count(shape: Shape, dtype: str) -> int | None:
+    """The number of elements, if it is known and small enough for them to be tracked."""
+    count = element_count(shape)
+    limit = MAX_INTEGER_ELEMENTS if dtype in INTEGER_DTYPES else MAX_OTHER_ELEMENTS
+    return count if isinstance(count, int) and count <= limit else None
+
+
+class Handle(NamedTuple):
+    """What a resource or variant holds.
+
+    `subtypes` is what an IR type can state. `slots` is anything more that the rules for this `kind` of handle keep
+    (a list's length, a dataset's components). The solver joins slots by position where the kinds are equal, and
+    drops them otherwise; a slot that is None holds nothing yet, and gives way to the other side.
+    """
+
+    subtypes: tuple[Tensor, ...] = ()
+    kind: str = ""
+    slots: tuple[Tensor | None, ...] = ()
+
+
+class Tensor(NamedTuple):
+    """`dtype` is spelled as in the IR, without `!tf_type.` and `ref`. `value` is flat, in row-major order."""
+
+    shape: Shape = None
+    dtype: str = ""
+    value: tuple[Element, ...] | None = None
+    handle: Handle | None = None
+
+    @property
+    def rank(self) -> int | None:
+        return None if self.shape is None else len(self.shape)
+
+    @property
+    def subtypes(self) -> tuple[Tensor, ...]:
+        return self.handle.subtypes if self.handle else ()
+
+    def dims(self, rank: int) -> Dims:
+        """The sizes, for an op that fails at any other rank."""
+        return with_rank(self.shape, rank)
+
+    def at_least(self, rank: int) -> Shape:
+        if self.shape is not None and len(self.shape) < rank:
+            raise ShapeError(f"Shape must be at least rank {rank} but is rank {len(self.shape)}")
+        return self.shape
+
+    def at_most(self, rank: int) -> Shape:
+        if self.shape is not None and len(self.shape) > rank:
+            raise ShapeError(f"Shape must be at most rank {rank} but is rank {len(self.shape)}")
+        return self.shape
+
+    def dim(self, axis: int) -> Dim:
+        return UNKNOWN if self.shape is None else self.shape[normalize_axis(axis, len(self.shape))]
+
+    def elements(self) -> tuple[Element, ...] | None:
+        """Each element, known or not, if their number is known and small."""
+        if (value := self.value) is not None:
+            return value
+        count = tracked_count(self.shape, self.dtype or "i64")
+        return None if count is None else (UNKNOWN,) * count
+
+    def ints(self) -> Dims | None:
+        """`elements` of an integer tensor. They may be negative."""
+        elements = self.elements()
+        if elements and any(isinstance(element, float | complex | str) for element in elements):
+            raise ShapeError(f"Expected an integer tensor, but got {self.dtype}")
+        return cast(Shape, elements)
+
+    def scalar(self) -> Dim:
+        """The one element of an integer tensor. It may be negative."""
+        elements = self.ints()
+        if elements is not None and len(elements) != 1:
+            raise ShapeError(f"Expected one element, but got {len(elements)}")
+        return UNKNOWN if elements is None else elements[0]
+
+    def as_shape(self) -> Shape:
+        """The shape that this vector spells, where -1 is an unknown size and the scalar -1 an unknown rank."""
+        self.at_most(1)
+        elements = self.ints()
+        if self.shape is None or elements is None:
+            return None
+        if not self.shape:
+            if isinstance(elements[0], int) and elements[0] != -1:
+                raise ShapeError(f"A shape tensor of rank 0 must be -1, but is {elements[0]}")
+            return None
+        unknown_dims(len(elements))
+        return tuple(map(_spelled_size, elements))
+
+
+def _spelled_size(element: Dim) -> Dim:
+    if isinstance(element, Expr):
+        return element if less_equal(0, element) else UNKNOWN
+    if isinstance(element, int) and element < -1:
+        raise ShapeError(f"Invalid value in tensor used for shape: {element}")
+    return UNKNOWN if element == -1 else element
