@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, broadcast, concat, merge, same, subshape
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, Dims, Shape, Tensor, broadcast, concat, merge, same, subshape
 
 Operand = Tensor | list[Tensor]
 
@@ -13,7 +13,8 @@ _BATCH = "..."
 
 def unchanged(first: Tensor, *others: Operand) -> Tensor:
     """The shape and handle of the first operand. The solver also carries facts backward through this rule."""
-    return first
+    # What is noted on an integer tensor is about its values, which the op may change.
+    return first if first.handle is None or first.dtype not in INTEGER_DTYPES else Tensor(first.shape)
 
 
 def scalar(*operands: Operand) -> Shape:

@@ -1,7 +1,7 @@
 """Matrix products."""
 
 from irtool.dialects.registry import rule
-from irtool.shapes import Dims, Shape, Tensor, same
+from irtool.shapes import Dims, Shape, Tensor, broadcast, concat, merge, same, subshape
 
 
 def matrix_product(a: Dims, b: Dims, transpose_a: bool, transpose_b: bool) -> Dims:
@@ -14,3 +14,20 @@ def matrix_product(a: Dims, b: Dims, transpose_a: bool, transpose_b: bool) -> Di
 @rule("MatMul SparseMatMul")
 def matmul(a: Tensor, b: Tensor, *, transpose_a: bool, transpose_b: bool) -> Shape:
     return matrix_product(a.dims(2), b.dims(2), transpose_a, transpose_b)
+
+
+@rule("BatchMatMul")
+def batch_matmul(x: Tensor, y: Tensor, *, adj_x: bool, adj_y: bool) -> Shape:
+    matrix = matrix_product(_matrix(x), _matrix(y), adj_x, adj_y)
+    return concat(merge(subshape(x.shape, 0, -2), subshape(y.shape, 0, -2)), matrix)
+
+
+@rule("BatchMatMulV2 BatchMatMulV3")
+def broadcasting_matmul(x: Tensor, y: Tensor, *, adj_x: bool, adj_y: bool) -> Shape:
+    matrix = matrix_product(_matrix(x), _matrix(y), adj_x, adj_y)
+    return concat(broadcast(subshape(x.shape, 0, -2), subshape(y.shape, 0, -2)), matrix)
+
+
+def _matrix(batch: Tensor) -> Dims:
+    batch.at_least(2)
+    return batch.dim(-2), batch.dim(-1)

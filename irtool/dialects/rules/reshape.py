@@ -12,7 +12,6 @@ from irtool.shapes import (
     as_size,
     divide_evenly,
     element_count,
-    equal,
     less_equal,
     maximum,
     plain,
@@ -30,12 +29,16 @@ def reshape(tensor: Tensor, shape: Tensor) -> Shape:
     if target is None or spelled is None:
         return None
     require(spelled.count(-1) <= 1, "Only one size of a reshape may be -1")
+    if -1 in spelled:  # Then no expression is.
+        target = tuple(UNKNOWN if size == -1 else as_size(size) for size in spelled)
     if tensor.shape is None or target.count(UNKNOWN) > 1:
         return target
     if UNKNOWN not in target:
         have, want = element_count(tensor.shape), element_count(target)
-        if equal(have, want) is False and isinstance(have, int) and isinstance(want, int):
+        if isinstance(have, int) and isinstance(want, int) and have != want:
             raise ShapeError(f"Cannot reshape a tensor with {have} elements to a shape with {want} elements")
+        if isinstance(want, int) and have != 0:
+            divide_evenly(want, product(size for size in tensor.shape if isinstance(size, int)))
         same(have, want)
         return target
     axis = target.index(UNKNOWN)

@@ -1,0 +1,137 @@
+"""Ops that compute each element from the elements in the same place."""
+
+from collections.abc import Callable
+from math import isfinite
+
+from irtool.dialects.evaluators import scalars
+from irtool.dialects.evaluators.indexing import Elements, broadcast_to, elements_of
+from irtool.dialects.evaluators.numbers import FLOAT_DTYPES, rounded, stored, wrapped
+from irtool.dialects.registry import evaluator
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Tensor, as_size, element_count
+
+_FUNCTIONS: dict[str, Callable[..., Element]] = {
+    "Abs": scalars.absolute,
+    "Add AddV2 arith.addf arith.addi": scalars.add,
+    "BitwiseAnd arith.andi": scalars.bitwise_and,
+    "BitwiseOr arith.ori": scalars.bitwise_or,
+    "BitwiseXor arith.xori": scalars.bitwise_xor,
+    "Ceil": scalars.ceil,
+    "Div RealDiv arith.divf arith.divsi": scalars.divide,
+    "Equal": scalars.equal,
+    "Floor": scalars.floor,
+    "FloorMod": scalars.floor_modulo,
+    "Greater": scalars.greater,
+    "GreaterEqual": scalars.greater_equal,
+    "Invert": scalars.invert,
+    "Less": scalars.less,
+    "LessEqual": scalars.less_equal,
+    "LogicalAnd": scalars.logical_and,
+    "LogicalNot": scalars.logical_not,
+    "LogicalOr": scalars.logical_or,
+    "Maximum arith.maximumf arith.maxsi": scalars.maximum,
+    "Minimum arith.minimumf arith.minsi": scalars.minimum,
+    "Mod TruncateMod arith.remsi": scalars.truncate_modulo,
+    "Mul arith.mulf arith.muli": scalars.multiply,
+    "Neg arith.negf": scalars.negate,
+    "NotEqual": scalars.not_equal,
+    "Pow": scalars.power,
+    "Rint Round": scalars.round_to_even,
+    "SelectV2 arith.select": scalars.choose,
+    "Sign": scalars.sign,
+    "Sqrt": scalars.square_root,
+    "Square": lambda a: scalars.multiply(a, a),
+    "Sub arith.subf arith.subi": scalars.subtract,
+    "TruncateDiv": scalars.truncate_divide,
+    "arith.floordivsi": scalars.floor_divide,
+}
+
+# By the number of the predicate. The unsigned comparisons follow these.
+_SIGNED_COMPARISONS = (
+    scalars.equal,
+    scalars.not_equal,
+    scalars.less,
+    scalars.less_equal,
+    scalars.greater,
+    scalars.greater_equal,
+)
+
+
+def mapped(function: Callable[..., Element], result: Tensor, *operands: Tensor) -> Elements | None:
+    if all(operand.value is None for operand in operands):
+        return None
+    outcomes = map(function, *[broadcast_to(operand, result) for operand in operands])
+    return tuple([stored(outcome, result.dtype) for outcome in outcomes])
+
+
+def _mapping(function: Callable[..., Element]) -> Callable[..., Elements | None]:
+    return lambda *operands, results: mapped(function, results[0], *operands)
+
+
+for _ops, _function in _FUNCTIONS.items():
+    evaluator(_ops)(_mapping(_function))
+
+
+@evaluator("FloorDiv")
+def floor_divide(x: Tensor, y: Tensor, *, results: list[Tensor]) -> Elements | None:
+    def of_floats(a: Element, b: Element) -> Element:
+        return scalars.floor(stored(scalars.divide(a, b), x.dtype))
+
+    return mapped(of_floats if x.dtype in FLOAT_DTYPES else scalars.floor_divide, results[0], x, y)
+
+
+@evaluator("Select")
+def select(condition: Tensor, then: Tensor, otherwise: Tensor, *, results: list[Tensor]) -> Elements | None:
+    if condition.rank == 1:
+        condition = condition._replace(shape=(condition.dim(0), *[1] * ((results[0].rank or 1) - 1)))
+    return mapped(scalars.choose, results[0], condition, then, otherwise)
+
+
+@evaluator("ClipByValue")
+def clip(tensor: Tensor, low: Tensor, high: Tensor, *, results: list[Tensor]) -> Elements | None:
+    def clipped(value: Element, least: Element, most: Element) -> Element:
+        ordered = scalars.less_equal(least, most) is True
+        return scalars.maximum(scalars.minimum(value, most), least) if ordered else UNKNOWN
+
+    return mapped(clipped, results[0], tensor, low, high)
+
+
+@evaluator("arith.cmpi")
+def compare(a: Tensor, b: Tensor, *, predicate: int, results: list[Tensor]) -> Elements | None:
+    if a.dtype not in INTEGER_DTYPES or not 0 <= predicate < len(_SIGNED_COMPARISONS):
+        return None
+    return mapped(_SIGNED_COMPARISONS[predicate], results[0], a, b)
+
+
+@evaluator("Cast _HostCast")
+def cast(x: Tensor, *, Truncate: bool, results: list[Tensor]) -> Elements | None:
+    dtype = results[0].dtype
+    if Truncate and dtype in FLOAT_DTYPES:
+        return None
+    return mapped(lambda element: _converted(element, dtype), results[0], x)
+
+
+@evaluator("arith.extsi arith.fptosi arith.index_cast arith.sitofp arith.trunci")
+def signed_cast(x: Tensor, *, results: list[Tensor]) -> Elements | None:
+    return None if "i1" in (x.dtype, results[0].dtype) else cast(x, Truncate=False, results=results)
+
+
+def _converted(element: Element, dtype: str) -> Element:
+    if dtype == "i1":
+        return scalars.is_nonzero(element)
+    if isinstance(element, float) and dtype in INTEGER_DTYPES:
+        fits = isfinite(element) and wrapped(int(element), dtype) == int(element)
+        return int(element) if fits else UNKNOWN
+    if isinstance(element, int | float) and dtype in ("bf16", "f16"):
+        return rounded(element, "f32")  # Kernels go through single precision.
+    return element
+
+
+@evaluator("ToBool")
+def to_bool(tensor: Tensor) -> Elements | None:
+    """A scalar is true unless it is zero or the empty string, and any other tensor unless it has no elements."""
+    if tensor.shape is None:
+        return None
+    if tensor.shape:
+        return (scalars.less(0, element_count(tuple(map(as_size, tensor.shape)))),)
+    (element,) = elements_of(tensor)
+    return (bool(element) if isinstance(element, str) else scalars.is_nonzero(element),)

@@ -1,0 +1,91 @@
+"""Addressing the flat elements of a small tensor by axis."""
+
+from collections.abc import Iterable, Sequence
+from math import prod
+from typing import NamedTuple, TypeVar
+
+from irtool.shapes import UNKNOWN, Dim, Element, ShapeError, Tensor, all_known
+
+Elements = tuple[Element, ...]
+Item = TypeVar("Item")
+
+Pick = tuple[int, Iterable[Dim]]
+"""An axis, and the indices to take along it."""
+
+
+class NotTrackedError(ShapeError):
+    """Too little is known of an operand to compute anything."""
+
+
+class Array(NamedTuple):
+    sizes: tuple[int, ...]
+    elements: Elements
+
+    def take(self, picks: Iterable[Pick]) -> Elements:
+        """Every combination of the picks, the last varying fastest. Unknown or outlying indices give UNKNOWN."""
+        offsets: list[Dim] = [0]
+        for axis, indices in picks:
+            stride, size = prod(self.sizes[axis + 1 :]), self.sizes[axis]
+            steps = [index * stride if isinstance(index, int) and 0 <= index < size else UNKNOWN for index in indices]
+            offsets = [offset + step for offset in offsets for step in steps]
+        return tuple([self.elements[offset] if isinstance(offset, int) else UNKNOWN for offset in offsets])
+
+    def along(self, axis: int, indices: Iterable[Dim]) -> Elements:
+        """These indices of one axis, and all of the others."""
+        picks = self.whole(range(len(self.sizes)))
+        picks[axis] = (axis % len(self.sizes), indices)
+        return self.take(picks)
+
+    def whole(self, axes: Iterable[int]) -> list[Pick]:
+        return [(axis, range(self.sizes[axis])) for axis in axes]
+
+    def lanes(self, axes: Sequence[int]) -> list[Elements]:
+        """The elements that differ only along `axes`, for each place along the other axes."""
+        others = [axis for axis in range(len(self.sizes)) if axis not in axes]
+        return chunks(self.take(self.whole([*others, *axes])), prod(self.sizes[axis] for axis in others))
+
+
+def array(tensor: Tensor) -> Array:
+    return Array(numbers(tensor.shape), elements_of(tensor))
+
+
+def elements_of(tensor: Tensor) -> Elements:
+    elements = tensor.elements()
+    if elements is None:
+        raise NotTrackedError
+    return elements
+
+
+def numbers(dims: Iterable[Dim] | None) -> tuple[int, ...]:
+    known = all_known(dims)
+    if known is None:
+        raise NotTrackedError
+    return known
+
+
+def axes_of(axes: Tensor, rank: int) -> list[int]:
+    return [axis % rank for axis in numbers(axes.ints())]
+
+
+def chunks(elements: tuple[Item, ...], count: int) -> list[tuple[Item, ...]]:
+    """`elements` in this many equal parts."""
+    length = len(elements) // max(count, 1)
+    return [elements[index * length : (index + 1) * length] for index in range(count)]
+
+
+def joined(parts: Iterable[Iterable[Element]]) -> Elements:
+    return tuple([element for part in parts for element in part])
+
+
+def broadcast_to(tensor: Tensor, result: Tensor) -> Elements:
+    if tensor.value is not None and tensor.shape == result.shape:
+        return tensor.value
+    target = numbers(result.shape)
+    if tensor.value is None or 0 in target:
+        return (UNKNOWN,) * prod(target)
+    sizes, elements = array(tensor)
+    sizes = (1,) * (len(target) - len(sizes)) + sizes
+    return Array(sizes, elements).take(
+        (axis, range(count) if size > 1 else [0] * count)
+        for axis, (size, count) in enumerate(zip(sizes, target, strict=True))
+    )

@@ -1,0 +1,64 @@
+"""Numbers as a kernel holds them: integers wrap around, and floats are rounded to their type."""
+
+from collections.abc import Sequence
+from math import copysign, frexp, inf, isfinite, ldexp
+from sys import float_info
+
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Expr
+
+FLOAT_DTYPES = frozenset({"bf16", "f16", "f32", "f64"})
+
+# An expression stands for sizes, which are taken to fit these types.
+_WIDE_DTYPES = frozenset({"i32", "i64", "index"})
+
+_LEAST_NORMAL_F32 = 2.0**-126
+
+# Bits of precision, the least exponent of a normal number, and the exponent that overflows, as `frexp` counts them.
+_FLOAT_FORMATS = {"bf16": (8, -125, 129), "f16": (11, -13, 17), "f32": (24, -125, 129)}
+
+
+def rounded(value: float, dtype: str) -> float:
+    """The nearest number of a float type, with ties to even."""
+    if dtype not in _FLOAT_FORMATS or not isfinite(value):
+        return value
+    precision, least, overflow = _FLOAT_FORMATS[dtype]
+    exponent = frexp(value)[1]
+    if exponent >= overflow:
+        return copysign(inf, value)
+    unit = max(exponent, least) - precision
+    nearest = ldexp(round(ldexp(value, -unit)), unit)
+    return copysign(inf if frexp(nearest)[1] >= overflow else nearest, value)
+
+
+def bit_width(dtype: str) -> int:
+    return 64 if dtype == "index" else int(dtype.lstrip("ui"))
+
+
+def wrapped(value: int, dtype: str) -> int:
+    modulus: int = 2 ** bit_width(dtype)
+    least = 0 if dtype.startswith("u") else -modulus // 2
+    return (value - least) % modulus + least
+
+
+def stored(value: Element, dtype: str) -> Element:
+    """The outcome of exact arithmetic, as a tensor of this type holds it."""
+    if isinstance(value, Expr):
+        return value if dtype in _WIDE_DTYPES else UNKNOWN
+    if isinstance(value, int) and dtype in INTEGER_DTYPES:
+        return wrapped(value, dtype)
+    if isinstance(value, int | float) and dtype in FLOAT_DTYPES:
+        nearest = rounded(float(value), dtype)
+        # Kernels flush subnormal numbers to zero, or not, by device and build.
+        return UNKNOWN if 0 < abs(nearest) < (float_info.min if dtype == "f64" else _LEAST_NORMAL_F32) else nearest
+    return bool(value) if isinstance(value, int) and dtype == "i1" else UNKNOWN
+
+
+def exact_sum(terms: Sequence[Element], dtype: str) -> Element:
+    """The sum of floats, if it is the same in whatever order and precision a kernel adds them."""
+    floats = [term for term in terms if isinstance(term, float) and isfinite(term)]
+    if len(floats) < len(terms):
+        return UNKNOWN
+    denominator = max((term.as_integer_ratio()[1] for term in floats), default=1)
+    precision = _FLOAT_FORMATS[dtype][0] if dtype in _FLOAT_FORMATS else float_info.mant_dig
+    exact = len(floats) <= 2 or sum(map(abs, floats)) < 2**precision / denominator
+    return stored(sum(floats), dtype) if exact else UNKNOWN

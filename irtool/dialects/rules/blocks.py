@@ -1,0 +1,81 @@
+"""Moving blocks between the spatial axes and the batch or the channels."""
+
+from irtool.dialects.registry import rule
+from irtool.dialects.rules.operands import pairs, rank_only
+from irtool.shapes import Shape, Tensor, divide_evenly, less, product, require, same, unknown_dims
+
+# The rank, and the axes of the height, the width and the channels.
+_LAYOUTS = {"NHWC": (4, 1, 2, 3), "NCHW": (4, 2, 3, 1), "NCHW_VECT_C": (5, 2, 3, 1)}
+
+
+@rule("SpaceToBatchND")
+def space_to_batch_nd(tensor: Tensor, block_shape: Tensor, paddings: Tensor) -> Shape:
+    blocks = _blocks(block_shape, paddings)
+    if blocks is None:
+        return rank_only(tensor.shape)
+    margins, shape = pairs(paddings, len(blocks), "Paddings"), tensor.at_least(len(blocks) + 1)
+    if shape is None:
+        return None
+    spatial = [
+        divide_evenly(size + before + after, block)
+        for size, block, (before, after) in zip(shape[1:], blocks, margins, strict=False)
+    ]
+    return (shape[0] * product(blocks), *spatial, *shape[len(blocks) + 1 :])
+
+
+@rule("BatchToSpaceND")
+def batch_to_space_nd(tensor: Tensor, block_shape: Tensor, crops: Tensor) -> Shape:
+    blocks = _blocks(block_shape, crops)
+    if blocks is None:
+        return rank_only(tensor.shape)
+    margins, shape = pairs(crops, len(blocks), "Crops"), tensor.at_least(len(blocks) + 1)
+    if shape is None:
+        return None
+    spatial = [
+        size * block - before - after for size, block, (before, after) in zip(shape[1:], blocks, margins, strict=False)
+    ]
+    return (divide_evenly(shape[0], product(blocks)), *spatial, *shape[len(blocks) + 1 :])
+
+
+def _blocks(block_shape: Tensor, margins: Tensor) -> Shape:
+    count = same(*block_shape.dims(1), margins.dims(2)[0])
+    if not isinstance(count, int):
+        return None
+    blocks = block_shape.ints() or unknown_dims(count)
+    for block in blocks:
+        require(less(0, block), "block_shape must be positive")
+    return blocks
+
+
+@rule("SpaceToBatch")
+def space_to_batch(tensor: Tensor, paddings: Tensor, *, block_size: int) -> Shape:
+    return space_to_batch_nd(Tensor(tensor.dims(4)), _square(block_size), paddings)
+
+
+@rule("BatchToSpace")
+def batch_to_space(tensor: Tensor, crops: Tensor, *, block_size: int) -> Shape:
+    return batch_to_space_nd(Tensor(tensor.dims(4)), _square(block_size), crops)
+
+
+def _square(block_size: int) -> Tensor:
+    return Tensor((2,), "i64", (block_size, block_size))
+
+
+@rule("SpaceToDepth")
+def space_to_depth(tensor: Tensor, *, block_size: int, data_format: str) -> Shape:
+    rank, height, width, channels = _LAYOUTS[data_format]
+    sizes = list(tensor.dims(rank))
+    for axis in (height, width):
+        sizes[axis] = divide_evenly(sizes[axis], block_size)
+    sizes[channels] *= block_size * block_size
+    return tuple(sizes)
+
+
+@rule("DepthToSpace")
+def depth_to_space(tensor: Tensor, *, block_size: int, data_format: str) -> Shape:
+    rank, height, width, channels = _LAYOUTS[data_format]
+    sizes = list(tensor.dims(rank))
+    for axis in (height, width):
+        sizes[axis] *= block_size
+    sizes[channels] = divide_evenly(sizes[channels], block_size * block_size)
+    return tuple(sizes)

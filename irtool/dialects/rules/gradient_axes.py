@@ -1,0 +1,82 @@
+"""Broadcasting as a computation on shape vectors, and the axes over which a gradient undoes it."""
+
+from irtool.dialects.registry import rule
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Dims,
+    Handle,
+    Shape,
+    Tensor,
+    as_size,
+    broadcast,
+    equal,
+    maximum,
+    minimum,
+    plain,
+    total,
+)
+
+# How many axes a gradient sums over depends on which sizes are 1, so the axes are often no value that can be tracked.
+# They carry instead the two shapes that they lead between: the broadcast one, and the operand's at the same rank.
+GRADIENT_AXES = "gradient axes"
+
+
+@rule("BroadcastArgs")
+def broadcast_args(s0: Tensor, s1: Tensor) -> Shape:
+    broadcast(shape_value(s0), shape_value(s1))
+    return (maximum(*s0.dims(1), *s1.dims(1)),)
+
+
+@rule("BroadcastGradientArgs")
+def broadcast_gradient_args(s0: Tensor, s1: Tensor) -> list[Tensor]:
+    x, y = shape_value(s0), shape_value(s1)
+    if x is None or y is None:
+        return [Tensor((UNKNOWN,))] * 2
+    whole = Tensor(tuple(map(plain, broadcast(x, y) or ())))
+    return [
+        Tensor((total(summed_axes(own, other)),), handle=Handle((), GRADIENT_AXES, (whole, _padded(own, other))))
+        for own, other in ((x, y), (y, x))
+    ]
+
+
+def shape_value(vector: Tensor) -> Shape:
+    vector.dims(1)
+    sizes = vector.ints()
+    return None if sizes is None else tuple(map(as_size, sizes))
+
+
+def summed_axes(own: Dims, other: Dims) -> Dims:
+    """For each axis, 1 if it is listed for `own` and 0 if not. All sizes of 1 are, unless the shapes are equal."""
+    differ = _differ(own, other)
+    return tuple(differ * _is_one(size) for size in (1,) * (len(other) - len(own)) + own)
+
+
+def reduced_for_gradient(shape: Dims, axes: Tensor) -> Shape:
+    """`shape` summed over axes from BroadcastGradientArgs and kept at its rank, if that is where they are from."""
+    if axes.value is not None or axes.handle is None or axes.handle.kind != GRADIENT_AXES:
+        return None
+    whole, own = [slot.shape if slot else None for slot in axes.handle.slots]
+    if whole is None or own is None or len(shape) != len(own):
+        return None
+    return tuple(
+        size if size == 1 or equal(target, 1) is False else target if equal(size, full) else UNKNOWN
+        for size, full, target in zip(shape, whole, own, strict=True)
+    )
+
+
+def _padded(own: Dims, other: Dims) -> Tensor:
+    return Tensor((1,) * (len(other) - len(own)) + tuple(map(plain, own)))
+
+
+def _is_one(size: Dim) -> Dim:
+    answer = equal(size, 1)
+    return minimum(size, 1 // maximum(size, 1)) if answer is None else int(answer)
+
+
+def _differ(x: Dims, y: Dims) -> Dim:
+    """1 if two shapes that broadcast are not equal, which takes a 1 on one side alone, and 0 if they are."""
+    if len(x) != len(y) or any(equal(a, b) is False for a, b in zip(x, y, strict=True)):
+        return 1
+    ones = [(_is_one(a), _is_one(b)) for a, b in zip(x, y, strict=True) if not equal(a, b)]
+    return maximum(0, *[maximum(a - b, b - a) for a, b in ones])

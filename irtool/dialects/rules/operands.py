@@ -1,0 +1,94 @@
+"""Reading the operands that steer an array op: axes, sizes and paddings."""
+
+from collections.abc import Sequence
+
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Dims,
+    Expr,
+    Handle,
+    Shape,
+    Tensor,
+    as_size,
+    brief,
+    less_equal,
+    normalize_axis,
+    relax,
+    require,
+    same,
+    unknown_dims,
+)
+
+
+def known_axis(axis: Tensor, rank: int) -> int | None:
+    """The axis that a one-element operand names, counted from the front."""
+    value = axis.scalar()
+    if isinstance(value, int):
+        return normalize_axis(value, rank)
+    require(rank > 0, "Shape must be at least rank 1 but is rank 0")
+    return 0 if rank == 1 else None
+
+
+def checked_size(value: Dim, what: str) -> Dim:
+    """`value` as a size, for an op that fails when it is negative."""
+    require(less_equal(0, value), f"{what} must be non-negative, but is {brief(value)}")
+    return as_size(value)
+
+
+def spelled_sizes(vector: Tensor) -> Shape:
+    """The shape that a vector spells, for an op that gives -1 no meaning, so that any expression in it is a size."""
+    if vector.rank == 0:  # Kernels take a scalar for a vector of one.
+        return (checked_size(vector.scalar(), "A size"),)
+    shape = vector.as_shape()
+    if shape is None or UNKNOWN not in shape:
+        return shape
+    elements = vector.ints() or shape
+    return tuple(as_size(new) if isinstance(new, Expr) else old for old, new in zip(shape, elements, strict=True))
+
+
+def dims_for(tensor: Tensor, count: Dim) -> Shape:
+    """The shape of `tensor`, whose rank must be `count`."""
+    return tensor.dims(count) if isinstance(count, int) else tensor.shape
+
+
+def pairs(matrix: Tensor, count: int, what: str) -> list[tuple[Dim, Dim]]:
+    """The rows of a `count` by 2 matrix of paddings or crops."""
+    rows, columns = matrix.dims(2)
+    same(rows, count)
+    same(columns, 2)
+    values = [checked_size(value, what) for value in matrix.ints() or (UNKNOWN,) * (2 * count)]
+    return list(zip(values[::2], values[1::2], strict=True))
+
+
+def rank_only(shape: Shape, added: int = 0) -> Shape:
+    return None if shape is None else unknown_dims(len(shape) + added)
+
+
+def either(shapes: Sequence[Dims]) -> Shape:
+    """What is true of a tensor that has one of these shapes."""
+    common: Shape = shapes[0]
+    for shape in shapes[1:]:
+        common = relax(common, shape)
+    return common
+
+
+def shared_handle(tensors: Sequence[Tensor]) -> Handle | None:
+    """What is true of the contents of each of these handles."""
+    first, *others = tensors
+    if all(other.handle == first.handle for other in others):
+        return first.handle
+    subtypes = first.subtypes
+    for other in others:
+        if [subtype.dtype for subtype in subtypes] != [subtype.dtype for subtype in other.subtypes]:
+            return None
+        subtypes = tuple(
+            Tensor(relax(a.shape, b.shape), a.dtype) for a, b in zip(subtypes, other.subtypes, strict=True)
+        )
+    return Handle(subtypes) if subtypes else None
+
+
+def insert_dim(dims: Dims, axis: int, size: Dim) -> Dims:
+    """`dims` with one more size, which is at `axis` of the result."""
+    axis = normalize_axis(axis, len(dims) + 1)
+    return (*dims[:axis], size, *dims[axis:])
