@@ -42,6 +42,11 @@ def required_ranks(function: Callable[..., Any], node: Node) -> list[int | None]
     return [operand.required_rank for operand in _watch(function, node)]
 
 
+def consulted_values(function: Callable[..., Any], node: Node) -> list[bool]:
+    """For each operand, whether the rule asks for its value."""
+    return [operand.was_read for operand in _watch(function, node)]
+
+
 def error_context(function: Callable[..., Any], node: Node, name: str) -> str:
     """What follows a rule's error: the node, its input shapes, and the values that the rule consulted."""
     constants, partial_shapes = [], []

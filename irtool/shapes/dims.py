@@ -11,6 +11,18 @@ required_equalities: ContextVar[list[tuple[Dim, Dim]] | None] = ContextVar("requ
 """While this holds a list, `same` adds to it each equality that involves a symbol."""
 
 
+class collecting_equalities:  # Named like the function that it is used as.
+    """A context in which the equalities that `same` requires are added to the list that it gives."""
+
+    def __enter__(self) -> list[tuple[Dim, Dim]]:
+        equalities: list[tuple[Dim, Dim]] = []
+        self._token = required_equalities.set(equalities)
+        return equalities
+
+    def __exit__(self, *exception: object) -> None:
+        required_equalities.reset(self._token)
+
+
 def less_equal(a: Dim, b: Dim) -> bool | None:
     if isinstance(a, int) and isinstance(b, int):
         return a <= b

@@ -8,7 +8,7 @@ from irtool.dialects.binding import Node
 from irtool.dialects.conversion import plain_attributes, tensor_of
 from irtool.dialects.inference import apply_rule, evaluate
 from irtool.shapes import Dim, ShapeError, Tensor
-from irtool.shapes.dims import required_equalities
+from irtool.shapes.dims import collecting_equalities
 
 Rule = Callable[..., Any]
 RuleChooser = Callable[[str, Mapping[str, Any]], Rule | None]
@@ -64,14 +64,11 @@ class Inferrer:
         rule = self._choose_rule(node.op, node.attributes)
         if rule is None:
             return Inference(None)
-        equalities: list[tuple[Dim, Dim]] = []
-        token = required_equalities.set(equalities)
         try:
-            return Inference(rule, tuple(apply_rule(rule, node)), None, tuple(equalities))
+            with collecting_equalities() as equalities:
+                return Inference(rule, tuple(apply_rule(rule, node)), None, tuple(equalities))
         except ShapeError as error:
             return Inference(rule, None, error.with_traceback(None))
-        finally:
-            required_equalities.reset(token)
 
     def fold(self, op: ir.Operation, operands: Tensors, results: Tensors) -> Tensors:
         """`results` with whatever the op's evaluator can compute of their values."""

@@ -1,0 +1,169 @@
+"""Symbolic sizes agree with plain arithmetic at every value of their symbols."""
+
+import itertools
+import operator
+import random
+
+import pytest
+
+from irtool.shapes import (
+    UNKNOWN,
+    Expr,
+    Handle,
+    ShapeError,
+    Tensor,
+    as_size,
+    broadcast_dims,
+    equal,
+    less_equal,
+    maximum,
+    minimum,
+    plain,
+    same,
+)
+from irtool.shapes.dims import collecting_equalities, substitute
+from irtool.shapes.equalities import Equalities
+from irtool.shapes.lattice import forget_newer, join, meet
+from irtool.shapes.polynomial import MAX_EXPRESSION_ATOMS, bounds, new_symbol, next_serial
+from irtool.shapes.spelling import spell
+
+a, b, c = (new_symbol(name) for name in "abc")
+POINTS = [dict(zip("abc", point, strict=True)) for point in itertools.product((0, 1, 2, 7), repeat=3)]
+
+
+def text(dim):
+    return spell(dim, lambda symbol: symbol.name)
+
+
+def real_broadcast(*sizes):
+    if len(set(sizes) - {1}) > 1 or min(sizes) < 0:
+        raise ArithmeticError
+    return next((size for size in sizes if size != 1), 1)
+
+
+def value_at(dim, point):
+    return eval(text(dim), {"broadcast": real_broadcast}, point)
+
+
+OPERATIONS = [
+    *((each, each) for each in (operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod)),
+    (minimum, min),
+    (maximum, max),
+    (broadcast_dims, real_broadcast),
+]
+
+
+def random_size(rng, depth):
+    """A size, and its true value at each point where it has one."""
+    if depth == 0 or rng.random() < 0.15:
+        leaf = rng.choice([a, b, c, a, b, c, -3, -1, 0, 1, 2, 3, 4])
+        return leaf, {index: value_at(leaf, point) for index, point in enumerate(POINTS)}
+    (left, lefts), (right, rights) = random_size(rng, depth - 1), random_size(rng, depth - 1)
+    symbolic, real = rng.choice(OPERATIONS)
+    values = {}
+    for index in lefts.keys() & rights.keys():
+        try:
+            values[index] = real(lefts[index], rights[index])
+        except ArithmeticError:
+            continue
+    return (symbolic(left, right), values) if values else (left, lefts)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_expressions_bounds_and_comparisons_hold(seed):
+    rng = random.Random(seed)
+    for _ in range(100):
+        (size, values), (other, others) = random_size(rng, 3), random_size(rng, 2)
+        if UNKNOWN in (size, other):
+            continue
+        code = compile(text(size), "size", "eval")
+        low, high = bounds(size)
+        is_at_most, is_equal = less_equal(size, other), equal(size, other)
+        for index, value in values.items():
+            assert eval(code, {"broadcast": real_broadcast}, POINTS[index]) == value, text(size)
+            assert low <= value <= high, text(size)
+            if index in others:
+                assert is_at_most in (None, value <= others[index]), (text(size), text(other))
+                assert is_equal in (None, value == others[index]), (text(size), text(other))
+        index = rng.choice(sorted(values))
+        assert substitute(size, lambda symbol, index=index: POINTS[index][symbol.name]) == values[index], text(size)
+
+
+@pytest.mark.parametrize(
+    ("size", "spelled"),
+    [
+        ((a + b) * (a - b), "a * a - b * b"),
+        (a * b * 12 // (b * 4), "3 * a"),
+        (((a + 1) // 2 + 1) // 2, "(a + 3) // 4"),
+        ((4 * a + 6) // 2, "2 * a + 3"),
+        (minimum(a, a + 1, 5), "min(5, a)"),
+        (broadcast_dims(broadcast_dims(a, b), a), "broadcast(a, b)"),
+        (broadcast_dims(a, 5), "5"),
+        (broadcast_dims(b, maximum(b, 1 - a)), "b"),
+        (plain(as_size(a - 2) + 2), "a"),
+    ],
+)
+def test_canonical_forms(size, spelled):
+    assert text(size) == spelled
+
+
+def test_a_large_expression_becomes_unknown():
+    size = a
+    for _ in range(MAX_EXPRESSION_ATOMS - 1):
+        size += new_symbol()
+    assert isinstance(size, Expr)
+    assert size + new_symbol() is UNKNOWN
+
+
+def test_a_value_that_may_be_negative_is_not_a_size():
+    assert Tensor((2,), "i32", (a - 1, as_size(a - 1))).as_shape() == (UNKNOWN, as_size(a - 1))
+
+
+def test_same_collects_what_it_requires():
+    with collecting_equalities() as required:
+        assert same(b, a) is a
+        assert same(c, 4) == 4
+    assert required == [(b, a), (c, 4)]
+    with pytest.raises(ShapeError):
+        same(a, a + 1)
+
+
+def test_equalities_are_used_and_undone():
+    equalities = Equalities()
+    equalities.learn([(c, b + 1)])
+    equalities.learn([(b, a), (2 * a, 8)])
+    assert equalities.resolve(Tensor((a, b, c))).shape == (4, 4, 5)
+    with pytest.raises(ShapeError):
+        equalities.learn([(c, 6)])
+    equalities.undo(1)
+    assert equalities.resolve(Tensor((a, b, c))).shape == (a, b, b + 1)
+
+
+def test_a_long_chain_of_equalities_needs_no_recursion():
+    symbols = [new_symbol() for _ in range(5000)]
+    equalities = Equalities()
+    equalities.learn(reversed(list(itertools.pairwise(symbols))))
+    assert equalities.resolve_dim(symbols[-1]) is symbols[0]
+
+
+def test_join_keeps_what_both_say():
+    assert join(Tensor((2,), "i32", (a, 3)), Tensor((2,), "i32", (a, 4))) == Tensor((2,), "i32", (a, UNKNOWN))
+    assert join(Tensor((a, 2)), Tensor((b, 2))).shape == (UNKNOWN, 2)
+    assert join(Tensor((2,)), Tensor((2, 1))).shape is None
+
+
+def test_an_empty_slot_gives_way_but_another_kind_of_handle_does_not():
+    empty, filled = (Tensor((), "variant", None, Handle((), "list", (item,))) for item in (None, Tensor((a,))))
+    assert join(empty, filled) == filled
+    assert join(filled, Tensor((), "variant", None, Handle((), "optional", (None,)))).handle == Handle()
+
+
+def test_meet_refuses_a_conflict():
+    assert meet(Tensor((a, UNKNOWN), "f32"), Tensor((UNKNOWN, 3), "f32")).shape == (a, 3)
+    with pytest.raises(ShapeError):
+        meet(Tensor((2,), "f32"), Tensor((3,), "f32"))
+
+
+def test_newer_symbols_are_forgotten():
+    serial = next_serial()
+    assert forget_newer(Tensor((a, a + new_symbol())), serial).shape == (a, UNKNOWN)
