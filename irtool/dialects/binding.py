@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 from irtool.dialects.signatures import Port, find_signature, port_lengths
@@ -35,6 +36,8 @@ class MalformedOpError(ShapeError):
 class Binding:
     def __init__(self, op: str, function: Callable[..., Any]) -> None:
         self.function = function
+        while hasattr(function, "__wrapped__"):  # A decorated rule takes what the rule inside it names.
+            function = function.__wrapped__
         code = function.__code__
         self.keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
         self.optional = function.__kwdefaults__ or {}
@@ -80,7 +83,7 @@ class Binding:
         if kind in _KINDS:
             fits = isinstance(value, _KINDS[kind])
         else:
-            fits = isinstance(value, tuple) and all(isinstance(item, _KINDS[kind[5:-1]]) for item in value)
+            fits = isinstance(value, tuple) and all(map(isinstance, value, repeat(_KINDS[kind[5:-1]])))
         if not fits:
             raise MalformedOpError(f"Attribute '{name}' must be of type {kind}")
         return value
@@ -116,12 +119,12 @@ def bind(op: str, function: Callable[..., Any]) -> Binding:
 
 def _split(ports: Sequence[Port], items: Sequence[Any], attributes: Mapping[str, Any], side: str) -> list[Any] | None:
     lengths = attributes.get(f"{side}SegmentSizes") or attributes.get(f"{side}_segment_sizes")
-    if not _are_lengths(lengths, ports, len(items)):
+    if lengths is None or not _are_lengths(lengths, ports, len(items)):
         lengths = port_lengths(ports, len(items), attributes)
     if lengths is None:
         return None
     rest = iter(items)
-    return [[next(rest) for _ in range(length)] for length in lengths]
+    return [list(islice(rest, length)) for length in lengths]
 
 
 def _are_lengths(lengths: object, ports: Sequence[Port], count: int) -> bool:

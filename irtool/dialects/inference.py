@@ -18,9 +18,9 @@ def apply_rule(function: Callable[..., Any], node: Node) -> list[Tensor]:
     elif len(outcome) != len(node.result_dtypes):
         raise MalformedOpError(f"Expected {len(outcome)} results, but the op has {len(node.result_dtypes)}")
     return [
-        Tensor(_checked(result.shape), dtype, None, result.handle)
+        Tensor(checked_shape(result.shape), dtype, None, result.handle)
         if isinstance(result, Tensor)
-        else Tensor(_checked(result), dtype)
+        else Tensor(checked_shape(result), dtype)
         for result, dtype in zip(outcome, node.result_dtypes, strict=True)
     ]
 
@@ -50,7 +50,8 @@ def _is_informative(value: tuple[Element, ...] | None, count: int | None, dtype:
     return not value or value.count(UNKNOWN) < len(value)
 
 
-def _checked(shape: Shape) -> Shape:
+def checked_shape(shape: Shape) -> Shape:
+    """What a rule gave, once it is known to be a shape that a tensor can have."""
     if shape is None:
         return None
     if not isinstance(shape, tuple):

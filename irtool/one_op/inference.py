@@ -1,0 +1,155 @@
+"""`infer_shapes`: the node that a call describes, put through the op's rule."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from irtool import ir
+from irtool.dialects.binding import MalformedOpError, Node, bind
+from irtool.dialects.consulted import error_context
+from irtool.dialects.dtypes import DTYPES_BY_NUMBER
+from irtool.dialects.inference import checked_shape
+from irtool.dialects.registry import full_name, rule
+from irtool.dialects.signatures import Port, Signature, find_signature, port_lengths
+from irtool.one_op.values import SEQUENCES, as_attribute, as_tensor
+from irtool.shapes import ShapeError, Tensor
+
+MAX_RESULTS = 1 << 20
+
+_FIXED_DTYPES = {dtype: dtype for dtype in DTYPES_BY_NUMBER.values()}
+
+
+def infer_shapes(op: str, inputs: Sequence[Any] = (), *, name: str = "", **attributes: Any) -> list[ir.StaticShape]:
+    """The shape of each result of `op`: a tuple in which None is an unknown size, or None for an unknown rank.
+
+    An input is a shape, a NumPy or Python value, a `PartialValue`, a `HandleOf`, or a list of these for a variadic
+    operand. Omitted attributes take their defaults. Raises `Error`, which calls the node `name`.
+    """
+    qualified = full_name(op)
+    function, signature = rule.find(qualified), find_signature(qualified)
+    if function is None and signature is None:
+        raise ir.Error(f"Unknown op '{op}': it is not one of TensorFlow's, and no rule is registered for it")
+    try:
+        node = _node(qualified, signature, inputs, attributes)
+    except MalformedOpError as error:
+        raise ir.Error(f"{error} for '{name or op}' (op: '{op.removeprefix('tf.')}').") from None
+    if function is None:
+        return [None] * len(node.result_dtypes)
+    try:
+        return _result_shapes(bind(qualified, function)(node), len(node.result_dtypes) if signature else None)
+    except ShapeError as error:
+        raise ir.Error(f"{error} {error_context(function, node, name or op)}") from None
+
+
+def _result_shapes(outcome: Any, count: int | None) -> list[ir.StaticShape]:
+    """`count` is None for an op with no signature, which has as many results as its rule gives."""
+    if not isinstance(outcome, list):
+        return [_static_shape(outcome)] * (1 if count is None else count)
+    if count is not None and len(outcome) != count:
+        raise MalformedOpError(f"Expected {len(outcome)} results, but the op has {count}")
+    return list(map(_static_shape, outcome))
+
+
+def _static_shape(result: Any) -> ir.StaticShape:
+    shape = checked_shape(result.shape if isinstance(result, Tensor) else result)
+    return None if shape is None else tuple([size if isinstance(size, int) else None for size in shape])
+
+
+def _node(op: str, signature: Signature | None, inputs: Sequence[Any], given: dict[str, Any]) -> Node:
+    if not isinstance(inputs, SEQUENCES):
+        raise MalformedOpError("The inputs must be a list with an entry per operand")
+    attributes = _attributes(op, signature, given) if given else {}
+    if signature is None:
+        return Node(op, [_operand(item, "", position) for position, item in enumerate(inputs)], attributes, [""])
+    operands = _operands(signature.operands, inputs, attributes)
+    result_dtypes: list[str] = []
+    for port in signature.results:
+        result_dtypes += _result_dtypes(port, attributes, signature.defaults)
+    return Node(op, operands, attributes, result_dtypes)
+
+
+def _attributes(op: str, signature: Signature | None, given: dict[str, Any]) -> dict[str, Any]:
+    kinds = signature.attributes if signature else {}
+    attributes = {}
+    for name, value in given.items():
+        if signature and name not in kinds and not name.startswith("_") and name not in _keywords(op):
+            raise MalformedOpError(f"Unknown attribute '{name}' (the op has: {', '.join(kinds) or 'none'})")
+        try:
+            attributes[name] = as_attribute(value, kinds.get(name))
+        except (AttributeError, TypeError, ValueError) as error:
+            raise MalformedOpError(f"Attribute '{name}' must be of type {kinds.get(name)} ({error})") from error
+    return attributes
+
+
+def _keywords(op: str) -> Sequence[str]:
+    """What the op's rule takes, which can be more than the signature lists."""
+    function = rule.find(op)
+    return bind(op, function).keywords if function else ()
+
+
+def _operands(ports: tuple[Port, ...], inputs: Sequence[Any], attributes: dict[str, Any]) -> list[Tensor]:
+    """The flat operands. The lengths and dtypes that they imply are added to `attributes`."""
+    operands: list[Tensor] = []
+    for port, given in zip(ports, _grouped(ports, inputs, attributes), strict=True):
+        dtype = _FIXED_DTYPES.get(port.type) or attributes.get(port.type, "")
+        if not port.length:
+            operands.append(tensor := _operand(given, dtype, len(operands)))
+            if tensor.dtype != dtype:
+                attributes.setdefault(port.type, tensor.dtype)
+            continue
+        is_typed_list = port.length == port.type
+        stated = attributes.get(port.length)
+        if stated is not None and (len(stated) if is_typed_list else stated) != len(given):
+            raise MalformedOpError(f"Operand '{port.name}' has {len(given)} tensors, unlike attribute '{port.length}'")
+        start = len(operands)
+        for item, item_dtype in zip(given, dtype if is_typed_list and dtype else [dtype] * len(given), strict=True):
+            operands.append(_operand(item, item_dtype, len(operands)))
+        attributes[port.length] = tuple([t.dtype for t in operands[start:]]) if is_typed_list else len(given)
+    return operands
+
+
+def _grouped(ports: tuple[Port, ...], inputs: Sequence[Any], attributes: dict[str, Any]) -> Sequence[Any]:
+    """An input per port. The tensors of a variadic one may come in a list, or one after the other."""
+    if len(inputs) == len(ports) and all([_is_group(inputs[position]) for position in _variadic_positions(ports)]):
+        return inputs
+    lengths = port_lengths(ports, len(inputs), attributes)
+    if lengths is None:
+        names = ", ".join(f"[{port.name}...]" if port.length else port.name for port in ports)
+        raise MalformedOpError(f"Expected the inputs ({names}), but got {len(inputs)}")
+    rest = iter(inputs)
+    pairs = zip(ports, lengths, strict=True)
+    return [[next(rest) for _ in range(length)] if port.length else next(rest) for port, length in pairs]
+
+
+def _variadic_positions(ports: tuple[Port, ...]) -> list[int]:
+    return [position for position, port in enumerate(ports) if port.length]
+
+
+def _is_group(given: Any) -> bool:
+    """Whether this is several inputs rather than one shape. With no sizes to tell by, a list is and a tuple is not."""
+    if not isinstance(given, SEQUENCES):
+        return False
+    for item in given:
+        if item is not None:
+            return not isinstance(item, int)
+    return isinstance(given, list)
+
+
+def _operand(given: Any, dtype: str, position: int) -> Tensor:
+    try:
+        return as_tensor(given, dtype)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise MalformedOpError(f"Invalid input[{position}] ({error})") from error
+
+
+def _result_dtypes(port: Port, attributes: dict[str, Any], defaults: dict[str, Any]) -> Sequence[str]:
+    dtype = _FIXED_DTYPES.get(port.type) or attributes.get(port.type) or defaults.get(port.type) or ""
+    if not port.length:
+        return (dtype,)
+    length = attributes.get(port.length, defaults.get(port.length))
+    if length is None:
+        raise MalformedOpError(f"Missing attribute '{port.length}'")
+    if port.length == port.type:
+        return list(length)
+    if not 0 <= length <= MAX_RESULTS:
+        raise MalformedOpError(f"Attribute '{port.length}' must be between 0 and {MAX_RESULTS}, but is {length}")
+    return [dtype] * length
