@@ -1,0 +1,58 @@
+"""The tf_device dialect: ops that place a region, or a function, on devices."""
+
+from irtool import ir
+from irtool.dialects.verifier.checks import (
+    Check,
+    Symbols,
+    expect_attribute,
+    expect_operands,
+    expect_regions,
+    expect_terminator,
+    invalid,
+    single_block,
+)
+
+_RETURN = "tf_device.return"
+
+
+def _wrapper(op: ir.Operation, _: Symbols) -> None:
+    expect_regions(op, 1)
+    expect_operands(op, 0)
+    single_block(op, 0, _RETURN)
+
+
+def _parallel_execute(op: ir.Operation, _: Symbols) -> None:
+    expect_operands(op, 0)
+    if not op.regions:
+        raise invalid(op, "must have at least one region.")
+    returned = [value for index in range(len(op.regions)) for value in single_block(op, index, _RETURN)[1].operands]
+    if len(returned) != len(op.results):
+        raise invalid(
+            op,
+            f"number of output types ({len(op.results)}) must match the total number of outputs from all regions ({len(returned)}).",
+        )
+
+
+def _replicate(op: ir.Operation, _: Symbols) -> None:
+    expect_regions(op, 1)
+    single_block(op, 0, _RETURN)
+
+
+def _function_call(op: ir.Operation, _: Symbols) -> None:
+    expect_regions(op, 0)
+    expect_attribute(op, "func", ir.SymbolRefAttr)
+
+
+def _return(op: ir.Operation, _: Symbols) -> None:
+    expect_terminator(op)
+
+
+CHECKS: dict[str, Check] = {
+    "tf_device.cluster": _wrapper,
+    "tf_device.launch": _wrapper,
+    "tf_device.parallel_execute": _parallel_execute,
+    "tf_device.replicate": _replicate,
+    "tf_device.cluster_func": _function_call,
+    "tf_device.launch_func": _function_call,
+    _RETURN: _return,
+}
