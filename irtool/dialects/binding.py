@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice, repeat
+from itertools import accumulate, pairwise, repeat
 from typing import Any, NamedTuple
 
 from irtool.dialects.signatures import Port, find_signature, port_lengths
@@ -42,17 +42,17 @@ class Binding:
         self.keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
         self.optional = function.__kwdefaults__ or {}
         signature = find_signature(op)
-        self.operand_ports = signature.operands if signature else None
-        self.result_ports = signature.results if signature else ()
-        self.has_lists = any(port.length for port in self.operand_ports or ())
+        self.operands = _Side(signature.operands, "operand") if signature else None
+        self.results = _Side(signature.results, "result") if signature else None
         self.kinds = signature.attributes if signature else {}
-        ports = (*(self.operand_ports or ()), *self.result_ports)
+        ports = (*signature.operands, *signature.results) if signature else ()
         self.derived = {name for port in ports for name in (port.type, port.length)} & {*self.keywords}
         self.defaults = {
             name: _default(self.kinds[name], value)
             for name, value in (signature.defaults.items() if signature else ())
             if name in self.keywords
         }
+        self._undefaulted = [name for name in self.keywords if name not in self.defaults]
 
     def defaulted(self, attributes: Mapping[str, Any]) -> list[str]:
         """The attributes that the function reads and that would take their registered defaults."""
@@ -60,17 +60,18 @@ class Binding:
 
     def __call__(self, node: Node, results: Sequence[Tensor] = ()) -> Any:
         given = {**node.attributes, **self._derive(node)} if self.derived else node.attributes
-        keywords: dict[str, Any] = {}
-        for name in self.keywords:
+        keywords = self.defaults.copy()
+        for name in self.keywords if given else ():
             if name in given:
                 keywords[name] = self._checked(name, given[name])
-            elif name in self.defaults:
-                keywords[name] = self.defaults[name]
-            elif name in ("results", "result_dtypes"):
+        for name in self._undefaulted:
+            if name in ("results", "result_dtypes"):
                 keywords[name] = results if name == "results" else node.result_dtypes
-            elif name not in self.optional:
+            elif name not in keywords and name not in self.optional:
                 raise MalformedOpError(f"Missing attribute '{name}'")
-        operands = self._group(node)
+        operands = self.operands.grouped(node.operands, node.attributes) if self.operands else node.operands
+        if operands is None:
+            raise MalformedOpError(f"Wrong number of operands: {len(node.operands)}")
         try:
             return self.function(*operands, **keywords)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
@@ -88,43 +89,53 @@ class Binding:
             raise MalformedOpError(f"Attribute '{name}' must be of type {kind}")
         return value
 
-    def _group(self, node: Node) -> Sequence[Any]:
-        ports = self.operand_ports
-        if ports is None or (not self.has_lists and len(ports) == len(node.operands)):
-            return node.operands
-        groups = _split(ports, node.operands, node.attributes, "operand")
-        if groups is None:
-            raise MalformedOpError(f"Wrong number of operands: {len(node.operands)}")
-        return [group if port.length else group[0] for port, group in zip(ports, groups, strict=True)]
-
     def _derive(self, node: Node) -> dict[str, Any]:
         """The attributes that the IR leaves out because the types of the operands and results imply them."""
         derived: dict[str, Any] = {}
         operand_dtypes = [operand.dtype for operand in node.operands]
-        sides = ((self.result_ports, node.result_dtypes, "result"), (self.operand_ports, operand_dtypes, "operand"))
-        for ports, dtypes, side in sides:
-            groups = _split(ports or (), dtypes, node.attributes, side)
-            for port, group in zip(ports or (), groups or (), strict=False):
+        for side, dtypes in ((self.results, node.result_dtypes), (self.operands, operand_dtypes)):
+            groups = side.grouped(dtypes, node.attributes) if side else None
+            for port, group in zip(side.ports if side else (), groups or (), strict=False):
                 if port.length:
                     derived[port.length] = tuple(group) if port.length == port.type else len(group)
-                if port.length != port.type and group and (group[0] or port.type not in node.attributes):
-                    derived[port.type] = group[0]
+                dtype = group if not port.length else group[0] if group else None
+                if port.length != port.type and dtype is not None and (dtype or port.type not in node.attributes):
+                    derived[port.type] = dtype
         return derived
+
+
+class _Side:
+    """The operands or the results of an op."""
+
+    def __init__(self, ports: Sequence[Port], name: str) -> None:
+        self.ports = ports
+        lengths = [port.length for port in ports if port.length]
+        self._has_lists = bool(lengths)
+        # With one list, the number of values says it all.
+        self._deciders = (f"{name}SegmentSizes", f"{name}_segment_sizes", *lengths) if len(lengths) > 1 else ()
+        self._places = lru_cache(maxsize=32)(self._find_places)
+
+    def grouped(self, items: Sequence[Any], attributes: Mapping[str, Any]) -> Sequence[Any] | None:
+        """An item or a list of them for each port, or None if they do not fit."""
+        if not self._has_lists:
+            return items if len(items) == len(self.ports) else None
+        places = self._places(len(items), *map(attributes.get, self._deciders))
+        return None if places is None else list(map(list(items).__getitem__, places))
+
+    def _find_places(self, count: int, *stated: Any) -> list[Any] | None:
+        attributes = {name: value for name, value in zip(self._deciders, stated, strict=True) if value is not None}
+        lengths = stated and (stated[0] or stated[1])
+        if not _are_lengths(lengths, self.ports, count):
+            lengths = port_lengths(self.ports, count, attributes)
+        if lengths is None:
+            return None
+        spans = zip(self.ports, pairwise(accumulate(lengths, initial=0)), strict=True)
+        return [slice(start, stop) if port.length else start for port, (start, stop) in spans]
 
 
 @lru_cache(maxsize=8192)
 def bind(op: str, function: Callable[..., Any]) -> Binding:
     return Binding(op, function)
-
-
-def _split(ports: Sequence[Port], items: Sequence[Any], attributes: Mapping[str, Any], side: str) -> list[Any] | None:
-    lengths = attributes.get(f"{side}SegmentSizes") or attributes.get(f"{side}_segment_sizes")
-    if lengths is None or not _are_lengths(lengths, ports, len(items)):
-        lengths = port_lengths(ports, len(items), attributes)
-    if lengths is None:
-        return None
-    rest = iter(items)
-    return [list(islice(rest, length)) for length in lengths]
 
 
 def _are_lengths(lengths: object, ports: Sequence[Port], count: int) -> bool:

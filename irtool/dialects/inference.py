@@ -58,7 +58,10 @@ def checked_shape(shape: Shape) -> Shape:
         raise MalformedOpError(f"The rule gave {shape!r}, which is not a shape")
     if len(shape) > MAX_RANK:
         raise ShapeError(f"Rank must be at most {MAX_RANK}, but is {len(shape)}")
-    return tuple(map(_checked_size, shape))
+    for size in shape:
+        if size is not UNKNOWN and not (type(size) is int and 0 <= size <= MAX_SIZE):
+            return tuple(map(_checked_size, shape))
+    return shape
 
 
 def _checked_size(size: Dim) -> Dim:

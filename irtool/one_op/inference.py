@@ -6,6 +6,7 @@ from typing import Any
 from irtool import ir
 from irtool.dialects.binding import MalformedOpError, Node, bind
 from irtool.dialects.consulted import error_context
+from irtool.dialects.conversion import static_shape
 from irtool.dialects.dtypes import DTYPES_BY_NUMBER
 from irtool.dialects.inference import checked_shape
 from irtool.dialects.registry import full_name, rule
@@ -50,8 +51,7 @@ def _result_shapes(outcome: Any, count: int | None) -> list[ir.StaticShape]:
 
 
 def _static_shape(result: Any) -> ir.StaticShape:
-    shape = checked_shape(result.shape if isinstance(result, Tensor) else result)
-    return None if shape is None else tuple([size if isinstance(size, int) else None for size in shape])
+    return static_shape(checked_shape(result.shape if isinstance(result, Tensor) else result))
 
 
 def _node(op: str, signature: Signature | None, inputs: Sequence[Any], given: dict[str, Any]) -> Node:
@@ -109,8 +109,12 @@ def _operands(ports: tuple[Port, ...], inputs: Sequence[Any], attributes: dict[s
 
 def _grouped(ports: tuple[Port, ...], inputs: Sequence[Any], attributes: dict[str, Any]) -> Sequence[Any]:
     """An input per port. The tensors of a variadic one may come in a list, or one after the other."""
-    if len(inputs) == len(ports) and all([_is_group(inputs[position]) for position in _variadic_positions(ports)]):
-        return inputs
+    if len(inputs) == len(ports):
+        for position, port in enumerate(ports):
+            if port.length and not _is_group(inputs[position]):
+                break
+        else:
+            return inputs
     lengths = port_lengths(ports, len(inputs), attributes)
     if lengths is None:
         names = ", ".join(f"[{port.name}...]" if port.length else port.name for port in ports)
@@ -118,10 +122,6 @@ def _grouped(ports: tuple[Port, ...], inputs: Sequence[Any], attributes: dict[st
     rest = iter(inputs)
     pairs = zip(ports, lengths, strict=True)
     return [[next(rest) for _ in range(length)] if port.length else next(rest) for port, length in pairs]
-
-
-def _variadic_positions(ports: tuple[Port, ...]) -> list[int]:
-    return [position for position, port in enumerate(ports) if port.length]
 
 
 def _is_group(given: Any) -> bool:

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import index
-from typing import Any
+from typing import Any, cast
 
 from irtool.dialects.dtypes import DTYPES_BY_NUMBER
 from irtool.shapes import UNKNOWN, Dim, Element, Handle, Shape, Tensor, tracked_count
 
 SEQUENCES = (tuple, list)
+_TEXTS = (str, bytes)
+_SCALARS = (int, float, complex, *_TEXTS)
 
 _DTYPES = {
     **{dtype: dtype for dtype in DTYPES_BY_NUMBER.values()},
@@ -59,14 +61,14 @@ def as_tensor(given: Any, dtype: str) -> Tensor:
     """An input. It has `dtype` unless it says otherwise itself."""
     if given is None or isinstance(given, SEQUENCES):
         return Tensor(as_shape(given), dtype)
+    if hasattr(given, "tolist"):
+        return _from_array(given)
+    if isinstance(given, _SCALARS):
+        return Tensor((), dtype or as_dtype(type(given).__name__), (_as_element(given),))
     if isinstance(given, PartialValue):
         return _from_nested(given.elements, dtype or "i64")
     if isinstance(given, HandleOf):
         return Tensor((), dtype or "resource", None, _as_handle(given))
-    if hasattr(given, "tolist"):
-        return _from_array(given)
-    if isinstance(given, int | float | complex | str | bytes):
-        return Tensor((), dtype or as_dtype(type(given)), (_as_element(given),))
     raise TypeError(f"expected a shape, a NumPy value, a PartialValue or a HandleOf, but got {type(given).__name__}")
 
 
@@ -108,7 +110,7 @@ def _from_array(array: Any) -> Tensor:
     if tracked_count(shape, dtype) is None:
         return Tensor(shape, dtype)
     elements = array.ravel().tolist()
-    return Tensor(shape, dtype, tuple(map(_as_element, elements) if dtype == "string" else elements))
+    return Tensor(shape, dtype, tuple(map(_as_text, elements) if dtype == "string" else elements))
 
 
 def _from_nested(nested: Any, dtype: str) -> Tensor:
@@ -122,11 +124,11 @@ def _from_nested(nested: Any, dtype: str) -> Tensor:
 
 
 def _as_element(element: Any) -> Element:
-    return UNKNOWN if element is None else _as_text(element) if isinstance(element, bytes | str) else element
+    return _as_text(element) if isinstance(element, _TEXTS) else cast(Element, element)
 
 
 def _as_text(text: Any) -> str:
-    if not isinstance(text, bytes | str):
+    if not isinstance(text, _TEXTS):
         raise TypeError(f"expected a string, but got {type(text).__name__}")
     return text.decode(errors="surrogateescape") if isinstance(text, bytes) else text
 
