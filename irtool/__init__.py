@@ -1,3 +1,56 @@
 """Shape inference for TensorFlow's MLIR, without TensorFlow."""
 
+import os
+
 __version__ = "0.1.0"
+
+# In a checkout, which Python prefers to an installed copy when run there, `passes` lies beside this package.
+if not os.path.isdir(os.path.join(__path__[0], "passes")):
+    __path__.append(os.path.dirname(__path__[0]))
+
+__all__ = [
+    "Diagnostic",
+    "Error",
+    "HandleOf",
+    "Module",
+    "PartialValue",
+    "infer_shapes",
+    "load",
+    "parse",
+    "register_pass",
+    "rule",
+    "run_pass_pipeline",
+    "shapes_of",
+]
+
+TYPE_CHECKING = False  # Type checkers know this name; importing it from `typing` would cost more than all the rest.
+
+if TYPE_CHECKING:
+    from irtool.api import Module, load, parse, run_pass_pipeline
+    from irtool.dialects.registry import rule
+    from irtool.ir import Diagnostic, Error
+    from irtool.one_op import HandleOf, PartialValue, infer_shapes
+    from irtool.pass_registry import register_pass
+    from irtool.shape_report import shapes_of
+else:
+    _HOMES = {
+        "api": ("Module", "load", "parse", "run_pass_pipeline"),
+        "dialects.registry": ("rule",),
+        "ir": ("Diagnostic", "Error"),
+        "one_op": ("HandleOf", "PartialValue", "infer_shapes"),
+        "pass_registry": ("register_pass",),
+        "shape_report": ("shapes_of",),
+    }
+
+    def __getattr__(name):
+        from importlib import import_module
+
+        for home, names in _HOMES.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(f"irtool.{home}"), name))
+        if name in ("ir", "shapes"):
+            return import_module(f"irtool.{name}")
+        raise AttributeError(f"module 'irtool' has no attribute '{name}'")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any, TypeVar
 
+from irtool import plugins
 from irtool.dialects.op_table import OpTable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -25,18 +26,22 @@ class Registry:
 
     def __call__(self, *names: str) -> Callable[[Function], Function]:
         registrant = sys._getframe(1).f_globals.get("__name__", "")
+        is_built_in = registrant.startswith(self.package)
+        if not is_built_in:
+            plugins.load_installed()  # First, so that an installed plugin does not displace this function later.
 
         def register(function: Function) -> Function:
             for op in map(full_name, " ".join(names).split()):
                 self.registrants.setdefault(op, []).append(registrant)
                 # A family loaded late must not displace a user's rule.
-                if op not in self.functions or not registrant.startswith(self.package):
+                if op not in self.functions or not is_built_in:
                     self.functions[op] = function
             return function
 
         return register
 
     def find(self, op: str) -> Callable[..., Any] | None:
+        plugins.load_installed()
         if op not in self.functions and (family := self.index.row(op)):
             import_module(f"{self.package}.{family}")
         return self.functions.get(op)

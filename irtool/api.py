@@ -1,0 +1,105 @@
+"""Reading modules, running passes on them and printing them, from Python."""
+
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from irtool import ir
+from irtool.dialects.verifier import verify
+from irtool.pipeline import parse_pipeline, run_step, verify_after
+from irtool.syntax.printer import PrintOptions, print_module
+from irtool.syntax.reader import read
+
+GRAPH_SUFFIXES = (".pb", ".pbtxt")
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """The cyclic collector would scan a growing graph again and again, and find nothing.
+
+    Only a call that finds it running pauses it, so overlapping threads neither leave it off nor starve it.
+    """
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+class Module(ir.Module):
+    """A module that can also verify itself, run passes and print itself. Get one from `parse` or `load`."""
+
+    def __init__(self, plain: ir.Module) -> None:
+        vars(self).update(vars(plain))
+
+    def verify(self) -> None:
+        """Raises `Error` if edits have left the IR invalid."""
+        verify(self)
+
+    @collector_paused()
+    def run(self, pass_pipeline: str) -> list[ir.Diagnostic]:
+        """Run passes in place, verifying before and after each. Returns their warnings and remarks."""
+        self.verify()
+        start = len(self.diagnostics)
+        _run_verified(self, pass_pipeline)
+        return self.diagnostics[start:]
+
+    @collector_paused()
+    def text(self, *, generic: bool = False, debug_info: bool = False) -> str:
+        return print_module(self, PrintOptions(generic=generic, debug_info=debug_info))
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def parse(text: str, name: str = "<string>") -> Module:
+    """Read and verify MLIR text. `name` is the file that diagnostics will name."""
+    return open_module(ir.Source(name, text.removeprefix("\ufeff")))
+
+
+def load(path: str | os.PathLike[str]) -> Module:
+    """Read and verify a file of MLIR text, a GraphDef (`.pb`, `.pbtxt`) or a SavedModel folder."""
+    return open_module(open_input(os.fspath(path)))
+
+
+@collector_paused()
+def run_pass_pipeline(mlir_txt: str, pass_pipeline: str, show_debug_info: bool = False) -> str:
+    """Read a module, run passes on it and print it, as the function of this name in `tf.mlir.experimental` does."""
+    module = parse(mlir_txt)
+    _run_verified(module, pass_pipeline)
+    return module.text(debug_info=show_debug_info)
+
+
+def _run_verified(module: Module, pass_pipeline: str) -> None:
+    for step in parse_pipeline(pass_pipeline):
+        run_step(module, step)
+        verify_after(module, step)
+
+
+def open_input(path: str) -> ir.Source | str:
+    """The text of an MLIR file. A TensorFlow graph stays a path, which is what the importer takes."""
+    return path if os.path.isdir(path) or path.lower().endswith(GRAPH_SUFFIXES) else read_source(path, path)
+
+
+def read_source(file: str | int, name: str) -> ir.Source:
+    try:
+        with open(file, encoding="utf-8-sig", errors="surrogateescape", closefd=isinstance(file, str)) as stream:
+            return ir.Source(name, stream.read())
+    except OSError as error:
+        raise ir.Error([ir.Diagnostic("error", f"cannot open input file: {error.strerror}", name)]) from None
+
+
+@collector_paused()
+def open_module(source: ir.Source | str) -> Module:
+    if isinstance(source, ir.Source):
+        module = Module(read(source))
+    else:
+        from irtool.graphdef import import_path
+
+        module = Module(import_path(source))
+    module.verify()
+    return module

@@ -1,0 +1,98 @@
+"""The commands `irtool` and `tf-opt`.
+
+Each subcommand but `opt`, which takes LLVM's style of flags, is a module with `add_arguments(parser)` and
+`run(arguments) -> int`. Only the one that runs is imported.
+"""
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module
+
+import irtool
+
+_COMMANDS = {
+    "opt": ("opt", "read a module, run passes on it and print it (the same as tf-opt)"),
+    "shapes": ("shapes", "show the shape of every value"),
+    "explain": ("explain", "trace an unknown rank or size back to its cause"),
+    "check": ("check", "fail on contradictions, unresolved shapes or changed signatures"),
+    "import": ("importing", "write a GraphDef or a SavedModel as MLIR"),
+}
+_SIGPIPE = 13  # Windows has no such signal, but its pipes close too.
+
+
+def tf_opt() -> int:
+    return main(["opt", *sys.argv[1:]])
+
+
+def main(words: list[str] | None = None) -> int:
+    """Run a command as a whole process: however it ends, it says so in a line or not at all."""
+    gc.disable()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that temporary files are removed.
+    try:
+        status = _dispatch(sys.argv[1:] if words is None else words)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        _discard_output()
+        return 128 + _SIGPIPE
+    except OSError as error:
+        _discard_output()
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except Exception as error:
+        print(*diagnostics_of(error), sep="\n", file=sys.stderr)
+        return 1
+    finally:
+        gc.freeze()  # Or Python would spend a fifth of the run on freeing the graph as it exits.
+
+
+def diagnostics_of(error: Exception) -> "list[irtool.Diagnostic]":
+    from irtool.plugins import describe_crash
+
+    if isinstance(error, irtool.Error):
+        return error.diagnostics
+    if isinstance(error, MemoryError):
+        return [irtool.Diagnostic("error", "out of memory")]
+    crash = describe_crash("a plugin crashed", error)
+    return [crash if crash.file else describe_crash("internal error", error)]
+
+
+def _discard_output() -> None:
+    """Python flushes standard output as it exits, and would fail aloud a second time."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def _dispatch(words: list[str]) -> int:
+    if words[:1] == ["opt"]:
+        from irtool.cli import opt
+
+        return opt.main(words[1:])
+
+    from argparse import ArgumentParser
+
+    from irtool import plugins
+
+    parser = ArgumentParser("irtool", description=irtool.__doc__)
+    parser.add_argument("--version", action="version", version=f"irtool {irtool.__version__}")
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (module_name, summary) in _COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        if words[:1] == [name]:
+            command = import_module(f"irtool.cli.{module_name}")
+            command.add_arguments(subparser)
+            subparser.add_argument(
+                "--load", action="append", default=[], metavar="FILE_OR_MODULE", help="import Python rules (repeatable)"
+            )
+            arguments = subparser.parse_intermixed_args(words[1:])
+            try:
+                for plugin in arguments.load:
+                    plugins.load(plugin)
+            except irtool.Error as error:
+                subparser.exit(2, f"{error}\n")
+            return int(command.run(arguments))
+    parser.parse_args(words or ["--help"])
+    parser.error("the command must come first")

@@ -1,0 +1,110 @@
+"""The flags of `tf-opt`, in LLVM's style: one dash or two, and a flag for each pass."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from irtool import ir, plugins
+from irtool.pass_registry import all_passes, find_pass, suggestion
+from irtool.pipeline import Step, make_step, option_kinds, option_value, parse_pipeline
+
+
+class Flag(NamedTuple):
+    """`placeholder` names the value in the help; a flag without one is a switch."""
+
+    summary: str
+    placeholder: str = ""
+    kind: type = bool
+
+
+FLAGS = {
+    "o": Flag("Write to this file, and only on success", "FILE", str),
+    "pass-pipeline": Flag("Run passes, as in builtin.module(a, func.func(b{x=1}))", "PIPELINE", str),
+    "load": Flag("Import Python rules and passes (repeatable)", "FILE_OR_MODULE", str),
+    "split-input-file": Flag("Treat the pieces between '// -----' lines as separate files"),
+    "verify-diagnostics": Flag("Match diagnostics against the expected-* comments"),
+    "verify-each": Flag("Verify after each pass (the default)"),
+    "upgrade-syntax": Flag("Print today's syntax, even if the input has 2021's"),
+    "mlir-print-op-generic": Flag("Print every op in generic form"),
+    "mlir-print-debuginfo": Flag("Print locations"),
+    "mlir-print-local-scope": Flag("Print locations in place, without aliases"),
+    "mlir-elide-elementsattrs-if-larger": Flag("Leave out constants of more than N elements", "N", int),
+    "mlir-print-ir-before-all": Flag("Print the module to standard error before each pass"),
+    "mlir-print-ir-after-all": Flag("Print the module to standard error after each pass"),
+    "mlir-print-ir-before": Flag("The same, before these passes", "PASS,...", tuple),
+    "mlir-print-ir-after": Flag("The same, after these passes", "PASS,...", tuple),
+    "mlir-timing": Flag("Print the time of each phase to standard error"),
+    "allow-unregistered-dialect": Flag("Accepted: every dialect is always allowed"),
+    "mlir-disable-threading": Flag("Accepted: there is only one thread"),
+    "help": Flag("Show this text"),
+    "version": Flag("Show the version"),
+}
+_SHORT_NAMES = {"h": "help", "p": "pass-pipeline"}
+
+
+class Invocation(NamedTuple):
+    input: str
+    steps: list[Step]
+    flags: dict[str, Any]
+
+
+def parse_flags(words: list[str]) -> Invocation:
+    """Plugins are loaded first, so that their passes may stand anywhere among the flags."""
+    given = list(_split(words))
+    for name, text in given:
+        if name == "load" and text:
+            plugins.load(text)
+    inputs, steps, flags = [], [], {}
+    for name, text in given:
+        if name is None:
+            inputs.append(text or "")
+        elif name in FLAGS:
+            flags[name] = option_value(f"flag '-{name}'", FLAGS[name].kind, text)
+            if name == "pass-pipeline":
+                steps += parse_pipeline(text or "")
+        elif name in all_passes():
+            steps.append(make_step(name, text or ""))
+        else:
+            hint = suggestion(f"-{name}", (f"-{known}" for known in [*FLAGS, *all_passes()]))
+            raise ir.Error(f"unknown flag '-{name}'{hint or '; -help lists the flags and the passes'}")
+    for name in (*flags.get("mlir-print-ir-before", ()), *flags.get("mlir-print-ir-after", ())):
+        find_pass(name)
+    if len(inputs) > 1:
+        raise ir.Error(f"there can be only one input, but both '{inputs[0]}' and '{inputs[1]}' were given")
+    return Invocation(inputs[0] if inputs else "-", steps, flags)
+
+
+def _split(words: list[str]) -> Iterator[tuple[str | None, str | None]]:
+    """Each flag's name with its value, if any. An input has no name."""
+    remaining = iter(words)
+    for word in remaining:
+        if word == "--":
+            yield from ((None, each) for each in remaining)
+        elif word == "-" or not word.startswith("-"):
+            yield None, word
+        else:
+            name, equals, text = word[1:].removeprefix("-").partition("=")
+            name = _SHORT_NAMES.get(name, name)
+            takes_next = name in FLAGS and FLAGS[name].placeholder
+            yield name, text if equals else next(remaining, None) if takes_next else None
+
+
+def help_text() -> str:
+    lines = [
+        "usage: tf-opt [flags] [passes] [FILE]",
+        "",
+        "Read a .mlir, .pb or .pbtxt file, a SavedModel folder or standard input, run passes on it, and print it.",
+        "Flags take one dash or two.",
+        "",
+        "Flags:",
+        *(_help_line(f"{name}={flag.placeholder}".rstrip("="), flag.summary) for name, flag in FLAGS.items()),
+        "",
+        "Passes, which run in the order given. Write options as -pass='a=1 b=2':",
+    ]
+    for name, each in all_passes().items():
+        lines.append(_help_line(name, each.summary))
+        lines += [f"      {key}=<{kind.__name__}>" for key, kind in option_kinds(each.function).items()]
+    return "\n".join([*lines, ""])
+
+
+def _help_line(flag: str, summary: str) -> str:
+    return f"  --{flag:<38} {summary}".rstrip()

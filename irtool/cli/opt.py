@@ -1,0 +1,115 @@
+"""`tf-opt`: read a module, run passes on it and print it."""
+
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import irtool
+from irtool import api, ir
+from irtool.cli.flags import Invocation, help_text, parse_flags
+from irtool.cli.streams import read_input, report, write_output
+from irtool.pipeline import Step, run_step, verify_after
+from irtool.syntax.printer import PrintOptions, print_module
+
+_SPLIT_MARKER = "// -----"
+
+
+def main(words: list[str]) -> int:
+    invocation = parse_flags(words)
+    if invocation.flags.get("help"):
+        write_output("-", help_text())
+    elif invocation.flags.get("version"):
+        write_output("-", f"irtool {irtool.__version__}\n")
+    else:
+        return _Driver(invocation).run()
+    return 0
+
+
+class _Driver:
+    def __init__(self, invocation: Invocation) -> None:
+        self.input, self.steps, self.flags = invocation
+        self.print_options = PrintOptions(
+            generic=self.flags.get("mlir-print-op-generic", False),
+            debug_info=self.flags.get("mlir-print-debuginfo", False),
+            local_scope=self.flags.get("mlir-print-local-scope", False),
+            elide_elements_above=self.flags.get("mlir-elide-elementsattrs-if-larger"),
+            syntax="today" if self.flags.get("upgrade-syntax") else None,
+        )
+        self.seconds: dict[str, float] = {}
+        self.has_failed = False
+
+    def run(self) -> int:
+        if self.input == "-" and sys.stdin and sys.stdin.isatty():
+            print("(reading standard input: end it with Ctrl-D, or see tf-opt --help)", file=sys.stderr)
+        source = read_input(self.input)
+        is_split = isinstance(source, ir.Source) and self.flags.get("split-input-file")
+        pieces = _split(source) if isinstance(source, ir.Source) and is_split else [source]
+        texts = [text for piece in pieces for text in (f"{_SPLIT_MARKER}\n", self._process(piece))][1:]
+        destination = self.flags.get("o", "-")
+        if destination == "-" or not self.has_failed:
+            with self._timed("Output"):
+                write_output(destination, *texts)
+        if self.flags.get("mlir-timing"):
+            print(_timing_report(self.seconds), file=sys.stderr)
+        return int(self.has_failed)
+
+    def _process(self, source: ir.Source | str) -> str:
+        """The printed result, or nothing after an error."""
+        diagnostics: list[ir.Diagnostic] = []
+        text = ""
+        try:
+            with self._timed("Parser"):
+                module = api.open_module(source)
+            diagnostics = module.diagnostics
+            for step in self.steps:
+                self._run_step(module, step)
+            with self._timed("Output"):
+                text = print_module(module, self.print_options)
+        except ir.Error as error:
+            diagnostics += error.diagnostics
+        if self.flags.get("verify-diagnostics"):
+            from irtool.cli.expectations import mismatches
+
+            diagnostics = mismatches(source if isinstance(source, ir.Source) else ir.Source(source, ""), diagnostics)
+        report(diagnostics)
+        self.has_failed |= any(diagnostic.severity == "error" for diagnostic in diagnostics)
+        return text
+
+    def _run_step(self, module: ir.Module, step: Step) -> None:
+        self._dump("before", module, step)
+        with self._timed(step.name):
+            run_step(module, step)
+        if self.flags.get("verify-each", True):
+            with self._timed("Verifier"):
+                verify_after(module, step)
+        self._dump("after", module, step)
+
+    def _dump(self, moment: str, module: ir.Module, step: Step) -> None:
+        if self.flags.get(f"mlir-print-ir-{moment}-all") or step.name in self.flags.get(f"mlir-print-ir-{moment}", ()):
+            title = f"IR Dump {moment.title()} {step.name.title().replace('-', '')} ({step.name})"
+            print(f"// -----// {title} //----- //", print_module(module, self.print_options), sep="\n", file=sys.stderr)
+
+    @contextmanager
+    def _timed(self, phase: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[phase] = self.seconds.get(phase, 0.0) + time.perf_counter() - start
+
+
+def _split(source: ir.Source) -> Iterator[ir.Source]:
+    """Each marker stays at the top of its piece, where it is a comment."""
+    first_line = 1
+    for text in re.split(rf"(?m)^(?=[ \t]*{_SPLIT_MARKER})", source.text):
+        yield ir.Source(source.name, text, first_line)
+        first_line += text.count("\n")
+
+
+def _timing_report(seconds: dict[str, float]) -> str:
+    total = sum(seconds.values())
+    rule = f"==={'-' * 73}==="
+    lines = [rule, "... Execution time report ...".center(79).rstrip(), rule]
+    lines += [f"  Total Execution Time: {total:.4f} seconds", "", "  ----Wall Time----  ----Name----"]
+    lines += [f"  {spent:8.4f} ({spent / total:6.1%})  {name}" for name, spent in [*seconds.items(), ("Total", total)]]
+    return "\n".join(lines)

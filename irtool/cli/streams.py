@@ -1,0 +1,65 @@
+"""What the commands read and write. `-` stands for standard input or output."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import BinaryIO
+
+from irtool import api, ir
+
+# Text is encoded a slice at a time, so that a huge model is not held a second time as bytes.
+_SLICE = 1 << 20
+
+
+def read_input(path: str) -> ir.Source | str:
+    return api.read_source(0, "<stdin>") if path == "-" else api.open_input(path)
+
+
+def read_module(path: str) -> api.Module:
+    """The verified module in any kind of input."""
+    return api.open_module(read_input(path))
+
+
+def report(diagnostics: Iterable[ir.Diagnostic]) -> None:
+    for diagnostic in diagnostics:
+        print(diagnostic, file=sys.stderr)
+
+
+def write_output(path: str, *texts: str) -> None:
+    """A file is replaced whole or not at all; a device or a pipe is written in place."""
+    try:
+        existing = os.stat(path) if path != "-" and os.path.exists(path) else None
+        if path == "-" or (existing and os.path.samestat(existing, os.fstat(1))):
+            sys.stdout.flush()
+            with open(1, "wb", closefd=False) as stream:
+                _write(stream, texts)
+        elif existing and not stat.S_ISREG(existing.st_mode):
+            with open(path, "wb") as stream:
+                _write(stream, texts)
+        else:
+            _replace(os.path.realpath(path), texts, existing)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise ir.Error(f"cannot write {'the output' if path == '-' else repr(path)}: {error.strerror}") from None
+
+
+def _replace(path: str, texts: Iterable[str], existing: os.stat_result | None) -> None:
+    temporary = os.path.join(os.path.dirname(path), f".irtool-{os.urandom(6).hex()}")
+    try:
+        with open(temporary, "xb") as stream:
+            if existing:
+                os.chmod(temporary, stat.S_IMODE(existing.st_mode))
+            _write(stream, texts)
+        os.replace(temporary, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(temporary)
+
+
+def _write(stream: BinaryIO, texts: Iterable[str]) -> None:
+    for text in texts:
+        for start in range(0, len(text), _SLICE):
+            stream.write(text[start : start + _SLICE].encode("utf-8", "surrogateescape"))

@@ -1,0 +1,136 @@
+"""Pass pipelines, such as `builtin.module(symbol-dce, func.func(my-pass{limit=3}))`: reading and running them."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, get_args, get_origin
+
+from irtool import ir, plugins
+from irtool.pass_registry import find_pass, suggestion
+
+_MODULE_ANCHORS = ("builtin.module", "module")
+_FUNCTION_ANCHORS = ("func.func", "builtin.func", "func", "any")
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+_QUOTED = r""" "[^"]*" | '[^']*' | \{[^{}]*\} """
+_ELEMENT = rf"""(?x) \s*+ (?P<name>[\w.-]*+) \s*+
+    (?: (?P<opening>\() | (?: \{{ (?P<options>(?:{_QUOTED}|[^"'{{}}])*+) \}} )? (?P<closings>[\s)]*+) (?:,|\Z) )"""
+_OPTION = rf"(?x) (?P<key>[^\s=]+) (?: = (?: (?P<quoted>{_QUOTED}) | (?P<bare>\S*) ) )?"
+
+
+class Step(NamedTuple):
+    """A pass with its options. It runs on the modules `depth` levels below the top one."""
+
+    name: str
+    function: Callable[..., object]
+    options: dict[str, object]
+    depth: int = 0
+
+
+def parse_pipeline(text: str) -> list[Step]:
+    """A pass covers all the functions of a module, so only nested modules change where it runs."""
+    steps = []
+    anchors: list[str] = []
+    position = 0
+    while position < len(text):
+        element = re.compile(_ELEMENT).match(text, position)
+        if not element or len(anchors) < (closings := (element["closings"] or "").count(")")):
+            raise ir.Error(f"cannot read the pass pipeline at '{text[position:].strip():.60}'")
+        name, position = element["name"], element.end()
+        if element["opening"]:
+            if name not in _MODULE_ANCHORS + _FUNCTION_ANCHORS:
+                raise ir.Error(f"passes can be nested in 'builtin.module' and 'func.func', not in '{name}'")
+            anchors.append(name)
+        elif name or element["options"]:
+            depth = sum(anchor in _MODULE_ANCHORS for anchor in anchors[1:])
+            steps.append(make_step(name, element["options"] or "")._replace(depth=depth))
+        del anchors[len(anchors) - closings :]
+    if anchors:
+        raise ir.Error(f"the pass pipeline lacks the ')' of '{anchors[-1]}('")
+    return steps
+
+
+def make_step(name: str, options: str) -> Step:
+    """`options` is `key=value` pairs between spaces. A value may be quoted, and a key alone means true."""
+    function = find_pass(name).function
+    kinds = option_kinds(function) if options else {}
+    values: dict[str, object] = {}
+    for option in re.finditer(_OPTION, options) if options else ():
+        key, text = option["key"], option["quoted"][1:-1] if option["quoted"] else option["bare"]
+        if key not in kinds:
+            hint = suggestion(key, kinds) or (f"; its options are: {', '.join(kinds)}" if kinds else "")
+            raise ir.Error(f"pass '{name}' has no option '{key}'{hint}")
+        if (parameter := key.replace("-", "_")) in values:
+            raise ir.Error(f"option '{key}' of pass '{name}' is given twice")
+        values[parameter] = option_value(f"option '{key}' of pass '{name}'", kinds[key], text)
+    return Step(name, function, values)
+
+
+def option_kinds(function: Callable[..., object]) -> dict[str, type]:
+    """The options of a pass: its parameters after the module, each typed by its default or its annotation."""
+    from inspect import signature
+
+    kinds: dict[str, type] = {}
+    for parameter in list(signature(function).parameters.values())[1:]:
+        annotation = parameter.annotation
+        candidates = [type(parameter.default), annotation, get_origin(annotation), *get_args(annotation)]
+        known = [kind for kind in candidates if kind in (bool, int, float, str, tuple)]
+        kinds[parameter.name.replace("_", "-")] = known[0] if known else str
+    return kinds
+
+
+def option_value(what: str, kind: type, text: str | None) -> object:
+    """The value of a flag or a pass option; `text` is None when it was given none."""
+    if text is None and kind is not bool:
+        raise ir.Error(f"{what} needs a value")
+    text = text or ""
+    try:
+        if kind is bool:
+            return _BOOLEANS[text.lower() or "true"]
+        return tuple(filter(None, text.split(","))) if kind is tuple else kind(text)
+    except (KeyError, ValueError):
+        wanted = {bool: "true or false", int: "an integer", float: "a number"}[kind]
+        raise ir.Error(f"{what} takes {wanted}, not '{text}'") from None
+
+
+def run_step(module: ir.Module, step: Step) -> None:
+    """Run a pass on verified IR. Its warnings join `module.diagnostics`; if it fails, the `Error` has them instead."""
+    start = len(module.diagnostics)
+    try:
+        for target in _modules_at(module, step.depth):
+            step.function(target, **step.options)
+    except ir.Error as error:
+        module.diagnostics += error.diagnostics
+    except Exception as error:
+        crash = plugins.describe_crash(f"pass '{step.name}' crashed", error)
+        if not crash.file and step.function.__module__.startswith("irtool."):
+            raise
+        raise ir.Error([crash]) from error
+    reported = module.diagnostics[start:]
+    if any(diagnostic.severity == "error" for diagnostic in reported):
+        del module.diagnostics[start:]
+        raise ir.Error(reported)
+
+
+def verify_after(module: ir.Module, step: Step) -> None:
+    from irtool.dialects.verifier import verify
+
+    try:
+        verify(module)
+    except ir.Error as error:
+        blame = ir.Diagnostic("note", f"pass '{step.name}' left the IR invalid")
+        raise ir.Error(each._replace(notes=(*each.notes, blame)) for each in error.diagnostics) from None
+
+
+def _modules_at(module: ir.Module, depth: int) -> Iterator[ir.Module]:
+    if depth == 0:
+        yield module
+        return
+    from copy import copy
+
+    level = [module.operation]
+    for _ in range(depth):
+        level = [op for outer in level for op in outer.body if op.name == "builtin.module"]
+    for op in level:
+        nested = copy(module)
+        nested.operation = op
+        yield nested

@@ -1,0 +1,89 @@
+"""Users' own code: importing the modules that register rules and passes, and saying where it failed."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from threading import RLock
+
+from irtool import ir
+
+ENTRY_POINT_GROUP = "irtool.plugins"
+
+_OUR_PACKAGES = frozenset({"irtool", "lark", "lark_cython", "numpy", *sys.stdlib_module_names})
+_lock = RLock()
+_has_loaded_installed = False
+
+
+def load(plugin: str) -> None:
+    """Import a Python file, or a module by its name, unless that has been done."""
+    load_installed()
+    if not plugin.endswith(".py") and os.sep not in plugin:
+        _import(plugin)
+    elif not os.path.isfile(plugin):
+        raise ir.Error(f"cannot load '{plugin}': no such file")
+    else:
+        _import_file(plugin)
+
+
+def load_installed() -> None:
+    """Import the modules that installed packages name as entry points, once."""
+    global _has_loaded_installed
+    with _lock:
+        if _has_loaded_installed:
+            return
+        _has_loaded_installed = True
+        if not any(ENTRY_POINT_GROUP.encode() in text for text in _entry_point_files()):
+            return
+        from importlib.metadata import entry_points
+
+        for entry_point in entry_points(group=ENTRY_POINT_GROUP):
+            _import(entry_point.module)
+
+
+def _entry_point_files() -> Iterator[bytes]:
+    """Reading these takes a millisecond, while `importlib.metadata` takes forty to say that there is no plugin."""
+    for folder in filter(os.path.isdir, (entry or os.curdir for entry in sys.path)):
+        with suppress(OSError):
+            for name in os.listdir(folder):
+                if name.endswith((".dist-info", ".egg-info")):
+                    with suppress(OSError), open(os.path.join(folder, name, "entry_points.txt"), "rb") as file:
+                        yield file.read()
+
+
+def _import(name: str) -> None:
+    with _loading(name):
+        import_module(name)
+
+
+def _import_file(path: str) -> None:
+    from importlib.machinery import SourceFileLoader
+    from types import ModuleType
+
+    # Named after its path, so that a plugin called `types.py` displaces nothing.
+    name = f"plugin:{os.path.realpath(path)}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = path
+        with _loading(path):
+            SourceFileLoader(name, path).exec_module(module)
+
+
+@contextmanager
+def _loading(plugin: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise ir.Error([describe_crash(f"cannot load '{plugin}'", error)]) from error
+
+
+def describe_crash(context: str, error: BaseException) -> ir.Diagnostic:
+    """An exception as a diagnostic, located at the innermost line of users' code if it passed through any."""
+    from traceback import walk_tb
+
+    place: tuple[str, int, int] = ("", 0, 0)
+    for frame, line in walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
+            place = frame.f_code.co_filename, line, 1
+    return ir.Diagnostic("error", f"{context}: {type(error).__name__}: {error}", *place)
