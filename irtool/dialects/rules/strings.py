@@ -1,0 +1,47 @@
+"""Strings and Unicode."""
+
+from irtool.dialects.registry import rule
+from irtool.dialects.rules.common import fixed, scalar, scalars, unchanged
+from irtool.dialects.rules.reductions import reduction
+from irtool.dialects.rules.segments import counted_segments
+from irtool.shapes import UNKNOWN, Shape, Tensor, broadcast, element_count, merge
+
+rule("""
+    AsString DecodeBase64 EncodeBase64 StaticRegexFullMatch StaticRegexReplace StringLength StringLower StringStrip
+    StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringToNumber StringUpper UnicodeScript
+    UnicodeTranscode _TensorToHashBucketFast
+""")(unchanged)
+rule("StringFormat")(scalar)
+rule("StringSplit StringSplitV2")(fixed("[?] [] -> [?,2] [?] [2]"))
+rule("StringNGrams")(fixed("[?] [n] -> [?] [n]"))
+rule("ReduceJoin")(reduction)
+rule("UnsortedSegmentJoin")(counted_segments)
+
+
+@rule("RegexFullMatch RegexReplace")
+def regex(input: Tensor, *patterns: Tensor) -> Shape:
+    scalars(*patterns)
+    return input.shape
+
+
+@rule("StringJoin")
+def join(inputs: list[Tensor]) -> Shape:
+    """Scalars go with any shape."""
+    shapes = [input.shape for input in inputs if input.rank != 0]
+    return merge(*shapes) if shapes else ()
+
+
+@rule("Substr")
+def substring(input: Tensor, pos: Tensor, length: Tensor) -> Shape:
+    return broadcast(input.shape, merge(pos.shape, length.shape))
+
+
+@rule("UnicodeDecode UnicodeDecodeWithOffsets")
+def unicode_decode(input: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
+    return [(element_count(input.shape) + 1,), *[(UNKNOWN,)] * (len(result_dtypes) - 1)]
+
+
+@rule("UnicodeEncode")
+def unicode_encode(values: Tensor, splits: Tensor) -> Shape:
+    values.dims(1)
+    return (splits.dims(1)[0] - 1,)
