@@ -5,7 +5,7 @@ from irtool.dialects.rules.common import fixed, merged, scalar, unchanged
 from irtool.dialects.rules.windows import channel_axis
 from irtool.shapes import UNKNOWN, Shape, Tensor, broadcast, replace_dim, require, same
 
-rule("Elu LeakyRelu Relu Relu6 Selu Softplus Softsign _MklFusedMish _MklSwish")(unchanged)
+rule("Elu LeakyRelu Relu Relu6 Selu Softplus Softsign")(unchanged)
 rule("EluGrad LeakyReluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad")(merged)
 rule("L2Loss")(scalar)
 rule("SparseSoftmaxCrossEntropyWithLogits")(fixed("[n,c] [n] -> [n] [n,c]"))

@@ -20,7 +20,7 @@ rule("DebugNanCount")(fixed("-> [1]"))
 def bitcast(tensor: Tensor, *, result_dtypes: list[str]) -> Shape:
     if tensor.shape is None or not tensor.dtype or not result_dtypes[0]:
         return None
-    source, target = _bytes(tensor.dtype), _bytes(result_dtypes[0])
+    source, target = byte_width(tensor.dtype), byte_width(result_dtypes[0])
     if source >= target:
         return tensor.shape if source == target else (*tensor.shape, source // target)
     tensor.at_least(1)
@@ -28,7 +28,7 @@ def bitcast(tensor: Tensor, *, result_dtypes: list[str]) -> Shape:
     return tensor.shape[:-1]
 
 
-def _bytes(dtype: str) -> int:
+def byte_width(dtype: str) -> int:
     match = _WIDTHS.match(dtype)
     if match is None:
         raise ShapeError(f"Cannot bitcast type {dtype}, which has no fixed size")

@@ -122,7 +122,7 @@ def depthwise_conv(
 
 @rule("FusedPadConv2D")
 def pad_and_conv(input: Tensor, paddings: Tensor, filter: Tensor, *, strides: Ints, padding: str) -> Dims:
-    return convolve(_padded(input.dims(4), paddings), filter.dims(4), strides, padding, "NHWC", ())
+    return convolve(padded(input.dims(4), paddings), filter.dims(4), strides, padding, "NHWC", ())
 
 
 @rule("FusedResizeAndPadConv2D")
@@ -132,7 +132,7 @@ def resize_pad_and_conv(
     return pad_and_conv(Tensor(resized(input, size)), paddings, filter, strides=strides, padding=padding)
 
 
-def _padded(image: Dims, paddings: Tensor) -> Dims:
+def padded(image: Dims, paddings: Tensor) -> Dims:
     margins = pairs(paddings, len(image), "A padding")
     return tuple(before + size + after for size, (before, after) in zip(image, margins, strict=True))
 

@@ -1,7 +1,7 @@
 """Batch and local response normalization."""
 
 from irtool.dialects.registry import rule
-from irtool.dialects.rules.common import Operand, fixed, unchanged
+from irtool.dialects.rules.common import Operand, fixed
 from irtool.dialects.rules.windows import channel_axis
 from irtool.shapes import Dims, Shape, Tensor, merge, replace_dim, same
 
@@ -9,7 +9,6 @@ rule("LRN")(fixed("[n,h,w,c] -> [n,h,w,c]"))
 rule("LRNGrad")(fixed("[n,h,w,c] [n,h,w,c] [n,h,w,c] -> [n,h,w,c]"))
 rule("BatchNormWithGlobalNormalization")(fixed("[n,h,w,c] [c] [c] [c] [c] -> [n,h,w,c]"))
 rule("BatchNormWithGlobalNormalizationGrad")(fixed("[n,h,w,c] [c] [c] [c] [n,h,w,c] -> [n,h,w,c] [c] [c] [c] [c]"))
-rule("_MklFusedInstanceNorm _MklLayerNorm")(unchanged)
 
 
 def _with_statistics(x: Tensor, data_format: str, *vectors: Tensor) -> tuple[Dims, Dims]:

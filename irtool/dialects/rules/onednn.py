@@ -1,0 +1,59 @@
+"""The ops that TensorFlow's graph rewriter puts in place of others, to run them with oneDNN.
+
+Each has the operands and results of a plain op, and may have more of both, for layouts and workspaces.
+"""
+
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from irtool.dialects.registry import rule
+from irtool.dialects.rules.common import Operand
+from irtool.dialects.rules.convolution import Ints, convolve, padded
+from irtool.dialects.signatures import SIGNATURES, Signature, find_signature
+from irtool.shapes import Shape
+
+_REWRITTEN = re.compile(r"tf\._+Mkl(?:Native|Dummy)?(\w+)")
+
+_PLAIN_NAMES = {
+    "Conv2DWithBias": "Conv2D",
+    "Conv2DBackpropFilterWithBias": "Conv2DBackpropFilter",
+    "FusedBatchMatMulV2": "BatchMatMulV2",
+    **dict.fromkeys(("FusedInstanceNorm", "FusedMish", "LayerNorm", "Swish"), "Relu"),
+}
+
+
+def _extended(plain_rule: Callable[..., Any], plain: Signature, own: Signature) -> Callable[..., Any]:
+    @wraps(plain_rule)
+    def extended(*operands: Operand, **attributes: Any) -> list[Any]:
+        results = plain_rule(*operands[: len(plain.operands)], **attributes)
+        known = results[: len(plain.results)] if isinstance(results, list) else [results]
+        return known + [None] * (len(own.results) - len(known))
+
+    return extended
+
+
+def _padded_convolution(own: Signature) -> Callable[..., Any]:
+    position = [port.name for port in own.operands].index("paddings")
+
+    def convolution(*operands: Any, strides: Ints, padding: str, data_format: str, dilations: Ints) -> list[Shape]:
+        image = padded(operands[0].dims(4), operands[position])
+        shape = convolve(image, operands[1].dims(4), strides, padding, data_format, dilations)
+        return [shape, *[None] * (len(own.results) - 1)]
+
+    return convolution
+
+
+def _register(op: str, name: str, own: Signature) -> None:
+    if name.startswith("PadWith"):
+        rule(op)(_padded_convolution(own))
+    name = _PLAIN_NAMES.get(name, name)
+    for plain_op in (f"tf.{name}", f"tf._{name}"):
+        if (plain := find_signature(plain_op)) and (plain_rule := rule.find(plain_op)):
+            rule(op)(_extended(plain_rule, plain, own))
+
+
+for _op in SIGNATURES.ops():
+    if (_match := _REWRITTEN.fullmatch(_op)) and (_signature := find_signature(_op)):
+        _register(_op, _match[1], _signature)
