@@ -87,3 +87,13 @@ def describe_crash(context: str, error: BaseException) -> ir.Diagnostic:
         if frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
             place = frame.f_code.co_filename, line, 1
     return ir.Diagnostic("error", f"{context}: {type(error).__name__}: {error}", *place)
+
+
+def diagnostics_of(error: Exception) -> list[ir.Diagnostic]:
+    """What a command says of any exception that reaches it."""
+    if isinstance(error, ir.Error):
+        return error.diagnostics
+    if isinstance(error, MemoryError):
+        return [ir.Diagnostic("error", "out of memory")]
+    crash = describe_crash("a plugin crashed", error)
+    return [crash if crash.file else describe_crash("internal error", error)]

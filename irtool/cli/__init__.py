@@ -11,6 +11,7 @@ import sys
 from importlib import import_module
 
 import irtool
+from irtool import plugins
 
 _COMMANDS = {
     "opt": ("opt", "read a module, run passes on it and print it (the same as tf-opt)"),
@@ -44,21 +45,10 @@ def main(words: list[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except Exception as error:
-        print(*diagnostics_of(error), sep="\n", file=sys.stderr)
+        print(*plugins.diagnostics_of(error), sep="\n", file=sys.stderr)
         return 1
     finally:
         gc.freeze()  # Or Python would spend a fifth of the run on freeing the graph as it exits.
-
-
-def diagnostics_of(error: Exception) -> "list[irtool.Diagnostic]":
-    from irtool.plugins import describe_crash
-
-    if isinstance(error, irtool.Error):
-        return error.diagnostics
-    if isinstance(error, MemoryError):
-        return [irtool.Diagnostic("error", "out of memory")]
-    crash = describe_crash("a plugin crashed", error)
-    return [crash if crash.file else describe_crash("internal error", error)]
 
 
 def _discard_output() -> None:
@@ -74,25 +64,22 @@ def _dispatch(words: list[str]) -> int:
 
     from argparse import ArgumentParser
 
-    from irtool import plugins
-
     parser = ArgumentParser("irtool", description=irtool.__doc__)
     parser.add_argument("--version", action="version", version=f"irtool {irtool.__version__}")
-    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, (module_name, summary) in _COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-        if words[:1] == [name]:
-            command = import_module(f"irtool.cli.{module_name}")
-            command.add_arguments(subparser)
-            subparser.add_argument(
-                "--load", action="append", default=[], metavar="FILE_OR_MODULE", help="import Python rules (repeatable)"
-            )
-            arguments = subparser.parse_intermixed_args(words[1:])
-            try:
-                for plugin in arguments.load:
-                    plugins.load(plugin)
-            except irtool.Error as error:
-                subparser.exit(2, f"{error}\n")
-            return int(command.run(arguments))
-    parser.parse_args(words or ["--help"])
-    parser.error("the command must come first")
+    subparsers = parser.add_subparsers(metavar="COMMAND", dest="command", required=True)
+    for name, (_, summary) in _COMMANDS.items():
+        subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+    name = parser.parse_args(words[:1]).command
+
+    command, parser = import_module(f"irtool.cli.{_COMMANDS[name][0]}"), subparsers.choices[name]
+    command.add_arguments(parser)
+    parser.add_argument(
+        "--load", action="append", default=[], metavar="FILE_OR_MODULE", help="import Python rules (repeatable)"
+    )
+    arguments = parser.parse_intermixed_args(words[1:])
+    try:
+        for plugin in arguments.load:
+            plugins.load(plugin)
+    except irtool.Error as error:
+        parser.exit(2, f"{error}\n")
+    return int(command.run(arguments))

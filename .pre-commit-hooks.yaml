@@ -1,0 +1,8 @@
+- id: irtool-check
+  name: irtool check
+  description: Fail on invalid IR and on shapes that contradict each other.
+  entry: irtool check
+  language: python
+  additional_dependencies: ["protobuf>=4.25"]
+  files: (\.mlir|(^|/)saved_model\.pb(txt)?)$
+  require_serial: true # irtool uses all the cores itself.

@@ -1,0 +1,99 @@
+"""What `irtool check` asks of one file."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from irtool import api, ir, plugins
+from irtool.check.signatures import Entry, changes, entries_of
+from irtool.reports import Row, ShapeReport, UnusableInput
+from irtool.shape_report import shapes_of
+
+Requirement = Literal["ranked", "static"]
+
+_REFUSED_STATUSES = {"ranked": ("unranked",), "static": ("unranked", "unknown", "symbolic")}
+
+
+class Task(NamedTuple):
+    """`old` is the earlier version of the file at `path`, whose entry signatures it must keep."""
+
+    path: str
+    old: str | None = None
+    inputs: Sequence[str] = ()
+    requirement: Requirement | None = None
+    results_only: bool = False
+
+
+class Verdict(NamedTuple):
+    """`skipped_inputs` holds each of the task's inputs that this file could not use, with the reason."""
+
+    path: str
+    diagnostics: list[ir.Diagnostic]
+    skipped_inputs: dict[str, str]
+
+    @property
+    def is_clean(self) -> bool:
+        return all(diagnostic.severity != "error" for diagnostic in self.diagnostics)
+
+
+@api.collector_paused()
+def check_file(task: Task) -> Verdict:
+    """Never raises: whatever goes wrong is a finding of this file."""
+    verdict = Verdict(task.path, [], {})
+    try:
+        verdict.diagnostics.extend(_findings(task, verdict.skipped_inputs))
+    except Exception as error:
+        verdict.diagnostics.extend(plugins.diagnostics_of(error))
+    return verdict._replace(diagnostics=[each._replace(file=each.file or task.path) for each in verdict.diagnostics])
+
+
+def _findings(task: Task, skipped_inputs: dict[str, str]) -> Iterator[ir.Diagnostic]:
+    module = api.load(task.path)
+    entries = entries_of(module)
+    report = _refine(module, task.inputs, skipped_inputs)
+    yield from module.diagnostics
+    if task.requirement:
+        yield from _unresolved(module, report, task.requirement, task.results_only)
+    if task.old and not os.path.exists(task.old):
+        yield ir.Diagnostic("warning", f"there is no '{task.old}' to compare it with")
+    elif task.old:
+        yield from changes(module, entries, *_old_entries(task.old, task.inputs))
+
+
+def _refine(module: api.Module, inputs: Sequence[str], skipped_inputs: dict[str, str]) -> ShapeReport:
+    while True:
+        try:
+            return shapes_of(module, [spec for spec in inputs if spec not in skipped_inputs])
+        except UnusableInput as error:
+            skipped_inputs[error.spec] = error.diagnostics[0].message
+
+
+def _old_entries(path: str, inputs: Sequence[str]) -> tuple[ir.Module, list[Entry]]:
+    module = api.load(path)
+    entries = entries_of(module)
+    # The new version may be what mends a contradiction in the old, whose declared types are then all there is.
+    with suppress(ir.Error):
+        _refine(module, inputs, {})
+    return module, entries
+
+
+def _unresolved(
+    module: ir.Module, report: ShapeReport, requirement: Requirement, results_only: bool
+) -> Iterator[ir.Diagnostic]:
+    for function in report.functions:
+        if not results_only:
+            rows = [*function.arguments, *function.values]
+        else:
+            rows = function.results if ir.is_public(function.operation) else []
+        for row in rows:
+            if row.status in _REFUSED_STATUSES[requirement]:
+                subject = f"result {row.port}" if results_only else _name(row)
+                message = f"{subject} of @{function.name} is not {requirement}: {row.type}"
+                yield ir.diagnose(module.source, row.position, "error", message)
+
+
+def _name(row: Row) -> str:
+    if row.op is None:
+        return f"argument '{row.node}'"
+    return f"'{row.node}:{row.port}' ({row.op})" if row.node else f"result {row.port} of '{row.op}' in the body"

@@ -1,0 +1,49 @@
+"""Checking many files on many cores."""
+
+import gc
+import signal
+from collections.abc import Iterator, Sequence
+
+from irtool import ir, plugins
+from irtool.check import Task, Verdict, check_file
+
+
+def check_all(tasks: Sequence[Task], jobs: int, plugin_names: Sequence[str]) -> Iterator[Verdict]:
+    """The verdicts, in the order of the tasks."""
+    if len(tasks) == 1:
+        yield check_file(tasks[0])
+        return
+    done = 0
+    while done < len(tasks):
+        for verdict in _until_a_worker_dies(tasks[done:], jobs, plugin_names):
+            done += 1
+            yield verdict
+        # The system kills a worker that runs out of memory. Alone, the next file shows whether it was the cause.
+        for task in tasks[done : done + 1]:
+            done += 1
+            death = ir.Diagnostic("error", "the process that checked this file was killed", task.path)
+            yield from list(_until_a_worker_dies([task], 1, plugin_names)) or [Verdict(task.path, [death], {})]
+
+
+def _until_a_worker_dies(tasks: Sequence[Task], jobs: int, plugin_names: Sequence[str]) -> Iterator[Verdict]:
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from multiprocessing import active_children
+
+    with ProcessPoolExecutor(min(jobs, len(tasks)), initializer=_start_worker, initargs=(plugin_names,)) as pool:
+        try:
+            for future in [pool.submit(check_file, task) for task in tasks]:
+                yield future.result()
+        except BrokenExecutor:
+            return
+        except BaseException:  # Ctrl-C, or nobody reads on: do not wait for the other files.
+            for worker in active_children():
+                worker.kill()
+            raise
+
+
+def _start_worker(plugin_names: Sequence[str]) -> None:
+    gc.enable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for name in plugin_names:
+        plugins.load(name)
