@@ -27,10 +27,8 @@ def _parallel_execute(op: ir.Operation, _: Symbols) -> None:
         raise invalid(op, "must have at least one region.")
     returned = [value for index in range(len(op.regions)) for value in single_block(op, index, _RETURN)[1].operands]
     if len(returned) != len(op.results):
-        raise invalid(
-            op,
-            f"number of output types ({len(op.results)}) must match the total number of outputs from all regions ({len(returned)}).",
-        )
+        wanted = f"the total number of outputs from all regions ({len(returned)})"
+        raise invalid(op, f"number of output types ({len(op.results)}) must match {wanted}.")
 
 
 def _replicate(op: ir.Operation, _: Symbols) -> None:

@@ -1,0 +1,93 @@
+"""What all the graphs of one file share: its functions, the definitions of its ops, and its limits."""
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import count
+
+from irtool import ir
+from irtool.graphdef.attributes import Attributes
+from irtool.graphdef.definitions import Definition, registered_definition, stated_definition
+from irtool.graphdef.forms import Form, form_of, with_recorded_shapes
+from irtool.graphdef.messages import GraphError, Message
+from irtool.graphdef.places import Places
+
+MAX_TENSORS = 5_000_000
+
+
+class Library:
+    """`op_defs` define ops that TensorFlow's registry may lack. `entries` are symbols that no function may take.
+
+    `wanted` lists the functions that have been referred to, and grows as they are imported.
+    """
+
+    def __init__(self, graph: Message, op_defs: Iterable[Message], entries: Collection[str], places: Places) -> None:
+        self.places = places
+        self.attributes = Attributes(self.symbol_for)
+        self.functions: dict[str, Message] = {}
+        for function in graph.library.function:
+            name = function.signature.name
+            if not name:
+                raise GraphError("a function of the library has no name")
+            if self.functions.setdefault(name, function) != function:
+                raise GraphError(f"the library has two different functions named '{name}'")
+        self.gradients: dict[str, str] = {each.function_name: each.gradient_func for each in graph.library.gradient}
+        self.wanted: list[str] = []
+        self.warnings: dict[str, ir.Diagnostic] = {}
+        self._producer = graph.versions.producer
+        self._op_defs = {op_def.name: op_def for op_def in op_defs}
+        self._entries = entries
+        self._symbols: dict[str, ir.SymbolRefAttr] = {}
+        self._forms: dict[tuple[object, ...], Form] = {}
+        self._definitions: dict[str, Definition | None] = {}
+        self._tensors = 0
+
+    def symbol_for(self, function: str) -> ir.SymbolRefAttr:
+        if function not in self._symbols:
+            if function not in self.functions:
+                raise GraphError(f"the library has no function named '{function}'")
+            symbol = function
+            if symbol in self._entries:
+                others = (f"{function}_{suffix}" for suffix in count())
+                symbol = next(name for name in others if name not in self._entries and name not in self.functions)
+            self._symbols[function] = ir.SymbolRefAttr(symbol)
+            self.wanted.append(function)
+        return self._symbols[function]
+
+    def form(self, node: Message) -> Form | None:
+        """None for an op that nothing defines."""
+        op, values = node.op, node.attr
+        definition = self._definition(op)
+        if definition is None:
+            return None
+        if op == "_Arg" or not (op in self.functions or registered_definition(op)):
+            return with_recorded_shapes(self._new_form(node, definition), node)
+        if op == "Const":
+            # A key would hold a second copy of the weights.
+            return self._new_form(node, definition)
+        key = (op, node.device, *[(key, values[key].SerializeToString()) for key in values if key != "_output_shapes"])
+        if key not in self._forms:
+            self._forms[key] = self._new_form(node, definition)
+        return self._forms[key]
+
+    def node_attributes(self, node: Message) -> dict[str, ir.Attribute]:
+        return self.attributes.convert_all(node.attr) | {"device": ir.StringAttr(node.device)}
+
+    def count_tensors(self, added: int) -> None:
+        self._tensors += added
+        if self._tensors > MAX_TENSORS:
+            raise GraphError(f"the file has more than {MAX_TENSORS:,} tensors")
+
+    def _new_form(self, node: Message, definition: Definition) -> Form:
+        callee = self.symbol_for(node.op) if node.op in self.functions else None
+        return form_of(node, self.node_attributes(node), definition, callee, self._producer)
+
+    def _definition(self, op: str) -> Definition | None:
+        if op not in self._definitions:
+            if op in self.functions:
+                definition: Definition | None = stated_definition(self.functions[op].signature, self.attributes)
+            elif not re.fullmatch(r"_?[A-Z][\w>]*", op, re.ASCII):
+                raise GraphError(f"'{op}' is neither an op nor a function of the library")
+            elif (definition := registered_definition(op)) is None and op in self._op_defs:
+                definition = stated_definition(self._op_defs[op], self.attributes)
+            self._definitions[op] = definition
+        return self._definitions[op]
