@@ -5,7 +5,7 @@ from math import isfinite
 
 from irtool.dialects.evaluators import scalars
 from irtool.dialects.evaluators.indexing import Elements, broadcast_to, elements_of
-from irtool.dialects.evaluators.numbers import FLOAT_DTYPES, rounded, stored, wrapped
+from irtool.dialects.evaluators.numbers import FLOAT_DTYPES, bit_width, rounded, stored, wrapped
 from irtool.dialects.registry import evaluator
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Tensor, as_size, element_count
 
@@ -35,11 +35,13 @@ _FUNCTIONS: dict[str, Callable[..., Element]] = {
     "Neg arith.negf": scalars.negate,
     "NotEqual": scalars.not_equal,
     "Pow": scalars.power,
+    "Relu": scalars.rectify,
     "Rint Round": scalars.round_to_even,
     "SelectV2 arith.select": scalars.choose,
     "Sign": scalars.sign,
     "Sqrt": scalars.square_root,
     "Square": lambda a: scalars.multiply(a, a),
+    "SquaredDifference": lambda a, b: scalars.power(scalars.subtract(a, b), 2),
     "Sub arith.subf arith.subi": scalars.subtract,
     "TruncateDiv": scalars.truncate_divide,
     "arith.floordivsi": scalars.floor_divide,
@@ -79,6 +81,26 @@ def floor_divide(x: Tensor, y: Tensor, *, results: list[Tensor]) -> Elements | N
     return mapped(of_floats if x.dtype in FLOAT_DTYPES else scalars.floor_divide, results[0], x, y)
 
 
+@evaluator("LeftShift")
+def shift_left(x: Tensor, y: Tensor, *, results: list[Tensor]) -> Elements | None:
+    return mapped(lambda a, count: scalars.multiply(a, _shift_factor(count, x.dtype)), results[0], x, y)
+
+
+@evaluator("RightShift")
+def shift_right(x: Tensor, y: Tensor, *, results: list[Tensor]) -> Elements | None:
+    return mapped(lambda a, count: scalars.floor_divide(a, _shift_factor(count, x.dtype)), results[0], x, y)
+
+
+def _shift_factor(count: Element, dtype: str) -> Element:
+    """Shifts past the width of the type are not defined."""
+    return 1 << count if isinstance(count, int) and 0 <= count < bit_width(dtype) else UNKNOWN
+
+
+@evaluator("DivNoNan")
+def divide_or_zero(x: Tensor, y: Tensor, *, results: list[Tensor]) -> Elements | None:
+    return mapped(lambda a, b: 0.0 if b == 0 else scalars.divide(a, b), results[0], x, y)
+
+
 @evaluator("Select")
 def select(condition: Tensor, then: Tensor, otherwise: Tensor, *, results: list[Tensor]) -> Elements | None:
     if condition.rank == 1:
@@ -89,7 +111,7 @@ def select(condition: Tensor, then: Tensor, otherwise: Tensor, *, results: list[
 @evaluator("ClipByValue")
 def clip(tensor: Tensor, low: Tensor, high: Tensor, *, results: list[Tensor]) -> Elements | None:
     def clipped(value: Element, least: Element, most: Element) -> Element:
-        ordered = scalars.less_equal(least, most) is True
+        ordered = scalars.less_equal(least, most) == 1
         return scalars.maximum(scalars.minimum(value, most), least) if ordered else UNKNOWN
 
     return mapped(clipped, results[0], tensor, low, high)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from math import prod
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from irtool.shapes import UNKNOWN, Dim, Element, ShapeError, Tensor, all_known
+from irtool.shapes.tensor import MAX_INTEGER_ELEMENTS
 
 Elements = tuple[Element, ...]
 Item = TypeVar("Item")
@@ -46,7 +47,20 @@ class Array(NamedTuple):
 
 
 def array(tensor: Tensor) -> Array:
-    return Array(numbers(tensor.shape), elements_of(tensor))
+    return Array(sizes_of(tensor), elements_of(tensor))
+
+
+def sizes_of(tensor: Tensor) -> tuple[int, ...]:
+    """Sizes that are small enough to loop over, which those of an empty tensor need not be."""
+    sizes = numbers(tensor.shape)
+    if prod(filter(None, sizes)) > MAX_INTEGER_ELEMENTS:
+        raise NotTrackedError
+    return sizes
+
+
+def places_in(tensor: Tensor) -> Tensor:
+    """A tensor of the same shape, in which each element is its own flat index."""
+    return Tensor(tensor.shape, "i64", tuple(range(prod(sizes_of(tensor)))))
 
 
 def elements_of(tensor: Tensor) -> Elements:
@@ -56,8 +70,8 @@ def elements_of(tensor: Tensor) -> Elements:
     return elements
 
 
-def numbers(dims: Iterable[Dim] | None) -> tuple[int, ...]:
-    known = all_known(dims)
+def numbers(elements: Iterable[Element] | None) -> tuple[int, ...]:
+    known = all_known(cast("Iterable[Dim] | None", elements))
     if known is None:
         raise NotTrackedError
     return known
@@ -80,7 +94,7 @@ def joined(parts: Iterable[Iterable[Element]]) -> Elements:
 def broadcast_to(tensor: Tensor, result: Tensor) -> Elements:
     if tensor.value is not None and tensor.shape == result.shape:
         return tensor.value
-    target = numbers(result.shape)
+    target = sizes_of(result)
     if tensor.value is None or 0 in target:
         return (UNKNOWN,) * prod(target)
     sizes, elements = array(tensor)

@@ -1,9 +1,22 @@
 """Ops that cut, join and rearrange elements."""
 
+from collections import Counter
+from collections.abc import Mapping
 from itertools import accumulate, pairwise
 from math import prod
 
-from irtool.dialects.evaluators.indexing import Array, Elements, array, axes_of, chunks, elements_of, joined, numbers
+from irtool.dialects.evaluators.indexing import (
+    Array,
+    Elements,
+    array,
+    axes_of,
+    chunks,
+    elements_of,
+    joined,
+    numbers,
+    places_in,
+    sizes_of,
+)
 from irtool.dialects.evaluators.numbers import stored
 from irtool.dialects.registry import evaluator
 from irtool.dialects.rules.slicing import Masks, spans
@@ -12,7 +25,7 @@ from irtool.shapes import UNKNOWN, Dim, Tensor
 
 @evaluator("Slice")
 def slice_(tensor: Tensor, begin: Tensor, size: Tensor, *, results: list[Tensor]) -> Elements:
-    runs = zip(begin.ints() or (), numbers(results[0].shape), strict=True)
+    runs = zip(begin.ints() or (), sizes_of(results[0]), strict=True)
     return array(tensor).take((axis, _run(start, 1, length)) for axis, (start, length) in enumerate(runs))
 
 
@@ -46,14 +59,14 @@ def _run(start: Dim, stride: Dim, length: Dim) -> list[Dim]:
 
 @evaluator("Pack")
 def pack(values: list[Tensor], *, axis: int, results: list[Tensor]) -> Elements:
-    sizes = numbers(results[0].shape)
+    sizes = sizes_of(results[0])
     count = prod(sizes) // len(values)
     return _interleaved([value.value or (UNKNOWN,) * count for value in values], prod(sizes[:axis]))
 
 
 @evaluator("ConcatV2")
 def concatenate(values: list[Tensor], axis: Tensor, *, results: list[Tensor]) -> Elements:
-    sizes = numbers(results[0].shape)
+    sizes = sizes_of(results[0])
     along = 0 if len(sizes) == 1 else axes_of(axis, len(sizes))[0]
     return _interleaved(list(map(elements_of, values)), prod(sizes[:along]))
 
@@ -96,7 +109,7 @@ def gather(params: Tensor, indices: Tensor) -> Elements:
 @evaluator("GatherV2")
 def gather_along(params: Tensor, indices: Tensor, axis: Tensor, *, batch_dims: int) -> Elements:
     sizes, elements = array(params)
-    batch_rank = batch_dims + len(numbers(indices.shape)) if batch_dims < 0 else batch_dims
+    batch_rank = batch_dims + len(sizes_of(indices)) if batch_dims < 0 else batch_dims
     along, batches = axes_of(axis, len(sizes))[0] - batch_rank, prod(sizes[:batch_rank])
     rows = zip(chunks(elements, batches), chunks(indices.ints() or (), batches), strict=True)
     return joined(Array(sizes[batch_rank:], row).along(along, picked) for row, picked in rows)
@@ -105,7 +118,7 @@ def gather_along(params: Tensor, indices: Tensor, axis: Tensor, *, batch_dims: i
 @evaluator("GatherNd")
 def gather_nd(params: Tensor, indices: Tensor) -> Elements:
     source = array(params)
-    *outer, depth = numbers(indices.shape)
+    *outer, depth = sizes_of(indices)
     rest = source.whole(range(depth, len(source.sizes)))
     places = chunks(indices.ints() or (), prod(outer))
     return joined(source.take([*[(axis, [index]) for axis, index in enumerate(place)], *rest]) for place in places)
@@ -118,10 +131,25 @@ def transpose(x: Tensor, perm: Tensor) -> Elements:
 
 
 @evaluator("Tile")
-def tile(tensor: Tensor, multiples: Tensor) -> Elements:
+def tile(tensor: Tensor, multiples: Tensor, *, results: list[Tensor]) -> Elements:
+    return _cycled(array(tensor), sizes_of(results[0]), {})
+
+
+@evaluator("Roll")
+def roll(tensor: Tensor, shift: Tensor, axis: Tensor) -> Elements:
     source = array(tensor)
-    counts = numbers(multiples.ints())
-    return source.take((axis, [*range(size)] * counts[axis]) for axis, size in enumerate(source.sizes))
+    shifts: Counter[int] = Counter()
+    for each, amount in zip(axes_of(axis, len(source.sizes)), numbers(shift.ints()), strict=True):
+        shifts[each] += amount
+    return _cycled(source, source.sizes, shifts)
+
+
+def _cycled(source: Array, lengths: tuple[int, ...], shifts: Mapping[int, int]) -> Elements:
+    """The window of these lengths on `source` repeated without end, after it is shifted along each axis."""
+    return source.take(
+        (axis, [(index - shifts.get(axis, 0)) % size for index in range(length)])
+        for axis, (size, length) in enumerate(zip(source.sizes, lengths, strict=True))
+    )
 
 
 @evaluator("ReverseV2")
@@ -139,9 +167,9 @@ def reverse_by_flags(tensor: Tensor, dims: Tensor) -> Elements:
 
 @evaluator("Pad PadV2")
 def pad(tensor: Tensor, paddings: Tensor, *constant_value: Tensor, results: list[Tensor]) -> Elements:
-    sizes, elements = array(tensor)
+    elements = elements_of(tensor)
     (filler,) = elements_of(*constant_value) if constant_value else (stored(0, tensor.dtype),)
-    runs = zip(numbers(paddings.ints())[::2], numbers(results[0].shape), strict=True)
-    places = Array(sizes, tuple(range(len(elements))))
+    runs = zip(numbers(paddings.ints())[::2], sizes_of(results[0]), strict=True)
+    places = array(places_in(tensor))
     taken = places.take((axis, range(-before, length - before)) for axis, (before, length) in enumerate(runs))
     return tuple(elements[place] if isinstance(place, int) else filler for place in taken)

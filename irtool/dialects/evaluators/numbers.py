@@ -8,8 +8,9 @@ from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Expr
 
 FLOAT_DTYPES = frozenset({"bf16", "f16", "f32", "f64"})
 
-# An expression stands for sizes, which are taken to fit these types.
+# An expression stands for sizes, which are taken to fit these types unless even modest ones would overflow it.
 _WIDE_DTYPES = frozenset({"i32", "i64", "index"})
+_MODEST_SIZE = 16
 
 _LEAST_NORMAL_F32 = 2.0**-126
 
@@ -43,7 +44,7 @@ def wrapped(value: int, dtype: str) -> int:
 def stored(value: Element, dtype: str) -> Element:
     """The outcome of exact arithmetic, as a tensor of this type holds it."""
     if isinstance(value, Expr):
-        return value if dtype in _WIDE_DTYPES else UNKNOWN
+        return value if _fits(value, dtype) else UNKNOWN
     if isinstance(value, int) and dtype in INTEGER_DTYPES:
         return wrapped(value, dtype)
     if isinstance(value, int | float) and dtype in FLOAT_DTYPES:
@@ -51,6 +52,13 @@ def stored(value: Element, dtype: str) -> Element:
         # Kernels flush subnormal numbers to zero, or not, by device and build.
         return UNKNOWN if 0 < abs(nearest) < (float_info.min if dtype == "f64" else _LEAST_NORMAL_F32) else nearest
     return bool(value) if isinstance(value, int) and dtype == "i1" else UNKNOWN
+
+
+def _fits(value: Expr, dtype: str) -> bool:
+    if dtype not in _WIDE_DTYPES:
+        return dtype == "i1"
+    reach = sum(abs(coefficient) * _MODEST_SIZE ** len(monomial) for monomial, coefficient in value.terms)
+    return bool(reach < 2 ** (bit_width(dtype) - 2))
 
 
 def exact_sum(terms: Sequence[Element], dtype: str) -> Element:

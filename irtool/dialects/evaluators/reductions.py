@@ -28,6 +28,15 @@ def _product(elements: Elements, dtype: str) -> Element:
     return UNKNOWN if dtype in FLOAT_DTYPES and len(elements) > 2 else _folding(scalars.multiply, 1)(elements, dtype)
 
 
+def _mean(elements: Elements, dtype: str) -> Element:
+    """Kernels add integers in a wider type, and may multiply floats by a reciprocal."""
+    if dtype in FLOAT_DTYPES:
+        exact = len(elements).bit_count() == 1
+        return stored(scalars.divide(_sum(elements, dtype), float(len(elements))), dtype) if exact else UNKNOWN
+    total = _sum(elements, "i64")
+    return scalars.divide(total, len(elements)) if stored(total, dtype) == total else UNKNOWN
+
+
 def _reducing(combine: Combine) -> Callable[..., Elements | None]:
     def evaluate(tensor: Tensor, axes: Tensor) -> Elements | None:
         source = array(tensor)
@@ -64,6 +73,7 @@ def _scan(combine: Combine, lane: Elements, dtype: str, exclusive: bool) -> list
 evaluator("All")(_reducing(_folding(scalars.logical_and, True)))
 evaluator("Any")(_reducing(_folding(scalars.logical_or, False)))
 evaluator("Max")(_reducing(_folding(scalars.maximum)))
+evaluator("Mean")(_reducing(_mean))
 evaluator("Min")(_reducing(_folding(scalars.minimum)))
 evaluator("Prod")(_reducing(_product))
 evaluator("Sum")(_reducing(_sum))

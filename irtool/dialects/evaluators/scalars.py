@@ -1,6 +1,6 @@
 """Arithmetic, comparisons and logic on single elements, any of which may be unknown or symbolic.
 
-Results are exact; `stored` then fits them to a type.
+Results are exact; `stored` then fits them to a type. A boolean that depends on sizes is an expression worth 0 or 1.
 """
 
 import math
@@ -61,7 +61,17 @@ def _sign(a: Dim) -> Dim:
 
 
 def _magnitude(a: Dim) -> Dim:
-    return shapes.maximum(a, -a)
+    return shapes.as_size(shapes.maximum(a, -a))
+
+
+def _is_less(a: Dim, b: Dim) -> Dim:
+    certain = shapes.less(a, b)
+    return shapes.minimum(shapes.maximum(b - a, 0), 1) if certain is None else certain
+
+
+def _is_equal(a: Dim, b: Dim) -> Dim:
+    certain = shapes.equal(a, b)
+    return 1 - shapes.minimum(_magnitude(a - b), 1) if certain is None else certain
 
 
 def _integer_power(base: Dim, exponent: Dim) -> Dim | None:
@@ -81,7 +91,8 @@ def _float_power(base: float, exponent: float) -> Element:
 
 
 def _whole(rounding: Callable[[float], int]) -> Unary:
-    return _unary(lambda a: a, lambda a: math.copysign(rounding(a), a))
+    """Of floats only: TensorFlow's `Round` of an integer is not that integer."""
+    return _unary(lambda a: UNKNOWN, lambda a: math.copysign(rounding(a), a))
 
 
 add = _binary(operator.add, operator.add)
@@ -95,16 +106,19 @@ truncate_modulo = _binary(lambda a, b: a - b * _truncated_quotient(a, b), math.f
 power = _binary(_integer_power, _float_power)
 maximum = _binary(shapes.maximum, max)
 minimum = _binary(shapes.minimum, min)
-less = _binary(shapes.less, operator.lt)
-less_equal = _binary(shapes.less_equal, operator.le)
+less = _binary(_is_less, operator.lt)
+less_equal = _binary(lambda a, b: _is_less(a, b + 1), operator.le)
+logical_and = _binary(lambda a, b: 0 if 0 in (a, b) else shapes.minimum(a, b), None)
+logical_or = _binary(lambda a, b: 1 if 1 in (a, b) else shapes.maximum(a, b), None)
 bitwise_and = _on_numbers(operator.and_)
 bitwise_or = _on_numbers(operator.or_)
 bitwise_xor = _on_numbers(operator.xor)
-_equal_numbers = _binary(shapes.equal, operator.eq)
+_equal_numbers = _binary(_is_equal, operator.eq)
 
 negate = _unary(operator.neg, operator.neg)
 absolute = _unary(_magnitude, abs)
 sign = _unary(_sign, lambda a: math.copysign(a != 0, a))
+logical_not = _unary(lambda a: 1 - a, lambda a: UNKNOWN)
 invert = _unary(lambda a: -1 - a, lambda a: UNKNOWN)
 square_root = _unary(lambda a: UNKNOWN, lambda a: math.sqrt(a) if a >= 0 else UNKNOWN)
 floor = _whole(math.floor)
@@ -128,16 +142,8 @@ def greater_equal(a: Element, b: Element) -> Element:
     return less_equal(b, a)
 
 
-def logical_not(a: Element) -> Element:
-    return not a if isinstance(a, int) else UNKNOWN
-
-
-def logical_and(a: Element, b: Element) -> Element:
-    return False if 0 in (a, b) else UNKNOWN if UNKNOWN in (a, b) else True
-
-
-def logical_or(a: Element, b: Element) -> Element:
-    return logical_not(logical_and(logical_not(a), logical_not(b)))
+def rectify(a: Element) -> Element:
+    return maximum(a, 0.0 if isinstance(a, float) else 0)
 
 
 def is_nonzero(a: Element) -> Element:
@@ -147,4 +153,6 @@ def is_nonzero(a: Element) -> Element:
 def choose(condition: Element, then: Element, otherwise: Element) -> Element:
     if isinstance(condition, int):
         return then if condition else otherwise
-    return then if equal(then, otherwise) is True else UNKNOWN
+    if isinstance(condition, Expr) and not isinstance(then, float | str) and not isinstance(otherwise, float | str):
+        return add(otherwise, multiply(condition, subtract(then, otherwise)))
+    return then if equal(then, otherwise) == 1 else UNKNOWN

@@ -1,14 +1,14 @@
-"""Ops that find elements, and ops that put elements at given indices."""
+"""Ops that find elements or sort them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable
 from itertools import product
+from typing import cast
 
-from irtool.dialects.evaluators.indexing import Elements, NotTrackedError, chunks, elements_of, joined, numbers
-from irtool.dialects.evaluators.moving import gather, gather_nd
+from irtool.dialects.evaluators.indexing import Array, Elements, NotTrackedError, axes_of, joined, numbers, sizes_of
 from irtool.dialects.registry import evaluator
 from irtool.dialects.rules.searching import constant_elements
-from irtool.shapes import UNKNOWN, Element, Tensor
+from irtool.shapes import Tensor
 
 
 def _constants(tensor: Tensor) -> Elements:
@@ -21,7 +21,7 @@ def _constants(tensor: Tensor) -> Elements:
 @evaluator("Where")
 def where(condition: Tensor) -> Elements:
     elements = _constants(condition)
-    places = product(*map(range, numbers(condition.shape))) if elements else ()
+    places = product(*map(range, sizes_of(condition))) if elements else ()
     return joined(place for place, element in zip(places, elements, strict=True) if element)
 
 
@@ -42,33 +42,28 @@ def list_diff(x: Tensor, y: Tensor) -> list[Elements]:
     return [tuple(kept.values()), tuple(kept)]
 
 
-@evaluator("DynamicPartition")
-def dynamic_partition(data: Tensor, partitions: Tensor, *, results: list[Tensor]) -> list[Elements]:
-    chosen = numbers(partitions.ints())
-    rows = list(zip(chosen, chunks(elements_of(data), len(chosen)), strict=True))
-    return [joined(row for part, row in rows if part == index) for index in range(len(results))]
+def _ordering(lane: Elements, descending: bool) -> list[int]:
+    """The places of the elements in sorted order. Equal ones keep theirs."""
+    return sorted(range(len(lane)), key=cast(tuple[float, ...], lane).__getitem__, reverse=descending)
 
 
-@evaluator("DynamicStitch")
-def dynamic_stitch(indices: list[Tensor], data: list[Tensor], *, results: list[Tensor]) -> Elements:
-    places = joined(gather(_places(results[0]), each) for each in indices)
-    return _overwritten(elements_of(results[0]), places, joined(map(elements_of, data)))
+def _arg_extreme(descending: bool) -> Callable[..., Elements]:
+    def evaluate(tensor: Tensor, dimension: Tensor) -> Elements:
+        source = Array(sizes_of(tensor), _constants(tensor))
+        return tuple(_ordering(lane, descending)[0] for lane in source.lanes(axes_of(dimension, len(source.sizes))))
+
+    return evaluate
 
 
-@evaluator("TensorScatterUpdate")
-def scatter_update(tensor: Tensor, indices: Tensor, updates: Tensor) -> Elements | None:
-    places = gather_nd(_places(tensor), indices)
-    # Which of two updates to one place wins is not defined.
-    return _overwritten(elements_of(tensor), places, elements_of(updates)) if len({*places}) == len(places) else None
+evaluator("ArgMax")(_arg_extreme(descending=True))
+evaluator("ArgMin")(_arg_extreme(descending=False))
 
 
-def _places(tensor: Tensor) -> Tensor:
-    """A tensor of the same shape, in which each element is its own flat index."""
-    return Tensor(tensor.shape, "i64", tuple(range(len(elements_of(tensor)))))
-
-
-def _overwritten(elements: Elements, places: Elements, updates: Iterable[Element]) -> Elements:
-    if UNKNOWN in places:
-        raise NotTrackedError
-    written = dict(zip(places, updates, strict=True))
-    return tuple(written.get(place, element) for place, element in enumerate(elements))
+@evaluator("TopKV2")
+def top_k(tensor: Tensor, k: Tensor, *, sorted: bool) -> list[Elements] | None:
+    """`tf.sort` and `tf.argsort` are made of this."""
+    if not sorted:
+        return None
+    source, (count,) = Array(sizes_of(tensor), _constants(tensor)), numbers(k.ints())
+    tops = [(lane, _ordering(lane, descending=True)[:count]) for lane in source.lanes([len(source.sizes) - 1])]
+    return [joined(map(lane.__getitem__, places) for lane, places in tops), joined(places for _, places in tops)]

@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 
-from irtool.dialects.evaluators.indexing import Elements, array, axes_of, numbers
+from irtool.dialects.evaluators.indexing import Elements, array, axes_of, sizes_of
 from irtool.dialects.registry import evaluator
 from irtool.dialects.rules.gradient_axes import shape_value, summed_axes
 from irtool.shapes import UNKNOWN, Dims, Tensor, all_known, broadcast
@@ -25,7 +25,7 @@ def _listed(flags: Dims) -> Elements | None:
 
 @evaluator("ConcatOffset")
 def concat_offset(axis: Tensor, shapes: list[Tensor], *, results: list[Tensor]) -> list[Elements]:
-    (rank,) = numbers(results[0].shape)
+    (rank,) = sizes_of(results[0])
     (along,) = axes_of(axis, rank)
     sizes = [(shape.ints() or (UNKNOWN,) * rank)[along] for shape in shapes[:-1]]
     return [tuple(start if each == along else 0 for each in range(rank)) for start in accumulate(sizes, initial=0)]
@@ -34,7 +34,7 @@ def concat_offset(axis: Tensor, shapes: list[Tensor], *, results: list[Tensor]) 
 @evaluator("InvertPermutation")
 def invert_permutation(x: Tensor) -> Elements:
     places = {axis: place for place, axis in enumerate(x.ints() or ())}
-    return tuple(places.get(axis, UNKNOWN) for axis in range(*numbers(x.shape)))
+    return tuple(places.get(axis, UNKNOWN) for axis in range(*sizes_of(x)))
 
 
 @evaluator("DataFormatDimMap")

@@ -1,6 +1,6 @@
 """Where values come from: constants, the shapes of tensors, and ops that pass a value on."""
 
-from irtool.dialects.evaluators.indexing import Elements, broadcast_to, elements_of, numbers
+from irtool.dialects.evaluators.indexing import Elements, broadcast_to, elements_of, sizes_of
 from irtool.dialects.evaluators.numbers import exact_sum, stored
 from irtool.dialects.registry import evaluator
 from irtool.dialects.rules.common import Operand
@@ -68,7 +68,7 @@ def broadcast(tensor: Tensor, shape: Tensor, *, results: list[Tensor]) -> Elemen
 
 @evaluator("Range")
 def range_(start: Tensor, limit: Tensor, delta: Tensor, *, results: list[Tensor]) -> Elements:
-    (count,), dtype = numbers(results[0].shape), results[0].dtype
+    (count,), dtype = sizes_of(results[0]), results[0].dtype
     if dtype in INTEGER_DTYPES:
         return tuple([stored(start.scalar() + index * delta.scalar(), dtype) for index in range(count)])
     (first,), (step,) = elements_of(start), elements_of(delta)

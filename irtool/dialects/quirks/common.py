@@ -1,6 +1,6 @@
 """The ways in which TensorFlow's shape functions are commonly vaguer than the truth.
 
-Each blurring takes a rule and gives a rule, so that they nest and make table rows: `quirk("Op")(ranks_only(true_rule))`.
+Each blurring takes a rule and gives a rule, so that they nest and make table rows: `quirk("Op")(ranks_only(rule))`.
 """
 
 from collections.abc import Callable
@@ -45,13 +45,14 @@ def blur_results(rule: Rule, blur: Callable[[Shape], Shape], *positions: int) ->
     return blurred
 
 
-def only_if(rule: Rule, holds: Callable[[Tensor], bool], *positions: int) -> Rule:
-    """`rule`, giving up unless `holds` is true of the operands at these positions, or of all of them."""
+def only_if(rule: Rule, holds: Callable[[Tensor], bool], *positions: int, otherwise: Rule | None = None) -> Rule:
+    """`rule` if `holds` is true of the operands at these positions, or of all of them."""
 
     @wraps(rule)
     def guarded(*operands: Operand, **attributes: Any) -> Any:
-        checked = [operands[position] for position in positions] if positions else operands
-        return rule(*operands, **attributes) if all(map(holds, flattened(*checked))) else None
+        if all(map(holds, flattened(*[operands[position] for position in positions] or operands))):
+            return rule(*operands, **attributes)
+        return otherwise(*operands, **attributes) if otherwise else None
 
     return guarded
 
@@ -99,3 +100,20 @@ def needing_ranks(rule: Rule, *positions: int) -> Rule:
 
 def needing_constants(rule: Rule, *positions: int) -> Rule:
     return only_if(rule, is_constant, *positions)
+
+
+def ranks_unless_constant(rule: Rule, *positions: int) -> Rule:
+    return only_if(rule, is_constant, *positions, otherwise=ranks_only(ignoring_values(rule, *positions)))
+
+
+def with_operand_ranks(rule: Rule, *ranks: int | None) -> Rule:
+    """`rule`, failing unless the leading operands have these ranks, although the kernel is more lenient."""
+
+    @wraps(rule)
+    def strict(*operands: Operand, **attributes: Any) -> Any:
+        for operand, rank in zip(operands, ranks, strict=False):
+            for tensor in flattened(operand) if rank is not None else ():
+                tensor.dims(rank or 0)
+        return rule(*operands, **attributes)
+
+    return strict

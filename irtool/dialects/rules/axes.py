@@ -2,14 +2,16 @@
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import fixed, scalars
-from irtool.dialects.rules.operands import dims_for, either, insert_dim, known_axis, pairs, spelled_sizes
+from irtool.dialects.rules.operands import dims_for, distinct_axes, either, insert_dim, known_axis, pairs, spelled_sizes
 from irtool.shapes import (
     UNKNOWN,
     Shape,
     Tensor,
     brief,
     divide_evenly,
+    element_count,
     equal,
+    less,
     merge,
     normalize_axis,
     replace_dim,
@@ -50,9 +52,8 @@ def transpose(x: Tensor, perm: Tensor) -> Shape:
     if shape is None:
         return None
     order = perm.ints() or (UNKNOWN,) * len(shape)
-    named = {normalize_axis(axis, len(shape)) for axis in order if isinstance(axis, int)}
+    named = distinct_axes(perm, len(shape))
     others = [(size,) for axis, size in enumerate(shape) if axis not in named]
-    require(len(others) == sum(not isinstance(axis, int) for axis in order), "perm names an axis twice")
     (other,) = (others and either(others)) or (UNKNOWN,)
     return tuple([shape[axis] if isinstance(axis, int) else other for axis in order])
 
@@ -78,11 +79,11 @@ def tile_grad(tensor: Tensor, multiples: Tensor) -> Shape:
 @rule("Pad PadV2")
 def pad(tensor: Tensor, paddings: Tensor, *constant_value: Tensor) -> Shape:
     scalars(*constant_value)
-    return _padded(tensor, paddings, 1)
+    return grown(tensor, paddings)
 
 
 @rule("MirrorPad")
-def mirror_pad(tensor: Tensor, paddings: Tensor) -> Shape:
+def grown(tensor: Tensor, paddings: Tensor, *others: Tensor) -> Shape:
     return _padded(tensor, paddings, 1)
 
 
@@ -106,10 +107,10 @@ def reverse(tensor: Tensor, dims: Tensor) -> Shape:
 
 @rule("ReverseV2")
 def reverse_v2(tensor: Tensor, axis: Tensor) -> Shape:
-    if tensor.shape and 0 not in tensor.shape:
+    """The kernel does not look at the axes of an empty tensor or a scalar."""
+    if tensor.shape and less(0, element_count(tensor.shape)):
         axis.dims(1)
-        axes = [normalize_axis(each, len(tensor.shape)) for each in axis.ints() or () if isinstance(each, int)]
-        require(len({*axes}) == len(axes), "An axis is specified more than once")
+        distinct_axes(axis, len(tensor.shape))
     return tensor.shape
 
 

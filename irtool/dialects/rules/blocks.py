@@ -2,10 +2,11 @@
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.operands import pairs, rank_only
-from irtool.shapes import Shape, Tensor, divide_evenly, less, product, require, same, unknown_dims
+from irtool.shapes import Dim, Shape, Tensor, divide_evenly, less, product, require, same, unknown_dims
 
-# The rank, and the axes of the height, the width and the channels.
-_LAYOUTS = {"NHWC": (4, 1, 2, 3), "NCHW": (4, 2, 3, 1), "NCHW_VECT_C": (5, 2, 3, 1)}
+# The axes of the height, the width and the channels.
+_LAYOUTS = {"NHWC": (1, 2, 3), "NCHW": (2, 3, 1), "NCHW_VECT_C": (2, 3, 1)}
+_VECTOR_WIDTH = 4
 
 
 @rule("SpaceToBatchND")
@@ -38,7 +39,7 @@ def batch_to_space_nd(tensor: Tensor, block_shape: Tensor, crops: Tensor) -> Sha
 
 
 def _blocks(block_shape: Tensor, margins: Tensor) -> Shape:
-    count = same(*block_shape.dims(1), margins.dims(2)[0])
+    count = same(block_shape.dims(1)[0], margins.dims(2)[0])
     if not isinstance(count, int):
         return None
     blocks = block_shape.ints() or unknown_dims(count)
@@ -63,8 +64,7 @@ def _square(block_size: int) -> Tensor:
 
 @rule("SpaceToDepth")
 def space_to_depth(tensor: Tensor, *, block_size: int, data_format: str) -> Shape:
-    rank, height, width, channels = _LAYOUTS[data_format]
-    sizes = list(tensor.dims(rank))
+    sizes, (height, width, channels) = _laid_out(tensor, data_format)
     for axis in (height, width):
         sizes[axis] = divide_evenly(sizes[axis], block_size)
     sizes[channels] *= block_size * block_size
@@ -73,9 +73,15 @@ def space_to_depth(tensor: Tensor, *, block_size: int, data_format: str) -> Shap
 
 @rule("DepthToSpace")
 def depth_to_space(tensor: Tensor, *, block_size: int, data_format: str) -> Shape:
-    rank, height, width, channels = _LAYOUTS[data_format]
-    sizes = list(tensor.dims(rank))
+    sizes, (height, width, channels) = _laid_out(tensor, data_format)
     for axis in (height, width):
         sizes[axis] *= block_size
     sizes[channels] = divide_evenly(sizes[channels], block_size * block_size)
     return tuple(sizes)
+
+
+def _laid_out(tensor: Tensor, data_format: str) -> tuple[list[Dim], tuple[int, int, int]]:
+    if data_format != "NCHW_VECT_C":
+        return list(tensor.dims(4)), _LAYOUTS[data_format]
+    *sizes, width = tensor.dims(5)
+    return [*sizes, same(width, _VECTOR_WIDTH)], _LAYOUTS[data_format]

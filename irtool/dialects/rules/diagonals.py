@@ -39,7 +39,7 @@ def diag_part(tensor: Tensor) -> Shape:
     if tensor.shape is None:
         return None
     half, odd = divmod(len(tensor.shape), 2)
-    require(half > 0 and not odd, f"Input must have even and non-zero rank, input rank is {len(tensor.shape)}")
+    require(not odd, f"Input must have even rank, input rank is {len(tensor.shape)}")
     return merge(tensor.shape[:half], tensor.shape[half:])
 
 
@@ -50,8 +50,7 @@ def main_diagonal(matrices: Tensor) -> Shape:
 
 @rule("MatrixDiagPartV2 MatrixDiagPartV3")
 def diagonals(matrices: Tensor, k: Tensor, padding_value: Tensor) -> Shape:
-    scalars(padding_value)
-    return _band_shape(matrices, _band(k))
+    return _band_shape(matrices, band_of(k))
 
 
 @rule("MatrixSetDiag BatchMatrixSetDiag")
@@ -61,13 +60,13 @@ def set_main_diagonal(matrices: Tensor, diagonal: Tensor) -> Shape:
 
 @rule("MatrixSetDiagV2 MatrixSetDiagV3")
 def set_diagonals(matrices: Tensor, diagonal: Tensor, k: Tensor) -> Shape:
-    return _with_band(matrices, diagonal, _band(k))
+    return _with_band(matrices, diagonal, band_of(k))
 
 
 @rule("MatrixDiagV2 MatrixDiagV3")
 def from_diagonals(diagonal: Tensor, k: Tensor, num_rows: Tensor, num_cols: Tensor, padding_value: Tensor) -> Shape:
     scalars(num_rows, num_cols, padding_value)
-    band, shape = _band(k), diagonal.at_least(1)
+    band, shape = band_of(k), diagonal.at_least(1)
     if band is None or shape is None:
         return None
     stacked = _stacked(band)
@@ -86,11 +85,13 @@ def from_diagonals(diagonal: Tensor, k: Tensor, num_rows: Tensor, num_cols: Tens
 def _side(given: Dim, least: Dim, other_side: Dim) -> Dim:
     if given == -1:
         return least if less_equal(0, other_side) else UNKNOWN
+    if not less_equal(0, given):  # It may be -1.
+        return UNKNOWN
     require(less_equal(least, given), "num_rows or num_cols is too small")
-    return given if less_equal(0, given) else UNKNOWN
+    return given
 
 
-def _band(k: Tensor) -> Band | None:
+def band_of(k: Tensor) -> Band | None:
     k.at_most(1)
     ends = all_known(k.ints())
     if ends is None:

@@ -5,7 +5,7 @@ import re
 from irtool.dialects.registry import rule
 from irtool.shapes import UNKNOWN, Dim, Dims, Shape, ShapeError, Tensor, broadcast, concat, require, same
 
-_TERM = re.compile(r"([^.,>-]*)(\.\.\.)?([^.,>-]*)")
+_TERM = re.compile(r"([^.,>-]*+)(\.\.\.)?([^.,>-]*+)")
 
 
 @rule("Einsum")

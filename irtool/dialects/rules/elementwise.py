@@ -3,7 +3,7 @@
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import broadcasting, merged, unchanged
 from irtool.dialects.rules.operands import shared_handle
-from irtool.shapes import Shape, ShapeError, Tensor, broadcast, equal, merge, same
+from irtool.shapes import Shape, ShapeError, Tensor, broadcast, element_count, equal, merge, same
 
 rule("""
     Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0
@@ -11,7 +11,6 @@ rule("""
     Digamma Erf Erfc Erfinv Exp Expint Expm1 Floor FresnelCos FresnelSin Imag Inv Invert IsFinite IsInf IsNan Lgamma Log
     Log1p LogicalNot Ndtri Neg OnesLike PopulationCount Real Reciprocal Rint Round Rsqrt Sigmoid Sign Sin Sinh Spence
     Sqrt Square Tan Tanh ZerosLike _HostCast _UnaryOpsComposition
-    InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad
 """)(unchanged)
 
 BROADCASTING_OPS = """
@@ -20,8 +19,17 @@ BROADCASTING_OPS = """
     Polygamma Pow RealDiv RightShift SquaredDifference Sub TruncateDiv TruncateMod Xdivy Xlog1py Xlogy Zeta
 """
 
+GRADIENT_OPS = "ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad"
+
 rule(BROADCASTING_OPS)(broadcasting)
 rule("ApproximateEqual")(merged)
+
+
+@rule(GRADIENT_OPS, "InvGrad")
+def gradient(y: Tensor, dy: Tensor) -> Shape:
+    """The kernel asks only for as many elements on both sides."""
+    same(element_count(y.shape), element_count(dy.shape))
+    return y.shape
 
 
 @rule("Equal NotEqual")

@@ -16,6 +16,8 @@ from irtool.shapes import (
     unknown_dims,
 )
 
+TENSOR_SCATTER_OPS = "TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate"
+
 rule("ScatterNdNonAliasingAdd _ParallelConcatUpdate")(unchanged)
 
 
@@ -55,7 +57,7 @@ def scatter_nd(indices: Tensor, updates: Tensor, shape: Tensor) -> Shape:
     return scatter_into(Tensor(spelled_sizes(shape)), indices, updates)
 
 
-@rule("TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate")
+@rule(TENSOR_SCATTER_OPS)
 def scatter_into(tensor: Tensor, indices: Tensor, updates: Tensor) -> Shape:
     merge(gather_nd(tensor, indices), updates.shape)
     return tensor.shape

@@ -79,7 +79,7 @@ def split_sizes(value: Tensor, size_splits: Tensor, axis: Tensor, *, num_split: 
     along = known_axis(axis, len(value.shape))
     if along is None:
         return value.shape if num_split == 1 else rank_only(value.shape)
-    same(*size_splits.dims(1), num_split)
+    same(size_splits.dims(1)[0], num_split)
     sizes = _pieces(size_splits.ints() or (UNKNOWN,) * num_split, value.shape[along])
     return [replace_dim(value.shape, along, size) for size in sizes]
 

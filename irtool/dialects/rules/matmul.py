@@ -18,14 +18,17 @@ def matmul(a: Tensor, b: Tensor, *, transpose_a: bool, transpose_b: bool) -> Sha
 
 @rule("BatchMatMul")
 def batch_matmul(x: Tensor, y: Tensor, *, adj_x: bool, adj_y: bool) -> Shape:
-    matrix = matrix_product(_matrix(x), _matrix(y), adj_x, adj_y)
-    return concat(merge(subshape(x.shape, 0, -2), subshape(y.shape, 0, -2)), matrix)
+    return concat(merge(subshape(x.shape, 0, -2), subshape(y.shape, 0, -2)), matrices_product(x, y, adj_x, adj_y))
 
 
 @rule("BatchMatMulV2 BatchMatMulV3")
 def broadcasting_matmul(x: Tensor, y: Tensor, *, adj_x: bool, adj_y: bool) -> Shape:
-    matrix = matrix_product(_matrix(x), _matrix(y), adj_x, adj_y)
-    return concat(broadcast(subshape(x.shape, 0, -2), subshape(y.shape, 0, -2)), matrix)
+    return concat(broadcast(subshape(x.shape, 0, -2), subshape(y.shape, 0, -2)), matrices_product(x, y, adj_x, adj_y))
+
+
+def matrices_product(x: Tensor, y: Tensor, adj_x: bool, adj_y: bool) -> Dims:
+    """The last two sizes of a batched product."""
+    return matrix_product(_matrix(x), _matrix(y), adj_x, adj_y)
 
 
 def _matrix(batch: Tensor) -> Dims:

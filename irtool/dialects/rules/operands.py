@@ -30,6 +30,13 @@ def known_axis(axis: Tensor, rank: int) -> int | None:
     return 0 if rank == 1 else None
 
 
+def distinct_axes(axes: Tensor, rank: int) -> set[int]:
+    """Those of the axes that are known, counted from the front, for an op that fails when one is named twice."""
+    named = [normalize_axis(axis, rank) for axis in axes.ints() or () if isinstance(axis, int)]
+    require(len({*named}) == len(named), "Axes contains duplicate dimension")
+    return {*named}
+
+
 def checked_size(value: Dim, what: str) -> Dim:
     """`value` as a size, for an op that fails when it is negative."""
     require(less_equal(0, value), f"{what} must be non-negative, but is {brief(value)}")

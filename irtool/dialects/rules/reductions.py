@@ -5,8 +5,8 @@ from collections.abc import Container
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import unchanged
 from irtool.dialects.rules.gradient_axes import reduced_for_gradient
-from irtool.dialects.rules.operands import either, known_axis
-from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, normalize_axis, replace_dim, require, unknown_dims
+from irtool.dialects.rules.operands import distinct_axes, either, known_axis
+from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, replace_dim, require, unknown_dims
 
 REDUCTION_OPS = "All Any EuclideanNorm Max Mean Min Prod Sum"
 
@@ -22,8 +22,8 @@ def reduction(tensor: Tensor, axes: Tensor, *, keep_dims: bool) -> Shape:
         return known
     if listed is None:
         return _ones_only(shape) if keep_dims or not shape else None
-    named = [normalize_axis(axis, len(shape)) for axis in listed if isinstance(axis, int)]
-    require(len({*named}) == len(named) and len(listed) <= len(shape), "Axes contains duplicate dimension")
+    named = distinct_axes(axes, len(shape))
+    require(len(listed) <= len(shape), f"Cannot reduce {len(listed)} axes of a tensor of rank {len(shape)}")
     reduced = range(len(shape)) if len(listed) == len(shape) else named
     kept = without_axes(shape, reduced, keep_dims)
     if len(reduced) == len(listed):

@@ -6,8 +6,10 @@ from irtool.dialects.rules.gathering import after_prefix, rows_for
 from irtool.dialects.rules.operands import checked_size
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, concat, less, require, same, subshape
 
+SORTED_OPS = "SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum"
 
-@rule("SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum")
+
+@rule(SORTED_OPS)
 def sorted_segments(data: Tensor, segment_ids: Tensor) -> Shape:
     ids = Tensor(segment_ids.dims(1))
     return concat((rows_for([segment_ids]),), after_prefix(data, ids))
@@ -23,7 +25,7 @@ def counted_segments(data: Tensor, segment_ids: Tensor, num_segments: Tensor) ->
 
 @rule("SparseSegmentMean SparseSegmentSqrtN SparseSegmentSum")
 def sparse_segments(data: Tensor, indices: Tensor, segment_ids: Tensor) -> Shape:
-    return _selected_rows(data, indices, segment_ids, rows_for([segment_ids]))
+    return selected_rows(data, indices, segment_ids, rows_for([segment_ids]))
 
 
 @rule("""
@@ -31,16 +33,16 @@ def sparse_segments(data: Tensor, indices: Tensor, segment_ids: Tensor) -> Shape
     SparseSegmentMeanGrad SparseSegmentSqrtNGrad SparseSegmentSumGrad
 """)
 def counted_sparse_segments(data: Tensor, indices: Tensor, segment_ids: Tensor, rows: Tensor) -> Shape:
-    return _selected_rows(data, indices, segment_ids, _count(rows, "The number of rows"))
+    return selected_rows(data, indices, segment_ids, _count(rows, "The number of rows"))
 
 
 @rule("SparseSegmentMeanGradV2 SparseSegmentSqrtNGradV2 SparseSegmentSumGradV2")
 def sparse_segments_sparse_grad(grad: Tensor, indices: Tensor, segment_ids: Tensor, rows: Tensor) -> list[Shape]:
     scalars(rows)
-    return [_selected_rows(grad, indices, segment_ids, UNKNOWN), (UNKNOWN,)]
+    return [selected_rows(grad, indices, segment_ids, UNKNOWN), (UNKNOWN,)]
 
 
-def _selected_rows(data: Tensor, indices: Tensor, segment_ids: Tensor, rows: Dim) -> Shape:
+def selected_rows(data: Tensor, indices: Tensor, segment_ids: Tensor, rows: Dim) -> Shape:
     same(*indices.dims(1), *segment_ids.dims(1))
     return concat((rows,), subshape(data.at_least(1), 1))
 
@@ -62,7 +64,7 @@ def dense_bincount(values: Tensor, size: Tensor, weights: Tensor) -> Shape:
 
 @rule("HistogramFixedWidth")
 def histogram(values: Tensor, value_range: Tensor, nbins: Tensor) -> Shape:
-    same(*value_range.dims(1), 2)
+    same(value_range.dims(1)[0], 2)
     bins = _count(nbins, "nbins")
     require(less(0, bins), "Requires nbins > 0")
     return (bins,)
