@@ -1,0 +1,174 @@
+"""Why a rank or a size is unknown: following each question back until it has an answer."""
+
+from typing import Literal, NamedTuple
+
+from irtool import ir
+from irtool.dialects.consulted import consulted_values
+from irtool.dialects.registry import evaluator
+from irtool.reports import CauseKind
+from irtool.shapes import UNKNOWN, Expr, Tensor
+
+from .executor import back_edge
+from .frame import Origin
+from .report import Reporter
+from .solver import BRANCHES, LOOPS
+from .structure import forwarded_from
+
+_SHAPE_READERS = frozenset({"tf.Shape", "tf.ShapeN", "tf.Size", "tf.Rank"})
+_HANDING_ON = frozenset({"tf.Identity", "tf.IdentityN", "tf.Cast"})
+
+
+class Question(NamedTuple):
+    """What is unknown about a value: its rank, its elements, or the size at one axis."""
+
+    value: ir.Value
+    about: Literal["rank", "elements"] | int
+
+
+class Root(NamedTuple):
+    kind: CauseKind
+    value: ir.Value
+    reason: str
+    remedy: str
+
+
+Answer = list[Question | Root]
+
+_DECLARE = "state the shape in its type, or pass it through tf.EnsureShape"
+
+
+class Investigator:
+    def __init__(self, reporter: Reporter) -> None:
+        self.reporter = reporter
+        self.solution = reporter.solution
+        self.facts = reporter.solution.facts
+
+    def open_questions(self, value: ir.Value) -> Answer:
+        shape = self.facts[value].shape
+        if shape is None:
+            return [Question(value, "rank")]
+        return [question for axis in range(len(shape)) for question in self._asked_of(value, axis)]
+
+    def _asked_of(self, value: ir.Value, about: Literal["rank", "elements"] | int) -> Answer:
+        """The questions that this one comes down to. A symbol leads straight to where it first stands."""
+        fact = self.facts[value]
+        if fact.shape is None and about != "elements":
+            return [Question(value, "rank")]
+        if about == "rank" or (isinstance(about, int) and about >= len(fact.shape or ())):
+            return []
+        parts = (
+            (fact.value if fact.value is not None else (UNKNOWN,))
+            if about == "elements"
+            else ((fact.shape or ())[about],)
+        )
+        symbols = {symbol for part in parts if isinstance(part, Expr) for symbol in part.symbols}
+        origins = [symbol.origin for symbol in sorted(symbols, key=lambda symbol: symbol.serial)]
+        questions: Answer = [Question(*origin) for origin in origins if isinstance(origin, Origin)]
+        return [*questions, Question(value, about)] if UNKNOWN in parts else questions
+
+    def answer(self, question: Question) -> Answer:
+        value, about = question
+        if inner := forwarded_from(value):
+            return self._asked_of(inner, about)
+        if value in self.reporter.inputs:
+            return [self._input(question)]
+        if value in self.solution.sources:
+            return self._arrival(question)
+        if isinstance(value.owner, ir.Operation):
+            return self._computation(question, value.owner)
+        return [Root("no rule", value, "it is given by an op whose regions or functions have no rule", _DECLARE)]
+
+    def _input(self, question: Question) -> Root:
+        value, about = question
+        name = self.reporter.inputs[value].names[0]
+        if about == "elements":
+            return Root("input", value, "a shape depends on the values fed to this input", "make it a constant")
+        shape = self.facts[value].shape
+        if shape is None:
+            return Root("input", value, "this input has no rank", f"--input {name}=SIZE,SIZE,...")
+        sizes = ",".join(str(size) if isinstance(size, int) else "SIZE" for size in shape)
+        return Root("input", value, "the caller chooses sizes of this input", f"--input {name}={sizes}")
+
+    def _arrival(self, question: Question) -> Answer:
+        """A value that a call, a branch or a loop hands on."""
+        value, about = question
+        owner = value.owner
+        sources = list(self.solution.sources[value])
+        name = owner.name if isinstance(owner, ir.Operation) else ""
+        earlier = [each for source in sources for each in self._asked_of(source, about)]
+        unknowable = [each for each in earlier if isinstance(each, Question) and not isinstance(each.about, int)]
+        what = "rank" if about == "rank" else "value" if about == "elements" else "size"
+        if isinstance(owner, ir.Operation) and (name in LOOPS or any(map(back_edge, owner.operands))):
+            entry = (
+                owner.operands[value.index]
+                if name in LOOPS
+                else next((v for v in owner.operands if not back_edge(v)), value)
+            )
+            if isinstance(about, str) and (on_entry := self._asked_of(entry, about)):
+                return on_entry
+            remedy = "keep it the same on every trip, for instance by writing into a tensor of the final size"
+            return [
+                Root("loop", value, f"the {what} changes from one trip of this loop to the next", remedy),
+                *unknowable,
+            ]
+        if unknowable or (earlier and len(sources) == 1):
+            return unknowable or earlier
+        if name in BRANCHES or name == "tf_executor.Merge":
+            return [Root("branches", value, f"the branches give different {what}s", "make them agree")]
+        remedy = "-tf-guarantee-all-funcs-one-use gives each caller its own copy"
+        return [Root("callers", value, f"the {what} differs from one call to another", remedy)]
+
+    def _computation(self, question: Question, op: ir.Operation) -> Answer:
+        value, about = question
+        operands = tuple([self.facts[operand] for operand in op.operands])
+        rule, _, error, _ = self.solution.inferrer.infer(op, operands)
+        if about == "elements":
+            return self._elements(value, op)
+        if rule is None:
+            remedy = f'register one with @irtool.rule("{op.name.removeprefix("tf.")}") and --load it'
+            return [Root("no rule", value, f"'{op.name}' has no shape rule", remedy)]
+        if error:
+            return [Root("contradiction", value, f"this op cannot run: {error}", "correct its operands")]
+        consulted = consulted_values(rule, self.solution.inferrer.node(op, operands))
+        answer: Answer = []
+        for operand, fact, is_read in zip(op.operands, operands, consulted, strict=True):
+            if fact.dtype in ("resource", "variant"):
+                answer += self._contents(value, operand, fact)
+            elif (
+                fact.shape is None or UNKNOWN in fact.shape or (is_read and about == "rank" and fact.elements() is None)
+            ):
+                answer += self.open_questions(operand)
+            elif is_read and about != "rank" and (fact.value is None or UNKNOWN in fact.value):
+                answer.append(Question(operand, "elements"))
+        return answer or [_data_dependent(value, op)]
+
+    def _elements(self, value: ir.Value, op: ir.Operation) -> Answer:
+        if op.name in _SHAPE_READERS:
+            return self.open_questions(op.operands[value.index]) or [_data_dependent(value, op)]
+        is_computed = evaluator.find(op.name) is not None and self.facts[value].elements() is not None
+        earlier = [each for operand in op.operands if is_computed for each in self._asked_of(operand, "elements")]
+        return earlier or [Root("data", value, f"a shape depends on the values that '{op.name}' computes", _DECLARE)]
+
+    def _contents(self, value: ir.Value, handle: ir.Value, fact: Tensor) -> Answer:
+        if fact.dtype == "variant" or (fact.handle and fact.handle.kind):
+            reason = "the shape of what this list, dataset or table holds is not fixed"
+            return [Root("handle", value, reason, "give it a full element shape where it is made")]
+        subtype = "!tf_type.resource<tensor<...>>"
+        reason = "this variable's type does not give its whole shape"
+        return [Root("variable", self._handle_source(handle), reason, f"give it the element type {subtype}")]
+
+    def _handle_source(self, handle: ir.Value) -> ir.Value:
+        seen = {handle}
+        while True:
+            owner = handle.owner
+            earlier = [forwarded_from(handle), *self.solution.sources.get(handle, ())]
+            if isinstance(owner, ir.Operation) and owner.name in _HANDING_ON | LOOPS:
+                earlier.insert(0, owner.operands[handle.index])
+            source = next((each for each in earlier if each and each not in seen), None)
+            if source is None:
+                return handle
+            seen.add(handle := source)
+
+
+def _data_dependent(value: ir.Value, op: ir.Operation) -> Root:
+    return Root("data", value, f"the shape that '{op.name}' gives depends on its data", f"if it is fixed, {_DECLARE}")

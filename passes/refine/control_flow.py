@@ -1,0 +1,98 @@
+"""If, Case and While, whose arms are either regions or functions."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+from irtool import ir
+from irtool.shapes import UNKNOWN, Tensor
+from irtool.shapes.lattice import join
+from irtool.shapes.polynomial import next_serial
+
+from ..engine.inferrer import Tensors
+from ..engine.tasks import Task
+from .calls import call_function, define_results, link_function
+from .frame import Frame, Outcome, Runs, declared, with_symbols
+from .regions import known_scalar, run_region
+from .structure import yielded
+from .widening import agreement_within, enter_loop, widen
+
+Arm = ir.Region | ir.Operation | None
+
+
+def run_branches(frame: Frame, op: ir.Operation) -> Task[None]:
+    selector, *arguments = frame.solver.variables.operands(frame, op)
+    arms: Sequence[Arm] = op.regions or frame.solver.call_graph.branches(op)
+    taken = _taken(op, selector, len(arms))
+    outcomes: list[Outcome] = []
+    for index, arm in enumerate(arms):
+        runs = Runs.MAYBE if taken is None else Runs.ALWAYS if index == taken else Runs.NEVER
+        outcome = yield _run_arm(frame, op, index, arm, tuple(arguments), runs)
+        _link(frame, arm, op.operands[1:], op.results)
+        if runs is not Runs.NEVER:
+            outcomes.append(outcome)
+    finishing = [outcome for outcome in outcomes if not outcome.diverges]
+    frame.diverges |= not finishing
+    if taken is not None and finishing and all(result.users for result in op.results):
+        frame.learn(op, finishing[0].equalities)
+    results = _join_outcomes(frame, finishing) if finishing else ()
+    define_results(frame, op, results)
+
+
+def _taken(op: ir.Operation, selector: Tensor, count: int) -> int | None:
+    value = known_scalar(selector)
+    if value is None:
+        return None
+    if op.name.startswith(("tf.If", "tf.StatelessIf")):
+        return 0 if value else 1
+    return value if 0 <= value < count else count - 1
+
+
+def _join_outcomes(frame: Frame, outcomes: list[Outcome]) -> Tensors:
+    """One arm may know that `n` is 8 and give 8, while the other gives `n`. So try each arm's way of putting it."""
+    if len(outcomes) != 2 or not any(outcome.equalities for outcome in outcomes):
+        return tuple([reduce(join, column) for column in zip(*[each.results for each in outcomes], strict=False)])
+    attempts = []
+    for one, other in (outcomes, outcomes[::-1]):
+        with agreement_within(frame, other) as agree:
+            attempts.append([join(a, b, agree) for a, b in zip(one.results, other.results, strict=False)])
+    return tuple(
+        [min(pair, key=lambda fact: (fact.shape or ()).count(UNKNOWN)) for pair in zip(*attempts, strict=True)]
+    )
+
+
+def run_loop(frame: Frame, op: ir.Operation) -> Task[None]:
+    """Whatever `shape_invariant` says, the results are what holds on entry and after any number of trips."""
+    call_graph = frame.solver.call_graph
+    condition, body = op.regions or (call_graph.function(op, "cond"), call_graph.function(op, "body"))
+    entry = frame.solver.variables.operands(frame, op)
+    # A condition region may yield the values for the body, and for the results, after its verdict.
+    forwards = isinstance(condition, ir.Region) and len(yielded(condition)) > 1
+    is_stable = False
+    while not is_stable:
+        serial = next_serial()
+        head = enter_loop(frame, op.results, entry)
+        state = tuple(map(with_symbols, head, op.results))
+        verdict: Outcome = yield _run_arm(frame, op, 0, condition, state, Runs.MAYBE)
+        trip: Outcome = yield _run_arm(frame, op, 1, body, verdict.results[1:] if forwards else state, Runs.MAYBE)
+        is_stable = widen(frame, op.results, head, trip._replace(results=trip.results or declared(op.results)), serial)
+    _link(frame, condition, op.results, ())
+    _link(frame, body, op.results, op.results)
+    frame.solver.link(op.results, op.operands)
+    define_results(frame, op, () if forwards else head)
+
+
+def _run_arm(frame: Frame, op: ir.Operation, index: int, arm: Arm, arguments: Tensors, runs: Runs) -> Task[Outcome]:
+    outcome = Outcome(())
+    if isinstance(arm, ir.Operation):
+        outcome, _ = yield call_function(frame, op, arm, arguments, runs, index)
+    elif arm and arm.blocks:
+        outcome = yield run_region(frame, op, arm, arguments, runs)
+    return outcome
+
+
+def _link(frame: Frame, arm: Arm, operands: Sequence[ir.Value], results: Sequence[ir.Value]) -> None:
+    if isinstance(arm, ir.Operation):
+        link_function(frame, arm, operands, results)
+    elif arm and arm.blocks:
+        frame.solver.link(arm.blocks[0].arguments, operands)
+        frame.solver.link(results, yielded(arm))

@@ -1,0 +1,160 @@
+"""One function, analysed for one set of arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import TYPE_CHECKING, NamedTuple
+
+from irtool import ir
+from irtool.dialects.binding import Node
+from irtool.dialects.conversion import is_ref, tensor_of
+from irtool.shapes import UNKNOWN, Dim, ShapeError, Tensor, format_shape
+from irtool.shapes.dims import collecting_equalities
+from irtool.shapes.equalities import Equalities, Equality
+from irtool.shapes.lattice import meet
+from irtool.shapes.polynomial import new_symbol, next_serial
+
+from ..engine.inferrer import Rule, Tensors
+from .liveness import needed_ops
+
+if TYPE_CHECKING:
+    from .solver import Solver
+
+
+class Runs(IntEnum):
+    """Whether code runs when its function does. It decides what a contradiction there is: error, warning or nothing."""
+
+    ALWAYS = 0
+    MAYBE = 1
+    NEVER = 2
+
+
+class Origin(NamedTuple):
+    """Where a symbol stands for the first time."""
+
+    value: ir.Value
+    axis: int
+
+
+class Finding(NamedTuple):
+    """A contradiction. One that a rule raised comes with what is needed to give its context."""
+
+    op: ir.Operation
+    runs: Runs
+    message: str
+    case: tuple[Rule, Node] | None = None
+
+
+class Outcome(NamedTuple):
+    """What a region or a function gives back. It `diverges` while it waits on a recursive call's first result."""
+
+    results: Tensors
+    equalities: Sequence[Equality] = ()
+    diverges: bool = False
+
+
+class Facts(dict[ir.Value, Tensor]):
+    def __missing__(self, value: ir.Value) -> Tensor:
+        return tensor_of(value.type)
+
+
+def declared(values: Iterable[ir.Value]) -> Tensors:
+    return tuple([tensor_of(value.type) for value in values])
+
+
+def with_symbols(fact: Tensor, value: ir.Value) -> Tensor:
+    """`fact` with a new symbol for each unknown size. A ref variable gets none: its sizes may change between reads."""
+    if not fact.shape or UNKNOWN not in fact.shape or is_ref(value.type):
+        return fact
+    sizes: list[Dim] = [
+        new_symbol(origin=Origin(value, axis)) if size is UNKNOWN else size for axis, size in enumerate(fact.shape)
+    ]
+    return fact._replace(shape=tuple(sizes))
+
+
+def meet_declared(fact: Tensor, type: ir.Type) -> Tensor:
+    stated = tensor_of(type)
+    try:
+        return meet(fact, stated)
+    except ShapeError:
+        shapes = format_shape(fact.shape), format_shape(stated.shape)
+        raise ShapeError("Shape {} contradicts the declared shape {}".format(*shapes)) from None
+
+
+class Frame:
+    def __init__(self, solver: Solver, function: ir.Operation) -> None:
+        self.solver = solver
+        self.function = function
+        self.serial = next_serial()
+        self.facts = Facts()
+        self.equalities = Equalities()
+        self.outcome = Outcome(())
+        self.arguments: Tensors = ()
+        """The arguments, with what the body has shown about them."""
+        self.findings: dict[ir.Operation, Finding] = {}
+        self.callees: dict[tuple[ir.Operation, ir.Operation, int], Frame] = {}
+        """The frame that each call ends up with; those from a loop's earlier trips are only in `reached`."""
+        self.reached: dict[tuple[Frame, Runs], ir.Operation] = {}
+        self.loop_heads: dict[ir.Value, Tensor] = {}
+        # The state of the walk.
+        self.runs = Runs.ALWAYS
+        self.may_learn = True
+        self.diverges = False
+
+    def read(self, values: Iterable[ir.Value]) -> Tensors:
+        facts = map(self.facts.__getitem__, values)
+        return tuple(map(self.equalities.resolve, facts) if self.equalities.learned else facts)
+
+    def define(self, op: ir.Operation, values: Iterable[ir.Value], facts: Iterable[Tensor]) -> None:
+        """Record what `op` gives these values, together with what their types say."""
+        for value, fact in zip(values, facts, strict=False):
+            self.facts[value] = with_symbols(self.checked(op, fact, value.type, learn=value.owner is op), value)
+
+    def checked(self, op: ir.Operation, fact: Tensor, type: ir.Type, learn: bool = False) -> Tensor:
+        """`fact` met with a declared type. A conflict is reported at `op`, and the type stands."""
+        if fact.handle is None and tensor_of(type) == (None, fact.dtype, None, None):
+            return fact
+        try:
+            with collecting_equalities() as equalities:
+                met = meet_declared(fact, type)
+        except ShapeError as error:
+            self.report(op, f"{error} in '{op.name}'.")
+            return tensor_of(type)
+        if learn and equalities:
+            self.learn(op, equalities)
+        return met
+
+    def is_certain(self, op: ir.Operation) -> bool:
+        """Whether the code around `op` can only finish if `op` does, so that what it requires is a fact there."""
+        if not self.may_learn:
+            return False
+        needed = self.solver.needed.get(self.function)
+        if needed is None:
+            needed = self.solver.needed[self.function] = needed_ops(self.function)
+        return op in needed
+
+    def learn(self, op: ir.Operation, equalities: Sequence[Equality]) -> None:
+        if self.is_certain(op):
+            try:
+                self.equalities.learn(equalities)
+            except ShapeError as error:
+                self.report(op, f"{error} in '{op.name}'.")
+
+    def report(self, op: ir.Operation, message: str, case: tuple[Rule, Node] | None = None) -> None:
+        earlier = self.findings.get(op)
+        if earlier is None or earlier.runs > self.runs:
+            self.findings[op] = Finding(op, self.runs, message, case)
+
+    def settle(self, values: Iterable[ir.Value]) -> None:
+        """Apply the equalities known now to values that were recorded before them."""
+        for value in values:
+            if fact := self.facts.get(value):
+                resolved = self.equalities.resolve(fact)
+                if resolved != fact:
+                    self.facts[value] = resolved
+                    self.solver.learned_backward |= _number_count(resolved) > _number_count(fact)
+
+
+def _number_count(fact: Tensor) -> int:
+    return sum(isinstance(size, int) for size in fact.shape or ())

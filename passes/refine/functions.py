@@ -1,0 +1,83 @@
+"""Analysing a function's body, to a fixed point if it is recursive."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from irtool import ir
+from irtool.shapes.lattice import forget_newer, join
+from irtool.shapes.polynomial import next_serial
+
+from ..engine.inferrer import Tensors
+from ..engine.tasks import Task
+from .frame import Frame, Outcome
+from .regions import run_blocks
+
+if TYPE_CHECKING:
+    from .solver import Solver
+
+
+def analyse_function(solver: Solver, function: ir.Operation, arguments: Tensors) -> Task[Frame]:
+    members = solver.cycles.get(function)
+    if members is None:
+        frame = Frame(solver, function)
+        yield _run_body(frame, arguments)
+        return frame
+    cycle = Cycle(solver)
+    solver.open_cycles.update(dict.fromkeys(members, cycle))
+    while True:
+        cycle.has_changed = False
+        cycle.frames.clear()
+        yield cycle.call(function, arguments)
+        if not cycle.has_changed:
+            break
+    for member in members:
+        del solver.open_cycles[member]
+    return cycle.frames[function]
+
+
+def _run_body(frame: Frame, arguments: Tensors) -> Task[None]:
+    function = frame.function
+    formals = function.body.arguments
+    frame.define(function, formals, arguments)
+    given = {formal: frame.facts[formal] for formal in formals}
+    results = yield run_blocks(frame, function.regions[0])
+    if frame.equalities.learned:
+        frame.settle(list(frame.facts))
+    frame.arguments = frame.read(formals)
+    # The arguments' types must go on admitting whatever the callers pass.
+    frame.facts.update(given)
+    frame.outcome = Outcome(results, frame.equalities.learned, frame.diverges)
+
+
+class Cycle:
+    """Functions that call each other. Each has one summary, the join over all its calls, which grows until it holds."""
+
+    def __init__(self, solver: Solver) -> None:
+        self.solver = solver
+        self.serial = next_serial()
+        self.has_changed = False
+        self.frames: dict[ir.Operation, Frame] = {}
+        self._arguments: dict[ir.Operation, Tensors] = {}
+        self._results: dict[ir.Operation, Tensors] = {}
+
+    def call(self, function: ir.Operation, arguments: Tensors) -> Task[Frame]:
+        self._include(self._arguments, function, arguments)
+        frame = self.frames.get(function)
+        if frame is None:
+            frame = self.frames[function] = Frame(self.solver, function)
+            frame.outcome = self._summary(function)
+            yield _run_body(frame, self._arguments[function])
+            if not frame.outcome.diverges:
+                self._include(self._results, function, frame.outcome.results)
+            frame.outcome, frame.arguments = self._summary(function), ()
+        return frame
+
+    def _summary(self, function: ir.Operation) -> Outcome:
+        return Outcome(self._results.get(function, ()), diverges=function not in self._results)
+
+    def _include(self, table: dict[ir.Operation, Tensors], function: ir.Operation, facts: Tensors) -> None:
+        facts = tuple([forget_newer(fact, self.serial) for fact in facts])
+        joined = tuple(map(join, table.get(function, facts), facts))
+        self.has_changed |= table.get(function) != joined
+        table[function] = joined

@@ -1,0 +1,171 @@
+"""A solution as rows for people and programs, with a name for each symbol."""
+
+import re
+from collections.abc import Sequence
+from functools import reduce
+
+from irtool.syntax.locations import node_name
+
+from irtool import ir
+from irtool.dialects.conversion import type_of
+from irtool.reports import FunctionShapes, Row, ShapeReport, SpelledShape, Status
+from irtool.shapes import Dim, Expr, Tensor, Unknown
+from irtool.shapes.lattice import join
+from irtool.shapes.polynomial import Symbol
+from irtool.shapes.spelling import spell
+from irtool.syntax.written_names import written_name
+
+from . import Solution, refine
+from .frame import Origin
+from .inputs import Input, argument_names, inputs_of_function, is_reserved
+from .structure import WRAPPERS, forwarded_from, returns
+
+
+def report_shapes(module: ir.Module, inputs: Sequence[str]) -> ShapeReport:
+    return Reporter(module, solve_or_raise(module, inputs)).report()
+
+
+def solve_or_raise(module: ir.Module, inputs: Sequence[str]) -> Solution:
+    reported = len(module.diagnostics)
+    solution = refine(module, inputs)
+    if any(diagnostic.severity == "error" for diagnostic in module.diagnostics[reported:]):
+        raise ir.Error(module.diagnostics[reported:])
+    return solution
+
+
+class Reporter:
+    def __init__(self, module: ir.Module, solution: Solution) -> None:
+        self.module = module
+        self.solution = solution
+        self.inputs: dict[ir.Value, Input] = {
+            each.value: each for function in solution.entries for each in inputs_of_function(module, function)
+        }
+        self._names: dict[Symbol, str] = {}
+        self._taken = {symbol.name for value in self.inputs for symbol in symbols_of(solution.facts[value])}
+        self._serials: dict[str, int] = {}
+        self._described: dict[tuple[Tensor, ir.Type], tuple[str, str, SpelledShape, Status]] = {}
+        self._argument_names: dict[ir.Operation, list[list[str]]] = {}
+
+    def report(self) -> ShapeReport:
+        entries = set(self.solution.entries)
+        functions = [function for function in self.solution.call_graph.functions if ir.has_body(function)]
+        return ShapeReport([self._function(function, function in entries) for function in functions])
+
+    def _function(self, function: ir.Operation, is_entry: bool) -> FunctionShapes:
+        name = ir.symbol_name(function) or ""
+        arguments = [self.row(argument, name) for argument in function.body.arguments]
+        values = [
+            self.row(result, name)
+            for op in function.walk()
+            if op.results and op.name not in WRAPPERS and op not in self.solution.inserted_casts
+            for result in op.results
+            if isinstance(result.type, ir.TensorType)
+        ]
+        columns = zip(*[exit.operands for exit in returns(function)], strict=True)
+        results = [self._result(port, column, name) for port, column in enumerate(columns)]
+        return FunctionShapes(name, is_entry, function, arguments, values, results)
+
+    def _result(self, port: int, returned: Sequence[ir.Value], function: str) -> Row:
+        values = [self._definition(value) for value in returned]
+        type, _, shape, status = self._describe(reduce(join, map(self.solution.facts.__getitem__, values)), values[0])
+        return self.row(values[0], function)._replace(port=port, type=type, shape=shape, status=status)
+
+    def _definition(self, value: ir.Value) -> ir.Value:
+        """The value that this one only hands on."""
+        while True:
+            owner = value.owner
+            is_cast = isinstance(owner, ir.Operation) and owner in self.solution.inserted_casts
+            inner = owner.operands[0] if is_cast and isinstance(owner, ir.Operation) else forwarded_from(value)
+            if inner is None:
+                return value
+            value = inner
+
+    def row(self, value: ir.Value, function: str | None = None) -> Row:
+        owner = value.owner
+        if isinstance(owner, ir.Operation):
+            op, name, position = owner.name, node_name(self.module, owner), owner.position
+            label = name and (f"{name}:{value.index}" if _has_several_outputs(owner) else name)
+        else:
+            op, name, position = None, self._argument_name(owner, value.index), _argument_position(owner, value.index)
+            label = None if name == f"arg{value.index}" else name
+        line = self.module.source.line_and_column(position)[0] if position >= 0 else None
+        label = label or written_name(self.module, value) or name or ""
+        described = self._describe(self.solution.facts[value], value)
+        return Row(function or _function_around(owner), label, op, name, value.index, line, position, *described, value)
+
+    def _argument_name(self, block: ir.Block, index: int) -> str:
+        function = block.parent
+        if function is None or function.name != "func.func" or function.body is not block:
+            return f"arg{index}"
+        if function not in self._argument_names:
+            self._argument_names[function] = argument_names(function)
+        return self._argument_names[function][index][0]
+
+    def _describe(self, fact: Tensor, value: ir.Value) -> tuple[str, str, SpelledShape, Status]:
+        described = self._described.get((fact, value.type))
+        if described is None:
+            type = type_of(fact, value.type)
+            dtype = (type.element if isinstance(type, ir.TensorType) else type).text.replace("!tf_type.", "")
+            shape = None if fact.shape is None else tuple(map(self._spell, fact.shape))
+            described = self._described[fact, value.type] = type.text, dtype, shape, self._status(fact)
+        return described
+
+    def _spell(self, size: Dim) -> int | str | None:
+        return spell(size, self.name) if isinstance(size, Expr) else size if isinstance(size, int) else None
+
+    def _status(self, fact: Tensor) -> Status:
+        if fact.dtype in ("resource", "variant"):
+            return "handle"
+        if fact.shape is None:
+            return "unranked" if fact.dtype else "static"
+        if all(isinstance(size, int) for size in fact.shape):
+            return "static"
+        is_told = not any(isinstance(size, Unknown) for size in fact.shape)
+        return "symbolic" if is_told and all(map(self._input_of, symbols_of(fact))) else "unknown"
+
+    def _input_of(self, symbol: Symbol) -> Input | None:
+        return self.inputs.get(symbol.origin.value) if isinstance(symbol.origin, Origin) else None
+
+    def name(self, symbol: Symbol) -> str:
+        """The user's name, or `image_0` for an input's first size, or `n1` for the first that only a run decides."""
+        if symbol not in self._names:
+            source, origin = self._input_of(symbol), symbol.origin
+            if symbol.name:
+                self._names[symbol] = symbol.name
+            elif source and isinstance(origin, Origin):
+                stem = re.sub(r"\W+|^(?=\d)", "_", source.names[0], flags=re.ASCII)
+                self._names[symbol] = self._unused(f"{stem}_{origin.axis}", separator="_")
+            else:
+                self._names[symbol] = self._unused("n", separator="")
+        return self._names[symbol]
+
+    def _unused(self, stem: str, separator: str) -> str:
+        name = stem
+        while name in self._taken or name == "n" or is_reserved(name):
+            self._serials[stem] = self._serials.get(stem, 0) + 1
+            name = f"{stem}{separator}{self._serials[stem]}"
+        self._taken.add(name)
+        return name
+
+
+def symbols_of(fact: Tensor) -> list[Symbol]:
+    """The symbols in the shape, oldest first."""
+    symbols = {symbol for size in fact.shape or () if isinstance(size, Expr) for symbol in size.symbols}
+    return sorted(symbols, key=lambda symbol: symbol.serial)
+
+
+def _has_several_outputs(op: ir.Operation) -> bool:
+    return len(op.results) > 1 and isinstance(op.results[1].type, ir.TensorType)
+
+
+def _function_around(item: ir.Operation | ir.Block) -> str:
+    parent = item.parent
+    while parent and parent.name != "func.func":
+        parent = parent.parent
+    return (parent and ir.symbol_name(parent)) or ""
+
+
+def _argument_position(block: ir.Block, index: int) -> int:
+    if block.argument_locations:
+        return block.argument_locations[index][0]
+    return block.parent.position if block.parent else -1

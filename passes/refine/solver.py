@@ -1,0 +1,105 @@
+"""One analysis of a whole module: which handler takes which op, and where it all starts."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from irtool import ir
+from irtool.dialects.registry import rule
+from irtool.shapes import Tensor
+
+from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
+from ..engine.inferrer import Inferrer, Rule, Tensors
+from ..engine.tasks import Task, run_tasks
+from .attached import run_attached
+from .calls import run_call
+from .control_flow import run_branches, run_loop
+from .executor import run_graph
+from .frame import Frame, declared
+from .functions import Cycle, analyse_function
+from .inputs import PLACEHOLDERS
+from .regions import run_wrapper
+from .steps import Step, step
+from .structure import WRAPPERS
+from .variables import ASSIGN, Variables
+
+Handler = Callable[[Frame, ir.Operation], Task[None] | None]
+
+
+def _assign(frame: Frame, op: ir.Operation) -> None:
+    frame.solver.variables.note_assignment(frame, op)
+    step(frame, op)
+
+
+def _placeholder(frame: Frame, op: ir.Operation) -> None:
+    step(frame, op)
+    for result in op.results:
+        if result in frame.solver.given:
+            frame.facts[result] = frame.solver.given[result]
+
+
+BRANCHES = frozenset({"tf.If", "tf.StatelessIf", "tf.IfRegion", "tf.Case", "tf.StatelessCase", "tf.CaseRegion"})
+LOOPS = frozenset({"tf.While", "tf.StatelessWhile", "tf.WhileRegion"})
+
+_HANDLERS: dict[str, Handler] = {
+    **dict.fromkeys(WRAPPERS, run_wrapper),
+    **dict.fromkeys(CALLEE_ATTRIBUTES, run_call),
+    **dict.fromkeys(BRANCHES, run_branches),
+    **dict.fromkeys(LOOPS, run_loop),
+    **dict.fromkeys(PLACEHOLDERS, _placeholder),
+    "tf_executor.graph": run_graph,
+    ASSIGN: _assign,
+}
+
+
+def true_rule(op: str, attributes: Mapping[str, Any]) -> Rule | None:
+    """This pass's policy: every op's own rule, with omitted attributes at their defaults."""
+    return rule.find(op)
+
+
+class Solver:
+    """`given` holds what the user says of inputs. After `solve`, `roots` leads to every frame that matters."""
+
+    def __init__(self, call_graph: CallGraph, inferrer: Inferrer, given: Mapping[ir.Value, Tensor]) -> None:
+        self.call_graph = call_graph
+        self.inferrer = inferrer
+        self.given = given
+        self.variables = Variables(call_graph)
+        self.roots: list[Frame] = []
+        self.sources: dict[ir.Value, dict[ir.Value, None]] = {}
+        """For each value that control flow or a call defines, the values that arrive there."""
+        self.learned_backward = False
+        self.steps: dict[tuple[object, ...], Step] = {}
+        self.needed: dict[ir.Operation, set[ir.Operation]] = {}
+        self.frames: dict[ir.Operation, dict[Tensors, Frame]] = {}
+        self.open_cycles: dict[ir.Operation, Cycle] = {}
+        recursive = [group for group in call_graph.components if group[0] in call_graph.recursive]
+        self.cycles = {function: group for group in recursive for function in group}
+
+    def solve(self, entries: Iterable[ir.Operation]) -> None:
+        for function in entries:
+            self._start_from(function)
+        # Callers come first here. What is left is called only from unreachable blocks, or by itself.
+        for group in reversed(self.call_graph.components):
+            if ir.has_body(group[0]) and not any(function in self.frames for function in group):
+                self._start_from(group[0])
+
+    def _start_from(self, function: ir.Operation) -> None:
+        formals = function.body.arguments
+        arguments = tuple(map(self.given.get, formals, declared(formals)))
+        frame = run_tasks(analyse_function(self, function, arguments))
+        frame.facts.update(zip(formals, frame.arguments, strict=False))
+        self.roots.append(frame)
+        self.frames.setdefault(function, {})
+
+    def visit(self, frame: Frame, op: ir.Operation) -> Task[None] | None:
+        handler = _HANDLERS.get(op.name)
+        if handler:
+            return handler(frame, op)
+        if op.regions or op in self.call_graph.holder:
+            return run_attached(frame, op)
+        step(frame, op)
+        return None
+
+    def link(self, targets: Iterable[ir.Value], sources: Iterable[ir.Value]) -> None:
+        for target, source in zip(targets, sources, strict=False):
+            self.sources.setdefault(target, {})[source] = None

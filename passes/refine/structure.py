@@ -1,0 +1,57 @@
+"""Ops whose regions only group other ops: they run once, and their results are what their terminators yield."""
+
+from irtool import ir
+
+WRAPPERS = frozenset(
+    {"tf_executor.graph", "tf_executor.island", "tf_device.cluster", "tf_device.launch", "tf_device.parallel_execute"}
+)
+
+
+def yielded(region: ir.Region) -> list[ir.Value]:
+    terminator = region.blocks[0].last if region.blocks else None
+    return terminator.operands if terminator else []
+
+
+def wrapped_values(wrapper: ir.Operation) -> list[ir.Value]:
+    """The values that a wrapper's results stand for. An island has one result more, and a graph may fetch more."""
+    if len(wrapper.regions) == 1:
+        return yielded(wrapper.regions[0])
+    return [value for region in wrapper.regions for value in yielded(region)]
+
+
+def forwarded_from(value: ir.Value) -> ir.Value | None:
+    """The value inside a wrapper that this result of it is."""
+    owner = value.owner
+    if not isinstance(owner, ir.Operation) or owner.name not in WRAPPERS:
+        return None
+    inner = wrapped_values(owner)
+    return inner[value.index] if value.index < len(inner) else None
+
+
+def forwarded_to(value: ir.Value) -> list[ir.Value]:
+    """The results of wrappers that are this value."""
+    wrappers = [user.parent for user in dict.fromkeys(value.users) if user.next is None]
+    return [
+        result
+        for wrapper in wrappers
+        if wrapper and wrapper.name in WRAPPERS
+        for result, inner in zip(wrapper.results, wrapped_values(wrapper), strict=False)
+        if inner is value
+    ]
+
+
+def scope_of(item: ir.Operation | ir.Block) -> ir.Block | None:
+    """The innermost block around `item` that is not a wrapper's."""
+    block = item.block if isinstance(item, ir.Operation) else item
+    while block and (parent := block.parent) and parent.name in WRAPPERS:
+        block = parent.block
+    return block
+
+
+def returns(function: ir.Operation) -> list[ir.Operation]:
+    return [block.last for block in function.regions[0].blocks if block.last and block.last.name == "func.return"]
+
+
+def inputs_of(op: ir.Operation) -> list[ir.Value]:
+    """The operands of `op` and of everything inside it."""
+    return [operand for inner in op.walk() for operand in inner.operands] if op.regions else op.operands

@@ -1,0 +1,62 @@
+"""`-view-op-graph`: the functions as Graphviz text on standard error, with their types on the edges."""
+
+import sys
+from collections.abc import Iterator
+
+from irtool.syntax.locations import node_name
+
+from irtool import dot, ir
+
+from .refine.structure import WRAPPERS, forwarded_from
+
+_PLUMBING = frozenset({*WRAPPERS, "tf_executor.yield", "tf_executor.fetch", "tf_device.return", "func.func"})
+
+
+def run(module: ir.Module, *, function: str = "") -> None:
+    functions = [each for each in module.functions if ir.has_body(each) and function in ("", ir.symbol_name(each))]
+    if function and not functions:
+        raise ir.Error(f"no function is named '{function}'")
+    drawing = _Drawing(module)
+    sys.stderr.write(dot.digraph(statement for each in functions for statement in drawing.function(each)))
+
+
+class _Drawing:
+    def __init__(self, module: ir.Module) -> None:
+        self.module = module
+        self.identifiers: dict[ir.Operation | ir.Value, str] = {}
+
+    def identifier(self, item: ir.Operation | ir.Value) -> str:
+        return self.identifiers.setdefault(item, f"n{len(self.identifiers)}")
+
+    def function(self, function: ir.Operation) -> Iterator[str]:
+        yield f"subgraph cluster_{self.identifier(function)} {{"
+        yield f"label={dot.label(f'@{ir.symbol_name(function)}')}"
+        for op in function.walk():
+            for argument in (each for region in op.regions for block in region.blocks for each in block.arguments):
+                owner = "" if op is function else op.name
+                yield f"{self.identifier(argument)} [label={dot.label(f'arg{argument.index}', owner)}, shape=ellipse]"
+            if op.name not in _PLUMBING:
+                yield from self._op(op)
+        yield "}"
+
+    def _op(self, op: ir.Operation) -> Iterator[str]:
+        callees = [f"@{mention.name}" for mention in ir.symbol_references(op.attributes)]
+        yield f"{self.identifier(op)} [label={dot.label(op.name, node_name(self.module, op) or '', *callees)}]"
+        for operand in op.operands:
+            while inner := forwarded_from(operand):
+                operand = inner
+            source = operand.owner if isinstance(operand.owner, ir.Operation) else operand
+            if operand.type is not ir.CONTROL:
+                yield f"{self.identifier(source)} -> {self.identifier(op)} [{_edge(operand.type)}]"
+        for exit in (block.last for region in op.regions for block in region.blocks):
+            if exit and exit.name not in _PLUMBING:
+                yield f"{self.identifier(exit)} -> {self.identifier(op)} [style=dotted]"
+
+
+def _edge(type: ir.Type) -> str:
+    text = type.text.replace("!tf_type.", "")
+    if not isinstance(type, ir.TensorType):
+        return f"label={dot.label(text)}"
+    is_resolved = type.is_static or isinstance(type.element, ir.HandleType)
+    status = "static" if is_resolved else "unranked" if type.shape is None else "symbolic"
+    return f"label={dot.label(' ' + text.removeprefix('tensor<').removesuffix('>'))}{dot.edge_style(status)}"
