@@ -1,0 +1,1 @@
+"""irtool beside TensorFlow, in one run: `python -m benchmarks`."""
