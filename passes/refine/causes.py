@@ -6,11 +6,11 @@ from irtool import ir
 from irtool.dialects.consulted import consulted_values
 from irtool.dialects.registry import evaluator
 from irtool.reports import CauseKind
-from irtool.shapes import UNKNOWN, Expr, Tensor
+from irtool.shapes import UNKNOWN, Tensor
 
 from .executor import back_edge
 from .frame import Origin
-from .report import Reporter
+from .report import Reporter, symbols_in
 from .solver import BRANCHES, LOOPS
 from .structure import forwarded_from
 
@@ -18,11 +18,14 @@ _SHAPE_READERS = frozenset({"tf.Shape", "tf.ShapeN", "tf.Size", "tf.Rank"})
 _HANDING_ON = frozenset({"tf.Identity", "tf.IdentityN", "tf.Cast"})
 
 
+About = Literal["rank", "elements"] | int
+
+
 class Question(NamedTuple):
     """What is unknown about a value: its rank, its elements, or the size at one axis."""
 
     value: ir.Value
-    about: Literal["rank", "elements"] | int
+    about: About
 
 
 class Root(NamedTuple):
@@ -49,20 +52,16 @@ class Investigator:
             return [Question(value, "rank")]
         return [question for axis in range(len(shape)) for question in self._asked_of(value, axis)]
 
-    def _asked_of(self, value: ir.Value, about: Literal["rank", "elements"] | int) -> Answer:
+    def _asked_of(self, value: ir.Value, about: About) -> Answer:
         """The questions that this one comes down to. A symbol leads straight to where it first stands."""
         fact = self.facts[value]
-        if fact.shape is None and about != "elements":
+        if about == "elements":
+            parts = (UNKNOWN,) if fact.value is None else fact.value
+        elif fact.shape is None:
             return [Question(value, "rank")]
-        if about == "rank" or (isinstance(about, int) and about >= len(fact.shape or ())):
-            return []
-        parts = (
-            (fact.value if fact.value is not None else (UNKNOWN,))
-            if about == "elements"
-            else ((fact.shape or ())[about],)
-        )
-        symbols = {symbol for part in parts if isinstance(part, Expr) for symbol in part.symbols}
-        origins = [symbol.origin for symbol in sorted(symbols, key=lambda symbol: symbol.serial)]
+        else:
+            parts = () if about == "rank" else fact.shape[about : about + 1]
+        origins = [symbol.origin for symbol in symbols_in(parts)]
         questions: Answer = [Question(*origin) for origin in origins if isinstance(origin, Origin)]
         return [*questions, Question(value, about)] if UNKNOWN in parts else questions
 
@@ -96,21 +95,14 @@ class Investigator:
         sources = list(self.solution.sources[value])
         name = owner.name if isinstance(owner, ir.Operation) else ""
         earlier = [each for source in sources for each in self._asked_of(source, about)]
-        unknowable = [each for each in earlier if isinstance(each, Question) and not isinstance(each.about, int)]
+        unknowable: Answer = [each for each in earlier if isinstance(each, Question) and isinstance(each.about, str)]
         what = "rank" if about == "rank" else "value" if about == "elements" else "size"
-        if isinstance(owner, ir.Operation) and (name in LOOPS or any(map(back_edge, owner.operands))):
-            entry = (
-                owner.operands[value.index]
-                if name in LOOPS
-                else next((v for v in owner.operands if not back_edge(v)), value)
-            )
+        if entry := _loop_entry(value):
             if isinstance(about, str) and (on_entry := self._asked_of(entry, about)):
                 return on_entry
+            reason = f"the {what} changes from one trip of this loop to the next"
             remedy = "keep it the same on every trip, for instance by writing into a tensor of the final size"
-            return [
-                Root("loop", value, f"the {what} changes from one trip of this loop to the next", remedy),
-                *unknowable,
-            ]
+            return [Root("loop", value, reason, remedy), *unknowable]
         if unknowable or (earlier and len(sources) == 1):
             return unknowable or earlier
         if name in BRANCHES or name == "tf_executor.Merge":
@@ -168,6 +160,17 @@ class Investigator:
             if source is None:
                 return handle
             seen.add(handle := source)
+
+
+def _loop_entry(value: ir.Value) -> ir.Value | None:
+    """For a value that a loop carries, what it starts as."""
+    owner = value.owner
+    if not isinstance(owner, ir.Operation):
+        return None
+    if owner.name in LOOPS:
+        return owner.operands[value.index]
+    forward = [operand for operand in owner.operands if not back_edge(operand)]
+    return forward[0] if owner.name == "tf_executor.Merge" and 0 < len(forward) < len(owner.operands) else None
 
 
 def _data_dependent(value: ir.Value, op: ir.Operation) -> Root:

@@ -8,13 +8,12 @@ from operator import or_
 
 from irtool import ir
 from irtool.reports import Cause, Explanation, Row, Subject, Trace
-from irtool.shapes import Expr
 from irtool.syntax.written_names import written_name
 
 from ..engine.tasks import Worklist
 from .causes import Investigator, Question, Root
 from .frame import Origin
-from .report import Reporter, solve_or_raise
+from .report import Reporter, solve_or_raise, symbols_in
 from .structure import WRAPPERS, forwarded_from, forwarded_to
 
 
@@ -130,11 +129,7 @@ class _Tracer:
         frontier = [start]
         for value in frontier:
             for earlier in self._predecessors(value):
-                if (
-                    earlier not in reached_from
-                    and earlier is not start
-                    and (earlier is end or self._carries(earlier, end))
-                ):
+                if earlier not in reached_from and earlier is not start and self._carries(earlier, end):
                     reached_from[earlier] = value
                     frontier.append(earlier)
             if end in reached_from:
@@ -152,6 +147,5 @@ class _Tracer:
 
     def _carries(self, value: ir.Value, source: ir.Value) -> bool:
         fact = self._reporter.solution.facts[value]
-        parts = [part for part in (*(fact.shape or ()), *(fact.value or ())) if isinstance(part, Expr)]
-        origins = [symbol.origin for part in parts for symbol in part.symbols]
-        return any(isinstance(origin, Origin) and origin.value is source for origin in origins)
+        origins = [symbol.origin for symbol in symbols_in((*(fact.shape or ()), *(fact.value or ())))]
+        return value is source or any(isinstance(origin, Origin) and origin.value is source for origin in origins)

@@ -9,7 +9,7 @@ from irtool.syntax.locations import node_name
 from irtool import ir
 from irtool.dialects.conversion import type_of
 from irtool.reports import FunctionShapes, Row, ShapeReport, SpelledShape, Status
-from irtool.shapes import Dim, Expr, Tensor, Unknown
+from irtool.shapes import Dim, Element, Expr, Tensor, Unknown
 from irtool.shapes.lattice import join
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.spelling import spell
@@ -41,7 +41,7 @@ class Reporter:
             each.value: each for function in solution.entries for each in inputs_of_function(module, function)
         }
         self._names: dict[Symbol, str] = {}
-        self._taken = {symbol.name for value in self.inputs for symbol in symbols_of(solution.facts[value])}
+        self._taken = {symbol.name for value in self.inputs for symbol in symbols_in(solution.facts[value].shape)}
         self._serials: dict[str, int] = {}
         self._described: dict[tuple[Tensor, ir.Type], tuple[str, str, SpelledShape, Status]] = {}
         self._argument_names: dict[ir.Operation, list[list[str]]] = {}
@@ -121,7 +121,7 @@ class Reporter:
         if all(isinstance(size, int) for size in fact.shape):
             return "static"
         is_told = not any(isinstance(size, Unknown) for size in fact.shape)
-        return "symbolic" if is_told and all(map(self._input_of, symbols_of(fact))) else "unknown"
+        return "symbolic" if is_told and all(map(self._input_of, symbols_in(fact.shape))) else "unknown"
 
     def _input_of(self, symbol: Symbol) -> Input | None:
         return self.inputs.get(symbol.origin.value) if isinstance(symbol.origin, Origin) else None
@@ -148,9 +148,9 @@ class Reporter:
         return name
 
 
-def symbols_of(fact: Tensor) -> list[Symbol]:
-    """The symbols in the shape, oldest first."""
-    symbols = {symbol for size in fact.shape or () if isinstance(size, Expr) for symbol in size.symbols}
+def symbols_in(sizes: Sequence[Element] | None) -> list[Symbol]:
+    """Oldest first."""
+    symbols = {symbol for size in sizes or () if isinstance(size, Expr) for symbol in size.symbols}
     return sorted(symbols, key=lambda symbol: symbol.serial)
 
 
