@@ -1,0 +1,54 @@
+"""The functions of Map, TakeWhile and Reduce datasets. They take any state, an element, and what they capture."""
+
+from irtool import ir
+
+from ..engine.tasks import Task
+from .calls import has_one_user, push, types_of
+from .combining import can_be_refined, merged
+from .op_sets import ops
+from .solver import Solver
+
+FUNCTION_ATTRIBUTES = {"tf.MapDataset": "f", "tf.ReduceDataset": "f", "tf.TakeWhileDataset": "predicate"}
+
+_KNOWN_PRODUCERS = ops("BatchDatasetV2 MapDataset ParallelMapDataset ParallelMapDatasetV2 RepeatDataset TakeDataset")
+
+
+def dataset_function(solver: Solver, op: ir.Operation) -> Task[None]:
+    function = solver.call_graph.function(op, FUNCTION_ATTRIBUTES[op.name])
+    if not function or not ir.has_body(function) or not has_one_user(solver, function) or not op.operands:
+        return
+    is_reduce = op.name == "tf.ReduceDataset"
+    if not is_reduce and not any(can_be_refined(result.type) for result in op.results):
+        return
+    element = _element_types(op.operands[0])
+    if element is None and not is_reduce:
+        solver.reports[op, "warning"] = "unexpected dataset input; skipping function refinement"
+        return
+    arguments = types_of(function.body.arguments)
+    state = _listed_types(op) if is_reduce else []
+    captured = types_of(op.operands[1 + len(state) :])
+    if element is None:
+        element = arguments[len(state) : len(arguments) - len(captured)]
+    offered = [*state, *element, *captured]
+    if len(offered) == len(arguments):
+        yield push(solver, op, function, list(map(merged, arguments, offered)))
+
+
+def _element_types(dataset: ir.Value) -> list[ir.Type] | None:
+    producer = dataset.owner
+    while isinstance(producer, ir.Operation) and producer.name in ("tf.Identity", "tf.IdentityN"):
+        dataset = producer.operands[dataset.index]
+        producer = dataset.owner
+    is_understood = isinstance(producer, ir.Operation) and producer.name in _KNOWN_PRODUCERS
+    return _listed_types(producer) if isinstance(producer, ir.Operation) and is_understood else None
+
+
+def _listed_types(op: ir.Operation) -> list[ir.Type]:
+    shapes, dtypes = op.attributes.get("output_shapes"), op.attributes.get("output_types")
+    if not isinstance(shapes, ir.ArrayAttr) or not isinstance(dtypes, ir.ArrayAttr):
+        return []
+    return [
+        ir.TensorType(shape.shape, dtype.value)
+        for shape, dtype in zip(shapes.items, dtypes.items, strict=False)
+        if isinstance(shape, ir.ShapeAttr) and isinstance(dtype, ir.TypeAttr)
+    ]

@@ -1,0 +1,103 @@
+"""Which ops TensorFlow folds to constants: pure ops of constants, and a few that need less."""
+
+import re
+from collections.abc import Callable, Sequence
+from math import prod
+
+from irtool import ir
+from irtool.dialects.conversion import constant_of, shape_of, tensor_of
+from irtool.dialects.registry import evaluator, rule
+from irtool.dialects.signatures import find_signature
+from irtool.shapes import UNKNOWN, Tensor, all_known
+
+from ..engine.inferrer import Inferrer, Tensors
+from .combining import is_static, shape, subtypes
+from .known import Known
+from .op_sets import CONSTANTS, NEVER_FOLDED
+
+_ALWAYS_FOLDED_BITS = 8 * 8192
+_ALLOWED_GROWTH = 2
+
+
+class Folder:
+    """A kernel gives the true shape even where the shape function is vague, so this uses no quirks."""
+
+    def __init__(self) -> None:
+        self._inferrer = Inferrer(lambda name, attributes: rule.find(name))
+
+    def fold(self, op: ir.Operation, operands: Sequence[Known]) -> Tensors | None:
+        """The results of `op`, if they are constants."""
+        if op.name in CONSTANTS:
+            value = op.attributes.get("value")
+            return (constant_of(value),) if isinstance(value, ir.ElementsAttr) and len(op.results) == 1 else None
+        if op.name in _HELD_SHAPES:
+            return _held_shape(op)
+        if op.name in _SHORTCUTS and operands and (shown := _SHORTCUTS[op.name](op, operands)):
+            results = self._evaluate(op, shown)
+            if results and all(map(_is_whole, results)):
+                return results
+        constants = tuple([operand.constant for operand in operands if operand.constant])
+        return self._evaluate(op, constants) if len(constants) == len(operands) and _runs_kernel(op) else None
+
+    def _evaluate(self, op: ir.Operation, operands: Tensors) -> Tensors | None:
+        results = self._inferrer.infer(op, operands).results
+        if not results or any(all_known(result.shape) is None for result in results):
+            return None
+        if evaluator.find(op.name):
+            results = self._inferrer.fold(op, operands, results)
+        return tuple([result if _is_whole(result) else result._replace(value=None) for result in results])
+
+
+def _is_whole(tensor: Tensor) -> bool:
+    return tensor.value is not None and UNKNOWN not in tensor.value
+
+
+def _runs_kernel(op: ir.Operation) -> bool:
+    signature = find_signature(op.name)
+    if not signature or signature.is_stateful or op.regions or op.name in NEVER_FOLDED:
+        return False
+    if any(tensor_of(result.type).dtype in ("variant", "resource") for result in op.results):
+        return False
+    return _bits(op.results) <= max(_ALWAYS_FOLDED_BITS, _ALLOWED_GROWTH * _bits(op.operands))
+
+
+def _bits(values: Sequence[ir.Value]) -> int:
+    """Only numbers of static shape count."""
+    total = 0
+    for value in values:
+        if is_static(value.type) and (width := re.match(r"[a-z]{1,2}(\d+)", tensor_of(value.type).dtype)):
+            total += int(width[1]) * prod(filter(None, shape(value.type) or ()))
+    return total
+
+
+_HELD_SHAPES = frozenset({"tf.TensorListElementShape", "tf.VariableShape"})
+
+
+def _held_shape(op: ir.Operation) -> Tensors | None:
+    held = subtypes(op.operands[0].type) if op.operands and len(op.results) == 1 else ()
+    sizes = all_known(shape_of(held[0].shape)) if held else None
+    return None if sizes is None else (Tensor((len(sizes),), tensor_of(op.results[0].type).dtype, sizes),)
+
+
+def _types_alone(op: ir.Operation, operands: Sequence[Known]) -> Tensors | None:
+    return tuple([tensor_of(operand.type) for operand in op.operands])
+
+
+def _slice_of_shape(op: ir.Operation, operands: Sequence[Known]) -> Tensors | None:
+    source, *bounds = operands
+    if source.producer != "tf.Shape" or any(bound.producer not in CONSTANTS for bound in bounds):
+        return None
+    new_axes = op.attributes.get("new_axis_mask")
+    if isinstance(new_axes, ir.IntegerAttr) and new_axes.value:
+        return None
+    sizes = tensor_of(op.operands[0].type)._replace(value=source.elements)
+    return (sizes, *[bound.constant for bound in bounds if bound.constant])
+
+
+_SHORTCUTS: dict[str, Callable[[ir.Operation, Sequence[Known]], Tensors | None]] = {
+    "tf.Rank": _types_alone,
+    "tf.Shape": _types_alone,
+    "tf.Size": _types_alone,
+    "tf.StridedSlice": _slice_of_shape,
+}
+"""For the ops that fold without constant operands: what their evaluator may see."""

@@ -1,0 +1,97 @@
+"""TensorLists: a new list takes its element type from what is later written to it."""
+
+from irtool import ir
+
+from ..engine.casts import make_cast
+from .combining import can_be_refined, is_static, same_dtype, shape, subtypes, with_shape, with_subtypes
+from .solver import Solver
+
+CONSTRUCTORS = {"tf.EmptyTensorList": 0, "tf.TensorListReserve": 0, "tf.TensorListFromTensor": 1}
+"""With the position of the element shape among the operands."""
+
+_WRITTEN_OPERAND = {
+    "tf.TensorListFromTensor": 0,
+    "tf.TensorListPushBack": 1,
+    "tf.TensorListScatterIntoExistingList": 1,
+    "tf.TensorListSetItem": 2,
+}
+_WRITE_ROWS = frozenset({"tf.TensorListFromTensor", "tf.TensorListScatterIntoExistingList"})
+_UPDATES = frozenset({*_WRITTEN_OPERAND, "tf.TensorListPopBack", "tf.TensorListResize"})
+_READS = frozenset(
+    f"tf.TensorList{name}" for name in ("ConcatV2", "ElementShape", "Gather", "GetItem", "Length", "Stack")
+)
+_COPIES = frozenset({"tf.Identity", "tf.IdentityN", "tf.StopGradient"})
+
+
+def constructor(solver: Solver, op: ir.Operation) -> None:
+    """Only writes that are all of one static type count, and only if every user of the list is understood."""
+    (handle,) = op.results
+    if can_be_refined(handle.type):
+        users, is_complete = _users(op)
+        writes = [user for user in users if user.name in _WRITTEN_OPERAND]
+        types = set(map(_written_type, writes))
+        if is_complete and len(types) == 1 and is_static(*types):
+            solver.replace(handle, with_subtypes(with_shape(handle.type, ()), (*types,)))
+        elif is_complete:
+            for write in writes:
+                solver.watch(write.operands[_WRITTEN_OPERAND[write.name]], op)
+        for user in users:
+            if user.name == "tf.TensorListElementShape":
+                _bypass_element_shape(solver, user, op.operands[CONSTRUCTORS[op.name]])
+    solver.infer(op)
+
+
+def _written_type(write: ir.Operation) -> ir.Type:
+    type = write.operands[_WRITTEN_OPERAND[write.name]].type
+    sizes = shape(type)
+    return with_shape(type, sizes[1:] if sizes else None) if write.name in _WRITE_ROWS else type
+
+
+def _users(constructor: ir.Operation) -> tuple[list[ir.Operation], bool]:
+    """The ops that touch a list or a later version of it, and whether those are all."""
+    users = [constructor]
+    pending = list(constructor.results)
+    seen = set(pending)
+    while pending:
+        for user, position in reversed(pending.pop().uses):
+            versions = _next_versions(user, position)
+            if versions is None:
+                return users, False
+            users.append(user)
+            pending += [version for version in versions if version not in seen]
+            seen.update(versions)
+    return users, True
+
+
+def _next_versions(user: ir.Operation, position: int) -> list[ir.Value] | None:
+    if user.name in _READS:
+        return []
+    if user.name in _UPDATES:
+        return user.results[:1] if position == 0 else None
+    if user.name in _COPIES:
+        return user.results[position : position + 1]
+    if user.name == "tf.WhileRegion":
+        return [region.blocks[0].arguments[position] for region in user.regions]
+    if user.name == "tf.Yield" and user.parent:
+        return user.parent.results[position : position + 1]
+    return None
+
+
+def _bypass_element_shape(solver: Solver, op: ir.Operation, element_shape: ir.Value) -> None:
+    """TensorListElementShape gives the shape that the list was made with, however sharp the list's type gets."""
+    (result,) = op.results
+    if not result.users:
+        return
+    if not same_dtype(result.type, element_shape.type):
+        cast = make_cast(element_shape, result.type, op)
+        cast.insert_before(op)
+        (element_shape,) = cast.results
+        solver.agenda.insert(cast, op)
+    solver.agenda.wake(result.users)
+    result.replace_uses(element_shape)
+
+
+def pop_back(solver: Solver, op: ir.Operation) -> None:
+    held = subtypes(op.operands[0].type)
+    if len(held) == 1 and solver.replace(op.results[0], op.operands[0].type):
+        solver.replace(op.results[1], held[0])

@@ -1,0 +1,74 @@
+"""While, in both forms.
+
+Without `shape_invariant`, each value is guessed to keep the type that it enters with. With it, the declared
+results say which sizes may change.
+"""
+
+from collections.abc import Sequence
+
+from irtool import ir
+
+from ..engine.tasks import Task
+from .calls import push, result_types, returns_of, types_of
+from .combining import agreed_sizes, conflict, joined, merged, shape, subtypes, with_shape, with_subtypes
+from .regions import yielded
+from .solver import Solver
+
+
+def functional_loop(solver: Solver, op: ir.Operation) -> Task[None]:
+    body = solver.call_graph.function(op, "body")
+    if body is None:
+        return
+    arguments = types_of(body.body.arguments) if ir.has_body(body) else ir.function_type(body).inputs
+    entering = _entering_types(solver, op, arguments, [each.operands for each in returns_of(body)])
+    yield push(solver, op, solver.call_graph.function(op, "cond"), entering)
+    yield push(solver, op, body, entering)
+    _refine_results(solver, op, entering, result_types(solver, body))
+
+
+def region_loop(solver: Solver, op: ir.Operation) -> None:
+    body = op.regions[1]
+    entering = _entering_types(solver, op, types_of(body.blocks[0].arguments), [yielded(body)])
+    pairs = [pair for region in op.regions for pair in zip(region.blocks[0].arguments, entering, strict=False)]
+    if sum(solver.retype(argument, type) for argument, type in pairs):
+        solver.agenda.wake([op])  # After the ops inside it.
+    else:
+        _refine_results(solver, op, entering, types_of(yielded(body)))
+
+
+def _entering_types(
+    solver: Solver, op: ir.Operation, arguments: Sequence[ir.Type], returns: Sequence[Sequence[ir.Value]]
+) -> list[ir.Type]:
+    if "shape_invariant" in op.attributes:
+        return list(map(_invariant, types_of(op.operands), types_of(op.results), arguments))
+    columns = zip(op.operands, op.results, *returns, strict=False)
+    return [solver.guess(result, operand.type, returned) for operand, result, *returned in columns]
+
+
+def _invariant(operand: ir.Type, result: ir.Type, argument: ir.Type) -> ir.Type:
+    """The sizes on which operand and result agree. If they share no rank, the body's own shape stays."""
+    if operand is result:
+        return operand
+    sizes = agreed_sizes(shape(operand), shape(result))
+    return _filled(argument if sizes is None else with_shape(result, sizes), operand)
+
+
+def _filled(type: ir.Type, source: ir.Type) -> ir.Type:
+    """`type` with the subtypes of `source`, if it has none."""
+    return type if subtypes(type) else with_subtypes(type, subtypes(source))
+
+
+def _refine_results(solver: Solver, op: ir.Operation, entering: Sequence[ir.Type], returned: Sequence[ir.Type]) -> None:
+    if "shape_invariant" not in op.attributes:
+        for result, type in zip(op.results, entering, strict=False):
+            solver.merge(result, type)
+        return
+    for operand, result, last in zip(op.operands, op.results, returned, strict=False):
+        if conflict(operand.type, last):  # The loop may not run at all.
+            last = joined(last, operand.type)
+        if shape(merged(result.type, last)) == shape(last):
+            offered = _filled(with_shape(result.type, shape(last)), last)
+        else:
+            offered = _filled(result.type, operand.type)
+        if solver.replace(result, offered):
+            solver.agenda.wake([op])

@@ -1,0 +1,64 @@
+"""Facts about how TensorFlow's dialect declares its ops, which decide how its pass treats them."""
+
+from irtool.dialects.registry import full_name
+
+
+def ops(names: str) -> frozenset[str]:
+    return frozenset(map(full_name, names.split()))
+
+
+SAME_TYPE = ops("""
+    Abs Acos Acosh Asin Asinh Atan Atanh BesselI0e BesselI1e Ceil CheckNumerics CollectiveReduce Conj Cos Cosh Cross
+    DataFormatDimMap DataFormatVecPermute DebugIdentity Digamma Elu EluGrad Erf Erfc Exp Expm1 FakeQuantWithMinMaxArgs
+    FakeQuantWithMinMaxArgsGradient Floor Inv Invert LeakyRelu LeakyReluGrad Lgamma Log Log1p LogSoftmax LogicalNot
+    MergeSummary NcclAllReduce Neg OnesLike PreventGradient QuantizeAndDequantize RandomShuffle Reciprocal
+    ReciprocalGrad Relu Relu6 Relu6Grad ReluGrad Rint Round Rsqrt RsqrtGrad Selu SeluGrad Sigmoid SigmoidGrad Sign Sin
+    Sinh Snapshot Softmax Softplus SoftplusGrad Softsign SoftsignGrad Sqrt SqrtGrad Square StringStrip Tan Tanh TanhGrad
+    _UnaryOpsComposition
+""")
+"""The result has the type of every operand."""
+
+NATIVE = ops("Const Conv2D Conv3D ToBool XlaBroadcastHelper XlaSetDynamicDimensionSize")
+"""MLIR infers these itself: omitted attributes take their defaults, and the inferred type wins conflicts."""
+
+PASS_THROUGH = ops("Identity IdentityN StopGradient XlaSharding")
+
+CONSTANTS = ops("Const arith.constant")
+
+CASTS = ops("Cast tensor.cast")
+
+COMMUTATIVE = ops("""
+    AddN AddV2 ApproximateEqual BitwiseAnd BitwiseOr BitwiseXor Equal LogicalAnd LogicalOr Mul NotEqual RiscAdd
+    SquaredDifference
+""")
+
+NEVER_FOLDED = (SAME_TYPE | NATIVE) | ops("""
+    AllToAll CollectiveAssignGroupV2 CrossReplicaSum DeviceIndex FakeParam Identity ReadFile StatelessMultinomial
+    StatelessParameterizedTruncatedNormal StatelessRandomBinomial StatelessRandomGammaV2 StatelessRandomGetKeyCounter
+    StatelessRandomGetKeyCounterAlg StatelessRandomNormal StatelessRandomPoisson StatelessRandomUniform
+    StatelessRandomUniformFullInt StatelessRandomUniformInt StatelessTruncatedNormal TPUDummyInput XlaAllReduce
+    XlaClusterOutput XlaConv XlaConvV2 XlaDot XlaDotV2 XlaDynamicSlice XlaDynamicUpdateSlice XlaEinsum XlaGather
+    XlaKeyValueSort XlaPad XlaReplicaId XlaSharding ZerosLike Placeholder PlaceholderV2 PlaceholderWithDefault
+""")
+
+READ_PARTIAL_SHAPES = ops("""
+    AvgPool3DGrad AvgPoolGrad BroadcastTo Conv2DBackpropFilter Conv2DBackpropInput Conv3DBackpropFilterV2
+    Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput Empty EmptyTensorList
+    Fill ParameterizedTruncatedNormal QuantizedReshape RandomGamma RandomPoisson RandomPoissonV2 RandomStandardNormal
+    RandomUniform RandomUniformInt Reshape ScatterNd Slice SparseToDense StatelessParameterizedTruncatedNormal
+    StatelessRandomBinomial StatelessRandomGammaV2 StatelessRandomGammaV3 StatelessRandomNormal StatelessRandomNormalV2
+    StatelessRandomPoisson StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2
+    StatelessRandomUniformInt StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessTruncatedNormal
+    StatelessTruncatedNormalV2 StridedSliceGrad TensorListConcatV2 TensorListFromTensor TensorListGather
+    TensorListGetItem TensorListReserve TensorListScatter TensorListScatterV2 TensorListSplit TensorListStack Tile
+    TruncatedNormal RaggedTensorToTensor
+""")
+"""The other shape functions see an operand's value only when all of it is known."""
+
+REPORT_ERRORS = ops("XlaConvV2 XlaGather XlaReduceWindow XlaSelectAndScatter")
+"""The other ops stay as they are, in silence, when their operands contradict each other."""
+
+
+def is_arithmetic(name: str) -> bool:
+    """Whether this is an elementwise `arith` op, all of whose tensors must have one shape."""
+    return name.startswith("arith.") and name != "arith.constant"

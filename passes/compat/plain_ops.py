@@ -1,0 +1,102 @@
+"""Ops whose results follow from their own operands and attributes."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+from irtool import ir
+from irtool.dialects.binding import MalformedOpError, bind
+from irtool.dialects.conversion import static_shape, type_of
+from irtool.dialects.registry import quirk, rule
+
+from ..engine.inferrer import Inferrer, Rule
+from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
+from .folding import Folder
+from .known import Known, constant_only, shown_to_rule
+from .op_sets import (
+    CASTS,
+    COMMUTATIVE,
+    CONSTANTS,
+    NATIVE,
+    PASS_THROUGH,
+    READ_PARTIAL_SHAPES,
+    REPORT_ERRORS,
+    SAME_TYPE,
+)
+from .tracing import traced_elements
+
+
+class Outcome(NamedTuple):
+    """`changes` holds a result's position, its type and what else is known. `order` rearranges the operands."""
+
+    changes: list[tuple[int, ir.Type, Known | None]]
+    order: list[int] | None
+    error: str | None
+
+
+def choose_rule(name: str, attributes: Mapping[str, Any]) -> Rule | None:
+    """A shape function fails when an attribute that it reads is omitted, unless it has a default of its own."""
+    found = quirk.find(name) or rule.find(name)
+    if found is None or name in NATIVE:
+        return found
+    binding = bind(name, found)
+    return found if all(omitted in binding.optional for omitted in binding.defaulted(attributes)) else None
+
+
+class PlainOps:
+    def __init__(self) -> None:
+        self._inferrer = Inferrer(choose_rule)
+        self._folder = Folder()
+
+    def outcome(self, op: ir.Operation, operands: Sequence[Known]) -> Outcome:
+        """It depends only on the op's name, attributes and types, and on `operands`."""
+        constants = self._folder.fold(op, operands)
+        error = None
+        if constants:
+            pairs = zip(op.results, constants, strict=True)
+            types = [with_shape(result.type, static_shape(constant.shape)) for result, constant in pairs]
+        else:
+            types, error = self._result_types(op, operands)
+        changes = []
+        for result, type in zip(op.results, types, strict=True):
+            constant = constants[result.index] if constants else None
+            elements = traced_elements(op, operands, type, constant)
+            known: Known | None = None
+            if op.name == "tf.Identity" and operands:
+                known = constant_only(operands[0])
+            elif constant or elements:
+                known = Known(constant, elements, op.name if elements or op.name in CONSTANTS else "")
+            if known or type is not result.type:
+                changes.append((result.index, type, known))
+        return Outcome(changes, _constants_last(operands) if op.name in COMMUTATIVE else None, error)
+
+    def _result_types(self, op: ir.Operation, operands: Sequence[Known]) -> tuple[list[ir.Type], str | None]:
+        current = [result.type for result in op.results]
+        given = [operand.type for operand in op.operands]
+        if op.name in PASS_THROUGH and len(given) == len(current):
+            return list(map(merged, current, given)), None
+        if op.name in SAME_TYPE and given:
+            return [merged(_retyped(type, reduce(merged, given)), type) for type in current], None
+        if op.name == "tf.ZerosLike" and given:
+            return [_retyped(type, given[0]) for type in current], None
+        if op.name in CASTS or not any(map(can_be_refined, current)):
+            return current, None
+        partial = op.name in READ_PARTIAL_SHAPES
+        shown = tuple([shown_to_rule(type, known, partial) for type, known in zip(given, operands, strict=True)])
+        inference = self._inferrer.infer(op, shown)
+        if inference.results is None:
+            reported = op.name in REPORT_ERRORS and inference.error and type(inference.error) is not MalformedOpError
+            return current, f"'{op.name}' op {inference.error}" if reported else None
+        inferred = list(map(type_of, inference.results, current))
+        return list(map(merged, inferred, current) if op.name in NATIVE else map(merged, current, inferred)), None
+
+
+def _retyped(result: ir.Type, operand: ir.Type) -> ir.Type:
+    """The type of `operand`, which may be a ref, with the dtype of `result`."""
+    return with_subtypes(with_shape(result, shape(operand)), subtypes(operand))
+
+
+def _constants_last(operands: Sequence[Known]) -> list[int] | None:
+    """MLIR's folder moves the constant operands of a commutative op to the end."""
+    order = sorted(range(len(operands)), key=lambda position: operands[position].constant is not None)
+    return None if order == sorted(order) else order

@@ -1,0 +1,163 @@
+"""The state of one round of solving, and the loop that runs each op's step."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from irtool import ir
+
+from ..engine.callees import CallGraph
+from ..engine.casts import accepts_refined_operand, cast_name
+from ..engine.tasks import Task, run_tasks
+from .agenda import Agenda
+from .combining import merged, replaced
+from .eras import ERAS
+from .guesses import Guesses
+from .known import NOTHING, Known
+from .op_sets import CASTS, is_arithmetic
+from .plain_ops import Outcome, PlainOps
+
+Step = Callable[["Solver", ir.Operation], Task[None] | None]
+"""What to do with an op that needs the graph. One that solves other functions is a task."""
+
+
+class Solver:
+    def __init__(self, module: ir.Module, steps: Mapping[str, Step], call_graph: CallGraph, guesses: Guesses) -> None:
+        self.module = module
+        self.steps = steps
+        self.call_graph = call_graph
+        self.era = ERAS[module.syntax]
+        self.agenda = Agenda(call_graph.functions, sorted(module.functions, key=lambda f: ir.symbol_name(f) != "main"))
+        self.declared: dict[ir.Value, ir.Type] = {}
+        """The type in the file, for each value whose type has changed."""
+        self.known: dict[ir.Value, Known] = {}
+        self.watchers: dict[ir.Value, dict[ir.Operation, None]] = {}
+        """Ops that depend on the type of a value that is not their operand."""
+        self.results: dict[ir.Operation, list[tuple[ir.Type, Known | None]]] = {}
+        """What each visited function returns."""
+        self.agreeing_calls: dict[ir.Operation, tuple[list[ir.Type], int]] = {}
+        """For a function, operand types and how many of its first calls were seen to have them."""
+        self.reports: dict[tuple[ir.Operation, ir.Severity], str] = {}
+        self.memo: dict[Any, Any] = {}
+        self._guesses = guesses
+        self._plain_ops = PlainOps()
+        self._outcomes: dict[tuple[object, ...], Outcome] = {}
+        self._can_be_cast = cache(cast_name)
+        for function in call_graph.functions:
+            self._read_output_shapes(function)
+
+    def _read_output_shapes(self, function: ir.Operation) -> None:
+        listed = function.attributes.get("arg_attrs")
+        if isinstance(listed, ir.ArrayAttr) and ir.has_body(function):
+            for argument, attributes in zip(function.body.arguments, listed.items, strict=False):
+                match isinstance(attributes, ir.DictAttr) and attributes.get("tf._output_shapes"):
+                    case ir.ArrayAttr(items=[ir.ShapeAttr(shape=shape)]):
+                        self.known[argument] = Known(None, None, "", shape)
+
+    def settle(self, function: ir.Operation) -> Task[None]:
+        """Visit the waiting ops of a function until there are none."""
+        steps, infer = self.steps, self.infer
+        for op in self.agenda.drain(function):
+            step = steps.get(op.name)
+            if step is None:
+                infer(op)
+            elif task := step(self, op):
+                yield task
+
+    def infer(self, op: ir.Operation) -> None:
+        """The step of a plain op."""
+        known, key = self.known, [op.name, op.attributes, op.properties]
+        for operand in op.operands:
+            key += operand.type, known.get(operand)
+        for result in op.results:
+            key.append(result.type)
+        case = tuple(key)
+        outcome = self._outcomes.get(case)
+        if outcome is None:
+            operands = [known.get(operand, NOTHING) for operand in op.operands]
+            outcome = self._outcomes[case] = self._plain_ops.outcome(op, operands)
+        changes, order, error = outcome
+        for position, type, learned in changes:
+            self.retype(op.results[position], type)
+            if learned:
+                self.learn(op.results[position], learned)
+        if order:
+            op.operands[:] = [op.operands[position] for position in order]
+        if error:
+            self.reports[op, "error"] = error
+
+    def retype(self, value: ir.Value, type: ir.Type) -> bool:
+        """Give `value` this type, unless a user would need a cast that does not exist. Says whether it changed."""
+        old = value.type
+        if type is old:
+            return False
+        if not self._can_be_cast(old) and any(self.needs_cast(value, user) for user in value.users):
+            return False
+        self.declared.setdefault(value, old)
+        value.type = type
+        self.agenda.wake(value.users)
+        if value in self.watchers:
+            for watcher in self.watchers.pop(value):
+                self.agenda.defer(watcher)
+        return True
+
+    def merge(self, value: ir.Value, offered: ir.Type) -> bool:
+        return self.retype(value, merged(value.type, offered))
+
+    def replace(self, value: ir.Value, offered: ir.Type) -> bool:
+        return self.retype(value, replaced(value.type, offered))
+
+    def learn(self, value: ir.Value, known: Known | None) -> None:
+        if known and known is not self.known.get(value):
+            self.known[value] = known
+            self.agenda.wake(value.users)
+
+    def watch(self, value: ir.Value, op: ir.Operation) -> None:
+        """Visit `op` again after the next change to the type of `value`."""
+        self.watchers.setdefault(value, {})[op] = None
+
+    def guess(self, key: ir.Value, type: ir.Type, witnesses: Sequence[ir.Value]) -> ir.Type:
+        return self._guesses.guess(key, type, witnesses, self.declared_type)
+
+    def declared_type(self, value: ir.Value) -> ir.Type:
+        return self.declared.get(value, value.type)
+
+    def tolerates(self, user: ir.Operation) -> bool:
+        """Whether TensorFlow lets an operand of `user` change its type."""
+        if is_arithmetic(user.name):
+            return self.era.arithmetic_takes_refined_operands
+        return accepts_refined_operand(user) and user.name != "tensor.cast"
+
+    def needs_cast(self, value: ir.Value, user: ir.Operation) -> bool:
+        """TensorFlow never casts an argument back; we do where the IR would be invalid."""
+        if user.name == "func.return" or self.tolerates(user):
+            return False
+        is_strict = bool(user.successors) or user.name.startswith(("func.", "arith.", "scf."))
+        return is_strict or isinstance(value.owner, ir.Operation)
+
+    def type_seen(self, value: ir.Value, user: ir.Operation) -> ir.Type:
+        """The type that this operand of `user` will have when the casts are in."""
+        return self.declared_type(value) if self.needs_cast(value, user) else value.type
+
+    def returned_type(self, value: ir.Value) -> ir.Type:
+        """A function that returns a cast gets what the cast's operand adds."""
+        cast = value.owner
+        if not isinstance(cast, ir.Operation) or cast.name not in CASTS or len(cast.operands) != 1:
+            return value.type
+        adds = merged(value.type, self.type_seen(cast.operands[0], cast)) is not value.type
+        return merged(value.type, cast.operands[0].type) if adds else value.type
+
+
+def solve(module: ir.Module, steps: Mapping[str, Step], given: Mapping[ir.Value, ir.Type]) -> Solver:
+    """Refine the types of all values, starting from the `given` ones."""
+    call_graph, guesses = CallGraph(module.operation), Guesses()
+    while True:
+        solver = Solver(module, steps, call_graph, guesses)
+        for value, type in given.items():
+            solver.retype(value, type)
+        for function in solver.agenda.functions:
+            run_tasks(solver.settle(function))
+        if guesses.hold(solver.returned_type):
+            return solver
+        for value, type in solver.declared.items():
+            value.type = type

@@ -1,0 +1,40 @@
+"""Resource variables and checkpoints, whose types come from their users."""
+
+from irtool import ir
+
+from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
+from .solver import Solver
+
+
+def variable_handle(solver: Solver, op: ir.Operation) -> None:
+    """A variable that is only read and assigned is guessed to keep one shape."""
+    (handle,) = op.results
+    if not can_be_refined(handle.type):
+        return
+    if any(user.name not in ("tf.AssignVariableOp", "tf.ReadVariableOp") for user in handle.users):
+        return
+    contents = [user.results[0] if user.results else user.operands[1] for user in reversed(handle.users)]
+    type = handle.type
+    for value in contents:
+        type = merged(type, with_subtypes(type, (value.type,)))
+        solver.watch(value, op)
+    if held := subtypes(type):
+        assigned = [user.operands[1] for user in handle.users if not user.results]
+        solver.merge(handle, with_subtypes(type, (solver.guess(handle, held[0], assigned),)))
+
+
+def restore(solver: Solver, op: ir.Operation) -> None:
+    """A restored tensor has the shape of the first variable that it is assigned to."""
+    if len(op.results) != 1 or not can_be_refined(op.results[0].type):
+        return
+    (result,) = op.results
+    pending = result.users[::-1]
+    while pending:
+        user = pending.pop()
+        if user.name in ("tf.Cast", "tf.Identity"):
+            pending += user.results[0].users[::-1]
+        elif user.name == "tf.AssignVariableOp":
+            solver.watch(user.operands[0], op)
+            if held := subtypes(user.operands[0].type):
+                solver.retype(result, with_shape(result.type, shape(held[0])))
+                return
