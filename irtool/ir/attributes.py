@@ -130,6 +130,23 @@ class DenseAttr(ElementsAttr):
         return stored * prod(size or 0 for size in self.type.shape)
 
 
+class SparseAttr(ElementsAttr):
+    indices: DenseAttr
+    values: DenseAttr
+
+
+class ResourceAttr(ElementsAttr):
+    """`dense_resource<key>`. The data, if the file has it, is in the module's `resources`."""
+
+    key: str
+
+
+class DialectElementsAttr(ElementsAttr):
+    """A constant in a dialect's own encoding. `text` is all before the type: `#tf_type<tensor_proto : "0x…">`."""
+
+    text: str
+
+
 class ShapeAttr(Attribute):
     """`#tf_type.shape<2x?>`."""
 
@@ -141,6 +158,12 @@ class FuncAttr(Attribute):
 
     symbol: SymbolRefAttr
     attributes: DictAttr
+
+
+class LocationAttr(Attribute):
+    """What stands inside `loc(…)`: pieces of text, and the locations between them."""
+
+    parts: tuple["str | LocationAttr", ...]
 
 
 class OpaqueAttr(Attribute):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
+from irtool.ir.aliases import Aliases
 from irtool.ir.diagnostics import Diagnostic, Severity, diagnose
 from irtool.ir.graph import Operation
 from irtool.ir.source import Source
@@ -14,7 +15,8 @@ Syntax = Literal["today", "2021"]
 class Module:
     """The top `builtin.module`, with what the file holds beside it.
 
-    `diagnostics` collects what passes report.
+    `diagnostics` collects what passes report. `resources` is the file's `{-# … #-}` section: the text of each value,
+    by section, group and key.
     """
 
     def __init__(self, operation: Operation, source: Source, syntax: Syntax = "today") -> None:
@@ -22,6 +24,8 @@ class Module:
         self.source = source
         self.syntax = syntax
         self.diagnostics: list[Diagnostic] = []
+        self.aliases = Aliases()
+        self.resources: dict[str, dict[str, dict[str, str]]] = {}
 
     @property
     def functions(self) -> list[Operation]:

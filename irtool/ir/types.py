@@ -50,6 +50,17 @@ class TensorType(Type):
         return f"tensor<{sizes}{self.element.text}{encoding}>"
 
 
+class ShapedType(Type):
+    """A `vector` or a `memref`. `name` is its whole spelling."""
+
+    name: str
+    shape: StaticShape
+    element: Type
+
+    def _spell(self) -> str:
+        return self.name
+
+
 class HandleType(Type):
     """The element type `resource` or `variant`, with the types of what it holds."""
 

@@ -1,0 +1,74 @@
+"""The data of `dense<…>` constants, from their literals."""
+
+from binascii import a2b_hex
+from math import prod
+from typing import NamedTuple
+
+from irtool import ir
+from irtool.syntax.parser import Token
+from irtool.syntax.scalars import Scalar, scalar_of
+from irtool.syntax.strings import unquote
+
+
+class Elements(NamedTuple):
+    """A literal's numbers and strings, flat. `shape` is None without brackets, and `parts` is 2 for complex ones."""
+
+    shape: tuple[int, ...] | None
+    numbers: list[str]
+    strings: list[Token]
+    parts: int = 1
+
+
+def static_shape(type: ir.Type) -> tuple[tuple[int, ...], ir.Type]:
+    """The sizes and element type of a constant. Raises ValueError."""
+    if not isinstance(type, ir.TensorType | ir.ShapedType):
+        raise ValueError("elements literal must be a shaped type")
+    if type.shape is None or None in type.shape:
+        raise ValueError("elements literal type must have static shape")
+    return tuple([size or 0 for size in type.shape]), type.element
+
+
+def dense_attribute(elements: Elements | None, type: ir.Type) -> ir.DenseAttr:
+    """Raises ValueError when the literal does not suit the type."""
+    shape, element = static_shape(type)
+    scalar = scalar_of(element)
+    if elements is None:
+        if 0 not in shape:
+            raise ValueError(f"parsed zero elements, but type ({type}) expected at least 1")
+        return ir.DenseAttr(type, b"" if scalar else ())
+    if elements.shape not in (None, shape):
+        raise ValueError(f"inferred shape of elements literal ({[*elements.shape]}) does not match type ({[*shape]})")
+    if scalar is None:
+        if elements.numbers:
+            raise ValueError(f"expected string token, got {elements.numbers[0][:40]}")
+        strings = tuple([unquote(token.text) for token in elements.strings])
+        return ir.DenseAttr(type, strings[:1] if len(set(strings)) == 1 else strings)
+    if elements.strings:
+        if elements.shape is not None:
+            raise ValueError("expected a number, but found a string")
+        data = _hex_data(elements.strings[0], scalar, prod(shape))
+    elif elements.numbers and elements.parts != scalar.parts:
+        raise ValueError(f"expected {'complex' if scalar.parts == 2 else 'real'} elements for type '{element}'")
+    else:
+        data = scalar.encode(elements.numbers)
+    first = data[: scalar.size * scalar.parts]
+    is_splat = data.endswith(first) and data.startswith(first * 2) and data.count(first) * len(first) == len(data)
+    return ir.DenseAttr(type, first if is_splat else data)
+
+
+def _hex_data(string: Token, scalar: Scalar, count: int) -> bytes:
+    text, (start, end) = string.match.string, string.match.span()
+    try:
+        data = a2b_hex(text[start + 3 : end - 1] if text.startswith('"0x', start) else "?")
+    except ValueError:
+        raise ValueError("expected string containing hex digits starting with `0x`") from None
+    size = scalar.size * scalar.parts
+    if scalar.width == 1 and scalar.parts == 1:  # eight to a byte
+        if data in (b"\x00", b"\xff"):
+            return bytes([data[0] & 1])
+        if len(data) == (count + 7) // 8:
+            bits = f"{int.from_bytes(data, 'little'):0{count}b}"[::-1][:count]
+            return bits.encode().translate(bytes.maketrans(b"01", b"\0\1"))
+    elif len(data) in (size, size * count):
+        return data
+    raise ValueError("elements hex data size is invalid for provided type")

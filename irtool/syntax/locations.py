@@ -1,0 +1,62 @@
+"""What an op's location says: its TensorFlow node, and the line of the user's code that made it."""
+
+import re
+from collections.abc import Callable
+
+from irtool import ir
+from irtool.syntax.location_builder import LOCATION_PIECE
+from irtool.syntax.strings import unquote
+
+_LIBRARY_FILE = re.compile(r'(?:^"|[/\\])(?:tensorflow[/\\]+(?:python|compiler|lite)|(?:tf_)?keras[/\\]+\w+)[/\\]|^"<')
+
+
+def node_name(module: ir.Module, op: ir.Operation) -> str | None:
+    """The name of the op's TensorFlow node, without any `@function` suffix."""
+    piece = _first_piece(module, op, _is_node_name)
+    return piece and _value(piece).partition("@")[0]
+
+
+def user_frame(module: ir.Module, op: ir.Operation) -> tuple[str, int, int] | None:
+    """The file, line and column of the innermost frame outside TensorFlow and Keras."""
+    piece = _first_piece(module, op, _is_user_frame)
+    if piece is None:
+        return None
+    file, _, numbers = piece.rpartition('"')
+    line, column, *_ = [*numbers.split(":")[1:], "0"]
+    return _value(file + '"'), int(line), int(column)
+
+
+def _is_node_name(piece: str) -> bool:
+    """TensorFlow fuses the op's type, written `"Type:"`, with the node's name."""
+    return piece.endswith('"') and not piece.endswith(':"') and piece != '""'
+
+
+def _is_user_frame(piece: str) -> bool:
+    return not piece.endswith('"') and not _LIBRARY_FILE.search(piece)
+
+
+def _value(literal: str) -> str:
+    try:
+        return unquote(literal)
+    except ValueError:
+        return literal[1:-1]
+
+
+def _first_piece(module: ir.Module, op: ir.Operation, is_wanted: Callable[[str], bool]) -> str | None:
+    """The first string that is wanted, in the order of the text with aliases written out. Callees come first there."""
+    if op.location is None:
+        return None
+    definitions = module.aliases.locations
+    found = module.aliases.searches.setdefault(is_wanted, {})
+    stack = [("", iter(LOCATION_PIECE.findall(op.location)))]
+    while stack:
+        piece = next(stack[-1][1], None)
+        if piece is None:
+            stack.pop()
+        elif piece in definitions and piece not in found:
+            found[piece] = None
+            stack.append((piece, iter(LOCATION_PIECE.findall(definitions[piece]))))
+        elif result := piece if piece[0] == '"' and is_wanted(piece) else found.get(piece):
+            found.update((alias, result) for alias, _ in stack[1:])
+            return result
+    return None

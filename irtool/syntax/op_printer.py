@@ -1,0 +1,198 @@
+"""Prints regions, and operations in generic form."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from irtool import ir
+from irtool.syntax.attribute_printer import AttributePrinter
+from irtool.syntax.location_builder import UNKNOWN, LocationBuilder
+from irtool.syntax.memo import Memo
+from irtool.syntax.old_attributes import as_in_2021
+from irtool.syntax.op_forms import FORMS, NAMES_IN_2021, op_form
+from irtool.syntax.parser import ReadError
+from irtool.syntax.printed_aliases import PrintedAliases
+from irtool.syntax.strings import bare_or_quoted, quote
+from irtool.syntax.value_names import ValueNames
+
+
+class PrintOptions(NamedTuple):
+    """`syntax` is by default the one that the module was read in."""
+
+    generic: bool = False
+    debug_info: bool = False
+    local_scope: bool = False
+    elide_elements_above: int | None = None
+    syntax: ir.Syntax | None = None
+
+
+class Body(NamedTuple):
+    """A region to print. `labels_entry` is false where the op's own text declares the entry block's arguments."""
+
+    region: ir.Region
+    labels_entry: bool = True
+
+
+# The text of an op from its name on, without its location.
+OpText = str | list[str | Body]
+# Each step of printing hands back the regions that must be printed before it goes on, so that nothing recurses.
+Steps = Iterator["Steps"]
+
+
+class OpPrinter:
+    def __init__(self, module: ir.Module, options: PrintOptions) -> None:
+        self._module = module
+        self.options = options
+        self.is_old = (options.syntax or module.syntax) == "2021"
+        self.aliases = PrintedAliases(enabled=not options.local_scope)
+        self.names = ValueNames(module.operation, options.generic, self.is_old)
+        self.labels = Memo[ir.Block, str](lambda _: "^INVALIDBLOCK")
+        self._locations = LocationBuilder(module.source, module.aliases) if options.debug_info else None
+
+    def text(self) -> str:
+        """The module's text, for `values.pieces`."""
+        self.values = AttributePrinter(
+            "2021" if self.is_old else "today", self.options.elide_elements_above, self.aliases
+        )
+        self._generic_texts = Memo(self._generic_text)
+        self._output: list[str] = []
+        stack = [self._ops([self._module.operation], "")]
+        while stack:
+            if nested := next(stack[-1], None):
+                stack.append(nested)
+            else:
+                stack.pop()
+        return "".join(self._output)
+
+    def custom(self, op: ir.Operation, indent: str) -> OpText | None:
+        """The op's custom form, unless it has none that says all about it."""
+        raise NotImplementedError
+
+    def _ops(self, ops: Iterable[ir.Operation], indent: str) -> Steps:
+        write, results, wrapped = self._output.append, self.names.results, self.names.wrapped
+        forms = () if self.options.generic else FORMS
+        for op in ops:
+            ending = (
+                f" {self.aliases.op_location(self._location(op.position, op.location))}\n" if self._locations else "\n"
+            )
+            start = indent + results[op]
+            if op in wrapped:
+                controls = f"({self.operands(op.operands)})" if op.operands else ""
+                start += f"tf_executor.island{controls} wraps "
+                text = self.generic(wrapped[op])
+            else:
+                text = (op.name in forms and self.custom(op, indent)) or self.generic(op)
+            if isinstance(text, str):
+                write(f"{start}{text}{ending}")
+                continue
+            for part in [start, *text, ending]:
+                if isinstance(part, str):
+                    write(part)
+                else:
+                    yield self._region(part, indent)
+
+    def _region(self, body: Body, indent: str) -> Steps:
+        blocks = body.region.blocks
+        self._output.append("{\n")
+        predecessors: dict[ir.Block, list[str]] = {}
+        self.labels.update({block: f"^bb{number}" for number, block in enumerate(blocks)})
+        for block in blocks:
+            for successor in block.last.successors if block.last else ():
+                predecessors.setdefault(successor, []).append(self.labels[block])
+        for block in blocks:
+            is_entry = block is blocks[0]
+            if not is_entry or (body.labels_entry and (block.arguments or not block.first or block in predecessors)):
+                arguments = ", ".join(map(self.argument, block.arguments))
+                comment = _predecessor_comment(predecessors.get(block, []), is_entry and not self.is_old)
+                self._output.append(f"{indent}{self.labels[block]}{arguments and f'({arguments})'}:{comment}\n")
+            yield self._ops(block, indent + "  ")
+        self._output.append(indent + "}")
+
+    # Locations
+
+    def _location(self, position: int, text: str | None) -> ir.LocationAttr:
+        """What was written, or else the place in the source."""
+        if text is not None and self._locations:
+            try:
+                return self._locations.resolve(text, position)
+            except ReadError as error:
+                raise self._locations.located(error) from None
+        source = self._module.source
+        if position < 0 and not source.text:
+            return UNKNOWN
+        line, column = source.line_and_column(position) if position >= 0 else (0, 0)
+        return ir.LocationAttr((f"{quote(source.name)}:{line}:{column}",))
+
+    def argument(self, value: ir.Value, attributes: str = "") -> str:
+        text = f"{self.names.uses[value]}: {self.values.types[value.type]}{attributes}"
+        if self._locations and isinstance(value.owner, ir.Block) and not self.is_old:
+            places = value.owner.argument_locations
+            location = self._location(*places[value.index]) if value.index < len(places) else UNKNOWN
+            text += f" {self.aliases.argument_location(location)}"
+        return text
+
+    # Parts of ops
+
+    def operands(self, values: Sequence[ir.Value]) -> str:
+        uses = self.names.uses
+        return ", ".join([uses[value] for value in values])
+
+    def types(self, values: Sequence[ir.Value]) -> str:
+        return ", ".join([self.values.types[value.type] for value in values])
+
+    def signature(self, inputs: Sequence[ir.Value], results: Sequence[ir.Value]) -> str:
+        return self._signature([value.type for value in inputs], [value.type for value in results])
+
+    def _signature(self, inputs: Sequence[ir.Type], results: Sequence[ir.Type]) -> str:
+        types = self.values.types
+        outputs = ", ".join([types[type] for type in results])
+        if len(results) != 1 or isinstance(results[0], ir.FunctionType):
+            outputs = f"({outputs})"
+        return f"({', '.join([types[type] for type in inputs])}) -> {outputs}"
+
+    def dictionary(self, attributes: ir.DictAttr, omitted: Collection[str] = (), keyword: str = "") -> str:
+        """With a space before it, or empty if there is nothing to print."""
+        entries = self.values.entries([entry for entry in attributes.entries if entry[0] not in omitted])
+        return f" {keyword}{{{', '.join(entries)}}}" if entries else ""
+
+    # The generic form
+
+    def generic(self, op: ir.Operation) -> OpText:
+        key: list[object] = [op.name, op.properties, op.attributes, len(op.operands)]
+        uses = self.names.uses
+        names = []
+        for operand in op.operands:
+            key.append(operand.type)
+            names.append(uses[operand])
+        for result in op.results:
+            key.append(result.type)
+        name, properties, tail = self._generic_texts[tuple(key)]
+        if not op.regions and not op.successors:
+            return f"{name}({', '.join(names)}){properties}{tail}"
+        successors = f"[{', '.join([self.labels[block] for block in op.successors])}]" if op.successors else ""
+        parts: list[str | Body] = [f"{name}({', '.join(names)}){successors}{properties}"]
+        for index, region in enumerate(op.regions):
+            parts += [(", " if index else " (") + " " * self.is_old, Body(region)]
+        return [*parts, ")" * bool(op.regions) + tail]
+
+    def _generic_text(self, key: tuple[Any, ...]) -> tuple[str, str, str]:
+        """The name, the properties, and all after the regions."""
+        name, properties, attributes, operand_count, *types = key
+        form = op_form(name)
+        written = f" <{self.values.attributes[properties]}>" if properties is not None else ""
+        if self.is_old:
+            dictionary = self.dictionary(as_in_2021(name, attributes) if form.properties else attributes)
+            name = NAMES_IN_2021.get(name, name)
+        else:
+            known = [entry for entry in attributes.entries if entry[0] in form.properties]
+            entries = {key: f"{bare_or_quoted(key)} = {text}" for key, text in form.defaults.items()}
+            entries.update(zip([key for key, _ in known], self.values.entries(known), strict=True))
+            if entries:
+                written = f" <{{{', '.join([entries[key] for key in sorted(entries)])}}}>"
+            dictionary = self.dictionary(attributes, form.properties)
+        return quote(name), written, f"{dictionary} : {self._signature(types[:operand_count], types[operand_count:])}"
+
+
+def _predecessor_comment(labels: list[str], may_have_none: bool) -> str:
+    if len(labels) > 1:
+        return f"  // {len(labels)} preds: {', '.join(labels)}"
+    return f"  // pred: {labels[0]}" if labels else "" if may_have_none else "  // no predecessors"

@@ -1,0 +1,144 @@
+"""Feeds tokens to Lark's LALR parser, which calls a builder's methods as it recognises the grammar's rules."""
+
+import re
+from collections.abc import Callable
+from operator import itemgetter
+from typing import Any, TypeVar
+
+from lark.exceptions import UnexpectedToken
+from lark.parsers.lalr_parser_state import ParseConf, ParserState
+
+from irtool import ir
+from irtool.syntax.memo import Memo
+from irtool.syntax.messages import syntax_error
+from irtool.syntax.tables import SPANS, Rule, tables
+
+Item = TypeVar("Item")
+
+# Refuses endless opening brackets early. The limits on regions and on attributes keep valid input well below it.
+_MAX_STACK = 20_000
+
+
+class Token:
+    """`value` is what a span's text was parsed to."""
+
+    __slots__ = ("match", "type", "value")
+
+    def __init__(self, type: str, match: re.Match[str], value: Any = None) -> None:
+        self.type = type
+        self.match = match
+        self.value = value
+
+    @property
+    def text(self) -> str:
+        return self.match[0]
+
+    @property
+    def start(self) -> int:
+        return self.match.start()
+
+
+class ReadError(Exception):
+    """A fault at an offset. It becomes a diagnostic only if it is not a span's, since finding lines is slow."""
+
+    def __init__(self, at: Token | int, message: str, note: tuple[int, str] | None = None) -> None:
+        self.position = at if isinstance(at, int) else at.start
+        self.message = message
+        self.note = note
+
+
+_END = Token("$END", re.compile("").search(""))  # type: ignore[arg-type]
+
+
+class Parser:
+    """Parses one source. Subclasses have the methods that the grammar names."""
+
+    def __init__(self, source: ir.Source) -> None:
+        self.source = source
+        self.position = 0
+        self._tables = tables()
+        callbacks: Any = Memo(self._callback)
+        self._configurations = Memo[str, Any](lambda start: ParseConf(self._tables.parse_table, callbacks, start))
+        callbacks[None] = None  # Lark takes an empty dictionary to mean that nothing is to be built.
+        self._spans: dict[str, dict[str, Any]] = {start: {} for start in SPANS.values()}
+
+    def parse(self, start: str, position: int = 0) -> Any:
+        """The value of the source as the start symbol `start`."""
+        try:
+            return self.run(start, self.source.text, position, len(self.source.text))[0]
+        except ReadError as error:
+            raise self.located(error) from None
+
+    def located(self, error: ReadError) -> ir.Error:
+        notes = [ir.diagnose(self.source, error.note[0], "note", error.note[1])] if error.note else []
+        return ir.Error([ir.diagnose(self.source, error.position, "error", error.message, notes)])
+
+    def run(self, start: str, text: str, position: int, stop: int) -> tuple[Any, int]:
+        """The value of a part of `text`, and the end of its last token."""
+        spans, contextual, skip = self._spans, self._tables.contextual, self._tables.skip
+        state: Any = ParserState(self._configurations[start], None)  # type: ignore[arg-type]
+        feed, stack = state.feed_token, state.state_stack
+        end = position
+        try:
+            while (position := skip(text, end, stop).end()) < stop:
+                for terminal, matcher, span_start in contextual[stack[-1]]:
+                    if match := matcher(text, position, stop):
+                        value = span_start and (
+                            spans[span_start].get(match["span"]) or self._parse_span(span_start, match)
+                        )
+                        if value is not False:
+                            token = Token(terminal, match, value)
+                            break
+                else:
+                    token = self._lexeme(text, position, stop, stack)
+                self.position = position
+                feed(token)
+                end = token.match.end()
+            return feed(_END, True), end
+        except UnexpectedToken as error:
+            raise ReadError(*syntax_error(text, end, position, stop, error.expected)) from None
+
+    def _lexeme(self, text: str, position: int, stop: int, stack: list[int]) -> Token:
+        if len(stack) > _MAX_STACK:
+            raise ReadError(position, "brackets are nested too deeply")
+        match = self._tables.lexeme(text, position, stop)
+        for terminal in self._tables.spelled.get(match[0], ()):
+            if terminal in self._tables.states[stack[-1]]:
+                return Token(terminal, match)
+        return Token(match.lastgroup or "", match)
+
+    def _parse_span(self, start: str, match: re.Match[str]) -> Any:
+        """The value of a span, or False when its text is not a whole `start`."""
+        text, known = match["span"], self._spans[start]
+        if text not in known:
+            try:
+                value, end = self.run(start, match.string, *match.span("span"))
+            except ReadError:
+                value, end = False, -1
+            known[text] = value if end == match.end("span") else False
+        return known[text]
+
+    def _callback(self, rule: Rule) -> Callable[[list[Any]], Any]:
+        parts = rule.parts
+        if rule.method is None and len(parts) == 1 and parts[0] is not None:
+            return itemgetter(parts[0])
+        method = getattr(self, rule.method) if rule.method else lambda *values: values or None
+        if parts == list(rule.expansion):
+            return lambda children: method(*children)
+        return lambda children: method(*[None if index is None else children[index] for index in parts])
+
+    def ignore(self, *_: object) -> None:
+        pass
+
+    def spanned(self, span: Token) -> Any:
+        return span.value
+
+    def empty(self) -> list[Any]:
+        return []
+
+    def first(self, item: Item) -> list[Item]:
+        return [item]
+
+    def append(self, items: list[Item], item: Item) -> list[Item]:
+        items.append(item)
+        return items

@@ -1,0 +1,49 @@
+"""IR to text, as TensorFlow prints it."""
+
+from collections.abc import Iterable, Iterator
+
+from irtool import ir
+from irtool.syntax.attribute_printer import print_attribute
+from irtool.syntax.op_printer import PrintOptions
+from irtool.syntax.strings import bare_or_quoted
+from irtool.syntax.tensorflow_printer import TensorFlowPrinter
+
+__all__ = ["PrintOptions", "module_pieces", "print_attribute", "print_module"]
+
+_DEFAULTS = PrintOptions()
+
+
+def print_module(module: ir.Module, options: PrintOptions = _DEFAULTS) -> str:
+    return "".join(module_pieces(module, options))
+
+
+def module_pieces(module: ir.Module, options: PrintOptions = _DEFAULTS) -> Iterator[str]:
+    """The text in pieces, so that large constants need never be in memory as text. Any error comes before the first."""
+    printer = TensorFlowPrinter(module, options)
+    text = printer.text()
+    if printer.aliases.number():
+        text = printer.aliases.definitions(early=True) + printer.text() + printer.aliases.definitions(early=False)
+    yield from printer.values.pieces(text)
+    if not options.local_scope:
+        yield from _resource_section(module, printer.values.resource_keys)
+
+
+def _resource_section(module: ir.Module, used_keys: Iterable[str]) -> Iterator[str]:
+    """The builtin dialect's resources that are still used, in the order of their uses, and all of anyone else's."""
+    sections = {name: dict(groups) for name, groups in module.resources.items()}
+    if blobs := sections.get("dialect_resources", {}).get("builtin"):
+        sections["dialect_resources"]["builtin"] = {key: blobs[key] for key in used_keys if key in blobs}
+    sections = {name: groups for name, groups in sections.items() if any(groups.values())}
+    if not sections:
+        return
+    yield "\n{-#"
+    for section_number, (section, groups) in enumerate(sections.items()):
+        yield f"{',' * bool(section_number)}\n  {bare_or_quoted(section)}: {{"
+        for group_number, group in enumerate(filter(groups.get, groups)):
+            yield f"{',' * bool(group_number)}\n    {bare_or_quoted(group)}: {{"
+            for number, (key, value) in enumerate(groups[group].items()):
+                yield f"{',' * bool(number)}\n      {bare_or_quoted(key)}: "
+                yield value
+            yield "\n    }"
+        yield "\n  }"
+    yield "\n#-}\n"

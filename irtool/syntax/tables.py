@@ -1,0 +1,87 @@
+"""The grammar's LALR tables and terminals, as tools/generate_parse_tables.py wrote them.
+
+States and patterns are unpacked when first reached, since one file uses few of them.
+"""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+from lark.grammar import NonTerminal
+from lark.parsers.lalr_analysis import IntParseTable, Reduce, Shift
+
+from irtool.syntax.memo import Memo
+from irtool.syntax.op_forms import KEYWORDS
+
+TABLES_PATH = os.path.join(os.path.dirname(__file__), "grammar.json")
+# The start symbol that the text of each span is parsed from.
+SPANS = {
+    "OP_LINE": "op_tail",
+    "SIGNATURE_SPAN": "signature",
+    "TENSOR_SPAN": "tensor_type",
+    "DICTIONARY_SPAN": "entries",
+}
+START_SYMBOLS = ("file", "type", "attribute", "place", *SPANS.values())
+
+Matcher = Callable[[str, int, int], re.Match[str] | None]
+
+
+class Rule:
+    """What Lark's parser reads of a rule, and how to build its value: by `method`, from the children at `parts`."""
+
+    __slots__ = ("expansion", "method", "origin", "parts")
+
+    def __init__(self, origin: str, length: int, method: str | None, parts: list[int | None]) -> None:
+        self.origin = NonTerminal(origin)
+        self.expansion = range(length)
+        self.method = method
+        self.parts = parts
+
+
+class Contextual(NamedTuple):
+    """A terminal that is tried only where the grammar allows it. `start` is set for a span."""
+
+    terminal: str
+    match: Matcher
+    start: str | None
+
+
+class Tables:
+    def __init__(self, data: dict[str, Any]) -> None:
+        self._data = data
+        self.states = Memo(self._actions)
+        self.parse_table = IntParseTable(self.states, data["starts"], data["ends"])  # type: ignore[no-untyped-call]
+        self.contextual = Memo(self._contextual)
+        self._rules = [Rule(*row) for row in data["rules"]]
+        self._matchers: Memo[str, Matcher] = Memo(lambda name: re.compile(data["contextual"][name], re.ASCII).match)
+        self.literals: dict[str, str] = data["literals"]
+        self.skip: Callable[..., Any] = re.compile(f"(?:{data['ignored']})?", re.ASCII).match
+
+        lexemes = [f"(?P<{name}>{pattern})" for name, pattern in data["lexemes"].items()]
+        marks = [re.escape(text) for text in self.literals if len(text) > 1 and not text[-1].isalnum()]
+        self.lexeme: Callable[..., Any] = re.compile("|".join([*lexemes, *marks, "(?s:.)"]), re.ASCII).match
+
+        # The terminals that a lexeme with this very text can be.
+        self.spelled = {text: [name] for text, name in self.literals.items()}
+        for keyword, (_, form) in KEYWORDS.items():
+            self.spelled.setdefault(keyword, []).append(form)
+
+    def _actions(self, state: int) -> dict[str, tuple[Any, Any]]:
+        numbers = map(int, self._data["states"][state].split())
+        return {
+            self._data["symbols"][symbol]: (Shift, move) if move >= 0 else (Reduce, self._rules[~move])
+            for symbol, move in zip(numbers, numbers, strict=True)
+        }
+
+    def _contextual(self, state: int) -> list[Contextual]:
+        allowed = [name for name in self._data["contextual"] if name in self.states[state]]
+        return [Contextual(name, self._matchers[name], SPANS.get(name)) for name in allowed]
+
+
+@cache
+def tables() -> Tables:
+    with open(TABLES_PATH, encoding="utf-8") as file:
+        return Tables(json.load(file))

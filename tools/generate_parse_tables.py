@@ -1,0 +1,66 @@
+"""Write irtool/syntax/grammar.json: Lark's LALR tables for grammar.lark, so that no ordinary run builds them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from lark import Lark
+from lark.grammar import Rule
+from lark.parsers.lalr_analysis import Shift
+
+from irtool.syntax.tables import START_SYMBOLS, TABLES_PATH
+
+
+def rule_row(rule: Rule) -> list[Any]:
+    """Its name, its length, its method, and where its named parts stand (None for an omitted optional one)."""
+    symbols = iter(enumerate(rule.expansion))
+    parts: list[int | None] = []
+    for is_omitted in rule.options.empty_indices or [False] * len(rule.expansion):
+        index, symbol = (None, None) if is_omitted else next(symbols)
+        if rule.options.keep_all_tokens or not getattr(symbol, "filter_out", False):
+            parts.append(index)
+    return [str(rule.origin.name), len(rule.expansion), rule.alias and str(rule.alias), parts]
+
+
+def tables() -> str:
+    grammar = Path(TABLES_PATH).with_suffix(".lark").read_text(encoding="utf-8")
+    lark = Lark(grammar, parser="lalr", start=list(START_SYMBOLS))
+    table = lark.parser.parser._parse_table
+    rules = {rule: index for index, rule in enumerate(lark.rules)}
+
+    # Lark numbers states in an order that varies from run to run, so they are numbered again, breadth first.
+    order = [table.start_states[start] for start in START_SYMBOLS]
+    for state in order:
+        targets = [target for _, (action, target) in sorted(table.states[state].items()) if action is Shift]
+        order += [target for target in dict.fromkeys(targets) if target not in order]
+    symbols = sorted({symbol for actions in table.states.values() for symbol in actions})
+    states = []
+    for state in order:
+        moves = {
+            symbols.index(symbol): order.index(target) if action is Shift else ~rules[target]
+            for symbol, (action, target) in sorted(table.states[state].items())
+        }
+        states.append(" ".join(f"{symbol} {move}" for symbol, move in moves.items()))
+
+    patterns = [terminal for terminal in lark.terminals if terminal.pattern.type == "re"]
+    patterns.sort(key=lambda terminal: -terminal.priority)
+    data = {
+        "literals": {term.pattern.value: term.name for term in lark.terminals if term.pattern.type == "str"},
+        "ignored": lark.get_terminal(lark.ignore_tokens[0]).pattern.to_regexp(),
+        "lexemes": {
+            term.name: term.pattern.to_regexp()
+            for term in patterns
+            if not term.priority and term.name not in lark.ignore_tokens
+        },
+        "contextual": {term.name: term.pattern.to_regexp() for term in patterns if term.priority},
+        "starts": {start: order.index(table.start_states[start]) for start in START_SYMBOLS},
+        "ends": {start: order.index(table.end_states[start]) for start in START_SYMBOLS},
+        "symbols": symbols,
+        "rules": list(map(rule_row, rules)),
+        "states": states,
+    }
+    return json.dumps(data, separators=(",", ":")) + "\n"
+
+
+if __name__ == "__main__":
+    Path(TABLES_PATH).write_text(tables(), encoding="utf-8")
