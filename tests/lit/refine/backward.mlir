@@ -1,0 +1,62 @@
+// RUN: tf-opt %s -refine-shapes -o %t && FileCheck %s < %t
+// RUN: tf-opt %t -refine-shapes | diff %t -
+
+!any = tensor<*xf32>
+!variable = tensor<*x!tf_type.resource>
+
+// CHECK-LABEL: @untyped_weight({{.*}}) -> tensor<?x5xf32>
+func.func @untyped_weight(%x: tensor<?x9xf32>, %v: !variable, %bias: tensor<5xf32>) -> !any {
+  // CHECK: "tf.ReadVariableOp"{{.*}} -> tensor<9x5xf32>
+  %w = "tf.ReadVariableOp"(%v) : (!variable) -> !any
+  // CHECK: "tf.MatMul"{{.*}} -> tensor<?x5xf32>
+  %m = "tf.MatMul"(%x, %w) : (tensor<?x9xf32>, !any) -> !any
+  %y = "tf.BiasAdd"(%m, %bias) : (!any, tensor<5xf32>) -> !any
+  return %y : !any
+}
+
+// TensorFlow prunes the product, so it need not fit.
+// CHECK-LABEL: @unused_ops_prove_nothing({{.*}}) -> tensor<?x?xf32>
+func.func @unused_ops_prove_nothing(%x: tensor<?x?xf32>, %w: tensor<9x5xf32>) -> !any {
+  %m = "tf.MatMul"(%x, %w) : (tensor<?x?xf32>, tensor<9x5xf32>) -> !any
+  %y = "tf.Tanh"(%x) : (tensor<?x?xf32>) -> !any
+  return %y : !any
+}
+
+// Either operand may have the size 1.
+// CHECK-LABEL: @broadcasting_proves_nothing({{.*}}) -> (tensor<5xf32>, tensor<?xf32>)
+func.func @broadcasting_proves_nothing(%x: tensor<?xf32>, %b: tensor<5xf32>) -> (!any, !any) {
+  %sum = "tf.AddV2"(%x, %b) : (tensor<?xf32>, tensor<5xf32>) -> !any
+  %y = "tf.Tanh"(%x) : (tensor<?xf32>) -> !any
+  return %sum, %y : !any, !any
+}
+
+// CHECK-LABEL: @read_after_assignment({{.*}}) -> (tensor<*xf32>, tensor<2xf32>, tensor<5xf32>)
+func.func @read_after_assignment(%v: !variable, %a: tensor<2xf32>, %b: tensor<5xf32>) -> (!any, !any, !any) {
+  %0 = "tf.ReadVariableOp"(%v) : (!variable) -> !any
+  "tf.AssignVariableOp"(%v, %a) : (!variable, tensor<2xf32>) -> ()
+  %1 = "tf.ReadVariableOp"(%v) : (!variable) -> !any
+  "tf.AssignVariableOp"(%v, %b) : (!variable, tensor<5xf32>) -> ()
+  %2 = "tf.ReadVariableOp"(%v) : (!variable) -> !any
+  return %0, %1, %2 : !any, !any, !any
+}
+
+// CHECK-LABEL: @arguments_may_alias({{.*}}) -> tensor<?xf32>
+func.func @arguments_may_alias(%v: !variable, %w: !variable, %a: tensor<2xf32>, %b: tensor<5xf32>) -> !any {
+  "tf.AssignVariableOp"(%v, %a) : (!variable, tensor<2xf32>) -> ()
+  "tf.AssignVariableOp"(%w, %b) : (!variable, tensor<5xf32>) -> ()
+  %0 = "tf.ReadVariableOp"(%v) : (!variable) -> !any
+  return %0 : !any
+}
+
+// CHECK-LABEL: @a_callee_may_assign({{.*}}) -> tensor<*xf32>
+func.func @a_callee_may_assign(%v: !variable, %a: tensor<2xf32>, %b: tensor<5x1xf32>) -> !any {
+  "tf.AssignVariableOp"(%v, %a) : (!variable, tensor<2xf32>) -> ()
+  "tf.StatefulPartitionedCall"(%v, %b) {f = @assign, config = "", config_proto = "", executor_type = ""} : (!variable, tensor<5x1xf32>) -> ()
+  %0 = "tf.ReadVariableOp"(%v) : (!variable) -> !any
+  return %0 : !any
+}
+
+func.func private @assign(%v: !variable, %x: !any) {
+  "tf.AssignVariableOp"(%v, %x) : (!variable, !any) -> ()
+  return
+}

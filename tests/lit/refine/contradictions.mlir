@@ -1,0 +1,71 @@
+// RUN: tf-opt %s -refine-shapes -split-input-file -verify-diagnostics
+
+// Both causes are reported, and nothing that follows from them.
+func.func @independent(%x: tensor<2x3xf32>, %w: tensor<4x5xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+  // expected-error @+1 {{Dimensions must be equal, but are 3 and 4 for 'dense' (op: 'MatMul') with input shapes: [2,3], [4,5].}}
+  %m = "tf.MatMul"(%x, %w) : (tensor<2x3xf32>, tensor<4x5xf32>) -> tensor<*xf32> loc("dense")
+  %n = "tf.AddV2"(%m, %w) : (tensor<*xf32>, tensor<4x5xf32>) -> tensor<*xf32>
+  %sizes = "tf.Const"() {value = dense<[7, 1]> : tensor<2xi32>} : () -> tensor<2xi32>
+  // expected-error @+1 {{(op: 'Reshape') with input shapes: [2,3], [2] and with computed input tensors: input[1] = <7 1>.}}
+  %r = "tf.Reshape"(%x, %sizes) : (tensor<2x3xf32>, tensor<2xi32>) -> tensor<*xf32>
+  return %n, %r : tensor<*xf32>, tensor<*xf32>
+}
+
+// -----
+
+func.func @through_an_equality(%x: tensor<?x?xf32>, %v: tensor<3x5xf32>, %w: tensor<4x5xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+  %0 = "tf.MatMul"(%x, %v) : (tensor<?x?xf32>, tensor<3x5xf32>) -> tensor<*xf32>
+  // expected-error @+1 {{Dimensions must be equal, but are 3 and 4}}
+  %1 = "tf.MatMul"(%x, %w) : (tensor<?x?xf32>, tensor<4x5xf32>) -> tensor<*xf32>
+  return %0, %1 : tensor<*xf32>, tensor<*xf32>
+}
+
+// -----
+
+func.func @declared(%x: tensor<2xf32>) -> tensor<3xf32> {
+  %y = "tf.Tanh"(%x) : (tensor<2xf32>) -> tensor<*xf32>
+  // expected-error @+1 {{Shape [2] contradicts the declared shape [3]}}
+  %z = "tf.Tanh"(%y) : (tensor<*xf32>) -> tensor<3xf32>
+  return %z : tensor<3xf32>
+}
+
+// -----
+
+func.func @in_a_branch(%p: tensor<i1>, %x: tensor<2x3xf32>) -> tensor<*xf32> {
+  %r = "tf.IfRegion"(%p) ({
+    // expected-warning @+1 {{Dimensions must be equal, but are 3 and 2}}
+    %m = "tf.MatMul"(%x, %x) : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<*xf32>
+    "tf.Yield"(%m) : (tensor<*xf32>) -> ()
+  }, {
+    "tf.Yield"(%x) : (tensor<2x3xf32>) -> ()
+  }) {is_stateless = true} : (tensor<i1>) -> tensor<*xf32>
+  return %r : tensor<*xf32>
+}
+
+// -----
+
+func.func @in_a_branch_never_taken(%x: tensor<2x3xf32>) -> tensor<*xf32> {
+  %p = "tf.Const"() {value = dense<false> : tensor<i1>} : () -> tensor<i1>
+  %r = "tf.IfRegion"(%p) ({
+    %m = "tf.MatMul"(%x, %x) : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<*xf32>
+    "tf.Yield"(%m) : (tensor<*xf32>) -> ()
+  }, {
+    "tf.Yield"(%x) : (tensor<2x3xf32>) -> ()
+  }) {is_stateless = true} : (tensor<i1>) -> tensor<*xf32>
+  return %r : tensor<*xf32>
+}
+
+// -----
+
+func.func @one_of_two_calls(%a: tensor<3x3xf32>, %b: tensor<2x3xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+  %0 = "tf.PartitionedCall"(%a) {f = @square} : (tensor<3x3xf32>) -> tensor<*xf32>
+  // expected-note @+1 {{called from here}}
+  %1 = "tf.PartitionedCall"(%b) {f = @square} : (tensor<2x3xf32>) -> tensor<*xf32>
+  return %0, %1 : tensor<*xf32>, tensor<*xf32>
+}
+
+func.func private @square(%x: tensor<*xf32>) -> tensor<*xf32> {
+  // expected-error @+1 {{with input shapes: [2,3], [2,3].}}
+  %m = "tf.MatMul"(%x, %x) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+  return %m : tensor<*xf32>
+}
