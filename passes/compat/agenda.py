@@ -25,13 +25,13 @@ class _Queue:
 class Agenda:
     def __init__(self, functions: Iterable[ir.Operation], first: Iterable[ir.Operation]) -> None:
         self.functions = Worklist(first)
-        self._ops: list[ir.Operation] = []
+        self.ops: list[ir.Operation] = []
         self._positions: dict[ir.Operation, int] = {}
         self._queues: dict[ir.Operation, _Queue] = {}
         self._queue_at: list[_Queue] = []
         for function in functions:
             self._add(function)
-        self._waiting = [True] * len(self._ops)
+        self._waiting = [True] * len(self.ops)
 
     def _add(self, function: ir.Operation) -> None:
         """Nested ops come before their parent. A terminator has no turn: it wakes its parent."""
@@ -50,8 +50,8 @@ class Agenda:
                         pending += [(block.last, op) for block in region.blocks]
                     break
                 op = op.previous
-        positions = range(len(self._ops), len(self._ops) + len(ops))
-        self._ops += reversed(ops)
+        positions = range(len(self.ops), len(self.ops) + len(ops))
+        self.ops += reversed(ops)
         self._positions.update(zip(reversed(ops), positions, strict=True))
         for terminator, parent in parents.items():
             self._positions[terminator] = self._positions[parent]
@@ -60,8 +60,8 @@ class Agenda:
 
     def insert(self, op: ir.Operation, neighbour: ir.Operation) -> None:
         """Schedule a new op of the function that holds `neighbour`."""
-        self._positions[op] = len(self._ops)
-        self._ops.append(op)
+        self._positions[op] = len(self.ops)
+        self.ops.append(op)
         self._waiting.append(False)
         self._queue_at.append(self._queue_at[self._positions[neighbour]])
         self.wake([op])
@@ -86,7 +86,7 @@ class Agenda:
 
     def drain(self, function: ir.Operation) -> Iterator[ir.Operation]:
         """The waiting ops of a function, those woken meanwhile included."""
-        queue, ops, waiting = self._queues[function], self._ops, self._waiting
+        queue, ops, waiting = self._queues[function], self.ops, self._waiting
         woken, unvisited = queue.woken, queue.unvisited
         while True:
             position = heappop(woken) if woken else next(unvisited, None)

@@ -10,39 +10,35 @@ from .combining import conflict, merged, with_shape
 
 
 def argument_types(module: ir.Module, option: str) -> dict[ir.Value, ir.Type]:
-    """The types that the option asks for. If it does not fit the module, this reports an error and gives none."""
+    """The types that the option asks for. Raises `Error` if it does not fit the module."""
     if not option:
         return {}
-    try:
-        shapes = [_parse_shape(text) for text in option.split(":")]
-    except ValueError as error:
-        module.report("error", module.operation, str(error))
-        return {}
+
+    def error(op: ir.Operation, message: str) -> ir.Error:
+        return ir.Error([ir.diagnose(module.source, op.position, "error", message)])
+
+    shapes = [_parse_shape(text) for text in option.split(":")]
     main = module.lookup("main")
     if main is None or main.name != "func.func" or not ir.has_body(main):
-        module.report("error", module.operation, "Input shapes provided but no `main` function found.")
-        return {}
+        raise error(module.operation, "Input shapes provided but no `main` function found.")
     arguments = main.body.arguments
     if len(shapes) != len(arguments):
-        module.report("error", main, f"input-arg-shapes gives {len(shapes)} shapes for {len(arguments)} arguments")
-        return {}
+        raise error(main, f"input-arg-shapes gives {len(shapes)} shapes for {len(arguments)} arguments")
     types = {}
     for argument, shape in zip(arguments, shapes, strict=True):
         type = with_shape(argument.type, shape)
         if conflict(type, argument.type):
-            message = f"input-arg-shapes gives {type} for argument {argument.index}, which is {argument.type}"
-            module.report("error", main, message)
-            return {}
+            raise error(main, f"input-arg-shapes gives {type} for argument {argument.index}, which is {argument.type}")
         types[argument] = merged(argument.type, type)
     return types
 
 
 def _parse_shape(text: str) -> ir.StaticShape:
     if text.strip() == "*":
-        raise ValueError("Missing input argument shapes: each needs a rank, so '*' is not allowed")
+        raise ir.Error("Missing input argument shapes: each needs a rank, so '*' is not allowed")
     words = [word.strip() for word in text.split(",")] if text.strip() else []
     if len(words) > MAX_RANK:
-        raise ValueError(f"input-arg-shapes allows at most {MAX_RANK} sizes in a shape")
+        raise ir.Error(f"input-arg-shapes allows at most {MAX_RANK} sizes in a shape")
     return tuple(map(_parse_size, words))
 
 
@@ -50,5 +46,5 @@ def _parse_size(word: str) -> int | None:
     if word in ("?", "-1"):
         return None
     if not re.fullmatch(r"[0-9]{1,19}", word) or int(word) > MAX_SIZE:
-        raise ValueError(f"'{word}' in input-arg-shapes is not a size: write a number or ?")
+        raise ir.Error(f"'{word}' in input-arg-shapes is not a size: write a number or ?")
     return int(word)

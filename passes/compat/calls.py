@@ -23,6 +23,10 @@ def returns_of(function: ir.Operation) -> list[ir.Operation]:
     return [op for op in ends if op and op.name == "func.return"]
 
 
+def input_types(function: ir.Operation) -> Sequence[ir.Type]:
+    return types_of(function.body.arguments) if ir.has_body(function) else ir.function_type(function).inputs
+
+
 def result_types(solver: Solver, function: ir.Operation) -> Sequence[ir.Type]:
     if function in solver.results:
         return [type for type, _ in solver.results[function]]
@@ -42,7 +46,7 @@ def push(solver: Solver, op: ir.Operation, function: ir.Operation | None, types:
         _warn_of_reuse(solver, op, function)
     elif len(types) == len(function.body.arguments):
         for argument, type in zip(function.body.arguments, types, strict=True):
-            solver.retype(argument, type)
+            solver.force(argument, type)
         yield solver.settle(function)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from irtool import ir
 
 from ..engine.tasks import Task
-from .calls import push, result_types, returns_of, types_of
+from .calls import input_types, push, result_types, returns_of, types_of
 from .combining import agreed_sizes, conflict, joined, merged, shape, subtypes, with_shape, with_subtypes
 from .regions import yielded
 from .solver import Solver
@@ -19,8 +19,7 @@ def functional_loop(solver: Solver, op: ir.Operation) -> Task[None]:
     body = solver.call_graph.function(op, "body")
     if body is None:
         return
-    arguments = types_of(body.body.arguments) if ir.has_body(body) else ir.function_type(body).inputs
-    entering = _entering_types(solver, op, arguments, [each.operands for each in returns_of(body)])
+    entering = _entering_types(solver, op, input_types(body), [each.operands for each in returns_of(body)])
     yield push(solver, op, solver.call_graph.function(op, "cond"), entering)
     yield push(solver, op, body, entering)
     _refine_results(solver, op, entering, result_types(solver, body))
@@ -30,7 +29,7 @@ def region_loop(solver: Solver, op: ir.Operation) -> None:
     body = op.regions[1]
     entering = _entering_types(solver, op, types_of(body.blocks[0].arguments), [yielded(body)])
     pairs = [pair for region in op.regions for pair in zip(region.blocks[0].arguments, entering, strict=False)]
-    if sum(solver.retype(argument, type) for argument, type in pairs):
+    if sum(solver.force(argument, type) for argument, type in pairs):
         solver.agenda.wake([op])  # After the ops inside it.
     else:
         _refine_results(solver, op, entering, types_of(yielded(body)))

@@ -1,6 +1,6 @@
 """Facts about how TensorFlow's dialect declares its ops, which decide how its pass treats them."""
 
-from irtool.dialects.registry import full_name
+from irtool.dialects.registry import full_name, rule
 
 
 def ops(names: str) -> frozenset[str]:
@@ -33,32 +33,32 @@ COMMUTATIVE = ops("""
 """)
 
 NEVER_FOLDED = (SAME_TYPE | NATIVE) | ops("""
-    AllToAll CollectiveAssignGroupV2 CrossReplicaSum DeviceIndex FakeParam Identity ReadFile StatelessMultinomial
-    StatelessParameterizedTruncatedNormal StatelessRandomBinomial StatelessRandomGammaV2 StatelessRandomGetKeyCounter
-    StatelessRandomGetKeyCounterAlg StatelessRandomNormal StatelessRandomPoisson StatelessRandomUniform
-    StatelessRandomUniformFullInt StatelessRandomUniformInt StatelessTruncatedNormal TPUDummyInput XlaAllReduce
-    XlaClusterOutput XlaConv XlaConvV2 XlaDot XlaDotV2 XlaDynamicSlice XlaDynamicUpdateSlice XlaEinsum XlaGather
-    XlaKeyValueSort XlaPad XlaReplicaId XlaSharding ZerosLike Placeholder PlaceholderV2 PlaceholderWithDefault
+    AllToAll CollectiveAssignGroupV2 CrossReplicaSum DeviceIndex FakeParam Identity Placeholder PlaceholderV2
+    PlaceholderWithDefault ReadFile StatelessMultinomial StatelessParameterizedTruncatedNormal StatelessRandomBinomial
+    StatelessRandomGammaV2 StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg StatelessRandomNormal
+    StatelessRandomPoisson StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformInt
+    StatelessTruncatedNormal TPUDummyInput XlaAllReduce XlaClusterOutput XlaConv XlaConvV2 XlaDot XlaDotV2
+    XlaDynamicSlice XlaDynamicUpdateSlice XlaEinsum XlaGather XlaKeyValueSort XlaPad XlaReplicaId XlaSharding ZerosLike
 """)
 
 READ_PARTIAL_SHAPES = ops("""
-    AvgPool3DGrad AvgPoolGrad BroadcastTo Conv2DBackpropFilter Conv2DBackpropInput Conv3DBackpropFilterV2
-    Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput Empty EmptyTensorList
-    Fill ParameterizedTruncatedNormal QuantizedReshape RandomGamma RandomPoisson RandomPoissonV2 RandomStandardNormal
-    RandomUniform RandomUniformInt Reshape ScatterNd Slice SparseToDense StatelessParameterizedTruncatedNormal
-    StatelessRandomBinomial StatelessRandomGammaV2 StatelessRandomGammaV3 StatelessRandomNormal StatelessRandomNormalV2
-    StatelessRandomPoisson StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2
-    StatelessRandomUniformInt StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessTruncatedNormal
-    StatelessTruncatedNormalV2 StridedSliceGrad TensorListConcatV2 TensorListFromTensor TensorListGather
-    TensorListGetItem TensorListReserve TensorListScatter TensorListScatterV2 TensorListSplit TensorListStack Tile
-    TruncatedNormal RaggedTensorToTensor
+    AvgPool3DGrad AvgPoolGrad BroadcastTo CollectiveBcastRecvV2 Conv2DBackpropFilter Conv2DBackpropInput
+    Conv3DBackpropFilterV2 Conv3DBackpropInputV2 CropAndResizeGradImage DepthwiseConv2dNativeBackpropFilter
+    DepthwiseConv2dNativeBackpropInput Empty EmptyTensorList Fill ParameterizedTruncatedNormal QuantizedReshape
+    RaggedTensorToTensor RaggedTensorToVariantGradient RandomGamma RandomPoisson RandomPoissonV2 RandomStandardNormal
+    RandomUniform RandomUniformInt Reshape RiscRandomUniform RiscSlice ScatterNd Slice SparseToDense
+    StatefulRandomBinomial StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform StatefulUniformFullInt
+    StatefulUniformInt StatelessParameterizedTruncatedNormal StatelessRandomBinomial StatelessRandomGammaV2
+    StatelessRandomGammaV3 StatelessRandomNormal StatelessRandomNormalV2 StatelessRandomPoisson StatelessRandomUniform
+    StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 StatelessRandomUniformInt StatelessRandomUniformIntV2
+    StatelessRandomUniformV2 StatelessTruncatedNormal StatelessTruncatedNormalV2 StridedSliceGrad TensorListConcatV2
+    TensorListFromTensor TensorListGather TensorListGetItem TensorListReserve TensorListScatter TensorListScatterV2
+    TensorListSplit TensorListStack Tile TruncatedNormal XlaDynamicSlice XlaRngBitGenerator
 """)
 """The other shape functions see an operand's value only when all of it is known."""
 
 REPORT_ERRORS = ops("XlaConvV2 XlaGather XlaReduceWindow XlaSelectAndScatter")
 """The other ops stay as they are, in silence, when their operands contradict each other."""
 
-
-def is_arithmetic(name: str) -> bool:
-    """Whether this is an elementwise `arith` op, all of whose tensors must have one shape."""
-    return name.startswith("arith.") and name != "arith.constant"
+ARITHMETIC = frozenset(name for name in rule.index.ops() if name.startswith("arith.")) - CONSTANTS
+"""The elementwise `arith` ops, all of whose tensors must have one shape."""

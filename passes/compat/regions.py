@@ -14,8 +14,7 @@ def yielded(region: ir.Region) -> list[ir.Value]:
 def graph_or_island(solver: Solver, op: ir.Operation) -> None:
     """The results copy what is yielded, even when it is vaguer."""
     for result, value in zip(op.results, yielded(op.regions[0]), strict=False):
-        if result.type is not value.type:
-            solver.retype(result, value.type)
+        solver.force(result, value.type)
         if value in solver.known:
             solver.learn(result, constant_only(solver.known[value]))
 

@@ -14,7 +14,7 @@ from .combining import merged, replaced
 from .eras import ERAS
 from .guesses import Guesses
 from .known import NOTHING, Known
-from .op_sets import CASTS, is_arithmetic
+from .op_sets import ARITHMETIC, CASTS
 from .plain_ops import Outcome, PlainOps
 
 Step = Callable[["Solver", ir.Operation], Task[None] | None]
@@ -86,20 +86,23 @@ class Solver:
         if error:
             self.reports[op, "error"] = error
 
-    def retype(self, value: ir.Value, type: ir.Type) -> bool:
-        """Give `value` this type, unless a user would need a cast that does not exist. Says whether it changed."""
-        old = value.type
-        if type is old:
+    def force(self, value: ir.Value, type: ir.Type) -> bool:
+        """Give `value` this type. Says whether that changed it."""
+        if type is value.type:
             return False
-        if not self._can_be_cast(old) and any(self.needs_cast(value, user) for user in value.users):
-            return False
-        self.declared.setdefault(value, old)
+        self.declared.setdefault(value, value.type)
         value.type = type
         self.agenda.wake(value.users)
         if value in self.watchers:
             for watcher in self.watchers.pop(value):
                 self.agenda.defer(watcher)
         return True
+
+    def retype(self, value: ir.Value, type: ir.Type) -> bool:
+        """`force`, unless a user would need a cast of an element type that TensorFlow cannot cast."""
+        if not self._can_be_cast(value.type) and any(self.needs_cast(value, user) for user in value.users):
+            return False
+        return self.force(value, type)
 
     def merge(self, value: ir.Value, offered: ir.Type) -> bool:
         return self.retype(value, merged(value.type, offered))
@@ -124,7 +127,7 @@ class Solver:
 
     def tolerates(self, user: ir.Operation) -> bool:
         """Whether TensorFlow lets an operand of `user` change its type."""
-        if is_arithmetic(user.name):
+        if user.name in ARITHMETIC:
             return self.era.arithmetic_takes_refined_operands
         return accepts_refined_operand(user) and user.name != "tensor.cast"
 
@@ -154,7 +157,7 @@ def solve(module: ir.Module, steps: Mapping[str, Step], given: Mapping[ir.Value,
     while True:
         solver = Solver(module, steps, call_graph, guesses)
         for value, type in given.items():
-            solver.retype(value, type)
+            solver.force(value, type)
         for function in solver.agenda.functions:
             run_tasks(solver.settle(function))
         if guesses.hold(solver.returned_type):

@@ -1,10 +1,9 @@
 """The step of each op that needs the graph. Any other op is plain: see `Solver.infer`."""
 
 from irtool import ir
-from irtool.dialects.registry import rule
 
 from . import branches, calls, casts, datasets, lists, loops, regions, variables, xla
-from .op_sets import CASTS, is_arithmetic
+from .op_sets import ARITHMETIC, CASTS
 from .solver import Solver, Step
 
 
@@ -25,7 +24,7 @@ STEPS: dict[str, Step] = {
     "tf_executor.NextIteration.Sink": regions.next_iteration,
     **dict.fromkeys(("tf_device.cluster", "tf_device.launch"), regions.device_region),
     **dict.fromkeys(CASTS, casts.cast),
-    **dict.fromkeys(filter(is_arithmetic, rule.index.ops()), casts.arithmetic),
+    **dict.fromkeys(ARITHMETIC, casts.arithmetic),
     **dict.fromkeys(lists.CONSTRUCTORS, lists.constructor),
     "tf.TensorListPopBack": lists.pop_back,
     "tf.VarHandleOp": variables.variable_handle,

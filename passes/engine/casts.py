@@ -48,3 +48,11 @@ def cast_for_users(value: ir.Value, type: ir.Type, users: Iterable[ir.Operation]
         cast.insert_before(anchor)
     value.replace_uses(cast.results[0], users)
     return cast
+
+
+def cast_operand(user: ir.Operation, position: int, type: ir.Type) -> None:
+    """Give one operand of `user` this type, by a cast placed directly before `user` if it has another."""
+    if user.operands[position].type is not type:
+        cast = make_cast(user.operands[position], type, user)
+        cast.insert_before(user)
+        user.set_operand(position, cast.results[0])
