@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from irtool import ir
 from irtool.dialects.signatures import Port, find_signature
 from irtool.dialects.verifier.checks import Check, Symbols, expect_operands, expect_regions, expect_results
+from irtool.syntax.op_forms import is_registered
 
 
 def registered_check(name: str) -> Check | None:
     signature = find_signature(name)
-    if signature is None:
+    if signature is None or not is_registered(name):
         return None
     operands, more_operands = _least(signature.operands)
     results, more_results = _least(signature.results)

@@ -19,9 +19,9 @@ from irtool.dialects.verifier.checks import (
     signature_of,
     types_of,
 )
-from irtool.dialects.verifier.registered import registered_check
+from irtool.syntax.op_forms import is_registered
 
-_TERMINATORS = frozenset({"func.return", "cf.br", "cf.cond_br"})
+_TERMINATORS = frozenset({"func.return", "cf.br", "cf.cond_br", "cf.switch"})
 _VISIBILITIES = ("public", "private", "nested")
 _BINARY_ARITHMETIC = (
     *("addf", "subf", "mulf", "divf", "remf", "maximumf", "minimumf", "maxnumf", "minnumf"),
@@ -91,8 +91,7 @@ def _check_body(function: ir.Operation, signature: ir.FunctionType) -> None:
         last = block.last
         if last is None:
             raise InvalidOpError(function, "empty block: expect at least a terminator")
-        is_known = last.name in CHECKS or last.name.startswith(("tf_executor.", "tf_device."))
-        if last.name not in _TERMINATORS and (is_known or registered_check(last.name)):
+        if last.name not in _TERMINATORS and is_registered(last.name):
             raise InvalidOpError(last, f"block with no terminator, has '{last.name}'")
 
 

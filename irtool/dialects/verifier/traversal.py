@@ -116,7 +116,7 @@ def _misplaced_use(op: ir.Operation, visible: set[ir.Value]) -> InvalidOpError:
     owner = value.owner
     home = owner.block if isinstance(owner, ir.Operation) else owner
     definitions = owner.results if isinstance(owner, ir.Operation) else owner.arguments
-    around, around_home = _ancestors(op), _ancestors(home.parent if home else None)
+    around, around_home = ancestors(op), ancestors(home.parent if home else None)
     if home is None or value not in definitions or around_home[-1:] != around[-1:]:
         return invalid(op, f"operand #{position} was erased, or belongs to another module")
     barrier = next(each for each in around[1:] if each.name in _ISOLATED)
@@ -139,7 +139,7 @@ def _misplaced_use(op: ir.Operation, visible: set[ir.Value]) -> InvalidOpError:
     return InvalidOpError(op, f"operand #{position} does not dominate this use", defined)
 
 
-def _ancestors(op: ir.Operation | None) -> list[ir.Operation]:
+def ancestors(op: ir.Operation | None) -> list[ir.Operation]:
     """`op` and the ops around it, innermost first."""
     chain = []
     while op:
