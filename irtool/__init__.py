@@ -14,6 +14,7 @@ __all__ = [
     "HandleOf",
     "Module",
     "PartialValue",
+    "explain",
     "infer_shapes",
     "load",
     "parse",
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from irtool.ir import Diagnostic, Error
     from irtool.one_op import HandleOf, PartialValue, infer_shapes
     from irtool.pass_registry import register_pass
-    from irtool.shape_report import shapes_of
+    from irtool.shape_report import explain, shapes_of
 else:
     _HOMES = {
         "api": ("Module", "load", "parse", "run_pass_pipeline"),
@@ -39,7 +40,7 @@ else:
         "ir": ("Diagnostic", "Error"),
         "one_op": ("HandleOf", "PartialValue", "infer_shapes"),
         "pass_registry": ("register_pass",),
-        "shape_report": ("shapes_of",),
+        "shape_report": ("explain", "shapes_of"),
     }
 
     def __getattr__(name):
