@@ -1,4 +1,7 @@
-"""Write irtool/syntax/op_forms.tsv: how each op that the installed TensorFlow's MLIR knows is printed."""
+"""Write irtool/syntax/op_forms.tsv: how each op that the installed TensorFlow's MLIR knows is printed.
+
+The wheel's C++ headers declare most ops. The others, and all defaults, are found by asking its parser.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,10 +10,11 @@ from pathlib import Path
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
+from irtool.dialects.signatures import SIGNATURES
+
 TABLE = Path(__file__).parent.parent / "irtool/syntax/op_forms.tsv"
 HEADERS = [
     "tensorflow/compiler/mlir/tensorflow/ir/**/*.h.inc",
-    "tensorflow/compiler/mlir/quantization/**/tf_quant_ops.h.inc",
     "external/llvm-project/mlir/include/mlir/IR/BuiltinOps.h.inc",
     *(
         f"external/llvm-project/mlir/include/mlir/Dialect/{dialect}/IR/{dialect}Ops.h.inc"
@@ -19,55 +23,67 @@ HEADERS = [
 ]
 # Result names that are not in snake case, or are chosen in C++.
 RESULT_NAMES = {
-    "tensor.cast": "cast",
-    "tf.Const": "cst",
-    "func.constant": "f",
-    "tf_executor.Switch": "falseOutput trueOutput control",
+    "func.constant": ["f"],
+    "tensor.cast": ["cast"],
+    "tf.Const": ["cst"],
+    "tf_executor.Switch": ["falseOutput", "trueOutput", "control"],
 }
 
+# An op's name, its properties and the names of its results.
+Form = tuple[str, list[str], list[str]]
 
-def op_classes() -> Iterator[tuple[str, str, str]]:
-    """Each op's name, with the C++ declarations of its class and of its properties."""
+
+def complaint(op: str, properties: str = "") -> str:
+    """What TensorFlow says about the op when given stray regions. Empty if it does not know the op."""
+    try:
+        text = f'!load_tensor_dialect = !shape.shape\n"{op}"() {properties} ({{}}, {{}}, {{}}, {{}}) : () -> ()'
+        tf.mlir.experimental.run_pass_pipeline(text, "")
+    except tf.errors.OpError as error:
+        return str(error.message)
+    return ""
+
+
+def declared_forms() -> Iterator[Form]:
     for pattern in HEADERS:
         for header in sorted(Path(tf.sysconfig.get_include()).glob(pattern)):
             classes = dict(re.findall(r"(?ms)^class (\w+)(?: :[^\n]*)? \{\n(.*?)^\};", header.read_text()))
             for class_name, body in classes.items():
                 if name := re.search(r'getOperationName\(\) \{\s*return ::llvm::StringLiteral\("(.*?)"', body):
-                    yield name[1], body, classes[f"{class_name}GenericAdaptorBase"]
+                    properties = re.findall(r"using (\w+)Ty = ", classes[f"{class_name}GenericAdaptorBase"])
+                    yield name[1], properties, RESULT_NAMES.get(name[1]) or result_names(name[1], body)
 
 
-def result_names(op: str, body: str) -> str:
+def result_names(op: str, class_body: str) -> list[str]:
     """A name per group of results, with `*` after a variadic one."""
-    getters = re.findall(r"(\S+) get(\w+)\(\) \{\s*return [^\n]*getODSResults\(\d+\)", body)
-    if op in RESULT_NAMES or "getAsmResultNames" not in body or len(getters) < 2:
-        return RESULT_NAMES.get(op, "")
+    getters = re.findall(r"(\S+) get(\w+)\(\) \{\s*return [^\n]*getODSResults\(\d+\)", class_body)
+    if "getAsmResultNames" not in class_body or len(getters) < 2:
+        return []
     definition = op_def_registry.get(op.removeprefix("tf."))
     spellings = {port.name.replace("_", "").lower(): port.name for port in getattr(definition, "output_arg", ())}
-    return " ".join(
+    return [
         spellings.get(getter.replace("_", "").lower(), re.sub(r"(?<=.)(?=[A-Z])", "_", getter).lower())
         + "*" * kind.endswith("result_range")
         for kind, getter in getters
-    )
+    ]
 
 
-def defaults(op: str) -> list[str]:
-    """The `name = value` entries that the parser adds, seen in its complaint about an op with a stray region."""
-    probe = f'!load = !shape.shape\n"{op}"() ({{}}, {{}}, {{}}, {{}}) : () -> ()'
-    try:
-        tf.mlir.experimental.run_pass_pipeline(probe, "")
-    except tf.errors.OpError as error:
-        properties = re.search(rf'"{op}"\(\) <\{{(.*?)\}}> ', error.message)
-        return re.split(r", (?=\w+ = )", properties[1]) if properties else []
-    raise AssertionError(f"TensorFlow accepted {probe}")
+def probed_form(op: str) -> Form:
+    """A property is an attribute whose value is checked when it is written as one."""
+    definition = op_def_registry.get(op.removeprefix("tf."))
+    names = [attribute.name for attribute in definition.attr]
+    properties = [name for name in names if "invalid properties" in complaint(op, f"<{{{name} = strided<[]>}}>")]
+    results = [port.name + "*" * bool(port.number_attr or port.type_list_attr) for port in definition.output_arg]
+    return op, properties, results if len(results) > 1 else []
 
 
-def row(op: str, body: str, adaptor: str) -> str:
-    properties = sorted(re.findall(r"using (\w+)Ty = ", adaptor))
-    fields = [op, " ".join(properties), result_names(op, body), *(defaults(op) if properties else [])]
-    return "\t".join(fields).rstrip() + "\n"
+def row(op: str, properties: list[str], results: list[str]) -> str:
+    added = re.search(rf'"{op}"\(\) <\{{(.*?)\}}> ', complaint(op))
+    defaults = re.split(r", (?=\w+ = )", added[1]) if added else []
+    return "\t".join([op, " ".join(sorted(properties)), " ".join(results), *defaults]).rstrip() + "\n"
 
 
 if __name__ == "__main__":
+    forms = {form[0]: form for form in declared_forms()}
+    forms |= {op: probed_form(op) for op in SIGNATURES.ops() if op not in forms and complaint(op)}
     header = f"# Generated by tools/generate_op_forms.py from TensorFlow {tf.__version__}.\n"
-    ops = {op: (body, adaptor) for op, body, adaptor in op_classes()}
-    TABLE.write_text(header + "".join(row(op, *ops[op]) for op in sorted(ops)))
+    TABLE.write_text(header + "".join(row(*forms[op]) for op in sorted(forms)))

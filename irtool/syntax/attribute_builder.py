@@ -112,8 +112,8 @@ class AttributeBuilder(TypeBuilder):
         if body is None and "." not in name.text:
             return self.aliased_attribute(name)
         text = self.dialect_spelling(name, body)
-        if type and (proto := re.fullmatch(r'#tf_type<\s*tensor_proto\s*:\s*(".*")\s*>', text)):
-            return ir.DialectElementsAttr(type, f"#tf_type<tensor_proto : {proto[1]}>")
+        if type and (proto := re.fullmatch(r'#tf_type<\s*tensor_proto\s*:\s*"0x(\w*)"\s*>', text)):
+            return ir.DialectElementsAttr(type, f'#tf_type<tensor_proto : "0x{proto[1].upper()}">')
         return ir.OpaqueAttr(f"{text} : {type}" if type else text)
 
     def aliased_attribute(self, name: Token) -> ir.Attribute:

@@ -124,7 +124,11 @@ class OpBuilder(LocationBuilder):
         if properties is not None and is_registered(name):
             if not isinstance(properties, ir.DictAttr):
                 raise ReadError(self.position, f"invalid properties for op {name}: expected a dictionary")
-            properties, attributes = None, properties.updated(dict(attributes.items()))
+            # As in MLIR, those that the op does not have are dropped.
+            known = {
+                key: value for key, value in modernized(name, properties).items() if key in op_form(name).properties
+            }
+            properties, attributes = None, ir.DictAttr.of(known | dict(attributes.items()))
         if op_form(name).properties:
             attributes = modernized(name, attributes)
         return name, properties, attributes, signature

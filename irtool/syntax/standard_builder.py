@@ -180,6 +180,8 @@ class StandardBuilder(OpBuilder):
         for word, flags in modifiers:
             if word.text in ROUNDING_MODES and not flags and "roundingmode" in op_form(name).properties:
                 implied["roundingmode"] = ir.IntegerAttr(ROUNDING_MODES.index(word.text), ir.I32)
+            elif word.text == "exact" and not flags and "isExact" in op_form(name).properties:
+                implied["isExact"] = ir.UNIT
             elif word.text in FLAGS and flags and FLAGS[word.text][0] in op_form(name).properties:
                 with faults_at(word):
                     implied[FLAGS[word.text][0]] = flags_attribute(word.text, names(flags))

@@ -164,6 +164,8 @@ class StandardPrinter(OpPrinter):
             mode := _choice(op.attributes.get("roundingmode"), ROUNDING_MODES, ir.I32)
         ):
             modifiers["roundingmode"] = f" {mode}"
+        if "isExact" in form.properties and op.attributes.get("isExact") is ir.UNIT:
+            modifiers["isExact"] = " exact"
         for keyword, (name, _, _) in FLAGS.items():
             flags = op.attributes.get(name)
             if (

@@ -125,7 +125,8 @@ class TypeBuilder(Parser):
         tensors = tuple(subtype for subtype in subtypes or () if isinstance(subtype, ir.TensorType))
         if len(tensors) != len(subtypes or ()):
             raise ReadError(name, f"invalid subtype of '{name.text}': expected a tensor type")
-        type = ir.HandleType(self.dialect_spelling(name, None).partition(".")[2], tensors)
+        self.dialect_spelling(name, None)
+        type = ir.HandleType(name.match[1], tensors)
         self.measures[type] = self.measure(tensors)
         return type
 

@@ -91,7 +91,7 @@ class ValueNames:
         names = (
             [_constant_name(attributes.get("value"))] if op_name == "arith.constant" else op_form(op_name).result_names
         )
-        if self._is_generic or (self._is_old and op_name == "tf.Const"):
+        if self._is_generic or (self._is_old and op_name in ("tf.Const", "tensor.cast")):
             names = []
         variadic = [name.endswith("*") for name in names]
         share = (count - variadic.count(False)) // max(variadic.count(True), 1)
