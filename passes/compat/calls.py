@@ -18,11 +18,6 @@ def types_of(values: Sequence[ir.Value]) -> list[ir.Type]:
     return [value.type for value in values]
 
 
-def returns_of(function: ir.Operation) -> list[ir.Operation]:
-    ends = (block.last for region in function.regions for block in region.blocks)
-    return [op for op in ends if op and op.name == "func.return"]
-
-
 def input_types(function: ir.Operation) -> Sequence[ir.Type]:
     return types_of(function.body.arguments) if ir.has_body(function) else ir.function_type(function).inputs
 
@@ -47,7 +42,9 @@ def push(solver: Solver, op: ir.Operation, function: ir.Operation | None, types:
     elif len(types) == len(function.body.arguments):
         for argument, type in zip(function.body.arguments, types, strict=True):
             solver.force(argument, type)
+        solver.pushers[function] = op
         yield solver.settle(function)
+        del solver.pushers[function]
 
 
 def _calls_agree(solver: Solver, function: ir.Operation) -> bool:
@@ -107,7 +104,8 @@ def return_(solver: Solver, op: ir.Operation) -> None:
     function = op.parent
     if function is None or function.name != "func.func":
         return
-    if len(function.regions[0].blocks) == 1 or len(returns := _cached_returns(solver, function)) == 1:
+    returns = solver.returns_of(function)
+    if len(returns) == 1:
         results = [(solver.returned_type(value), constant_only(solver.known.get(value))) for value in op.operands]
     elif op is returns[-1]:
         columns = zip(*[types_of(each.operands) for each in returns], strict=True)
@@ -117,11 +115,5 @@ def return_(solver: Solver, op: ir.Operation) -> None:
         return
     if results != solver.results.get(function):
         solver.results[function] = results
-        solver.agenda.wake(solver.call_graph.references.get(function, ()))
-
-
-def _cached_returns(solver: Solver, function: ir.Operation) -> list[ir.Operation]:
-    if function not in solver.memo:
-        solver.memo[function] = returns_of(function)
-    returns: list[ir.Operation] = solver.memo[function]
-    return returns
+        pusher = solver.pushers.get(function)
+        solver.agenda.wake([user for user in solver.call_graph.references.get(function, ()) if user is not pusher])

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from irtool import ir
 
 from ..engine.casts import cast_operand
-from .calls import input_types, returns_of, types_of
+from .calls import input_types, types_of
 from .combining import conflict, joined
 from .solver import Solver
 
@@ -30,7 +30,7 @@ def _flows(solver: Solver, op: ir.Operation) -> Iterator[_Flow]:
     if op.name in ("tf.Case", "tf.If"):
         for function in filter(None, solver.call_graph.branches(op)):
             yield op, 1, input_types(function)
-            yield from ((end, 0, results) for end in returns_of(function))
+            yield from ((end, 0, results) for end in solver.returns_of(function))
     elif op.name in ("tf.CaseRegion", "tf.IfRegion"):
         yield from ((region.blocks[0].last, 0, results) for region in op.regions if region.blocks[0].last)
     elif "shape_invariant" not in op.attributes:
@@ -39,7 +39,7 @@ def _flows(solver: Solver, op: ir.Operation) -> Iterator[_Flow]:
             ends = list(filter(None, [op.regions[1].blocks[0].last]))
         else:
             functions = [found for name in ("cond", "body") if (found := solver.call_graph.function(op, name))]
-            inputs, ends = list(map(input_types, functions)), returns_of(functions[-1])
+            inputs, ends = list(map(input_types, functions)), solver.returns_of(functions[-1])
         yield from ((user, 0, wanted) for user in (op, *ends) for wanted in (results, *inputs))
 
 

@@ -30,6 +30,8 @@ class Folder:
         if op.name in CONSTANTS:
             value = op.attributes.get("value")
             return (constant_of(value),) if isinstance(value, ir.ElementsAttr) and len(op.results) == 1 else None
+        if op.name == "tf.PlaceholderWithDefault":  # One that is fed has become an argument.
+            return (operands[0].constant,) if operands[0].constant else None
         if op.name in _HELD_SHAPES:
             return _held_shape(op)
         if op.name in _SHORTCUTS and operands and (shown := _SHORTCUTS[op.name](op, operands)):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from irtool import ir
 
 from ..engine.tasks import Task
-from .calls import input_types, push, result_types, returns_of, types_of
+from .calls import input_types, push, result_types, types_of
 from .combining import agreed_sizes, conflict, joined, merged, shape, subtypes, with_shape, with_subtypes
 from .regions import yielded
 from .solver import Solver
@@ -19,7 +19,7 @@ def functional_loop(solver: Solver, op: ir.Operation) -> Task[None]:
     body = solver.call_graph.function(op, "body")
     if body is None:
         return
-    entering = _entering_types(solver, op, input_types(body), [each.operands for each in returns_of(body)])
+    entering = _entering_types(solver, op, input_types(body), [each.operands for each in solver.returns_of(body)])
     yield push(solver, op, solver.call_graph.function(op, "cond"), entering)
     yield push(solver, op, body, entering)
     _refine_results(solver, op, entering, result_types(solver, body))

@@ -34,7 +34,7 @@ COMMUTATIVE = ops("""
 
 NEVER_FOLDED = (SAME_TYPE | NATIVE) | ops("""
     AllToAll CollectiveAssignGroupV2 CrossReplicaSum DeviceIndex FakeParam Identity Placeholder PlaceholderV2
-    PlaceholderWithDefault ReadFile StatelessMultinomial StatelessParameterizedTruncatedNormal StatelessRandomBinomial
+    ReadFile StatelessMultinomial StatelessParameterizedTruncatedNormal StatelessRandomBinomial
     StatelessRandomGammaV2 StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg StatelessRandomNormal
     StatelessRandomPoisson StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformInt
     StatelessTruncatedNormal TPUDummyInput XlaAllReduce XlaClusterOutput XlaConv XlaConvV2 XlaDot XlaDotV2

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from irtool import ir
 
 from ..engine.casts import cast_for_users, cast_name, cast_operand
-from .calls import result_types, returns_of, types_of
+from .calls import result_types, types_of
 from .combining import merged, shape, with_shape
 from .conflicts import CONTROL_FLOW, hide_conflicts
 from .op_sets import ARITHMETIC, CASTS
@@ -46,7 +46,7 @@ def _cast_operands(op: ir.Operation, types: Sequence[ir.Type]) -> None:
 
 
 def _mend_returns(solver: Solver, function: ir.Operation) -> None:
-    returns = returns_of(function)
+    returns = solver.returns_of(function)
     if len(returns) == 1 and function in solver.results:
         _bypass_returned_casts(returns[0])
     else:
@@ -69,7 +69,7 @@ def _bypass_returned_casts(op: ir.Operation) -> None:
 
 
 def _update_signature(solver: Solver, function: ir.Operation) -> None:
-    declared, returns = ir.function_type(function), returns_of(function)
+    declared, returns = ir.function_type(function), solver.returns_of(function)
     results = tuple(types_of(returns[0].operands)) if returns else declared.results
     signature = ir.FunctionType(tuple(types_of(function.body.arguments)), results)
     if signature is not declared:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any
 
 from irtool import ir
 
@@ -35,10 +34,12 @@ class Solver:
         """Ops that depend on the type of a value that is not their operand."""
         self.results: dict[ir.Operation, list[tuple[ir.Type, Known | None]]] = {}
         """What each visited function returns."""
+        self.pushers: dict[ir.Operation, ir.Operation] = {}
+        """For each function being solved for an op, that op. It reads the results next, and needs no waking."""
         self.agreeing_calls: dict[ir.Operation, tuple[list[ir.Type], int]] = {}
         """For a function, operand types and how many of its first calls were seen to have them."""
         self.reports: dict[tuple[ir.Operation, ir.Severity], str] = {}
-        self.memo: dict[Any, Any] = {}
+        self.returns_of = cache(_returns_of)
         self._guesses = guesses
         self._plain_ops = PlainOps()
         self._outcomes: dict[tuple[object, ...], Outcome] = {}
@@ -149,6 +150,11 @@ class Solver:
             return value.type
         adds = merged(value.type, self.type_seen(cast.operands[0], cast)) is not value.type
         return merged(value.type, cast.operands[0].type) if adds else value.type
+
+
+def _returns_of(function: ir.Operation) -> list[ir.Operation]:
+    ends = (block.last for block in function.regions[0].blocks)
+    return [op for op in ends if op and op.name == "func.return"]
 
 
 def solve(module: ir.Module, steps: Mapping[str, Step], given: Mapping[ir.Value, ir.Type]) -> Solver:
