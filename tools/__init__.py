@@ -1,0 +1,1 @@
+"""Development tools. Run the packages from the root of the repository, as `python -m tools.NAME`."""

@@ -1,0 +1,1 @@
+"""Compares the shape rules with TensorFlow's pass and with real execution, op by op."""

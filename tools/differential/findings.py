@@ -1,0 +1,25 @@
+"""What a comparison can find, and how it is shown."""
+
+from typing import NamedTuple
+
+from tools.differential.samples import Sample
+
+CONTRADICTIONS = ("wrong shape", "wrong value", "wrong claim", "refused", "crash")
+DISAGREEMENTS = ("vaguer", "sharper", "different", "other text")
+NOTES = ("TensorFlow is wrong", "refine vaguer", "lenient")
+
+
+class Finding(NamedTuple):
+    kind: str
+    detail: str
+
+
+def call_text(sample: Sample, operands: list[str]) -> str:
+    """The op with these operands, and the attributes that do not have their default values."""
+    defaults = sample.signature.defaults
+    attributes = [
+        f"{name}={value!r}"
+        for name, value in sample.attributes.items()
+        if name not in defaults or repr(defaults[name]) != repr(value)
+    ]
+    return f"{sample.op}({', '.join(operands + attributes)})"

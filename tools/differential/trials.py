@@ -1,0 +1,63 @@
+"""All that TensorFlow has to say about one op for one seed. It does not depend on irtool's rules, so it can be kept."""
+
+import pickle
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from tools.differential.modules import write_module
+from tools.differential.samples import Sample, Verdict
+from tools.differential.search import Found, Search, Standing
+from tools.worker import CrashError, Worker
+
+_MIX: dict[Standing, int] = {"runs": 14, "builds": 5, "invalid": 1}
+
+
+class Trial(NamedTuple):
+    """`expected` is what TensorFlow's pass prints for `module`."""
+
+    sample: Sample
+    verdict: Verdict
+    module: str
+    expected: str
+
+
+class Record(NamedTuple):
+    """`runs` are all the samples that a kernel ran, most of which are not among the trials."""
+
+    trials: list[Trial]
+    runs: list[Found]
+    has_kernel: bool
+
+
+def record_of(op: str, seed: int, count: int, worker: Worker, cache: Path | None) -> Record:
+    path = cache and cache / f"{op}-{seed}-{count}.pickle"
+    if path and path.exists():
+        return Record(*pickle.loads(path.read_bytes()))
+    record = _record(op, Random(f"{op} {seed}"), count, worker)
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(pickle.dumps(record))
+    return record
+
+
+def _record(op: str, random: Random, count: int, worker: Worker) -> Record:
+    search = Search(op, random, worker)
+    found = search.run(count)
+    standings = [standing for standing in _MIX if found[standing]]
+    trials: list[Trial] = []
+    crashes = 0
+    for _ in range(2 * count if standings else 0):
+        (standing,) = random.choices(standings, [_MIX[standing] for standing in standings])
+        sample, verdict = random.choice(found[standing])
+        if not sample.result_dtypes():
+            continue
+        module = write_module(sample, random)
+        try:
+            if expected := worker.call("run_pass", module):
+                trials.append(Trial(sample, verdict, module, expected))
+        except CrashError:
+            crashes += 1
+        if len(trials) == count or crashes > count // 2:
+            break
+    return Record(trials, found["runs"] + found["lenient"], search.goal == "runs")
