@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from math import prod
 
 from irtool.shapes.errors import ShapeError
-from irtool.shapes.polynomial import UNKNOWN, Atom, Call, Dim, Expr, Symbol, Unknown, bounds, of_atom
+from irtool.shapes.polynomial import UNKNOWN, Atom, Call, Dim, Expr, Symbol, Unknown, bounds, call, of_atom, remembered
 
 required_equalities: ContextVar[list[tuple[Dim, Dim]] | None] = ContextVar("required_equalities", default=None)
 """While this holds a list, `same` adds to it each equality that involves a symbol."""
@@ -33,7 +33,10 @@ def less(a: Dim, b: Dim) -> bool | None:
     return less_equal(a + 1, b)
 
 
+@remembered
 def equal(a: Dim, b: Dim) -> bool | None:
+    if isinstance(a, int) and isinstance(b, int):
+        return a == b
     if isinstance(a, Unknown) or isinstance(b, Unknown):
         return None
     return True if plain(a) == plain(b) else False if less(a, b) or less(b, a) else None
@@ -96,12 +99,12 @@ def broadcast_dims(a: Dim, b: Dim) -> Dim:
 
 def as_size(dim: Dim) -> Dim:
     """`dim` marked as not negative, which `height - 2` does not show by itself. Results lose the mark."""
-    return of_atom(Call("size", (dim,))) if isinstance(dim, Expr) and dim.bounds[0] < 0 else dim
+    return call("size", dim) if isinstance(dim, Expr) and dim.bounds[0] < 0 else dim
 
 
 def plain(dim: Dim) -> Dim:
     """`dim` without the marks of `as_size`."""
-    if isinstance(dim, Expr) and _is_marked(dim):
+    if isinstance(dim, Expr) and dim.is_marked:
         return _rebuild(dim, of_atom, plain)
     return dim
 
@@ -139,14 +142,6 @@ def _rebuild(dim: Dim, replacement: Callable[[Symbol], Dim], mark: Callable[[Dim
     return total([product([coefficient, *map(rebuilt, monomial)]) for monomial, coefficient in dim.terms])
 
 
-def _is_marked(dim: int | Expr) -> bool:
-    return isinstance(dim, Expr) and any(
-        isinstance(atom, Call) and (atom.function == "size" or any(map(_is_marked, atom.arguments)))
-        for monomial, _ in dim.terms
-        for atom in monomial
-    )
-
-
 def _complexity(dim: Dim) -> tuple[int, list[int]]:
     return (dim.weight, sorted(symbol.serial for symbol in dim.symbols)) if isinstance(dim, Expr) else (0, [])
 
@@ -161,7 +156,7 @@ def _arguments(function: str, dim: int | Expr) -> tuple[int | Expr, ...]:
 def _call(function: str, arguments: list[int | Expr]) -> Dim:
     if len(arguments) == 1:
         return arguments[0]
-    return of_atom(Call(function, tuple(sorted(arguments, key=lambda dim: (_complexity(dim), bounds(dim))))))
+    return call(function, *sorted(arguments, key=lambda dim: (_complexity(dim), bounds(dim))))
 
 
 def _is_one_or_among(part: int | Expr, parts: set[int | Expr]) -> bool:
@@ -170,11 +165,13 @@ def _is_one_or_among(part: int | Expr, parts: set[int | Expr]) -> bool:
     return len(larger) == 1 and larger[0] != part and larger[0] in parts
 
 
+@remembered
 def _at_most(a: Dim, b: Dim) -> bool:
     if isinstance(a, Unknown) or isinstance(b, Unknown):
         return False
-    if bounds(a)[1] <= bounds(b)[0]:
-        return True
+    (least, most), (lower, upper) = bounds(a), bounds(b)
+    if most <= lower or least > upper:
+        return most <= lower
     return any(
         bounds(plain(high) - plain(low))[0] >= 0
         for low in {a, *_arguments("min", a), *_upper_by_dividend(a)}

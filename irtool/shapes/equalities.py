@@ -88,7 +88,7 @@ class Equalities:
 
 def _solve(zero: Expr) -> tuple[Symbol, Dim] | None:
     """The newest symbol in terms of the others, so that sizes are told in terms of the inputs."""
-    newest = max(zero.symbols, key=lambda symbol: symbol.serial)
+    newest = zero.newest
     coefficient = dict(zero.terms).get((newest,), 0)
     rest = zero - of_atom(newest) * coefficient
     if not coefficient or (isinstance(rest, Expr) and newest in rest.symbols):

@@ -114,4 +114,4 @@ def _size(dim: Dim) -> Dim:
 
 def forget_newer(tensor: Tensor, serial: int) -> Tensor:
     """`tensor` without what depends on symbols made since `serial`."""
-    return map_expressions(tensor, lambda dim: UNKNOWN if any(s.serial > serial for s in dim.symbols) else dim)
+    return map_expressions(tensor, lambda dim: UNKNOWN if dim.newest.serial > serial else dim)

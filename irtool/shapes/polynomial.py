@@ -6,17 +6,20 @@ a polynomial (a quotient, a minimum) is an opaque `Call` that takes part like a 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from math import gcd, inf
-
-from irtool.interning import Interned
+from operator import attrgetter
+from typing import Any, TypeVar, cast
 
 MAX_SIZE = 2**63 - 1
 MAX_EXPRESSION_ATOMS = 64
 
+Function = TypeVar("Function", bound=Callable[[Any, Any], Any])
+
 _serials = count()
+_serial = attrgetter("serial")
+_newest = attrgetter("newest")
 
 
 def next_serial() -> int:
@@ -48,94 +51,122 @@ UNKNOWN = Unknown()
 
 
 class Symbol:
-    """One size, zero or more, that is fixed while the code that mentions it runs. `origin` is the maker's note."""
+    """One size, zero or more, that is fixed while the code that mentions it runs. `origin` is the maker's note.
 
-    __slots__ = ("name", "origin", "serial")
+    `table` interns the calls and polynomials whose newest symbol this is, so they go when the run's symbols do.
+    """
+
+    __slots__ = ("name", "newest", "origin", "serial", "symbols", "table")
     bounds = (0, inf)
     weight = 1
+    is_marked = False
 
     def __init__(self, name: str | None = None, origin: object = None) -> None:
         self.name = name
         self.origin = origin
         self.serial = next_serial()
+        self.newest = self
+        self.symbols = frozenset((self,))
+        self.table: dict[object, Any] = {}
 
-    @property
-    def symbols(self) -> frozenset[Symbol]:
-        return frozenset((self,))
+
+class _Compound:
+    """What follows from the parts. `weight` counts the atoms; `is_marked` says that one of them is a `size`."""
+
+    __slots__ = ("bounds", "is_marked", "newest", "symbols", "weight")
+
+    def __init__(self, parts: Sequence[Atom | Expr], newest: Symbol, bounds: tuple[float, float]) -> None:
+        self.newest = newest
+        self.bounds = bounds
+        self.weight = 0
+        self.is_marked = False
+        self.symbols = newest.symbols
+        for part in parts:
+            self.weight += part.weight
+            self.is_marked |= part.is_marked
+            if not part.symbols <= self.symbols:
+                self.symbols |= part.symbols
 
 
-class Call(Interned):
-    """`//`, `min`, `max`, `broadcast`, or `size`: its argument, known not to be negative."""
+class Call(_Compound):
+    """`//`, `min`, `max`, `broadcast`, or `size`: its argument, known not to be negative. Get one from `call`."""
 
-    function: str
-    arguments: tuple[int | Expr, ...]
+    __slots__ = ("arguments", "function", "serial")
 
-    @cached_property
-    def serial(self) -> int:
-        return next_serial()
+    def __init__(self, function: str, arguments: tuple[int | Expr, ...], newest: Symbol) -> None:
+        super().__init__([part for part in arguments if isinstance(part, Expr)], newest, _ends(function, arguments))
+        self.function = function
+        self.arguments = arguments
+        self.serial = next_serial()
+        self.weight += 1
+        self.is_marked |= function == "size"
 
-    @cached_property
-    def weight(self) -> int:
-        return 1 + sum(argument.weight for argument in self.arguments if isinstance(argument, Expr))
 
-    @cached_property
-    def symbols(self) -> frozenset[Symbol]:
-        return frozenset().union(*[argument.symbols for argument in self.arguments if isinstance(argument, Expr)])
-
-    @cached_property
-    def bounds(self) -> tuple[float, float]:
-        lows, highs = zip(*map(bounds, self.arguments), strict=True)
-        match self.function:
-            case "min":
-                return min(lows), min(highs)
-            case "max":
-                return max(lows), max(highs)
-            case "//" if lows[1] >= 0:
-                divisor = max(lows[1], 1)
-                low, high = (end if abs(end) == inf else end // divisor for end in (lows[0], highs[0]))
-                return (low, high) if lows[1] == highs[1] else (min(low, 0), max(high, 0))
-            case "//":
-                return -inf, inf
-        return max(min(lows), 0), max(highs)
+def _ends(function: str, arguments: tuple[int | Expr, ...]) -> tuple[float, float]:
+    lows, highs = zip(*map(bounds, arguments), strict=True)
+    match function:
+        case "min":
+            return min(lows), min(highs)
+        case "max":
+            return max(lows), max(highs)
+        case "//" if lows[1] >= 0:
+            divisor = max(lows[1], 1)
+            low, high = (end if abs(end) == inf else end // divisor for end in (lows[0], highs[0]))
+            return (low, high) if lows[1] == highs[1] else (min(low, 0), max(high, 0))
+        case "//":
+            return -inf, inf
+    return max(min(lows), 0), max(highs)
 
 
 Atom = Symbol | Call
 Monomial = tuple[Atom, ...]
+Terms = tuple[tuple[Monomial, int], ...]
 
 
-class Expr(Interned):
-    """A sum of (monomial, coefficient) terms that is not a constant. The constant term, if any, is last."""
+def remembered(function: Function) -> Function:
+    """For a pure function of two sizes: keeps each answer on an expression that it is about."""
 
-    terms: tuple[tuple[Monomial, int], ...]
+    def remembering(a: Dim, b: Dim) -> Any:
+        holder = a if isinstance(a, Expr) else b
+        if not isinstance(holder, Expr):
+            return function(a, b)
+        key = (function, a, b)
+        if key not in holder.answers:
+            holder.answers[key] = function(a, b)
+        return holder.answers[key]
 
-    @cached_property
-    def weight(self) -> int:
-        return sum(atom.weight for monomial, _ in self.terms for atom in monomial)
+    return cast(Function, remembering)
 
-    @cached_property
-    def symbols(self) -> frozenset[Symbol]:
-        return frozenset().union(*[atom.symbols for monomial, _ in self.terms for atom in monomial])
 
-    @cached_property
-    def atom(self) -> Atom | None:
-        """The symbol or call that this is, if it is no more than that."""
-        (monomial, coefficient), *rest = self.terms
-        return monomial[0] if not rest and coefficient == 1 and len(monomial) == 1 else None
+class Expr(_Compound):
+    """A sum of (monomial, coefficient) terms that is not a constant. The constant term, if any, is last.
 
-    @cached_property
-    def bounds(self) -> tuple[float, float]:
+    `atom` is the symbol or call that this is, if it is no more than that.
+    """
+
+    __slots__ = ("answers", "atom", "terms")
+
+    def __init__(self, terms: Terms, newest: Symbol) -> None:
         low: float = 0
         high: float = 0
-        for monomial, coefficient in self.terms:
+        atoms: list[Atom] = []
+        for monomial, coefficient in terms:
             ends: list[float] = [coefficient]
             for atom in monomial:
-                ends = [a * b if a and b else 0 for a in (min(ends), max(ends)) for b in atom.bounds]
-            low, high = low + min(ends), high + max(ends)
-        return low, high
+                ends = [a * b if a and b else 0 for a in ends for b in atom.bounds]
+                ends = [min(ends), max(ends)]
+            low, high = low + ends[0], high + ends[-1]
+            atoms += monomial
+        super().__init__(atoms, newest, (low, high))
+        self.terms = terms
+        self.atom = atoms[0] if terms == (((atoms[0],), 1),) else None
+        self.answers: dict[object, Any] = {}
 
+    @remembered
     def __add__(self, other: Dim) -> Dim:
         return UNKNOWN if isinstance(other, Unknown) else polynomial(self.terms + terms_of(other))
 
+    @remembered
     def __mul__(self, other: Dim) -> Dim:
         if isinstance(other, Unknown):
             return UNKNOWN
@@ -177,7 +208,7 @@ def bounds(dim: Dim) -> tuple[float, float]:
     return (dim, dim) if isinstance(dim, int) else dim.bounds if isinstance(dim, Expr) else (-inf, inf)
 
 
-def terms_of(dim: int | Expr) -> tuple[tuple[Monomial, int], ...]:
+def terms_of(dim: int | Expr) -> Terms:
     return dim.terms if isinstance(dim, Expr) else (((), dim),)
 
 
@@ -187,16 +218,30 @@ def polynomial(terms: Iterable[tuple[Monomial, int]]) -> Dim:
     for monomial, coefficient in terms:
         totals[monomial] = totals.get(monomial, 0) + coefficient
     kept = [term for term in totals.items() if term[1]]
-    if not any(monomial for monomial, _ in kept):
+    atoms = [atom for monomial, _ in kept for atom in monomial]
+    if not atoms:
         return totals.get((), 0)
-    if any(abs(coefficient) > MAX_SIZE for _, coefficient in kept):
+    if len(atoms) > MAX_EXPRESSION_ATOMS or max(map(abs, totals.values())) > MAX_SIZE:
         return UNKNOWN
-    result = Expr(tuple(sorted(kept, key=lambda term: (-len(term[0]), [atom.serial for atom in term[0]]))))
+    if len(kept) > 1:
+        kept.sort(key=lambda term: (-len(term[0]), *map(_serial, term[0])))
+    return _interned(tuple(kept), max(map(_newest, atoms), key=_serial))
+
+
+def _interned(terms: Terms, newest: Symbol) -> Dim:
+    result: Expr = newest.table.get(terms) or newest.table.setdefault(terms, Expr(terms, newest))
     return result if result.weight <= MAX_EXPRESSION_ATOMS else UNKNOWN
 
 
 def of_atom(atom: Atom) -> Dim:
-    return Expr((((atom,), 1),)) if atom.weight <= MAX_EXPRESSION_ATOMS else UNKNOWN
+    return _interned((((atom,), 1),), atom.newest)
+
+
+def call(function: str, *arguments: int | Expr) -> Dim:
+    """A `Call` as it stands, with nothing simplified. One of its arguments must be an expression."""
+    newest = max([part.newest for part in arguments if isinstance(part, Expr)], key=_serial)
+    key = (function, arguments)
+    return of_atom(newest.table.get(key) or newest.table.setdefault(key, Call(function, arguments, newest)))
 
 
 def new_symbol(name: str | None = None, origin: object = None) -> Dim:
@@ -223,16 +268,13 @@ def exact_quotient(dividend: Dim, divisor: Dim) -> Dim | None:
     return quotient
 
 
-def _serial(atom: Atom) -> int:
-    return atom.serial
-
-
+@remembered
 def _quotient(dividend: Dim, divisor: Dim) -> Dim:
     if isinstance(dividend, Unknown) or isinstance(divisor, Unknown) or divisor == 0:
         return UNKNOWN
     if isinstance(divisor, Expr):
         exact = exact_quotient(dividend, divisor)
-        return of_atom(Call("//", (dividend, divisor))) if exact is None else exact
+        return call("//", dividend, divisor) if exact is None else exact
     if divisor < 0:
         return -dividend // -divisor
     terms = terms_of(dividend)
@@ -250,6 +292,5 @@ def _irreducible_quotient(dividend: Expr, divisor: int) -> Dim:
         if isinstance(inner, Call) and inner.function == "//" and isinstance(step := inner.arguments[1], int):
             # (x // a + y) // b is (x + a * y) // (a * b), which keeps stacked strides small.
             return (inner.arguments[0] + (dividend - of_atom(inner)) * step) // (step * divisor)
-    quotient = Call("//", (dividend, divisor))
-    low, high = quotient.bounds
-    return int(low) if low == high else UNKNOWN if divisor > MAX_SIZE else of_atom(quotient)
+    low, high = _ends("//", (dividend, divisor))
+    return int(low) if low == high else UNKNOWN if divisor > MAX_SIZE else call("//", dividend, divisor)

@@ -122,7 +122,7 @@ def _translate(callee: Frame, sizes: dict[Symbol, Dim]) -> Outcome:
         return sizes[symbol]
 
     def translated(dim: Dim) -> Dim:
-        if not isinstance(dim, Expr) or all(symbol.serial < callee.serial for symbol in dim.symbols):
+        if not isinstance(dim, Expr) or dim.newest.serial < callee.serial:
             return dim
         for symbol in sorted(dim.symbols, key=lambda symbol: symbol.serial):
             rename(symbol)

@@ -5,7 +5,7 @@ from functools import reduce
 
 from irtool import ir
 from irtool.shapes import UNKNOWN, Dim, Expr, Tensor
-from irtool.shapes.lattice import forget_newer, join, map_expressions
+from irtool.shapes.lattice import join, map_expressions
 from irtool.shapes.polynomial import next_serial
 
 from ..engine.tasks import Task
@@ -127,9 +127,8 @@ class _Sweep:
         is_stable = True
         for value in merge.operands:
             if sent := back_edge(value):
-                (fact,) = frame.read([sent])
-                frame.facts[value] = forget_newer(fact, -1)
-                trip = Outcome((self._outside(fact, depth),))
+                frame.facts[value] = self._outside(frame.read([sent])[0], depth)
+                trip = Outcome((frame.facts[value],))
                 is_stable &= widen(frame, merge.results[:1], (head,), trip, next_serial())
         return is_stable
 
