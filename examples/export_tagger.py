@@ -13,10 +13,10 @@ def tagger(tokens, embedding, projection):
     shape = tf.shape(tokens)
     batch, length = shape[0], shape[1]
     embedded = tf.gather(embedding, tokens, name="embed")
-    heads = tf.transpose(tf.reshape(embedded, [batch, length, 2, -1], name="split"), [0, 2, 1, 3], name="heads")
+    heads = tf.transpose(tf.reshape(embedded, [batch, length, 2, 8], name="split"), [0, 2, 1, 3], name="heads")
     attention = tf.nn.softmax(tf.matmul(heads, heads, transpose_b=True, name="scores"), name="attention")
     mixed = tf.transpose(tf.matmul(attention, heads, name="mix"), [0, 2, 1, 3], name="merge")
-    rows = tf.reshape(mixed, [batch * length, -1], name="rows")
+    rows = tf.reshape(mixed, [-1, 16], name="rows")
     logits = tf.matmul(rows, projection, name="logits")
     return logits, tf.where(tokens > 0, name="words")
 

@@ -15,6 +15,7 @@ class Pass(NamedTuple):
 
     implementation: Callable[..., object] | str
     summary: str
+    fails_on_reported_errors: bool = True
 
     @property
     def function(self) -> Callable[..., object]:
@@ -24,7 +25,8 @@ class Pass(NamedTuple):
 
 
 _passes = {
-    "tf-shape-inference": Pass("compat", "Refine types as TensorFlow's pass does"),
+    # TensorFlow reports an ill-formed XLA op and still gives its result, and lit tests check both.
+    "tf-shape-inference": Pass("compat", "Refine types as TensorFlow's pass does", fails_on_reported_errors=False),
     "refine-shapes": Pass("refine", "Infer every provable shape, and report contradictions"),
     "tf-guarantee-all-funcs-one-use": Pass("one_use", "Clone functions until each has one use"),
     "tf-executor-to-functional-conversion": Pass("executor_to_functional", "Replace executor graphs by their ops"),

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, get_args, get_origin
 
 from irtool import ir, plugins
-from irtool.pass_registry import find_pass, suggestion
+from irtool.dialects.verifier import verify
+from irtool.pass_registry import Pass, find_pass, suggestion
 
 _MODULE_ANCHORS = ("builtin.module", "module")
 _FUNCTION_ANCHORS = ("func.func", "builtin.func", "func", "any")
@@ -21,7 +22,7 @@ class Step(NamedTuple):
     """A pass with its options. It runs on the modules `depth` levels below the top one."""
 
     name: str
-    function: Callable[..., object]
+    definition: Pass
     options: dict[str, object]
     depth: int = 0
 
@@ -51,8 +52,8 @@ def parse_pipeline(text: str) -> list[Step]:
 
 def make_step(name: str, options: str) -> Step:
     """`options` is `key=value` pairs between spaces. A value may be quoted, and a key alone means true."""
-    function = find_pass(name).function
-    kinds = option_kinds(function) if options else {}
+    definition = find_pass(name)
+    kinds = option_kinds(definition.function) if options else {}
     values: dict[str, object] = {}
     for option in re.finditer(_OPTION, options) if options else ():
         key, text = option["key"], option["quoted"][1:-1] if option["quoted"] else option["bare"]
@@ -62,7 +63,7 @@ def make_step(name: str, options: str) -> Step:
         if (parameter := key.replace("-", "_")) in values:
             raise ir.Error(f"option '{key}' of pass '{name}' is given twice")
         values[parameter] = option_value(f"option '{key}' of pass '{name}'", kinds[key], text)
-    return Step(name, function, values)
+    return Step(name, definition, values)
 
 
 def option_kinds(function: Callable[..., object]) -> dict[str, type]:
@@ -97,23 +98,22 @@ def run_step(module: ir.Module, step: Step) -> None:
     start = len(module.diagnostics)
     try:
         for target in _modules_at(module, step.depth):
-            step.function(target, **step.options)
+            step.definition.function(target, **step.options)
+        reported = module.diagnostics[start:]
+        if step.definition.fails_on_reported_errors and any(each.severity == "error" for each in reported):
+            raise ir.Error([])
     except ir.Error as error:
-        module.diagnostics += error.diagnostics
+        reported = module.diagnostics[start:]
+        del module.diagnostics[start:]
+        raise ir.Error(reported + error.diagnostics) from None
     except Exception as error:
         crash = plugins.describe_crash(f"pass '{step.name}' crashed", error)
-        if not crash.file and step.function.__module__.startswith("irtool."):
-            raise
+        if not crash.file and isinstance(step.definition.implementation, str):
+            raise  # Our own fault is not the input's, and keeps its traceback.
         raise ir.Error([crash]) from error
-    reported = module.diagnostics[start:]
-    if any(diagnostic.severity == "error" for diagnostic in reported):
-        del module.diagnostics[start:]
-        raise ir.Error(reported)
 
 
 def verify_after(module: ir.Module, step: Step) -> None:
-    from irtool.dialects.verifier import verify
-
     try:
         verify(module)
     except ir.Error as error:

@@ -23,6 +23,7 @@ class Task(NamedTuple):
     inputs: Sequence[str] = ()
     requirement: Requirement | None = None
     results_only: bool = False
+    is_strict: bool = False
 
 
 class Verdict(NamedTuple):
@@ -45,7 +46,10 @@ def check_file(task: Task) -> Verdict:
         verdict.diagnostics.extend(_findings(task, verdict.skipped_inputs))
     except Exception as error:
         verdict.diagnostics.extend(plugins.diagnostics_of(error))
-    return verdict._replace(diagnostics=[each._replace(file=each.file or task.path) for each in verdict.diagnostics])
+    for index, each in enumerate(verdict.diagnostics):
+        severity = "error" if task.is_strict and each.severity == "warning" else each.severity
+        verdict.diagnostics[index] = each._replace(severity=severity, file=each.file or task.path)
+    return verdict
 
 
 def _findings(task: Task, skipped_inputs: dict[str, str]) -> Iterator[ir.Diagnostic]:

@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a model, or a folder to search for models")
     parser.add_argument("--require", choices=["ranked", "static"], help="fail on each value that is not")
     parser.add_argument("--results-only", action="store_true", help="require that only of entry functions' results")
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     add_input_option(parser)
     parser.add_argument(
         "--against", metavar="OLD", help="fail if a signature is incompatible with, or vaguer than, the one in OLD"
@@ -64,7 +65,7 @@ def _tasks(path: str, arguments: Namespace, misuses: list[str]) -> Iterator[Task
         if old and not _is_model(old):
             name = os.path.basename(os.path.abspath(model)) if model == path else os.path.relpath(model, path)
             old = os.path.join(old, name)
-        yield Task(model, old, arguments.inputs, arguments.require, arguments.results_only)
+        yield Task(model, old, arguments.inputs, arguments.require, arguments.results_only, arguments.strict)
 
 
 def _is_model(path: str) -> bool:

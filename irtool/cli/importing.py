@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from irtool.cli.options import add_file_argument
-from irtool.cli.streams import read_module, report, write_output
+from irtool.cli.streams import read_module, report, write_pieces
+from irtool.syntax.printer import PrintOptions, module_pieces
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,5 +16,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     module = read_module(arguments.file)
     report(module.diagnostics)
-    write_output(arguments.output, module.text(debug_info=not arguments.no_locations))
+    write_pieces(arguments.output, module_pieces(module, PrintOptions(debug_info=not arguments.no_locations)))
     return 0

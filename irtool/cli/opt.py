@@ -3,15 +3,16 @@
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 import irtool
 from irtool import api, ir
 from irtool.cli.flags import Invocation, help_text, parse_flags
-from irtool.cli.streams import read_input, report, write_output
+from irtool.cli.streams import read_input, report, write_output, write_pieces
 from irtool.pipeline import Step, run_step, verify_after
-from irtool.syntax.printer import PrintOptions, print_module
+from irtool.syntax.printer import PrintOptions, module_pieces, print_module
 
 _SPLIT_MARKER = "// -----"
 
@@ -46,19 +47,19 @@ class _Driver:
         source = read_input(self.input)
         is_split = isinstance(source, ir.Source) and self.flags.get("split-input-file")
         pieces = _split(source) if isinstance(source, ir.Source) and is_split else [source]
-        texts = [text for piece in pieces for text in (f"{_SPLIT_MARKER}\n", self._process(piece))][1:]
+        outputs = [output for piece in pieces for output in ([f"{_SPLIT_MARKER}\n"], self._process(piece))][1:]
         destination = self.flags.get("o", "-")
         if destination == "-" or not self.has_failed:
             with self._timed("Output"):
-                write_output(destination, *texts)
+                write_pieces(destination, chain.from_iterable(outputs))
         if self.flags.get("mlir-timing"):
             print(_timing_report(self.seconds), file=sys.stderr)
         return int(self.has_failed)
 
-    def _process(self, source: ir.Source | str) -> str:
+    def _process(self, source: ir.Source | str) -> Iterable[str]:
         """The printed result, or nothing after an error."""
         diagnostics: list[ir.Diagnostic] = []
-        text = ""
+        output: Iterable[str] = ()
         try:
             with self._timed("Parser"):
                 module = api.open_module(source)
@@ -66,7 +67,8 @@ class _Driver:
             for step in self.steps:
                 self._run_step(module, step)
             with self._timed("Output"):
-                text = print_module(module, self.print_options)
+                texts = module_pieces(module, self.print_options)
+                output = chain([next(texts)], texts)  # Any error comes with the first; large constants can wait.
         except ir.Error as error:
             diagnostics += error.diagnostics
         if self.flags.get("verify-diagnostics"):
@@ -75,7 +77,7 @@ class _Driver:
             diagnostics = mismatches(source if isinstance(source, ir.Source) else ir.Source(source, ""), diagnostics)
         report(diagnostics)
         self.has_failed |= any(diagnostic.severity == "error" for diagnostic in diagnostics)
-        return text
+        return output
 
     def _run_step(self, module: ir.Module, step: Step) -> None:
         self._dump("before", module, step)

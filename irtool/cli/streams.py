@@ -28,6 +28,10 @@ def report(diagnostics: Iterable[ir.Diagnostic]) -> None:
 
 
 def write_output(path: str, *texts: str) -> None:
+    write_pieces(path, texts)
+
+
+def write_pieces(path: str, texts: Iterable[str]) -> None:
     """A file is replaced whole or not at all; a device or a pipe is written in place."""
     try:
         existing = os.stat(path) if path != "-" and os.path.exists(path) else None
