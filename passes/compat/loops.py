@@ -63,8 +63,8 @@ def _refine_results(solver: Solver, op: ir.Operation, entering: Sequence[ir.Type
             solver.merge(result, type)
         return
     for operand, result, last in zip(op.operands, op.results, returned, strict=False):
-        if conflict(operand.type, last):  # The loop may not run at all.
-            last = joined(last, operand.type)
+        either = joined(last, operand.type)  # The loop may not run at all.
+        last = either if conflict(operand.type, last) else with_shape(last, shape(either))
         if shape(merged(result.type, last)) == shape(last):
             offered = _filled(with_shape(result.type, shape(last)), last)
         else:

@@ -1,0 +1,81 @@
+"""Properties of `-tf-shape-inference`. Its behaviour, case by case, is in tests/lit/shape_inference."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from programs import ANY, Program, Run
+
+import irtool
+
+PASS = "tf-shape-inference"
+STATIC = "tensor<4x8xf32>"
+
+seeded = settings(max_examples=60, derandomize=True, deadline=None)
+randoms = st.randoms(use_true_random=True)
+
+
+@seeded
+@given(randoms)
+def test_output_verifies_and_a_second_run_changes_nothing(random):
+    once = irtool.run_pass_pipeline(Program(random).text(), PASS)
+    assert irtool.run_pass_pipeline(once, PASS) == once
+
+
+@seeded
+@given(randoms)
+def test_no_run_contradicts_a_type(random):
+    module = irtool.parse(Program(random).text())
+    module.run(PASS)
+    for _ in range(4):
+        for type, rows in Run(module, random).seen:
+            assert type.shape in (None, (None, None), (None, 3), (rows, None), (rows, 3))
+
+
+def main_signature(text):
+    module = irtool.parse(text)
+    module.run(PASS)
+    return str(irtool.ir.function_type(module.lookup("main")))
+
+
+def function(name, type, body):
+    start = f'%x = "tf.Relu"(%a) : ({type}) -> {ANY}'
+    return f"func.func @{name}(%a: {type}) -> {ANY} {{\n{start}\n{body}\nreturn %r : {ANY}\n}}\n"
+
+
+@pytest.mark.parametrize(("depth", "calls"), [(2000, ["%r"]), (60, ["%q", "%r"])])
+def test_deep_and_shared_calls(depth, calls):
+    def level(index):
+        body = "\n".join(
+            f'{name} = "tf.PartitionedCall"(%x) {{f = @f{index + 1}}} : ({ANY}) -> {ANY}' for name in calls
+        )
+        return function(f"f{index}", ANY, body) if index else function("main", STATIC, body)
+
+    last = function(f"f{depth}", ANY, f'%r = "tf.Neg"(%x) : ({ANY}) -> {ANY}')
+    assert main_signature("".join(map(level, range(depth))) + last) == f"({STATIC}) -> {STATIC}"
+
+
+def test_deeply_nested_loops():
+    body = f'%r = "tf.Neg"(%x300) : ({ANY}) -> {ANY}'
+    for level in range(300, 0, -1):
+        test = f'^bb0(%c: {ANY}):\n%p = "tf.Unknown"() : () -> tensor<i1>\n"tf.Yield"(%p) : (tensor<i1>) -> ()'
+        trip = f'^bb0(%x{level}: {ANY}):\n{body}\n"tf.Yield"(%r) : ({ANY}) -> ()'
+        body = f'%r = "tf.WhileRegion"(%x{level - 1 or ""}) ({{{test}}}, {{{trip}}}) : ({ANY}) -> {ANY}'
+    assert main_signature(function("main", STATIC, body)) == f"({STATIC}) -> {STATIC}"
+
+
+@pytest.mark.parametrize(("width", "expected"), [(3, "tensor<?x8xf32>"), (40, ANY)])
+def test_growth_that_reaches_one_more_loop_value_on_each_trip(width, expected):
+    """The wide loop outlasts the rounds of guessing, and its result is left as declared."""
+    types, names = ", ".join([ANY] * width), [f"%v{index}" for index in range(width)]
+    label = f"^bb0({', '.join(f'{name}: {ANY}' for name in names)}):"
+    body = f"""%rest:{width - 1}, %r = "tf.WhileRegion"({", ".join(["%x"] * width)}) ({{
+      {label}
+      %p = "tf.Unknown"() : () -> tensor<i1>
+      "tf.Yield"(%p) : (tensor<i1>) -> ()
+    }}, {{
+      {label}
+      %axis = "tf.Const"() {{value = dense<0> : tensor<i32>}} : () -> tensor<i32>
+      %grown = "tf.ConcatV2"(%v0, %v0, %axis) : ({ANY}, {ANY}, tensor<i32>) -> {ANY}
+      "tf.Yield"(%grown, {", ".join(names[:-1])}) : ({types}) -> ()
+    }}) : ({types}) -> ({types})"""
+    assert main_signature(function("main", STATIC, body)) == f"({STATIC}) -> {expected}"
