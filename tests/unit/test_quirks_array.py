@@ -11,7 +11,6 @@ QUIRKS = """
     AddV2 [0] [?] -> [?]
     BatchMatMulV2 [0,2,3] [?,3,4] -> [?,2,4]
     Select [3] [?,2] * -> [?,2]
-    SigmoidGrad [?] [2] -> [2]
     Sum [8,16,16] [2] -> *
     Mean [2,2,4] =[2,2] keep_dims=True -> [2,2,1]
     ArgMin [4,4] [] -> [?]

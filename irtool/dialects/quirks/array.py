@@ -3,13 +3,11 @@
 from irtool.dialects.evaluators.indexing import numbers
 from irtool.dialects.quirks.common import (
     Rule,
-    ignoring_partial_values,
     is_constant,
     is_static,
     needing_constants,
     only_if,
     ranks_unless_constant,
-    whole_constant,
     with_operand_ranks,
 )
 from irtool.dialects.registry import quirk
@@ -32,7 +30,7 @@ from irtool.shapes import (
 quirk("BroadcastGradientArgs")(fixed("[?] [?] -> [?]"))
 quirk("DebugNumericSummary DebugNumericSummaryV2 TileGrad")(unknown)
 quirk("ExpandDims")(needing_constants(axes.expand_dims, 1))
-quirk("MirrorPad Pad PadV2")(ignoring_partial_values(axes.grown))
+quirk("PadV2")(axes.grown)
 quirk("Concat")(with_operand_ranks(ranks_unless_constant(joining.concatenate_axis_first, 0), 0))
 quirk("ConcatV2 RiscConcat")(with_operand_ranks(ranks_unless_constant(joining.concatenate, 1), None, 0))
 quirk("Split")(ranks_unless_constant(joining.split, 0))
@@ -84,7 +82,7 @@ def transpose(x: Tensor, perm: Tensor) -> Shape:
 
 @quirk("MirrorPadGrad")
 def mirror_pad_grad(tensor: Tensor, paddings: Tensor) -> Shape:
-    return None if paddings.dim(0) is UNKNOWN else axes.mirror_pad_grad(tensor, whole_constant(paddings))
+    return None if paddings.dim(0) is UNKNOWN else axes.mirror_pad_grad(tensor, paddings)
 
 
 @quirk("Reverse")
@@ -96,7 +94,7 @@ def reverse(tensor: Tensor, dims: Tensor) -> Shape:
 def reverse_v2(tensor: Tensor, axis: Tensor) -> Shape:
     axis.dims(1)
     if tensor.shape is not None:
-        distinct_axes(whole_constant(axis), len(tensor.shape))
+        distinct_axes(axis, len(tensor.shape))
     return tensor.shape
 
 
@@ -122,7 +120,7 @@ def _with_blocks(rule: Rule) -> Rule:
     """The number of blocked axes must be known, and their sizes come from whole constants only."""
 
     def blurred(tensor: Tensor, block_shape: Tensor, margins: Tensor) -> Shape:
-        shape: Shape = rule(tensor, whole_constant(block_shape), whole_constant(margins))
+        shape: Shape = rule(tensor, block_shape, margins)
         (count,) = block_shape.dims(1)
         if shape is None or not isinstance(count, int):
             return None

@@ -7,7 +7,6 @@ from irtool.dialects.quirks.common import (
     is_static,
     needing_constants,
     needing_ranks,
-    whole_constant,
 )
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import diagonals, gathering, searching, slicing
@@ -124,7 +123,7 @@ def unravel_index(indices: Tensor, dims: Tensor) -> Shape:
 @quirk("MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3")
 def set_diagonals(matrices: Tensor, diagonal: Tensor, k: Tensor = _MAIN_DIAGONAL) -> Shape:
     """Only the batch sizes of the diagonals are looked at, and only when the matrices have an unknown size."""
-    shape, band = matrices.at_least(2), diagonals.band_of(whole_constant(k))
+    shape, band = matrices.at_least(2), diagonals.band_of(k)
     if diagonal.at_least(1) is None or (shape is None and band is None):
         return shape
     stacked = band is not None and band[0] < band[1]

@@ -20,7 +20,6 @@ from irtool.shapes import (
     subshape,
 )
 
-quirk(elementwise.GRADIENT_OPS, "Cross")(merged)
 quirk("InvGrad")(unchanged)
 
 

@@ -19,13 +19,11 @@ BROADCASTING_OPS = """
     Polygamma Pow RealDiv RightShift SquaredDifference Sub TruncateDiv TruncateMod Xdivy Xlog1py Xlogy Zeta
 """
 
-GRADIENT_OPS = "ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad"
-
 rule(BROADCASTING_OPS)(broadcasting)
 rule("ApproximateEqual")(merged)
 
 
-@rule(GRADIENT_OPS, "InvGrad")
+@rule("InvGrad ReciprocalGrad RsqrtGrad SigmoidGrad SqrtGrad TanhGrad")
 def gradient(y: Tensor, dy: Tensor) -> Shape:
     """The kernel asks only for as many elements on both sides."""
     same(element_count(y.shape), element_count(dy.shape))

@@ -29,7 +29,6 @@ def gather(params: Tensor, indices: Tensor) -> Shape:
 @rule("GatherV2")
 def gather_along(params: Tensor, indices: Tensor, axis: Tensor, *, batch_dims: int) -> Shape:
     shape, picked = params.at_least(1), indices.at_least(abs(batch_dims))
-    axis.dims(0)
     if shape is None or picked is None:
         return None
     batch_rank = batch_dims + len(picked) if batch_dims < 0 else batch_dims
