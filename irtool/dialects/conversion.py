@@ -6,6 +6,7 @@ from typing import Any
 from irtool import ir
 from irtool.dialects.dtypes import DTYPES_BY_REF_NAME
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, tracked_count
+from irtool.shapes.lattice import with_dtypes
 
 _PREFIXED_DTYPES = frozenset({"string", "qint8", "qint16", "qint32", "quint8", "quint16"})
 _CACHED_TYPES = 4096
@@ -52,8 +53,9 @@ def type_of(tensor: Tensor, like: ir.Type) -> ir.Type:
         return like
     element = like.element
     if isinstance(element, ir.HandleType):
-        known = all(subtype.dtype for subtype in tensor.subtypes)
-        element = ir.HandleType(element.kind, tuple(map(_subtype, tensor.subtypes)) if known else element.subtypes)
+        subtypes = with_dtypes(tensor.subtypes, tensor_of(like).subtypes)
+        if all(subtype.dtype for subtype in subtypes):
+            element = ir.HandleType(element.kind, tuple(map(_subtype, subtypes)))
     return ir.TensorType(static_shape(tensor.shape), element, like.encoding)
 
 

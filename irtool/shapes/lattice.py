@@ -67,8 +67,16 @@ def compatible(a: Shape, b: Shape) -> bool:
     )
 
 
+def with_dtypes(inferred: tuple[Tensor, ...], declared: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    """Some rules know a subtype's shape only, because the IR states its dtype in the result's type alone."""
+    if len(inferred) != len(declared):
+        return inferred
+    return tuple([a if a.dtype else a._replace(dtype=b.dtype) for a, b in zip(inferred, declared, strict=True)])
+
+
 def _sharpen_subtypes(inferred: tuple[Tensor, ...], declared: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
     """A handle may be empty, so subtypes that differ prove nothing; the declared ones stand."""
+    inferred = with_dtypes(inferred, declared)
     if _dtypes(inferred) != _dtypes(declared):
         return declared or inferred
     sharpened = []

@@ -10,7 +10,7 @@ from irtool.shapes.polynomial import UNKNOWN, Dim, Expr
 from irtool.shapes.shape import Dims, Shape, element_count, normalize_axis, unknown_dims, with_rank
 
 Element = Dim | float | complex | str
-"""Booleans are `bool`. Only integer tensors hold expressions; any may hold `UNKNOWN`."""
+"""Only integer and boolean tensors hold expressions, a boolean's being worth 0 or 1. Any may hold `UNKNOWN`."""
 
 INTEGER_DTYPES = frozenset({"i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "index"})
 

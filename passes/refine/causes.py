@@ -6,7 +6,7 @@ from irtool import ir
 from irtool.dialects.consulted import consulted_values
 from irtool.dialects.registry import evaluator
 from irtool.reports import CauseKind
-from irtool.shapes import UNKNOWN, Tensor
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN
 
 from .executor import back_edge
 from .frame import Origin
@@ -15,6 +15,8 @@ from .solver import BRANCHES, LOOPS
 from .structure import forwarded_from
 
 _SHAPE_READERS = frozenset({"tf.Shape", "tf.ShapeN", "tf.Size", "tf.Rank"})
+# Their rules use a value when it is known, but it is data rather than a shape, and is not expected to be.
+_COUNTING = ("tf.Where", "tf.Unique", "tf.ListDiff", "tf.DynamicPartition", "tf.Segment", "tf.SparseSegment")
 _HANDING_ON = frozenset({"tf.Identity", "tf.IdentityN", "tf.Cast"})
 
 
@@ -123,9 +125,10 @@ class Investigator:
             return [Root("contradiction", value, f"this op cannot run: {error}", "correct its operands")]
         consulted = consulted_values(rule, self.solution.inferrer.node(op, operands))
         answer: Answer = []
-        for operand, fact, is_read in zip(op.operands, operands, consulted, strict=True):
+        for operand, fact, is_consulted in zip(op.operands, operands, consulted, strict=True):
+            is_read = is_consulted and fact.dtype in INTEGER_DTYPES and not op.name.startswith(_COUNTING)
             if fact.dtype in ("resource", "variant"):
-                answer += self._contents(value, operand, fact)
+                answer.append(self._contents(value, op, operand))
             elif (
                 fact.shape is None or UNKNOWN in fact.shape or (is_read and about == "rank" and fact.elements() is None)
             ):
@@ -137,17 +140,17 @@ class Investigator:
     def _elements(self, value: ir.Value, op: ir.Operation) -> Answer:
         if op.name in _SHAPE_READERS:
             return self.open_questions(op.operands[value.index]) or [_data_dependent(value, op)]
-        is_computed = evaluator.find(op.name) is not None and self.facts[value].elements() is not None
+        is_computed = evaluator.find(op.name) is not None and self.facts[value].dtype in INTEGER_DTYPES
         earlier = [each for operand in op.operands if is_computed for each in self._asked_of(operand, "elements")]
         return earlier or [Root("data", value, f"a shape depends on the values that '{op.name}' computes", _DECLARE)]
 
-    def _contents(self, value: ir.Value, handle: ir.Value, fact: Tensor) -> Answer:
-        if fact.dtype == "variant" or (fact.handle and fact.handle.kind):
-            reason = "the shape of what this list, dataset or table holds is not fixed"
-            return [Root("handle", value, reason, "give it a full element shape where it is made")]
+    def _contents(self, value: ir.Value, op: ir.Operation, handle: ir.Value) -> Root:
+        if "Variable" not in op.name and not op.name.startswith("tf.Resource"):
+            reason = "the shape or the number of what this list, dataset or table holds is not fixed"
+            return Root("handle", value, reason, "give it a full element shape, and a length, where it is made")
         subtype = "!tf_type.resource<tensor<...>>"
         reason = "this variable's type does not give its whole shape"
-        return [Root("variable", self._handle_source(handle), reason, f"give it the element type {subtype}")]
+        return Root("variable", self._handle_source(handle), reason, f"give it the element type {subtype}")
 
     def _handle_source(self, handle: ir.Value) -> ir.Value:
         seen = {handle}

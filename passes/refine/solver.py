@@ -1,6 +1,7 @@
 """One analysis of a whole module: which handler takes which op, and where it all starts."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from irtool import ir
@@ -16,6 +17,7 @@ from .control_flow import run_branches, run_loop
 from .executor import run_graph
 from .frame import Frame, declared
 from .functions import Cycle, analyse_function
+from .global_tensors import bound_argument
 from .inputs import PLACEHOLDERS
 from .regions import run_wrapper
 from .steps import Step, step
@@ -85,7 +87,8 @@ class Solver:
 
     def _start_from(self, function: ir.Operation) -> None:
         formals = function.body.arguments
-        arguments = tuple(map(self.given.get, formals, declared(formals)))
+        bind = partial(bound_argument, self.call_graph, self.variables)
+        arguments = tuple(map(bind, formals, map(self.given.get, formals, declared(formals))))
         frame = run_tasks(analyse_function(self, function, arguments))
         frame.facts.update(zip(formals, frame.arguments, strict=False))
         self.roots.append(frame)

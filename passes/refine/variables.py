@@ -56,8 +56,12 @@ class Variables:
         marked = list(facts)
         for position, values in self.writes[op].items():
             held = reduce(join, frame.read(values))._replace(value=None)
-            marked[position] = facts[position]._replace(handle=Handle(facts[position].subtypes, _ASSIGNED, (held,)))
+            marked[position] = holding(facts[position], held)
         return tuple(marked)
+
+    @property
+    def all_keep_their_shapes(self) -> bool:
+        return not self._reshaping()
 
     def note_assignment(self, frame: Frame, assign: ir.Operation) -> None:
         subtypes = frame.facts[assign.operands[0]].subtypes if len(assign.operands) == 2 else None
@@ -166,6 +170,11 @@ def _identity(handle: ir.Value) -> Hashable:
     if isinstance(name, ir.StringAttr) and name.value in _ANONYMOUS:
         return (handle,) if name.value else handle
     return container, name
+
+
+def holding(handle: Tensor, content: Tensor) -> Tensor:
+    """A variable's handle that knows more of its content than its type may say."""
+    return handle._replace(handle=Handle(handle.subtypes, _ASSIGNED, (content,)))
 
 
 def as_read_by(op: ir.Operation, operands: Tensors) -> Tensors:

@@ -11,6 +11,12 @@ from irtool.dialects.rules.variables import content
 from irtool.shapes import Dims, Tensor, as_size
 
 
+@evaluator("ReadVariableOp")
+def read_variable(variable: Tensor) -> Elements | None:
+    """Only the handle of a variable that can never be written holds a value."""
+    return content(variable).value
+
+
 @evaluator("VariableShape")
 def variable_shape(variable: Tensor) -> Dims | None:
     return shape(content(variable))

@@ -1,0 +1,28 @@
+"""What a SavedModel's global tensors tell about the arguments that are bound to them."""
+
+from irtool import ir
+from irtool.dialects.conversion import constant_of
+from irtool.shapes import Tensor
+
+from ..engine.callees import CallGraph
+from .inputs import argument_attributes
+from .variables import Variables, holding
+
+
+def bound_argument(call_graph: CallGraph, variables: Variables, formal: ir.Value, fact: Tensor) -> Tensor:
+    """`fact`, with the initial value of its global tensor as far as that is sure to last."""
+    function = formal.owner.parent
+    if function is None or not fact.subtypes:
+        return fact
+    bound = call_graph.symbol(function, argument_attributes(function, formal.index).get("tf_saved_model.bound_input"))
+    initial = bound.attributes.get("value") if bound and bound.name == "tf_saved_model.global_tensor" else None
+    if bound is None or not isinstance(initial, ir.ElementsAttr):
+        return fact
+    content = constant_of(initial)
+    if "is_mutable" in bound.attributes:
+        exported = bound.attributes.get("tf_saved_model.exported_names")
+        is_exported = isinstance(exported, ir.ArrayAttr) and bool(exported.items)
+        if content.shape == fact.subtypes[0].shape or is_exported or not variables.all_keep_their_shapes:
+            return fact
+        content = content._replace(value=None)
+    return holding(fact, content) if content.dtype == fact.subtypes[0].dtype else fact
