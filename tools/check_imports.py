@@ -87,13 +87,13 @@ def export_tf2(name: str, model: Model, folder: Path) -> Iterator[tuple[Path, An
     holder = tf.Module()
     holder.model, holder.call = model, function
     options = tf.saved_model.SaveOptions(save_debug_info=True)
-    tf.saved_model.save(holder, folder / f"{name}_saved", signatures=function, options=options)
+    tf.saved_model.save(holder, str(folder / f"{name}_saved"), signatures=function, options=options)
     yield folder / f"{name}_saved", expected
     graph = function.get_concrete_function().graph.as_graph_def()
-    yield Path(tf.io.write_graph(graph, folder, f"{name}.pbtxt")), expected
+    yield Path(tf.io.write_graph(graph, str(folder), f"{name}.pbtxt")), expected
     # Freezing also lowers control flow to Switch and Merge.
     frozen = convert_variables_to_constants_v2(function.get_concrete_function()).graph.as_graph_def(add_shapes=True)
-    yield Path(tf.io.write_graph(frozen, folder, f"{name}_frozen.pb", as_text=False)), expected
+    yield Path(tf.io.write_graph(frozen, str(folder), f"{name}_frozen.pb", as_text=False)), expected
 
 
 def export_tf1(name: str, model: Model, folder: Path) -> Iterator[tuple[Path, Any]]:
@@ -108,7 +108,7 @@ def export_tf1(name: str, model: Model, folder: Path) -> Iterator[tuple[Path, An
         v1.saved_model.simple_save(session, str(folder / f"{name}_tf1_saved"), {"x": x}, {"y": y})
     v1.enable_control_flow_v2()
     yield folder / f"{name}_tf1_saved", expected
-    yield Path(tf.io.write_graph(graph, folder, f"{name}_tf1.pb", as_text=False)), None
+    yield Path(tf.io.write_graph(graph, str(folder), f"{name}_tf1.pb", as_text=False)), None
 
 
 def check(path: Path, expected: Any) -> str:

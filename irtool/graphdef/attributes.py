@@ -52,7 +52,7 @@ class Attributes:
 
     def convert_all(self, values: Message, prefix: str = "") -> dict[str, ir.Attribute]:
         """As in TensorFlow, what a function attribute `f` itself holds goes beside it, as `f.name`."""
-        converted = {}
+        converted: dict[str, ir.Attribute] = {}
         for name in sorted(values):
             value = values[name]
             if not name:

@@ -10,6 +10,9 @@ from irtool.graphdef.references import CONTROL_PORT, TensorId
 
 # These are printed with one type for their operand and their results.
 _SAME_TYPED = ("tf_executor.Exit", "tf_executor._SwitchN")
+# The text of `_SwitchN` has no place for any other type of index.
+_INDEX = ir.TensorType((), ir.I32)
+_NOT_TRUNCATING = ir.DictAttr.of({"Truncate": ir.BoolAttr(False)})
 
 
 def build_function(
@@ -72,33 +75,37 @@ class _Body:
                 source = "{}:{}".format(*self.graph.inputs[name][position])
                 raise self.graph.error(name, f"input {position} must be {dtype}, but '{source}' is a {operand.type}")
         if form.name.startswith("tf."):
-            op = self._island(name, operands)
+            data = [operand for operand in operands if operand.type is not ir.CONTROL]
+            op = _island(self._new_op(name, form.name, data, form.outputs), operands[len(data) :])
         elif form.name == SOURCE:
             received, token, _ = self._built[name].results
             received.type = operands[0].type
             return self._new_op(name, "tf_executor.NextIteration.Sink", [token, *operands], ())
         else:
+            if form.name == "tf_executor._SwitchN" and operands[1].type is not _INDEX:
+                operands[1] = self._as_index(operands[1])
             types = [operands[0].type] * len(form.outputs) if form.name in _SAME_TYPED else form.outputs
             op = self._new_op(name, form.name, operands, [*types, ir.CONTROL])
         self._built[name] = op
         return op
 
-    def _island(self, name: str, operands: list[ir.Value]) -> ir.Operation:
-        form = self.graph.forms[name]
-        controls = []
-        while operands and operands[-1].type is ir.CONTROL:
-            controls.append(operands.pop())
-        op = self._new_op(name, form.name, operands, form.outputs)
-        block = ir.Block()
-        block.append(op)
-        block.append(ir.Operation("tf_executor.yield", op.results, position=op.position, location=op.location))
-        types, regions = [*form.outputs, ir.CONTROL], [ir.Region([block])]
-        return ir.Operation(
-            "tf_executor.island", controls[::-1], types, regions=regions, position=op.position, location=op.location
-        )
+    def _as_index(self, value: ir.Value) -> ir.Value:
+        island = _island(ir.Operation("tf.Cast", [value], [_INDEX], _NOT_TRUNCATING), ())
+        self.block.append(island)
+        return island.results[0]
 
     def _new_op(self, node: str, name: str, operands: Sequence[ir.Value], types: Sequence[ir.Type]) -> ir.Operation:
         graph = self.graph
         position = graph.library.places.position(graph.function, node)
         location = graph.library.places.location(graph.function, node, graph.nodes[node].op)
         return ir.Operation(name, operands, types, graph.forms[node].attributes, (), (), position, location)
+
+
+def _island(op: ir.Operation, controls: Sequence[ir.Value]) -> ir.Operation:
+    block = ir.Block()
+    block.append(op)
+    block.append(ir.Operation("tf_executor.yield", op.results, position=op.position, location=op.location))
+    types, regions = [*[result.type for result in op.results], ir.CONTROL], [ir.Region([block])]
+    return ir.Operation(
+        "tf_executor.island", controls, types, regions=regions, position=op.position, location=op.location
+    )

@@ -10,7 +10,6 @@ from irtool.dialects.conversion import dtype_of, element_type
 from irtool.graphdef.messages import GraphError, Message
 from irtool.graphdef.types import element_of, shape_of
 from irtool.shapes.polynomial import MAX_SIZE
-from irtool.syntax.reader import parse_attribute
 
 # A constant may list only its first elements, and the last of them repeats. Unless that makes a splat, the IR has
 # to hold them all.
@@ -56,7 +55,7 @@ class Constants:
             return ir.DenseAttr(type, self._numbers(tensor, dtype, count) if count else b"")
         # MLIR has no dense form for the rest, so TensorFlow keeps the text of their message.
         text = "tftensor$" + text_format.MessageToString(tensor, as_one_line=True, as_utf8=False)
-        return parse_attribute(f'#tf_type<tensor_proto : "0x{text.encode().hex().upper()}"> : {type}')
+        return ir.DialectElementsAttr(type, f'#tf_type<tensor_proto : "0x{text.encode().hex().upper()}">')
 
     def _numbers(self, tensor: Message, dtype: str, count: int) -> bytes:
         field, code, items = _LAYOUTS[dtype]

@@ -40,10 +40,7 @@ def guessed_form(library: Library, function: str, node: Message, uses: Iterable[
         for output, length in lengths.items()
         for index in range(length)
     ]
-    if node.op not in library.warnings:
-        message = f"node '{node.name}': op '{node.op}' is unknown, so its outputs are guessed from their uses"
-        position = library.places.position(function, node.name)
-        library.warnings[node.op] = ir.diagnose(library.places.source, position, "warning", message)
+    library.warn(function, node.name, f"op '{node.op}' is unknown, so its outputs are guessed from their uses")
     ports = dict(zip(lengths, spans(lengths.values()), strict=True))
     form = Form(f"tf.{node.op}", ir.DictAttr.of(attributes), None, outputs, ports)
     # With several named outputs, their order is not known.

@@ -10,7 +10,7 @@ from irtool.dialects.conversion import dtype_of
 from irtool.graphdef.attributes import kind_of
 from irtool.graphdef.definitions import Definition
 from irtool.graphdef.messages import GraphError, Message
-from irtool.graphdef.types import resource_holding, shape_of
+from irtool.graphdef.types import handle_holding, shape_of
 from irtool.syntax.op_forms import is_registered, op_form
 
 SOURCE = "tf_executor.NextIteration.Source"
@@ -91,13 +91,17 @@ def _stated_types(
         case "Placeholder" | "PlaceholderV2", ir.ShapeAttr(shape=shape):
             return [types[0].with_shape(shape)]
         case "VarHandleOp", ir.ShapeAttr(shape=shape) if isinstance(dtype := attributes["dtype"], ir.TypeAttr):
-            return [ir.TensorType((), resource_holding(shape, dtype.value))]
+            return [ir.TensorType((), handle_holding("resource", shape, dtype.value))]
         case "While" | "StatelessWhile", _ if shapes := recorded_shapes(node.attr, "output_shapes"):
             if len(shapes) != len(types):
                 raise GraphError(f"attribute 'output_shapes' has {len(shapes)} shapes for {len(types)} outputs")
             return list(map(ir.TensorType.with_shape, types, shapes))
-        case "LoopCond", _:
-            return [types[0].with_shape(())]
+        case "LoopCond" | "Merge" | "RefMerge", _:
+            return [*types[:-1], types[-1].with_shape(())]
+        case "EmptyTensorList" | "TensorListReserve", _ if isinstance(
+            dtype := attributes["element_dtype"], ir.TypeAttr
+        ):
+            return [ir.TensorType((), handle_holding("variant", None, dtype.value))]
     return types
 
 

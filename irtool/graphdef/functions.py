@@ -9,7 +9,7 @@ from irtool.graphdef.graphs import Graph
 from irtool.graphdef.library import Library
 from irtool.graphdef.messages import GraphError, Message
 from irtool.graphdef.references import CONTROL_PORT
-from irtool.graphdef.types import element_of, resource_holding, shape_of
+from irtool.graphdef.types import element_of, handle_holding, shape_of
 
 _OPENS_BRANCH = ("tf_executor.Switch", "tf_executor._SwitchN", "tf_executor.Enter", SOURCE)
 _CLOSES_BRANCH = ("tf_executor.Merge", "tf_executor.Exit")
@@ -76,7 +76,7 @@ def _argument_types(function: Message) -> list[ir.Type]:
         element = element_of(argument.type)
         if element is ir.HandleType("resource") and len(argument.handle_data) == 1 and argument.handle_data[0].dtype:
             held = argument.handle_data[0]
-            element = resource_holding(shape_of(held.shape), element_of(held.dtype))
+            element = handle_holding("resource", shape_of(held.shape), element_of(held.dtype))
         types.append(ir.TensorType(shapes[0], element))
     return types
 

@@ -2,10 +2,13 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 
+from irtool import ir
+from irtool.dialects.verifier.control_flow import MIXED_DTYPES
 from irtool.graphdef.custom_ops import Use, guessed_form
 from irtool.graphdef.forms import SOURCE, Form
 from irtool.graphdef.library import Library
 from irtool.graphdef.messages import GraphError, Message
+from irtool.graphdef.places import about_node
 from irtool.graphdef.references import CONTROL_PORT, TensorId, parse_reference
 
 _LISTED_NODES = 10
@@ -40,8 +43,9 @@ class Graph:
             raise self.error(name, error.message) from None
 
     def error(self, node: str, message: str) -> GraphError:
-        within = f" in function '{self.function}'" if self.function else ""
-        return GraphError(f"node '{node}'{within}: {message}", self.library.places.position(self.function, node), node)
+        return GraphError(
+            about_node(self.function, node, message), self.library.places.position(self.function, node), node
+        )
 
     def _add(self, name: str, node: Message) -> None:
         if not name or name[0] == "^" or ":" in name:
@@ -50,6 +54,9 @@ class Graph:
             raise GraphError("the name is used twice")
         self.nodes[name] = node
         if form := self.library.form(node):
+            if form.name == "tf.While" and self.library.has_mixed_dtypes(node):
+                self.library.warn(self.function, name, "the loop's functions have other dtypes than its inputs")
+                form = form._replace(attributes=form.attributes.updated({MIXED_DTYPES: ir.UNIT}))
             self.forms[name] = form
             self.library.count_tensors(len(form.inputs or ()) + len(form.outputs))
 

@@ -9,7 +9,7 @@ from irtool.graphdef.attributes import Attributes
 from irtool.graphdef.definitions import Definition, registered_definition, stated_definition
 from irtool.graphdef.forms import Form, form_of, with_recorded_shapes
 from irtool.graphdef.messages import GraphError, Message
-from irtool.graphdef.places import Places
+from irtool.graphdef.places import Places, about_node
 
 MAX_TENSORS = 5_000_000
 
@@ -71,6 +71,24 @@ class Library:
 
     def node_attributes(self, node: Message) -> dict[str, ir.Attribute]:
         return self.attributes.convert_all(node.attr) | {"device": ir.StringAttr(node.device)}
+
+    def warn(self, function: str, node: str, message: str) -> None:
+        """Only the first node with this message gets it."""
+        if message not in self.warnings:
+            position, text = self.places.position(function, node), about_node(function, node, message)
+            self.warnings[message] = ir.diagnose(self.places.source, position, "warning", text)
+
+    def has_mixed_dtypes(self, loop: Message) -> bool:
+        """Whether the functions of a While node take or give other dtypes than the node does."""
+        condition, body = (self.functions.get(loop.attr[name].func.name) for name in ("cond", "body"))
+        ports = (
+            [condition.signature.input_arg, body.signature.input_arg, body.signature.output_arg]
+            if condition and body
+            else []
+        )
+        return any(
+            port.type != own for side in ports for port, own in zip(side, loop.attr["T"].list.type, strict=False)
+        )
 
     def count_tensors(self, added: int) -> None:
         self._tensors += added

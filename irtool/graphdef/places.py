@@ -52,3 +52,7 @@ class Places:
             for frame in frames
             if 0 <= frame.file_index < len(info.files)
         ]
+
+
+def about_node(function: str, node: str, message: str) -> str:
+    return f"node '{node}' in function '{function}': {message}" if function else f"node '{node}': {message}"

@@ -219,8 +219,11 @@ def test_a_loop_whose_functions_disagree_about_a_dtype_keeps_its_own(load):
     functions = {"cond": 'func { name: "test" }', "body": 'func { name: "body" }'}
     loop = node("loop", "While", "c", T="list { type: DT_INT32 }", **functions)
     module = load(constant("DT_INT32", [], "") + loop + library(test, body))
+    assert [warning.message for warning in module.diagnostics] == [
+        "node 'loop': the loop's functions have other dtypes than its inputs"
+    ]
     module.run("refine-shapes")
-    assert result_types(module, "loop") == ["tensor<i32>"]
+    assert result_types(irtool.parse(module.text(debug_info=True)), "loop") == ["tensor<i32>"]
 
 
 def test_a_stack_trace_goes_into_the_location(load):

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import TypeVar
 
 from irtool import ir
-from irtool.dialects.conversion import dtype_of
+from irtool.dialects.conversion import dtype_of, tensor_of
+from irtool.shapes.lattice import compatible
 
 Symbols = dict[str, ir.Operation]
 Check = Callable[[ir.Operation, Symbols], None]
@@ -14,7 +15,7 @@ Kind = TypeVar("Kind", bound=ir.Attribute)
 
 _CONSTRAINTS: dict[type, str] = {
     ir.ArrayAttr: "array attribute",
-    ir.ElementsAttr: "constant vector/tensor attribute",
+    ir.IntegerAttr: "integer attribute",
     ir.StringAttr: "string attribute",
     ir.SymbolRefAttr: "symbol reference attribute",
     ir.TypeAttr: "type attribute",
@@ -68,18 +69,18 @@ def expect_attribute(op: ir.Operation, name: str, kind: type[Kind]) -> Kind:
 
 
 def expect_parent(op: ir.Operation, name: str) -> ir.Operation:
-    parent = op.parent
+    region = op.block.region if op.block else None
+    parent = region.parent if region else None
     if parent is None or parent.name != name:
         raise invalid(op, f"expects parent op '{name}'")
     return parent
 
 
 def expect_terminator(op: ir.Operation) -> None:
-    if op.next:
-        raise invalid(op, "must be the last operation in the parent block")
-    if op.results or op.regions:
+    if op.next or op.results or op.regions:
         expect_regions(op, 0)
         expect_results(op, 0)
+        raise invalid(op, "must be the last operation in the parent block")
 
 
 def single_block(op: ir.Operation, index: int, terminator: str) -> tuple[ir.Block, ir.Operation]:
@@ -93,6 +94,8 @@ def single_block(op: ir.Operation, index: int, terminator: str) -> tuple[ir.Bloc
     if last is None:
         raise invalid(op, "expects a non-empty block")
     if last.name != terminator:
+        if terminator.startswith("tf_executor."):
+            raise invalid(last, f"invalid {op.name} terminator, {terminator.partition('.')[2]} expected")
         note = (op, f"in custom textual format, the absence of terminator implies '{terminator}'")
         raise invalid(op, f"expects regions to end with '{terminator}', found '{last.name}'", note)
     return blocks[0], last
@@ -107,24 +110,20 @@ def find_function(symbols: Symbols, reference: ir.Attribute) -> ir.Operation | N
     return function
 
 
+def named_signature(op: ir.Operation, symbols: Symbols, attribute: str, label: str) -> ir.FunctionType:
+    reference = expect_attribute(op, attribute, ir.SymbolRefAttr)
+    function = find_function(symbols, reference)
+    if function is None:
+        raise InvalidOpError(op, f"{label} refers to an undefined function: @{reference.name}")
+    return signature_of(function)
+
+
 def signature_of(function: ir.Operation) -> ir.FunctionType:
     signature = expect_attribute(function, "function_type", ir.TypeAttr).value
     if not isinstance(signature, ir.FunctionType):
         problem = "failed to satisfy constraint: type attribute of function type"
         raise invalid(function, f"attribute 'function_type' {problem}")
     return signature
-
-
-@lru_cache(maxsize=4096)
-def shapes_agree(a: ir.Type, b: ir.Type) -> bool:
-    """Whether one value could have the shapes of both types."""
-    if not isinstance(a, ir.TensorType) or not isinstance(b, ir.TensorType):
-        return a is b
-    if a.shape is None or b.shape is None:
-        return True
-    return len(a.shape) == len(b.shape) and all(
-        m is None or n is None or m == n for m, n in zip(a.shape, b.shape, strict=True)
-    )
 
 
 def dtypes_agree(a: ir.Type, b: ir.Type) -> bool:
@@ -134,5 +133,7 @@ def dtypes_agree(a: ir.Type, b: ir.Type) -> bool:
     return dtype_of(a.element) == dtype_of(b.element)
 
 
+@lru_cache(maxsize=4096)
 def cast_compatible(a: ir.Type, b: ir.Type) -> bool:
-    return a is b or (shapes_agree(a, b) and dtypes_agree(a, b))
+    """Whether one value could have both types."""
+    return dtypes_agree(a, b) and compatible(tensor_of(a).shape, tensor_of(b).shape)

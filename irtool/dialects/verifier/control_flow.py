@@ -15,11 +15,16 @@ from irtool.dialects.verifier.checks import (
     expect_terminator,
     find_function,
     invalid,
-    shapes_agree,
+    named_signature,
     signature_of,
     single_block,
     types_of,
 )
+
+MIXED_DTYPES = "_mixed_dtypes"
+"""Marks an imported loop whose functions take other dtypes than it does. TensorFlow builds and saves such graphs."""
+
+_YIELDED_TO = ("tf.CaseRegion", "tf.IfRegion", "tf.WhileRegion", "tf.GeneratorDatasetRegion")
 
 Labelled = tuple[str, Sequence[ir.Type]]
 Agreement = Callable[[ir.Type, ir.Type], bool]
@@ -35,23 +40,15 @@ def _expect_matching(op: ir.Operation, one: Labelled, other: Labelled, agree: Ag
             raise invalid(op, f"{label} type {a} is incompatible with {other_label} type {b} at index {index}")
 
 
-def _named_function(op: ir.Operation, symbols: Symbols, attribute: str, label: str) -> ir.FunctionType:
-    reference = expect_attribute(op, attribute, ir.SymbolRefAttr)
-    function = find_function(symbols, reference)
-    if function is None:
-        raise InvalidOpError(op, f"{label} refers to an undefined function: {reference.name}")
-    return signature_of(function)
-
-
 def _call(op: ir.Operation, symbols: Symbols) -> None:
     expect_regions(op, 0)
     # A TPU call's last operand picks the device.
     extra = int(op.name == "tf.TPUPartitionedCall")
     expect_operands(op, extra, or_more=True)
-    wanted, found = len(_named_function(op, symbols, "f", "'f' attribute").inputs), len(op.operands) - extra
+    wanted, found = len(named_signature(op, symbols, "f", "'f' attribute").inputs), len(op.operands) - extra
     if found != wanted:
         name = expect_attribute(op, "f", ir.SymbolRefAttr).name
-        problem = f"'args' has {found} argument(s), but '{name}' expects {wanted}"
+        problem = f"'args' has {found} arguments, but '@{name}' expects {wanted}"
         raise InvalidOpError(op, f"argument count mismatch: {problem}")
 
 
@@ -103,15 +100,10 @@ def _check_branch_regions(op: ir.Operation, labels: Sequence[str]) -> None:
 
 def _while(op: ir.Operation, symbols: Symbols) -> None:
     expect_regions(op, 0)
-    condition, body = (_named_function(op, symbols, name, f"'{op.name}' op {name}") for name in ("cond", "body"))
+    condition, body = (named_signature(op, symbols, name, f"'{op.name}' op {name}") for name in ("cond", "body"))
     if len(condition.results) != 1:
         raise invalid(op, "requires cond function to have exactly one result")
-    # Only shapes are compared: TensorFlow builds, and saves, graphs whose loops disagree about a dtype.
-    _check_loop(op, condition.inputs, body, _any_types if "shape_invariant" in op.attributes else shapes_agree)
-
-
-def _any_types(a: ir.Type, b: ir.Type) -> bool:
-    return True
+    _check_loop(op, condition.inputs, body)
 
 
 def _while_region(op: ir.Operation, _: Symbols) -> None:
@@ -122,24 +114,24 @@ def _while_region(op: ir.Operation, _: Symbols) -> None:
         raise invalid(op, "condition should yield a tensor<i1> and forward the arguments")
     if not cast_compatible(verdict.operands[0].type, ir.TensorType((), ir.I1)):
         raise invalid(op, "condition should have a single tensor<i1> result")
-    signature = ir.FunctionType(types_of(body.arguments), types_of(trip.operands))
+    _check_loop(op, types_of(condition.arguments), ir.FunctionType(types_of(body.arguments), types_of(trip.operands)))
+
+
+def _check_loop(op: ir.Operation, tested: Sequence[ir.Type], body: ir.FunctionType) -> None:
     agree = dtypes_agree if "shape_invariant" in op.attributes else cast_compatible
-    _check_loop(op, types_of(condition.arguments), signature, agree)
-
-
-def _check_loop(op: ir.Operation, tested: Sequence[ir.Type], body: ir.FunctionType, agree: Agreement) -> None:
     entering, leaving = ("input", types_of(op.operands)), ("result", types_of(op.results))
-    taken = [("condition input", tested), ("body input", body.inputs)]
-    for given in (entering, ("body result", body.results)):
-        for receiver in (leaving, *taken):
-            _expect_matching(op, given, receiver, agree)
+    testing, taken, given = ("condition input", tested), ("body input", body.inputs), ("body result", body.results)
+    pairs: list[tuple[Labelled, Labelled]] = [(entering, leaving), (entering, testing), (entering, taken)]
+    pairs += [(leaving, testing), (leaving, given), (leaving, taken), (testing, given), (given, taken)]
+    for one, other in pairs:
+        _expect_matching(op, one, other, (lambda *_: True) if MIXED_DTYPES in op.attributes else agree)
 
 
 def _yield(op: ir.Operation, _: Symbols) -> None:
     expect_terminator(op)
     parent = op.parent
-    if parent is None or not parent.name.startswith("tf."):
-        raise invalid(op, "expects parent op to be one of 'tf.CaseRegion, tf.IfRegion, tf.WhileRegion'")
+    if parent is None or parent.name not in _YIELDED_TO:
+        raise invalid(op, f"expects parent op to be one of '{', '.join(_YIELDED_TO)}'")
 
 
 CHECKS: dict[str, Check] = {

@@ -9,7 +9,9 @@ from irtool.dialects.verifier.checks import (
     expect_regions,
     expect_terminator,
     invalid,
+    named_signature,
     single_block,
+    types_of,
 )
 
 _RETURN = "tf_device.return"
@@ -29,16 +31,27 @@ def _parallel_execute(op: ir.Operation, _: Symbols) -> None:
     if len(returned) != len(op.results):
         wanted = f"the total number of outputs from all regions ({len(returned)})"
         raise invalid(op, f"number of output types ({len(op.results)}) must match {wanted}.")
+    if types_of(returned) != types_of(op.results):
+        raise invalid(op, "output types must be a concatenated list of output types for each regions.")
 
 
 def _replicate(op: ir.Operation, _: Symbols) -> None:
     expect_regions(op, 1)
-    single_block(op, 0, _RETURN)
+    replicas = expect_attribute(op, "n", ir.IntegerAttr).value
+    returned = len(single_block(op, 0, _RETURN)[1].operands)
+    if len(op.results) != replicas * returned:
+        wanted = f"'n' * number of terminator operands ({replicas} * {returned})"
+        raise invalid(op, f"expects number of results ({len(op.results)}) to be equal to {wanted}")
 
 
-def _function_call(op: ir.Operation, _: Symbols) -> None:
+def _launch_func(op: ir.Operation, _: Symbols) -> None:
     expect_regions(op, 0)
     expect_attribute(op, "func", ir.SymbolRefAttr)
+
+
+def _cluster_func(op: ir.Operation, symbols: Symbols) -> None:
+    expect_regions(op, 0)
+    named_signature(op, symbols, "func", "'func' attribute")
 
 
 def _return(op: ir.Operation, _: Symbols) -> None:
@@ -50,7 +63,7 @@ CHECKS: dict[str, Check] = {
     "tf_device.launch": _wrapper,
     "tf_device.parallel_execute": _parallel_execute,
     "tf_device.replicate": _replicate,
-    "tf_device.cluster_func": _function_call,
-    "tf_device.launch_func": _function_call,
+    "tf_device.cluster_func": _cluster_func,
+    "tf_device.launch_func": _launch_func,
     _RETURN: _return,
 }

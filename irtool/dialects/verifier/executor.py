@@ -26,8 +26,8 @@ def _graph(op: ir.Operation, _: Symbols) -> None:
     expect_regions(op, 1)
     expect_operands(op, 0)
     block, fetch = single_block(op, 0, "tf_executor.fetch")
-    if block.arguments:
-        raise invalid(op, "region should have no arguments")
+    if any(argument.users for argument in block.arguments):
+        raise invalid(op, "has arguments, which nothing can give it")
     for node in block:
         if node.name == _GRAPH:
             raise invalid(node, "unallowed directly inside another tf_executor.graph")
@@ -51,15 +51,18 @@ def _fetch(op: ir.Operation, _: Symbols) -> None:
 
 
 def _island(op: ir.Operation, _: Symbols) -> None:
+    """A model is mostly islands, so the shared checks are called only once one of them is sure to fail."""
+    results = op.results
+    if len(op.regions) != 1 or not results or results[-1].type is not ir.CONTROL:
+        expect_regions(op, 1)
+        _expect_control_result(op)
+    if op.operands:
+        _expect_controls(op, 0)
     expect_parent(op, _GRAPH)
-    expect_regions(op, 1)
     block, terminator = single_block(op, 0, "tf_executor.yield")
     if block.arguments:
         raise invalid(op, "expects body without any arguments")
-    if op.operands:
-        _expect_controls(op, 0)
-    results, yielded = op.results, terminator.operands
-    _expect_control_result(op)
+    yielded = terminator.operands
     if len(yielded) != len(results) - 1:
         raise invalid(terminator, f"has {len(yielded)} operand, but island returns {len(results) - 1}")
     for index, operand in enumerate(yielded):
@@ -81,16 +84,17 @@ def _expect_controls(op: ir.Operation, start: int) -> None:
 
 
 def _expect_control_result(op: ir.Operation) -> None:
-    if not op.results or op.results[-1].type is not ir.CONTROL:
-        raise invalid(op, "expects a control token as its last result")
+    expect_results(op, 1, or_more=True)
+    if (last := op.results[-1]).type is not ir.CONTROL:
+        raise invalid(op, f"result #{last.index} must be control, but got '{last.type}'")
 
 
 def _expect_node(op: ir.Operation, inputs: int, outputs: int) -> None:
     """A node takes its data and then any control inputs, and gives its data and then one control token."""
-    expect_parent(op, _GRAPH)
     expect_regions(op, 0)
-    expect_operands(op, inputs, or_more=True)
     expect_results(op, outputs + 1)
+    expect_operands(op, inputs, or_more=True)
+    expect_parent(op, _GRAPH)
     _expect_controls(op, inputs)
     _expect_control_result(op)
     for side, values in (("operand", op.operands[:inputs]), ("result", op.results[:-1])):
@@ -112,6 +116,7 @@ def _forwarding(op: ir.Operation, _: Symbols) -> None:
 
 def _switch(op: ir.Operation, _: Symbols) -> None:
     _expect_node(op, inputs=2, outputs=2)
+    _expect_same_dtype(op, op.operands[:1], op.results[:-1])
 
 
 def _switch_n(op: ir.Operation, _: Symbols) -> None:

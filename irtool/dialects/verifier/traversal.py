@@ -49,6 +49,7 @@ def _visit_regions(op: ir.Operation, visible: set[ir.Value], symbols: Symbols) -
 
 
 def _visit_block(block: ir.Block, visible: set[ir.Value], symbols: Symbols, dominated: Visit | None = None) -> Visit:
+    """`dominated` is run while the values of this block are visible."""
     defined = block.arguments[:]
     visible.update(defined)
     op = block.first
@@ -56,17 +57,15 @@ def _visit_block(block: ir.Block, visible: set[ir.Value], symbols: Symbols, domi
         if not visible.issuperset(op.operands):
             raise _misplaced_use(op, visible)
         if op.successors:
-            _check_successors(op, block)
+            _check_successors(op)
         if check := _check_for(op.name):
             check(op, symbols)
-        if op.regions:
-            if op.name == "tf_executor.island":
-                yield _visit_block(op.regions[0].blocks[0], visible, symbols)
-            else:
-                yield _visit_regions(op, visible, symbols)
-        if results := op.results:
-            visible.update(results)
-            defined += results
+        if op.name == "tf_executor.island":
+            yield _visit_block(op.regions[0].blocks[0], visible, symbols)
+        elif op.regions:
+            yield _visit_regions(op, visible, symbols)
+        visible.update(op.results)
+        defined += op.results
         op = op.next
     if dominated:
         yield dominated
@@ -77,7 +76,7 @@ def _visit_branching(op: ir.Operation, region: ir.Region, visible: set[ir.Value]
     for block in region.blocks:
         if block.last is None:
             raise InvalidOpError(op, "empty block: expect at least a terminator")
-        _check_successors(block.last, block)
+        _check_successors(block.last)
     children = dominator_tree(region.blocks[0])
 
     def visit_each(blocks: list[ir.Block]) -> Visit:
@@ -99,16 +98,16 @@ def _defined_in(block: ir.Block) -> list[ir.Value]:
     return [*block.arguments, *(result for op in block for result in op.results)]
 
 
-def _check_successors(op: ir.Operation, block: ir.Block) -> None:
+def _check_successors(op: ir.Operation) -> None:
     if op.next:
         raise InvalidOpError(op, "operation with block successors must terminate its parent block")
     if op.successors and not op.name.startswith("cf.") and _check_for(op.name):
         raise invalid(op, f"requires 0 successors but found {len(op.successors)}")
     for target in op.successors:
-        if target.region is None or target.region is not block.region:
+        if op.block is None or target.region is None or target.region is not op.block.region:
             raise invalid(op, "branching to block of a different region")
         if target is target.region.blocks[0]:
-            raise InvalidOpError(block.parent or op, "entry block of region may not have predecessors")
+            raise InvalidOpError(op.parent or op, "entry block of region may not have predecessors")
 
 
 def _misplaced_use(op: ir.Operation, visible: set[ir.Value]) -> InvalidOpError:

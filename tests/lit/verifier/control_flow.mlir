@@ -1,7 +1,7 @@
 // RUN: tf-opt %s -split-input-file -verify-diagnostics -allow-unregistered-dialect
 
 func.func @dangling() {
-  // expected-error @below {{'f' attribute refers to an undefined function: missing}}
+  // expected-error @below {{'f' attribute refers to an undefined function: @missing}}
   "tf.PartitionedCall"() {f = @missing} : () -> ()
   return
 }
@@ -10,7 +10,7 @@ func.func @dangling() {
 
 func.func private @callee(tensor<f32>)
 func.func @too_few() {
-  // expected-error @below {{argument count mismatch: 'args' has 0 argument(s), but 'callee' expects 1}}
+  // expected-error @below {{argument count mismatch: 'args' has 0 arguments, but '@callee' expects 1}}
   "tf.StatefulPartitionedCall"() {f = @callee} : () -> ()
   return
 }
@@ -50,7 +50,7 @@ func.func private @test(tensor<*xf32>) -> tensor<i1>
 func.func private @grow(tensor<*xf32>) -> tensor<3xf32>
 func.func @grows(%x: tensor<2xf32>) {
   %0 = "tf.While"(%x) {cond = @test, body = @grow, is_stateless = true, shape_invariant} : (tensor<2xf32>) -> tensor<?xf32>
-  // expected-error @below {{body result type tensor<3xf32> is incompatible with result type tensor<2xf32> at index 0}}
+  // expected-error @below {{result type tensor<2xf32> is incompatible with body result type tensor<3xf32> at index 0}}
   %1 = "tf.While"(%x) {cond = @test, body = @grow, is_stateless = true} : (tensor<2xf32>) -> tensor<2xf32>
   return
 }
@@ -66,5 +66,16 @@ func.func @no_verdict(%x: tensor<f32>) {
   ^bb0(%a: tensor<f32>):
     "tf.Yield"(%a) : (tensor<f32>) -> ()
   }) {is_stateless = true} : (tensor<f32>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func private @test(tensor<f32>) -> tensor<i1>
+func.func private @body(tensor<f32>) -> tensor<f32>
+func.func @other_dtype(%x: tensor<i32>) {
+  %0 = "tf.While"(%x) {cond = @test, body = @body, is_stateless = true, _mixed_dtypes} : (tensor<i32>) -> tensor<i32>
+  // expected-error @below {{input type tensor<i32> is incompatible with condition input type tensor<f32> at index 0}}
+  %1 = "tf.While"(%x) {cond = @test, body = @body, is_stateless = true} : (tensor<i32>) -> tensor<i32>
   return
 }
