@@ -1,12 +1,24 @@
 """Immutable records of which only one equal copy exists, so that comparing and hashing them is by identity."""
 
 from threading import RLock
-from typing import Any, ClassVar, Self, cast, dataclass_transform
-from weakref import WeakValueDictionary
+from typing import Any, ClassVar, Self, dataclass_transform
+from weakref import ref
 
-# Weak, so that a long-lived process forgets the modules that it has dropped.
-_instances: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
+
+class _Reference(ref[Any]):
+    __slots__ = ("key",)
+    key: tuple[Any, ...]
+
+
+# Weak, so that a long-lived process forgets the modules that it has dropped. `WeakValueDictionary` is twice as slow.
+_instances: dict[tuple[Any, ...], _Reference] = {}
 _lock = RLock()
+
+
+def _forget(reference: _Reference) -> None:
+    with _lock:
+        if _instances.get(reference.key) is reference:
+            del _instances[reference.key]
 
 
 @dataclass_transform(eq_default=False, frozen_default=True)
@@ -26,12 +38,17 @@ class Interned(_Record):
         if len(values) < len(cls._fields):
             values += tuple([getattr(cls, name) for name in cls._fields[len(values) :]])
         key = (cls, *values)
-        instance: Self | None = _instances.get(key)
+        reference = _instances.get(key)
+        instance: Self | None = reference() if reference else None
         if instance is None:
-            instance = object.__new__(cls)
-            instance.__dict__.update(zip(cls._fields, values, strict=True))
             with _lock:
-                instance = cast(Self, _instances.setdefault(key, instance))
+                reference = _instances.get(key)  # another thread may have been first
+                instance = reference() if reference else None
+                if instance is None:
+                    instance = object.__new__(cls)
+                    instance.__dict__.update(zip(cls._fields, values, strict=True))
+                    _instances[key] = reference = _Reference(instance, _forget)
+                    reference.key = key
         return instance
 
     def __setattr__(self, name: str, value: object) -> None:

@@ -1,6 +1,7 @@
 """Write irtool/syntax/grammar.json: Lark's LALR tables for grammar.lark, so that no ordinary run builds them."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +23,22 @@ def rule_row(rule: Rule) -> list[Any]:
     return [str(rule.origin.name), len(rule.expansion), rule.alias and str(rule.alias), parts]
 
 
+def skip_unit_rules(states: dict[int, dict[str, tuple[Any, Any]]], ends: Collection[int]) -> None:
+    """Where a shift can only be followed by a rule like `type: TENSOR_SPAN`, go straight to the state after that."""
+    for actions in states.values():
+        for symbol in actions:
+            while actions[symbol][0] is Shift and len(moves := set(states[actions[symbol][1]].values())) == 1:
+                action, rule = moves.pop()
+                if action is Shift or rule_row(rule)[1:] != [1, None, [0]] or actions[rule.origin.name][1] in ends:
+                    break
+                actions[symbol] = actions[rule.origin.name]
+
+
 def tables() -> str:
     grammar = Path(TABLES_PATH).with_suffix(".lark").read_text(encoding="utf-8")
     lark = Lark(grammar, parser="lalr", start=list(START_SYMBOLS))
     table = lark.parser.parser._parse_table
+    skip_unit_rules(table.states, table.end_states.values())
     rules = {rule: index for index, rule in enumerate(lark.rules)}
 
     # Lark numbers states in an order that varies from run to run, so they are numbered again, breadth first.

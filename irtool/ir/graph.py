@@ -78,10 +78,13 @@ class Operation:
         location: str | None = None,
     ) -> None:
         self.name = name
-        self.operands = list(operands)
-        for operand in self.operands:
+        self.operands = used = [*operands]
+        for operand in used:
             operand.users.append(self)
-        self.results = [Value(type, self, index) for index, type in enumerate(result_types)]
+        self.results: list[Value] = []
+        results = self.results
+        for type in result_types:
+            results.append(Value(type, self, len(results)))
         self.attributes = attributes
         self.properties: Attribute | None = None
         self.regions = regions
@@ -176,7 +179,10 @@ class Operation:
             was_attached = op.block is not None
             yield op
             if op.regions and (op.block or not was_attached):
-                pending += [block.first for region in op.regions[::-1] for block in region.blocks[::-1] if block.first]
+                for region in op.regions[::-1]:
+                    for block in region.blocks[::-1]:
+                        if block.first:
+                            pending.append(block.first)
 
     def clone(self) -> Operation:
         """A deep copy, in no block. Values defined outside this operation are shared."""
@@ -209,7 +215,9 @@ class Block:
     __slots__ = ("argument_locations", "arguments", "first", "last", "region")
 
     def __init__(self, argument_types: Iterable[Type] = ()) -> None:
-        self.arguments = [Value(type, self, index) for index, type in enumerate(argument_types)]
+        self.arguments: list[Value] = []
+        for type in argument_types:
+            self.arguments.append(Value(type, self, len(self.arguments)))
         self.argument_locations: Sequence[tuple[int, str | None]] = ()
         self.region: Region | None = None
         self.first: Operation | None = None
@@ -229,14 +237,20 @@ class Block:
     def append(self, op: Operation) -> None:
         if op.block:
             op.detach()
-        op._link(self, self.last, None)
+        op.block = self
+        op.previous = last = self.last
+        if last:
+            last.next = op
+        else:
+            self.first = op
+        self.last = op
 
 
 class Region:
     __slots__ = ("blocks", "parent")
 
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
-        self.blocks = list(blocks)
+        self.blocks = [*blocks]
         for block in self.blocks:
             block.region = self
         self.parent: Operation | None = None

@@ -26,10 +26,6 @@ class Tail(NamedTuple):
     signature: ir.FunctionType
 
 
-def names(tokens: Sequence[Token]) -> list[str]:
-    return [token.text for token in tokens]
-
-
 class OpBuilder(LocationBuilder):
     def __init__(self, source: ir.Source) -> None:
         super().__init__(source)
@@ -38,14 +34,16 @@ class OpBuilder(LocationBuilder):
 
     # Statements
 
-    def op_line(self, line: Token, later_location: str | None) -> None:
+    def op_line(self, _: object, line: Token, later_location: str | None) -> None:
         match = line.match
         results, island, controls, name, operands, _, location = match.groups()
         position = match.start("name") - 1
         op = self._generic(name, operands.split(", ") if operands else (), line.value, position)
         op.location = location or later_location
         if island:
-            op = self._wrap(op, controls.split(", ") if controls else (), match.start("island"))
+            op = self._wrap(
+                op, line.value.signature.results, controls.split(", ") if controls else (), match.start("island")
+            )
         self._add(op, results and results.split(", "), match.start())
 
     def statement(self, results: Token | None, op: ir.Operation, location: str | None) -> None:
@@ -53,10 +51,10 @@ class OpBuilder(LocationBuilder):
         self._add_named(op, results)
 
     def wrapping_statement(
-        self, results: Token | None, island: Token, controls: list[Token], op: ir.Operation, location: str | None
+        self, results: Token | None, island: Token, controls: list[str], op: ir.Operation, location: str | None
     ) -> None:
         op.location = location
-        self._add_named(self._wrap(op, names(controls), island.start), results)
+        self._add_named(self._wrap(op, [result.type for result in op.results], controls, island.start), results)
 
     def _add_named(self, op: ir.Operation, results: Token | None) -> None:
         if op.name != "module_terminator":  # 2021's modules may end with this
@@ -69,27 +67,38 @@ class OpBuilder(LocationBuilder):
             scope.define_results(result_groups, op.results, position)
         (scope.block or scope.start_block()).append(op)
 
-    def _wrap(self, op: ir.Operation, controls: Sequence[str], island_position: int) -> ir.Operation:
+    def _wrap(
+        self, op: ir.Operation, types: Sequence[ir.Type], controls: Sequence[str], island_position: int
+    ) -> ir.Operation:
         """The island of `tf_executor.island wraps op`. It and its yield have the op's location."""
         position, location, results = op.position, op.location, op.results
         block = ir.Block()
         block.append(op)
         block.append(ir.Operation("tf_executor.yield", results, (), ir.NO_ATTRIBUTES, (), (), position, location))
         operands = self.operands(controls, [ir.CONTROL] * len(controls), island_position) if controls else ()
-        types = [result.type for result in results]
-        types.append(ir.CONTROL)
         regions = [ir.Region([block])]
-        return ir.Operation("tf_executor.island", operands, types, ir.NO_ATTRIBUTES, regions, (), position, location)
+        return ir.Operation(
+            "tf_executor.island", operands, (*types, ir.CONTROL), ir.NO_ATTRIBUTES, regions, (), position, location
+        )
 
     # The generic form
 
-    def op_tail(self, properties: ir.Attribute | None, attributes: ir.DictAttr, signature: ir.FunctionType) -> Tail:
-        return Tail(properties, attributes, signature)
+    def op_tail(
+        self, properties: ir.Attribute | None, attributes: ir.DictAttr | None, signature: ir.FunctionType
+    ) -> Tail:
+        return Tail(properties, attributes or ir.NO_ATTRIBUTES, signature)
+
+    def split_values(self, token: Token) -> list[str]:
+        return token.text.split(", ")
+
+    def more_values(self, names: list[str], token: Token) -> list[str]:
+        names += self.split_values(token)
+        return names
 
     def generic(
         self,
         name: Token,
-        operands: list[Token],
+        operands: list[str],
         successors: list[Token],
         properties: ir.Attribute | None,
         regions: list[ir.Region],
@@ -99,7 +108,7 @@ class OpBuilder(LocationBuilder):
         if name.text == '""':
             raise ReadError(name, "empty operation name is invalid")
         tail = Tail(properties, attributes, signature)
-        op = self._generic(self.unquoted(name), names(operands), tail, name.start, regions or ())
+        op = self._generic(self.unquoted(name), operands, tail, name.start, regions or ())
         op.successors = [self.scope.block_named(successor) for successor in successors] or ()
         return op
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from operator import itemgetter
-from typing import Any, TypeVar
+from operator import attrgetter, itemgetter
+from typing import Any
 
 from lark.exceptions import UnexpectedToken
 from lark.parsers.lalr_parser_state import ParseConf, ParserState
@@ -12,8 +12,6 @@ from irtool import ir
 from irtool.syntax.memo import Memo
 from irtool.syntax.messages import syntax_error
 from irtool.syntax.tables import SPANS, Rule, tables
-
-Item = TypeVar("Item")
 
 # Refuses endless opening brackets early. The limits on regions and on attributes keep valid input well below it.
 _MAX_STACK = 20_000
@@ -59,7 +57,7 @@ class Parser:
         self._tables = tables()
         callbacks: Any = Memo(self._callback)
         self._configurations = Memo[str, Any](lambda start: ParseConf(self._tables.parse_table, callbacks, start))
-        callbacks[None] = None  # Lark takes an empty dictionary to mean that nothing is to be built.
+        callbacks.update({terminal: attrgetter("value") for terminal in SPANS if terminal.endswith("_SPAN")})
         self._spans: dict[str, dict[str, Any]] = {start: {} for start in SPANS.values()}
 
     def parse(self, start: str, position: int = 0) -> Any:
@@ -119,26 +117,34 @@ class Parser:
         return known[text]
 
     def _callback(self, rule: Rule) -> Callable[[list[Any]], Any]:
-        parts = rule.parts
-        if rule.method is None and len(parts) == 1 and parts[0] is not None:
-            return itemgetter(parts[0])
-        method = getattr(self, rule.method) if rule.method else lambda *values: values or None
-        if parts == list(rule.expansion):
-            return lambda children: method(*children)
-        return lambda children: method(*[None if index is None else children[index] for index in parts])
+        if rule.method in _LIST_METHODS:
+            return _LIST_METHODS[rule.method]
+        pick = _picker(rule)
+        if rule.method is None:
+            return pick
+        method = getattr(self, rule.method)
+        if len(rule.parts) == 1:
+            return lambda children: method(pick(children))
+        return lambda children: method(*pick(children) or ())
 
-    def ignore(self, *_: object) -> None:
-        pass
 
-    def spanned(self, span: Token) -> Any:
-        return span.value
+def _picker(rule: Rule) -> Callable[[list[Any]], Any]:
+    """Gives a rule's only named part, or None, or a tuple of several."""
+    if not rule.parts:
+        return lambda _: None
+    pick = itemgetter(*[-1 if index is None else index for index in rule.parts])
+    return (lambda children: pick([*children, None])) if None in rule.parts else pick
 
-    def empty(self) -> list[Any]:
-        return []
 
-    def first(self, item: Item) -> list[Item]:
-        return [item]
+def _append(children: list[Any]) -> Any:
+    children[0].append(children[-1])
+    return children[0]
 
-    def append(self, items: list[Item], item: Item) -> list[Item]:
-        items.append(item)
-        return items
+
+# These take all of a rule's children, in a list.
+_LIST_METHODS: dict[str | None, Callable[[list[Any]], Any]] = {
+    "empty": list,
+    "first": list,
+    "append": _append,
+    "ignore": len,
+}

@@ -8,6 +8,7 @@ from irtool.syntax.parser import ReadError, Token
 from irtool.syntax.tensorflow_builder import TensorFlowBuilder
 
 _BYTECODE_MAGIC = ("ML\udcefR", "ML\xefR", "ML\ufffdR")
+_UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
 
 ResourceGroup = tuple[Token, list[tuple[Token, Token]]]
 
@@ -46,6 +47,8 @@ def read(source: ir.Source) -> ir.Module:
     if source.text.startswith(_BYTECODE_MAGIC):
         message = "this is MLIR bytecode; get text with TensorFlow's or MLIR's own tool: tf-opt FILE -o FILE.mlir"
         raise ir.Error([ir.diagnose(source, -1, "error", message)])
+    if source.text.startswith(_UTF16_MARKS):
+        raise ir.Error([ir.diagnose(source, -1, "error", "this file is encoded in UTF-16; save it as UTF-8")])
     return _Reader(source).read()
 
 

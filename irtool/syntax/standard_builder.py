@@ -7,12 +7,12 @@ from irtool import ir
 from irtool.syntax.arithmetic import elementwise_types, flags_attribute, i32_array
 from irtool.syntax.attribute_builder import faults_at
 from irtool.syntax.dense import Elements, dense_attribute
-from irtool.syntax.op_builder import OpBuilder, names
+from irtool.syntax.op_builder import OpBuilder
 from irtool.syntax.op_forms import FLAGS, KEYWORDS, PREDICATES, ROUNDING_MODES, op_form
 from irtool.syntax.parser import ReadError, Token
 from irtool.syntax.scalars import integer
 
-TypedOperands = tuple[Sequence[Token], Sequence[ir.Type]]
+TypedOperands = tuple[Sequence[str], Sequence[ir.Type]]
 Target = tuple[ir.Block, list[ir.Value]]
 # Keywords that say nothing about the syntax of the file.
 _TIMELESS = ("module", "builtin.module", "return", "call", "call_indirect", "unrealized_conversion_cast")
@@ -50,11 +50,11 @@ class StandardBuilder(OpBuilder):
             self.syntaxes.add("2021")
         return ir.Operation(name, operands, result_types, attributes, regions, successors, keyword.start)
 
-    def typed(self, keyword: Token, operands: Sequence[Token], types: Sequence[ir.Type]) -> list[ir.Value]:
+    def typed(self, keyword: Token, operands: Sequence[str], types: Sequence[ir.Type]) -> list[ir.Value]:
         if len(operands) != len(types):
             message = f"number of operands and types do not match: got {len(operands)} operands and {len(types)} types"
             raise ReadError(keyword, f"custom op '{keyword.text}' {message}")
-        return self.operands(names(operands), types, keyword.start)
+        return self.operands(operands, types, keyword.start)
 
     def no_operands(self) -> TypedOperands:
         return (), ()
@@ -76,8 +76,10 @@ class StandardBuilder(OpBuilder):
             self.scope.start_block()
         return self.build(head.keyword, (), (), head.attributes, [self.close_region()])
 
-    def parameter(self, name: Token | None, type: ir.Type, attributes: ir.DictAttr, location: str | None) -> Parameter:
-        return Parameter(name, type, attributes, location)
+    def parameter(
+        self, name: Token | None, type: ir.Type, attributes: ir.DictAttr | None, location: str | None
+    ) -> Parameter:
+        return Parameter(name, type, attributes or ir.NO_ATTRIBUTES, location)
 
     def single_output(self, type: ir.Type) -> list[tuple[ir.Type, ir.DictAttr]]:
         return [(type, ir.NO_ATTRIBUTES)]
@@ -129,15 +131,15 @@ class StandardBuilder(OpBuilder):
         return self.build(keyword, self.typed(keyword, *operands), (), attributes)
 
     def call(
-        self, keyword: Token, callee: Token, operands: list[Token], attributes: ir.DictAttr, type: ir.FunctionType
+        self, keyword: Token, callee: Token, operands: list[str], attributes: ir.DictAttr, type: ir.FunctionType
     ) -> ir.Operation:
         attributes = attributes.updated({"callee": self.symbol(callee)})
         return self.build(keyword, self.typed(keyword, operands, type.inputs), type.results, attributes)
 
     def call_indirect(
-        self, keyword: Token, callee: Token, operands: list[Token], attributes: ir.DictAttr, type: ir.FunctionType
+        self, keyword: Token, callee: Token, operands: list[str], attributes: ir.DictAttr, type: ir.FunctionType
     ) -> ir.Operation:
-        values = self.typed(keyword, [callee, *operands], [type, *type.inputs])
+        values = self.typed(keyword, [callee.text, *operands], [type, *type.inputs])
         return self.build(keyword, values, type.results, attributes)
 
     def function_constant(
@@ -164,7 +166,7 @@ class StandardBuilder(OpBuilder):
         self,
         keyword: Token,
         predicate: Token | None,
-        operands: list[Token],
+        operands: list[str],
         modifiers: list[tuple[Token, list[Token] | None]],
         attributes: ir.DictAttr,
         types: list[ir.Type],
@@ -184,7 +186,7 @@ class StandardBuilder(OpBuilder):
                 implied["isExact"] = ir.UNIT
             elif word.text in FLAGS and flags and FLAGS[word.text][0] in op_form(name).properties:
                 with faults_at(word):
-                    implied[FLAGS[word.text][0]] = flags_attribute(word.text, names(flags))
+                    implied[FLAGS[word.text][0]] = flags_attribute(word.text, [flag.text for flag in flags])
             else:
                 raise ReadError(word, f"expected ':', but found '{word.text[:40]}'")
         signature = elementwise_types(name, types, target)
@@ -195,8 +197,8 @@ class StandardBuilder(OpBuilder):
 
     # Branches
 
-    def target(self, block: Token, operands: list[Token] | None, types: list[ir.Type] | None) -> Target:
-        return self.scope.block_named(block), self.operands(names(operands or ()), types or (), block.start)
+    def target(self, block: Token, operands: list[str] | None, types: list[ir.Type] | None) -> Target:
+        return self.scope.block_named(block), self.operands(operands or (), types or (), block.start)
 
     def _branch(
         self,
@@ -219,7 +221,7 @@ class StandardBuilder(OpBuilder):
         if weights:
             with faults_at(weights[0]):
                 implied["branch_weights"] = i32_array([integer(weight.text) for weight in weights])
-        return self._branch(keyword, self.typed(keyword, [test], [ir.I1]), [yes, no], attributes, implied)
+        return self._branch(keyword, self.typed(keyword, [test.text], [ir.I1]), [yes, no], attributes, implied)
 
     def multiway_branch(
         self,
@@ -241,8 +243,8 @@ class StandardBuilder(OpBuilder):
                 vector = ir.ShapedType(f"vector<{len(cases)}x{type}>", values.shape, type)
                 implied["case_values"] = dense_attribute(values, vector)
         targets = [default, *(target for _, target in cases)]
-        return self._branch(keyword, self.typed(keyword, [flag], [type]), targets, attributes, implied)
+        return self._branch(keyword, self.typed(keyword, [flag.text], [type]), targets, attributes, implied)
 
     def assertion(self, keyword: Token, test: Token, message: Token, attributes: ir.DictAttr) -> ir.Operation:
         attributes = attributes.updated({"msg": ir.StringAttr(self.unquoted(message))})
-        return self.build(keyword, self.typed(keyword, [test], [ir.I1]), (), attributes)
+        return self.build(keyword, self.typed(keyword, [test.text], [ir.I1]), (), attributes)

@@ -23,8 +23,9 @@ SPANS = {
     "SIGNATURE_SPAN": "signature",
     "TENSOR_SPAN": "tensor_type",
     "DICTIONARY_SPAN": "entries",
+    "PROPERTIES_SPAN": "entries",
 }
-START_SYMBOLS = ("file", "type", "attribute", "place", *SPANS.values())
+START_SYMBOLS = ("file", "type", "attribute", "place", *dict.fromkeys(SPANS.values()))
 
 Matcher = Callable[[str, int, int], re.Match[str] | None]
 

@@ -35,7 +35,7 @@ class TensorFlowBuilder(StandardBuilder):
             region.blocks[0].append(last)
         return last
 
-    def _controls(self, keyword: Token, controls: Sequence[Token]) -> list[ir.Value]:
+    def _controls(self, keyword: Token, controls: Sequence[str]) -> list[ir.Value]:
         return self.typed(keyword, controls, [ir.CONTROL] * len(controls))
 
     def graph(self, keyword: Token, region: ir.Region, attributes: ir.DictAttr) -> ir.Operation:
@@ -44,30 +44,30 @@ class TensorFlowBuilder(StandardBuilder):
             keyword, (), types[: types.index(ir.CONTROL)] if ir.CONTROL in types else types, attributes, [region]
         )
 
-    def island(self, keyword: Token, controls: list[Token], region: ir.Region, attributes: ir.DictAttr) -> ir.Operation:
+    def island(self, keyword: Token, controls: list[str], region: ir.Region, attributes: ir.DictAttr) -> ir.Operation:
         types = [value.type for value in self._terminator(keyword, region, "tf_executor.yield").operands]
         return self.build(keyword, self._controls(keyword, controls), [*types, ir.CONTROL], attributes, [region])
 
     def fetch(self, keyword: Token, operands: TypedOperands, attributes: ir.DictAttr) -> ir.Operation:
         return self.terminator(keyword, attributes, operands)
 
-    def control_trigger(self, keyword: Token, controls: list[Token], attributes: ir.DictAttr) -> ir.Operation:
+    def control_trigger(self, keyword: Token, controls: list[str], attributes: ir.DictAttr) -> ir.Operation:
         return self.build(keyword, self._controls(keyword, controls), [ir.CONTROL], attributes)
 
-    def routing(self, keyword: Token, operands: list[Token], type: ir.Type, attributes: ir.DictAttr) -> ir.Operation:
+    def routing(self, keyword: Token, operands: list[str], type: ir.Type, attributes: ir.DictAttr) -> ir.Operation:
         """An op written with its whole signature, or with only the type of its data."""
         inputs, results = (
             (type.inputs, type.results) if isinstance(type, ir.FunctionType) else routing_types(keyword.text, type)
         )
         if keyword.text == "tf_executor.Exit" and not isinstance(type, ir.FunctionType):
-            values = [self._untyped(operands[0], type)]
+            values = [self._untyped(keyword, operands[0], type)]
         else:
             values = self.typed(keyword, operands[: len(inputs)], inputs)
         return self.build(keyword, values + self._controls(keyword, operands[len(values) :]), results, attributes)
 
-    def _untyped(self, operand: Token, likely_type: ir.Type) -> ir.Value:
+    def _untyped(self, keyword: Token, operand: str, likely_type: ir.Type) -> ir.Value:
         """TensorFlow prints no type for these operands, even when it differs from the result's."""
-        return self.scope.use(operand.text, likely_type, operand.start, is_certain=False)
+        return self.scope.use(operand, likely_type, keyword.start, is_certain=False)
 
     def switch_n(
         self,
@@ -75,21 +75,25 @@ class TensorFlowBuilder(StandardBuilder):
         data: Token,
         index: Token,
         count: Token,
-        controls: list[Token],
+        controls: list[str],
         type: ir.Type,
         attributes: ir.DictAttr,
     ) -> ir.Operation:
         outputs = self.number(count, None)
         if not isinstance(outputs, ir.IntegerAttr) or not 0 <= outputs.value <= _MAX_IMPLIED_RESULTS:
             raise ReadError(count, f"expected between 0 and {_MAX_IMPLIED_RESULTS} outputs")
-        values = [self._untyped(data, type), self._untyped(index, INDEX_TENSOR), *self._controls(keyword, controls)]
+        values = [
+            self._untyped(keyword, data.text, type),
+            self._untyped(keyword, index.text, INDEX_TENSOR),
+            *self._controls(keyword, controls),
+        ]
         types = [type] * outputs.value + [ir.CONTROL]
         return self.build(keyword, values, types, attributes.updated({"num_outs": outputs}))
 
     def enter(
         self,
         keyword: Token,
-        operands: list[Token],
+        operands: list[str],
         frame: Token,
         iterations: Token | None,
         constant: Token | None,
@@ -107,26 +111,28 @@ class TensorFlowBuilder(StandardBuilder):
         return self.build(keyword, (), [type, ir.TOKEN, ir.CONTROL], attributes)
 
     def loop_sink(
-        self, keyword: Token, token: Token, operands: list[Token], type: ir.Type, attributes: ir.DictAttr
+        self, keyword: Token, token: Token, operands: list[str], type: ir.Type, attributes: ir.DictAttr
     ) -> ir.Operation:
-        values = self.typed(keyword, [token, operands[0]], [ir.TOKEN, type]) + self._controls(keyword, operands[1:])
+        values = self.typed(keyword, [token.text, operands[0]], [ir.TOKEN, type]) + self._controls(
+            keyword, operands[1:]
+        )
         return self.build(keyword, values, (), attributes)
 
     def open_replicate(
-        self, keyword: Token, inputs: list[tuple[list[Token] | Token, Argument]] | None, attributes: ir.DictAttr
+        self, keyword: Token, inputs: list[tuple[list[str] | Token, Argument]] | None, attributes: ir.DictAttr
     ) -> ReplicateHead:
         """A list of values has one for each replica. A single value is packed, and comes after all the lists."""
         count = attributes.get("n")
         if not isinstance(count, ir.IntegerAttr) or count.value < 2:
             raise ReadError(keyword, "custom op 'tf_device.replicate' expects 'n' to be at least 2")
         replicated = [(values, argument) for values, argument in inputs or () if isinstance(values, list)]
-        packed = [([value], argument) for value, argument in inputs or () if isinstance(value, Token)]
+        packed = [([value.text], argument) for value, argument in inputs or () if isinstance(value, Token)]
         for values, _ in replicated:
             if len(values) != count.value:
                 message = (
                     f"expects number of operands for replicated input to be 'n' ({count.value}), got {len(values)}"
                 )
-                raise ReadError(values[0], f"custom op 'tf_device.replicate' {message}")
+                raise ReadError(keyword, f"custom op 'tf_device.replicate' {message}")
         operands = [
             operand
             for values, argument in replicated + packed

@@ -79,6 +79,9 @@ class TypeBuilder(Parser):
             raise ReadError(word, f"integer bitwidth is limited to {MAX_INTEGER_WIDTH} bits")
         raise ReadError(word, f"expected a type or an attribute value, but found '{word.text[:40]}'")
 
+    def control_type(self) -> ir.Type:
+        return ir.CONTROL
+
     def complex_type(self, part: ir.Type) -> ir.Type:
         if (scalar := scalar_of(part)) is None or scalar.parts != 1:
             raise ReadError(self.position, f"invalid element type for complex: '{part}'")
