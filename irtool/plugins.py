@@ -11,7 +11,7 @@ from irtool import ir
 
 ENTRY_POINT_GROUP = "irtool.plugins"
 
-_OUR_PACKAGES = frozenset({"irtool", "lark", "lark_cython", "numpy", *sys.stdlib_module_names})
+_OUR_PACKAGES = frozenset({"irtool", "google", "lark", "numpy", *sys.stdlib_module_names})
 _lock = RLock()
 _has_loaded_installed = False
 
@@ -19,6 +19,8 @@ _has_loaded_installed = False
 def load(plugin: str) -> None:
     """Import a Python file, or a module by its name, unless that has been done."""
     load_installed()
+    # For a module, this is the current folder. It comes last, so that nothing installed is displaced.
+    sys.path.append(os.path.abspath(os.path.dirname(plugin)))
     if not plugin.endswith(".py") and os.sep not in plugin:
         _import(plugin)
     elif not os.path.isfile(plugin):
@@ -38,8 +40,12 @@ def load_installed() -> None:
             return
         from importlib.metadata import entry_points
 
-        for entry_point in entry_points(group=ENTRY_POINT_GROUP):
-            _import(entry_point.module)
+        try:
+            for entry_point in entry_points(group=ENTRY_POINT_GROUP):
+                _import(entry_point.module)
+        except ir.Error:
+            _has_loaded_installed = False  # No later call may go on quietly without the plugin.
+            raise
 
 
 def _entry_point_files() -> Iterator[bytes]:
@@ -84,8 +90,9 @@ def describe_crash(context: str, error: BaseException) -> ir.Diagnostic:
 
     place: tuple[str, int, int] = ("", 0, 0)
     for frame, line in walk_tb(error.__traceback__):
-        if frame.f_globals.get("__name__", "").partition(".")[0] not in _OUR_PACKAGES:
-            place = frame.f_code.co_filename, line, 1
+        package, file = frame.f_globals.get("__name__", "").partition(".")[0], frame.f_code.co_filename
+        if package not in _OUR_PACKAGES and os.path.isfile(file):
+            place = file, line, 1
     return ir.Diagnostic("error", f"{context}: {type(error).__name__}: {error}", *place)
 
 

@@ -2,13 +2,13 @@
 
 import gc
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 from irtool import ir, plugins
 from irtool.check import Task, Verdict, check_file
 
 
-def check_all(tasks: Sequence[Task], jobs: int, plugin_names: Sequence[str]) -> Iterator[Verdict]:
+def check_all(tasks: Sequence[Task], jobs: int, plugin_names: Sequence[str]) -> Generator[Verdict, None, None]:
     """The verdicts, in the order of the tasks."""
     if len(tasks) == 1:
         yield check_file(tasks[0])

@@ -78,6 +78,7 @@ def _dispatch(words: list[str]) -> int:
     )
     arguments = parser.parse_intermixed_args(words[1:])
     try:
+        plugins.load_installed()
         for plugin in arguments.load:
             plugins.load(plugin)
     except irtool.Error as error:

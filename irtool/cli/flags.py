@@ -53,7 +53,8 @@ def parse_flags(words: list[str]) -> Invocation:
     for name, text in given:
         if name == "load" and text:
             plugins.load(text)
-    inputs, steps, flags = [], [], {}
+    inputs, steps = [], []
+    flags: dict[str, Any] = {}
     for name, text in given:
         if name is None:
             inputs.append(text or "")
@@ -66,7 +67,7 @@ def parse_flags(words: list[str]) -> Invocation:
         else:
             hint = suggestion(f"-{name}", (f"-{known}" for known in [*FLAGS, *all_passes()]))
             raise ir.Error(f"unknown flag '-{name}'{hint or '; -help lists the flags and the passes'}")
-    for name in (*flags.get("mlir-print-ir-before", ()), *flags.get("mlir-print-ir-after", ())):
+    for name in flags.get("mlir-print-ir-before", ()) + flags.get("mlir-print-ir-after", ()):
         find_pass(name)
     if len(inputs) > 1:
         raise ir.Error(f"there can be only one input, but both '{inputs[0]}' and '{inputs[1]}' were given")
