@@ -54,6 +54,8 @@ def check_file(task: Task) -> Verdict:
 
 def _findings(task: Task, skipped_inputs: dict[str, str]) -> Iterator[ir.Diagnostic]:
     module = api.load(task.path)
+    if os.path.isfile(task.path) and os.path.getsize(task.path) == 0:
+        raise ir.Error("the file is empty")  # That is valid MLIR, but it is what a failed export leaves.
     entries = entries_of(module)
     report = _refine(module, task.inputs, skipped_inputs)
     yield from module.diagnostics

@@ -58,7 +58,13 @@ def test_a_widened_weight_is_caught_at_the_line_that_made_the_op(write):
 
 
 def test_bad_files_do_not_stop_the_others(write):
-    files = {"m/a.mlir": "junk", "m/b.pb": "junk", "m/c.mlir": CONTRADICTION, "m/deep/d.mlir": negation()}
+    files = {
+        "m/a.mlir": "junk",
+        "m/b.pb": "junk",
+        "m/e.mlir": "",
+        "m/c.mlir": CONTRADICTION,
+        "m/deep/d.mlir": negation(),
+    }
     for name, text in {**files, "m/notes.txt": "junk", "m/.hidden/e.mlir": "junk"}.items():
         write(name, text)
     assert verdicts("m", "m/a.mlir") == (1, {name: name.endswith("d.mlir") for name in files})
