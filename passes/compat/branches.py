@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from irtool import ir
 
 from ..engine.tasks import Task
-from .calls import push, result_types, types_of
+from .calls import push, types_of
 from .regions import yielded
 from .solver import Solver
 
@@ -14,7 +14,7 @@ def functional_branches(solver: Solver, op: ir.Operation) -> Task[None]:
     functions = solver.call_graph.branches(op)
     for function in functions:
         yield push(solver, op, function, types_of(op.operands[1:]))
-    _take_common(solver, op, [result_types(solver, function) if function else () for function in functions])
+    _take_common(solver, op, [solver.result_types(function) if function else () for function in functions])
 
 
 def region_branches(solver: Solver, op: ir.Operation) -> None:

@@ -22,29 +22,28 @@ def input_types(function: ir.Operation) -> Sequence[ir.Type]:
     return types_of(function.body.arguments) if ir.has_body(function) else ir.function_type(function).inputs
 
 
-def result_types(solver: Solver, function: ir.Operation) -> Sequence[ir.Type]:
-    if function in solver.results:
-        return [type for type, _ in solver.results[function]]
-    return ir.function_type(function).results
-
-
 def has_one_user(solver: Solver, function: ir.Operation) -> bool:
     references = solver.call_graph.references[function]
     return references[0] is references[-1]
 
 
+def accepts_pushes(solver: Solver, function: ir.Operation) -> bool:
+    """Whether the arguments of `function` may take the types of one user's operands."""
+    if not ir.has_body(function) or function in solver.call_graph.recursive:
+        return False
+    return has_one_user(solver, function) or _calls_agree(solver, function)
+
+
 def push(solver: Solver, op: ir.Operation, function: ir.Operation | None, types: Sequence[ir.Type]) -> Task[None]:
-    """Overwrite the types of a function's arguments and solve it, unless another user disagrees."""
-    if not function or not ir.has_body(function) or function in solver.call_graph.recursive:
-        return
-    if not has_one_user(solver, function) and not _calls_agree(solver, function):
-        _warn_of_reuse(solver, op, function)
-    elif len(types) == len(function.body.arguments):
-        for argument, type in zip(function.body.arguments, types, strict=True):
+    """Overwrite the types of a function's arguments, if it accepts that, and solve it."""
+    if function and accepts_pushes(solver, function):
+        for argument, type in zip(function.body.arguments, types, strict=False):
             solver.force(argument, type)
         solver.pushers[function] = op
         yield solver.settle(function)
         del solver.pushers[function]
+    elif function and op.name in _CONTROL_FLOW and not has_one_user(solver, function):
+        _warn_of_reuse(solver, op, function)
 
 
 def _calls_agree(solver: Solver, function: ir.Operation) -> bool:
@@ -65,8 +64,6 @@ def _calls_agree(solver: Solver, function: ir.Operation) -> bool:
 
 
 def _warn_of_reuse(solver: Solver, op: ir.Operation, function: ir.Operation) -> None:
-    if op.name not in _CONTROL_FLOW:
-        return
     if (function, "warning") not in solver.reports:
         name, count = ir.symbol_name(function), len(set(solver.call_graph.references[function]))
         message = f"expected control flow function @{name} to have exactly 1 use, found {count}."
@@ -81,7 +78,7 @@ def call(solver: Solver, op: ir.Operation) -> Task[None]:
     if function is None:
         return
     operands = call_arguments(op)
-    if ir.has_body(function) and has_one_user(solver, function) and function not in solver.call_graph.recursive:
+    if has_one_user(solver, function) and accepts_pushes(solver, function):
         for argument, operand in zip(function.body.arguments, operands, strict=False):
             solver.learn(argument, constant_only(solver.known.get(operand)))
     yield push(solver, op, function, types_of(operands))
@@ -95,7 +92,7 @@ def receive_results(solver: Solver, op: ir.Operation) -> None:
     if function := solver.call_graph.function(op, CALLEE_ATTRIBUTES[op.name]):
         # Replacing can lose sizes, so around a cycle it might never end.
         update = solver.merge if function in solver.call_graph.recursive else solver.replace
-        for result, type in zip(op.results, result_types(solver, function), strict=False):
+        for result, type in zip(op.results, solver.result_types(function), strict=False):
             update(result, type)
 
 

@@ -8,17 +8,19 @@ from .solver import Solver
 
 def cast(solver: Solver, op: ir.Operation) -> None:
     """A cast stays vague if all its users would have it cast back. A return counts as one, and bypasses it later."""
-    solver.infer(op)
-    if len(op.operands) != 1 or len(op.results) != 1 or not can_be_refined(op.results[0].type):
-        return
-    (result,), source = op.results, solver.type_seen(op.operands[0], op)
+    (operand,), (result,) = op.operands, op.results
+    source = solver.type_seen(operand, op)
     is_kept = op.name == "tensor.cast" and solver.era.keeps_returned_tensor_casts
-    if is_kept or any(map(solver.tolerates, result.users)):
+    is_wanted = is_kept or any(map(solver.tolerates, result.users))
+    returns = [user for user in result.users if user.name == "func.return"]
+    if op.name == "tf.Cast" and (is_wanted or returns or not result.users or not same_dtype(source, result.type)):
+        solver.infer(op)  # It may fold.
+    if is_wanted and can_be_refined(result.type):
         if same_dtype(source, result.type) and not conflict(source, result.type):
             solver.retype(result, merged(result.type, source))
         elif shape(source) is not None:
             solver.retype(result, with_shape(result.type, shape(source)))
-    solver.agenda.wake(user for user in result.users if user.name == "func.return")
+    solver.agenda.wake(returns)
 
 
 def arithmetic(solver: Solver, op: ir.Operation) -> None:

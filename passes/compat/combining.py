@@ -48,6 +48,12 @@ def can_be_refined(type: ir.Type) -> bool:
 
 
 @lru_cache(maxsize=_CACHED)
+def can_be_cast(type: ir.Type) -> bool:
+    """TensorFlow adds casts only for builtin element types: not for its own strings and handles."""
+    return isinstance(type, ir.TensorType) and not type.element.text.startswith("!")
+
+
+@lru_cache(maxsize=_CACHED)
 def merged(current: ir.Type, offered: ir.Type) -> ir.Type:
     """`current` with its unknowns filled from `offered`. It wins every conflict, and only single subtypes merge."""
     if current is offered or not isinstance(current, ir.TensorType) or not isinstance(offered, ir.TensorType):

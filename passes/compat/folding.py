@@ -9,6 +9,7 @@ from irtool.dialects.conversion import constant_of, shape_of, tensor_of
 from irtool.dialects.registry import evaluator, rule
 from irtool.dialects.signatures import find_signature
 from irtool.shapes import UNKNOWN, Tensor, all_known
+from irtool.syntax.op_forms import is_registered
 
 from ..engine.inferrer import Inferrer, Tensors
 from .combining import is_static, shape, subtypes
@@ -56,7 +57,7 @@ def _is_whole(tensor: Tensor) -> bool:
 
 def _runs_kernel(op: ir.Operation) -> bool:
     signature = find_signature(op.name)
-    if not signature or signature.is_stateful or op.regions or op.name in NEVER_FOLDED:
+    if not signature or signature.is_stateful or op.name in NEVER_FOLDED or not is_registered(op.name):
         return False
     if any(tensor_of(result.type).dtype in ("variant", "resource") for result in op.results):
         return False

@@ -2,41 +2,52 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import NamedTuple
 
 from irtool import ir
 
-from .combining import joined
+from .combining import conflict, joined
 
 _ROUNDS = 4
 """After this many wrong rounds nothing more is guessed, which keeps the time linear."""
+
+
+class _Guess(NamedTuple):
+    type: ir.Type
+    witnesses: Sequence[ir.Value]
+    is_lenient: bool
 
 
 class Guesses:
     """They outlast a round of solving. Each is filed under a value that it concerns."""
 
     def __init__(self) -> None:
-        self._made: dict[ir.Value, tuple[ir.Type, Sequence[ir.Value]]] = {}
+        self.declared: dict[ir.Value, ir.Type] = {}
+        """The type in the file, for each value whose type this round has changed."""
+        self._made: dict[ir.Value, _Guess] = {}
         self._corrections: dict[ir.Value, ir.Type] = {}
         self._wrong_rounds = 0
 
-    def guess(
-        self, key: ir.Value, type: ir.Type, witnesses: Sequence[ir.Value], declared: Callable[[ir.Value], ir.Type]
-    ) -> ir.Type:
-        """As much of `type` as the `witnesses` may yet turn out to have."""
+    def make(self, key: ir.Value, type: ir.Type, witnesses: Sequence[ir.Value], *, lenient: bool = False) -> ir.Type:
+        """As much of `type` as the `witnesses` may yet turn out to have or, if `lenient`, not to contradict."""
         if self._wrong_rounds == _ROUNDS:
-            return reduce(joined, map(declared, witnesses), type)
+            return reduce(joined, [self.declared.get(witness, witness.type) for witness in witnesses], type)
         type = joined(type, self._corrections.get(key, type))
-        self._made[key] = type, witnesses
+        self._made[key] = _Guess(type, witnesses, lenient)
         return type
 
     def hold(self, final: Callable[[ir.Value], ir.Type]) -> bool:
-        """Whether the witnesses bore out this round's guesses. If not, the next round's are vaguer."""
+        """Whether the witnesses bore out this round's guesses. If not, the round is undone, and the next is vaguer."""
         wrong = {}
-        for key, (type, witnesses) in self._made.items():
-            corrected = reduce(joined, map(final, witnesses), type)
-            if corrected is not type:
+        for key, (type, witnesses, is_lenient) in self._made.items():
+            found = [each for each in map(final, witnesses) if not is_lenient or conflict(each, type)]
+            if (corrected := reduce(joined, found, type)) is not type:
                 wrong[key] = corrected
-        self._made.clear()
-        self._corrections.update(wrong)
-        self._wrong_rounds += bool(wrong)
+        if wrong:
+            self._wrong_rounds += 1
+            self._corrections.update(wrong)
+            self._made.clear()
+            while self.declared:
+                value, type = self.declared.popitem()
+                value.type = type
         return not wrong

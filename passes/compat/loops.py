@@ -9,20 +9,25 @@ from collections.abc import Sequence
 from irtool import ir
 
 from ..engine.tasks import Task
-from .calls import input_types, push, result_types, types_of
-from .combining import agreed_sizes, conflict, joined, merged, shape, subtypes, with_shape, with_subtypes
+from .calls import accepts_pushes, input_types, push, types_of
+from .combining import agreed_sizes, joined, merged, shape, subtypes, with_shape, with_subtypes
 from .regions import yielded
 from .solver import Solver
+
+_TRIPS = 4
 
 
 def functional_loop(solver: Solver, op: ir.Operation) -> Task[None]:
     body = solver.call_graph.function(op, "body")
     if body is None:
         return
-    entering = _entering_types(solver, op, input_types(body), [each.operands for each in solver.returns_of(body)])
+    if "shape_invariant" in op.attributes or accepts_pushes(solver, body):
+        entering = _entering_types(solver, op, input_types(body), [each.operands for each in solver.returns_of(body)])
+    else:
+        entering = _kept_by(solver, body, types_of(op.operands))
     yield push(solver, op, solver.call_graph.function(op, "cond"), entering)
     yield push(solver, op, body, entering)
-    _refine_results(solver, op, entering, result_types(solver, body))
+    _refine_results(solver, op, entering, solver.result_types(body))
 
 
 def region_loop(solver: Solver, op: ir.Operation) -> None:
@@ -41,7 +46,17 @@ def _entering_types(
     if "shape_invariant" in op.attributes:
         return list(map(_invariant, types_of(op.operands), types_of(op.results), arguments))
     columns = zip(op.operands, op.results, *returns, strict=False)
-    return [solver.guess(result, operand.type, returned) for operand, result, *returned in columns]
+    return [solver.guesses.make(result, operand.type, returned) for operand, result, *returned in columns]
+
+
+def _kept_by(solver: Solver, body: ir.Operation, types: list[ir.Type]) -> list[ir.Type]:
+    """As much of `types` as a body that cannot be refined keeps, found by solving a copy of it."""
+    for _ in range(_TRIPS if ir.has_body(body) else 0):
+        kept = list(map(joined, types, solver.try_alone(body, tuple(types))))
+        if kept == types:
+            return types
+        types = kept
+    return list(map(joined, types, ir.function_type(body).results))
 
 
 def _invariant(operand: ir.Type, result: ir.Type, argument: ir.Type) -> ir.Type:
@@ -63,8 +78,7 @@ def _refine_results(solver: Solver, op: ir.Operation, entering: Sequence[ir.Type
             solver.merge(result, type)
         return
     for operand, result, last in zip(op.operands, op.results, returned, strict=False):
-        either = joined(last, operand.type)  # The loop may not run at all.
-        last = either if conflict(operand.type, last) else with_shape(last, shape(either))
+        last = solver.guesses.make(result, last, [operand], lenient=True)  # The loop may not run at all.
         if shape(merged(result.type, last)) == shape(last):
             offered = _filled(with_shape(result.type, shape(last)), last)
         else:

@@ -27,7 +27,9 @@ from .tracing import traced_elements
 
 
 class Outcome(NamedTuple):
-    """`changes` holds a result's position, its type and what else is known. `order` rearranges the operands."""
+    """`changes` holds a result's position, its type and what else is known. An `order` asks for the operands to be
+    rearranged first.
+    """
 
     changes: list[tuple[int, ir.Type, Known | None]]
     order: list[int] | None
@@ -50,6 +52,8 @@ class PlainOps:
 
     def outcome(self, op: ir.Operation, operands: Sequence[Known]) -> Outcome:
         """It depends only on the op's name, attributes and types, and on `operands`."""
+        if op.name in COMMUTATIVE and (order := _constants_last(operands)):
+            return Outcome([], order, None)
         constants = self._folder.fold(op, operands)
         error = None
         if constants:
@@ -68,7 +72,7 @@ class PlainOps:
                 known = Known(constant, elements, op.name if elements or op.name in CONSTANTS else "")
             if known or type is not result.type:
                 changes.append((result.index, type, known))
-        return Outcome(changes, _constants_last(operands) if op.name in COMMUTATIVE else None, error)
+        return Outcome(changes, None, error)
 
     def _result_types(self, op: ir.Operation, operands: Sequence[Known]) -> tuple[list[ir.Type], str | None]:
         current = [result.type for result in op.results]

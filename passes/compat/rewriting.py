@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from irtool import ir
 
 from ..engine.casts import cast_for_users, cast_name, cast_operand
-from .calls import result_types, types_of
+from .calls import types_of
 from .combining import merged, shape, with_shape
 from .conflicts import CONTROL_FLOW, hide_conflicts
 from .op_sets import ARITHMETIC, CASTS
@@ -51,7 +51,7 @@ def _mend_returns(solver: Solver, function: ir.Operation) -> None:
         _bypass_returned_casts(returns[0])
     else:
         for each in returns:
-            _cast_operands(each, result_types(solver, function))
+            _cast_operands(each, solver.result_types(function))
 
 
 def _bypass_returned_casts(op: ir.Operation) -> None:

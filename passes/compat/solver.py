@@ -6,10 +6,10 @@ from functools import cache
 from irtool import ir
 
 from ..engine.callees import CallGraph
-from ..engine.casts import accepts_refined_operand, cast_name
+from ..engine.casts import accepts_refined_operand
 from ..engine.tasks import Task, run_tasks
 from .agenda import Agenda
-from .combining import merged, replaced
+from .combining import can_be_cast, merged, replaced
 from .eras import ERAS
 from .guesses import Guesses
 from .known import NOTHING, Known
@@ -27,8 +27,9 @@ class Solver:
         self.call_graph = call_graph
         self.era = ERAS[module.syntax]
         self.agenda = Agenda(call_graph.functions, sorted(module.functions, key=lambda f: ir.symbol_name(f) != "main"))
-        self.declared: dict[ir.Value, ir.Type] = {}
-        """The type in the file, for each value whose type has changed."""
+        self.guesses = guesses
+        self.try_alone = cache(self._try_alone)
+        self.declared = guesses.declared
         self.known: dict[ir.Value, Known] = {}
         self.watchers: dict[ir.Value, dict[ir.Operation, None]] = {}
         """Ops that depend on the type of a value that is not their operand."""
@@ -40,10 +41,8 @@ class Solver:
         """For a function, operand types and how many of its first calls were seen to have them."""
         self.reports: dict[tuple[ir.Operation, ir.Severity], str] = {}
         self.returns_of = cache(_returns_of)
-        self._guesses = guesses
         self._plain_ops = PlainOps()
         self._outcomes: dict[tuple[object, ...], Outcome] = {}
-        self._can_be_cast = cache(cast_name)
         for function in call_graph.functions:
             self._read_output_shapes(function)
 
@@ -78,12 +77,13 @@ class Solver:
             operands = [known.get(operand, NOTHING) for operand in op.operands]
             outcome = self._outcomes[case] = self._plain_ops.outcome(op, operands)
         changes, order, error = outcome
+        if order:
+            op.operands[:] = [op.operands[position] for position in order]
+            self.infer(op)
         for position, type, learned in changes:
             self.retype(op.results[position], type)
             if learned:
                 self.learn(op.results[position], learned)
-        if order:
-            op.operands[:] = [op.operands[position] for position in order]
         if error:
             self.reports[op, "error"] = error
 
@@ -101,7 +101,7 @@ class Solver:
 
     def retype(self, value: ir.Value, type: ir.Type) -> bool:
         """`force`, unless a user would need a cast of an element type that TensorFlow cannot cast."""
-        if not self._can_be_cast(value.type) and any(self.needs_cast(value, user) for user in value.users):
+        if not can_be_cast(value.type) and any(self.needs_cast(value, user) for user in value.users):
             return False
         return self.force(value, type)
 
@@ -120,12 +120,6 @@ class Solver:
         """Visit `op` again after the next change to the type of `value`."""
         self.watchers.setdefault(value, {})[op] = None
 
-    def guess(self, key: ir.Value, type: ir.Type, witnesses: Sequence[ir.Value]) -> ir.Type:
-        return self._guesses.guess(key, type, witnesses, self.declared_type)
-
-    def declared_type(self, value: ir.Value) -> ir.Type:
-        return self.declared.get(value, value.type)
-
     def tolerates(self, user: ir.Operation) -> bool:
         """Whether TensorFlow lets an operand of `user` change its type."""
         if user.name in ARITHMETIC:
@@ -141,7 +135,22 @@ class Solver:
 
     def type_seen(self, value: ir.Value, user: ir.Operation) -> ir.Type:
         """The type that this operand of `user` will have when the casts are in."""
-        return self.declared_type(value) if self.needs_cast(value, user) else value.type
+        return self.declared.get(value, value.type) if self.needs_cast(value, user) else value.type
+
+    def result_types(self, function: ir.Operation) -> Sequence[ir.Type]:
+        if function in self.results:
+            return [type for type, _ in self.results[function]]
+        return ir.function_type(function).results
+
+    def _try_alone(self, function: ir.Operation, arguments: tuple[ir.Type, ...]) -> Sequence[ir.Type]:
+        """What a copy of `function` returns for these arguments. The calls in it keep their types."""
+        copy, block = function.clone(), ir.Block()
+        copy.set_attribute("sym_name", None)
+        block.append(copy)
+        module = ir.Module(ir.Operation("builtin.module", regions=[ir.Region([block])]), self.module.source)
+        given = dict(zip(copy.body.arguments, arguments, strict=False))
+        steps = {name: step for name, step in self.steps.items() if name != "tf._XlaHostComputeMlir"}  # It would nest.
+        return solve(module, steps, given).result_types(copy)
 
     def returned_type(self, value: ir.Value) -> ir.Type:
         """A function that returns a cast gets what the cast's operand adds."""
@@ -168,5 +177,3 @@ def solve(module: ir.Module, steps: Mapping[str, Step], given: Mapping[ir.Value,
             run_tasks(solver.settle(function))
         if guesses.hold(solver.returned_type):
             return solver
-        for value, type in solver.declared.items():
-            value.type = type

@@ -20,7 +20,7 @@ def variable_handle(solver: Solver, op: ir.Operation) -> None:
         solver.watch(value, op)
     if held := subtypes(type):
         assigned = [user.operands[1] for user in handle.users if not user.results]
-        solver.merge(handle, with_subtypes(type, (solver.guess(handle, held[0], assigned),)))
+        solver.merge(handle, with_subtypes(type, (solver.guesses.make(handle, held[0], assigned),)))
 
 
 def restore(solver: Solver, op: ir.Operation) -> None:

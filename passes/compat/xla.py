@@ -5,9 +5,9 @@ from contextlib import suppress
 from irtool import ir
 
 from ..engine.tasks import Task
-from .calls import has_one_user, push, result_types, types_of
+from .calls import has_one_user, push, types_of
 from .combining import can_be_refined, with_shape
-from .solver import Solver, solve
+from .solver import Solver
 
 SCALAR_COMPUTATIONS = {
     "tf.XlaReduceWindow": ("computation",),
@@ -59,7 +59,5 @@ def embedded_host_compute(solver: Solver, op: ir.Operation) -> None:
         verify(module)
         function = module.lookup("host_func")
         if function and function.name == "func.func" and ir.has_body(function):
-            steps = {name: step for name, step in solver.steps.items() if name != op.name}
-            inner = solve(module, steps, dict(zip(function.body.arguments, types_of(op.operands), strict=False)))
-            for result, type in zip(op.results, result_types(inner, function), strict=False):
+            for result, type in zip(op.results, solver.try_alone(function, (*types_of(op.operands),)), strict=False):
                 solver.replace(result, type)
