@@ -10,12 +10,13 @@ from irtool.dialects.quirks.common import (
 )
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import diagonals, gathering, searching, slicing
-from irtool.dialects.rules.common import fixed, unchanged
+from irtool.dialects.rules.common import fixed, unchanged, unknown
 from irtool.dialects.rules.operands import dims_for, known_axis, rank_only
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, concat, element_count, less, merge, require, same, subshape
 
 _MAIN_DIAGONAL = Tensor((), "i32", (0,))
 
+quirk("BatchMatrixBandPart BatchMatrixDiag BatchMatrixDiagPart BatchMatrixSetDiag")(unknown)
 quirk("InplaceAdd InplaceSub InplaceUpdate")(unchanged)
 quirk("ListDiff")(fixed("[?] [?] -> [?]"))
 quirk("LowerBound UpperBound")(needing_ranks(fixed("[?,?] [b,n] -> [b,n]"), 1))

@@ -6,8 +6,9 @@ from irtool.dialects.quirks.common import (
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import elementwise, ranges, reductions, segments
 from irtool.dialects.rules.common import merged, scalars, unchanged
+from irtool.dialects.rules.handles import any_of
 from irtool.dialects.rules.matmul import matrices_product
-from irtool.dialects.rules.operands import rank_only, shared_handle
+from irtool.dialects.rules.operands import rank_only
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -63,7 +64,7 @@ def select(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
 @quirk("SelectV2")
 def select_v2(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
     shape = vague_broadcast(condition.shape, broadcasting(then, otherwise))
-    return Tensor(shape, handle=shared_handle([then, otherwise]))
+    return Tensor(shape, handle=any_of([then, otherwise]).handle)
 
 
 @quirk("AccumulateNV2")

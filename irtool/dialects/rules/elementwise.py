@@ -2,15 +2,15 @@
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import broadcasting, merged, unchanged
-from irtool.dialects.rules.operands import shared_handle
+from irtool.dialects.rules.handles import any_of, changing_values
 from irtool.shapes import Shape, ShapeError, Tensor, broadcast, element_count, equal, merge, same
 
 rule("""
     Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0
     BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Bucketize Cast Ceil ClipByValue ComplexAbs Conj Cos Cosh Dawsn
     Digamma Erf Erfc Erfinv Exp Expint Expm1 Floor FresnelCos FresnelSin Imag Inv Invert IsFinite IsInf IsNan Lgamma Log
-    Log1p LogicalNot Ndtri Neg OnesLike PopulationCount Real Reciprocal Rint Round Rsqrt Sigmoid Sign Sin Sinh Spence
-    Sqrt Square Tan Tanh ZerosLike _HostCast _UnaryOpsComposition
+    Log1p LogicalNot Ndtri Neg PopulationCount Real Reciprocal Rint Round Rsqrt Sigmoid Sign Sin Sinh Spence
+    Sqrt Square Tan Tanh _HostCast _UnaryOpsComposition
 """)(unchanged)
 
 BROADCASTING_OPS = """
@@ -19,6 +19,7 @@ BROADCASTING_OPS = """
     Polygamma Pow RealDiv RightShift SquaredDifference Sub TruncateDiv TruncateMod Xdivy Xlog1py Xlogy Zeta
 """
 
+rule("OnesLike ZerosLike")(changing_values)
 rule(BROADCASTING_OPS)(broadcasting)
 rule("ApproximateEqual")(merged)
 
@@ -43,7 +44,7 @@ def equality(x: Tensor, y: Tensor, *, incompatible_shape_error: bool) -> Shape:
 
 @rule("AddN")
 def add_n(inputs: list[Tensor]) -> Tensor:
-    return Tensor(merged(inputs), handle=shared_handle(inputs))
+    return Tensor(merged(inputs), handle=changing_values(any_of(inputs)).handle)
 
 
 @rule("AccumulateNV2")
@@ -61,13 +62,13 @@ def select(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
         shape = (same(shape[0], condition.dim(0)), *shape[1:])
     elif condition.rank not in (0, 1):
         shape = merge(shape, condition.shape)
-    return Tensor(shape, handle=shared_handle([then, otherwise]))
+    return Tensor(shape, handle=any_of([then, otherwise]).handle)
 
 
 @rule("SelectV2")
 def select_v2(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
     shape = broadcast(condition.shape, broadcast(then.shape, otherwise.shape))
-    return Tensor(shape, handle=shared_handle([then, otherwise]))
+    return Tensor(shape, handle=any_of([then, otherwise]).handle)
 
 
 @rule("Betainc")

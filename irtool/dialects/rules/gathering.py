@@ -80,6 +80,7 @@ def after_prefix(data: Tensor, prefix: Tensor) -> Shape:
 @rule("DynamicPartition")
 def dynamic_partition(data: Tensor, partitions: Tensor, *, num_partitions: int) -> list[Shape]:
     rest, chosen = after_prefix(data, partitions), all_known(partitions.ints())
+    require(all(0 <= part < num_partitions for part in chosen or ()), f"Partitions must be in [0, {num_partitions})")
     return [concat((UNKNOWN if chosen is None else chosen.count(part),), rest) for part in range(num_partitions)]
 
 

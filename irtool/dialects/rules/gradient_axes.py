@@ -5,6 +5,7 @@ from irtool.shapes import (
     UNKNOWN,
     Dim,
     Dims,
+    Expr,
     Handle,
     Shape,
     Tensor,
@@ -21,6 +22,8 @@ from irtool.shapes import (
 # They carry instead the two shapes that they lead between: the broadcast one, and the operand's at the same rank.
 GRADIENT_AXES = "gradient axes"
 
+_ONE_FLAG_WEIGHT = 5
+
 
 @rule("BroadcastArgs")
 def broadcast_args(s0: Tensor, s1: Tensor) -> Shape:
@@ -35,7 +38,9 @@ def broadcast_gradient_args(s0: Tensor, s1: Tensor) -> list[Tensor]:
         return [Tensor((UNKNOWN,))] * 2
     whole = Tensor(tuple(map(plain, broadcast(x, y) or ())))
     return [
-        Tensor((total(summed_axes(own, other)),), handle=Handle((), GRADIENT_AXES, (whole, _padded(own, other))))
+        Tensor(
+            (_count(summed_axes(own, other)),), handle=Handle((), GRADIENT_AXES, (whole, Tensor(_padded(own, other))))
+        )
         for own, other in ((x, y), (y, x))
     ]
 
@@ -48,8 +53,15 @@ def shape_value(vector: Tensor) -> Shape:
 
 def summed_axes(own: Dims, other: Dims) -> Dims:
     """For each axis, 1 if it is listed for `own` and 0 if not. All sizes of 1 are, unless the shapes are equal."""
-    differ = _differ(own, other)
-    return tuple(differ * _is_one(size) for size in (1,) * (len(other) - len(own)) + own)
+    matches = {equal(a, b) for a, b in zip(own, other, strict=True)} if len(own) == len(other) else {False}
+    differ = 1 if False in matches else UNKNOWN if None in matches else 0
+    return tuple(differ * _is_one(size) for size in map(as_size, _padded(own, other)))
+
+
+def _count(flags: Dims) -> Dim:
+    """It stays an expression only while that is short enough to read."""
+    count = total(flags)
+    return UNKNOWN if isinstance(count, Expr) and count.weight > _ONE_FLAG_WEIGHT else count
 
 
 def reduced_for_gradient(shape: Dims, axes: Tensor) -> Shape:
@@ -65,18 +77,10 @@ def reduced_for_gradient(shape: Dims, axes: Tensor) -> Shape:
     )
 
 
-def _padded(own: Dims, other: Dims) -> Tensor:
-    return Tensor((1,) * (len(other) - len(own)) + tuple(map(plain, own)))
+def _padded(own: Dims, other: Dims) -> Dims:
+    return (1,) * (len(other) - len(own)) + tuple(map(plain, own))
 
 
 def _is_one(size: Dim) -> Dim:
     answer = equal(size, 1)
     return minimum(size, 1 // maximum(size, 1)) if answer is None else int(answer)
-
-
-def _differ(x: Dims, y: Dims) -> Dim:
-    """1 if two shapes that broadcast are not equal, which takes a 1 on one side alone, and 0 if they are."""
-    if len(x) != len(y) or any(equal(a, b) is False for a, b in zip(x, y, strict=True)):
-        return 1
-    ones = [(_is_one(a), _is_one(b)) for a, b in zip(x, y, strict=True) if not equal(a, b)]
-    return maximum(0, *[maximum(a - b, b - a) for a, b in ones])

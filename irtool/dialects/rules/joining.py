@@ -2,7 +2,8 @@
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import merged
-from irtool.dialects.rules.operands import checked_size, insert_dim, known_axis, rank_only, shared_handle
+from irtool.dialects.rules.handles import any_of
+from irtool.dialects.rules.operands import checked_size, insert_dim, known_axis, rank_only
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -23,7 +24,7 @@ from irtool.shapes import (
 @rule("Pack")
 def pack(values: list[Tensor], *, axis: int) -> Tensor:
     shape = merged(values)
-    return Tensor(None if shape is None else insert_dim(shape, axis, len(values)), handle=shared_handle(values))
+    return Tensor(None if shape is None else insert_dim(shape, axis, len(values)), handle=any_of(values).handle)
 
 
 @rule("Unpack")

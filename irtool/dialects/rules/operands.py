@@ -7,7 +7,6 @@ from irtool.shapes import (
     Dim,
     Dims,
     Expr,
-    Handle,
     Shape,
     Tensor,
     as_size,
@@ -78,21 +77,6 @@ def either(shapes: Sequence[Dims]) -> Shape:
     for shape in shapes[1:]:
         common = relax(common, shape)
     return common
-
-
-def shared_handle(tensors: Sequence[Tensor]) -> Handle | None:
-    """What is true of the contents of each of these handles."""
-    first, *others = tensors
-    if all(other.handle == first.handle for other in others):
-        return first.handle
-    subtypes = first.subtypes
-    for other in others:
-        if [subtype.dtype for subtype in subtypes] != [subtype.dtype for subtype in other.subtypes]:
-            return None
-        subtypes = tuple(
-            Tensor(relax(a.shape, b.shape), a.dtype) for a, b in zip(subtypes, other.subtypes, strict=True)
-        )
-    return Handle(subtypes) if subtypes else None
 
 
 def insert_dim(dims: Dims, axis: int, size: Dim) -> Dims:
