@@ -58,5 +58,5 @@ def _edge(type: ir.Type) -> str:
     if not isinstance(type, ir.TensorType):
         return f"label={dot.label(text)}"
     is_resolved = type.is_static or isinstance(type.element, ir.HandleType)
-    status = "static" if is_resolved else "unranked" if type.shape is None else "symbolic"
+    status = "static" if is_resolved else "unranked" if type.shape is None else "unknown"
     return f"label={dot.label(' ' + text.removeprefix('tensor<').removesuffix('>'))}{dot.edge_style(status)}"
