@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, get_args, get_origin
+from typing import NamedTuple
 
 from irtool import ir, plugins
 from irtool.dialects.verifier import verify
@@ -10,6 +10,7 @@ from irtool.pass_registry import Pass, find_pass, suggestion
 
 _MODULE_ANCHORS = ("builtin.module", "module")
 _FUNCTION_ANCHORS = ("func.func", "builtin.func", "func", "any")
+_KINDS = {kind.__name__: kind for kind in (bool, int, float, str, tuple)} | {"list": tuple, "Sequence": tuple}
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 _QUOTED = r""" "[^"]*" | '[^']*' | \{[^{}]*\} """
@@ -67,15 +68,14 @@ def make_step(name: str, options: str) -> Step:
 
 
 def option_kinds(function: Callable[..., object]) -> dict[str, type]:
-    """The options of a pass: its parameters after the module, each typed by its default or its annotation."""
+    """The options of a pass: its parameters after the module, each typed by its annotation or its default."""
     from inspect import signature
 
     kinds: dict[str, type] = {}
     for parameter in list(signature(function).parameters.values())[1:]:
-        annotation = parameter.annotation
-        candidates = [type(parameter.default), annotation, get_origin(annotation), *get_args(annotation)]
-        known = [kind for kind in candidates if kind in (bool, int, float, str, tuple)]
-        kinds[parameter.name.replace("_", "-")] = known[0] if known else str
+        # Read as text, which is all that a postponed annotation is.
+        words = re.findall(r"\w+", f"{parameter.annotation} {type(parameter.default).__name__}")
+        kinds[parameter.name.replace("_", "-")] = next((_KINDS[word] for word in words if word in _KINDS), str)
     return kinds
 
 

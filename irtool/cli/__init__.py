@@ -69,7 +69,7 @@ def _dispatch(words: list[str]) -> int:
     subparsers = parser.add_subparsers(metavar="COMMAND", dest="command", required=True)
     for name, (_, summary) in _COMMANDS.items():
         subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
-    name = parser.parse_args(words[:1]).command
+    name = parser.parse_args(words[:1] or ["--help"]).command
 
     command, parser = import_module(f"irtool.cli.{_COMMANDS[name][0]}"), subparsers.choices[name]
     command.add_arguments(parser)

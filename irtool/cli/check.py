@@ -18,14 +18,14 @@ _FILE_BY_FILE = {"text": formats.as_text, "github": formats.as_annotations}
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a model, or a folder to search for models")
-    parser.add_argument("--require", choices=["ranked", "static"], help="fail on each value that is not")
+    parser.add_argument("--require", choices=["ranked", "static"], help="fail on each value whose shape is not so")
     parser.add_argument("--results-only", action="store_true", help="require that only of entry functions' results")
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     add_input_option(parser)
     parser.add_argument(
         "--against", metavar="OLD", help="fail if a signature is incompatible with, or vaguer than, the one in OLD"
     )
-    parser.add_argument("--format", choices=["text", "json", "github"], default="text")
+    parser.add_argument("--format", choices=["text", "json", "github"], default="text", help="default: text")
     parser.add_argument("--json", dest="format", action="store_const", const="json", help="short for --format json")
     parser.add_argument("-j", "--jobs", type=_positive, default=_cores(), metavar="N", help="default: all cores")
 

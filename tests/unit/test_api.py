@@ -12,7 +12,7 @@ from irtool import ir
 
 
 @irtool.register_pass("test-record")
-def record(module, *, count=0, ratio=0.0, is_on=False, text="", names=(), limit: int | None = None):
+def record(module, *, count=0, ratio=0.0, is_on=False, text="", names=(), limit: "int | None" = None):
     module.report("remark", module.operation, repr((count, ratio, is_on, text, names, limit)))
 
 
