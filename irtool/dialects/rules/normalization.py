@@ -5,6 +5,8 @@ from irtool.dialects.rules.common import Operand, fixed
 from irtool.dialects.rules.windows import channel_axis
 from irtool.shapes import Dims, Shape, Tensor, merge, replace_dim, same
 
+GRADIENT_OPS = "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 _FusedBatchNormGradEx"
+
 rule("LRN")(fixed("[n,h,w,c] -> [n,h,w,c]"))
 rule("LRNGrad")(fixed("[n,h,w,c] [n,h,w,c] [n,h,w,c] -> [n,h,w,c]"))
 rule("BatchNormWithGlobalNormalization")(fixed("[n,h,w,c] [c] [c] [c] [c] -> [n,h,w,c]"))
@@ -40,7 +42,7 @@ def batch_norm(
     return [image, vector, vector, vector, vector, None][: len(result_dtypes)]
 
 
-@rule("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 _FusedBatchNormGradEx")
+@rule(GRADIENT_OPS)
 def batch_norm_gradient(
     y_backprop: Tensor,
     x: Tensor,

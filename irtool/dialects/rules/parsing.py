@@ -24,10 +24,9 @@ def _dense(shapes: Shapes, batch: Shape) -> list[Shape]:
     return [concat(batch, shape) for shape in shapes]
 
 
-def _ragged(types: Types, batch: Shape) -> list[Shape]:
-    """The values of ragged features, then the splits that give a row to each example."""
-    rows = batch[0] if batch else UNKNOWN
-    return [*_vectors(types), *[(rows + 1,)] * len(types)]
+def _ragged(types: Types, batch: Shape, unbatched: Shape) -> list[Shape]:
+    """The values of ragged features, then the splits that give a row to each example of a batch."""
+    return [*_vectors(types), *[(batch[0] + 1,) if batch else unbatched] * len(types)]
 
 
 def _vectors(types: Types) -> list[Shape]:
@@ -54,7 +53,8 @@ def parse_examples(
 ) -> list[Shape]:
     names.at_most(1)
     batch = serialized.at_most(1)
-    return [*_sparse(sparse_types, batch, 1), *_dense(dense_shapes, batch), *_ragged(ragged_value_types, batch)]
+    ragged = _ragged(ragged_value_types, batch, (UNKNOWN,))
+    return [*_sparse(sparse_types, batch, 1), *_dense(dense_shapes, batch), *ragged]
 
 
 @rule("ParseSingleExample")
@@ -96,11 +96,11 @@ def parse_sequences(
     return [
         *_sparse(context_sparse_types, batch, 1),
         *_dense(context_dense_shapes, batch),
-        *_ragged(context_ragged_value_types, batch),
+        *_ragged(context_ragged_value_types, batch, None),
         *_sparse(feature_list_sparse_types, batch, 2),
         *_dense(feature_list_dense_shapes, concat(batch, (UNKNOWN,))),
         *[batch] * len(feature_list_dense_shapes),
-        *_ragged(feature_list_ragged_value_types, batch),
+        *_ragged(feature_list_ragged_value_types, batch, None),
         *_vectors(feature_list_ragged_value_types),
     ]
 

@@ -2,7 +2,7 @@
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.activations import bias_add
-from irtool.dialects.rules.common import Operand, fixed, scalars, unchanged
+from irtool.dialects.rules.common import Operand, fixed, merged, scalars, unchanged
 from irtool.dialects.rules.convolution import Ints
 from irtool.dialects.rules.image import resized
 from irtool.dialects.rules.joining import concatenate
@@ -10,7 +10,8 @@ from irtool.dialects.rules.pooling import average_pool, max_pool, pool_3d
 from irtool.dialects.rules.reshape import reshape
 from irtool.shapes import Dims, Shape, Tensor, broadcast, merge, require, same
 
-rule("FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient QuantizeAndDequantize")(unchanged)
+rule("FakeQuantWithMinMaxArgs QuantizeAndDequantize")(unchanged)
+rule("FakeQuantWithMinMaxArgsGradient")(merged)
 rule("FakeQuantWithMinMaxVarsPerChannel")(fixed("[...,c] [c] [c] -> [...,c]"))
 rule("FakeQuantWithMinMaxVarsPerChannelGradient")(fixed("[...,c] [...,c] [c] [c] -> [...,c] [c] [c]"))
 rule("QuantizedInstanceNorm")(fixed("[n,h,w,c] [] [] -> [n,h,w,c] [] []"))
@@ -19,7 +20,7 @@ rule("RequantizationRange")(fixed("* [] [] -> []"))
 rule("RequantizationRangePerChannel")(fixed("* [?] [?] -> []"))
 
 
-def _with_range(shape: Shape, *limits: Operand) -> list[Shape]:
+def with_range(shape: Shape, *limits: Operand) -> list[Shape]:
     """A result and its range, of an op that takes scalar `limits`."""
     scalars(*limits)
     return [shape, (), ()]
@@ -33,7 +34,7 @@ def fake_quantize(inputs: Tensor, *limits: Tensor) -> Shape:
 
 @rule("FakeQuantWithMinMaxVarsGradient")
 def fake_quantize_gradient(gradients: Tensor, inputs: Tensor, *limits: Tensor) -> list[Shape]:
-    return _with_range(merge(gradients.shape, inputs.shape), *limits)
+    return with_range(merge(gradients.shape, inputs.shape), *limits)
 
 
 def _limits_along(input: Tensor, axis: int, *limits: Tensor) -> Dims:
@@ -68,29 +69,29 @@ def quantize_gradient(gradients: Tensor, input: Tensor, low: Tensor, high: Tenso
 
 @rule("QuantizeDownAndShrinkRange QuantizedRelu QuantizedRelu6 QuantizedReluX Requantize")
 def requantize(input: Tensor, *limits: Tensor) -> list[Shape]:
-    return _with_range(input.shape, *limits[-2:])
+    return with_range(input.shape, *limits[-2:])
 
 
 @rule("RequantizePerChannel")
 def requantize_channels(input: Tensor, low: Tensor, high: Tensor, *limits: Tensor) -> list[Shape]:
     low.dims(1)
     high.dims(1)
-    return _with_range(input.shape, *limits)
+    return with_range(input.shape, *limits)
 
 
 @rule("QuantizedAdd QuantizedMul")
 def arithmetic(x: Tensor, y: Tensor, *limits: Tensor) -> list[Shape]:
-    return _with_range(broadcast(x.shape, y.shape))
+    return with_range(broadcast(x.shape, y.shape))
 
 
 @rule("QuantizedBiasAdd")
 def add_bias(input: Tensor, bias: Tensor, *limits: Tensor) -> list[Shape]:
-    return _with_range(bias_add(input, bias), *limits)
+    return with_range(bias_add(input, bias), *limits)
 
 
 @rule("QuantizedConcat")
 def concatenate_axis_first(axis: Tensor, values: list[Tensor], *limits: list[Tensor]) -> list[Shape]:
-    return _with_range(concatenate(values, axis), *limits)
+    return with_range(concatenate(values, axis), *limits)
 
 
 @rule("QuantizedConcatV2")
@@ -100,26 +101,26 @@ def concatenate_axis_last(values: list[Tensor], axis: Tensor, *limits: list[Tens
 
 @rule("QuantizedReshape")
 def reshape_quantized(tensor: Tensor, shape: Tensor, *limits: Tensor) -> list[Shape]:
-    return _with_range(reshape(tensor, shape), *limits)
+    return with_range(reshape(tensor, shape), *limits)
 
 
 @rule("QuantizedResizeBilinear")
 def resize(images: Tensor, size: Tensor, *limits: Tensor) -> list[Shape]:
-    return _with_range(resized(images, size), *limits)
+    return with_range(resized(images, size), *limits)
 
 
 @rule("QuantizedAvgPool")
 def pool_averages(input: Tensor, *limits: Tensor, ksize: Ints, strides: Ints, padding: str) -> list[Shape]:
-    return _with_range(average_pool(input, ksize=ksize, strides=strides, padding=padding), *limits)
+    return with_range(average_pool(input, ksize=ksize, strides=strides, padding=padding), *limits)
 
 
 @rule("QuantizedMaxPool")
 def pool_maxima(input: Tensor, *limits: Tensor, ksize: Ints, strides: Ints, padding: str) -> list[Shape]:
-    return _with_range(max_pool(input, ksize=ksize, strides=strides, padding=padding), *limits)
+    return with_range(max_pool(input, ksize=ksize, strides=strides, padding=padding), *limits)
 
 
 @rule("_QuantizedMaxPool3D")
 def pool_volumes(
     input: Tensor, *limits: Tensor, ksize: Ints, strides: Ints, padding: str, data_format: str
 ) -> list[Shape]:
-    return _with_range(pool_3d(input, ksize=ksize, strides=strides, padding=padding, data_format=data_format), *limits)
+    return with_range(pool_3d(input, ksize=ksize, strides=strides, padding=padding, data_format=data_format), *limits)

@@ -54,9 +54,9 @@ rule("QuantizedConv2DAndRelu QuantizedConv2DPerChannel")(_convolution(conv_2d, _
 rule("QuantizedConv2DWithBias QuantizedConv2DWithBiasAndRelu QuantizedConv2DWithBiasSumAndRelu")(
     _convolution(conv_2d, _like_filter_range(4))
 )
-rule("QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize")(_convolution(depthwise_conv, _whole))
 rule("""
     QuantizedDepthwiseConv2D QuantizedDepthwiseConv2DWithBias QuantizedDepthwiseConv2DWithBiasAndRelu
+    QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize
 """)(_convolution(depthwise_conv, lambda others: None))
 
 

@@ -1,6 +1,7 @@
 """Random numbers, shuffles and candidate samplers."""
 
 from collections.abc import Callable
+from functools import reduce
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import broadcasting, fixed, scalar, scalars, unchanged
@@ -42,9 +43,8 @@ rule("""
 """)(_sampled("[?] [1] [?] []"))
 rule("StatelessRandomUniformIntV2")(_sampled("[?] [1] [?] [] [] []"))
 rule("StatefulStandardNormal")(_sampled("* [?]", 1))
-rule("""
-    StatefulRandomBinomial StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform StatefulUniformFullInt
-""")(_sampled("* [] [?]", 2))
+rule("StatefulRandomBinomial")(_sampled("* * [?]", 2))
+rule("StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform StatefulUniformFullInt")(_sampled("* [] [?]", 2))
 rule("StatefulUniformInt")(_sampled("* [] [?] [] []", 2))
 
 
@@ -66,7 +66,10 @@ def multinomial(logits: Tensor, num_samples: Tensor, *seeds: Tensor) -> Dims:
 def shuffled_index(index: Tensor, seed: Tensor, max_index: Tensor) -> Shape:
     seed.at_least(1)
     same(seed.dim(-1), 3)
-    return broadcast(broadcast(index.at_most(1), max_index.at_most(1)), subshape(seed.at_most(2), 0, -1))
+    batches = index.at_most(1), max_index.at_most(1), subshape(seed.at_most(2), 0, -1)
+    if None in batches:
+        return (UNKNOWN,) if any(batches) else None
+    return reduce(broadcast, batches)
 
 
 @rule("""

@@ -49,22 +49,21 @@ for _rank, _suffix in enumerate(("", "2D", "3D"), start=1):
     rule(f"IRFFT{_suffix}")(_real_transform(_rank, tuple))
 
 
-def _transform_on_axes(sizes: Callable[[Dims], Dims]) -> Callable[..., Shape]:
-    def transform(input: Tensor, fft_length: Tensor, axes: Tensor) -> Shape:
-        shape = input.at_least(1)
-        merge(fft_length.dims(1), axes.dims(1))
-        listed = all_known(axes.ints())
-        if shape is None or not listed:
-            return rank_only(shape)
-        for axis, size in zip(listed, sizes(size_vector(fft_length, len(listed))), strict=True):
-            shape = replace_dim(shape, axis, size)
-        return shape
-
-    return transform
+@rule("FFTND IFFTND IRFFTND")
+def transform_on_axes(input: Tensor, fft_length: Tensor, axes: Tensor, sizes: Callable[[Dims], Dims] = tuple) -> Shape:
+    shape = input.at_least(1)
+    merge(fft_length.dims(1), axes.dims(1))
+    listed = all_known(axes.ints())
+    if shape is None or not listed:
+        return rank_only(shape)
+    for axis, size in zip(listed, sizes(size_vector(fft_length, len(listed))), strict=True):
+        shape = replace_dim(shape, axis, size)
+    return shape
 
 
-rule("FFTND IFFTND IRFFTND")(_transform_on_axes(tuple))
-rule("RFFTND")(_transform_on_axes(_one_sided))
+@rule("RFFTND")
+def real_transform_on_axes(input: Tensor, fft_length: Tensor, axes: Tensor) -> Shape:
+    return transform_on_axes(input, fft_length, axes, _one_sided)
 
 
 def _frame_count(samples: Dim, window: int, step: int) -> Dim:

@@ -86,8 +86,8 @@ def multiply_dense(
 
 @rule("SparseReduceMax SparseReduceSum")
 def reduce_to_dense(indices: Tensor, values: Tensor, dense_shape: Tensor, axes: Tensor, *, keep_dims: bool) -> Shape:
-    shape = spelled_sizes(dense_shape) if dense_shape.rank == 1 else None
-    listed = all_known(axes.ints())
+    dense_shape.dims(1)
+    shape, listed = spelled_sizes(dense_shape), all_known(axes.ints())
     if shape is None or listed is None:
         return None
     return without_axes(shape, {normalize_axis(axis, len(shape)) for axis in listed}, keep_dims)

@@ -1,0 +1,73 @@
+"""Losses, normalization, boxes, signals, linear algebra and random numbers."""
+
+from functools import wraps
+from typing import Any
+
+from irtool.dialects.quirks.common import Rule, is_static
+from irtool.dialects.registry import quirk
+from irtool.dialects.rules import activations, boxes, normalization, random, signal, top_k
+from irtool.dialects.rules.common import fixed, unchanged
+from irtool.dialects.rules.operands import rank_only
+from irtool.dialects.rules.windows import channel_axis
+from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor, concat, replace_dim, subshape
+
+quirk("DrawBoundingBoxes")(unchanged)
+quirk("TridiagonalMatMul")(fixed("* * * [...,m,k] -> [...,m,k]"))
+quirk("TridiagonalSolve")(fixed("* [...,m,k] -> [...,m,k]"))
+
+
+@quirk("SoftmaxCrossEntropyWithLogits")
+def softmax_cross_entropy(features: Tensor, labels: Tensor) -> list[Shape] | None:
+    """An operand of unknown rank is understood only beside a matrix."""
+    ranks = {features.rank, labels.rank}
+    return activations.softmax_cross_entropy(features, labels) if ranks <= {2, None} or None not in ranks else None
+
+
+@quirk(normalization.GRADIENT_OPS)
+def batch_norm_gradient(
+    y_backprop: Tensor, x: Tensor, *others: Tensor, data_format: str, is_training: bool, result_dtypes: list[str]
+) -> list[Shape]:
+    """Only the number of channels is taken from `x`. `is_training` must be given, although it changes nothing."""
+    axis, sizes = channel_axis(data_format), rank_only(x.shape)
+    channels = Tensor(sizes and replace_dim(sizes, axis, x.dim(axis)))
+    return normalization.batch_norm_gradient(
+        y_backprop, channels, *others, data_format=data_format, result_dtypes=result_dtypes
+    )
+
+
+@quirk("ApproxTopK")
+@wraps(top_k.approximate_top_k)
+def approximate_top_k(input: Tensor, **attributes: Any) -> Shape:
+    is_known = input.dim(attributes["reduction_dimension"]) is not UNKNOWN
+    return top_k.approximate_top_k(input, **attributes) if is_known else None
+
+
+@quirk("CombinedNonMaxSuppression")
+def combined_suppression(corners: Tensor, *others: Tensor, pad_per_class: bool) -> list[Shape]:
+    """The batch size comes from the boxes alone."""
+    results = boxes.combined_suppression(corners, *others, pad_per_class=pad_per_class)
+    return [concat(corners.dims(4)[:1], subshape(shape, 1)) for shape in results]
+
+
+def _or_unchanged(rule: Rule) -> Rule:
+    """TensorFlow does not look at the lengths and the axes, so it accepts ones with which the op cannot run."""
+
+    def transform(input: Tensor, *others: Tensor) -> Any:
+        try:
+            return rule(input, *others)
+        except ShapeError:
+            return input.at_least(1)
+
+    return transform
+
+
+quirk("FFTND IFFTND IRFFTND")(_or_unchanged(signal.transform_on_axes))
+quirk("RFFTND")(_or_unchanged(signal.real_transform_on_axes))
+
+
+@quirk("RandomIndexShuffle")
+def shuffled_index(index: Tensor, seed: Tensor, max_index: Tensor) -> Shape:
+    if seed.shape is not None and seed.dim(-1) is UNKNOWN:
+        return None
+    shape = random.shuffled_index(index, seed, max_index)
+    return shape if all(map(is_static, (index, seed, max_index))) else rank_only(shape)

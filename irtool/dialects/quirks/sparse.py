@@ -1,0 +1,78 @@
+"""Sparse and ragged tensors, sets and strings."""
+
+from typing import Any
+
+from irtool.dialects.quirks import math
+from irtool.dialects.quirks.common import (
+    ignoring_operands,
+    ignoring_values,
+    is_constant,
+    needing_constants,
+    only_if,
+)
+from irtool.dialects.registry import quirk
+from irtool.dialects.rules import parsing, ragged, sets, sparse, sparse_matrices
+from irtool.dialects.rules.common import fixed, unknown
+from irtool.dialects.rules.operands import rank_only
+from irtool.dialects.rules.reductions import without_axes
+from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, element_count, merge
+
+quirk("RaggedBincount SetSize SparseReduceMaxSparse SparseReduceSumSparse")(unknown)
+quirk("SparseSparseMaximum SparseSparseMinimum")(fixed("[?,?] [?] [?] [?,?] [?] [?] -> [?,?] [?]"))
+quirk("AddManySparseToTensorsMap")(ignoring_values(sparse.store_rows))
+quirk("SerializeManySparse")(ignoring_values(sparse.serialize_rows))
+quirk("SparseBincount")(needing_constants(sparse.bincount, 2, 3))
+quirk("RaggedFillEmptyRows")(ignoring_operands(ragged.fill_empty_rows, 1, 2))
+quirk("DenseToSparseSetOperation")(ignoring_operands(sets.dense_with_sparse, 1))
+quirk("SparseToSparseSetOperation")(ignoring_operands(sets.sparse_with_sparse, 0, 3))
+quirk("ReduceJoin")(math.reduction)
+
+
+def _has_known_length(vector: Tensor) -> bool:
+    return isinstance(element_count(vector.shape), int)
+
+
+quirk("SparseMatrixZeros")(only_if(sparse_matrices.zeros, _has_known_length))
+quirk("SparseTensorToCSRSparseMatrix")(only_if(sparse_matrices.from_sparse, _has_known_length, 2))
+
+
+@quirk("SparseFillEmptyRows")
+def fill_empty_rows(indices: Tensor, values: Tensor, dense_shape: Tensor, default: Tensor) -> list[Shape]:
+    _, filled, rows, _ = sparse.fill_empty_rows(indices, values, dense_shape, default)
+    return [(UNKNOWN, *dense_shape.dims(1)), filled, rows, indices.dims(2)[:1]]
+
+
+@quirk("SparseReduceMax SparseReduceSum")
+def reduce_to_dense(indices: Tensor, values: Tensor, dense_shape: Tensor, axes: Tensor, *, keep_dims: bool) -> Shape:
+    """Both constants are flattened, and the axes wrap around."""
+    sizes, listed = all_known(dense_shape.ints()), all_known(axes.ints())
+    if not sizes or listed is None:
+        return None
+    return without_axes(sizes, {axis % len(sizes) for axis in listed}, keep_dims)
+
+
+@quirk("RaggedCountSparseOutput")
+def count_ragged(splits: Tensor, values: Tensor, weights: Tensor) -> list[Shape]:
+    return sparse.sparse_tensors(1, UNKNOWN if values.shape is None else 2)
+
+
+@quirk("RaggedGather")
+def ragged_gather(*operands: Any, result_dtypes: list[str]) -> list[Shape]:
+    *splits, values = ragged.ragged_gather(*operands, result_dtypes=result_dtypes)
+    return [*map(rank_only, splits), values]
+
+
+quirk("RaggedTensorToTensor")(ignoring_operands(ragged.to_dense, 3))
+
+
+@quirk("Substr")
+def substring(input: Tensor, pos: Tensor, length: Tensor) -> Shape:
+    merge(pos.shape, length.shape)
+    return math.broadcasting(input, pos)
+
+
+@quirk("DecodePaddedRaw")
+def decode_padded(input_bytes: Tensor, fixed_length: Tensor, *, out_type: str) -> Shape:
+    if is_constant(fixed_length):
+        return parsing.decode_padded(input_bytes, fixed_length, out_type=out_type)
+    return parsing.decode_raw(input_bytes)
