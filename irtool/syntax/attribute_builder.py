@@ -64,6 +64,9 @@ class AttributeBuilder(TypeBuilder):
         name, *nested = [self.unquoted(token, part) for part in _SYMBOL_PART.findall(token.text)]
         return ir.SymbolRefAttr(name, tuple(nested))
 
+    def no_symbol(self) -> ir.SymbolRefAttr:
+        return ir.SymbolRefAttr("")
+
     def array(self, items: list[ir.Attribute]) -> ir.Attribute:
         attribute = ir.ArrayAttr(tuple(items))
         self.measures[attribute] = self.measure(items)
@@ -152,21 +155,25 @@ class AttributeBuilder(TypeBuilder):
             (len(items), *inner) if inner else (len(numbers) // parts + len(strings),), numbers, strings, parts
         )
 
-    def dense(self, elements: Elements | None, type: ir.Type) -> ir.DenseAttr:
-        with faults_at(self.position):
+    def dense(self, keyword: Token, elements: Elements | None, type: ir.Type) -> ir.DenseAttr:
+        with faults_at(keyword):
             if elements and elements.shape is None and len(elements.numbers) > elements.parts:
                 raise ValueError("expected '[' before a list of elements")
             return dense_attribute(elements, type)
 
-    def sparse(self, indices: Elements | None, values: Elements | None, type: ir.Type) -> ir.Attribute:
-        with faults_at(self.position):
+    def sparse(self, keyword: Token, indices: Elements | None, values: Elements | None, type: ir.Type) -> ir.Attribute:
+        with faults_at(keyword):
             shape, element = static_shape(type)
+        if indices and not values:  # a single index and a single value were read as one run of numbers
+            indices, values = Elements(None, indices.numbers[:1], []), Elements(None, indices.numbers[1:], [])
+            if not values.numbers:
+                raise ReadError(keyword, "expected ',' and the values after the indices")
         index_shape = (indices.shape or (1, len(shape))) if indices else (0, len(shape))
         value_shape = (values and values.shape) or index_shape[:1]
         if index_shape not in ((*value_shape, len(shape)), value_shape if len(shape) == 1 else None):
-            raise ReadError(self.position, f"expected one index of rank {len(shape)} for each sparse value")
+            raise ReadError(keyword, f"expected one index of rank {len(shape)} for each sparse value")
         index_type, value_type = ir.TensorType(index_shape, ir.I64), ir.TensorType(value_shape, element)
-        return ir.SparseAttr(type, self.dense(indices, index_type), self.dense(values, value_type))
+        return ir.SparseAttr(type, self.dense(keyword, indices, index_type), self.dense(keyword, values, value_type))
 
     def dense_resource(self, key: Token, type: ir.Type) -> ir.Attribute:
         return ir.ResourceAttr(type, self.unquoted(key))

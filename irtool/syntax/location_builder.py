@@ -58,8 +58,12 @@ class LocationBuilder(AttributeBuilder):
         return super().aliased_attribute(name)
 
     def define_location(self, name: Token, text: str) -> None:
-        self.check_alias(name, "attribute", name.text in self.aliases.attributes or name.text in self.aliases.locations)
-        self.aliases.locations[name.text] = text
+        locations = self.aliases.locations
+        self.check_alias(name, "attribute", name.text in self.aliases.attributes or name.text in locations)
+        for piece in LOCATION_PIECE.findall(text):
+            if piece[0] == "#" and "." not in piece and not (piece in locations or piece in self.aliases.attributes):
+                raise ReadError(name, f"undefined symbol alias id '{piece[1:]}'")
+        locations[name.text] = text
 
     def define_locations(self, lines: Token) -> None:
         self.aliases.unread_locations.append(lines.match)

@@ -12,6 +12,7 @@ _PHRASES = [
     ("TENSOR", "a type", "WORD LPAR"),
     ("CALLSITE", "a location", "STRING"),
     ("NUMBERS", "a number", ""),
+    ("VALUES", "an SSA value", "VALUE"),
     ("VALUE", "an SSA value", ""),
     ("BLOCK_NAME", "a block name", ""),
     ("SYMBOL", "a symbol name", ""),

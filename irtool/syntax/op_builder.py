@@ -1,5 +1,6 @@
 """Builds operations in generic form, with their blocks and regions, as the parser recognises them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -58,7 +59,7 @@ class OpBuilder(LocationBuilder):
 
     def _add_named(self, op: ir.Operation, results: Token | None) -> None:
         if op.name != "module_terminator":  # 2021's modules may end with this
-            groups = "".join(results.text[:-1].split()).split(",") if results else None
+            groups = re.sub(r"\s|//.*", "", results.text[:-1]).split(",") if results else None
             self._add(op, groups, results.start if results else op.position)
 
     def _add(self, op: ir.Operation, result_groups: Sequence[str] | None, position: int) -> None:

@@ -93,8 +93,8 @@ class Parser:
                 feed(token)
                 end = token.match.end()
             return feed(_END, True), end
-        except UnexpectedToken as error:
-            raise ReadError(*syntax_error(text, end, position, stop, error.expected)) from None
+        except UnexpectedToken:
+            raise ReadError(*syntax_error(text, end, position, stop, self._tables.expected(stack))) from None
 
     def _lexeme(self, text: str, position: int, stop: int, stack: list[int]) -> Token:
         if len(stack) > _MAX_STACK:

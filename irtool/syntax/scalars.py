@@ -8,7 +8,7 @@ from irtool import ir
 from irtool.syntax.floats import FLOAT_FORMATS, FloatFormat
 
 MAX_INTEGER_WIDTH = 4096
-_INTEGER_TYPE = re.compile(r"([su]?)i(\d{1,8})", re.ASCII)
+_INTEGER_TYPE = re.compile(r"([su]?)i(0|[1-9]\d{0,7})", re.ASCII)
 _INTEGER = re.compile(r"-?(?:0x[\dA-Fa-f]+|\d+)", re.ASCII)
 _FLOAT = re.compile(r"-?\d+\.\d*(?:[eE][-+]?\d+)?", re.ASCII)
 
@@ -75,7 +75,7 @@ class Scalar(NamedTuple):
         numbers = [int.from_bytes(data[start : start + size], "little") for start in range(0, len(data), size)]
         if self.format:
             literals = [self.format.spell(bits % (1 << self.width)) for bits in numbers]
-        elif self.is_bool:
+        elif self.width == 1:
             literals = ["true" if bits else "false" for bits in numbers]
         else:
             literals = [str(self.value(bits)) for bits in numbers]

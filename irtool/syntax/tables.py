@@ -70,6 +70,19 @@ class Tables:
         for keyword, (_, form) in KEYWORDS.items():
             self.spelled.setdefault(keyword, []).append(form)
 
+    def expected(self, stack: list[int]) -> list[str]:
+        """The terminals that can come next. LALR merges states, so one may also list those of other contexts."""
+        return [symbol for symbol in self.states[stack[-1]] if symbol.isupper() and self._accepts(stack[:], symbol)]
+
+    def _accepts(self, stack: list[int], terminal: str) -> bool:
+        while terminal in self.states[stack[-1]]:
+            action, rule = self.states[stack[-1]][terminal]
+            if action is Shift:
+                return True
+            del stack[len(stack) - len(rule.expansion) :]
+            stack.append(self.states[stack[-1]][rule.origin.name][1])
+        return False
+
     def _actions(self, state: int) -> dict[str, tuple[Any, Any]]:
         numbers = map(int, self._data["states"][state].split())
         return {

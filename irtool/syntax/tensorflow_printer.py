@@ -94,7 +94,7 @@ class TensorFlowPrinter(StandardPrinter):
 
     def replicate(self, op: ir.Operation) -> OpText | None:
         returned, count = _terminator_operands(op, "tf_device.return"), op.attributes.get("n")
-        sizes = sizes_in(op.attributes.get("operandSegmentSizes"))
+        sizes = sizes_in(op.attributes.get("operandSegmentSizes")) or [0, 0]
         if returned is None or not isinstance(count, ir.IntegerAttr) or count.value < 2 or len(sizes) != 2:
             return None
         replicas, (replicated, packed) = count.value, sizes

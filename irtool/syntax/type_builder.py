@@ -75,7 +75,7 @@ class TypeBuilder(Parser):
     def scalar_type(self, word: Token) -> ir.Type:
         if word.text == "none" or scalar_named(word.text):
             return ir.NamedType(word.text)
-        if re.fullmatch(r"[su]?i\d+", word.text):
+        if re.fullmatch(r"[su]?i[1-9]\d+", word.text):
             raise ReadError(word, f"integer bitwidth is limited to {MAX_INTEGER_WIDTH} bits")
         raise ReadError(word, f"expected a type or an attribute value, but found '{word.text[:40]}'")
 
