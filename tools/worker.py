@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import resource
 import signal
+import traceback
 from importlib import import_module
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -79,7 +80,7 @@ def _serve(connection: Connection, module: str, seconds: int) -> None:
         signal.alarm(seconds)
         try:
             answer = functions[function](*arguments)
-        except Exception as error:
-            answer = RuntimeError(f"{function} failed in the worker: {error!r}")
+        except Exception:
+            answer = RuntimeError(f"In the worker: {traceback.format_exc()}")
         signal.alarm(0)
         connection.send(answer)

@@ -1,6 +1,7 @@
 """What the worker asks of TensorFlow: its op definitions, its shape functions, its kernels and its pass."""
 
 from functools import lru_cache
+from itertools import chain
 from math import prod
 from typing import Any
 
@@ -14,8 +15,8 @@ from tensorflow.python.ops import handle_data_util
 from irtool.dialects.dtypes import DTYPES_BY_NUMBER
 from tools.differential.safety import may_execute
 from tools.differential.samples import HANDLES, Operand, Result, Sample, Verdict
+from tools.tensorflow_values import tensorflow_attributes, tensorflow_dtype
 
-_NUMBERS = {dtype: number for number, dtype in DTYPES_BY_NUMBER.items()}
 _MAX_VALUE_ELEMENTS = 1024
 
 
@@ -88,10 +89,12 @@ def _graph(op: str) -> tf.Graph:
 @lru_cache(maxsize=4096)
 def _placeholder(op: str, dtype: str, is_ref: bool, shape: Any, held: tuple[Any, str] | None = None) -> tf.Tensor:
     with _graph(op).as_default():
-        tensor = (tf.raw_ops.VariableV2 if is_ref else tf.raw_ops.Placeholder)(dtype=_dtype(dtype), shape=shape)
+        tensor = (tf.raw_ops.VariableV2 if is_ref else tf.raw_ops.Placeholder)(
+            dtype=tensorflow_dtype(dtype), shape=shape
+        )
     if held:
         handle_data_util.set_handle_data(
-            tensor, handle_data_util.create_handle_data(tf.TensorShape(held[0]), _dtype(held[1]))
+            tensor, handle_data_util.create_handle_data(tf.TensorShape(held[0]), tensorflow_dtype(held[1]))
         )
     return tensor
 
@@ -99,7 +102,7 @@ def _placeholder(op: str, dtype: str, is_ref: bool, shape: Any, held: tuple[Any,
 @lru_cache(maxsize=4096)
 def _constant(op: str, dtype: str, shape: tuple[int, ...], elements: tuple[int, ...]) -> tf.Tensor:
     with _graph(op).as_default():
-        return tf.constant(elements, _dtype(dtype), shape)
+        return tf.constant(elements, tensorflow_dtype(dtype), shape)
 
 
 def _graph_input(op: str, operand: Operand) -> tf.Tensor:
@@ -116,7 +119,7 @@ def _build(sample: Sample, inputs: list[tf.Tensor]) -> str:
     graph, definition = _graph(sample.op), op_def_registry.get(sample.op)
     node = node_def_pb2.NodeDef(op=sample.op, name=graph.unique_name("node"))
     try:
-        for name, value in _attributes(sample).items():
+        for name, value in tensorflow_attributes(sample.attributes, sample.signature.attributes).items():
             node.attr[name].CopyFrom(op_def_library.value_to_attr_value(value, sample.signature.attributes[name], name))
         ops._create_c_op(graph, node, inputs, [], definition, extract_traceback=False)
     except (tf.errors.OpError, ValueError, TypeError) as error:
@@ -124,30 +127,16 @@ def _build(sample: Sample, inputs: list[tf.Tensor]) -> str:
     return ""
 
 
-def _attributes(sample: Sample) -> dict[str, Any]:
-    converters = {"type": _dtype, "shape": tf.TensorShape, "tensor": tf.make_tensor_proto}
-    converted = {}
-    for name, value in sample.attributes.items():
-        kind = sample.signature.attributes[name]
-        convert = converters.get(kind.removeprefix("list(").removesuffix(")"), lambda item: item)
-        converted[name] = list(map(convert, value)) if kind.startswith("list") else convert(value)
-    return converted
-
-
-def _dtype(dtype: str) -> tf.DType:
-    return tf.as_dtype(_NUMBERS[dtype])
-
-
 def _run(sample: Sample, operands: list[Operand]) -> list[Result]:
     context.ensure_initialized()
-    attributes = tuple(item for pair in _attributes(sample).items() for item in pair)
+    attributes = tuple(chain(*tensorflow_attributes(sample.attributes, sample.signature.attributes).items()))
     inputs = list(map(_eager_input, operands))
     outputs = execute.execute(sample.op.encode(), len(sample.result_dtypes()), inputs, attributes, context.context())
     return list(map(_result, outputs or ()))
 
 
 def _eager_input(operand: Operand) -> tf.Tensor:
-    dtype = _dtype(operand.held_dtype or operand.dtype)
+    dtype = tensorflow_dtype(operand.held_dtype or operand.dtype)
     tensor = tf.bitcast(operand.array, dtype) if dtype.is_quantized else tf.constant(operand.array, dtype)
     if operand.dtype == "variant":
         return tf.raw_ops.TensorListFromTensor(tensor=tensor, element_shape=np.int32(operand.array.shape[1:]))

@@ -1,0 +1,1 @@
+"""Checks both passes against real runs of random programs."""

@@ -1,0 +1,114 @@
+"""What must be true of both passes' work on a program, given its runs."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import irtool
+from irtool import ir
+from irtool.reports import SpelledShape
+from irtool.syntax.locations import node_name
+from tools.soundness.program import Activation, Run
+from tools.soundness.writer import Written
+
+Claims = dict[str, SpelledShape]
+Reader = Callable[[str], str]
+"""Gives TensorFlow's complaint about a module, if it has one."""
+
+_FUNCTIONS = {"min": min, "max": max, "broadcast": lambda *sizes: next((size for size in sizes if size != 1), 1)}
+
+
+class Fault(NamedTuple):
+    pipeline: str
+    kind: str
+    detail: str
+
+
+def faults(written: Written, runs: list[Run], pipeline: str, complaint_about: Reader) -> Iterator[Fault]:
+    try:
+        for kind, detail in _faults(written, runs, pipeline, complaint_about):
+            yield Fault(pipeline, kind, detail)
+    except ir.Error as error:
+        if any(run.is_clean for run in runs):
+            yield Fault(pipeline, "error", str(error.diagnostics[-1]))
+    except Exception as error:
+        yield Fault(pipeline, "crash", repr(error))
+
+
+def _faults(written: Written, runs: list[Run], pipeline: str, complaint_about: Reader) -> Iterator[tuple[str, str]]:
+    module = irtool.parse(written.text)
+    is_refining = pipeline == "refine-shapes"
+    if is_refining:
+        report = irtool.shapes_of(module)
+        shapes = {row.value: row.shape for each in report.functions for row in (*each.arguments, *each.values)}
+        yield from _wrong("wrong expression", _claims(module, written, shapes.get), runs)
+    else:
+        module.run(pipeline)
+    yield from _wrong("wrong type", _claims(module, written, _static_shape), runs)
+    output = module.text()
+    # The drop-in pass prints an Exit as TensorFlow does, which TensorFlow cannot read back.
+    if complaint := complaint_about(output if is_refining else module.text(generic=True)):
+        yield "unreadable", complaint
+    if is_refining and (again := irtool.run_pass_pipeline(output, pipeline)) != output:
+        changes = (pair for pair in zip(output.splitlines(), again.splitlines(), strict=False) if pair[0] != pair[1])
+        yield "no fixed point", "\n  becomes\n".join(next(changes))
+
+
+def _static_shape(value: ir.Value) -> SpelledShape:
+    return value.type.shape if isinstance(value.type, ir.TensorType) else None
+
+
+def _claims(module: ir.Module, written: Written, shape_of: Callable[[ir.Value], SpelledShape]) -> Claims:
+    claims: Claims = {}
+    for op in module.walk():
+        if op.name == "func.func":
+            names, values = written.parameters[ir.symbol_name(op) or ""], op.body.arguments
+        else:
+            names, values = written.results.get((node_name(module, op) or "", op.name), []), op.results
+        for name, value in zip(names, values, strict=False):
+            claims.setdefault(name, shape_of(value))
+    return claims
+
+
+def _wrong(kind: str, claims: Claims, runs: list[Run]) -> Iterator[tuple[str, str]]:
+    for run in runs:
+        for detail in _contradictions(claims, run.main, {}, {}):
+            feed = ", ".join(str(array.shape if array.dtype.kind == "f" else array) for array in run.feed)
+            yield kind, f"{detail}, for the arguments {feed}"
+            return
+
+
+def _contradictions(
+    claims: Claims, activation: Activation, outer: dict[str, int], entered: dict[str, dict[str, int]]
+) -> Iterator[str]:
+    """A symbol keeps its size throughout the outermost activation that shows it.
+
+    `entered` has the sizes with which each running block began, so that a recursive call binds its own afresh.
+    """
+    entered = {activation.block: outer} | entered
+    sizes = dict(entered[activation.block])
+    pairs = [(name, claim, real) for name, real in activation.shapes.items() if (claim := claims.get(name)) is not None]
+    for _, claim, real in pairs:
+        for size, actual in zip(claim, real, strict=False):
+            if isinstance(size, str) and size.isidentifier():
+                sizes.setdefault(size, actual)
+    for name, claim, real in pairs:
+        if len(claim) != len(real) or not all(
+            _holds(size, actual, sizes) for size, actual in zip(claim, real, strict=True)
+        ):
+            shown = {symbol: sizes[symbol] for symbol in re.findall(r"\w+", str(claim)) if symbol in sizes}
+            yield f"{name} is said to be {list(claim)} but is {list(real)}" + f" where {shown}" * bool(shown)
+    for inner in activation.inner:
+        yield from _contradictions(claims, inner, sizes, entered)
+
+
+def _holds(size: int | str | None, actual: int, sizes: dict[str, int]) -> bool:
+    if not isinstance(size, str):
+        return size in (None, actual)
+    try:
+        with suppress(NameError):  # A symbol that no shape shows by itself could be anything.
+            return bool(eval(size, {"__builtins__": {}, **_FUNCTIONS}, sizes) == actual)
+    except ZeroDivisionError:
+        return False
+    return True

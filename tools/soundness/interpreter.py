@@ -1,0 +1,167 @@
+"""Runs a program on TensorFlow's kernels, op by op, so that every value of every trip and call is seen."""
+
+from itertools import chain, count
+from math import prod
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python import pywrap_tfe
+from tensorflow.python.eager import context, core
+
+from irtool.dialects.dtypes import DTYPES_BY_NUMBER
+from irtool.dialects.signatures import find_signature
+from tools.soundness.program import Activation, Block, Program, Run, Statement, Value
+from tools.tensorflow_values import tensorflow_attributes
+
+MAX_TRIPS = 8
+MAX_ELEMENTS = 20_000
+MAX_INTEGER = 300
+
+Tensors = list[tf.Tensor | None]
+"""None is the result of an op that failed. TensorFlow prunes such an op, unless something needs it."""
+
+_UNKNOWN_ELEMENT = {"output_types": [tf.float32], "output_shapes": [None]}
+_containers = count()
+
+
+class RunError(Exception):
+    """An op that cannot be pruned has failed."""
+
+
+class World:
+    """The state of one run."""
+
+    def __init__(self) -> None:
+        self.values: dict[Value, tf.Tensor | None] = {}
+        self.container = f"run{next(_containers)}"
+        self.is_clean = True
+        context.ensure_initialized()
+
+    def feed(self, parameters: list[Value], arrays: list[np.ndarray]) -> Tensors:
+        return [
+            self._argument_variable(int(array)) if parameter.role == "variable" else tf.constant(array)
+            for parameter, array in zip(parameters, arrays, strict=True)
+        ]
+
+    def _argument_variable(self, number: int) -> tf.Tensor:
+        handle = tf.raw_ops.VarHandleOp(
+            dtype=tf.float32, shape=None, container=self.container, shared_name=f"v{number}"
+        )
+        tf.raw_ops.AssignVariableOp(resource=handle, value=np.ones((2,) * number, np.float32))
+        return handle
+
+    def run_block(self, block: Block, arguments: Tensors, outer: Activation) -> Tensors:
+        activation, saved = Activation(block.name), self.values
+        outer.inner.append(activation)
+        self.values = dict(saved)
+        try:
+            self._define(block.parameters, arguments, activation)
+            for statement in block.statements:
+                self._define(statement.results, self.run(statement, activation), activation)
+            return [self.values[value] for value in block.returns]
+        finally:
+            self.values = saved
+
+    def _define(self, values: list[Value], tensors: Tensors, activation: Activation) -> None:
+        for value, tensor in zip(values, tensors, strict=True):
+            self.values[value] = tensor
+            if tensor is not None:
+                activation.shapes[value.name] = tensor._shape_tuple()
+
+    def run(self, statement: Statement, activation: Activation) -> Tensors:
+        inputs = [self.values[value] for value in statement.inputs]
+        match statement.op:
+            case "Call":
+                return self.run_block(statement.blocks[0], inputs, activation)
+            case "If":
+                return self.run_block(statement.blocks[not _scalar(inputs[0])], [], activation)
+            case "Case":
+                index = _scalar(inputs[0])
+                return self.run_block(
+                    statement.blocks[index if 0 <= index < len(statement.blocks) else -1], [], activation
+                )
+            case "While":
+                return self._loop(statement, inputs, activation)
+            case "MapDataset":
+                return [self._map(statement.blocks[0], inputs[0], activation)]
+        outputs = None if any(tensor is None for tensor in inputs) else self._kernel(statement)
+        if outputs is None and (statement.is_stateful or not statement.results):
+            raise RunError
+        self.is_clean &= outputs is not None
+        return [None] * len(statement.results) if outputs is None else outputs
+
+    def _loop(self, statement: Statement, state: Tensors, activation: Activation) -> Tensors:
+        condition, body = statement.blocks
+        for _ in range(MAX_TRIPS):
+            if any(tensor is None for tensor in state):
+                break
+            if not _scalar(self.run_block(condition, state, activation)[0]):
+                return state
+            state = self.run_block(body, state, activation)
+        raise RunError
+
+    def _map(self, block: Block, dataset: tf.Tensor | None, activation: Activation) -> tf.Tensor:
+        """The block runs here on every element, and the new dataset only replays its results."""
+        if dataset is None:
+            raise RunError
+        mapped = tf.raw_ops.TensorSliceDataset(components=[tf.zeros(0)], output_shapes=[None])
+        try:
+            for element in tf.data.experimental.from_variant(dataset, tf.TensorSpec(None)):
+                (result,) = self.run_block(block, [element], activation)
+                if result is None:
+                    raise RunError
+                single = tf.raw_ops.TensorDataset(components=[result], output_shapes=[None])
+                mapped = tf.raw_ops.ConcatenateDataset(input_dataset=mapped, another_dataset=single, **_UNKNOWN_ELEMENT)
+        except tf.errors.OpError:
+            raise RunError from None
+        return mapped
+
+    def _kernel(self, statement: Statement) -> Tensors | None:
+        if statement.op == "Const":
+            return [tf.constant(statement.attributes["value"])]
+        signature = find_signature(f"tf.{statement.op}")
+        assert signature is not None
+        arguments: list[Any] = [
+            [self.values[value] for value in operand] if isinstance(operand, list) else self.values[operand]
+            for operand in statement.operands
+        ]
+        arguments += chain(*tensorflow_attributes(statement.attributes, signature.attributes).items())
+        arguments += ("container", self.container) * (statement.op == "VarHandleOp")
+        try:  # What `tf.raw_ops` calls, with the registry's own names.
+            outcome = pywrap_tfe.TFE_Py_FastPathExecute(context.context(), statement.op, None, *arguments)
+        except (core._NotOkStatusException, MemoryError):
+            return None
+        outputs = [] if outcome is None else tf.nest.flatten(outcome)
+        return outputs if all(map(_is_small, outputs)) else None
+
+
+def dtype_of(tensor: tf.Tensor) -> str:
+    return DTYPES_BY_NUMBER[tensor.dtype.as_datatype_enum]
+
+
+def _scalar(tensor: tf.Tensor | None) -> int:
+    if tensor is None or tensor._shape_tuple():
+        raise RunError
+    return int(tensor)
+
+
+def _is_small(tensor: tf.Tensor) -> bool:
+    sizes = tensor._shape_tuple()
+    if len(sizes) > 5 or prod(size or 1 for size in sizes) > MAX_ELEMENTS:
+        return False
+    return tensor.dtype != tf.int32 or bool(np.abs(tensor._numpy()).max(initial=0) <= MAX_INTEGER)
+
+
+def run_program(program: Program) -> list[Run]:
+    """The runs that finish."""
+    runs = []
+    for feed in program.feeds:
+        world, top = World(), Activation("")
+        try:
+            results = world.run_block(program.main, world.feed(program.main.parameters, feed), top)
+        except RunError:
+            continue
+        if not any(tensor is None for tensor in results):
+            runs.append(Run(feed, top.inner[0], world.is_clean))
+    return runs
