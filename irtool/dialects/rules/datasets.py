@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irtool.dialects.registry import rule
-from irtool.dialects.rules.common import Operand, scalar, unchanged
+from irtool.dialects.rules.common import Operand, scalar
 from irtool.dialects.rules.handles import components, holding, slots_of, trusting
 from irtool.dialects.rules.list_contents import row_of
 from irtool.shapes import UNKNOWN, Shape, Tensor, as_size, concat
@@ -17,7 +17,6 @@ rule("""
     ComputeBatchSize DatasetCardinality DatasetFingerprint DatasetFromGraph DatasetToGraph DatasetToGraphV2
     ExperimentalDatasetCardinality GetOptions RegisterDataset RegisterDatasetV2
 """)(scalar)
-rule("UnwrapDatasetVariant WrapDatasetVariant")(unchanged)
 
 
 @rule("""
@@ -76,6 +75,11 @@ def same_elements(source: Tensor, *others: Operand, output_shapes: Shapes = (), 
 """)
 def strings(*operands: Tensor) -> Tensor:
     return holding(DATASET, [()], ["string"])
+
+
+@rule("UnwrapDatasetVariant WrapDatasetVariant")
+def rewrapped(source: Tensor) -> Tensor:
+    return source._replace(shape=())
 
 
 @rule("RangeDataset")

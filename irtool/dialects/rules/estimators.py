@@ -2,7 +2,7 @@
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import Operand, fixed, flattened, scalar
-from irtool.shapes import UNKNOWN, Dim, Shape, Tensor
+from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, as_size, minimum, same
 
 _VECTOR = (UNKNOWN,)
 
@@ -16,8 +16,6 @@ rule("BoostedTreesGetEnsembleStates")(fixed("-> [] [] [] [] [2]"))
 rule("BoostedTreesQuantileStreamResourceGetBucketBoundaries")(fixed("-> [?]"))
 rule("BoostedTreesSparseAggregateStats")(fixed("-> [?,4] [?] [4]"))
 rule("SdcaFprint")(fixed("[n] -> [n,2]"))
-rule("KmeansPlusPlusInitialization")(fixed("[?,d] -> [?,d]"))
-rule("NearestNeighbors")(fixed("[n,d] [?,d] -> [n,?]"))
 
 
 @rule("BoostedTreesBucketize")
@@ -29,7 +27,8 @@ def bucketize(values: list[Tensor], boundaries: list[Tensor]) -> list[Shape]:
 def aggregate_stats(
     nodes: Tensor, gradients: Tensor, hessians: Tensor, feature: Tensor, *, max_splits: int, num_buckets: int
 ) -> Shape:
-    return (max_splits, feature.dims(2)[1], num_buckets, gradients.dims(2)[1] + hessians.dims(2)[1])
+    """One more bucket holds the missing values."""
+    return (max_splits, feature.dims(2)[1], num_buckets + 1, gradients.dims(2)[1] + hessians.dims(2)[1])
 
 
 @rule("BoostedTreesMakeStatsSummary")
@@ -84,3 +83,15 @@ def sdca_optimizer(*operands: Operand) -> list[Shape]:
 @rule("Skipgram")
 def skipgram(*, batch_size: int) -> list[Shape]:
     return [_VECTOR, _VECTOR, (), (), (), (batch_size,), (batch_size,)]
+
+
+@rule("KmeansPlusPlusInitialization")
+def initial_centers(points: Tensor, count: Tensor, *others: Tensor) -> Shape:
+    return (as_size(count.scalar()), points.dims(2)[1])
+
+
+@rule("NearestNeighbors")
+def nearest_neighbors(points: Tensor, centers: Tensor, k: Tensor) -> Shape:
+    (count, width), (center_count, center_width) = points.dims(2), centers.dims(2)
+    same(width, center_width)
+    return (count, minimum(center_count, as_size(k.scalar())))

@@ -14,11 +14,11 @@ rule("""
     AccumulatorNumAccumulated BarrierIncompleteSize BarrierReadySize MapIncompleteSize MapSize OrderedMapIncompleteSize
     OrderedMapSize QueueIsClosed QueueIsClosedV2 QueueSize QueueSizeV2 ResourceAccumulatorNumAccumulated StageSize
 """)(scalar)
-rule("FakeQueue Stack StackV2")(fixed("-> [2]"))
+rule("FakeQueue Stack")(fixed("-> [2]"))
 rule("StackPush StackPushV2")(second)
 rule("""
     MapPeek MapUnstage MapUnstageNoKey OrderedMapPeek OrderedMapUnstage OrderedMapUnstageNoKey StackPop StackPopV2
-    StagePeek Unstage
+    StackV2 StagePeek Unstage
 """)(unknown)
 
 
@@ -65,7 +65,8 @@ def accumulator(*, shape: Shape = None) -> Tensor:
 
 @rule("ResourceConditionalAccumulator")
 def resource_accumulator(*, shape: Shape = None) -> Tensor:
-    return holding(_ACCUMULATOR, [shape])
+    """Files give this handle the shape [2] and the kernel makes it a scalar, so we give it none."""
+    return holding(_ACCUMULATOR, [shape], shape=None)
 
 
 @rule("AccumulatorTakeGradient ResourceAccumulatorTakeGradient")

@@ -10,14 +10,13 @@ from irtool.dialects.rules.variables import content
 from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
 
 rule("""
-    CheckPinned Enter Exit MakeWeakResourceHandle NextIteration RefEnter RefExit RefNextIteration RefSwitch Switch
-    _SwitchN
+    CheckPinned Enter Exit NextIteration RefEnter RefExit RefNextIteration RefSwitch Switch _SwitchN
 """)(unchanged)
 rule("""
     CompositeTensorVariantFromComponents DeviceIndex DevicePlacementOp DtypeWithDefaultOp Fact GetDeadline
     GetSessionHandle GetSessionHandleV2 GraphDefVersion IsResourceHandleRefCounting IsTensorFloat32Enabled KernelLabel
     KernelLabelRequired RequiresOlderGraphVersion ResourceInitializedOp RpcCall RpcCheckStatus RpcServer
-    StubResourceHandleOp
+    MakeWeakResourceHandle StubResourceHandleOp
 """)(scalar)
 rule("LoopCond")(fixed("[] -> []"))
 rule("RpcClient")(fixed("-> [] *"))

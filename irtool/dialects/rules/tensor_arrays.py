@@ -1,8 +1,11 @@
-"""TF1's TensorArrays. The handle says what never changes; the flow value, which orders the writes, says the rest."""
+"""TF1's TensorArrays. The handle says what never changes; the flow value, which orders the writes, says the rest.
+
+Files give a handle the shape [2] and kernels make it a scalar, so we give it none.
+"""
 
 from irtool.dialects.registry import rule
-from irtool.dialects.rules.common import fixed, scalars
-from irtool.dialects.rules.handles import LIST, NAME_PAIR, slots_of
+from irtool.dialects.rules.common import scalar, scalars
+from irtool.dialects.rules.handles import LIST, slots_of
 from irtool.dialects.rules.list_contents import (
     ANY_SHAPE,
     Contents,
@@ -18,12 +21,11 @@ from irtool.shapes import UNKNOWN, Dim, Handle, Shape, Tensor, concat, same
 
 _FIXED, _GROWING = "tensor array", "growing tensor array"
 
-rule("TensorArraySize TensorArraySizeV2 TensorArraySizeV3")(fixed("[2] -> []"))
+rule("TensorArraySize TensorArraySizeV2 TensorArraySizeV3")(scalar)
 
 
 def array_contents(handle: Tensor, flow: Tensor) -> Contents:
     """A gradient array borrows the flow of its forward array, so the flow counts only beside an original handle."""
-    same(handle.dims(1)[0], 2)
     match slots_of(handle, _FIXED) or slots_of(handle, _GROWING):
         case (Tensor() as made,):
             start = contents_of(made)
@@ -49,7 +51,7 @@ def tensor_array(size: Tensor, *, dtype: str = "", element_shape: Shape, dynamic
     size.dims(0)
     contents = new_contents(0, spelling(element_shape), dtype).resized(checked_size(size.scalar(), "Size"))
     flow = Tensor((), "f32", handle=contents._replace(subtypes=()).handle())
-    return [Tensor(NAME_PAIR, handle=Handle(contents.subtypes, _GROWING if dynamic_size else _FIXED, (flow,))), flow]
+    return [Tensor(None, handle=Handle(contents.subtypes, _GROWING if dynamic_size else _FIXED, (flow,))), flow]
 
 
 @rule("TensorArray TensorArrayV2")
@@ -69,9 +71,8 @@ def gradient(handle: Tensor, flow: Tensor) -> list[Tensor]:
 
 @rule("TensorArrayGradWithShape")
 def gradient_with_shape(handle: Tensor, flow: Tensor, prefix: Tensor) -> list[Tensor]:
-    same(handle.dims(1)[0], 2)
     subtypes = tuple(Tensor(concat(prefix.as_shape(), held.shape), held.dtype) for held in handle.subtypes[:1])
-    return [Tensor(NAME_PAIR, handle=Handle(subtypes)), Tensor(())]
+    return [Tensor(None, handle=Handle(subtypes)), Tensor(())]
 
 
 @rule("TensorArrayWrite TensorArrayWriteV2 TensorArrayWriteV3")

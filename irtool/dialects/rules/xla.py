@@ -6,9 +6,9 @@ from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import Operand, fixed, merged, scalar, unchanged, unknown
 from irtool.dialects.rules.einsum import einsum
 from irtool.dialects.rules.handles import each_unchanged, stated_shape
+from irtool.dialects.rules.messages import Message
 from irtool.dialects.rules.operands import rank_only, spelled_sizes
 from irtool.dialects.rules.variables import content
-from irtool.dialects.rules.xla_messages import Message
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -43,14 +43,26 @@ rule("XlaCustomCall XlaRecv XlaRecvFromHost")(stated_shape)
 rule("XlaReplicaId _XlaCompile")(scalar)
 rule("XlaSelfAdjointEig")(fixed("[...,n,n] -> [...,n] [...,n,n]"))
 rule("""
-    XlaCallModule XlaDequantize XlaIf XlaLaunch XlaLaunchV2 XlaWhile _XlaHostComputeMlir _XlaMerge _XlaRecvAtHost
-    _XlaRecvAtHostV2 _XlaRun
+    XlaIf XlaLaunch XlaLaunchV2 XlaWhile _XlaHostComputeMlir _XlaMerge _XlaRecvAtHost _XlaRecvAtHostV2 _XlaRun
 """)(unknown)
 
 
 @rule("XlaCustomCallV2")
 def custom_call(operands: list[Tensor], *, result_shapes: Sequence[Shape]) -> list[Shape]:
     return list(result_shapes)
+
+
+@rule("XlaCallModule")
+def call_module(arguments: list[Tensor], *, Sout: Sequence[Shape], result_dtypes: list[str]) -> list[Shape] | None:
+    """The StableHLO module is not read, so the results are as the op declares them."""
+    return list(Sout) if len(Sout) == len(result_dtypes) else None
+
+
+@rule("XlaDequantize")
+def dequantize(packed: Tensor, *, transpose_output: bool) -> Shape:
+    """Each element packs four bytes."""
+    shape = packed.shape and replace_dim(packed.shape, -1, packed.dim(-1) * 4)
+    return (shape[::-1] if transpose_output else shape) if shape else None
 
 
 @rule("XlaHostCompute")

@@ -1,7 +1,7 @@
 """XLA's convolution, windowed reduction and padding."""
 
 from irtool.dialects.registry import rule
-from irtool.dialects.rules.xla_messages import Message
+from irtool.dialects.rules.messages import Message
 from irtool.shapes import (
     UNKNOWN,
     Dim,

@@ -1,0 +1,26 @@
+"""The ranks that TensorFlow's shape functions insist on, although they have no bearing on the results."""
+
+from irtool.dialects.binding import Node
+from irtool.dialects.op_table import OpTable
+from irtool.dialects.signatures import find_signature, port_lengths
+
+OPERAND_RANKS = OpTable("operand_ranks.tsv")
+"""A word per operand: a digit for each rank that will do, or `ANY`."""
+
+ANY = "*"
+HIGHEST = 5
+"""This digit stands for all higher ranks too."""
+
+
+def has_accepted_ranks(node: Node) -> bool:
+    """If not, TensorFlow's pass leaves the op as it is."""
+    row = OPERAND_RANKS.row(node.op)
+    signature = find_signature(node.op) if row else None
+    lengths = signature and port_lengths(signature.operands, len(node.operands), node.attributes)
+    if not row or not lengths:
+        return True
+    accepted = [ranks for ranks, length in zip(row.split(), lengths, strict=True) for _ in range(length)]
+    return all(
+        ranks == ANY or operand.rank is None or str(min(operand.rank, HIGHEST)) in ranks
+        for ranks, operand in zip(accepted, node.operands, strict=True)
+    )

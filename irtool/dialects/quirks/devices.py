@@ -1,0 +1,68 @@
+"""Collective, TPU and XLA ops, as TensorFlow's shape functions see them."""
+
+from collections.abc import Sequence
+
+from irtool.dialects.quirks.common import ignoring_operands, is_constant, is_static
+from irtool.dialects.registry import quirk
+from irtool.dialects.rules import collective, tpu, xla, xla_windows
+from irtool.dialects.rules.common import unknown
+from irtool.dialects.rules.operands import rank_only
+from irtool.shapes import Shape, Tensor
+
+quirk("""
+    ConfigureDistributedTPU DTensorReduceScatter InfeedDequeueTuple SetStaticDimensionBounds XlaDequantize
+    XlaRemoveDynamicDimensionSize XlaSelfAdjointEig XlaSetBound XlaSvd _TPUDeviceOrdinalPlaceholder
+""")(unknown)
+quirk("CollectiveGatherV2")(ignoring_operands(collective.gather_v2, 1))
+quirk("CollectiveReduceScatterV2")(ignoring_operands(collective.reduce_scatter_rows, 1))
+
+
+@quirk("NcclReduce")
+def first_of_list(tensors: list[Tensor]) -> Shape:
+    return tensors[0].shape
+
+
+@quirk("XlaConv")
+def convolution(lhs: Tensor, *others: Tensor) -> Shape:
+    return rank_only(lhs.shape)
+
+
+@quirk("XlaConvV2")
+def static_convolution(
+    lhs: Tensor, rhs: Tensor, *others: Tensor, dimension_numbers: str, batch_group_count: int = 1
+) -> Shape:
+    if not is_static(lhs) or not is_static(rhs) or not all(map(is_constant, others)):
+        return None
+    return xla_windows.convolution(
+        lhs, rhs, *others, dimension_numbers=dimension_numbers, batch_group_count=batch_group_count
+    )
+
+
+@quirk("XlaGather")
+def static_gather(operand: Tensor, indices: Tensor, sizes: Tensor, *, dimension_numbers: str) -> Shape:
+    if not is_static(operand) or not is_static(indices) or not is_constant(sizes):
+        return None
+    return xla.gather(operand, indices, sizes, dimension_numbers=dimension_numbers)
+
+
+@quirk("XlaPad")
+def pad(tensor: Tensor, value: Tensor, *paddings: Tensor) -> Shape:
+    return xla_windows.pad(tensor, value, *paddings) if all(map(is_constant, paddings)) else rank_only(tensor.shape)
+
+
+@quirk("TPUPartitionedInputV2")
+def partitioned_input(parts: list[Tensor], *, partition_dims: Sequence[int], is_packed: bool) -> Tensor:
+    """TensorFlow gives up when `is_packed` is omitted."""
+    return tpu.partitioned_input_v2(parts, partition_dims=partition_dims)
+
+
+@quirk("TPUPartitionedOutputV2")
+def partitioned_output(whole: Tensor, *, partition_dims: Sequence[int]) -> Tensor | None:
+    is_complete = whole.rank == len(partition_dims)
+    return tpu.partitioned_output_v2(whole, partition_dims=partition_dims) if is_complete else None
+
+
+@quirk("TPUPartitionedOutput")
+def partitioned_along(whole: Tensor, *, num_splits: int, partition_dim: int) -> Tensor | None:
+    is_variable = whole.dtype == "resource"
+    return None if is_variable else tpu.partitioned_output(whole, num_splits=num_splits, partition_dim=partition_dim)
