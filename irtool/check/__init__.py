@@ -3,16 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from irtool import api, ir, plugins
+from irtool.check.requirements import Requirement, unresolved
 from irtool.check.signatures import Entry, changes, entries_of
-from irtool.reports import Row, ShapeReport, UnusableInput
+from irtool.reports import ShapeReport, UnusableInput
 from irtool.shape_report import shapes_of
-
-Requirement = Literal["ranked", "static"]
-
-_REFUSED_STATUSES = {"ranked": ("unranked",), "static": ("unranked", "unknown", "symbolic")}
 
 
 class Task(NamedTuple):
@@ -60,7 +57,7 @@ def _findings(task: Task, skipped_inputs: dict[str, str]) -> Iterator[ir.Diagnos
     report = _refine(module, task.inputs, skipped_inputs)
     yield from module.diagnostics
     if task.requirement:
-        yield from _unresolved(module, report, task.requirement, task.results_only)
+        yield from unresolved(module, report, task.requirement, task.results_only)
     if task.old and not os.path.exists(task.old):
         yield ir.Diagnostic("warning", f"there is no '{task.old}' to compare it with")
     elif task.old:
@@ -82,24 +79,3 @@ def _old_entries(path: str, inputs: Sequence[str]) -> tuple[ir.Module, list[Entr
     with suppress(ir.Error):
         _refine(module, inputs, {})
     return module, entries
-
-
-def _unresolved(
-    module: ir.Module, report: ShapeReport, requirement: Requirement, results_only: bool
-) -> Iterator[ir.Diagnostic]:
-    for function in report.functions:
-        if not results_only:
-            rows = [*function.arguments, *function.values]
-        else:
-            rows = function.results if ir.is_public(function.operation) else []
-        for row in rows:
-            if row.status in _REFUSED_STATUSES[requirement]:
-                subject = f"result {row.port}" if results_only else _name(row)
-                message = f"{subject} of @{function.name} is not {requirement}: {row.type}"
-                yield ir.diagnose(module.source, row.position, "error", message)
-
-
-def _name(row: Row) -> str:
-    if row.op is None:
-        return f"argument '{row.node}'"
-    return f"'{row.node}:{row.port}' ({row.op})" if row.node else f"result {row.port} of '{row.op}' in the body"

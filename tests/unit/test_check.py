@@ -123,6 +123,12 @@ def test_a_contradiction_in_a_branch_fails_only_when_strict(write):
     assert (verdicts(path)[0], verdicts(path, "--strict")[0]) == (0, 1)
 
 
+def test_a_private_function_counts_once_it_is_called(write):
+    vague = negation().replace("@main", "private @branch").replace("tf.Neg", "my.op")
+    assert messages(write("a.mlir", vague + negation()), requirement="ranked") == []
+    assert any("@branch" in each for each in messages(write("b.mlir", vague + MAYBE_CALLING), requirement="ranked"))
+
+
 def test_handles_need_no_rank(write):
     path = write("a.mlir", "func.func @main(%v: tensor<*x!tf_type.resource>) { return }")
     assert messages(path, requirement="static") == []
