@@ -15,8 +15,10 @@ from irtool.shapes import (
     Tensor,
     ceil_div,
     equal,
+    exact_quotient,
     less,
     less_equal,
+    plain,
     require,
 )
 
@@ -47,11 +49,16 @@ def _integer_length(span: Dim, step: Dim) -> Dim:
     require(not equal(step, 0), _NO_STEP)
     if less_equal(0, step):
         require(less_equal(0, span), _NOT_UPWARD)
-        return ceil_div(span, step)
+        return _steps(span, step)
     if less_equal(step, 0):
         require(less_equal(span, 0), _NOT_DOWNWARD)
-        return ceil_div(-span, -step)
+        return _steps(-span, -step)
     return UNKNOWN
+
+
+def _steps(span: Dim, step: Dim) -> Dim:
+    exact = exact_quotient(plain(span), plain(step))
+    return ceil_div(span, step) if exact is None else exact
 
 
 def _float_length(start: float, limit: float, delta: float, dtype: str) -> Dim:

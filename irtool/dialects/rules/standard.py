@@ -8,7 +8,7 @@ rule("""
     arith.addf arith.addi arith.andi arith.ceildivsi arith.ceildivui arith.cmpf arith.cmpi arith.divf arith.divsi
     arith.divui arith.floordivsi arith.maximumf arith.maxnumf arith.maxsi arith.maxui arith.minimumf arith.minnumf
     arith.minsi arith.minui arith.mulf arith.muli arith.ori arith.remf arith.remsi arith.remui arith.shli arith.shrsi
-    arith.shrui arith.subf arith.subi arith.xori
+    arith.shrui arith.subf arith.subi arith.xori arith.addui_extended arith.mulsi_extended arith.mului_extended
 """)(merged)
 rule("""
     arith.bitcast arith.extf arith.extsi arith.extui arith.fptosi arith.fptoui arith.index_cast arith.index_castui
