@@ -1,8 +1,6 @@
 """Elementwise ops, products, reductions and segments."""
 
-from irtool.dialects.quirks.common import (
-    is_constant,
-)
+from irtool.dialects.quirks.common import is_constant
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import elementwise, ranges, reductions, segments
 from irtool.dialects.rules.common import merged, scalars, unchanged
@@ -12,6 +10,7 @@ from irtool.dialects.rules.operands import rank_only
 from irtool.shapes import (
     UNKNOWN,
     Dim,
+    Handle,
     Shape,
     Tensor,
     all_known,
@@ -65,6 +64,14 @@ def select(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
 def select_v2(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
     shape = vague_broadcast(condition.shape, broadcasting(then, otherwise))
     return Tensor(shape, handle=any_of([then, otherwise]).handle)
+
+
+@quirk("AddN")
+def add_n(inputs: list[Tensor]) -> Tensor:
+    """The subtypes of variants are merged, and those that have none are passed over."""
+    held = zip(*[tensor.subtypes for tensor in inputs if tensor.subtypes], strict=True)
+    subtypes = tuple(Tensor(merged(*parts), parts[0].dtype) for parts in held)
+    return Tensor(merged(inputs), handle=Handle(subtypes) if subtypes else None)
 
 
 @quirk("AccumulateNV2")
