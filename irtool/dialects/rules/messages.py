@@ -23,7 +23,8 @@ class Message:
             if wire_type == _VARINT:
                 self._fields[field] += islice(numbers, 1)
             elif wire_type == _LENGTH_DELIMITED or wire_type in _FIXED_WIDTHS:
-                self._fields[field].append(bytes(islice(stream, _FIXED_WIDTHS.get(wire_type) or next(numbers, 0))))
+                width = _FIXED_WIDTHS.get(wire_type) or next(numbers, 0)
+                self._fields[field].append(bytes(islice(stream, min(width, len(serialized)))))
             else:
                 break
 
