@@ -8,16 +8,17 @@ from irtool import ir
 from irtool.dialects.conversion import constant_of, shape_of, tensor_of
 from irtool.dialects.registry import evaluator, rule
 from irtool.dialects.signatures import find_signature
-from irtool.shapes import UNKNOWN, Tensor, all_known
+from irtool.shapes import UNKNOWN, Element, Tensor, all_known, tracked_count
 from irtool.syntax.op_forms import is_registered
 
 from ..engine.inferrer import Inferrer, Tensors
-from .combining import is_static, shape, subtypes
+from .combining import is_static, shape, subtypes, with_shape
 from .known import Known
 from .op_sets import CONSTANTS, NEVER_FOLDED
 
 _ALWAYS_FOLDED_BITS = 8 * 8192
 _ALLOWED_GROWTH = 2
+_WIDEST_NUMBER_BYTES = 8
 
 
 class Folder:
@@ -33,6 +34,10 @@ class Folder:
             return (constant_of(value),) if isinstance(value, ir.ElementsAttr) and len(op.results) == 1 else None
         if op.name == "tf.PlaceholderWithDefault":  # One that is fed has become an argument.
             return (operands[0].constant,) if operands[0].constant else None
+        if len(op.results) == 1 and is_static(op.results[0].type) and (splat := _splat_result(op, operands)):
+            result = tensor_of(op.results[0].type)
+            count = tracked_count(result.shape, result.dtype)
+            return (result._replace(value=None if count is None else splat * count),)
         if op.name in _HELD_SHAPES:
             return _held_shape(op)
         if op.name in _SHORTCUTS and operands and (shown := _SHORTCUTS[op.name](op, operands)):
@@ -51,14 +56,38 @@ class Folder:
         return tuple([result if _is_whole(result) else result._replace(value=None) for result in results])
 
 
+def splat_of(op: ir.Operation, operands: Sequence[Known], constant: Tensor | None) -> Element | None:
+    """The one value of all the elements of a result that has folded to `constant`."""
+    if constant is None:
+        return None
+    elements = constant.value or _splat_result(op, operands)
+    attribute = op.attributes.get("value") if op.name in CONSTANTS else None
+    if not elements and isinstance(attribute, ir.DenseAttr) and len(attribute.data) <= _WIDEST_NUMBER_BYTES:
+        elements = ir.DenseAttr(with_shape(attribute.type, ()), attribute.data).elements()
+    return elements[0] if elements and len(set(elements)) == 1 else None
+
+
+def _splat_result(op: ir.Operation, operands: Sequence[Known]) -> tuple[Element] | None:
+    """The value of every element, for the ops where one operand can decide it."""
+    splats = [operand.splat for operand in operands]
+    if op.name == "tf.Fill" and splats[1] is not None:
+        return (splats[1],)
+    if op.name == "tf.Pow" and splats[1] == 0:
+        return (1,)
+    return (False,) if op.name == "tf.LogicalAnd" and False in splats else None
+
+
 def _is_whole(tensor: Tensor) -> bool:
     return tensor.value is not None and UNKNOWN not in tensor.value
 
 
 def _runs_kernel(op: ir.Operation) -> bool:
     signature = find_signature(op.name)
-    if not signature or signature.is_stateful or op.name in NEVER_FOLDED or not is_registered(op.name):
+    if not signature or signature.is_stateful or op.name in NEVER_FOLDED:
         return False
+    required = signature.attributes.keys() - signature.defaults.keys()
+    if not is_registered(op.name) and not (required.issubset(op.attributes) and evaluator.find(op.name)):
+        return False  # Nothing derives its attributes from its types, and many such ops have no kernel.
     if any(tensor_of(result.type).dtype in ("variant", "resource") for result in op.results):
         return False
     return _bits(op.results) <= max(_ALWAYS_FOLDED_BITS, _ALLOWED_GROWTH * _bits(op.operands))

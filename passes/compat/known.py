@@ -3,17 +3,19 @@
 from irtool import ir
 from irtool.dialects.conversion import shape_of, tensor_of
 from irtool.interning import Interned
-from irtool.shapes import Dims, Tensor
+from irtool.shapes import Dims, Element, Tensor
 
 
 class Known(Interned):
     """`constant` is set for a folded value, even one too large for its elements to be tracked.
 
+    `splat` is the value of all its elements, if they have one.
     `elements` are those of a vector that can be traced one by one, and `producer` is the op that they come from.
     `output_shape` is an argument's `tf._output_shapes`.
     """
 
     constant: Tensor | None = None
+    splat: Element | None = None
     elements: Dims | None = None
     producer: str = ""
     output_shape: ir.StaticShape = None
@@ -26,7 +28,7 @@ def constant_only(known: Known | None) -> Known | None:
     """What survives an Identity, an island or a call: a whole constant, but no single elements."""
     if known is None or known.constant is None:
         return None
-    return Known(known.constant) if known.producer else known
+    return Known(known.constant, known.splat) if known.producer else known
 
 
 def shown_to_rule(type: ir.Type, known: Known, partial: bool) -> Tensor:

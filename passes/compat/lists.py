@@ -1,5 +1,7 @@
 """TensorLists: a new list takes its element type from what is later written to it."""
 
+from collections.abc import Iterator
+
 from irtool import ir
 
 from ..engine.casts import make_cast
@@ -24,21 +26,26 @@ _COPIES = frozenset({"tf.Identity", "tf.IdentityN", "tf.StopGradient"})
 
 
 def constructor(solver: Solver, op: ir.Operation) -> None:
-    """Only writes that are all of one static type count, and only if every user of the list is understood."""
     (handle,) = op.results
-    if can_be_refined(handle.type):
-        users, is_complete = _users(op)
-        writes = [user for user in users if user.name in _WRITTEN_OPERAND]
-        types = set(map(_written_type, writes))
-        if is_complete and len(types) == 1 and is_static(*types):
-            solver.replace(handle, with_subtypes(with_shape(handle.type, ()), (*types,)))
-        elif is_complete:
-            for write in writes:
-                solver.watch(write.operands[_WRITTEN_OPERAND[write.name]], op)
-        for user in users:
-            if user.name == "tf.TensorListElementShape":
-                _bypass_element_shape(solver, user, op.operands[CONSTRUCTORS[op.name]])
+    if can_be_refined(handle.type) and (element := _search(solver, op)):
+        solver.replace(handle, with_subtypes(with_shape(handle.type, ()), (element,)))
     solver.infer(op)
+
+
+def _search(solver: Solver, constructor: ir.Operation) -> ir.Type | None:
+    """The one static type of all that is written to a list, if every user of the list is understood."""
+    element = None
+    for user in _users(constructor):
+        if user is None:
+            return None
+        if user.name in _WRITTEN_OPERAND:
+            written = _written_type(user)
+            if not is_static(written) or written is not (element := element or written):
+                solver.watch(user.operands[_WRITTEN_OPERAND[user.name]], constructor)
+                return None
+        elif user.name == "tf.TensorListElementShape":
+            _bypass_element_shape(solver, user, constructor.operands[CONSTRUCTORS[constructor.name]])
+    return element
 
 
 def _written_type(write: ir.Operation) -> ir.Type:
@@ -47,20 +54,17 @@ def _written_type(write: ir.Operation) -> ir.Type:
     return with_shape(type, sizes[1:] if sizes else None) if write.name in _WRITE_ROWS else type
 
 
-def _users(constructor: ir.Operation) -> tuple[list[ir.Operation], bool]:
-    """The ops that touch a list or a later version of it, and whether those are all."""
-    users = [constructor]
+def _users(constructor: ir.Operation) -> Iterator[ir.Operation | None]:
+    """The ops that touch a list or a later version of it, in TensorFlow's order. None is one that it does not know."""
+    yield constructor
     pending = list(constructor.results)
     seen = set(pending)
     while pending:
         for user, position in reversed(pending.pop().uses):
             versions = _next_versions(user, position)
-            if versions is None:
-                return users, False
-            users.append(user)
-            pending += [version for version in versions if version not in seen]
-            seen.update(versions)
-    return users, True
+            yield None if versions is None else user
+            pending += [version for version in versions or () if version not in seen]
+            seen.update(versions or ())
 
 
 def _next_versions(user: ir.Operation, position: int) -> list[ir.Value] | None:

@@ -51,12 +51,13 @@ def _entering_types(
 
 def _kept_by(solver: Solver, body: ir.Operation, types: list[ir.Type]) -> list[ir.Type]:
     """As much of `types` as a body that cannot be refined keeps, found by solving a copy of it."""
+    returned = solver.result_types(body)
     for _ in range(_TRIPS if ir.has_body(body) else 0):
-        kept = list(map(joined, types, solver.try_alone(body, tuple(types))))
+        kept = list(map(joined, types, map(merged, returned, solver.try_alone(body, tuple(types)))))
         if kept == types:
             return types
         types = kept
-    return list(map(joined, types, ir.function_type(body).results))
+    return list(map(joined, types, returned))
 
 
 def _invariant(operand: ir.Type, result: ir.Type, argument: ir.Type) -> ir.Type:

@@ -27,11 +27,6 @@ CONSTANTS = ops("Const arith.constant")
 
 CASTS = ops("Cast tensor.cast")
 
-COMMUTATIVE = ops("""
-    AddN AddV2 ApproximateEqual BitwiseAnd BitwiseOr BitwiseXor Equal LogicalAnd LogicalOr Mul NotEqual RiscAdd
-    SquaredDifference
-""")
-
 NEVER_FOLDED = (SAME_TYPE | NATIVE) | ops("""
     AllToAll CollectiveAssignGroupV2 CrossReplicaSum DeviceIndex FakeParam Identity Placeholder PlaceholderV2
     ReadFile StatelessMultinomial StatelessParameterizedTruncatedNormal StatelessRandomBinomial

@@ -11,11 +11,11 @@ from irtool.dialects.registry import quirk, rule
 
 from ..engine.inferrer import Inferrer, Rule
 from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
-from .folding import Folder
+from .commuting import new_order
+from .folding import Folder, splat_of
 from .known import Known, constant_only, shown_to_rule
 from .op_sets import (
     CASTS,
-    COMMUTATIVE,
     CONSTANTS,
     NATIVE,
     PASS_THROUGH,
@@ -52,7 +52,7 @@ class PlainOps:
 
     def outcome(self, op: ir.Operation, operands: Sequence[Known]) -> Outcome:
         """It depends only on the op's name, attributes and types, and on `operands`."""
-        if op.name in COMMUTATIVE and (order := _constants_last(operands)):
+        if order := new_order(op, operands):
             return Outcome([], order, None)
         constants = self._folder.fold(op, operands)
         error = None
@@ -69,7 +69,8 @@ class PlainOps:
             if op.name == "tf.Identity" and operands:
                 known = constant_only(operands[0])
             elif constant or elements:
-                known = Known(constant, elements, op.name if elements or op.name in CONSTANTS else "")
+                producer = op.name if elements or op.name in CONSTANTS else ""
+                known = Known(constant, splat_of(op, operands, constant), elements, producer)
             if known or type is not result.type:
                 changes.append((result.index, type, known))
         return Outcome(changes, None, error)
@@ -98,9 +99,3 @@ class PlainOps:
 def _retyped(result: ir.Type, operand: ir.Type) -> ir.Type:
     """The type of `operand`, which may be a ref, with the dtype of `result`."""
     return with_subtypes(with_shape(result, shape(operand)), subtypes(operand))
-
-
-def _constants_last(operands: Sequence[Known]) -> list[int] | None:
-    """MLIR's folder moves the constant operands of a commutative op to the end."""
-    order = sorted(range(len(operands)), key=lambda position: operands[position].constant is not None)
-    return None if order == sorted(order) else order

@@ -52,7 +52,7 @@ class Solver:
             for argument, attributes in zip(function.body.arguments, listed.items, strict=False):
                 match isinstance(attributes, ir.DictAttr) and attributes.get("tf._output_shapes"):
                     case ir.ArrayAttr(items=[ir.ShapeAttr(shape=shape)]):
-                        self.known[argument] = Known(None, None, "", shape)
+                        self.known[argument] = Known(None, None, None, "", shape)
 
     def settle(self, function: ir.Operation) -> Task[None]:
         """Visit the waiting ops of a function until there are none."""
