@@ -103,7 +103,7 @@ class Library:
         if op not in self._definitions:
             if op in self.functions:
                 definition: Definition | None = stated_definition(self.functions[op].signature, self.attributes)
-            elif not re.fullmatch(r"_?[A-Z][\w>]*", op, re.ASCII):
+            elif not re.fullmatch(r"_*[A-Z][\w>]*", op, re.ASCII):
                 raise GraphError(f"'{op}' is neither an op nor a function of the library")
             elif (definition := registered_definition(op)) is None and op in self._op_defs:
                 definition = stated_definition(self._op_defs[op], self.attributes)

@@ -38,15 +38,13 @@ class Places:
         return f"fused[{quote(f'{op}:')}, {place}]"
 
     def _frames(self, key: str) -> list[str]:
-        """Innermost first."""
+        """Innermost first, which is the order of TensorFlow's older format and the reverse of its newer one."""
         info = self._debug_info
         if key in info.name_to_trace_id:
-            trace = info.traces_by_id[info.name_to_trace_id[key]]
-        elif key in info.traces:
-            trace = info.traces[key]
+            ids = info.traces_by_id[info.name_to_trace_id[key]].frame_id[-_KEPT_FRAMES:]
+            frames = [info.frames_by_id[id] for id in reversed(ids)]
         else:
-            return []
-        frames = [info.frames_by_id[id] for id in trace.frame_id[:_KEPT_FRAMES]] or trace.file_line_cols[:_KEPT_FRAMES]
+            frames = info.traces[key].file_line_cols[:_KEPT_FRAMES] if key in info.traces else []
         return [
             f"{quote(info.files[frame.file_index])}:{max(frame.line, 0)}:{max(frame.col, 0)}"
             for frame in frames

@@ -162,7 +162,7 @@ def test_a_bad_graph_gets_a_clear_error(load, text, message):
 def test_files_of_the_wrong_kind(load, tmp_path):
     with pytest.raises(irtool.Error, match="not a binary GraphDef: it is truncated"):
         load(binary(X)[:-3])
-    with pytest.raises(irtool.Error, match="must be named .pbtxt"):
+    with pytest.raises(irtool.Error, match=r"must be named \.pbtxt"):
         load(X.encode())
     with pytest.raises(irtool.Error, match="the folder is not a SavedModel"):
         irtool.load(tmp_path)
@@ -226,10 +226,28 @@ def test_a_loop_whose_functions_disagree_about_a_dtype_keeps_its_own(load):
     assert result_types(irtool.parse(module.text(debug_info=True)), "loop") == ["tensor<i32>"]
 
 
-def test_a_stack_trace_goes_into_the_location(load):
-    frames = "file_line_cols { file_index: 0 line: 7 col: 2 } file_line_cols { file_index: 1 line: 30 }"
-    module = load(X + f'debug_info {{ files: ["layer.py", "train.py"] traces {{ key: "x@" value {{ {frames} }} }} }}')
+@pytest.mark.parametrize(
+    "trace",
+    [
+        'traces { key: "x" value { file_line_cols { line: 7 col: 2 } file_line_cols { file_index: 1 line: 30 } } }',
+        """frames_by_id { key: 1 value { file_index: 1 line: 30 } } frames_by_id { key: 2 value { line: 7 col: 2 } }
+        traces_by_id { key: 9 value { frame_id: [1, 2] } } name_to_trace_id { key: "x@" value: 9 }""",
+    ],
+    ids=["older", "newer"],
+)
+def test_a_stack_trace_goes_into_the_location(load, trace):
+    module = load(X + f'debug_info {{ files: ["layer.py", "train.py"] {trace} }}')
     assert user_frame(module, op_named(module, "x")) == ("layer.py", 7, 2)
+
+
+def test_types_that_the_text_of_an_op_implies_are_given(load):
+    index = node("index", "Neg", "c", T="type: DT_INT32")
+    switch = node("switch", "_SwitchN", "x", "index", T=FLOAT, num_outs="i: 2")
+    merge = node("merge", "Merge", "switch", "switch:1", T=FLOAT, N="i: 2")
+    listed = node("list", "TensorListReserve", "c", "merge:1", element_dtype=FLOAT, shape_type="type: DT_INT32")
+    module = load(X + constant("DT_INT32", [], "") + index + switch + merge + listed)
+    assert result_types(module, "list") == ["tensor<!tf_type.variant<tensor<*xf32>>>"]
+    assert str(irtool.parse(str(module))) == str(module)
 
 
 def test_long_chains_of_nodes_and_of_calls_need_no_recursion(load):

@@ -135,11 +135,10 @@ def _yield(op: ir.Operation, _: Symbols) -> None:
 
 
 CHECKS: dict[str, Check] = {
-    **dict.fromkeys(("tf.LegacyCall", "tf.PartitionedCall", "tf.StatefulPartitionedCall"), _call),
-    "tf.TPUPartitionedCall": _call,
-    "tf.If": _if,
-    "tf.Case": _case,
-    "tf.While": _while,
+    **{f"tf.{kind}Call": _call for kind in ("Legacy", "Partitioned", "StatefulPartitioned", "TPUPartitioned")},
+    **dict.fromkeys(("tf.If", "tf.StatelessIf"), _if),
+    **dict.fromkeys(("tf.Case", "tf.StatelessCase"), _case),
+    **dict.fromkeys(("tf.While", "tf.StatelessWhile"), _while),
     "tf.IfRegion": _if_region,
     "tf.CaseRegion": _case_region,
     "tf.WhileRegion": _while_region,
