@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+import irtool
+from irtool.dialects.conversion import static_shape
 from irtool.dialects.evaluators.numbers import rounded
 from irtool.shapes import UNKNOWN, Tensor
 
@@ -50,6 +52,22 @@ def tensor(word):
     elements = array.ravel().tolist()
     dtype = dtype or next((_DTYPES[type(element)] for element in elements if type(element) in _DTYPES), "i32")
     return Tensor(array.shape, dtype, tuple(rounded(e, dtype) if isinstance(e, float) else e for e in elements))
+
+
+def as_input(tensor):
+    if tensor.value is None:
+        return static_shape(tensor.shape)
+    array = np.array([None if element is UNKNOWN else element for element in tensor.value]).reshape(tensor.shape)
+    return irtool.PartialValue(array) if UNKNOWN in tensor.value else array.astype(tensor.dtype[0] + "4")
+
+
+def as_attribute(value):
+    return static_shape(value) if isinstance(value, tuple) and UNKNOWN in value else value
+
+
+def infer(case):
+    attributes = {name: as_attribute(value) for name, value in case.attributes.items()}
+    return irtool.infer_shapes(case.op, list(map(as_input, case.operands)), **attributes)
 
 
 _DTYPES = {bool: "i1", float: "f32", str: "string"}

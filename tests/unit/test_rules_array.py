@@ -2,13 +2,11 @@
 
 import re
 
-import numpy as np
 import pytest
-from op_rows import lines, row
+from op_rows import infer, lines, row
 
 import irtool
 from irtool.dialects.conversion import static_shape
-from irtool.shapes import UNKNOWN
 
 VALID = """
     Abs [2,?] -> [2,?]
@@ -132,18 +130,6 @@ INVALID = """
     Range =3 =1 =1 -> Requires start <= limit
     SpaceToBatchND [2,5] =[2] =[[0,0]] -> evenly divisible by 2
 """
-
-
-def as_input(tensor):
-    if tensor.value is None:
-        return static_shape(tensor.shape)
-    array = np.array([None if element is UNKNOWN else element for element in tensor.value]).reshape(tensor.shape)
-    return irtool.PartialValue(array) if UNKNOWN in tensor.value else array.astype(tensor.dtype[0] + "4")
-
-
-def infer(case):
-    attributes = {name: static_shape(v) if isinstance(v, tuple) else v for name, v in case.attributes.items()}
-    return irtool.infer_shapes(case.op, list(map(as_input, case.operands)), **attributes)
 
 
 @pytest.mark.parametrize("line", lines(VALID))

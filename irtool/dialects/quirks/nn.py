@@ -5,11 +5,11 @@ from typing import Any
 
 from irtool.dialects.quirks.common import Rule, is_static
 from irtool.dialects.registry import quirk
-from irtool.dialects.rules import activations, boxes, normalization, random, signal, top_k
+from irtool.dialects.rules import activations, boxes, image, normalization, random, signal, top_k
 from irtool.dialects.rules.common import fixed, unchanged
 from irtool.dialects.rules.operands import rank_only
 from irtool.dialects.rules.windows import channel_axis
-from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor, concat, replace_dim, subshape
+from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor, concat, replace_dim, require, subshape
 
 quirk("DrawBoundingBoxes")(unchanged)
 quirk("TridiagonalMatMul")(fixed("* * * [...,m,k] -> [...,m,k]"))
@@ -40,6 +40,12 @@ def batch_norm_gradient(
 def approximate_top_k(input: Tensor, **attributes: Any) -> Shape:
     is_known = input.dim(attributes["reduction_dimension"]) is not UNKNOWN
     return top_k.approximate_top_k(input, **attributes) if is_known else None
+
+
+@quirk("ExtractGlimpse ExtractGlimpseV2")
+def glimpse(*operands: Tensor, uniform_noise: bool, noise: str) -> Shape:
+    require(not uniform_noise or noise in ("", "uniform"), "uniform_noise and noise disagree")
+    return image.glimpse(*operands)
 
 
 @quirk("CombinedNonMaxSuppression")

@@ -1,45 +1,66 @@
 """Sparse and ragged tensors, sets and strings."""
 
+from functools import wraps
 from typing import Any
 
 from irtool.dialects.quirks import math
 from irtool.dialects.quirks.common import (
+    Rule,
     ignoring_operands,
     ignoring_values,
     is_constant,
+    is_ranked,
     needing_constants,
-    only_if,
 )
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import parsing, ragged, sets, sparse, sparse_matrices
 from irtool.dialects.rules.common import fixed, unknown
 from irtool.dialects.rules.operands import rank_only
 from irtool.dialects.rules.reductions import without_axes
-from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, element_count, merge
+from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, merge
 
 quirk("RaggedBincount SetSize SparseReduceMaxSparse SparseReduceSumSparse")(unknown)
 quirk("SparseSparseMaximum SparseSparseMinimum")(fixed("[?,?] [?] [?] [?,?] [?] [?] -> [?,?] [?]"))
 quirk("AddManySparseToTensorsMap")(ignoring_values(sparse.store_rows))
 quirk("SerializeManySparse")(ignoring_values(sparse.serialize_rows))
 quirk("SparseBincount")(needing_constants(sparse.bincount, 2, 3))
-quirk("RaggedFillEmptyRows")(ignoring_operands(ragged.fill_empty_rows, 1, 2))
+quirk("RaggedFillEmptyRows")(ignoring_values(ragged.fill_empty_rows))
 quirk("DenseToSparseSetOperation")(ignoring_operands(sets.dense_with_sparse, 1))
 quirk("SparseToSparseSetOperation")(ignoring_operands(sets.sparse_with_sparse, 0, 3))
+quirk("RaggedTensorToTensor")(ignoring_operands(ragged.to_dense, 3))
 quirk("ReduceJoin")(math.reduction)
 
 
-def _has_known_length(vector: Tensor) -> bool:
-    return isinstance(element_count(vector.shape), int)
+def _needing_dense_ranks(rule: Rule) -> Rule:
+    """`rule`, giving up unless the rank of each sparse matrix that it takes or gives is known."""
+
+    @wraps(rule)
+    def checked(*operands: Tensor, **attributes: Any) -> Any:
+        results = rule(*operands, **attributes)
+        matrices = [operand for operand in operands if operand.dtype == "variant"]
+        matrices += [results] if isinstance(results, Tensor) else []
+        return results if all(matrix.subtypes and is_ranked(matrix.subtypes[0]) for matrix in matrices) else None
+
+    return checked
 
 
-quirk("SparseMatrixZeros")(only_if(sparse_matrices.zeros, _has_known_length))
-quirk("SparseTensorToCSRSparseMatrix")(only_if(sparse_matrices.from_sparse, _has_known_length, 2))
+quirk("SparseMatrixZeros")(_needing_dense_ranks(sparse_matrices.zeros))
+quirk("SparseTensorToCSRSparseMatrix")(_needing_dense_ranks(sparse_matrices.from_sparse))
+quirk("DenseToCSRSparseMatrix")(_needing_dense_ranks(sparse_matrices.from_dense))
+quirk("CSRSparseMatrixToSparseTensor")(_needing_dense_ranks(sparse_matrices.to_sparse))
+quirk("CSRSparseMatrixComponents")(_needing_dense_ranks(sparse_matrices.components))
+quirk("SparseMatrixMul SparseMatrixSoftmax SparseMatrixSparseCholesky")(
+    _needing_dense_ranks(sparse_matrices.same_matrix)
+)
+quirk("SparseMatrixAdd SparseMatrixSoftmaxGrad")(_needing_dense_ranks(sparse_matrices.matching_matrices))
+quirk("SparseMatrixTranspose")(_needing_dense_ranks(sparse_matrices.transpose))
+quirk("SparseMatrixSparseMatMul")(_needing_dense_ranks(sparse_matrices.times_sparse))
 
 
 @quirk("SparseFillEmptyRows")
 def fill_empty_rows(indices: Tensor, values: Tensor, dense_shape: Tensor, default: Tensor) -> list[Shape]:
-    _, filled, rows, _ = sparse.fill_empty_rows(indices, values, dense_shape, default)
-    return [(UNKNOWN, *dense_shape.dims(1)), filled, rows, indices.dims(2)[:1]]
+    _, *others = sparse.fill_empty_rows(indices, values, dense_shape, default)
+    return [(UNKNOWN, *dense_shape.dims(1)), *others]
 
 
 @quirk("SparseReduceMax SparseReduceSum")
@@ -60,9 +81,6 @@ def count_ragged(splits: Tensor, values: Tensor, weights: Tensor) -> list[Shape]
 def ragged_gather(*operands: Any, result_dtypes: list[str]) -> list[Shape]:
     *splits, values = ragged.ragged_gather(*operands, result_dtypes=result_dtypes)
     return [*map(rank_only, splits), values]
-
-
-quirk("RaggedTensorToTensor")(ignoring_operands(ragged.to_dense, 3))
 
 
 @quirk("Substr")

@@ -10,6 +10,7 @@ rule("AdjustContrastv2")(fixed("[...,h,w,c] [] -> [...,h,w,c]"))
 rule("AdjustHue AdjustSaturation")(fixed("[...,h,w,c] -> [...,h,w,c]"))
 rule("HSVToRGB RGBToHSV")(fixed("[...,3] -> [...,3]"))
 rule("DecodeGif")(fixed("[] -> [?,?,?,3]"))
+rule("DecodeWebP")(fixed("[] -> *"))  # It accepts other formats too, and gives those no axis of frames.
 rule("EncodeJpeg EncodeJpegVariableQuality")(fixed("[?,?,?] -> []"))
 rule("EncodePng")(fixed("[...,?,?,?] -> [...]"))
 rule("ExtractJpegShape")(fixed("[] -> [3]"))
@@ -17,7 +18,7 @@ rule("ExtractJpegShape")(fixed("[] -> [3]"))
 
 def size_vector(vector: Tensor, count: int) -> Dims:
     """The `count` sizes that an operand holds."""
-    same(*vector.dims(1), count)
+    same(vector.dims(1)[0], count)
     return tuple([checked_size(size, "A size") for size in vector.ints() or unknown_dims(count)])
 
 
@@ -54,11 +55,6 @@ def _depth(channels: int) -> Dim:
 def decode(contents: Tensor, *, channels: int) -> Dims:
     scalars(contents)
     return UNKNOWN, UNKNOWN, _depth(channels)
-
-
-@rule("DecodeWebP")
-def decode_frames(contents: Tensor, *, channels: int) -> Dims:
-    return (UNKNOWN, *decode(contents, channels=channels))
 
 
 @rule("DecodeImage")

@@ -48,7 +48,7 @@ def max_pool_by_operands(
 
 
 def _four(vector: Tensor) -> Dims:
-    same(*vector.dims(1), 4)
+    same(vector.dims(1)[0], 4)
     return vector.ints() or unknown_dims(4)
 
 

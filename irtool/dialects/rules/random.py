@@ -58,7 +58,7 @@ def samples_per_parameter(shape: Tensor, parameters: Tensor) -> Shape:
 def multinomial(logits: Tensor, num_samples: Tensor, *seeds: Tensor) -> Dims:
     scalars(num_samples)
     for seed in seeds:
-        same(*seed.dims(1), 2)
+        same(seed.dims(1)[0], 2)
     return logits.dims(2)[0], checked_size(num_samples.scalar(), "num_samples")
 
 

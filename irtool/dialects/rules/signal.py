@@ -99,7 +99,7 @@ def microfrontend(
 ) -> Dims:
     """The window is given in milliseconds."""
     require(frame_stride > 0, f"frame_stride must be positive, got {frame_stride}")
-    frames = _frame_count(*audio.dims(1), window_size * sample_rate // 1000, window_step * sample_rate // 1000)
+    frames = _frame_count(audio.dims(1)[0], window_size * sample_rate // 1000, window_step * sample_rate // 1000)
     return ceil_div(frames, frame_stride), num_channels * (left_context + 1 + right_context)
 
 

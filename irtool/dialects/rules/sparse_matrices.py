@@ -44,8 +44,8 @@ def zeros(dense_shape: Tensor, *, type: str) -> Tensor:
 def from_sparse(indices: Tensor, values: Tensor, dense_shape: Tensor) -> Tensor:
     count, rank = indices.dims(2)
     same(count, *values.dims(1))
-    same(rank, *dense_shape.dims(1))
-    return _matrix(spelled_sizes(dense_shape), values.dtype)
+    rank = same(rank, *dense_shape.dims(1))
+    return _matrix(spelled_sizes(dense_shape._replace(shape=(rank,))), values.dtype)
 
 
 @rule("DenseToCSRSparseMatrix")

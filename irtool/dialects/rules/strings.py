@@ -1,17 +1,16 @@
 """Strings and Unicode."""
 
 from irtool.dialects.registry import rule
-from irtool.dialects.rules.common import fixed, scalar, scalars, unchanged
+from irtool.dialects.rules.common import fixed, scalars, unchanged
 from irtool.dialects.rules.reductions import reduction
 from irtool.dialects.rules.segments import counted_segments
-from irtool.shapes import UNKNOWN, Shape, Tensor, broadcast, element_count, merge
+from irtool.shapes import UNKNOWN, Shape, Tensor, broadcast, element_count, merge, require
 
 rule("""
     AsString DecodeBase64 EncodeBase64 StaticRegexFullMatch StaticRegexReplace StringLength StringLower StringStrip
     StringToHashBucket StringToHashBucketFast StringToHashBucketStrong StringToNumber StringUpper UnicodeScript
     UnicodeTranscode _TensorToHashBucketFast
 """)(unchanged)
-rule("StringFormat")(scalar)
 rule("StringSplit StringSplitV2")(fixed("[?] [] -> [?,2] [?] [2]"))
 rule("StringNGrams")(fixed("[?] [n] -> [?] [n]"))
 rule("ReduceJoin")(reduction)
@@ -22,6 +21,13 @@ rule("UnsortedSegmentJoin")(counted_segments)
 def regex(input: Tensor, *patterns: Tensor) -> Shape:
     scalars(*patterns)
     return input.shape
+
+
+@rule("StringFormat")
+def format_tensors(inputs: list[Tensor], *, template: str, placeholder: str) -> Shape:
+    places = template.count(placeholder) if placeholder else 0
+    require(places == len(inputs), f"The template has {places} placeholders, but there are {len(inputs)} inputs")
+    return ()
 
 
 @rule("StringJoin")

@@ -32,13 +32,13 @@ def convolution(
     lhs: Tensor,
     rhs: Tensor,
     *parameters: Tensor,
-    window_strides: Ints,
     padding: str,
-    explicit_padding: Ints,
-    lhs_dilation: Ints,
-    rhs_dilation: Ints,
-    batch_group_count: int,
-    dimension_numbers: str,
+    window_strides: Ints = (),
+    explicit_padding: Ints = (),
+    lhs_dilation: Ints = (),
+    rhs_dilation: Ints = (),
+    batch_group_count: int = 1,
+    dimension_numbers: str = "",
 ) -> Shape:
     shape = lhs.at_least(2) or rhs.at_least(2)
     if shape is None:
