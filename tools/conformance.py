@@ -10,7 +10,7 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-# The figures in the last line that `score.py` prints for each suite.
+# The figures in the last line that `score.py` prints for each suite. `precise` leaves out a count of 0.
 _SAME_TEXT = {"identical": r"(\d+)/\d+ identical"}
 _SCORED = {
     **dict.fromkeys(["print", "modules", "ops", "registry", "models"], _SAME_TEXT),
