@@ -14,6 +14,7 @@ _KINDS = {kind.__name__: kind for kind in (bool, int, float, str, tuple)} | {"li
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 _QUOTED = r""" "[^"]*" | '[^']*' | \{[^{}]*\} """
+# The opening of a nest; or a pass with its options, the nests that close after it, and a comma.
 _ELEMENT = rf"""(?x) \s*+ (?P<name>[\w.-]*+) \s*+
     (?: (?P<opening>\() | (?: \{{ (?P<options>(?:{_QUOTED}|[^"'{{}}])*+) \}} )? (?P<closings>[\s)]*+) (?:,|\Z) )"""
 _OPTION = rf"(?x) (?P<key>[^\s=]+) (?: = (?: (?P<quoted>{_QUOTED}) | (?P<bare>\S*) ) )?"
@@ -99,18 +100,19 @@ def run_step(module: ir.Module, step: Step) -> None:
     try:
         for target in _modules_at(module, step.depth):
             step.definition.function(target, **step.options)
-        reported = module.diagnostics[start:]
-        if step.definition.fails_on_reported_errors and any(each.severity == "error" for each in reported):
-            raise ir.Error([])
+        has_errors = any(diagnostic.severity == "error" for diagnostic in module.diagnostics[start:])
+        if not has_errors or not step.definition.fails_on_reported_errors:
+            return
     except ir.Error as error:
-        reported = module.diagnostics[start:]
-        del module.diagnostics[start:]
-        raise ir.Error(reported + error.diagnostics) from None
+        module.diagnostics += error.diagnostics
     except Exception as error:
         crash = plugins.describe_crash(f"pass '{step.name}' crashed", error)
         if not crash.file and isinstance(step.definition.implementation, str):
             raise  # Our own fault is not the input's, and keeps its traceback.
         raise ir.Error([crash]) from error
+    failure = ir.Error(module.diagnostics[start:])
+    del module.diagnostics[start:]
+    raise failure
 
 
 def verify_after(module: ir.Module, step: Step) -> None:

@@ -35,6 +35,7 @@ FLAGS = {
     "mlir-timing": Flag("Print the time of each phase to standard error"),
     "allow-unregistered-dialect": Flag("Accepted: every dialect is always allowed"),
     "mlir-disable-threading": Flag("Accepted: there is only one thread"),
+    "mlir-print-op-on-diagnostic": Flag("Accepted: a diagnostic quotes the source line instead"),
     "help": Flag("Show this text"),
     "version": Flag("Show the version"),
 }

@@ -45,8 +45,7 @@ class _Driver:
         if self.input == "-" and sys.stdin and sys.stdin.isatty():
             print("(reading standard input: end it with Ctrl-D, or see tf-opt --help)", file=sys.stderr)
         source = read_input(self.input)
-        is_split = isinstance(source, ir.Source) and self.flags.get("split-input-file")
-        pieces = _split(source) if isinstance(source, ir.Source) and is_split else [source]
+        pieces = _split(source) if self.flags.get("split-input-file") and isinstance(source, ir.Source) else [source]
         outputs = [output for piece in pieces for output in ([f"{_SPLIT_MARKER}\n"], self._process(piece))][1:]
         destination = self.flags.get("o", "-")
         if destination == "-" or not self.has_failed:
