@@ -6,10 +6,12 @@ from irtool import ir
 from irtool.syntax.attribute_builder import AttributeBuilder, faults_at
 from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.parser import ReadError, Token
+from irtool.syntax.printed_aliases import written_out
 from irtool.syntax.scalars import integer
 from irtool.syntax.strings import quote
 
 UNKNOWN = ir.LocationAttr(("unknown",))
+_MAX_INNER_LOCATIONS = 8
 # The pieces of a location's text that matter: an alias, or a string with any line and column.
 LOCATION_PIECE = re.compile(r'#[\w$.-]+|"(?:[^"\\]++|\\.)*+"(?:\s*:\s*\d{1,10}(?:\s*:\s*\d{1,10})?)?|//.*', re.ASCII)
 
@@ -40,7 +42,7 @@ class LocationBuilder(AttributeBuilder):
         except ReadError as error:
             raise ReadError(position, error.message) from None
         finally:
-            self._is_resolving = was_resolving
+            self._is_resolving, self.position = was_resolving, position
         return resolved[text]
 
     def location(self, opening: tuple[Token, Token], _: ir.LocationAttr, closing: Token) -> str:
@@ -50,11 +52,18 @@ class LocationBuilder(AttributeBuilder):
         return token.match[1]
 
     def location_attribute(self, text: str) -> ir.Attribute:
-        return self.resolve(text, self.position)
+        if text.count("loc(") > _MAX_INNER_LOCATIONS:
+            raise ReadError(self.position, f"a location has more than {_MAX_INNER_LOCATIONS} others in its metadata")
+        location = self.resolve(text, self.position)
+        try:
+            self.measures[location] = self.measure([], len(written_out(location)))
+        except ir.Error as error:
+            raise ReadError(self.position, error.diagnostics[0].message) from None
+        return location
 
     def aliased_attribute(self, name: Token) -> ir.Attribute:
         if name.text not in self.aliases.attributes and name.text in self.aliases.locations:
-            return self.resolve(name.text, name.start)
+            return self.location_attribute(name.text)
         return super().aliased_attribute(name)
 
     def define_location(self, name: Token, text: str) -> None:

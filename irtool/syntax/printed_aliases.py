@@ -9,7 +9,7 @@ from collections import Counter
 from irtool import ir
 
 # Written out, locations that share their parts can grow exponentially.
-_MAX_LOCATION_LENGTH = 1 << 20
+_MAX_LOCATION_LENGTH = 1 << 18
 _AFFINE = r'"(?:[^"\\]++|\\.)*+"|affine_(map|set)<(?:[^<>]|(?<=-)>|[<>]=)*+>'
 
 Aliased = ir.LocationAttr | str
@@ -23,12 +23,9 @@ class PrintedAliases:
         # Those that must be defined above the module. The rest, being ops' locations, are defined below it.
         self._early: set[Aliased] = set()
         self._names: dict[Aliased, str] = {}
-        self._written_out: dict[ir.LocationAttr, str] = {}
 
     def number(self) -> bool:
         """Name the aliases that were met, and say whether there are any."""
-        if not self._enabled:
-            return False
         counts = Counter[str]()
         for aliased in sorted(self._depths, key=lambda aliased: (self._depths[aliased], _kind(aliased))):
             kind = _kind(aliased)
@@ -38,7 +35,7 @@ class PrintedAliases:
 
     def definitions(self, early: bool) -> str:
         return "".join(
-            f"{name} = {aliased if isinstance(aliased, str) else f'loc({self._spell(aliased)})'}\n"
+            f"{name} = {aliased if isinstance(aliased, str) else self._spell(aliased)}\n"
             for aliased, name in self._names.items()
             if (aliased in self._early) == early
         )
@@ -55,22 +52,24 @@ class PrintedAliases:
         return self._names.get(text, "")
 
     def op_location(self, location: ir.LocationAttr) -> str:
+        if not self._enabled:
+            return f"loc({written_out(location)})"
         self._visit(location, is_early=False)
-        return f"loc({self._name(location)})"
+        return f"loc({self._names.get(location)})"
 
     def argument_location(self, location: ir.LocationAttr) -> str:
+        if not self._enabled:
+            return self.op_location(location)
         self._visit(location, is_early=True)
-        return f"loc({self._spell(location)})"
+        return self._spell(location)
 
     def location_attribute(self, location: ir.LocationAttr) -> str:
-        self._visit(location, is_early=True)
-        return self._name(location) if self._enabled else f"loc({self._name(location)})"
-
-    def _name(self, location: ir.LocationAttr) -> str:
-        return self._names.get(location, "") if self._enabled else self._written_out[location]
+        text = self.argument_location(location)
+        return self._names.get(location, text)
 
     def _spell(self, location: ir.LocationAttr) -> str:
-        return "".join([part if isinstance(part, str) else self._name(part) for part in location.parts])
+        parts = [part if isinstance(part, str) else self._names.get(part, "") for part in location.parts]
+        return f"loc({''.join(parts)})"
 
     def _visit(self, location: ir.LocationAttr, is_early: bool) -> None:
         """Meet a location and then its parts, without recursion: a call stack is a long chain."""
@@ -80,18 +79,27 @@ class PrintedAliases:
             children = [part for part in current.parts if not isinstance(part, str)]
             if is_leaving:
                 self._depths[current] = 1 + max([self._depths[child] for child in children], default=0)
-                if not self._enabled:
-                    self._write_out(current, children)
             elif current not in (self._early if is_early else self._depths):
                 self._depths.setdefault(current, 0)
                 if is_early:
                     self._early.add(current)
                 pending += [(current, True), *[(child, False) for child in reversed(children)]]
 
-    def _write_out(self, location: ir.LocationAttr, children: list[ir.LocationAttr]) -> None:
-        if sum([len(self._written_out[child]) for child in children]) > _MAX_LOCATION_LENGTH:
+
+def written_out(location: ir.LocationAttr) -> str:
+    """The text inside `loc(…)`, with no aliases."""
+    pieces, length = [], 0
+    pending: list[str | ir.LocationAttr] = [location]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, str):
+            pieces.append(part)
+            length += len(part)
+        else:
+            pending += part.parts[::-1]
+        if length > _MAX_LOCATION_LENGTH:
             raise ir.Error(f"a location is over {_MAX_LOCATION_LENGTH} characters long when written without aliases")
-        self._written_out[location] = self._spell(location)
+    return "".join(pieces)
 
 
 def _kind(aliased: Aliased) -> str:

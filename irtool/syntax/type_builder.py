@@ -157,4 +157,10 @@ class TypeBuilder(Parser):
 
 
 def _leaf_length(part: Part) -> int:
-    return 1 + sum([len(field) for field in vars(part).values() if isinstance(field, str | bytes | tuple)])
+    length = 1
+    for field in [*vars(part).values()]:
+        if isinstance(field, str | bytes | tuple):
+            length += len(field)
+        elif isinstance(field, ir.Type):
+            length += len(field.text)
+    return length
