@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from math import prod
+from itertools import permutations
+from math import inf, prod
 
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import UNKNOWN, Atom, Call, Dim, Expr, Symbol, Unknown, bounds, call, of_atom, remembered
+
+_MAX_CASE_SPLITS = 2
 
 required_equalities: ContextVar[list[tuple[Dim, Dim]] | None] = ContextVar("required_equalities", default=None)
 """While this holds a list, `same` adds to it each equality that involves a symbol."""
@@ -26,20 +29,20 @@ class collecting_equalities:  # Named like the function that it is used as.
 def less_equal(a: Dim, b: Dim) -> bool | None:
     if isinstance(a, int) and isinstance(b, int):
         return a <= b
-    return True if _at_most(a, b) else False if _at_most(b + 1, a) else None
+    return True if _least_gap(a, b) >= 0 else False if _least_gap(b, a) > 0 else None
 
 
 def less(a: Dim, b: Dim) -> bool | None:
-    return less_equal(a + 1, b)
+    reverse = less_equal(b, a)
+    return None if reverse is None else not reverse
 
 
-@remembered
 def equal(a: Dim, b: Dim) -> bool | None:
     if isinstance(a, int) and isinstance(b, int):
         return a == b
-    if isinstance(a, Unknown) or isinstance(b, Unknown):
+    if a is UNKNOWN or b is UNKNOWN:
         return None
-    return True if plain(a) == plain(b) else False if less(a, b) or less(b, a) else None
+    return True if plain(a) == plain(b) else False if _least_gap(a, b) > 0 or _least_gap(b, a) > 0 else None
 
 
 def same(a: Dim, b: Dim) -> Dim:
@@ -60,7 +63,15 @@ def product(dims: Iterable[Dim]) -> Dim:
 
 
 def total(dims: Iterable[Dim]) -> Dim:
-    return sum(dims, start=0)
+    """The sum. The two parts of a tensor that was cut, `min(n, 1)` and `max(n - 1, 0)`, add up to `n` again."""
+    result = sum(dims, start=0)
+    binary = [extreme for extreme, factor in _extremes_in(result) if factor == 1 and len(extreme.arguments) == 2]
+    for low, high in permutations(binary, 2):
+        p, q = low.arguments
+        for r, s in permutations(high.arguments) if (low.function, high.function) == ("min", "max") else ():
+            if p - q + s - r == 0:
+                return result - of_atom(low) - of_atom(high) + p + s
+    return result
 
 
 def ceil_div(dividend: Dim, divisor: Dim) -> Dim:
@@ -75,11 +86,11 @@ def divide_evenly(dividend: Dim, divisor: Dim) -> Dim:
 
 
 def minimum(*dims: Dim) -> Dim:
-    return _extreme("min", dims, _at_most)
+    return _extreme("min", dims, lambda a, b: _least_gap(a, b) >= 0)
 
 
 def maximum(*dims: Dim) -> Dim:
-    return _extreme("max", dims, lambda a, b: _at_most(b, a))
+    return _extreme("max", dims, lambda a, b: _least_gap(b, a) >= 0)
 
 
 def broadcast_dims(a: Dim, b: Dim) -> Dim:
@@ -104,9 +115,7 @@ def as_size(dim: Dim) -> Dim:
 
 def plain(dim: Dim) -> Dim:
     """`dim` without the marks of `as_size`."""
-    if isinstance(dim, Expr) and dim.is_marked:
-        return _rebuild(dim, of_atom, plain)
-    return dim
+    return _unmarked(dim, 0) if isinstance(dim, Expr) and dim.is_marked else dim
 
 
 def substitute(dim: Dim, replacement: Callable[[Symbol], Dim]) -> Dim:
@@ -117,6 +126,11 @@ def substitute(dim: Dim, replacement: Callable[[Symbol], Dim]) -> Dim:
 def brief(dim: Dim) -> str:
     """A size as messages show it."""
     return str(dim) if isinstance(dim, int) else "?"
+
+
+@remembered
+def _unmarked(dim: Dim, _: Dim) -> Dim:
+    return _rebuild(dim, of_atom, plain)
 
 
 def _rebuild(dim: Dim, replacement: Callable[[Symbol], Dim], mark: Callable[[Dim], Dim]) -> Dim:
@@ -160,23 +174,41 @@ def _call(function: str, arguments: list[int | Expr]) -> Dim:
 
 
 def _is_one_or_among(part: int | Expr, parts: set[int | Expr]) -> bool:
-    """Whether `part` is `max(other part, at most 1)`, and so changes nothing when broadcast."""
+    """Whether `part` is `max(other part, at most 1)` or `min(other part, 1)`, and so changes nothing when broadcast."""
     larger = [argument for argument in _arguments("max", part) if bounds(argument)[1] > 1]
-    return len(larger) == 1 and larger[0] != part and larger[0] in parts
+    capped = [argument for argument in _arguments("min", part) if argument != 1]
+    return any(len(rest) == 1 and rest[0] != part and rest[0] in parts for rest in (larger, capped))
 
 
 @remembered
-def _at_most(a: Dim, b: Dim) -> bool:
+def _least_gap(a: Dim, b: Dim) -> float:
+    """A lower bound of `b - a`."""
     if isinstance(a, Unknown) or isinstance(b, Unknown):
-        return False
-    (least, most), (lower, upper) = bounds(a), bounds(b)
-    if most <= lower or least > upper:
-        return most <= lower
-    return any(
-        bounds(plain(high) - plain(low))[0] >= 0
-        for low in {a, *_arguments("min", a), *_upper_by_dividend(a)}
-        for high in {b, *_arguments("max", b)}
+        return -inf
+    gap = bounds(b)[0] - bounds(a)[1]
+    # Bounds alone miss what cancels, which takes a symbol that occurs twice.
+    parts = [dim for dim in (a, b) if isinstance(dim, Expr)]
+    if sum([part.weight for part in parts]) == len({symbol for part in parts for symbol in part.symbols}):
+        return gap
+    return max(gap, *[_least(plain(b) - plain(low), _MAX_CASE_SPLITS) for low in (a, *_upper_by_dividend(a))])
+
+
+def _least(dim: Dim, splits: int) -> float:
+    """A lower bound, sharpened by putting each argument of a `min` or `max` in its place in turn."""
+    least = bounds(dim)[0]
+    for extreme, coefficient in _extremes_in(dim)[:1] if splits else ():
+        rest = dim - of_atom(extreme) * coefficient
+        cases = [_least(rest + argument * coefficient, splits - 1) for argument in extreme.arguments]
+        least = max(least, max(cases) if (extreme.function == "max") == (coefficient > 0) else min(cases))
+    return least
+
+
+def _extremes_in(dim: Dim) -> list[tuple[Call, int]]:
+    """The terms that are a multiple of a `min` or a `max`."""
+    terms = (
+        [(monomial[0], factor) for monomial, factor in dim.terms if len(monomial) == 1] if isinstance(dim, Expr) else []
     )
+    return [(atom, factor) for atom, factor in terms if isinstance(atom, Call) and atom.function in ("min", "max")]
 
 
 def _upper_by_dividend(dim: int | Expr) -> tuple[int | Expr, ...]:

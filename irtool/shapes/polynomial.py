@@ -130,10 +130,10 @@ def remembered(function: Function) -> Function:
         holder = a if isinstance(a, Expr) else b
         if not isinstance(holder, Expr):
             return function(a, b)
-        key = (function, a, b)
-        if key not in holder.answers:
-            holder.answers[key] = function(a, b)
-        return holder.answers[key]
+        answer = holder.answers.get(key := (function, a, b))
+        if answer is None:
+            answer = holder.answers[key] = function(a, b)
+        return answer
 
     return cast(Function, remembering)
 
@@ -181,10 +181,10 @@ class Expr(_Compound):
         return self * -1
 
     def __sub__(self, other: Dim) -> Dim:
-        return self + -other
+        return _difference(self, other)
 
     def __rsub__(self, other: Dim) -> Dim:
-        return -self + other
+        return _difference(other, self)
 
     def __floordiv__(self, other: Dim) -> Dim:
         return _quotient(self, other)
@@ -269,15 +269,27 @@ def exact_quotient(dividend: Dim, divisor: Dim) -> Dim | None:
 
 
 @remembered
+def _difference(a: Dim, b: Dim) -> Dim:
+    if isinstance(a, Unknown) or isinstance(b, Unknown):
+        return UNKNOWN
+    return polynomial([*terms_of(a), *[(monomial, -coefficient) for monomial, coefficient in terms_of(b)]])
+
+
+@remembered
 def _quotient(dividend: Dim, divisor: Dim) -> Dim:
     if isinstance(dividend, Unknown) or isinstance(divisor, Unknown) or divisor == 0:
         return UNKNOWN
     if isinstance(divisor, Expr):
+        common = gcd(*[coefficient for _, coefficient in terms_of(dividend) + divisor.terms])
+        if common > 1:
+            return dividend // common // (divisor // common)
         exact = exact_quotient(dividend, divisor)
         return call("//", dividend, divisor) if exact is None else exact
     if divisor < 0:
         return -dividend // -divisor
     terms = terms_of(dividend)
+    if isinstance(dividend, Expr) and all(coefficient < 0 for monomial, coefficient in terms if monomial):
+        return -((divisor - 1 - dividend) // divisor)
     whole = polynomial((monomial, c // divisor) for monomial, c in terms if not monomial or c % divisor == 0)
     rest = dividend - whole * divisor
     return whole + (_irreducible_quotient(rest, divisor) if isinstance(rest, Expr) else rest // divisor)

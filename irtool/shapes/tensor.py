@@ -7,23 +7,31 @@ from typing import NamedTuple, cast
 from irtool.shapes.dims import less_equal
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr
-from irtool.shapes.shape import Dims, Shape, element_count, normalize_axis, unknown_dims, with_rank
+from irtool.shapes.shape import Dims, Shape, normalize_axis, unknown_dims, with_rank
 
 Element = Dim | float | complex | str
 """Only integer and boolean tensors hold expressions, a boolean's being worth 0 or 1. Any may hold `UNKNOWN`."""
 
 INTEGER_DTYPES = frozenset({"i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "index"})
 
-# Shape computations are made of short integer vectors; other values only ever matter as scalars and short lists.
+_COUNTING_DTYPES = INTEGER_DTYPES | {"i1"}
+
+# Shape computations are made of short integer vectors and masks;
+# other values only ever matter as scalars and short lists.
 MAX_INTEGER_ELEMENTS = 1024
 MAX_OTHER_ELEMENTS = 16
 
 
 def tracked_count(shape: Shape, dtype: str) -> int | None:
     """The number of elements, if it is known and small enough for them to be tracked."""
-    count = element_count(shape)
-    limit = MAX_INTEGER_ELEMENTS if dtype in INTEGER_DTYPES else MAX_OTHER_ELEMENTS
-    return count if isinstance(count, int) and count <= limit else None
+    if shape is None:
+        return None
+    count = 1
+    for size in shape:
+        if not isinstance(size, int):
+            return 0 if 0 in shape else None
+        count *= size
+    return count if count <= (MAX_INTEGER_ELEMENTS if dtype in _COUNTING_DTYPES else MAX_OTHER_ELEMENTS) else None
 
 
 class Handle(NamedTuple):

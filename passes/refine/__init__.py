@@ -48,7 +48,7 @@ def refine(module: ir.Module, inputs: Sequence[str] = ()) -> Solution:
         if any(finding.runs is Runs.ALWAYS for finding, _ in findings):
             break
         has_changed = retyper.write(facts, solver.sources, {finding.op for finding, _ in findings})
-        if not has_changed or not (solver.learned_backward or findings):
+        if not has_changed or not (solver.needs_another_round or findings):
             break
     for finding, calls in findings:
         report_finding(module, finding, calls)

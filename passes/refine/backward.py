@@ -25,7 +25,7 @@ def learn_rank(frame: Frame, op: ir.Operation, operand: ir.Value, rank: int) -> 
     shape = with_symbols(frame.facts[chain[-1]]._replace(shape=unknown_dims(rank)), chain[-1]).shape
     for link in chain:
         frame.facts[link] = frame.facts[link]._replace(shape=shape)
-    frame.solver.learned_backward = True
+    frame.late_ranks += chain
     return True
 
 

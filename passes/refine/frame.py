@@ -97,6 +97,8 @@ class Frame:
         """The frame that each call ends up with; those from a loop's earlier trips are only in `reached`."""
         self.reached: dict[tuple[Frame, Runs], ir.Operation] = {}
         self.loop_heads: dict[ir.Value, Tensor] = {}
+        self.late_ranks: list[ir.Value] = []
+        """The values that got their rank from a use, until they are settled."""
         # The state of the walk.
         self.runs = Runs.ALWAYS
         self.may_learn = True
@@ -145,16 +147,3 @@ class Frame:
         earlier = self.findings.get(op)
         if earlier is None or earlier.runs > self.runs:
             self.findings[op] = Finding(op, self.runs, message, case)
-
-    def settle(self, values: Iterable[ir.Value]) -> None:
-        """Apply the equalities known now to values that were recorded before them."""
-        for value in values:
-            if fact := self.facts.get(value):
-                resolved = self.equalities.resolve(fact)
-                if resolved != fact:
-                    self.facts[value] = resolved
-                    self.solver.learned_backward |= _number_count(resolved) > _number_count(fact)
-
-
-def _number_count(fact: Tensor) -> int:
-    return sum(isinstance(size, int) for size in fact.shape or ())

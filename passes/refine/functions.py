@@ -12,6 +12,7 @@ from ..engine.inferrer import Tensors
 from ..engine.tasks import Task
 from .frame import Frame, Outcome
 from .regions import run_blocks
+from .settling import settle
 
 if TYPE_CHECKING:
     from .solver import Solver
@@ -42,8 +43,7 @@ def _run_body(frame: Frame, arguments: Tensors) -> Task[None]:
     frame.define(function, formals, arguments)
     given = {formal: frame.facts[formal] for formal in formals}
     results = yield run_blocks(frame, function.regions[0])
-    if frame.equalities.learned:
-        frame.settle(list(frame.facts))
+    settle(frame, list(frame.facts) if frame.equalities.learned else ())
     frame.arguments = frame.read(formals)
     # The arguments' types must go on admitting whatever the callers pass.
     frame.facts.update(given)

@@ -11,6 +11,7 @@ from irtool.shapes.polynomial import next_serial
 from ..engine.inferrer import Tensors
 from ..engine.tasks import Task, run_tasks
 from .frame import Frame, Outcome, Runs, declared
+from .settling import settle
 from .structure import wrapped_values
 from .widening import enter_loop, widen
 
@@ -36,12 +37,14 @@ def run_region(frame: Frame, op: ir.Operation, region: ir.Region, arguments: Ten
     outer = frame.runs, frame.may_learn, frame.diverges
     frame.runs, frame.may_learn, frame.diverges = max(frame.runs, runs), True, False
     known = len(frame.equalities.learned)
+    outer_ranks, frame.late_ranks = frame.late_ranks, []
     entry = region.blocks[0]
     frame.define(op, entry.arguments, arguments)
     given = {argument: frame.facts[argument] for argument in entry.arguments}
     results = yield run_blocks(frame, region)
-    if len(frame.equalities.learned) > known:
-        frame.settle(result for block in region.blocks for top in block for op in top.walk() for result in op.results)
+    defined = (result for block in region.blocks for top in block for op in top.walk() for result in op.results)
+    settle(frame, defined if len(frame.equalities.learned) > known else ())
+    frame.late_ranks = outer_ranks
     frame.facts.update(given)
     outcome = Outcome(results, frame.equalities.undo(known), frame.diverges)
     frame.runs, frame.may_learn, frame.diverges = outer

@@ -69,7 +69,7 @@ class Solver:
         self.roots: list[Frame] = []
         self.sources: dict[ir.Value, dict[ir.Value, None]] = {}
         """For each value that control flow or a call defines, the values that arrive there."""
-        self.learned_backward = False
+        self.needs_another_round = False
         self.steps: dict[tuple[object, ...], Step] = {}
         self.needed: dict[ir.Operation, set[ir.Operation]] = {}
         self.frames: dict[ir.Operation, dict[Tensors, Frame]] = {}
@@ -95,13 +95,14 @@ class Solver:
         self.frames.setdefault(function, {})
 
     def visit(self, frame: Frame, op: ir.Operation) -> Task[None] | None:
-        handler = _HANDLERS.get(op.name)
-        if handler:
-            return handler(frame, op)
-        if op.regions or op in self.call_graph.holder:
-            return run_attached(frame, op)
-        step(frame, op)
-        return None
+        if self.is_plain(op):
+            step(frame, op)
+            return None
+        return _HANDLERS.get(op.name, run_attached)(frame, op)
+
+    def is_plain(self, op: ir.Operation) -> bool:
+        """Whether `op` takes one step and no more."""
+        return not (op.name in _HANDLERS or op.regions or op in self.call_graph.holder)
 
     def link(self, targets: Iterable[ir.Value], sources: Iterable[ir.Value]) -> None:
         for target, source in zip(targets, sources, strict=False):

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from irtool import ir
+from irtool.dialects.binding import Node
 from irtool.dialects.consulted import required_ranks
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, ShapeError
 from irtool.shapes.dims import collecting_equalities
@@ -21,16 +22,21 @@ class Step(NamedTuple):
     is_complete: bool
     equalities: tuple[Equality, ...] = ()
     ranks: tuple[tuple[int, int], ...] = ()
-    failure: tuple[Rule, str] | None = None
+    failure: tuple[str, tuple[Rule, Node]] | None = None
 
 
-def step(frame: Frame, op: ir.Operation) -> None:
+def outcome_of(frame: Frame, op: ir.Operation) -> Step:
     solver = frame.solver
     operands = solver.variables.operands(frame, op) if op in solver.variables.writes else frame.read(op.operands)
     key = case_key(op, operands)
     outcome = solver.steps.get(key)
     if outcome is None:
         outcome = solver.steps[key] = _work_out(solver.inferrer, op, as_read_by(op, operands))
+    return outcome
+
+
+def step(frame: Frame, op: ir.Operation) -> None:
+    outcome = outcome_of(frame, op)
     if outcome.is_complete:
         frame.facts.update(zip(op.results, outcome.results, strict=True))
         return
@@ -38,8 +44,7 @@ def step(frame: Frame, op: ir.Operation) -> None:
         step(frame, op)
         return
     if outcome.failure:
-        rule, message = outcome.failure
-        frame.report(op, message, (rule, solver.inferrer.node(op, as_read_by(op, operands))))
+        frame.report(op, *outcome.failure)
     elif outcome.equalities:
         frame.learn(op, outcome.equalities)
     frame.facts.update(zip(op.results, map(with_symbols, outcome.results, op.results), strict=True))
@@ -48,13 +53,13 @@ def step(frame: Frame, op: ir.Operation) -> None:
 def _work_out(inferrer: Inferrer, op: ir.Operation, operands: Tensors) -> Step:
     rule, inferred, error, equalities = inferrer.infer(op, operands)
     if rule and inferred is None:
-        return Step(declared(op.results), False, failure=(rule, str(error)))
+        return Step(declared(op.results), False, failure=(str(error), (rule, inferrer.node(op, operands))))
     try:
         with collecting_equalities() as stated:
             types = [result.type for result in op.results]
             results = declared(op.results) if inferred is None else tuple(map(meet_declared, inferred, types))
     except ShapeError as conflict:
-        return Step(declared(op.results), False, failure=rule and (rule, str(conflict)))
+        return Step(declared(op.results), False, failure=rule and (str(conflict), (rule, inferrer.node(op, operands))))
     results = inferrer.fold(op, operands, results)
     equalities += tuple(stated)
     ranks = _ranks(inferrer, op, operands, rule) if rule else ()

@@ -21,7 +21,7 @@ from irtool.shapes import (
     plain,
     same,
 )
-from irtool.shapes.dims import collecting_equalities, substitute
+from irtool.shapes.dims import collecting_equalities, substitute, total
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.lattice import forget_newer, join, meet
 from irtool.shapes.polynomial import MAX_EXPRESSION_ATOMS, bounds, new_symbol, next_serial
@@ -47,6 +47,7 @@ def value_at(dim, point):
 
 OPERATIONS = [
     *((each, each) for each in (operator.add, operator.sub, operator.mul, operator.floordiv, operator.mod)),
+    (lambda x, y: total([x, y]), operator.add),
     (minimum, min),
     (maximum, max),
     (broadcast_dims, real_broadcast),
@@ -101,6 +102,11 @@ def test_expressions_bounds_and_comparisons_hold(seed):
         (broadcast_dims(a, 5), "5"),
         (broadcast_dims(b, maximum(b, 1 - a)), "b"),
         (plain(as_size(a - 2) + 2), "a"),
+        (broadcast_dims(a, minimum(a, 1)), "a"),
+        (4 * a // (4 * b), "a // b"),
+        (-(-a // 3), "(a + 2) // 3"),
+        (minimum(16, a + maximum(0, 16 - a)), "16"),
+        (total([minimum(a, 1), maximum(a - 1, 0)]), "a"),
     ],
 )
 def test_canonical_forms(size, spelled):
