@@ -27,16 +27,16 @@ def has_one_user(solver: Solver, function: ir.Operation) -> bool:
     return references[0] is references[-1]
 
 
-def accepts_pushes(solver: Solver, function: ir.Operation) -> bool:
-    """Whether the arguments of `function` may take the types of one user's operands."""
+def accepts_pushes(solver: Solver, op: ir.Operation, function: ir.Operation) -> bool:
+    """Whether the arguments of `function` may take the types of the operands of `op`."""
     if not ir.has_body(function) or function in solver.call_graph.recursive:
         return False
-    return has_one_user(solver, function) or _calls_agree(solver, function)
+    return has_one_user(solver, function) or _calls_agree(solver, op, function)
 
 
 def push(solver: Solver, op: ir.Operation, function: ir.Operation | None, types: Sequence[ir.Type]) -> Task[None]:
     """Overwrite the types of a function's arguments, if it accepts that, and solve it."""
-    if function and accepts_pushes(solver, function):
+    if function and accepts_pushes(solver, op, function):
         for argument, type in zip(function.body.arguments, types, strict=False):
             solver.force(argument, type)
         solver.pushers[function] = op
@@ -46,8 +46,8 @@ def push(solver: Solver, op: ir.Operation, function: ir.Operation | None, types:
         _warn_of_reuse(solver, op, function)
 
 
-def _calls_agree(solver: Solver, function: ir.Operation) -> bool:
-    """Whether only calls name `function`, all with the same operand types. A check resumes where the last stopped."""
+def _calls_agree(solver: Solver, op: ir.Operation, function: ir.Operation) -> bool:
+    """Whether only calls name `function`, all with the operand types of `op`. A check resumes where the last stopped."""
     calls = solver.call_graph.references[function]
 
     def operand_types(call: ir.Operation) -> list[ir.Type]:
@@ -60,7 +60,7 @@ def _calls_agree(solver: Solver, function: ir.Operation) -> bool:
     while count < len(calls) and calls[count].name in CALLEE_ATTRIBUTES and operand_types(calls[count]) == wanted:
         count += 1
     solver.agreeing_calls[function] = wanted, count
-    return count == len(calls)
+    return count == len(calls) and operand_types(op) == wanted
 
 
 def _warn_of_reuse(solver: Solver, op: ir.Operation, function: ir.Operation) -> None:
@@ -78,7 +78,7 @@ def call(solver: Solver, op: ir.Operation) -> Task[None]:
     if function is None:
         return
     operands = call_arguments(op)
-    if has_one_user(solver, function) and accepts_pushes(solver, function):
+    if has_one_user(solver, function) and accepts_pushes(solver, op, function):
         for argument, operand in zip(function.body.arguments, operands, strict=False):
             solver.learn(argument, constant_only(solver.known.get(operand)))
     yield push(solver, op, function, types_of(operands))

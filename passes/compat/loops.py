@@ -21,7 +21,7 @@ def functional_loop(solver: Solver, op: ir.Operation) -> Task[None]:
     body = solver.call_graph.function(op, "body")
     if body is None:
         return
-    if "shape_invariant" in op.attributes or accepts_pushes(solver, body):
+    if "shape_invariant" in op.attributes or accepts_pushes(solver, op, body):
         entering = _entering_types(solver, op, input_types(body), [each.operands for each in solver.returns_of(body)])
     else:
         entering = _kept_by(solver, body, types_of(op.operands))

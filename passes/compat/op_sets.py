@@ -33,7 +33,7 @@ NEVER_FOLDED = (SAME_TYPE | NATIVE) | ops("""
     StatelessRandomGammaV2 StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg StatelessRandomNormal
     StatelessRandomPoisson StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformInt
     StatelessTruncatedNormal TPUDummyInput XlaAllReduce XlaClusterOutput XlaConv XlaConvV2 XlaDot XlaDotV2
-    XlaDynamicSlice XlaDynamicUpdateSlice XlaEinsum XlaGather XlaKeyValueSort XlaPad XlaReplicaId XlaSharding ZerosLike
+    XlaDynamicSlice XlaDynamicUpdateSlice XlaEinsum XlaGather XlaKeyValueSort XlaPad XlaReplicaId XlaSetBound XlaSharding ZerosLike
 """)
 
 READ_PARTIAL_SHAPES = ops("""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from irtool import ir
 from irtool.dialects.binding import MalformedOpError, bind
 from irtool.dialects.conversion import static_shape, type_of
+from irtool.dialects.operand_ranks import has_accepted_ranks
 from irtool.dialects.registry import quirk, rule
 
 from ..engine.inferrer import Inferrer, Rule
@@ -88,6 +89,8 @@ class PlainOps:
             return current, None
         partial = op.name in READ_PARTIAL_SHAPES
         shown = tuple([shown_to_rule(type, known, partial) for type, known in zip(given, operands, strict=True)])
+        if not has_accepted_ranks(self._inferrer.node(op, shown)):
+            return current, None
         inference = self._inferrer.infer(op, shown)
         if inference.results is None:
             reported = op.name in REPORT_ERRORS and inference.error and type(inference.error) is not MalformedOpError
