@@ -1,5 +1,6 @@
 """Calling a rule or an evaluator with the operands and attributes that its parameters name."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise, repeat
@@ -63,7 +64,7 @@ class Binding:
         keywords = self.defaults.copy()
         for name in self.keywords if given else ():
             if name in given:
-                keywords[name] = self._checked(name, given[name])
+                self._take(name, given[name], keywords)
         for name in self._undefaulted:
             if name in ("results", "result_dtypes"):
                 keywords[name] = results if name == "results" else node.result_dtypes
@@ -77,17 +78,13 @@ class Binding:
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise MalformedOpError(f"Invalid operands or attributes ({error})") from error
 
-    def _checked(self, name: str, value: Any) -> Any:
+    def _take(self, name: str, value: Any, keywords: dict[str, Any]) -> None:
+        """An attribute of the wrong kind that the function can do without is stale, and TensorFlow ignores it too."""
         kind = self.kinds.get(name)
-        if kind is None:
-            return value
-        if kind in _KINDS:
-            fits = isinstance(value, _KINDS[kind])
-        else:
-            fits = isinstance(value, tuple) and all(map(isinstance, value, repeat(_KINDS[kind[5:-1]])))
-        if not fits:
+        if kind is None or _is_of_kind(value, kind) or _is_of_kind(value := _demangled(value), kind):
+            keywords[name] = value
+        elif name not in self.optional:
             raise MalformedOpError(f"Attribute '{name}' must be of type {kind}")
-        return value
 
     def _derive(self, node: Node) -> dict[str, Any]:
         """The attributes that the IR leaves out because the types of the operands and results imply them."""
@@ -136,6 +133,22 @@ class _Side:
 @lru_cache(maxsize=8192)
 def bind(op: str, function: Callable[..., Any]) -> Binding:
     return Binding(op, function)
+
+
+def _is_of_kind(value: Any, kind: str) -> bool:
+    if kind in _KINDS:
+        return isinstance(value, _KINDS[kind])
+    return isinstance(value, tuple) and all(map(isinstance, value, repeat(_KINDS[kind[5:-1]])))
+
+
+def _demangled(value: Any) -> Any:
+    """Early importers wrote a shape as the text of its proto: `tfshape$dim { size: 4 } dim { }`."""
+    if isinstance(value, tuple):
+        return tuple(map(_demangled, value))
+    if not isinstance(value, str) or not value.startswith("tfshape$"):
+        return value
+    sizes = [int(size or 0) for size in re.findall(r"dim\s*\{\s*(?:size:\s*(-?\d{1,19}))?", value)]
+    return _default_shape(None if re.search(r"unknown_rank:\s*true", value) else sizes)
 
 
 def _are_lengths(lengths: object, ports: Sequence[Port], count: int) -> bool:

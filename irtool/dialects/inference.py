@@ -45,7 +45,7 @@ def evaluate(node: Node, results: list[Tensor]) -> list[Tensor]:
 def _is_informative(value: tuple[Element, ...] | None, count: int | None, dtype: str) -> bool:
     if value is None or len(value) != count:
         return False
-    if dtype not in INTEGER_DTYPES and any(isinstance(element, Expr) for element in value):
+    if dtype not in INTEGER_DTYPES and dtype != "i1" and any(isinstance(element, Expr) for element in value):
         return False
     return not value or value.count(UNKNOWN) < len(value)
 
