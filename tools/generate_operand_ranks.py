@@ -34,7 +34,7 @@ def main() -> None:
         op = name.removeprefix("tf.")
         signature = signature_of(op)
         if rule.index.row(name) in FAMILIES.split() and signature.results and has_fixed_ranks(signature):
-            accepted = Search(op, Random(op), worker)._accepted_ranks()
+            accepted = Search(op, Random(op), worker).accepted_ranks()
             ports = [
                 ANY if port.length else spelled(ranks) for port, ranks in zip(signature.operands, accepted, strict=True)
             ]

@@ -1,5 +1,6 @@
 """What the worker asks of TensorFlow: its op definitions, its shape functions, its kernels and its pass."""
 
+import re
 from functools import lru_cache
 from itertools import chain
 from math import prod
@@ -44,12 +45,13 @@ def encoded(format: str) -> bytes:
     return bytes(files[format]().numpy())
 
 
-def run_pass(text: str, pipeline: str = "tf-shape-inference") -> str | None:
-    """TensorFlow's output, or None if it refuses the module."""
+def run_pass(text: str) -> str | None:
+    """TensorFlow's output, or None if it refuses the module or prints what is not IR, such as a negative size."""
     try:
-        return str(tf.mlir.experimental.run_pass_pipeline(text, pipeline))
-    except (tf.errors.OpError, UnicodeDecodeError):
+        output = str(tf.mlir.experimental.run_pass_pipeline(text, "tf-shape-inference"))
+    except (tf.errors.OpError, ValueError, MemoryError):
         return None
+    return output if output.startswith("module") and not re.search(r"tensor<[\d?x]*-\d", output) else None
 
 
 def accepted_ranks(sample: Sample, limit: int) -> list[list[int]]:

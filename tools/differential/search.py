@@ -50,7 +50,7 @@ class Search:
 
     def run(self, count: int) -> dict[Standing, list[Found]]:
         """Try for several times `count` distinct samples, to choose from."""
-        ranks = self._accepted_ranks()
+        ranks = self.accepted_ranks()
         for example in EXAMPLES.get(self.op, ()):
             self._try(self._from_example(example), insist=False)
         tries_left = count * _TRIES_PER_SAMPLE
@@ -87,7 +87,7 @@ class Search:
         complaints = [verdict.complaint for _, verdict in self.found["builds"].values()]
         return not self.found["runs"] and bool(complaints) and all(map(_NO_KERNEL.search, complaints))
 
-    def _accepted_ranks(self) -> list[list[int]]:
+    def accepted_ranks(self) -> list[list[int]]:
         """The ranks that each operand port may have."""
         for _ in range(5):
             sample = self._with_attributes({})

@@ -6,7 +6,8 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 
-from tools.soundness.checks import Fault, faults
+from tools.soundness import checks
+from tools.soundness.checks import Fault
 from tools.soundness.program import Program, Run
 from tools.soundness.reducer import reduce
 from tools.soundness.writer import write
@@ -29,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def first_fault(worker: Worker, program: Program, runs: list[Run], pipeline: str) -> Fault | None:
-    return next(faults(write(program), runs, pipeline, partial(worker.call, "complaint_about")), None)
+    return checks.first_fault(write(program), runs, pipeline, partial(worker.call, "complaint_about"))
 
 
 def show(worker: Worker, program: Program, fault: Fault) -> None:

@@ -1,8 +1,10 @@
 """What must be true of both passes' work on a program, given its runs."""
 
 import re
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import irtool
@@ -16,6 +18,8 @@ Claims = dict[str, SpelledShape]
 Reader = Callable[[str], str]
 """Gives TensorFlow's complaint about a module, if it has one."""
 
+MAX_CPU_SECONDS = 3
+
 _FUNCTIONS = {"min": min, "max": max, "broadcast": lambda *sizes: next((size for size in sizes if size != 1), 1)}
 
 
@@ -25,15 +29,24 @@ class Fault(NamedTuple):
     detail: str
 
 
-def faults(written: Written, runs: list[Run], pipeline: str, complaint_about: Reader) -> Iterator[Fault]:
+def first_fault(written: Written, runs: list[Run], pipeline: str, complaint_about: Reader) -> Fault | None:
+    signal.signal(signal.SIGVTALRM, _give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MAX_CPU_SECONDS)
     try:
         for kind, detail in _faults(written, runs, pipeline, complaint_about):
-            yield Fault(pipeline, kind, detail)
+            return Fault(pipeline, kind, detail)
     except ir.Error as error:
         if any(run.is_clean for run in runs):
-            yield Fault(pipeline, "error", str(error.diagnostics[-1]))
+            return Fault(pipeline, "error", str(error.diagnostics[-1]))
     except Exception as error:
-        yield Fault(pipeline, "crash", repr(error))
+        return Fault(pipeline, "crash", repr(error))
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    return None
+
+
+def _give_up(*interruption: object) -> None:
+    raise TimeoutError(f"no answer in {MAX_CPU_SECONDS} s")
 
 
 def _faults(written: Written, runs: list[Run], pipeline: str, complaint_about: Reader) -> Iterator[tuple[str, str]]:
@@ -82,28 +95,27 @@ def _wrong(kind: str, claims: Claims, runs: list[Run]) -> Iterator[tuple[str, st
 def _contradictions(
     claims: Claims, activation: Activation, outer: dict[str, int], entered: dict[str, dict[str, int]]
 ) -> Iterator[str]:
-    """A symbol keeps its size throughout the outermost activation that shows it.
+    """A symbol keeps its size from the first shape that shows it to the end of that execution of its block.
 
     `entered` has the sizes with which each running block began, so that a recursive call binds its own afresh.
     """
     entered = {activation.block: outer} | entered
-    sizes = dict(entered[activation.block])
-    pairs = [(name, claim, real) for name, real in activation.shapes.items() if (claim := claims.get(name)) is not None]
-    for _, claim, real in pairs:
-        for size, actual in zip(claim, real, strict=False):
-            if isinstance(size, str) and size.isidentifier():
-                sizes.setdefault(size, actual)
-    for name, claim, real in pairs:
-        if len(claim) != len(real) or not all(
-            _holds(size, actual, sizes) for size, actual in zip(claim, real, strict=True)
-        ):
+    sizes_after = [entered[activation.block]]
+    for name, real in activation.shapes.items():
+        pairs = zip(claims.get(name) or (), real, strict=False)
+        shown = {size: actual for size, actual in pairs if isinstance(size, str) and size.isidentifier()}
+        sizes_after.append(shown | sizes_after[-1])
+    sizes = sizes_after[-1]
+    for name, real in activation.shapes.items():
+        claim = claims.get(name)
+        if claim is not None and (len(claim) != len(real) or not all(map(partial(_holds, sizes), claim, real))):
             shown = {symbol: sizes[symbol] for symbol in re.findall(r"\w+", str(claim)) if symbol in sizes}
             yield f"{name} is said to be {list(claim)} but is {list(real)}" + f" where {shown}" * bool(shown)
     for inner in activation.inner:
-        yield from _contradictions(claims, inner, sizes, entered)
+        yield from _contradictions(claims, inner, sizes_after[inner.outer_shapes_before], entered)
 
 
-def _holds(size: int | str | None, actual: int, sizes: dict[str, int]) -> bool:
+def _holds(sizes: dict[str, int], size: int | str | None, actual: int) -> bool:
     if not isinstance(size, str):
         return size in (None, actual)
     try:

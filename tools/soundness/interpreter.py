@@ -52,7 +52,7 @@ class World:
         return handle
 
     def run_block(self, block: Block, arguments: Tensors, outer: Activation) -> Tensors:
-        activation, saved = Activation(block.name), self.values
+        activation, saved = Activation(block.name, len(outer.shapes)), self.values
         outer.inner.append(activation)
         self.values = dict(saved)
         try:
@@ -66,7 +66,8 @@ class World:
     def _define(self, values: list[Value], tensors: Tensors, activation: Activation) -> None:
         for value, tensor in zip(values, tensors, strict=True):
             self.values[value] = tensor
-            if tensor is not None:
+            # A TensorArray's handle is a scalar, but TensorFlow's types give it the two elements that it once had.
+            if tensor is not None and (value.dtype, value.role) != ("resource", "other"):
                 activation.shapes[value.name] = tensor._shape_tuple()
 
     def run(self, statement: Statement, activation: Activation) -> Tensors:

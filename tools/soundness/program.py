@@ -97,6 +97,7 @@ class Activation:
     """One execution of a block: the shape of each value, by name, and the executions of the blocks inside it."""
 
     block: str
+    outer_shapes_before: int = 0
     shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
     inner: list["Activation"] = field(default_factory=list)
 

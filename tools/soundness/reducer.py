@@ -21,6 +21,8 @@ def reduce(program: Program, still_fails: Callable[[Program], bool]) -> Program:
 
 
 def _edits(program: Program) -> Iterator[Callable[[], object]]:
+    for feed in program.feeds:
+        yield partial(setattr, program, "feeds", [feed])
     for block in program.main.blocks():
         for statement in reversed(block.statements):
             yield partial(_remove, program, block, statement)
@@ -41,8 +43,8 @@ def _remove(program: Program, block: Block, statement: Statement) -> None:
             gone.update(later.results)
     if block is program.main:
         # What the removed ops used may only be learned from while something needs it.
-        freed = [value for value in statement.inputs if value not in block.returns and not value.declared]
-        block.returns = [value for value in block.returns if value not in gone] + freed
+        freed = [value for value in statement.inputs if not value.declared]
+        block.returns = list(dict.fromkeys([value for value in block.returns if value not in gone] + freed))
 
 
 def _replace(program: Program, old: Value, new: Value) -> None:
@@ -59,7 +61,7 @@ def _replace(program: Program, old: Value, new: Value) -> None:
 
 
 def _weight(program: Program) -> int:
-    return sum(len(block.statements) + block.is_graph for block in program.main.blocks())
+    return len(program.feeds) + sum(len(block.statements) + block.is_graph for block in program.main.blocks())
 
 
 def _is_closed(program: Program) -> bool:
