@@ -48,6 +48,7 @@ VALID = f"""
     TensorListReserve [2] =3 ; TensorListSetItem $0 =0 [2,4] ; TensorListStack $0 =-1 -> [3,?,?]
     TensorListReserve =[-1,4] =3 ; TensorListSetItem $0 =0 [2,?] ; TensorListStack $0 =-1 -> [3,2,4]
     TensorListReserve =[2,4] =3 ; TensorListConcatV2 $0 =-1 [0] -> [6,4] [3]
+    TensorListReserve =[2,4] =3 ; TensorListConcatV2 $0 =-1 [3] -> [?,4] [3]
     TensorListReserve =[-1,4] =3 ; TensorListSetItem $0 =0 [2,4] ; TensorListConcatV2 $0 =-1 [3] -> [?,4] [3]
     {ROWS} TensorListStack $0 =-1 -> [5,2]
     {ROWS} TensorListGetItem $0 [] =[7] -> [2]
@@ -114,11 +115,10 @@ INVALID = f"""
     RestoreSlice [] [] ='4\\x205\\x20-' -> Invalid shape and slice specification
 """
 
-QUIRKS = f"""
+QUIRKS = """
     TensorArrayV3 =3 dtype='i32' -> [2] []
     StackV2 [] -> [2]
     IteratorV2 output_shapes=[[2]] ; IteratorGetNext $0 -> *
-    {VARIABLE} ResourceGather $0 [5] batch_dims=1 -> [4]
     RefSelect =0 [2,3] [2,4] -> *
 """
 

@@ -2,19 +2,30 @@
 
 from collections.abc import Sequence
 
-from irtool.dialects.quirks.common import ignoring_operands, is_constant, is_static
+from irtool.dialects.quirks.common import is_constant, is_static, only_if, ranks_only
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import collective, tpu, xla, xla_windows
-from irtool.dialects.rules.common import unknown
+from irtool.dialects.rules.common import Operand, unknown
 from irtool.dialects.rules.operands import rank_only
-from irtool.shapes import Shape, Tensor
+from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
 
 quirk("""
     ConfigureDistributedTPU DTensorReduceScatter InfeedDequeueTuple SetStaticDimensionBounds XlaDequantize
     XlaRemoveDynamicDimensionSize XlaSelfAdjointEig XlaSetBound XlaSvd _TPUDeviceOrdinalPlaceholder
 """)(unknown)
-quirk("CollectiveGatherV2")(ignoring_operands(collective.gather_v2, 1))
-quirk("CollectiveReduceScatterV2")(ignoring_operands(collective.reduce_scatter_rows, 1))
+quirk("XlaReduce XlaVariadicReduce")(ranks_only(xla.reduce))
+quirk("AllToAll")(only_if(collective.all_to_all, lambda groups: isinstance(groups.dim(-1), int) or not groups.shape, 1))
+
+
+@quirk("CollectiveGatherV2 CollectiveReduceScatterV2")
+def any_rows(tensor: Tensor, *others: Operand) -> Shape:
+    return concat((UNKNOWN,), subshape(tensor.at_least(1), 1))
+
+
+@quirk("XlaReduceScatter")
+def reduce_scatter(tensor: Tensor, groups: Tensor, dimension: Tensor) -> Shape:
+    is_known = isinstance(groups.dim(-1), int) and is_constant(dimension)
+    return collective.reduce_scatter(tensor, groups, dimension) if is_known else None
 
 
 @quirk("NcclReduce")
@@ -47,6 +58,7 @@ def static_gather(operand: Tensor, indices: Tensor, sizes: Tensor, *, dimension_
 
 @quirk("XlaPad")
 def pad(tensor: Tensor, value: Tensor, *paddings: Tensor) -> Shape:
+    value.dims(0)
     return xla_windows.pad(tensor, value, *paddings) if all(map(is_constant, paddings)) else rank_only(tensor.shape)
 
 

@@ -3,14 +3,64 @@
 from irtool.dialects.quirks.common import blur_results
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import lists, tensor_arrays
-from irtool.dialects.rules.common import scalar
+from irtool.dialects.rules.common import fixed, merged, scalar, unknown
 from irtool.dialects.rules.handles import NAME_PAIR
 from irtool.dialects.rules.list_contents import contents_of
-from irtool.shapes import Handle, Shape, Tensor, all_known, concat, merge
+from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, all_known, concat, merge, subshape
 
+quirk("""
+    TensorArray TensorArrayConcat TensorArrayGather TensorArrayGrad TensorArrayPack TensorArrayRead TensorArrayScatter
+    TensorArraySize TensorArraySplit TensorArrayUnpack TensorArrayWrite TensorArrayGatherV2 TensorArrayReadV2
+""")(unknown)
 quirk("TensorArraySplitV3")(scalar)
+quirk("TensorArrayConcatV2 TensorArrayConcatV3")(fixed("[2] -> * [?]"))
 quirk("TensorArrayGradV3")(blur_results(tensor_arrays.gradient, lambda shape: NAME_PAIR, 0))
 quirk("TensorArrayGradWithShape")(blur_results(tensor_arrays.gradient_with_shape, lambda shape: NAME_PAIR, 0))
+
+
+def _same_list(handle: Tensor, dtype: str, shape: Shape = ()) -> Tensor:
+    """A list that has no subtype gains an unranked one."""
+    return Tensor(shape, handle=Handle(handle.subtypes or (Tensor(None, dtype),)))
+
+
+@quirk("TensorListPushBack TensorListScatterIntoExistingList")
+def write_unchecked(handle: Tensor, written: Tensor, *indices: Tensor) -> Tensor:
+    if indices:
+        written.at_least(1)
+        indices[0].dims(1)
+    return _same_list(handle, written.dtype)
+
+
+@quirk("TensorListSetItem")
+def set_item(handle: Tensor, index: Tensor, item: Tensor) -> Tensor:
+    merge(contents_of(handle).bound, item.shape)
+    return _same_list(handle, item.dtype)
+
+
+@quirk("TensorListPushBackBatch")
+def push_back_batch(handles: Tensor, tensor: Tensor) -> Tensor:
+    return _same_list(handles, tensor.dtype, lists.push_back_batch(handles, tensor).shape)
+
+
+@quirk("TensorListConcatLists")
+def concat_lists(a: Tensor, b: Tensor, *, element_dtype: str = "") -> Tensor:
+    element = Tensor(merge(contents_of(a).bound, contents_of(b).bound), element_dtype)
+    return Tensor(merged(a, b), handle=Handle((element,)))
+
+
+def _end_to_end(handle: Tensor, element_shape: Shape) -> list[Shape]:
+    shape = merge(contents_of(handle).bound, element_shape)
+    return [concat((UNKNOWN,), subshape(shape, 1)), (UNKNOWN,)]
+
+
+@quirk("TensorListConcat")
+def concat_items(handle: Tensor, *, element_shape: Shape) -> list[Shape]:
+    return _end_to_end(handle, element_shape)
+
+
+@quirk("TensorListConcatV2")
+def concat_items_v2(handle: Tensor, element_shape: Tensor, leading_dims: Tensor) -> list[Shape]:
+    return _end_to_end(handle, element_shape.as_shape())
 
 
 @quirk("TensorListScatter TensorListScatterV2")

@@ -1,11 +1,11 @@
 """Variables, datasets, tables, queues and files, as TensorFlow's shape functions see them."""
 
-from irtool.dialects.quirks.common import is_static
+from irtool.dialects.quirks.common import is_static, only_if
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules.common import fixed, unchanged, unknown
 from irtool.dialects.rules.gathering import gather_nd, scatter_into
-from irtool.dialects.rules.variables import content
-from irtool.shapes import Shape, Tensor, concat, subshape
+from irtool.dialects.rules.variables import content, count_up_to
+from irtool.shapes import Shape, Tensor
 
 # The dialect derives the shapes of these from their result types, whatever their attributes say.
 quirk("""
@@ -13,20 +13,11 @@ quirk("""
 """)(unknown)
 quirk("""
     BarrierTakeMany GetDeadline KmeansPlusPlusInitialization NearestNeighbors RecordInput ReduceDataset RpcCall
-    RpcCheckStatus RpcClient RpcServer SparseAccumulatorTakeGradient
+    RpcCheckStatus RpcClient RpcServer ResourceAccumulatorTakeGradient SparseAccumulatorTakeGradient
 """)(unknown)
+quirk("ResourceCountUpTo")(only_if(count_up_to, lambda variable: bool(variable.subtypes)))
 quirk("QueueSizeV2")(unchanged)
 quirk("ResourceConditionalAccumulator StackV2")(fixed("-> [2]"))
-
-
-@quirk("ResourceGather")
-def gather(variable: Tensor, indices: Tensor, *, batch_dims: int) -> Shape:
-    """The batch sizes are taken from the variable, and not compared with those of the indices."""
-    shape = content(variable).at_least(batch_dims + 1)
-    if batch_dims < 0:
-        return None
-    picked = subshape(indices.at_least(batch_dims), batch_dims)
-    return concat(subshape(shape, 0, batch_dims), picked, subshape(shape, batch_dims + 1))
 
 
 @quirk("ResourceGatherNd")

@@ -11,6 +11,7 @@ from irtool.shapes import (
     Handle,
     Shape,
     Tensor,
+    all_known,
     concat,
     less_equal,
     maximum,
@@ -82,15 +83,17 @@ class Contents(NamedTuple):
     def stacked(self, wanted: Tensor, count: Dim) -> Shape:
         return concat((count,), self.common_shape(wanted, count))
 
-    def concatenated(self, wanted: Tensor) -> Shape:
-        """The items end to end. They may differ in their first size."""
-        items = self.items and row_of(self.items)
-        bound = Tensor(self.bound)
-        rows = Contents(self.length, _rest(self.declared), items, self.has_gaps, (row_of(bound),))
-        size = self.items.dim(0) if self.items else bound.dim(0)
-        if self.has_gaps and size != bound.dim(0):
+    def concatenated(self, wanted: Tensor, has_gap_sizes: bool = False) -> Shape:
+        """The items end to end. They may differ in their first size, which the reader may give for the unset ones."""
+        items = self.items and Tensor(subshape(self.items.shape, 1))
+        rows = Contents(self.length, _rest(self.declared), items, self.has_gaps, (Tensor(subshape(self.bound, 1)),))
+        blank_size = (self.bound or (UNKNOWN,))[0]
+        size = (self.items.shape or (UNKNOWN,))[0] if self.items else blank_size
+        if self.has_gaps and (has_gap_sizes or size != blank_size):
             size = UNKNOWN
-        return concat((self.length * size,), rows.common_shape(_rest(wanted), self.length))
+        # The kernel does not look at the list when the reader gives all the other sizes.
+        rest = all_known(_rest(wanted).as_shape()) or rows.common_shape(_rest(wanted), self.length)
+        return concat((self.length * size,), rest)
 
     def _takes_shape_from_items(self, wanted: Tensor) -> bool:
         """Whether a size is sure to be left open, so that a read fails unless a written item settles it."""

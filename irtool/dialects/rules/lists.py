@@ -127,7 +127,7 @@ def concat_items(handle: Tensor, *, element_shape: Shape) -> list[Shape]:
 @rule("TensorListConcatV2")
 def concat_items_v2(handle: Tensor, element_shape: Tensor, leading_dims: Tensor) -> list[Shape]:
     contents = contents_of(handle)
-    return [contents.concatenated(element_shape), (contents.length,)]
+    return [contents.concatenated(element_shape, element_count(leading_dims.shape) != 0), (contents.length,)]
 
 
 @rule("TensorListPushBackBatch")

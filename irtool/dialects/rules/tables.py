@@ -77,7 +77,7 @@ def insert(handle: Tensor, key: Tensor, value: Tensor) -> Tensor:
 
 @rule("TensorMapErase")
 def erase(handle: Tensor, key: Tensor) -> Tensor:
-    return Tensor((), handle=handle.handle)
+    return Tensor((), handle=handle.handle if slots_of(handle, _MAP) else None)
 
 
 @rule("TensorMapLookup")

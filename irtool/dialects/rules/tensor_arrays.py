@@ -1,11 +1,11 @@
 """TF1's TensorArrays. The handle says what never changes; the flow value, which orders the writes, says the rest.
 
-Files give a handle the shape [2] and kernels make it a scalar, so we give it none.
+Files give a V3 handle the shape [2] and kernels make it a scalar, so we give it none.
 """
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import scalar, scalars
-from irtool.dialects.rules.handles import LIST, slots_of
+from irtool.dialects.rules.handles import LIST, NAME_PAIR, slots_of
 from irtool.dialects.rules.list_contents import (
     ANY_SHAPE,
     Contents,
@@ -56,12 +56,13 @@ def tensor_array(size: Tensor, *, dtype: str = "", element_shape: Shape, dynamic
 
 @rule("TensorArray TensorArrayV2")
 def without_flow(size: Tensor, *, dtype: str = "", element_shape: Shape, dynamic_size: bool) -> Tensor:
-    return tensor_array(size, dtype=dtype, element_shape=element_shape, dynamic_size=dynamic_size)[0]
+    handle, _ = tensor_array(size, dtype=dtype, element_shape=element_shape, dynamic_size=dynamic_size)
+    return handle._replace(shape=NAME_PAIR)
 
 
 @rule("TensorArrayGrad TensorArrayGradV2")
 def gradient_without_flow(handle: Tensor, flow: Tensor) -> Tensor:
-    return gradient(handle, flow)[0]
+    return gradient(handle, flow)[0]._replace(shape=NAME_PAIR)
 
 
 @rule("TensorArrayGradV3")

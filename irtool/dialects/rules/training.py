@@ -27,7 +27,7 @@ def _optimizer(op: str) -> Callable[..., Shape]:
         if "indices" not in named:
             return merge(shape, gradient.shape)
         rows = merge(concat(named["indices"].dims(1), subshape(shape, 1)), gradient.shape)
-        return shape and concat(shape[:1], subshape(rows, 1))
+        return shape if shape == () else concat((Tensor(shape).dim(0),), subshape(rows, 1))
 
     return update
 

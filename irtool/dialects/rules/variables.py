@@ -2,7 +2,7 @@
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import fixed, merged, scalar, unchanged
-from irtool.dialects.rules.gathering import gather_along, gather_nd, scatter_into
+from irtool.dialects.rules.gathering import gather_nd, scatter_into
 from irtool.dialects.rules.handles import any_of, stated_shape
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, require, subshape
 
@@ -59,10 +59,12 @@ def count_up_to(variable: Tensor) -> Shape:
 
 @rule("ResourceGather")
 def gather(variable: Tensor, indices: Tensor, *, batch_dims: int) -> Tensor:
-    params = content(variable)
-    axis = batch_dims if batch_dims >= 0 or indices.rank is None else batch_dims + indices.rank
-    shape = gather_along(params, indices, Tensor((), "i32", (axis,)), batch_dims=batch_dims)
-    return Tensor(shape, handle=params.handle)
+    """The kernel takes the batch sizes from the variable, and does not compare them with those of the indices."""
+    if batch_dims < 0:
+        return Tensor()
+    shape, picked = content(variable).at_least(batch_dims + 1), subshape(indices.at_least(batch_dims), batch_dims)
+    gathered = concat(subshape(shape, 0, batch_dims), picked, subshape(shape, batch_dims + 1))
+    return Tensor(gathered, handle=content(variable).handle)
 
 
 @rule("ResourceGatherNd")
