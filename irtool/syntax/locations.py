@@ -7,7 +7,9 @@ from irtool import ir
 from irtool.syntax.location_builder import LOCATION_PIECE
 from irtool.syntax.strings import unquote
 
-_LIBRARY_FILE = re.compile(r'(?:^"|[/\\])(?:tensorflow[/\\]+(?:python|compiler|lite)|(?:tf_)?keras[/\\]+\w+)[/\\]|^"<')
+_LIBRARY_FILE = re.compile(
+    r'(?:^"|[/\\])(?:tensorflow[/\\]+(?:python|core|compiler|dtensor|lite)|(?:tf_)?keras[/\\]+\w+)[/\\]|^"<'
+)
 
 
 def node_name(module: ir.Module, op: ir.Operation) -> str | None:
@@ -18,7 +20,9 @@ def node_name(module: ir.Module, op: ir.Operation) -> str | None:
 
 def user_frame(module: ir.Module, op: ir.Operation) -> tuple[str, int, int] | None:
     """The file, line and column of the innermost frame outside TensorFlow and Keras."""
-    piece = _first_piece(module, op, _is_user_frame)
+    # A call site names its callee first, but TensorFlow writes stacks outermost first, ending inside its own code.
+    last_frame = _first_piece(module, op, _is_frame, backwards=True)
+    piece = last_frame and _first_piece(module, op, _is_user_frame, backwards=not _is_user_frame(last_frame))
     if piece is None:
         return None
     file, _, numbers = piece.rpartition('"')
@@ -31,8 +35,12 @@ def _is_node_name(piece: str) -> bool:
     return piece.endswith('"') and not piece.endswith(':"') and piece != '""'
 
 
+def _is_frame(piece: str) -> bool:
+    return not piece.endswith('"')
+
+
 def _is_user_frame(piece: str) -> bool:
-    return not piece.endswith('"') and not _LIBRARY_FILE.search(piece)
+    return _is_frame(piece) and not _LIBRARY_FILE.search(piece)
 
 
 def _value(literal: str) -> str:
@@ -42,20 +50,23 @@ def _value(literal: str) -> str:
         return literal[1:-1]
 
 
-def _first_piece(module: ir.Module, op: ir.Operation, is_wanted: Callable[[str], bool]) -> str | None:
-    """The first string that is wanted, in the order of the text with aliases written out. Callees come first there."""
+def _first_piece(
+    module: ir.Module, op: ir.Operation, is_wanted: Callable[[str], bool], backwards: bool = False
+) -> str | None:
+    """The first string that is wanted, in the order of the text with aliases written out."""
     if op.location is None:
         return None
     definitions = module.aliases.locations
-    found = module.aliases.searches.setdefault(is_wanted, {})
-    stack = [("", iter(LOCATION_PIECE.findall(op.location)))]
+    found = module.aliases.searches.setdefault((is_wanted, backwards), {})
+    step = -1 if backwards else 1
+    stack = [("", iter(LOCATION_PIECE.findall(op.location)[::step]))]
     while stack:
         piece = next(stack[-1][1], None)
         if piece is None:
             stack.pop()
         elif piece in definitions and piece not in found:
             found[piece] = None
-            stack.append((piece, iter(LOCATION_PIECE.findall(definitions[piece]))))
+            stack.append((piece, iter(LOCATION_PIECE.findall(definitions[piece])[::step])))
         elif result := piece if piece[0] == '"' and is_wanted(piece) else found.get(piece):
             found.update((alias, result) for alias, _ in stack[1:])
             return result

@@ -108,7 +108,8 @@ class TensorFlowPrinter(StandardPrinter):
         groups += [[operand] for operand in op.operands[replicated:]]
         if [set(types_of(group)) for group in groups] != [{argument.type} for argument in op.body.arguments]:
             return None
-        if types_of(op.results) != [value.type for value in returned for _ in range(replicas)]:
+        # TensorFlow drops the types of the results; we do too, where nothing depends on them.
+        if any(result.users and result.type is not returned[result.index // replicas].type for result in op.results):
             return None
         inputs = [
             f"{self.operands(group) if len(group) == 1 else f'[{self.operands(group)}]'} as {self.argument(argument)}"
