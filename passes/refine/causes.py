@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from irtool import ir
 from irtool.dialects.consulted import consulted_values
 from irtool.dialects.registry import evaluator
+from irtool.dialects.rules.variables import content
 from irtool.reports import CauseKind
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN
 
@@ -84,7 +85,7 @@ class Investigator:
         name = self.reporter.inputs[value].names[0]
         if about == "elements":
             return Root("input", value, "a shape depends on the values fed to this input", "make it a constant")
-        shape = self.facts[value].shape
+        shape = content(self.facts[value]).shape
         if shape is None:
             return Root("input", value, "this input has no rank", f"--input {name}=SIZE,SIZE,...")
         sizes = ",".join(str(size) if isinstance(size, int) else "SIZE" for size in shape)
@@ -148,9 +149,11 @@ class Investigator:
         if "Variable" not in op.name and not op.name.startswith("tf.Resource"):
             reason = "the shape or the number of what this list, dataset or table holds is not fixed"
             return Root("handle", value, reason, "give it a full element shape, and a length, where it is made")
-        subtype = "!tf_type.resource<tensor<...>>"
-        reason = "this variable's type does not give its whole shape"
-        return Root("variable", self._handle_source(handle), reason, f"give it the element type {subtype}")
+        source = self._handle_source(handle)
+        remedy = "give it the element type !tf_type.resource<tensor<...>>"
+        if source in self.reporter.inputs:
+            remedy = f"--input {self.reporter.inputs[source].names[0]}=SIZE,SIZE,... or {remedy}"
+        return Root("variable", source, "this variable's type does not give its whole shape", remedy)
 
     def _handle_source(self, handle: ir.Value) -> ir.Value:
         seen = {handle}

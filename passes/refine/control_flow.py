@@ -67,18 +67,24 @@ def run_loop(frame: Frame, op: ir.Operation) -> Task[None]:
     entry = frame.solver.variables.operands(frame, op)
     # A condition region may yield the values for the body, and for the results, after its verdict.
     forwards = isinstance(condition, ir.Region) and len(yielded(condition)) > 1
-    is_stable = False
-    while not is_stable:
+    # Only the outermost loop goes round again, for all inside it too, or time would be quadratic in the depth.
+    is_outermost, frame.is_in_loop = not frame.is_in_loop, True
+    while True:
+        widenings = frame.widenings
         serial = next_serial()
         head = enter_loop(frame, op.results, entry)
         state = tuple(map(with_symbols, head, op.results))
         verdict: Outcome = yield _run_arm(frame, op, 0, condition, state, Runs.MAYBE)
         trip: Outcome = yield _run_arm(frame, op, 1, body, verdict.results[1:] if forwards else state, Runs.MAYBE)
-        is_stable = widen(frame, op.results, head, trip._replace(results=trip.results or declared(op.results)), serial)
+        returned = trip._replace(results=trip.results or declared(op.results))
+        frame.widenings += not widen(frame, op.results, head, returned, serial)
+        if not is_outermost or frame.widenings == widenings:
+            break
+    frame.is_in_loop = not is_outermost
     _link(frame, condition, op.results, ())
     _link(frame, body, op.results, op.results)
     frame.solver.link(op.results, op.operands)
-    define_results(frame, op, () if forwards else head)
+    define_results(frame, op, () if forwards else enter_loop(frame, op.results, entry))
 
 
 def _run_arm(frame: Frame, op: ir.Operation, index: int, arm: Arm, arguments: Tensors, runs: Runs) -> Task[Outcome]:

@@ -103,6 +103,8 @@ class Frame:
         self.runs = Runs.ALWAYS
         self.may_learn = True
         self.diverges = False
+        self.is_in_loop = False
+        self.widenings = 0
 
     def read(self, values: Iterable[ir.Value]) -> Tensors:
         facts = map(self.facts.__getitem__, values)

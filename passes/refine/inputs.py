@@ -2,20 +2,21 @@
 
 import keyword
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from irtool.syntax.locations import node_name
-
 from irtool import ir
 from irtool.dialects.conversion import plain_value, tensor_of
+from irtool.dialects.rules.variables import content
 from irtool.reports import UnusableInput
-from irtool.shapes import UNKNOWN, Dim, Dims, ShapeError, Tensor, format_shape
+from irtool.shapes import UNKNOWN, Dim, Dims, Handle, ShapeError, Tensor, format_shape
 from irtool.shapes.dims import collecting_equalities
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.lattice import meet
 from irtool.shapes.polynomial import MAX_SIZE, new_symbol
 from irtool.shapes.shape import MAX_RANK
+from irtool.syntax.locations import node_name
 
 from .frame import Origin, with_symbols
 
@@ -34,7 +35,7 @@ class Input(NamedTuple):
 
 
 def argument_names(function: ir.Operation) -> list[list[str]]:
-    """Every name that each argument goes by."""
+    """Every name that each argument alone goes by. TensorFlow calls all captured variables `resource`."""
     count = len(ir.function_type(function).inputs)
     entry = function.attributes.get("tf.entry_function")
     listed = entry.get("inputs") if isinstance(entry, ir.DictAttr) else None
@@ -49,7 +50,8 @@ def argument_names(function: ir.Operation) -> list[list[str]]:
             *([feeds[index], feeds[index].removesuffix(":0")] if len(feeds) == count else []),
         ]
         names.append([*(name for name in found if name and isinstance(name, str)), f"arg{index}", f"%arg{index}"])
-    return names
+    counts = Counter(name for each in names for name in {*each})
+    return [[name for name in each if counts[name] == 1] or [f"arg{index}"] for index, each in enumerate(names)]
 
 
 def argument_attributes(function: ir.Operation, index: int) -> ir.DictAttr:
@@ -84,14 +86,22 @@ def given_inputs(module: ir.Module, entries: Sequence[ir.Operation], specs: Sequ
             shape = _parse_sizes(sizes, symbols, match.value, spec)
             try:
                 with collecting_equalities() as required:
-                    given[match.value] = meet(stated._replace(shape=shape), stated)
+                    given[match.value] = _with_sizes(stated, shape)
                 equalities.learn(required)
             except ShapeError:
                 owner = match.value.owner
                 position = (owner if isinstance(owner, ir.Operation) else match.function).position
-                message = f"input '{spec}' contradicts the shape {format_shape(equalities.resolve(stated).shape)}"
+                message = (
+                    f"input '{spec}' contradicts the shape {format_shape(content(equalities.resolve(stated)).shape)}"
+                )
                 raise ir.Error([ir.diagnose(module.source, position, "error", message)]) from None
     return {value: with_symbols(equalities.resolve(fact), value) for value, fact in given.items()}
+
+
+def _with_sizes(stated: Tensor, shape: Dims) -> Tensor:
+    """The sizes given for a variable are those of what it holds."""
+    sized = meet(content(stated)._replace(shape=shape), content(stated))
+    return stated._replace(handle=Handle((sized,))) if stated.dtype == "resource" else sized
 
 
 def _matching(inputs: list[Input], name: str, spec: str) -> list[Input]:

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from functools import reduce
 
-from irtool.syntax.locations import node_name
-
 from irtool import ir
 from irtool.dialects.conversion import type_of
+from irtool.dialects.rules.variables import content
 from irtool.reports import FunctionShapes, Row, ShapeReport, SpelledShape, Status
 from irtool.shapes import Dim, Element, Expr, Tensor, Unknown
 from irtool.shapes.lattice import join
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.spelling import spell
+from irtool.syntax.locations import node_name
 from irtool.syntax.written_names import written_name
 
 from . import Solution, refine
@@ -41,7 +41,9 @@ class Reporter:
             each.value: each for function in solution.entries for each in inputs_of_function(module, function)
         }
         self._names: dict[Symbol, str] = {}
-        self._taken = {symbol.name for value in self.inputs for symbol in symbols_in(solution.facts[value].shape)}
+        self._taken = {
+            symbol.name for value in self.inputs for symbol in symbols_in(content(solution.facts[value]).shape)
+        }
         self._serials: dict[str, int] = {}
         self._described: dict[tuple[Tensor, ir.Type], tuple[str, str, SpelledShape, Status]] = {}
         self._argument_names: dict[ir.Operation, list[list[str]]] = {}

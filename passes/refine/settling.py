@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from irtool import ir
-from irtool.shapes import UNKNOWN, Expr, Tensor
+from irtool.shapes import UNKNOWN, Element, Expr, Tensor
 
 from .frame import Frame
 from .steps import outcome_of
@@ -43,6 +43,6 @@ def _knows_more(new: Tensor, old: Tensor) -> bool:
     """Whether `new` has a rank, a number or a handle's content that `old` lacks."""
     if new.shape is not None and old.shape is None:
         return True
-    pairs = [*zip(new.shape or (), old.shape or (), strict=False)]
+    pairs: list[tuple[Element, Element]] = [*zip(new.shape or (), old.shape or (), strict=False)]
     pairs += zip(new.value or (), old.value or (UNKNOWN,) * len(new.value or ()), strict=False)
     return new.handle != old.handle or any(a != b and a is not UNKNOWN and not isinstance(a, Expr) for a, b in pairs)

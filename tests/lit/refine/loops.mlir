@@ -87,3 +87,23 @@ func.func @back_edge(%go: i1, %x: tensor<2x3xf32>) -> !any {
 ^done:
   return %more : !any
 }
+
+// Only the inner loop grows its value, and only from the outer loop's second trip on.
+// CHECK-LABEL: @nested({{.*}}) -> (tensor<?x3xf32>, tensor<?x3xf32>)
+func.func @nested(%go: !flag, %x: tensor<2x3xf32>, %y: tensor<7x3xf32>) -> (!any, !any) {
+  %outer:2 = "tf.WhileRegion"(%x, %x) ({
+  ^test(%a: !any, %b: !any):
+    "tf.Yield"(%go) : (!flag) -> ()
+  }, {
+  ^body(%a: !any, %b: !any):
+    %inner:2 = "tf.WhileRegion"(%a, %a) ({
+    ^test(%c: !any, %d: !any):
+      "tf.Yield"(%go) : (!flag) -> ()
+    }, {
+    ^body(%c: !any, %d: !any):
+      "tf.Yield"(%d, %b) : (!any, !any) -> ()
+    }) {is_stateless = true} : (!any, !any) -> (!any, !any)
+    "tf.Yield"(%inner#0, %y) : (!any, tensor<7x3xf32>) -> ()
+  }) {is_stateless = true} : (tensor<2x3xf32>, tensor<2x3xf32>) -> (!any, !any)
+  return %outer#0, %outer#1 : !any, !any
+}

@@ -4,6 +4,7 @@
 // RUN: irtool explain %s %%chosen | FileCheck %s --check-prefix=BRANCHES
 // RUN: irtool explain %s %%grown | FileCheck %s --check-prefix=LOOP
 // RUN: irtool explain %s %%weight | FileCheck %s --check-prefix=VARIABLE
+// RUN: irtool explain %s %%weight --input arg3=5,6 | FileCheck %s --check-prefix=TYPED
 // RUN: irtool explain %s %%shared --function activate | FileCheck %s --check-prefix=CALLERS
 // RUN: not irtool explain %s 1 2>&1 | FileCheck %s --check-prefix=NO-LINE
 // RUN: not irtool explain %s haed 2>&1 | FileCheck %s --check-prefix=NO-NODE
@@ -79,6 +80,8 @@ func.func private @activate(%x: !any) -> !any {
 // LOOP: why: the size changes from one trip of this loop to the next
 // VARIABLE: Cause: %v (argument
 // VARIABLE-NEXT: why: this variable's type does not give its whole shape
+// VARIABLE-NEXT: fix: --input arg3=SIZE,SIZE,...
+// TYPED: is f32 [5, 6], which is static
 // CALLERS: why: the size differs from one call to another
 // NO-LINE: error: line 1 defines no tensor
 // NO-NODE: error: no value is named 'haed'; did you mean 'head'?
