@@ -134,6 +134,11 @@ class World:
         except (core._NotOkStatusException, MemoryError):
             return None
         outputs = [] if outcome is None else tf.nest.flatten(outcome)
+        if statement.op in ("TensorListGetItem", "TensorListPopBack"):
+            # These kernels do not check the shape that the program states for the item, and both passes trust it.
+            stated = arguments[len(statement.operands) - 1].numpy()
+            if stated.ndim and not outputs[-1].shape.is_compatible_with([None if n < 0 else n for n in stated]):
+                return None
         return outputs if all(map(_is_small, outputs)) else None
 
 

@@ -28,7 +28,8 @@ def _edits(program: Program) -> Iterator[Callable[[], object]]:
             yield partial(_remove, program, block, statement)
         for statement in reversed(block.statements):
             for result in statement.results:
-                twins = [value for value in (*statement.inputs, *block.parameters) if value.role == result.role]
+                nearby = dict.fromkeys((*statement.inputs, *captures_of(statement), *block.parameters))
+                twins = [value for value in nearby if value.role == result.role]
                 yield from (partial(_replace, program, result, twin) for twin in twins[:2])
         yield partial(setattr, block, "is_graph", False)
 
@@ -60,8 +61,14 @@ def _replace(program: Program, old: Value, new: Value) -> None:
         block.statements = [each for each in block.statements if each.results != [old]]
 
 
-def _weight(program: Program) -> int:
-    return len(program.feeds) + sum(len(block.statements) + block.is_graph for block in program.main.blocks())
+def _weight(program: Program) -> tuple[int, int]:
+    """Its size, and then how many results are in use."""
+    blocks, statements = program.main.blocks(), list(program.main.walk())
+    used = {value for block in blocks for value in block.returns} | {
+        value for each in statements for value in each.inputs
+    }
+    size = len(program.feeds) + len(statements) + sum(block.is_graph for block in blocks)
+    return size, sum(result in used for statement in statements for result in statement.results)
 
 
 def _is_closed(program: Program) -> bool:
