@@ -35,12 +35,14 @@ def dataset_function(solver: Solver, op: ir.Operation) -> Task[None]:
 
 
 def _element_types(dataset: ir.Value) -> list[ir.Type] | None:
-    producer = dataset.owner
-    while isinstance(producer, ir.Operation) and producer.name in ("tf.Identity", "tf.IdentityN"):
-        dataset = producer.operands[dataset.index]
-        producer = dataset.owner
-    is_understood = isinstance(producer, ir.Operation) and producer.name in _KNOWN_PRODUCERS
-    return _listed_types(producer) if isinstance(producer, ir.Operation) and is_understood else None
+    seen = set()  # Unreachable code may hold a cycle.
+    while isinstance(producer := dataset.owner, ir.Operation) and producer not in seen:
+        if producer.name in _KNOWN_PRODUCERS:
+            return _listed_types(producer)
+        seen.add(producer)
+        if producer.name in ("tf.Identity", "tf.IdentityN") and dataset.index < len(producer.operands):
+            dataset = producer.operands[dataset.index]
+    return None
 
 
 def _listed_types(op: ir.Operation) -> list[ir.Type]:

@@ -28,11 +28,11 @@ def restore(solver: Solver, op: ir.Operation) -> None:
     if len(op.results) != 1 or not can_be_refined(op.results[0].type):
         return
     (result,) = op.results
-    pending = result.users[::-1]
+    pending = list(result.users)
     while pending:
         user = pending.pop()
         if user.name in ("tf.Cast", "tf.Identity"):
-            pending += user.results[0].users[::-1]
+            pending += user.results[0].users
         elif user.name == "tf.AssignVariableOp":
             solver.watch(user.operands[0], op)
             if held := subtypes(user.operands[0].type):
