@@ -3,13 +3,13 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.quirks.common import Rule, is_static
+from irtool.dialects.quirks.common import is_static
 from irtool.dialects.registry import quirk
-from irtool.dialects.rules import activations, boxes, image, normalization, random, signal, top_k
+from irtool.dialects.rules import activations, boxes, image, normalization, random, top_k
 from irtool.dialects.rules.common import fixed, unchanged
 from irtool.dialects.rules.operands import rank_only
 from irtool.dialects.rules.windows import channel_axis
-from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor, concat, replace_dim, require, subshape
+from irtool.shapes import UNKNOWN, Shape, Tensor, concat, replace_dim, require, subshape
 
 quirk("DrawBoundingBoxes")(unchanged)
 quirk("TridiagonalMatMul")(fixed("* * * [...,m,k] -> [...,m,k]"))
@@ -53,22 +53,6 @@ def combined_suppression(corners: Tensor, *others: Tensor, pad_per_class: bool) 
     """The batch size comes from the boxes alone."""
     results = boxes.combined_suppression(corners, *others, pad_per_class=pad_per_class)
     return [concat(corners.dims(4)[:1], subshape(shape, 1)) for shape in results]
-
-
-def _or_unchanged(rule: Rule) -> Rule:
-    """TensorFlow does not look at the lengths and the axes, so it accepts ones with which the op cannot run."""
-
-    def transform(input: Tensor, *others: Tensor) -> Any:
-        try:
-            return rule(input, *others)
-        except ShapeError:
-            return input.at_least(1)
-
-    return transform
-
-
-quirk("FFTND IFFTND IRFFTND")(_or_unchanged(signal.transform_on_axes))
-quirk("RFFTND")(_or_unchanged(signal.real_transform_on_axes))
 
 
 @quirk("RandomIndexShuffle")

@@ -24,7 +24,6 @@ quirk("SparseSparseMaximum SparseSparseMinimum")(fixed("[?,?] [?] [?] [?,?] [?] 
 quirk("AddManySparseToTensorsMap")(ignoring_values(sparse.store_rows))
 quirk("SerializeManySparse")(ignoring_values(sparse.serialize_rows))
 quirk("SparseBincount")(needing_constants(sparse.bincount, 2, 3))
-quirk("RaggedFillEmptyRows")(ignoring_values(ragged.fill_empty_rows))
 quirk("DenseToSparseSetOperation")(ignoring_operands(sets.dense_with_sparse, 1))
 quirk("SparseToSparseSetOperation")(ignoring_operands(sets.sparse_with_sparse, 0, 3))
 quirk("RaggedTensorToTensor")(ignoring_operands(ragged.to_dense, 3))
@@ -70,11 +69,6 @@ def reduce_to_dense(indices: Tensor, values: Tensor, dense_shape: Tensor, axes: 
     if not sizes or listed is None:
         return None
     return without_axes(sizes, {axis % len(sizes) for axis in listed}, keep_dims)
-
-
-@quirk("RaggedCountSparseOutput")
-def count_ragged(splits: Tensor, values: Tensor, weights: Tensor) -> list[Shape]:
-    return sparse.sparse_tensors(1, UNKNOWN if values.shape is None else 2)
 
 
 @quirk("RaggedGather")

@@ -7,6 +7,8 @@ from irtool.dialects.rules.operands import spelled_sizes
 from irtool.dialects.rules.windows import channel_axis
 from irtool.shapes import Dims, Shape, Tensor, merge, same, with_rank
 
+RESIZE_OPS = "ResizeBicubicGrad ResizeBilinearGrad ScaleAndTranslateGrad"
+
 rule("Conv2DBackpropInputV2")(fixed("[n,a,b,c] -> [n,a,b,c]"))
 rule("Conv2DBackpropFilterV2")(fixed("* [h,w,i,o] -> [h,w,i,o]"))
 rule("Conv3DBackpropInput")(fixed("[n,a,b,c,d] -> [n,a,b,c,d]"))
@@ -14,9 +16,15 @@ rule("Conv3DBackpropFilter")(fixed("* [d,h,w,i,o] -> [d,h,w,i,o]"))
 rule("Dilation2DBackpropInput")(unchanged)
 
 
-@rule("Dilation2DBackpropFilter ResizeBicubicGrad ResizeBilinearGrad ScaleAndTranslateGrad")
+@rule("Dilation2DBackpropFilter")
 def like_second(first: Tensor, second: Tensor, *others: Operand) -> Shape:
     return second.shape
+
+
+@rule(RESIZE_OPS)
+def resize_gradient(grads: Tensor, original_image: Tensor, *others: Operand) -> Dims:
+    batch, _, _, depth = grads.dims(4)
+    return (batch, *original_image.dims(4)[1:3], depth)
 
 
 def sizes_of_rank(sizes: Tensor, rank: int) -> Dims:

@@ -8,7 +8,19 @@ from irtool.dialects.rules.common import Operand, fixed
 from irtool.dialects.rules.convolution import Ints
 from irtool.dialects.rules.image_gradients import sizes_of_rank
 from irtool.dialects.rules.windows import VECTORIZED, channel_axis, per_axis, slide, spatial_axes
-from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, less, merge, product, require, same, unknown_dims
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Dims,
+    Shape,
+    Tensor,
+    merge,
+    product,
+    replace_dim,
+    require,
+    same,
+    unknown_dims,
+)
 
 rule("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax FractionalMaxPoolGrad")(fixed("[n,a,b,c] -> [n,a,b,c]"))
 rule("MaxPool3DGrad")(fixed("[n,a,b,c,d] -> [n,a,b,c,d]"))
@@ -16,7 +28,6 @@ rule("MaxPool3DGrad")(fixed("[n,a,b,c,d] -> [n,a,b,c,d]"))
 
 def _pool(image: Dims, axes: Ints, ksize: Dims, strides: Dims, padding: str, paddings: Ints = ()) -> Dims:
     window = tuple([ksize[axis] for axis in axes])
-    require(all(less(0, size) is not False for size in window), "Sliding window ksize must be positive")
     return slide(image, axes, window, per_axis(strides, len(ksize), "strides"), padding, (), paddings)
 
 
@@ -34,10 +45,10 @@ def average_pool(value: Tensor, *, ksize: Ints, strides: Ints, padding: str, dat
 def max_pool(
     input: Tensor, *, ksize: Dims, strides: Dims, padding: str, explicit_paddings: Ints = (), data_format: str = "NHWC"
 ) -> Dims:
-    """It can pool across channels too."""
-    channel_axis(data_format)
-    image = _image(input, data_format)
-    return _pool(image, (1, 2, 3), per_axis(ksize, 4, "ksize"), strides, padding, explicit_paddings)
+    """It can pool across channels too, in windows that do not overlap."""
+    channels = channel_axis(data_format)
+    strides = replace_dim(per_axis(strides, 4, "strides"), channels, per_axis(ksize, 4, "ksize")[channels])
+    return _pool(_image(input, data_format), (1, 2, 3), ksize, strides, padding, explicit_paddings)
 
 
 @rule("MaxPoolV2")

@@ -8,7 +8,7 @@ from irtool.dialects.rules.image import resized
 from irtool.dialects.rules.joining import concatenate
 from irtool.dialects.rules.pooling import average_pool, max_pool, pool_3d
 from irtool.dialects.rules.reshape import reshape
-from irtool.shapes import Dims, Shape, Tensor, broadcast, merge, require, same
+from irtool.shapes import Dims, Shape, Tensor, broadcast, equal, merge, require, same
 
 rule("FakeQuantWithMinMaxArgs QuantizeAndDequantize")(unchanged)
 rule("FakeQuantWithMinMaxArgsGradient")(merged)
@@ -37,7 +37,7 @@ def fake_quantize_gradient(gradients: Tensor, inputs: Tensor, *limits: Tensor) -
     return with_range(merge(gradients.shape, inputs.shape), *limits)
 
 
-def _limits_along(input: Tensor, axis: int, *limits: Tensor) -> Dims:
+def limits_along(input: Tensor, axis: int, *limits: Tensor) -> Dims:
     """The shape of limits that hold for the whole tensor (axis -1), or for each slice along `axis`."""
     require(axis >= -1, f"axis should be at least -1, got {axis}")
     if axis == -1:
@@ -51,20 +51,25 @@ def _limits_along(input: Tensor, axis: int, *limits: Tensor) -> Dims:
 
 @rule("QuantizeV2")
 def quantize(input: Tensor, low: Tensor, high: Tensor, *, axis: int = -1) -> list[Shape]:
-    limits = _limits_along(input, axis, low, high)
+    """A single slice gets scalar limits."""
+    limits: Shape = limits_along(input, axis, low, high)
+    if limits and (is_single := equal(limits[0], 1)) is not False:
+        limits = () if is_single else None
     return [input.shape, limits, limits]
 
 
 @rule("Dequantize QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4")
 def dequantize(input: Tensor, low: Tensor, high: Tensor, *num_bits: Tensor, axis: int = -1) -> Shape:
     scalars(*num_bits)
-    _limits_along(input, axis, low, high)
+    limits_along(input, axis, low, high)
     return input.shape
 
 
 @rule("QuantizeAndDequantizeV4Grad")
 def quantize_gradient(gradients: Tensor, input: Tensor, low: Tensor, high: Tensor, *, axis: int) -> list[Shape]:
-    return quantize(Tensor(merge(gradients.shape, input.shape)), low, high, axis=axis)
+    shape = merge(gradients.shape, input.shape)
+    limits = limits_along(Tensor(shape), axis, low, high)
+    return [shape, limits, limits]
 
 
 @rule("QuantizeDownAndShrinkRange QuantizedRelu QuantizedRelu6 QuantizedReluX Requantize")

@@ -9,6 +9,8 @@ from irtool.shapes import (
     Shape,
     Tensor,
     concat,
+    element_count,
+    less,
     merge,
     product,
     require,
@@ -95,13 +97,15 @@ def fill_empty_rows(row_ids: Tensor, values: Tensor, row_count: Tensor, default:
     row_count.dims(0)
     default.dims(0)
     count = merge(row_ids.dims(1), values.dims(1))
-    return [(UNKNOWN,), (UNKNOWN,), (checked_size(row_count.scalar(), "nrows"),), count]
+    rows = checked_size(row_count.scalar(), "nrows")
+    filled_ids = (UNKNOWN,) if less(0, rows) else (0, 1) if rows == 0 else None  # The kernel's own oddity.
+    return [filled_ids, (UNKNOWN,), (rows,), count]
 
 
 @rule("RaggedBincount")
 def ragged_bincount(splits: Tensor, values: Tensor, size: Tensor, weights: Tensor) -> Shape:
     size.dims(0)
-    return splits.dims(1)[0] - 1, checked_size(size.scalar(), "size")
+    return element_count(splits.shape) - 1, checked_size(size.scalar(), "size")
 
 
 @rule("RaggedCross")

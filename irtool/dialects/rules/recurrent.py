@@ -1,9 +1,9 @@
 """Recurrent cells and layers, and connectionist temporal classification."""
 
 from irtool.dialects.registry import rule
-from irtool.dialects.rules.common import Operand, fixed
+from irtool.dialects.rules.common import fixed, merged
 from irtool.dialects.rules.sparse import sparse_tensors
-from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, divide_evenly, same
+from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, divide_evenly, merge, same, with_rank
 
 rule("GRUBlockCell LSTMBlockCell")(fixed("[b,?] [?,c] -> [b,c]"))
 rule("GRUBlockCellGrad")(fixed("[b,i] [?,c] [?,g] -> [b,i] [b,c] [b,c] [b,g]"))
@@ -15,19 +15,31 @@ rule("CudnnRNNParamsSize")(fixed("[] [] [] -> [1]"))
 rule("CTCLoss CTCLossV2")(fixed("[t,b,c] [n,?] [n] [b] -> [b] [t,b,c]"))
 rule("CTCGreedyDecoder")(fixed("[?,b,?] [b] -> [?,2] [?] [2] [b,1]"))
 
-_LSTM_GATES = 4
+LSTM_GATES = 4
 
 
 @rule("LSTMBlockCellGrad")
-def lstm_cell_gradient(x: Tensor, cs_prev: Tensor, *others: Operand) -> list[Shape]:
-    batch, units = x.dims(2)[0], cs_prev.dims(2)[1]
-    return [(batch, units), (batch, _LSTM_GATES * units), (units,), (units,), (units,)]
+def lstm_cell_gradient(
+    x: Tensor,
+    cs_prev: Tensor,
+    h_prev: Tensor,
+    w: Tensor,
+    wci: Tensor,
+    wcf: Tensor,
+    wco: Tensor,
+    b: Tensor,
+    *states: Tensor,
+) -> list[Shape]:
+    """The gradients of the peephole weights are shaped like them, even when they are not used."""
+    batch, units = with_rank(merge((x.dims(2)[0], UNKNOWN), merged(cs_prev, h_prev, *states)), 2)
+    gates = same(LSTM_GATES * units, same(w.dims(2)[1], b.dims(1)[0]))
+    return [(batch, units), (batch, gates), wci.shape, wcf.shape, wco.shape]
 
 
 @rule("BlockLSTM BlockLSTMV2")
 def lstm_layer(seq_len_max: Tensor, x: Tensor, *weights: Tensor) -> Dims:
     (biases,) = weights[-1].dims(1)
-    return (*x.dims(3)[:2], divide_evenly(biases, _LSTM_GATES))
+    return (*x.dims(3)[:2], divide_evenly(biases, LSTM_GATES))
 
 
 @rule("CudnnRNN CudnnRNNV2")

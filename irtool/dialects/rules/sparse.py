@@ -14,8 +14,11 @@ from irtool.shapes import (
     all_known,
     concat,
     element_count,
+    less_equal,
     merge,
+    minimum,
     normalize_axis,
+    require,
     same,
     subshape,
     total,
@@ -135,9 +138,13 @@ def count_dense(values: Tensor, weights: Tensor) -> list[Shape]:
 
 @rule("SparseCountSparseOutput")
 def count_sparse(indices: Tensor, *others: Operand) -> list[Shape]:
-    return sparse_tensors(1, indices.dims(2)[1])
+    return sparse_tensors(1, minimum(indices.dims(2)[1], 2))
 
 
 @rule("RaggedCountSparseOutput")
-def count_ragged(*operands: Operand) -> list[Shape]:
+def count_ragged(splits: Tensor, values: Tensor, weights: Tensor) -> list[Shape]:
+    require(less_equal(2, element_count(splits.shape)), "Splits must have at least 2 elements")
+    if bounds := splits.ints():
+        same(bounds[0], 0)
+        same(bounds[-1], element_count(values.shape))
     return sparse_tensors(1, 2)
