@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from irtool import ir
+from irtool.syntax.arithmetic import flags_attribute
 from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.dense import Elements, dense_attribute, static_shape
+from irtool.syntax.op_forms import FLAGS
 from irtool.syntax.parser import ReadError, Token
 from irtool.syntax.scalars import scalar_of
 from irtool.syntax.strings import quote
@@ -117,6 +119,9 @@ class AttributeBuilder(TypeBuilder):
         text = self.dialect_spelling(name, body)
         if type and (proto := re.fullmatch(r'#tf_type<\s*tensor_proto\s*:\s*"0x(\w*)"\s*>', text)):
             return ir.DialectElementsAttr(type, f'#tf_type<tensor_proto : "0x{proto[1].upper()}">')
+        if body and not type and (keyword := name.text.removeprefix("#arith.")) in FLAGS:
+            with faults_at(name):
+                return flags_attribute(keyword, "".join(body[1:-1].split()).split(","))
         return ir.OpaqueAttr(f"{text} : {type}" if type else text)
 
     def aliased_attribute(self, name: Token) -> ir.Attribute:

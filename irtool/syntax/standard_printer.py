@@ -3,6 +3,7 @@
 Each method returns None for an op that its form cannot describe, which is then printed in generic form.
 """
 
+import re
 from collections.abc import Sequence
 
 from irtool import ir
@@ -171,7 +172,7 @@ class StandardPrinter(OpPrinter):
             if (
                 name in form.properties
                 and isinstance(flags, ir.OpaqueAttr)
-                and flags.text.startswith(f"#arith.{keyword}<")
+                and re.fullmatch(rf"#arith\.{keyword}<[\w, ]+>", flags.text)
             ):
                 modifiers[name] = (
                     "" if flags.text == form.defaults.get(name) else " " + flags.text.removeprefix("#arith.")
