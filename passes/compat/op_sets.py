@@ -49,6 +49,7 @@ READ_PARTIAL_SHAPES = ops("""
     StatelessRandomUniformV2 StatelessTruncatedNormal StatelessTruncatedNormalV2 StridedSliceGrad TensorListConcatV2
     TensorListFromTensor TensorListGather TensorListGetItem TensorListReserve TensorListScatter TensorListScatterV2
     TensorListSplit TensorListStack Tile TruncatedNormal XlaDynamicSlice XlaRngBitGenerator
+    NonDeterministicInts SparseFillEmptyRows SparseMatrixZeros SparseTensorDenseMatMul SparseTensorToCSRSparseMatrix
 """)
 """The other shape functions see an operand's value only when all of it is known."""
 

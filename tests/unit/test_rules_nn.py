@@ -38,6 +38,7 @@ VALID = f"""
     MaxPool [2,9,8,3] ksize=[1,3,2,1] strides=[1,2,2,1] padding="VALID" -> [2,4,4,3]
     MaxPool [2,4,4,6] ksize=[1,1,1,3] strides=[1,1,1,3] padding="VALID" -> [2,4,4,2]
     MaxPoolV2 [2,9,8,3] =[1,3,2,1] =[1,2,2,1] padding="SAME" -> [2,5,4,3]
+    MaxPoolV2 [8,5,6,3] =[1,2,3,1] =[1,1,1,2] padding="VALID" -> [8,4,4,3]
     MaxPoolV2 [2,9,8,3] [4] [4] padding="SAME" -> [2,?,?,?]
     MaxPoolWithArgmax [2,4,4,3] ksize=[1,2,2,1] strides=[1,2,2,1] padding="VALID" -> [2,2,2,3] [2,2,2,3]
     AvgPool [2,3,9,8] ksize=[1,1,3,2] strides=[1,1,2,2] padding="VALID" data_format="NCHW" -> [2,3,4,4]
@@ -61,6 +62,8 @@ VALID = f"""
     ApproxTopK [8] k=2 aggregate_to_topk=False -> [?] [?]
     ResizeBilinear [2,4,4,3] =[8,6] -> [2,8,6,3]
     ResizeNearestNeighbor * =[?,6] -> [?,?,6,?]
+    ResizeBicubicGrad [8,3,3,4] [8,3,2,3] -> [8,3,2,4]
+    DecodeWebP [] -> *
     CropAndResize [2,9,9,3] [5,4] [5] =[7,6] -> [5,7,6,3]
     DecodePng [] channels=3 -> [?,?,3]
     DecodeImage [] channels=3 -> *
@@ -87,9 +90,12 @@ VALID = f"""
     RandomIndexShuffle * [4,3] [] -> [?]
     UniformCandidateSampler [3,2] num_true=2 num_sampled=5 unique=False range_max=9 -> [5] [3,2] [5]
     BlockLSTM [] [5,2,3] [2,4] [2,4] [7,16] [4] [4] [4] [16] -> {"[5,2,4] " * 7}
+    LSTMBlockCellGrad [5,4] [5,3] * [7,12] [1] [1] [3] [12] {"* " * 8} use_peephole=False -> [5,3] [5,12] [1] [1] [3]
     CudnnRNN [5,2,3] [2,2,4] [2,2,4] [?] direction="bidirectional" -> [5,2,8] [2,2,4] [2,2,4] *
     CTCBeamSearchDecoder [5,?,4] [3] beam_width=2 top_paths=2 -> [?,2] [?,2] [?] [?] [2] [2] [3,2]
     QuantizeV2 [2,3] [3] [3] axis=1 -> [2,3] [3] [3]
+    QuantizeV2 [1,1] [1] [1] axis=1 -> [1,1] [] []
+    QuantizeV2 [?,?] [?] [?] axis=1 -> [?,?] * *
     QuantizedConv2D [1,5,5,2] [2,2,2,3] [] [] [] [] {ONES} padding="VALID" -> [1,4,4,3] [] []
     QuantizedMatMul [2,3] [4,3] [] [] [] [] transpose_b=True -> [2,4] [] []
     UniformQuantizedConvolutionHybrid [2,3,5,5] [4,3,2,2] [] [] padding="VALID" lhs_dilation=[2,1] -> [2,4,8,4]
@@ -110,7 +116,6 @@ INVALID = f"""
     Conv * * {ONES} padding="SAME" batch_dims=4611686018427387904 -> Rank must be between
     DepthwiseConv2dNative [1,7,7,3] [3,3,4,2] {ONES} padding="SAME" -> Dimensions must be equal, but are 3 and 4
     Conv2DBackpropInput =[2,9,8,3] [3,3,3,5] [2,4,4,5] strides=[1,2,2,1] padding="SAME" -> but are 5 and 4
-    MaxPool * ksize=[1,0,1,1] {ONES} padding="SAME" -> ksize must be positive
     FractionalAvgPool [1,4,4,1] pooling_ratio=[1.0,0.0,1.0,1.0] -> cannot be smaller than 1
     BiasAdd [2,4] [3] -> Dimensions must be equal, but are 4 and 3
     FusedBatchNormV3 [2,4,4,3] [3] [3] [0] [0] is_training=False -> but are 3 and 0

@@ -45,6 +45,10 @@ VALID = """
     RaggedTensorToSparse [4] [9,2] -> [18,3] [18] [3]
     RaggedTensorToVariant [4] [9] batched_input=True -> [3]
     RaggedCountSparseOutput [3] [2,2] [0] -> [?,2] [?] [2]
+    RaggedFillEmptyRows [0] [0] =0 [] -> [0,1] [?] [0] [0]
+    RaggedFillEmptyRows [2] [2] [] [] -> [?] [?] [?] [2]
+    SparseCountSparseOutput [3,6] [3] [6] [0] -> [?,2] [?] [2]
+    RaggedBincount [3,3] [3] =4 [0] -> [8,4]
     RaggedBincount [4] [9] =5 [0] -> [3,5]
 """
 

@@ -3,7 +3,7 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.quirks.common import is_static
+from irtool.dialects.quirks.common import blur_operands, is_static
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import activations, boxes, image, normalization, random, top_k
 from irtool.dialects.rules.common import fixed, unchanged
@@ -11,6 +11,13 @@ from irtool.dialects.rules.operands import rank_only
 from irtool.dialects.rules.windows import channel_axis
 from irtool.shapes import UNKNOWN, Shape, Tensor, concat, replace_dim, require, subshape
 
+
+def _as_partial_shape(size: Tensor) -> Tensor:
+    """TensorFlow takes -1 for an unknown size, although the kernels refuse it."""
+    return size._replace(value=size.value and tuple(UNKNOWN if element == -1 else element for element in size.value))
+
+
+quirk(image.RESIZE_OPS)(blur_operands(image.resized, _as_partial_shape, 1))
 quirk("DrawBoundingBoxes")(unchanged)
 quirk("TridiagonalMatMul")(fixed("* * * [...,m,k] -> [...,m,k]"))
 quirk("TridiagonalSolve")(fixed("* [...,m,k] -> [...,m,k]"))

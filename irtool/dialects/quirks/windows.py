@@ -8,8 +8,10 @@ from irtool.dialects.quirks.common import (
     blur_operands,
     ignoring_operands,
     is_constant,
+    is_static,
     needing_constants,
     needing_ranks,
+    only_if,
 )
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import convolution, image_gradients, pooling
@@ -65,7 +67,8 @@ quirk("_FusedConv2D")(needing_room(convolution.conv_2d))
 quirk("_FusedConv3D")(needing_room(convolution.conv_3d))
 quirk("DepthwiseConv2dNative _FusedDepthwiseConv2dNative")(needing_room(convolution.depthwise_conv))
 quirk("Conv")(needing_ranks(needing_room(convolution.conv), 0))
-quirk("FusedPadConv2D")(needing_ranks(convolution.pad_and_conv, 1))
+quirk("FusedPadConv2D")(only_if(convolution.pad_and_conv, is_static, 1))
+quirk("FusedResizeAndPadConv2D")(only_if(convolution.resize_pad_and_conv, is_static, 2))
 quirk("AvgPool")(needing_room(pooling.average_pool))
 quirk("MaxPool")(needing_room(pooling.max_pool))
 quirk("MaxPoolV2")(needing_constants(needing_room(pooling.max_pool_by_operands), 1, 2))

@@ -5,6 +5,8 @@ from irtool.dialects.rules.common import Operand, fixed, scalars
 from irtool.dialects.rules.operands import checked_size
 from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, require, same, unknown_dims
 
+RESIZE_OPS = "ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor ResizeNearestNeighborGrad ScaleAndTranslate"
+
 rule("AdjustContrast")(fixed("[...,h,w,c] [] [] [] -> [...,h,w,c]"))
 rule("AdjustContrastv2")(fixed("[...,h,w,c] [] -> [...,h,w,c]"))
 rule("AdjustHue AdjustSaturation")(fixed("[...,h,w,c] -> [...,h,w,c]"))
@@ -22,7 +24,7 @@ def size_vector(vector: Tensor, count: int) -> Dims:
     return tuple([checked_size(size, "A size") for size in vector.ints() or unknown_dims(count)])
 
 
-@rule("ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor ResizeNearestNeighborGrad ScaleAndTranslate")
+@rule(RESIZE_OPS)
 def resized(images: Tensor, size: Tensor, *others: Operand) -> Dims:
     batch, _, _, depth = images.dims(4)
     return (batch, *size_vector(size, 2), depth)

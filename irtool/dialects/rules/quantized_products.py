@@ -3,109 +3,96 @@
 from collections.abc import Callable
 
 from irtool.dialects.registry import rule
-from irtool.dialects.rules.common import Operand
+from irtool.dialects.rules.common import Operand, flattened, scalars, unknown
 from irtool.dialects.rules.convolution import Ints, conv_2d, depthwise_conv
 from irtool.dialects.rules.matmul import matmul
 from irtool.shapes import Dims, Shape, Tensor
 
+Range = Callable[..., Shape]
+"""The shape of the limits of a result, from the operands that follow the input and the filter."""
 
-def _convolution(convolve: Callable[..., Dims], limits: Callable[[tuple[Tensor, ...]], Shape]) -> Callable[..., object]:
-    """`limits` gives the shape of the result's range from the operands after the filter."""
 
+def _per_channel(*limits: Tensor) -> Shape:
+    """The result has limits for each channel if the filter has."""
+    input_low, input_high, filter_low, filter_high, *_ = limits
+    scalars(input_low, input_high)
+    filter_low.at_most(1)
+    return filter_high.at_most(1)
+
+
+def _requantized(*limits: Tensor) -> Shape:
+    _per_channel(*limits)
+    scalars(*limits[4:6])
+    return ()
+
+
+def _whole(*limits: Tensor) -> Shape:
+    scalars(*limits)
+    return ()
+
+
+def _after_bias(limits: Range) -> Range:
+    def biased(bias: Tensor, *others: Tensor) -> Shape:
+        bias.dims(1)
+        return limits(*others)
+
+    return biased
+
+
+def _convolution(convolve: Callable[..., Dims], limits: Range) -> Callable[..., list[Shape]]:
     def quantized(
-        input: Tensor,
-        filter: Tensor,
-        *others: Tensor,
+        *operands: Operand,
         strides: Ints,
         padding: str,
         dilations: Ints,
+        result_dtypes: list[str],
         padding_list: Ints = (),
+        explicit_paddings: Ints = (),
         data_format: str = "NHWC",
     ) -> list[Shape]:
+        input, filter, *others = flattened(*operands)
         shape = convolve(
             input,
             filter,
             strides=strides,
             padding="EXPLICIT" if padding_list else padding,
             dilations=dilations,
-            explicit_paddings=padding_list,
+            explicit_paddings=padding_list or explicit_paddings,
             data_format=data_format,
         )
-        return [shape, limits(others), limits(others)]
+        return [shape, *[limits(*others)] * (len(result_dtypes) - 1)]
 
     return quantized
 
 
-def _whole(others: tuple[Tensor, ...]) -> Shape:
-    return ()
+def _product(limits: Range) -> Callable[..., list[Shape]]:
+    def quantized(*operands: Operand, transpose_a: bool, transpose_b: bool, result_dtypes: list[str]) -> list[Shape]:
+        a, b, *others = flattened(*operands)
+        shape = matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
+        return [shape, *[limits(*others)] * (len(result_dtypes) - 1)]
+
+    return quantized
 
 
-def _like_filter_range(position: int) -> Callable[[tuple[Tensor, ...]], Shape]:
-    """Without requantizing, the result has a range for each channel if the filter has."""
-    return lambda others: others[position].at_most(1)
-
-
-rule("""
-    QuantizedConv2D QuantizedConv2DAndReluAndRequantize QuantizedConv2DAndRequantize
-    QuantizedConv2DWithBiasAndReluAndRequantize QuantizedConv2DWithBiasAndRequantize
-    QuantizedConv2DWithBiasSignedSumAndReluAndRequantize QuantizedConv2DWithBiasSumAndReluAndRequantize
-""")(_convolution(conv_2d, _whole))
-rule("QuantizedConv2DAndRelu QuantizedConv2DPerChannel")(_convolution(conv_2d, _like_filter_range(3)))
+rule("QuantizedConv2D")(_convolution(conv_2d, _whole))
+rule("QuantizedConv2DAndRelu QuantizedConv2DPerChannel")(_convolution(conv_2d, _per_channel))
+rule("QuantizedConv2DAndReluAndRequantize QuantizedConv2DAndRequantize")(_convolution(conv_2d, _requantized))
 rule("QuantizedConv2DWithBias QuantizedConv2DWithBiasAndRelu QuantizedConv2DWithBiasSumAndRelu")(
-    _convolution(conv_2d, _like_filter_range(4))
+    _convolution(conv_2d, _after_bias(_per_channel))
 )
 rule("""
+    QuantizedConv2DWithBiasAndReluAndRequantize QuantizedConv2DWithBiasAndRequantize
+    QuantizedConv2DWithBiasSignedSumAndReluAndRequantize QuantizedConv2DWithBiasSumAndReluAndRequantize
+""")(_convolution(conv_2d, _after_bias(_requantized)))
+rule("_FusedQuantizedConv2D")(_convolution(conv_2d, unknown))
+rule("""
     QuantizedDepthwiseConv2D QuantizedDepthwiseConv2DWithBias QuantizedDepthwiseConv2DWithBiasAndRelu
-    QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize
-""")(_convolution(depthwise_conv, lambda others: None))
+    QuantizedDepthwiseConv2DWithBiasAndReluAndRequantize _FusedQuantizedDepthwiseConv2D
+""")(_convolution(depthwise_conv, unknown))
 
-
-@rule("_FusedMatMul QuantizedMatMulWithBiasAndDequantize")
-def fused_matmul(a: Tensor, b: Tensor, *fused: Operand, transpose_a: bool, transpose_b: bool) -> Shape:
-    return matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
-
-
-@rule("""
-    QuantizedMatMul QuantizedMatMulWithBias QuantizedMatMulWithBiasAndRelu QuantizedMatMulWithBiasAndReluAndRequantize
-    QuantizedMatMulWithBiasAndRequantize
-""")
-def quantized_matmul(a: Tensor, b: Tensor, *others: Tensor, transpose_a: bool, transpose_b: bool) -> list[Shape]:
-    return [matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b), (), ()]
-
-
-@rule("_QuantizedMatMul")
-def listed_matmul(
-    device: list[Tensor], host: list[Tensor], *, transpose_a: bool, transpose_b: bool, result_dtypes: list[str]
-) -> list[Shape]:
-    product = fused_matmul(*device, *host, transpose_a=transpose_a, transpose_b=transpose_b)
-    return [product, *[None] * (len(result_dtypes) - 1)]
-
-
-def _listed_convolution(convolve: Callable[..., Dims]) -> Callable[..., list[Shape]]:
-    def listed(
-        device: list[Tensor],
-        host: list[Tensor],
-        *,
-        strides: Ints,
-        padding: str,
-        dilations: Ints,
-        explicit_paddings: Ints,
-        data_format: str,
-        result_dtypes: list[str],
-    ) -> list[Shape]:
-        shape = convolve(
-            *device,
-            *host,
-            strides=strides,
-            padding=padding,
-            dilations=dilations,
-            explicit_paddings=explicit_paddings,
-            data_format=data_format,
-        )
-        return [shape, *[None] * (len(result_dtypes) - 1)]
-
-    return listed
-
-
-rule("_FusedQuantizedConv2D")(_listed_convolution(conv_2d))
-rule("_FusedQuantizedDepthwiseConv2D")(_listed_convolution(depthwise_conv))
+rule("QuantizedMatMul")(_product(_whole))
+rule("""
+    QuantizedMatMulWithBias QuantizedMatMulWithBiasAndDequantize QuantizedMatMulWithBiasAndRelu
+    QuantizedMatMulWithBiasAndReluAndRequantize QuantizedMatMulWithBiasAndRequantize
+""")(_product(_after_bias(_requantized)))
+rule("_FusedMatMul _QuantizedMatMul")(_product(unknown))

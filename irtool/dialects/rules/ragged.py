@@ -14,6 +14,7 @@ from irtool.shapes import (
     merge,
     product,
     require,
+    same,
     subshape,
     unknown_dims,
     with_rank,
@@ -96,10 +97,12 @@ def variant_gradient(gradient: Tensor, row_splits: Tensor, dense_values_shape: T
 def fill_empty_rows(row_ids: Tensor, values: Tensor, row_count: Tensor, default: Tensor) -> list[Shape]:
     row_count.dims(0)
     default.dims(0)
-    count = merge(row_ids.dims(1), values.dims(1))
+    count = same(row_ids.dims(1)[0], values.dims(1)[0])
     rows = checked_size(row_count.scalar(), "nrows")
-    filled_ids = (UNKNOWN,) if less(0, rows) else (0, 1) if rows == 0 else None  # The kernel's own oddity.
-    return [filled_ids, (UNKNOWN,), (rows,), count]
+    require(rows != 0 or not less(0, count), "There are values, but no rows")
+    # With no rows, the kernel gives the row ids a second axis.
+    filled_ids = (UNKNOWN,) if less(0, rows) or less(0, count) else (0, 1) if rows == 0 else None
+    return [filled_ids, (UNKNOWN,), (rows,), (count,)]
 
 
 @rule("RaggedBincount")

@@ -27,14 +27,13 @@ def _sampled(pattern: str, position: int = 0) -> Callable[..., Shape]:
     return sampled
 
 
-rule("""
-    NonDeterministicInts ParameterizedTruncatedNormal RandomStandardNormal RandomUniform TruncatedNormal
-    StatelessRandomBinomial
-""")(_sampled("[?]"))
+rule("NonDeterministicInts ParameterizedTruncatedNormal RandomStandardNormal RandomUniform TruncatedNormal")(
+    _sampled("[?]")
+)
 rule("RandomUniformInt")(_sampled("[?] [] []"))
 rule("""
-    StatelessParameterizedTruncatedNormal StatelessRandomGammaV2 StatelessRandomNormal StatelessRandomPoisson
-    StatelessRandomUniform StatelessRandomUniformFullInt StatelessTruncatedNormal
+    StatelessParameterizedTruncatedNormal StatelessRandomBinomial StatelessRandomGammaV2 StatelessRandomNormal
+    StatelessRandomPoisson StatelessRandomUniform StatelessRandomUniformFullInt StatelessTruncatedNormal
 """)(_sampled("[?] [2]"))
 rule("StatelessRandomUniformInt")(_sampled("[?] [2] [] []"))
 rule("""
