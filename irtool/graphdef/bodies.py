@@ -6,6 +6,7 @@ from irtool import ir
 from irtool.dialects.conversion import tensor_of
 from irtool.graphdef.forms import SOURCE
 from irtool.graphdef.graphs import Graph
+from irtool.graphdef.places import NO_LOCATION
 from irtool.graphdef.references import CONTROL_PORT, TensorId
 
 # These are printed with one type for their operand and their results.
@@ -24,20 +25,22 @@ def build_function(
 ) -> ir.Operation:
     """A `func.func` with the nodes that `roots` need. It takes `feeds`, and returns the data among `fetches`."""
     entry = ir.Block([type for _, type in feeds])
+    entry.argument_locations = [(-1, NO_LOCATION)] * len(feeds)
     body = _Body(graph, {tensor: argument for (tensor, _), argument in zip(feeds, entry.arguments, strict=True)})
     body.add_all(graph.order(roots, body.fed))
     fetched = body.values(fetches)
-    body.block.append(ir.Operation("tf_executor.fetch", fetched))
+    body.block.append(ir.Operation("tf_executor.fetch", fetched, location=NO_LOCATION))
     types = tuple(value.type for value in fetched if value.type is not ir.CONTROL)
-    executor = ir.Operation("tf_executor.graph", (), types, regions=[ir.Region([body.block])])
+    executor = ir.Operation("tf_executor.graph", (), types, regions=[ir.Region([body.block])], location=NO_LOCATION)
     entry.append(executor)
-    entry.append(ir.Operation("func.return", executor.results))
+    entry.append(ir.Operation("func.return", executor.results, location=NO_LOCATION))
     signature = ir.TypeAttr(ir.FunctionType(tuple(type for _, type in feeds), types))
     return ir.Operation(
         "func.func",
         attributes=ir.DictAttr.of({**attributes, "function_type": signature}),
         regions=[ir.Region([entry])],
         position=graph.library.places.position(graph.function),
+        location=NO_LOCATION,
     )
 
 
@@ -90,7 +93,7 @@ class _Body:
         return op
 
     def _as_index(self, value: ir.Value) -> ir.Value:
-        island = _island(ir.Operation("tf.Cast", [value], [_INDEX], _NOT_TRUNCATING), ())
+        island = _island(ir.Operation("tf.Cast", [value], [_INDEX], _NOT_TRUNCATING, location=NO_LOCATION), ())
         self.block.append(island)
         return island.results[0]
 

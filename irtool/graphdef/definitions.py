@@ -23,19 +23,20 @@ class Definition(NamedTuple):
     kinds: Mapping[str, str]
     defaults: Mapping[str, ir.Attribute | None]
 
-    def elements(self, port: Port, attributes: Mapping[str, ir.Attribute]) -> list[ir.Type]:
-        """The element type of each tensor in a port."""
+    def types(self, port: Port, attributes: Mapping[str, ir.Attribute]) -> list[ir.TensorType]:
+        """The unranked type of each tensor in a port."""
         given = attributes.get(port.type) if port.type in self.kinds else ir.TypeAttr(element_type(port.type))
         listed = given.items if isinstance(given, ir.ArrayAttr) else (given,)
         elements = [item.value for item in listed if isinstance(item, ir.TypeAttr)]
         if len(elements) < len(listed):
             raise GraphError(f"attribute '{port.type}' must give the dtype of '{port.name}'")
+        types = [ir.TensorType(None, as_ref(element) if port.is_ref else element) for element in elements]
         if port.length and port.length != port.type:
             length = attributes.get(port.length)
             if not isinstance(length, ir.IntegerAttr) or not 0 <= length.value * len(elements) <= MAX_PORT_LENGTH:
                 raise GraphError(f"attribute '{port.length}' must be a number from 0 to {MAX_PORT_LENGTH:,}")
-            elements *= length.value
-        return list(map(as_ref, elements)) if port.is_ref else elements
+            types *= length.value
+        return types
 
 
 @lru_cache(maxsize=4096)

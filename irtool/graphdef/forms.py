@@ -2,11 +2,11 @@
 
 import struct
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.dialects.conversion import dtype_of
+from irtool.dialects.conversion import dtype_of, tensor_of
 from irtool.graphdef.attributes import kind_of
 from irtool.graphdef.definitions import Definition
 from irtool.graphdef.messages import GraphError, Message
@@ -41,8 +41,10 @@ def form_of(
 ) -> Form:
     """`given` has the node's attributes. `callee` is the function that the node's op names, if it is one."""
     attributes = _completed(node, given, definition)
-    inputs, outputs = ([definition.elements(port, attributes) for port in side] for side in definition[:2])
-    types = [ir.TensorType(None, element) for group in outputs for element in group]
+    inputs, outputs = (
+        [definition.types(port, attributes) for port in side] for side in (definition.operands, definition.results)
+    )
+    types = list(chain(*outputs))
     if callee:
         name = "tf.LegacyCall"
         attributes = {"_disable_call_shape_inference": ir.BoolAttr(False), **attributes, "f": callee}
@@ -57,7 +59,7 @@ def form_of(
             if key in op_form(name).properties:
                 attributes[key] = ir.DenseArrayAttr(ir.I32, struct.pack(f"<{len(groups)}i", *map(len, groups)))
     ports = {port.name: span for port, span in zip(definition.results, spans(map(len, outputs)), strict=True)}
-    dtypes = [dtype_of(element) for group in inputs for element in group]
+    dtypes = [tensor_of(type).dtype for type in chain(*inputs)]
     return Form(name, ir.DictAttr.of(attributes), dtypes, types, ports)
 
 

@@ -11,14 +11,12 @@ from irtool.graphdef.forms import Form, form_of, with_recorded_shapes
 from irtool.graphdef.messages import GraphError, Message
 from irtool.graphdef.places import Places, about_node
 
+# Far above any real graph. A few bytes can ask for many tensors, in a list or in each of many signatures.
 MAX_TENSORS = 5_000_000
 
 
 class Library:
-    """`op_defs` define ops that TensorFlow's registry may lack. `entries` are symbols that no function may take.
-
-    `wanted` lists the functions that have been referred to, and grows as they are imported.
-    """
+    """`op_defs` define ops that TensorFlow's registry may lack. `entries` are symbols that no function may take."""
 
     def __init__(self, graph: Message, op_defs: Iterable[Message], entries: Collection[str], places: Places) -> None:
         self.places = places
@@ -31,26 +29,23 @@ class Library:
             if self.functions.setdefault(name, function) != function:
                 raise GraphError(f"the library has two different functions named '{name}'")
         self.gradients: dict[str, str] = {each.function_name: each.gradient_func for each in graph.library.gradient}
-        self.wanted: list[str] = []
         self.warnings: dict[str, ir.Diagnostic] = {}
         self._producer = graph.versions.producer
         self._op_defs = {op_def.name: op_def for op_def in op_defs}
-        self._entries = entries
-        self._symbols: dict[str, ir.SymbolRefAttr] = {}
+        self._symbols = {name: ir.SymbolRefAttr(self._free_name(name, entries)) for name in self.functions}
         self._forms: dict[tuple[object, ...], Form] = {}
         self._definitions: dict[str, Definition | None] = {}
         self._tensors = 0
 
+    def _free_name(self, function: str, entries: Collection[str]) -> str:
+        if function not in entries:
+            return function
+        others = (f"{function}_{suffix}" for suffix in count())
+        return next(name for name in others if name not in entries and name not in self.functions)
+
     def symbol_for(self, function: str) -> ir.SymbolRefAttr:
         if function not in self._symbols:
-            if function not in self.functions:
-                raise GraphError(f"the library has no function named '{function}'")
-            symbol = function
-            if symbol in self._entries:
-                others = (f"{function}_{suffix}" for suffix in count())
-                symbol = next(name for name in others if name not in self._entries and name not in self.functions)
-            self._symbols[function] = ir.SymbolRefAttr(symbol)
-            self.wanted.append(function)
+            raise GraphError(f"the library has no function named '{function}'")
         return self._symbols[function]
 
     def form(self, node: Message) -> Form | None:

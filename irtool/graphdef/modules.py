@@ -7,7 +7,7 @@ from irtool.graphdef.functions import library_function, main_function
 from irtool.graphdef.graphs import Graph
 from irtool.graphdef.library import Library
 from irtool.graphdef.messages import GraphError, Message, file_error, new_message, read_message
-from irtool.graphdef.places import Places
+from irtool.graphdef.places import NO_LOCATION, Places
 from irtool.graphdef.signatures import signature_functions, signature_names
 
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
@@ -54,19 +54,29 @@ def _module(graph: Message, meta_graph: Message, places: Places) -> ir.Module:
     attributes: dict[str, ir.Attribute] = {"tf.versions": _versions(graph.versions)}
     if exported:
         attributes["tf_saved_model.semantics"] = ir.UNIT
-        functions = signature_functions(library, meta_graph)
+        functions = _with_callees(library, signature_functions(library, meta_graph))
     else:
         functions = [main_function(Graph(library, graph.node))]
-        for name in library.functions:
-            library.symbol_for(name)
-    functions += [library_function(library, name) for name in library.wanted]
+        functions += [library_function(library, name) for name in library.functions]
     body = ir.Block()
     for function in functions:
         body.append(function)
-    top = ir.Operation("builtin.module", attributes=ir.DictAttr.of(attributes), regions=[ir.Region([body])])
+    top = ir.Operation(
+        "builtin.module", attributes=ir.DictAttr.of(attributes), regions=[ir.Region([body])], location=NO_LOCATION
+    )
     module = ir.Module(top, places.source)
     module.diagnostics += library.warnings.values()
     return module
+
+
+def _with_callees(library: Library, functions: list[ir.Operation]) -> list[ir.Operation]:
+    """`functions`, and after them those of the library that they lead to."""
+    left = {library.symbol_for(name): name for name in library.functions}
+    for function in functions:
+        for attributes in dict.fromkeys(op.attributes for op in function.walk()):
+            named = [left.pop(symbol) for symbol in ir.symbol_references(attributes) if symbol in left]
+            functions += [library_function(library, name) for name in named]
+    return functions
 
 
 def _versions(versions: Message) -> ir.Attribute:

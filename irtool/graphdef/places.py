@@ -7,6 +7,8 @@ from irtool import ir
 from irtool.graphdef.messages import Message
 from irtool.syntax.strings import quote
 
+NO_LOCATION = "unknown"
+
 _NAMED = re.compile(r"""\b(node|node_def|signature)\s*+:?\s*+[{<]\s*+name\s*+:\s*+(["']([^"'\n]*+))""")
 _KEPT_FRAMES = 50
 

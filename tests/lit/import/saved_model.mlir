@@ -14,5 +14,7 @@
 // CHECK-NEXT: tf_executor.graph
 // CHECK-NEXT: "tf.Rank3"(%arg0) {device = "", out = i64} : (tensor<*xf32>) -> tensor<?x3xi64>
 
+// The function that saves the model is left out.
+// CHECK-NOT: @save
 // CHECK: func.func private @dense
 // CHECK-NOT: func.func
