@@ -13,6 +13,8 @@ from tools.mlir_text import type_text
 from tools.soundness.interpreter import RunError, Tensors, World, dtype_of
 from tools.soundness.program import Activation, Block, Operand, Statement, Value
 
+MAX_NAMES = 150
+
 Recipe = Callable[["Builder"], object]
 
 
@@ -36,9 +38,11 @@ class Builder:
         self.block, self.worlds, self.visible, self.depth = block, worlds, visible, depth
 
     def grow(self, count: int) -> None:
-        """Apply this many recipes that work."""
+        """Apply this many recipes that work, unless the program has had its share of names."""
         for _ in range(5 * count):
-            count -= count > 0 and self.attempt(self.random.choice(self.shared.recipes))
+            if not count or next(self.shared.serials) > MAX_NAMES:
+                return
+            count -= self.attempt(self.random.choice(self.shared.recipes))
 
     def attempt(self, recipe: Recipe) -> bool:
         statements, visible, worlds = len(self.block.statements), len(self.visible), self.worlds

@@ -157,7 +157,7 @@ def change_dataset(b: Builder) -> None:
         case 1:
             b.op("ConcatenateDataset", dataset, b.pick("dataset"), **_DATASET)
         case 2:
-            b.op("UnbatchDataset", dataset, **_DATASET)
+            _first_element(b, b.op("UnbatchDataset", dataset, **_DATASET))  # It fails only when it is read.
         case 3:
             _require_room(b)
             body = b.inner([_first_element(b, dataset)])

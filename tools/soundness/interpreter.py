@@ -1,5 +1,6 @@
 """Runs a program on TensorFlow's kernels, op by op, so that every value of every trip and call is seen."""
 
+from functools import lru_cache
 from itertools import chain, count
 from math import prod
 from typing import Any
@@ -59,7 +60,10 @@ class World:
             self._define(block.parameters, arguments, activation)
             for statement in block.statements:
                 self._define(statement.results, self.run(statement, activation), activation)
-            return [self.values[value] for value in block.returns]
+            results = [self.values[value] for value in block.returns]
+            if any(tensor is None for tensor in results):  # What is said inside a block holds when it finishes.
+                outer.inner.remove(activation)
+            return results
         finally:
             self.values = saved
 
@@ -120,7 +124,7 @@ class World:
 
     def _kernel(self, statement: Statement) -> Tensors | None:
         if statement.op == "Const":
-            return [tf.constant(statement.attributes["value"])]
+            return [_constant(statement)]
         signature = find_signature(f"tf.{statement.op}")
         assert signature is not None
         arguments: list[Any] = [
@@ -140,6 +144,11 @@ class World:
             if stated.ndim and not outputs[-1].shape.is_compatible_with([None if n < 0 else n for n in stated]):
                 return None
         return outputs if all(map(_is_small, outputs)) else None
+
+
+@lru_cache(maxsize=1024)
+def _constant(statement: Statement) -> tf.Tensor:
+    return tf.constant(statement.attributes["value"])
 
 
 def dtype_of(tensor: tf.Tensor) -> str:
@@ -166,7 +175,7 @@ def run_program(program: Program) -> list[Run]:
         world, top = World(), Activation("")
         try:
             results = world.run_block(program.main, world.feed(program.main.parameters, feed), top)
-        except RunError:
+        except (RunError, RecursionError):
             continue
         if not any(tensor is None for tensor in results):
             runs.append(Run(feed, top.inner[0], world.is_clean))

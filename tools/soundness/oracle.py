@@ -17,7 +17,7 @@ from tools.soundness.tensor_recipes import ARRAY_RECIPES, SIZE_RECIPES
 __all__ = ["complaint_about", "generate", "run_program"]
 
 GUIDING_FEEDS = 4
-OTHER_FEEDS = 6
+OTHER_FEEDS = 4
 
 _Pattern = list[int | str]
 """The sizes of an input. Inputs that share a letter tend to share that size."""

@@ -92,7 +92,7 @@ class Program:
     feeds: list[list[np.ndarray]]
 
 
-@dataclass
+@dataclass(eq=False)
 class Activation:
     """One execution of a block: the shape of each value, by name, and the executions of the blocks inside it."""
 
