@@ -52,6 +52,8 @@ VALID = f"""
     TensorListReserve =[-1,4] =3 ; TensorListSetItem $0 =0 [2,4] ; TensorListConcatV2 $0 =-1 [3] -> [?,4] [3]
     {ROWS} TensorListStack $0 =-1 -> [5,2]
     {ROWS} TensorListGetItem $0 [] =[7] -> [2]
+    TensorListGetItem [] [] =[7] -> *
+    {ROWS} TensorListGather $0 [] =-1 -> [1,2]
     {ROWS} TensorListGather $0 [3] =-1 -> [3,2]
     {ROWS} TensorListConcat $0 -> [10] [5]
     {ROWS} TensorListResize $0 =8 ; TensorListStack $0 =-1 -> [8,2]
@@ -117,7 +119,7 @@ INVALID = f"""
 
 QUIRKS = """
     TensorArrayV3 =3 dtype='i32' -> [2] []
-    StackV2 [] -> [2]
+    TensorListGetItem [] [] =[7] -> [7]
     IteratorV2 output_shapes=[[2]] ; IteratorGetNext $0 -> *
     RefSelect =0 [2,3] [2,4] -> *
 """

@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 
-from irtool.dialects.quirks.common import is_constant, is_static, only_if, ranks_only
+from irtool.dialects.quirks.common import is_constant, is_static, needing_constants, needing_ranks, only_if, ranks_only
 from irtool.dialects.registry import quirk
-from irtool.dialects.rules import collective, tpu, xla, xla_windows
+from irtool.dialects.rules import collective, sparse_core, tpu, xla, xla_windows
 from irtool.dialects.rules.common import Operand, unknown
 from irtool.dialects.rules.operands import rank_only
 from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
 
 quirk("""
-    ConfigureDistributedTPU DTensorReduceScatter InfeedDequeueTuple SetStaticDimensionBounds XlaDequantize
-    XlaRemoveDynamicDimensionSize XlaSelfAdjointEig XlaSetBound XlaSvd _TPUDeviceOrdinalPlaceholder
+    ConfigureDistributedTPU DTensorReduceScatter InfeedDequeueTuple ReadVariableXlaSplitND SetStaticDimensionBounds
+    TPUCopyWithLayout XlaConcatND XlaDequantize XlaHostCompute XlaRemoveDynamicDimensionSize XlaSelfAdjointEig
+    XlaSetBound XlaSplitND XlaSvd _TPUDeviceOrdinalPlaceholder
 """)(unknown)
+quirk(*tpu.RETRIEVALS_FOR_DEBUGGING)(unknown)
+quirk("XlaReduceWindow")(only_if(needing_constants(xla_windows.reduce_window, 2, 3, 4, 5, 6), is_static, 0))
 quirk("XlaReduce XlaVariadicReduce")(ranks_only(xla.reduce))
-quirk("AllToAll")(only_if(collective.all_to_all, lambda groups: isinstance(groups.dim(-1), int) or not groups.shape, 1))
+quirk("XlaSparseDenseMatmulWithCsrInput XlaSparseDenseMatmulWithStaticBufferSize")(
+    needing_ranks(sparse_core.activations, 4)
+)
 
 
 @quirk("CollectiveGatherV2 CollectiveReduceScatterV2")
@@ -51,7 +56,7 @@ def static_convolution(
 
 @quirk("XlaGather")
 def static_gather(operand: Tensor, indices: Tensor, sizes: Tensor, *, dimension_numbers: str) -> Shape:
-    if not is_static(operand) or not is_static(indices) or not is_constant(sizes):
+    if not is_static(operand) or not is_constant(sizes):
         return None
     return xla.gather(operand, indices, sizes, dimension_numbers=dimension_numbers)
 
@@ -78,3 +83,8 @@ def partitioned_output(whole: Tensor, *, partition_dims: Sequence[int]) -> Tenso
 def partitioned_along(whole: Tensor, *, num_splits: int, partition_dim: int) -> Tensor | None:
     is_variable = whole.dtype == "resource"
     return None if is_variable else tpu.partitioned_output(whole, num_splits=num_splits, partition_dim=partition_dim)
+
+
+@quirk("TPUReplicatedOutput")
+def replicated_output(tensor: Tensor) -> Shape:
+    return tensor.shape

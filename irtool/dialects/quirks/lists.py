@@ -1,21 +1,20 @@
 """TensorLists and TensorArrays, as TensorFlow's shape functions see them."""
 
-from irtool.dialects.quirks.common import blur_results
+from irtool.dialects.quirks.common import needing_ranks
 from irtool.dialects.registry import quirk
-from irtool.dialects.rules import lists, tensor_arrays
+from irtool.dialects.rules import lists
 from irtool.dialects.rules.common import fixed, merged, scalar, unknown
 from irtool.dialects.rules.handles import NAME_PAIR
 from irtool.dialects.rules.list_contents import contents_of
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, all_known, concat, merge, subshape
 
 quirk("""
-    TensorArray TensorArrayConcat TensorArrayGather TensorArrayGrad TensorArrayPack TensorArrayRead TensorArrayScatter
-    TensorArraySize TensorArraySplit TensorArrayUnpack TensorArrayWrite TensorArrayGatherV2 TensorArrayReadV2
+    TensorArray TensorArrayConcat TensorArrayGather TensorArrayGatherV2 TensorArrayGrad TensorArrayPack TensorArrayRead
+    TensorArrayReadV2 TensorArrayScatter TensorArraySize TensorArraySplit TensorArrayUnpack TensorArrayWrite
 """)(unknown)
+quirk("TensorListGather")(needing_ranks(lists.gather, 1))
 quirk("TensorArraySplitV3")(scalar)
 quirk("TensorArrayConcatV2 TensorArrayConcatV3")(fixed("[2] -> * [?]"))
-quirk("TensorArrayGradV3")(blur_results(tensor_arrays.gradient, lambda shape: NAME_PAIR, 0))
-quirk("TensorArrayGradWithShape")(blur_results(tensor_arrays.gradient_with_shape, lambda shape: NAME_PAIR, 0))
 
 
 def _same_list(handle: Tensor, dtype: str, shape: Shape = ()) -> Tensor:
@@ -68,13 +67,19 @@ def scatter(tensor: Tensor, indices: Tensor, element_shape: Tensor, *count: Tens
     return lists.empty(element_shape, indices, element_dtype=tensor.dtype)
 
 
-@quirk("TensorListGather")
-def gather(handle: Tensor, indices: Tensor, element_shape: Tensor) -> Shape:
-    """TensorFlow takes the indices for a vector, without checking that they are."""
-    return concat(indices.shape, merge(contents_of(handle).bound, element_shape.as_shape()))
+@quirk("TensorListGetItem")
+def get_item(handle: Tensor, index: Tensor, element_shape: Tensor) -> Shape:
+    """TensorFlow takes `element_shape` for a promise about every item, and exported graphs keep that promise."""
+    return merge(contents_of(handle).bound, element_shape.as_shape())
 
 
 @quirk("TensorArrayV3")
 def tensor_array(size: Tensor, *, dtype: str, element_shape: Shape, identical_element_shapes: bool) -> list[Tensor]:
     is_stated = identical_element_shapes or all_known(element_shape) is not None
     return [Tensor(NAME_PAIR, handle=Handle((Tensor(element_shape, dtype),) if is_stated else ())), Tensor(())]
+
+
+@quirk("TensorArrayGatherV3")
+def gather_from_array(handle: Tensor, indices: Tensor, flow: Tensor, *, element_shape: Shape = None) -> Shape:
+    """The attribute counts only when the handle has no subtype."""
+    return concat(indices.dims(1), handle.subtypes[0].shape if handle.subtypes else element_shape)

@@ -2,7 +2,7 @@
 
 from irtool.dialects.quirks.common import is_static, only_if
 from irtool.dialects.registry import quirk
-from irtool.dialects.rules.common import fixed, unchanged, unknown
+from irtool.dialects.rules.common import scalar, unchanged, unknown
 from irtool.dialects.rules.gathering import gather_nd, scatter_into
 from irtool.dialects.rules.variables import content, count_up_to
 from irtool.shapes import Shape, Tensor
@@ -12,12 +12,12 @@ quirk("""
     IteratorGetNext IteratorGetNextSync MultiDeviceIteratorGetNextFromShard OptionalGetValue UncompressElement
 """)(unknown)
 quirk("""
-    BarrierTakeMany GetDeadline KmeansPlusPlusInitialization NearestNeighbors RecordInput ReduceDataset RpcCall
-    RpcCheckStatus RpcClient RpcServer ResourceAccumulatorTakeGradient SparseAccumulatorTakeGradient
+    BarrierTakeMany GetDeadline KmeansPlusPlusInitialization MlirLocalVarOp NearestNeighbors RecordInput ReduceDataset
+    ResourceAccumulatorTakeGradient RpcCall RpcCheckStatus RpcClient RpcServer SparseAccumulatorTakeGradient
 """)(unknown)
 quirk("ResourceCountUpTo")(only_if(count_up_to, lambda variable: bool(variable.subtypes)))
+quirk("SparseTensorSliceDataset")(scalar)
 quirk("QueueSizeV2")(unchanged)
-quirk("ResourceConditionalAccumulator StackV2")(fixed("-> [2]"))
 
 
 @quirk("ResourceGatherNd")
@@ -37,3 +37,8 @@ def scatter_elements(ref: Tensor, indices: Tensor, updates: Tensor) -> Shape:
     depth = indices.dim(-1)
     is_too_deep = isinstance(depth, int) and ref.rank is not None and depth > ref.rank
     return ref.shape if is_too_deep else scatter_into(ref, indices, updates)
+
+
+@quirk("Enter")
+def enter(tensor: Tensor, *, is_constant: bool) -> Tensor:
+    return tensor if is_constant else tensor._replace(shape=None)

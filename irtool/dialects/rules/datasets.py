@@ -31,11 +31,10 @@ rule("""
     IndexFlatMapDataset InterleaveDataset LMDBDataset LegacyParallelInterleaveDatasetV2 ListDataset
     ListSnapshotChunksDataset LoadDataset MapAndBatchDataset MapDataset OptimizeDataset OptimizeDatasetV2
     PaddedBatchDataset PaddedBatchDatasetV2 ParallelInterleaveDataset ParallelInterleaveDatasetV2
-    ParallelInterleaveDatasetV3 ParallelInterleaveDatasetV4 ParallelMapDataset ParallelMapDatasetV2
-    ParseExampleDataset ParseExampleDatasetV2 RandomDataset RandomDatasetV2 RebatchDataset RebatchDatasetV2
-    RewriteDataset SaveDatasetV2 ScanDataset SlidingWindowDataset SnapshotChunkDataset SnapshotDataset
-    SnapshotDatasetReader SnapshotDatasetV2 SnapshotNestedDatasetReader SqlDataset WeightedFlatMapDataset
-    WindowDataset WindowOp
+    ParallelInterleaveDatasetV3 ParallelInterleaveDatasetV4 ParallelMapDataset ParallelMapDatasetV2 ParseExampleDataset
+    ParseExampleDatasetV2 RandomDataset RandomDatasetV2 RebatchDataset RebatchDatasetV2 RewriteDataset SaveDatasetV2
+    ScanDataset SlidingWindowDataset SnapshotChunkDataset SnapshotDataset SnapshotDatasetReader SnapshotDatasetV2
+    SnapshotNestedDatasetReader SqlDataset WeightedFlatMapDataset WindowDataset WindowOp
 """)
 def dataset(*operands: Operand, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
     return holding(DATASET, output_shapes, output_types)
@@ -54,16 +53,16 @@ def _element(source: Tensor) -> list[Tensor]:
 
 
 @rule("""
-    AssertCardinalityDataset AssertNextDataset AssertPrevDataset BytesProducedStatsDataset CacheDataset
-    CacheDatasetV2 ExperimentalAssertNextDataset ExperimentalBytesProducedStatsDataset
-    ExperimentalIgnoreErrorsDataset ExperimentalLatencyStatsDataset ExperimentalMaxIntraOpParallelismDataset
-    ExperimentalNonSerializableDataset ExperimentalPrivateThreadPoolDataset ExperimentalSetStatsAggregatorDataset
-    ExperimentalSleepDataset ExperimentalTakeWhileDataset ExperimentalThreadPoolDataset ExperimentalUniqueDataset
-    FilterDataset FinalizeDataset GlobalShuffleDataset IgnoreErrorsDataset LatencyStatsDataset
-    MaxIntraOpParallelismDataset ModelDataset NonSerializableDataset OptionsDataset ParallelFilterDataset
-    PrefetchDataset PrivateThreadPoolDataset RepeatDataset SamplingDataset SetStatsAggregatorDataset ShardDataset
-    ShuffleAndRepeatDataset ShuffleAndRepeatDatasetV2 ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 SkipDataset
-    SleepDataset TakeDataset TakeWhileDataset ThreadPoolDataset UniqueDataset
+    AssertCardinalityDataset AssertNextDataset AssertPrevDataset BytesProducedStatsDataset CacheDataset CacheDatasetV2
+    ExperimentalAssertNextDataset ExperimentalBytesProducedStatsDataset ExperimentalIgnoreErrorsDataset
+    ExperimentalLatencyStatsDataset ExperimentalMaxIntraOpParallelismDataset ExperimentalNonSerializableDataset
+    ExperimentalPrivateThreadPoolDataset ExperimentalSetStatsAggregatorDataset ExperimentalSleepDataset
+    ExperimentalTakeWhileDataset ExperimentalThreadPoolDataset ExperimentalUniqueDataset FilterDataset FinalizeDataset
+    GlobalShuffleDataset IgnoreErrorsDataset LatencyStatsDataset MaxIntraOpParallelismDataset ModelDataset
+    NonSerializableDataset OptionsDataset ParallelFilterDataset PrefetchDataset PrivateThreadPoolDataset RepeatDataset
+    SamplingDataset SetStatsAggregatorDataset ShardDataset ShuffleAndRepeatDataset ShuffleAndRepeatDatasetV2
+    ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3 SkipDataset SleepDataset TakeDataset TakeWhileDataset
+    ThreadPoolDataset UniqueDataset
 """)
 def same_elements(source: Tensor, *others: Operand, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
     return _stating(_element(source), output_shapes, output_types)
@@ -79,7 +78,7 @@ def strings(*operands: Tensor) -> Tensor:
 
 @rule("UnwrapDatasetVariant WrapDatasetVariant")
 def rewrapped(source: Tensor) -> Tensor:
-    return source._replace(shape=())
+    return Tensor((), handle=source.handle if slots_of(source, DATASET) else None)
 
 
 @rule("RangeDataset")

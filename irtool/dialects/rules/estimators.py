@@ -1,5 +1,7 @@
 """The ops of TensorFlow's canned estimators: boosted trees, linear models and clustering."""
 
+from functools import reduce
+
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import Operand, fixed, flattened, scalar
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, as_size, minimum, same
@@ -52,8 +54,7 @@ def best_gains(nodes: Tensor, summaries: list[Tensor], *others: Tensor) -> list[
 
 
 def _batch_size(features: list[Tensor]) -> Dim:
-    features[0].at_most(2)
-    return features[0].dim(0)
+    return reduce(same, [feature.dim(0) for feature in features])
 
 
 @rule("BoostedTreesPredict")

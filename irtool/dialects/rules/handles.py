@@ -12,7 +12,7 @@ BOOKKEEPING_SLOTS = 2
 """A list starts with its length and its declared element shape, which are not among its items."""
 
 NAME_PAIR = (2,)
-"""The shape of a TF1 handle, which is a container and a name."""
+"""The shape of a TF1 handle, which is a container and a name. Some resource handles are typed so too."""
 
 
 def holding(kind: str, shapes: Iterable[Shape], dtypes: Sequence[str] = (), shape: Shape = ()) -> Tensor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from irtool.dialects.rules.handles import LIST, slots_of, trusting
@@ -10,12 +11,14 @@ from irtool.shapes import (
     Dim,
     Handle,
     Shape,
+    ShapeError,
     Tensor,
     all_known,
     concat,
     less_equal,
     maximum,
     merge,
+    plain,
     relax,
     subshape,
 )
@@ -41,7 +44,8 @@ class Contents(NamedTuple):
     @property
     def bound(self) -> Shape:
         """The shape that an item must fit to be written."""
-        return trusting(self.declared.as_shape(), self.subtypes[0].shape if self.subtypes else None)
+        declared = self.declared.as_shape()
+        return trusting(declared and tuple(map(plain, declared)), self.subtypes[0].shape if self.subtypes else None)
 
     def handle(self) -> Handle:
         length = Tensor((), "i32", None if self.length is UNKNOWN else (self.length,))
@@ -63,11 +67,12 @@ class Contents(NamedTuple):
 
     def item(self, wanted: Tensor) -> Tensor:
         """One item. `wanted` is the reader's element shape, which the kernel uses only for an unset item."""
-        promised = wanted.as_shape()
-        blank = trusting(self.bound, promised)
+        blank = self.bound
+        with suppress(ShapeError):
+            blank = trusting(blank, wanted.as_shape())
         if self.items is None:
             return Tensor(blank)
-        shape = trusting(self.items.shape, blank)
+        shape = trusting(self.items.shape, self.bound)
         if not self.has_gaps:
             return self.items._replace(shape=shape)
         return Tensor(shape if self._takes_shape_from_items(wanted) else relax(shape, blank))

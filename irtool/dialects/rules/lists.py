@@ -68,7 +68,7 @@ def scatter_sized(tensor: Tensor, indices: Tensor, element_shape: Tensor, count:
 @rule("TensorListScatterIntoExistingList")
 def scatter_into(handle: Tensor, tensor: Tensor, indices: Tensor) -> Tensor:
     """The kernel does not hold the rows to the element shape."""
-    same(indices.dims(1)[0], tensor.dim(0))
+    same(element_count(indices.shape), tensor.dim(0))
     return _list(contents_of(handle).reaching(length_for(indices)).holding(row_of(tensor)))
 
 

@@ -14,11 +14,11 @@ rule("""
     AccumulatorNumAccumulated BarrierIncompleteSize BarrierReadySize MapIncompleteSize MapSize OrderedMapIncompleteSize
     OrderedMapSize QueueIsClosed QueueIsClosedV2 QueueSize QueueSizeV2 ResourceAccumulatorNumAccumulated StageSize
 """)(scalar)
-rule("FakeQueue Stack")(fixed("-> [2]"))
+rule("FakeQueue Stack StackV2")(fixed("-> [2]"))
 rule("StackPush StackPushV2")(second)
 rule("""
     MapPeek MapUnstage MapUnstageNoKey OrderedMapPeek OrderedMapUnstage OrderedMapUnstageNoKey StackPop StackPopV2
-    StackV2 StagePeek Unstage
+    StagePeek Unstage
 """)(unknown)
 
 
@@ -58,15 +58,9 @@ def take_many(handle: Tensor, count: Tensor, *, result_dtypes: list[str]) -> lis
     return [(UNKNOWN,), (UNKNOWN,), *_batch(handle, UNKNOWN, result_dtypes[2:])]
 
 
-@rule("ConditionalAccumulator SparseConditionalAccumulator")
+@rule("ConditionalAccumulator ResourceConditionalAccumulator SparseConditionalAccumulator")
 def accumulator(*, shape: Shape = None) -> Tensor:
     return holding(_ACCUMULATOR, [shape], shape=NAME_PAIR)
-
-
-@rule("ResourceConditionalAccumulator")
-def resource_accumulator(*, shape: Shape = None) -> Tensor:
-    """Files give this handle the shape [2] and the kernel makes it a scalar, so we give it none."""
-    return holding(_ACCUMULATOR, [shape], shape=None)
 
 
 @rule("AccumulatorTakeGradient ResourceAccumulatorTakeGradient")

@@ -9,14 +9,12 @@ from irtool.dialects.rules.operands import rank_only
 from irtool.dialects.rules.variables import content
 from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
 
-rule("""
-    CheckPinned Enter Exit NextIteration RefEnter RefExit RefNextIteration RefSwitch Switch _SwitchN
-""")(unchanged)
+rule("CheckPinned Enter Exit NextIteration RefEnter RefExit RefNextIteration RefSwitch Switch _SwitchN")(unchanged)
 rule("""
     CompositeTensorVariantFromComponents DeviceIndex DevicePlacementOp DtypeWithDefaultOp Fact GetDeadline
     GetSessionHandle GetSessionHandleV2 GraphDefVersion IsResourceHandleRefCounting IsTensorFloat32Enabled KernelLabel
-    KernelLabelRequired RequiresOlderGraphVersion ResourceInitializedOp RpcCall RpcCheckStatus RpcServer
-    MakeWeakResourceHandle StubResourceHandleOp
+    KernelLabelRequired MakeWeakResourceHandle RequiresOlderGraphVersion ResourceInitializedOp RpcCall RpcCheckStatus
+    RpcServer StubResourceHandleOp
 """)(scalar)
 rule("LoopCond")(fixed("[] -> []"))
 rule("RpcClient")(fixed("-> [] *"))

@@ -1,7 +1,4 @@
-"""TF1's TensorArrays. The handle says what never changes; the flow value, which orders the writes, says the rest.
-
-Files give a V3 handle the shape [2] and kernels make it a scalar, so we give it none.
-"""
+"""TF1's TensorArrays. The handle says what never changes; the flow value, which orders the writes, says the rest."""
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import scalar, scalars
@@ -51,18 +48,17 @@ def tensor_array(size: Tensor, *, dtype: str = "", element_shape: Shape, dynamic
     size.dims(0)
     contents = new_contents(0, spelling(element_shape), dtype).resized(checked_size(size.scalar(), "Size"))
     flow = Tensor((), "f32", handle=contents._replace(subtypes=()).handle())
-    return [Tensor(None, handle=Handle(contents.subtypes, _GROWING if dynamic_size else _FIXED, (flow,))), flow]
+    return [Tensor(NAME_PAIR, handle=Handle(contents.subtypes, _GROWING if dynamic_size else _FIXED, (flow,))), flow]
 
 
 @rule("TensorArray TensorArrayV2")
 def without_flow(size: Tensor, *, dtype: str = "", element_shape: Shape, dynamic_size: bool) -> Tensor:
-    handle, _ = tensor_array(size, dtype=dtype, element_shape=element_shape, dynamic_size=dynamic_size)
-    return handle._replace(shape=NAME_PAIR)
+    return tensor_array(size, dtype=dtype, element_shape=element_shape, dynamic_size=dynamic_size)[0]
 
 
 @rule("TensorArrayGrad TensorArrayGradV2")
 def gradient_without_flow(handle: Tensor, flow: Tensor) -> Tensor:
-    return gradient(handle, flow)[0]._replace(shape=NAME_PAIR)
+    return gradient(handle, flow)[0]
 
 
 @rule("TensorArrayGradV3")
@@ -73,7 +69,7 @@ def gradient(handle: Tensor, flow: Tensor) -> list[Tensor]:
 @rule("TensorArrayGradWithShape")
 def gradient_with_shape(handle: Tensor, flow: Tensor, prefix: Tensor) -> list[Tensor]:
     subtypes = tuple(Tensor(concat(prefix.as_shape(), held.shape), held.dtype) for held in handle.subtypes[:1])
-    return [Tensor(None, handle=Handle(subtypes)), Tensor(())]
+    return [Tensor(NAME_PAIR, handle=Handle(subtypes)), Tensor(())]
 
 
 @rule("TensorArrayWrite TensorArrayWriteV2 TensorArrayWriteV3")

@@ -22,8 +22,7 @@ rule("""
     ConfigureTPUEmbeddingHost ConfigureTPUEmbeddingMemory ExecuteTPUEmbeddingPartitioner GetTpuTaskId GlobalIterId
     IsTPUEmbeddingInitialized MergeDedupData Prelinearize PrelinearizeTuple ShutdownTPUSystem TPUCompilationResult
     TPURoundRobin WorkerHeartbeat XlaRecvTPUEmbeddingDeduplicationData XlaRecvTPUEmbeddingDeduplicationDataV2
-    _ConfigureDistributedTPU _DisconnectHostFromDistributedTPUSystem _TPUDeviceOrdinalPlaceholder
-    _WaitForDistributedTPU
+    _ConfigureDistributedTPU _DisconnectHostFromDistributedTPUSystem _TPUDeviceOrdinalPlaceholder _WaitForDistributedTPU
 """)(scalar)
 rule("""
     ConfigureAndInitializeGlobalTPU SplitDedupData TPUOrdinalSelector TpuHandleToProtoKey
@@ -38,22 +37,15 @@ rule("TPUEmbeddingActivations")(second)
 
 # These depend on a compiled program, or on a configuration that is not in the graph.
 rule("""
-    FinalizeTPUEmbeddingV2 TPUCompileMlirAndExecute TPUExecute TPUExecuteAndUpdateVariables
-    TPUGetLayoutOp RetrieveAllTPUEmbeddingParameters _TPUReplicate
+    FinalizeTPUEmbeddingV2 RetrieveAllTPUEmbeddingParameters TPUCompileMlirAndExecute TPUExecute
+    TPUExecuteAndUpdateVariables TPUGetLayoutOp _TPUReplicate
 """)(unknown)
 
 _OPTIMIZERS = "ADAM Adadelta Adagrad FTRL Momentum ProximalAdagrad ProximalYogi RMSProp StochasticGradientDescent"
-rule(
-    *[
-        f"RetrieveTPUEmbedding{name}Parameters{debug}"
-        for name in _OPTIMIZERS.split()
-        for debug in ("", "GradAccumDebug")
-    ],
-    *[
-        f"RetrieveTPUEmbedding{name}Parameters"
-        for name in ("AdagradMomentum", "CenteredRMSProp", "FrequencyEstimator", "MDLAdagradLight")
-    ],
-)(fixed("-> [?,?]"))
+_NEWER_OPTIMIZERS = "AdagradMomentum CenteredRMSProp FrequencyEstimator MDLAdagradLight"
+_RETRIEVALS = [f"RetrieveTPUEmbedding{name}Parameters" for name in f"{_OPTIMIZERS} {_NEWER_OPTIMIZERS}".split()]
+RETRIEVALS_FOR_DEBUGGING = [f"RetrieveTPUEmbedding{name}ParametersGradAccumDebug" for name in _OPTIMIZERS.split()]
+rule(*_RETRIEVALS, *RETRIEVALS_FOR_DEBUGGING)(fixed("-> [?,?]"))
 
 
 @rule("InfeedDequeueTuple OutfeedDequeueTuple OutfeedDequeueTupleV2")
