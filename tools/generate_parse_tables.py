@@ -1,8 +1,11 @@
 """Write irtool/syntax/grammar.json: Lark's LALR tables for grammar.lark, so that no ordinary run builds them."""
 
 import json
+import re
 from collections.abc import Collection
 from pathlib import Path
+from re import _compiler as regex_compiler  # type: ignore[attr-defined]
+from re import _parser as regex_parser
 from typing import Any
 
 from lark import Lark
@@ -34,6 +37,23 @@ def skip_unit_rules(states: dict[int, dict[str, tuple[Any, Any]]], ends: Collect
                 actions[symbol] = actions[rule.origin.name]
 
 
+def first_characters(pattern: str) -> str:
+    """The ASCII characters that a match can start with."""
+    expression = regex_parser.parse(pattern, re.ASCII)
+    return "".join(character for character in map(chr, range(128)) if can_start(expression, character))
+
+
+def can_start(expression: Any, character: str) -> bool:
+    for item in expression:
+        kind, alone = item[0].name, regex_parser.SubPattern(expression.state, [item])
+        inner = item[1][1] if kind == "BRANCH" else [item[1][-1]] if kind.endswith(("REPEAT", "PATTERN")) else []
+        if any(can_start(part, character) for part in inner):
+            return True
+        if alone.getwidth()[0]:
+            return not inner and bool(regex_compiler.compile(alone, re.ASCII).match(character))
+    return False
+
+
 def tables() -> str:
     grammar = Path(TABLES_PATH).with_suffix(".lark").read_text(encoding="utf-8")
     lark = Lark(grammar, parser="lalr", start=list(START_SYMBOLS))
@@ -57,6 +77,7 @@ def tables() -> str:
 
     patterns = [terminal for terminal in lark.terminals if terminal.pattern.type == "re"]
     patterns.sort(key=lambda terminal: -terminal.priority)
+    contextual = {term.name: term.pattern.to_regexp() for term in patterns if term.priority}
     data = {
         "literals": {term.pattern.value: term.name for term in lark.terminals if term.pattern.type == "str"},
         "ignored": lark.get_terminal(lark.ignore_tokens[0]).pattern.to_regexp(),
@@ -65,7 +86,8 @@ def tables() -> str:
             for term in patterns
             if not term.priority and term.name not in lark.ignore_tokens
         },
-        "contextual": {term.name: term.pattern.to_regexp() for term in patterns if term.priority},
+        "contextual": contextual,
+        "first_characters": {name: first_characters(pattern) for name, pattern in contextual.items()},
         "starts": {start: order.index(table.start_states[start]) for start in START_SYMBOLS},
         "ends": {start: order.index(table.end_states[start]) for start in START_SYMBOLS},
         "symbols": symbols,

@@ -3,10 +3,13 @@
 from irtool import ir
 
 _SEGMENT_SIZES = {"operandSegmentSizes": "operand_segment_sizes", "resultSegmentSizes": "result_segment_sizes"}
+_OLD_NAMES = frozenset(_SEGMENT_SIZES.values())
 _MAX_SEGMENTS = 64
 
 
 def modernized(op_name: str, attributes: ir.DictAttr) -> ir.DictAttr:
+    if op_name != "func.func" and _OLD_NAMES.isdisjoint(dict(attributes.entries)):
+        return attributes
     changes: dict[str, ir.Attribute | None] = {}
     for name, old_name in _SEGMENT_SIZES.items():
         match attributes.get(old_name):

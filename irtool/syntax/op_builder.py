@@ -19,12 +19,10 @@ class Argument(NamedTuple):
     location: str | None
 
 
-class Tail(NamedTuple):
-    """What follows a generic op's operands and regions."""
-
-    properties: ir.Attribute | None
-    attributes: ir.DictAttr
-    signature: ir.FunctionType
+# An op's name, properties and attributes.
+Description = tuple[str, ir.Attribute | None, ir.DictAttr]
+# A generic op's properties, attributes and signature.
+Tail = tuple[ir.Attribute | None, ir.DictAttr | None, ir.FunctionType]
 
 
 class OpBuilder(LocationBuilder):
@@ -42,9 +40,7 @@ class OpBuilder(LocationBuilder):
         op = self._generic(name, operands.split(", ") if operands else (), line.value, position)
         op.location = location or later_location
         if island:
-            op = self._wrap(
-                op, line.value.signature.results, controls.split(", ") if controls else (), match.start("island")
-            )
+            op = self._wrap(op, line.value[-1].results, controls.split(", ") if controls else (), match.start())
         self._add(op, results and results.split(", "), match.start())
 
     def statement(self, results: Token | None, op: ir.Operation, location: str | None) -> None:
@@ -84,11 +80,6 @@ class OpBuilder(LocationBuilder):
 
     # The generic form
 
-    def op_tail(
-        self, properties: ir.Attribute | None, attributes: ir.DictAttr | None, signature: ir.FunctionType
-    ) -> Tail:
-        return Tail(properties, attributes or ir.NO_ATTRIBUTES, signature)
-
     def split_values(self, token: Token) -> list[str]:
         return token.text.split(", ")
 
@@ -108,7 +99,7 @@ class OpBuilder(LocationBuilder):
     ) -> ir.Operation:
         if name.text == '""':
             raise ReadError(name, "empty operation name is invalid")
-        tail = Tail(properties, attributes, signature)
+        tail = properties, attributes, signature
         op = self._generic(self.unquoted(name), operands, tail, name.start, regions or ())
         op.successors = [self.scope.block_named(successor) for successor in successors] or ()
         return op
@@ -117,31 +108,31 @@ class OpBuilder(LocationBuilder):
         self, name: str, operands: Sequence[str], tail: Tail, position: int, regions: Sequence[ir.Region] = ()
     ) -> ir.Operation:
         self.position = position
-        name, properties, attributes, signature = self._descriptions[name, tail]
+        properties, attributes, signature = tail
+        name, properties, attributes = self._descriptions[
+            name, properties, ir.NO_ATTRIBUTES if attributes is None else attributes
+        ]
         values = self.operands(operands, signature.inputs, position)
         op = ir.Operation(name, values, signature.results, attributes, regions, (), position)
         op.properties = properties
         return op
 
-    def _describe(self, key: tuple[str, Tail]) -> tuple[str, ir.Attribute | None, ir.DictAttr, ir.FunctionType]:
+    def _describe(self, written: Description) -> Description:
         """Today's name for an op, and its properties merged into its attributes if it is known."""
-        name, (properties, attributes, signature) = key
+        name, properties, attributes = written
         if name in NAMES_TODAY:
             self.syntaxes.add("2021")
         elif properties is not None or name.startswith(("func.", "arith.", "cf.")):
             self.syntaxes.add("today")
         name = NAMES_TODAY.get(name, name)
-        if properties is not None and is_registered(name):
-            if not isinstance(properties, ir.DictAttr):
-                raise ReadError(self.position, f"invalid properties for op {name}: expected a dictionary")
-            # As in MLIR, those that the op does not have are dropped.
-            known = {
-                key: value for key, value in modernized(name, properties).items() if key in op_form(name).properties
-            }
-            properties, attributes = None, ir.DictAttr.of(known | dict(attributes.items()))
-        if op_form(name).properties:
-            attributes = modernized(name, attributes)
-        return name, properties, attributes, signature
+        known = op_form(name).properties
+        if properties is None or not is_registered(name):
+            return name, properties, modernized(name, attributes) if known else attributes
+        if not isinstance(properties, ir.DictAttr):
+            raise ReadError(self.position, f"invalid properties for op {name}: expected a dictionary")
+        # As in MLIR, those that the op does not have are dropped.
+        kept = [entry for entry in modernized(name, properties).entries if entry[0] in known]
+        return name, None, ir.DictAttr.of(dict([*kept, *attributes.entries]))
 
     def operands(self, names: Sequence[str], types: Sequence[ir.Type], position: int) -> list[ir.Value]:
         if len(names) != len(types):

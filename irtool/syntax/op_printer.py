@@ -53,7 +53,8 @@ class OpPrinter:
         self.values = AttributePrinter(
             "2021" if self.is_old else "today", self.options.elide_elements_above, self.aliases
         )
-        self._generic_texts = Memo(self._generic_text)
+        self._descriptions = Memo(self._describe)
+        self._signatures = Memo(self._signature)
         self._output: list[str] = []
         stack = [self._ops([self._module.operation], "")]
         while stack:
@@ -74,12 +75,12 @@ class OpPrinter:
             ending = (
                 f" {self.aliases.op_location(self._location(op.position, op.location))}\n" if self._locations else "\n"
             )
-            start = indent + results[op]
-            if op in wrapped:
+            if inner := wrapped.get(op):
                 controls = f"({self.operands(op.operands)})" if op.operands else ""
-                start += f"tf_executor.island{controls} wraps "
-                text = self.generic(wrapped[op])
+                start = f"{indent}{results[op]}tf_executor.island{controls} wraps "
+                text = self.generic(inner)
             else:
+                start = indent + results[op]
                 text = (op.name in forms and self.custom(op, indent)) or self.generic(op)
             if isinstance(text, str):
                 write(f"{start}{text}{ending}")
@@ -140,14 +141,16 @@ class OpPrinter:
         return ", ".join([self.values.types[value.type] for value in values])
 
     def signature(self, inputs: Sequence[ir.Value], results: Sequence[ir.Value]) -> str:
-        return self._signature([value.type for value in inputs], [value.type for value in results])
+        return self._signatures[len(inputs), *[value.type for value in (*inputs, *results)]]
 
-    def _signature(self, inputs: Sequence[ir.Type], results: Sequence[ir.Type]) -> str:
-        types = self.values.types
-        outputs = ", ".join([types[type] for type in results])
-        if len(results) != 1 or isinstance(results[0], ir.FunctionType):
+    def _signature(self, key: tuple[Any, ...]) -> str:
+        """The key is the number of inputs, and then the types of the inputs and of the results."""
+        count, *types = key
+        texts = [self.values.types[type] for type in types]
+        outputs = ", ".join(texts[count:])
+        if len(types) != count + 1 or isinstance(types[-1], ir.FunctionType):
             outputs = f"({outputs})"
-        return f"({', '.join([types[type] for type in inputs])}) -> {outputs}"
+        return f"({', '.join(texts[:count])}) -> {outputs}"
 
     def dictionary(self, attributes: ir.DictAttr, omitted: Collection[str] = (), keyword: str = "") -> str:
         """With a space before it, or empty if there is nothing to print."""
@@ -157,26 +160,27 @@ class OpPrinter:
     # The generic form
 
     def generic(self, op: ir.Operation) -> OpText:
-        key: list[object] = [op.name, op.properties, op.attributes, len(op.operands)]
         uses = self.names.uses
         names = []
+        types: list[Any] = [len(op.operands)]
         for operand in op.operands:
-            key.append(operand.type)
             names.append(uses[operand])
+            types.append(operand.type)
         for result in op.results:
-            key.append(result.type)
-        name, properties, tail = self._generic_texts[tuple(key)]
+            types.append(result.type)
+        name, properties, attributes = self._descriptions[op.name, op.properties, op.attributes]
+        signature = self._signatures[tuple(types)]
         if not op.regions and not op.successors:
-            return f"{name}({', '.join(names)}){properties}{tail}"
+            return f"{name}({', '.join(names)}){properties}{attributes} : {signature}"
         successors = f"[{', '.join([self.labels[block] for block in op.successors])}]" if op.successors else ""
         parts: list[str | Body] = [f"{name}({', '.join(names)}){successors}{properties}"]
         for index, region in enumerate(op.regions):
             parts += [(", " if index else " (") + " " * self.is_old, Body(region)]
-        return [*parts, ")" * bool(op.regions) + tail]
+        return [*parts, ")" * bool(op.regions), f"{attributes} : {signature}"]
 
-    def _generic_text(self, key: tuple[Any, ...]) -> tuple[str, str, str]:
-        """The name, the properties, and all after the regions."""
-        name, properties, attributes, operand_count, *types = key
+    def _describe(self, key: tuple[str, ir.Attribute | None, ir.DictAttr]) -> tuple[str, str, str]:
+        """The text of an op's name, of its properties and of its other attributes."""
+        name, properties, attributes = key
         form = op_form(name)
         written = f" <{self.values.attributes[properties]}>" if properties is not None else ""
         if self.is_old:
@@ -189,7 +193,7 @@ class OpPrinter:
             if entries:
                 written = f" <{{{', '.join([entries[key] for key in sorted(entries)])}}}>"
             dictionary = self.dictionary(attributes, form.properties)
-        return quote(name), written, f"{dictionary} : {self._signature(types[:operand_count], types[operand_count:])}"
+        return quote(name), written, dictionary
 
 
 def _predecessor_comment(labels: list[str], may_have_none: bool) -> str:

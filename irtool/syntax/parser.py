@@ -74,46 +74,42 @@ class Parser:
     def run(self, start: str, text: str, position: int, stop: int) -> tuple[Any, int]:
         """The value of a part of `text`, and the end of its last token."""
         spans, contextual, skip = self._spans, self._tables.contextual, self._tables.skip
+        lexeme, spelled, states = self._tables.lexeme, self._tables.spelled, self._tables.states
         state: Any = ParserState(self._configurations[start], None)  # type: ignore[arg-type]
         feed, stack = state.feed_token, state.state_stack
         end = position
         try:
             while (position := skip(text, end, stop).end()) < stop:
-                for terminal, matcher, span_start in contextual[stack[-1]]:
-                    if match := matcher(text, position, stop):
-                        value = span_start and (
-                            spans[span_start].get(match["span"]) or self._parse_span(span_start, match)
-                        )
-                        if value is not False:
-                            token = Token(terminal, match, value)
-                            break
+                for terminal, matcher, span_start in contextual[stack[-1]].get(text[position], ()):  # noqa: B007
+                    if (match := matcher(text, position, stop)) and (
+                        value := not span_start or spans[span_start].get(match["span"]) or self._span(span_start, match)
+                    ):
+                        break
                 else:
-                    token = self._lexeme(text, position, stop, stack)
+                    if len(stack) > _MAX_STACK:
+                        raise ReadError(position, "brackets are nested too deeply")
+                    match, value = lexeme(text, position, stop), None
+                    for terminal in spelled.get(match[0], ()):
+                        if terminal in states[stack[-1]]:
+                            break
+                    else:
+                        terminal = match.lastgroup or ""
                 self.position = position
-                feed(token)
-                end = token.match.end()
+                feed(Token(terminal, match, value))
+                end = match.end()
             return feed(_END, True), end
         except UnexpectedToken:
             raise ReadError(*syntax_error(text, end, position, stop, self._tables.expected(stack))) from None
 
-    def _lexeme(self, text: str, position: int, stop: int, stack: list[int]) -> Token:
-        if len(stack) > _MAX_STACK:
-            raise ReadError(position, "brackets are nested too deeply")
-        match = self._tables.lexeme(text, position, stop)
-        for terminal in self._tables.spelled.get(match[0], ()):
-            if terminal in self._tables.states[stack[-1]]:
-                return Token(terminal, match)
-        return Token(match.lastgroup or "", match)
-
-    def _parse_span(self, start: str, match: re.Match[str]) -> Any:
-        """The value of a span, or False when its text is not a whole `start`."""
+    def _span(self, start: str, match: re.Match[str]) -> Any:
+        """The value of a span, or None when its text is not a whole `start`."""
         text, known = match["span"], self._spans[start]
         if text not in known:
             try:
                 value, end = self.run(start, match.string, *match.span("span"))
             except ReadError:
-                value, end = False, -1
-            known[text] = value if end == match.end("span") else False
+                value, end = None, -1
+            known[text] = value if end == match.end("span") else None
         return known[text]
 
     def _callback(self, rule: Rule) -> Callable[[list[Any]], Any]:

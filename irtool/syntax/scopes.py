@@ -38,8 +38,9 @@ class Scope:
                 is_known = name.partition("#")[0] in self.values
                 message = "reference to invalid result number" if is_known else "use of undeclared SSA value name"
                 raise ReadError(self._find(name, position), message)
-        while len(self.values) > self._outer_value_count:
-            self.values.popitem()
+        else:
+            while len(self.values) > self._outer_value_count:
+                self.values.popitem()
         return self.region
 
     # Blocks
@@ -94,21 +95,25 @@ class Scope:
 
     def define_results(self, groups: Sequence[str], results: list[ir.Value], position: int) -> None:
         """`groups` are as written: `%a` or `%a:2`."""
-        index = 0
+        index, total = 0, len(results)
         for group in groups:
-            name, _, size = group.partition(":")
-            count = int(size) if size else 1
-            if not count:
-                raise ReadError(position, "expected named operation to have at least 1 result")
-            if index + count <= len(results):
-                self.define(name, results, index, position)
-                for number in range(1, count):
-                    self.define(f"{name}#{number}", results, index + number, position)
-            index += count
-        if not results:
-            raise ReadError(position, "cannot name an operation with no results")
-        if index != len(results):
-            raise ReadError(position, f"operation defines {len(results)} results but was provided {index} to bind")
+            if ":" in group:
+                index += self._define_group(group, results, index, position)
+                continue
+            if index < total:
+                self.define(group, results, index, position)
+            index += 1
+        if index != total:
+            mismatch = f"operation defines {total} results but was provided {index} to bind"
+            raise ReadError(position, mismatch if results else "cannot name an operation with no results")
+
+    def _define_group(self, group: str, results: list[ir.Value], start: int, position: int) -> int:
+        name, _, size = group.partition(":")
+        if not int(size):
+            raise ReadError(position, "expected named operation to have at least 1 result")
+        for number in range(min(int(size), len(results) - start)):
+            self.define(f"{name}#{number}" if number else name, results, start + number, position)
+        return int(size)
 
     def _find(self, name: str, position: int) -> int:
         match = re.compile(re.escape(name) + r"(?![\w$.-])").search(self.text, position)

@@ -5,6 +5,7 @@ import re
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.?)", re.DOTALL)
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _ESCAPES = {byte: f"\\{byte:02X}" for byte in [*range(32), 34, *range(127, 256)]} | {92: "\\\\"}
+_needs_escapes = re.compile(r"[^ !#-[\]-~]").search
 _is_bare = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII).fullmatch
 
 
@@ -25,7 +26,9 @@ def unquote(literal: str) -> str:
 
 
 def quote(text: str) -> str:
-    return '"' + text.encode("utf-8", "surrogateescape").decode("latin-1").translate(_ESCAPES) + '"'
+    if _needs_escapes(text):
+        text = text.encode("utf-8", "surrogateescape").decode("latin-1").translate(_ESCAPES)
+    return f'"{text}"'
 
 
 def bare_or_quoted(name: str) -> str:

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from lark.grammar import NonTerminal
 from lark.parsers.lalr_analysis import IntParseTable, Reduce, Shift
@@ -27,7 +27,8 @@ SPANS = {
 }
 START_SYMBOLS = ("file", "type", "attribute", "place", *dict.fromkeys(SPANS.values()))
 
-Matcher = Callable[[str, int, int], re.Match[str] | None]
+# A terminal that is tried only where the grammar allows it: its name, its matcher, and a span's start symbol.
+Contextual = tuple[str, Callable[[str, int, int], re.Match[str] | None], str | None]
 
 
 class Rule:
@@ -42,14 +43,6 @@ class Rule:
         self.parts = parts
 
 
-class Contextual(NamedTuple):
-    """A terminal that is tried only where the grammar allows it. `start` is set for a span."""
-
-    terminal: str
-    match: Matcher
-    start: str | None
-
-
 class Tables:
     def __init__(self, data: dict[str, Any]) -> None:
         self._data = data
@@ -57,7 +50,7 @@ class Tables:
         self.parse_table = IntParseTable(self.states, data["starts"], data["ends"])  # type: ignore[no-untyped-call]
         self.contextual = Memo(self._contextual)
         self._rules = [Rule(*row) for row in data["rules"]]
-        self._matchers: Memo[str, Matcher] = Memo(lambda name: re.compile(data["contextual"][name], re.ASCII).match)
+        self._terminals = Memo(self._terminal)
         self.literals: dict[str, str] = data["literals"]
         self.skip: Callable[..., Any] = re.compile(f"(?:{data['ignored']})?", re.ASCII).match
 
@@ -90,9 +83,17 @@ class Tables:
             for symbol, move in zip(numbers, numbers, strict=True)
         }
 
-    def _contextual(self, state: int) -> list[Contextual]:
-        allowed = [name for name in self._data["contextual"] if name in self.states[state]]
-        return [Contextual(name, self._matchers[name], SPANS.get(name)) for name in allowed]
+    def _contextual(self, state: int) -> dict[str, list[Contextual]]:
+        """The terminals to try in a state, by the next character."""
+        candidates: dict[str, list[Contextual]] = {}
+        for name, characters in self._data["first_characters"].items():
+            if name in self.states[state]:
+                for character in characters:
+                    candidates.setdefault(character, []).append(self._terminals[name])
+        return candidates
+
+    def _terminal(self, name: str) -> Contextual:
+        return name, re.compile(self._data["contextual"][name], re.ASCII).match, SPANS.get(name)
 
 
 @cache

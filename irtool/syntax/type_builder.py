@@ -70,7 +70,10 @@ class TypeBuilder(Parser):
         return text
 
     def extent(self, opening: Token, _: None, closing: Token) -> str:
-        return opening.match.string[opening.start : closing.match.end()].replace("\r\n", "\n")
+        text = opening.match.string[opening.start : closing.match.end()]
+        if "\0" in text:
+            raise ReadError(opening, "unexpected NUL character in a dialect's type or attribute")
+        return text.replace("\r\n", "\n")
 
     def scalar_type(self, word: Token) -> ir.Type:
         if word.text == "none" or scalar_named(word.text):

@@ -1,5 +1,6 @@
 """The names that MLIR gives to values when it prints them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from irtool import ir
@@ -19,7 +20,7 @@ class ValueNames:
     """
 
     def __init__(self, top: ir.Operation, is_generic: bool, is_old: bool) -> None:
-        self.uses = Memo[ir.Value, str](lambda _: "<<UNKNOWN SSA VALUE>>")
+        self.uses: dict[ir.Value, str] = defaultdict(lambda: "<<UNKNOWN SSA VALUE>>")
         self.results: dict[ir.Operation, str] = {}
         # The op that each island prints as `wraps`.
         self.wrapped: dict[ir.Operation, ir.Operation] = {}
@@ -52,7 +53,7 @@ class ValueNames:
 
     def _name_ops(self, ops: ir.Block | list[ir.Operation]) -> list[ir.Region]:
         """Returns the regions inside them that have names to print."""
-        uses, taken = self.uses, self._taken
+        uses, taken, groups, suffix = self.uses, self._taken, self._groups, self._next_suffix
         nested: list[ir.Region] = []
         for op in ops:
             if op.regions:
@@ -65,15 +66,15 @@ class ValueNames:
             written = []
             index = 0
             attributes = op.attributes if op.name in _SIZED_BY_ATTRIBUTE else None
-            for name, size in self._groups[op.name, len(results), attributes]:
+            for name, size in groups[op.name, len(results), attributes]:
                 if name is None:
                     name = f"%{self._next_number}"
                     self._next_number += 1
                 else:
                     stem = name
                     while name in taken:
-                        name = f"{stem}_{self._next_suffix}"
-                        self._next_suffix += 1
+                        name = f"{stem}_{suffix}"
+                        suffix += 1
                     taken[name] = None
                 if size == 1:
                     uses[results[index]] = name
@@ -82,7 +83,8 @@ class ValueNames:
                     uses.update({results[index + number]: f"{name}#{number}" for number in range(size)})
                     written.append(f"{name}:{size}")
                 index += size
-            self.results[op] = ", ".join(written) + " = " if written else ""
+            self.results[op] = f"{', '.join(written)} = " if written else ""
+        self._next_suffix = suffix
         return nested
 
     def _result_groups(self, key: tuple[str, int, ir.DictAttr | None]) -> Groups:
@@ -135,7 +137,7 @@ def yields_results(island: ir.Operation, yielded: list[ir.Value]) -> bool:
     results = island.results
     if len(results) != len(yielded) + 1 or results[-1].type is not ir.CONTROL:
         return False
-    for index, value in enumerate(yielded):
-        if value.type is not results[index].type:
+    for value in results[:-1]:
+        if value.type is not yielded[value.index].type:
             return False
-    return not island.operands or all(operand.type is ir.CONTROL for operand in island.operands)
+    return not island.operands or {operand.type for operand in island.operands} == {ir.CONTROL}

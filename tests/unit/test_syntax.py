@@ -10,6 +10,7 @@ import pytest
 from irtool import ir
 from irtool.syntax.locations import node_name, user_frame
 from irtool.syntax.op_forms import is_registered
+from irtool.syntax.parser import Parser
 from irtool.syntax.printer import PrintOptions, module_pieces, print_attribute, print_module
 from irtool.syntax.reader import parse_attribute, parse_type, read
 from irtool.syntax.tables import TABLES_PATH
@@ -46,12 +47,10 @@ def test_files_as_people_save_them(name):
 
 
 @pytest.mark.parametrize("name", sorted(SAMPLES))
-def test_spans_read_as_their_lexemes_do(name):
-    printed = round_trip(SAMPLES[name])
-    without_spans = printed.replace(") -> ", ")\n->").replace("tensor<", "tensor <").replace(" = ", "= ")
-    assert round_trip(without_spans).replace(" = ", "= ") == printed.replace(" = ", "= ").replace(
-        "(d0) -> (d0", "(d0)\n->(d0"
-    )
+def test_spans_read_as_their_lexemes_do(name, monkeypatch):
+    with_spans = round_trip(SAMPLES[name])
+    monkeypatch.setattr(Parser, "_span", lambda *_: None)
+    assert round_trip(SAMPLES[name]) == with_spans
 
 
 def test_a_wrapping_island_has_the_structure_of_its_generic_form():
@@ -188,6 +187,7 @@ REFUSED = {
     "characters long": doubling('#l0 = loc("a")\n', "#l{this} = loc(callsite(#l{last} at #l{last}))") + op_with("#l60"),
     "in terms of itself": '#loc = loc(callsite(#loc at #loc))\n"my.op"() : () -> () loc(#loc)',
     "'#loc7' was never defined": '"my.op"() : () -> () loc(#loc7)',
+    "NUL character": op_with("!my.type<é\0>"),
     "end the string literal": '"my.op',
 }
 
