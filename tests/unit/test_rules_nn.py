@@ -87,7 +87,7 @@ VALID = f"""
     RandomGamma =[2] [3,4] -> [2,3,4]
     StatelessRandomNormalV2 [3] [1] [2] [] -> [?,?,?]
     Multinomial [2,9] =5 -> [2,5]
-    RandomIndexShuffle * [4,3] [] -> [?]
+    RandomIndexShuffle * [4,3] [] -> [4]
     UniformCandidateSampler [3,2] num_true=2 num_sampled=5 unique=False range_max=9 -> [5] [3,2] [5]
     BlockLSTM [] [5,2,3] [2,4] [2,4] [7,16] [4] [4] [4] [16] -> {"[5,2,4] " * 7}
     LSTMBlockCellGrad [5,4] [5,3] * [7,12] [1] [1] [3] [12] {"* " * 8} use_peephole=False -> [5,3] [5,12] [1] [1] [3]
@@ -108,10 +108,10 @@ INVALID = f"""
     Conv2D [1,9,9,4] [3,3,2,5] {ONES} padding="SAME" -> Depth of output (5) is not a multiple
     Conv2D [1,2,9,3] [5,3,3,5] {ONES} padding="VALID" -> Negative dimension size caused by subtracting 5 from 2
     Conv2D [9,9,3] [3,3,3,5] {ONES} padding="SAME" -> Shape must be rank 4 but is rank 3
-    Conv2D * * strides=[1,0,1,1] padding="SAME" -> Stride must be > 0
+    Conv2D * * strides=[1,0,1,1] padding="SAME" -> Stride and dilation must be > 0
     Conv2D * * strides=[1,1] padding="SAME" -> must contain 4 values
     Conv2D * * {ONES} padding="FULL" -> Invalid padding
-    Conv2D * * {ONES} padding="EXPLICIT" -> Expected 8 paddings
+    Conv2D * * {ONES} padding="EXPLICIT" -> must contain 8 values
     Conv2D * * {ONES} padding="SAME" data_format="HWCN" -> Invalid data format
     Conv * * {ONES} padding="SAME" batch_dims=4611686018427387904 -> Rank must be between
     DepthwiseConv2dNative [1,7,7,3] [3,3,4,2] {ONES} padding="SAME" -> Dimensions must be equal, but are 3 and 4

@@ -7,12 +7,12 @@ from irtool.dialects.quirks.common import Rule
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import image_gradients, quantization, ragged, recurrent, signal, sparse
 from irtool.dialects.rules.common import fixed
-from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor
+from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor, relax
 from irtool.shapes.lattice import compatible
 
 
 def unless_contradicted(claim: Rule, truth: Rule) -> Rule:
-    """TensorFlow's `claim`, but for each result for which the operands show that a run would contradict it."""
+    """TensorFlow's `claim`, without whatever a run could contradict. It stands whole when the op cannot run."""
 
     @wraps(claim)
     def checked(*operands: Tensor, **attributes: Any) -> Any:
@@ -21,13 +21,13 @@ def unless_contradicted(claim: Rule, truth: Rule) -> Rule:
             true = truth(*operands, **attributes)
         except ShapeError:
             return claimed
-        return list(map(_preferring, claimed, true)) if isinstance(claimed, list) else _preferring(claimed, true)
+        return list(map(_reconciled, claimed, true)) if isinstance(claimed, list) else _reconciled(claimed, true)
 
     return checked
 
 
-def _preferring(claimed: Shape, true: Shape) -> Shape:
-    return claimed if compatible(claimed, true) else true
+def _reconciled(claimed: Shape, true: Shape) -> Shape:
+    return relax(claimed, true) if compatible(claimed, true) else true
 
 
 def _lstm_cell_gradient(x: Tensor, cs_prev: Tensor, *others: Tensor) -> list[Shape]:

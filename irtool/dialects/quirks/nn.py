@@ -67,4 +67,4 @@ def shuffled_index(index: Tensor, seed: Tensor, max_index: Tensor) -> Shape:
     if seed.shape is not None and seed.dim(-1) is UNKNOWN:
         return None
     shape = random.shuffled_index(index, seed, max_index)
-    return shape if all(map(is_static, (index, seed, max_index))) else rank_only(shape)
+    return shape if is_static(seed) and is_static(max_index) and index.shape != (UNKNOWN,) else rank_only(shape)

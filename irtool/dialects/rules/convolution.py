@@ -5,7 +5,7 @@ from irtool.dialects.rules.common import Operand
 from irtool.dialects.rules.image import resized
 from irtool.dialects.rules.operands import pairs
 from irtool.dialects.rules.windows import VECTORIZED, channel_axis, per_axis, slide, spatial_axes
-from irtool.shapes import Dim, Dims, Shape, Tensor, divide_evenly, replace_dim, require, same
+from irtool.shapes import Dim, Dims, Shape, ShapeError, Tensor, divide_evenly, replace_dim, require, same
 
 Ints = tuple[int, ...]
 
@@ -25,16 +25,11 @@ def convolve(
 def _check_groups(depth: Dim, filter_in: Dim, filter_out: Dim) -> None:
     if not isinstance(depth, int) or not isinstance(filter_in, int):
         return
-    require(
-        filter_in > 0 and depth % filter_in == 0,
-        f"Depth of input ({depth}) is not a multiple of input depth of filter ({filter_in})",
-    )
+    if filter_in <= 0 or depth % filter_in:
+        raise ShapeError(f"Depth of input ({depth}) is not a multiple of input depth of filter ({filter_in})")
     groups = depth // filter_in
-    if groups and isinstance(filter_out, int):
-        require(
-            filter_out % groups == 0,
-            f"Depth of output ({filter_out}) is not a multiple of the number of groups ({groups})",
-        )
+    if groups and isinstance(filter_out, int) and filter_out % groups:
+        raise ShapeError(f"Depth of output ({filter_out}) is not a multiple of the number of groups ({groups})")
 
 
 @rule("Conv2D _FusedConv2D")

@@ -16,7 +16,6 @@ from irtool.shapes import (
     Tensor,
     merge,
     product,
-    replace_dim,
     require,
     same,
     unknown_dims,
@@ -26,9 +25,10 @@ rule("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax FractionalMaxPoolGrad")(fi
 rule("MaxPool3DGrad")(fixed("[n,a,b,c,d] -> [n,a,b,c,d]"))
 
 
-def _pool(image: Dims, axes: Ints, ksize: Dims, strides: Dims, padding: str, paddings: Ints = ()) -> Dims:
-    window = tuple([ksize[axis] for axis in axes])
-    return slide(image, axes, window, per_axis(strides, len(ksize), "strides"), padding, (), paddings)
+def _pool(image: Dims, axes: range, ksize: Ints, strides: Ints, padding: str) -> Dims:
+    rank = len(axes) + 2
+    window = per_axis(ksize, rank, "ksize")[axes.start : axes.stop]
+    return slide(image, axes, window, per_axis(strides, rank, "strides"), padding)
 
 
 def _image(input: Tensor, data_format: str) -> Dims:
@@ -37,8 +37,7 @@ def _image(input: Tensor, data_format: str) -> Dims:
 
 @rule("AvgPool")
 def average_pool(value: Tensor, *, ksize: Ints, strides: Ints, padding: str, data_format: str = "NHWC") -> Dims:
-    axes = tuple(spatial_axes(data_format, 2))
-    return _pool(_image(value, data_format), axes, per_axis(ksize, 4, "ksize"), strides, padding)
+    return _pool(_image(value, data_format), spatial_axes(data_format, 2), ksize, strides, padding)
 
 
 @rule("MaxPool")
@@ -47,8 +46,9 @@ def max_pool(
 ) -> Dims:
     """It can pool across channels too, in windows that do not overlap."""
     channels = channel_axis(data_format)
-    strides = replace_dim(per_axis(strides, 4, "strides"), channels, per_axis(ksize, 4, "ksize")[channels])
-    return _pool(_image(input, data_format), (1, 2, 3), ksize, strides, padding, explicit_paddings)
+    steps = list(per_axis(strides, 4, "strides"))
+    steps[channels] = per_axis(ksize, 4, "ksize")[channels]
+    return slide(_image(input, data_format), (1, 2, 3), ksize[1:], steps, padding, (), explicit_paddings)
 
 
 @rule("MaxPoolV2")
@@ -70,7 +70,7 @@ def max_pool_with_argmax(input: Tensor, *, ksize: Ints, strides: Ints, padding: 
 
 @rule("AvgPool3D MaxPool3D")
 def pool_3d(input: Tensor, *, ksize: Ints, strides: Ints, padding: str, data_format: str = "NDHWC") -> Dims:
-    return _pool(input.dims(5), tuple(spatial_axes(data_format, 3)), per_axis(ksize, 5, "ksize"), strides, padding)
+    return _pool(input.dims(5), spatial_axes(data_format, 3), ksize, strides, padding)
 
 
 @rule("MaxPoolGradGrad")

@@ -128,4 +128,4 @@ def pool_maxima(input: Tensor, *limits: Tensor, ksize: Ints, strides: Ints, padd
 def pool_volumes(
     input: Tensor, *limits: Tensor, ksize: Ints, strides: Ints, padding: str, data_format: str
 ) -> list[Shape]:
-    return with_range(pool_3d(input, ksize=ksize, strides=strides, padding=padding, data_format=data_format), *limits)
+    return [pool_3d(input, ksize=ksize, strides=strides, padding=padding, data_format=data_format), None, None]

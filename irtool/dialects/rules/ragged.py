@@ -71,7 +71,6 @@ def to_sparse(splits: list[Tensor], values: Tensor) -> list[Shape]:
 @rule("RaggedTensorToVariant")
 def to_variant(splits: list[Tensor], values: Tensor, *, batched_input: bool) -> Shape:
     lengths = _vectors(splits)
-    values.at_least(1)
     if not batched_input:
         return ()
     return (lengths[0] - 1 if lengths else values.dim(0),)

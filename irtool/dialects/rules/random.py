@@ -66,9 +66,10 @@ def shuffled_index(index: Tensor, seed: Tensor, max_index: Tensor) -> Shape:
     seed.at_least(1)
     same(seed.dim(-1), 3)
     batches = index.at_most(1), max_index.at_most(1), subshape(seed.at_most(2), 0, -1)
-    if None in batches:
-        return (UNKNOWN,) if any(batches) else None
-    return reduce(broadcast, batches)
+    if None in batches and not any(batches):
+        return None
+    vectors: list[Shape] = [(UNKNOWN,) if batch is None else batch for batch in batches]
+    return reduce(broadcast, vectors)
 
 
 @rule("""

@@ -12,7 +12,6 @@ from irtool.shapes import (
     Shape,
     Tensor,
     all_known,
-    concat,
     element_count,
     less_equal,
     merge,
@@ -20,7 +19,6 @@ from irtool.shapes import (
     normalize_axis,
     require,
     same,
-    subshape,
     total,
     with_rank,
 )
@@ -109,8 +107,10 @@ def sparse_slice(indices: Tensor, values: Tensor, dense_shape: Tensor, *bounds: 
 
 
 @rule("SparseSplit")
-def split(axis: Tensor, indices: Tensor, values: Tensor, dense_shape: Tensor, *, num_split: int) -> list[Shape]:
-    return _pieces(num_split, dense_shape)
+def split(
+    axis: Tensor, indices: Tensor, values: Tensor, dense_shape: Tensor, *, result_dtypes: list[str]
+) -> list[Shape]:
+    return _pieces(len(result_dtypes) // 3, dense_shape)
 
 
 def _pieces(count: int, dense_shape: Tensor) -> list[Shape]:
@@ -128,7 +128,8 @@ def fill_empty_rows(indices: Tensor, values: Tensor, dense_shape: Tensor, defaul
 @rule("SparseBincount")
 def bincount(indices: Tensor, values: Tensor, dense_shape: Tensor, size: Tensor, weights: Tensor) -> Shape:
     scalars(size)
-    return concat(subshape(spelled_sizes(dense_shape), 0, -1), (checked_size(size.scalar(), "size"),))
+    sizes = spelled_sizes(dense_shape)
+    return None if sizes is None else (*sizes[:-1][:1], checked_size(size.scalar(), "size"))
 
 
 @rule("DenseCountSparseOutput")

@@ -10,9 +10,7 @@ from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, broadcast, concat, mer
 
 def _dense(matrix: Tensor) -> Tensor:
     """The dense tensor that a sparse matrix stands for."""
-    dense = matrix.subtypes[0] if len(matrix.subtypes) == 1 else Tensor()
-    _checked(dense.shape)
-    return dense
+    return matrix.subtypes[0] if len(matrix.subtypes) == 1 else Tensor()
 
 
 def _checked(shape: Shape) -> Shape:

@@ -1,8 +1,11 @@
 """The arithmetic of a window that slides over an image, and the layouts of images."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
+from typing import TypeVar
 
-from irtool.shapes import Dim, Dims, as_size, brief, ceil_div, less, less_equal, maximum, require
+from irtool.shapes import Dim, Dims, ShapeError, as_size, brief, ceil_div, less_equal, maximum, require
+
+Values = TypeVar("Values", bound=Sized)
 
 VECTORIZED = "NCHW_VECT_C"
 """The one layout with a fifth axis, which holds the channels in groups."""
@@ -14,7 +17,8 @@ _CHANNEL_AXES = {
 
 
 def channel_axis(data_format: str) -> int:
-    require(data_format in _CHANNEL_AXES, f"Invalid data format string: {data_format}")
+    if data_format not in _CHANNEL_AXES:
+        raise ShapeError(f"Invalid data format string: {data_format}")
     return _CHANNEL_AXES[data_format]
 
 
@@ -25,47 +29,46 @@ def spatial_axes(data_format: str, count: int) -> range:
 
 def window_count(size: Dim, window: Dim, stride: Dim, padding: str, dilation: int = 1) -> Dim:
     """How many places a window takes along one axis. `size` includes any explicit padding."""
-    require(padding in ("SAME", "VALID", "EXPLICIT"), f"Invalid padding: {padding}")
-    require(less(0, stride), f"Stride must be > 0, but got {brief(stride)}")
-    require(dilation > 0, f"Dilation rate must be >= 1, but got {dilation}")
+    if less_equal(stride, 0) or dilation <= 0:
+        raise ShapeError(f"Stride and dilation must be > 0, but are {brief(stride)} and {dilation}")
     if padding == "SAME":
         return ceil_div(size, stride)
+    if padding not in ("VALID", "EXPLICIT"):
+        raise ShapeError(f"Invalid padding: {padding}")
     span = (window - 1) * dilation + 1
     count = (size - span) // stride + 1
-    if stride == 1:
-        require(less_equal(0, count), _overhang(size, span))
-        return as_size(count)
+    if less_equal(0, count):
+        return count
     # Kernels round toward zero, so a window that overhangs by less than two strides gives an empty result.
-    require(less(span - size, 2 * stride), _overhang(size, span))
-    return maximum(count, 0)
-
-
-def _overhang(size: Dim, span: Dim) -> str:
-    return f"Negative dimension size caused by subtracting {brief(span)} from {brief(size)}"
+    if less_equal(size + 2 * stride, span):
+        raise ShapeError(f"Negative dimension size caused by subtracting {brief(span)} from {brief(size)}")
+    return as_size(count) if stride == 1 else maximum(count, 0)
 
 
 def slide(
     image: Dims,
     axes: Sequence[int],
     window: Dims,
-    strides: Dims,
+    strides: Sequence[Dim],
     padding: str,
     dilations: Sequence[int] = (),
     explicit_paddings: Sequence[int] = (),
 ) -> Dims:
     """`image` with the count of windows on each of `axes`. `window` follows `axes`; the other lists follow `image`."""
-    rank = len(strides)
-    require(len(dilations) in (0, rank), f"Expected {rank} dilations, but got {len(dilations)}")
-    pads = explicit_paddings if padding == "EXPLICIT" else (0, 0) * rank
-    require(len(pads) == 2 * rank and min(pads) >= 0, f"Expected {2 * rank} paddings, none of them negative")
     sizes = list(image)
+    if dilations:
+        per_axis(dilations, len(strides), "dilations")
+    if padding == "EXPLICIT":
+        require(min(per_axis(explicit_paddings, 2 * len(strides), "paddings")) >= 0, "Paddings must be non-negative")
+        for axis in axes:
+            sizes[axis] += sum(explicit_paddings[2 * axis : 2 * axis + 2])
     for axis, extent in zip(axes, window, strict=True):
-        padded = image[axis] + (pads[2 * axis] + pads[2 * axis + 1])
-        sizes[axis] = window_count(padded, extent, strides[axis], padding, dilations[axis] if dilations else 1)
+        sizes[axis] = window_count(sizes[axis], extent, strides[axis], padding, dilations[axis] if dilations else 1)
     return tuple(sizes)
 
 
-def per_axis(values: Dims, rank: int, what: str) -> Dims:
-    """An attribute that has one value for each axis."""
-    require(len(values) == rank, f"The {what} attribute must contain {rank} values, but has {len(values)}")
+def per_axis(values: Values, count: int, what: str) -> Values:
+    """An attribute that must have this many values."""
+    if len(values) != count:
+        raise ShapeError(f"The {what} attribute must contain {count} values, but has {len(values)}")
     return values
