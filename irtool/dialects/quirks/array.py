@@ -28,7 +28,7 @@ from irtool.shapes import (
 )
 
 quirk("BroadcastGradientArgs")(fixed("[?] [?] -> [?]"))
-quirk("DebugNumericSummary DebugNumericSummaryV2 TileGrad")(unknown)
+quirk("DebugNumericSummary DebugNumericSummaryV2 HostConst TileGrad _ArrayToList _ListToArray")(unknown)
 quirk("ExpandDims")(needing_constants(axes.expand_dims, 1))
 quirk("PadV2")(axes.grown)
 quirk("Concat")(with_operand_ranks(ranks_unless_constant(joining.concatenate_axis_first, 0), 0))
@@ -117,7 +117,7 @@ def split_sizes(value: Tensor, size_splits: Tensor, axis: Tensor, *, num_split: 
 
 
 def _with_blocks(rule: Rule) -> Rule:
-    """The number of blocked axes must be known, and their sizes come from whole constants only."""
+    """The number of blocked axes must be known, and without constant blocks nothing is known of their sizes."""
 
     def blurred(tensor: Tensor, block_shape: Tensor, margins: Tensor) -> Shape:
         shape: Shape = rule(tensor, block_shape, margins)

@@ -69,17 +69,8 @@ def is_constant(tensor: Tensor) -> bool:
     return tensor.value is not None and UNKNOWN not in tensor.value
 
 
-def whole_constant(tensor: Tensor) -> Tensor:
-    """`tensor` without its value, unless every element is known."""
-    return tensor if is_constant(tensor) else tensor._replace(value=None)
-
-
 def ignoring_values(rule: Rule, *positions: int) -> Rule:
     return blur_operands(rule, lambda tensor: tensor._replace(value=None), *positions)
-
-
-def ignoring_partial_values(rule: Rule, *positions: int) -> Rule:
-    return blur_operands(rule, whole_constant, *positions)
 
 
 def ignoring_operands(rule: Rule, *positions: int) -> Rule:
@@ -88,10 +79,6 @@ def ignoring_operands(rule: Rule, *positions: int) -> Rule:
 
 def ranks_only(rule: Rule, *positions: int) -> Rule:
     return blur_results(rule, rank_only, *positions)
-
-
-def unranked_results(rule: Rule, *positions: int) -> Rule:
-    return blur_results(rule, lambda shape: None, *positions)
 
 
 def needing_ranks(rule: Rule, *positions: int) -> Rule:
@@ -112,8 +99,9 @@ def with_operand_ranks(rule: Rule, *ranks: int | None) -> Rule:
     @wraps(rule)
     def strict(*operands: Operand, **attributes: Any) -> Any:
         for operand, rank in zip(operands, ranks, strict=False):
-            for tensor in flattened(operand) if rank is not None else ():
-                tensor.dims(rank or 0)
+            if rank is not None:
+                for tensor in flattened(operand):
+                    tensor.dims(rank)
         return rule(*operands, **attributes)
 
     return strict

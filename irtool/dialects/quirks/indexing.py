@@ -2,12 +2,7 @@
 
 from functools import wraps
 
-from irtool.dialects.quirks.common import (
-    is_constant,
-    is_static,
-    needing_constants,
-    needing_ranks,
-)
+from irtool.dialects.quirks.common import is_constant, is_static, needing_constants, needing_ranks
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import diagonals, gathering, searching, slicing
 from irtool.dialects.rules.common import fixed, unchanged, unknown

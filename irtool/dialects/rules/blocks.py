@@ -2,7 +2,7 @@
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.operands import pairs, rank_only
-from irtool.shapes import Dim, Shape, Tensor, divide_evenly, less, product, require, same, unknown_dims
+from irtool.shapes import Dim, Shape, Tensor, divide_evenly, less, product, require, same, total, unknown_dims
 
 # The axes of the height, the width and the channels.
 _LAYOUTS = {"NHWC": (1, 2, 3), "NCHW": (2, 3, 1), "NCHW_VECT_C": (2, 3, 1)}
@@ -11,31 +11,28 @@ _VECTOR_WIDTH = 4
 
 @rule("SpaceToBatchND")
 def space_to_batch_nd(tensor: Tensor, block_shape: Tensor, paddings: Tensor) -> Shape:
-    blocks = _blocks(block_shape, paddings)
-    if blocks is None:
-        return rank_only(tensor.shape)
-    margins, shape = pairs(paddings, len(blocks), "Paddings"), tensor.at_least(len(blocks) + 1)
-    if shape is None:
-        return None
-    spatial = [
-        divide_evenly(size + before + after, block)
-        for size, block, (before, after) in zip(shape[1:], blocks, margins, strict=False)
-    ]
-    return (shape[0] * product(blocks), *spatial, *shape[len(blocks) + 1 :])
+    return _moved(tensor, block_shape, paddings, to_batch=True)
 
 
 @rule("BatchToSpaceND")
 def batch_to_space_nd(tensor: Tensor, block_shape: Tensor, crops: Tensor) -> Shape:
-    blocks = _blocks(block_shape, crops)
+    return _moved(tensor, block_shape, crops, to_batch=False)
+
+
+def _moved(tensor: Tensor, block_shape: Tensor, margins: Tensor, to_batch: bool) -> Shape:
+    blocks = _blocks(block_shape, margins)
     if blocks is None:
         return rank_only(tensor.shape)
-    margins, shape = pairs(crops, len(blocks), "Crops"), tensor.at_least(len(blocks) + 1)
+    widths = map(total, pairs(margins, len(blocks), "Paddings" if to_batch else "Crops"))
+    shape = tensor.at_least(len(blocks) + 1)
     if shape is None:
         return None
+    batch = shape[0] * product(blocks) if to_batch else divide_evenly(shape[0], product(blocks))
     spatial = [
-        size * block - before - after for size, block, (before, after) in zip(shape[1:], blocks, margins, strict=False)
+        divide_evenly(size + width, block) if to_batch else size * block - width
+        for size, block, width in zip(shape[1:], blocks, widths, strict=False)
     ]
-    return (divide_evenly(shape[0], product(blocks)), *spatial, *shape[len(blocks) + 1 :])
+    return (batch, *spatial, *shape[len(blocks) + 1 :])
 
 
 def _blocks(block_shape: Tensor, margins: Tensor) -> Shape:
@@ -83,5 +80,4 @@ def depth_to_space(tensor: Tensor, *, block_size: int, data_format: str) -> Shap
 def _laid_out(tensor: Tensor, data_format: str) -> tuple[list[Dim], tuple[int, int, int]]:
     if data_format != "NCHW_VECT_C":
         return list(tensor.dims(4)), _LAYOUTS[data_format]
-    *sizes, width = tensor.dims(5)
-    return [*sizes, same(width, _VECTOR_WIDTH)], _LAYOUTS[data_format]
+    return [*tensor.dims(5)[:-1], _VECTOR_WIDTH], _LAYOUTS[data_format]

@@ -22,7 +22,7 @@ from irtool.shapes import (
 # They carry instead the two shapes that they lead between: the broadcast one, and the operand's at the same rank.
 GRADIENT_AXES = "gradient axes"
 
-_ONE_FLAG_WEIGHT = 5
+_ONE_FLAG_WEIGHT = 5  # The atoms in what `_is_one` gives for a symbol.
 
 
 @rule("BroadcastArgs")
