@@ -16,8 +16,9 @@ NAME_PAIR = (2,)
 
 
 def holding(kind: str, shapes: Iterable[Shape], dtypes: Sequence[str] = (), shape: Shape = ()) -> Tensor:
-    """A handle with a slot for each of `shapes`."""
-    return Tensor(shape, handle=Handle((), kind, tuple(map(Tensor, shapes, chain(dtypes, repeat(""))))))
+    """A handle with a slot for each of `shapes`. With none it gets no kind, or it would give way in a join."""
+    slots = tuple(map(Tensor, shapes, chain(dtypes, repeat(""))))
+    return Tensor(shape, handle=Handle((), kind, slots) if slots else None)
 
 
 def slots_of(handle: Tensor, kind: str) -> tuple[Tensor | None, ...]:

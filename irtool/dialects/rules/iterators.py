@@ -63,7 +63,7 @@ def next_as_optional(iterator: Tensor, *, output_shapes: Shapes = (), output_typ
 @rule("OptionalNone")
 def no_value() -> Tensor:
     """With no slots yet, it gives way to the optional of another branch."""
-    return holding(OPTIONAL, ())
+    return Tensor((), handle=Handle((), OPTIONAL))
 
 
 @rule("OptionalFromValue")

@@ -56,3 +56,17 @@ func.func private @look_up(%table: !resource, %keys: tensor<?x7xi64>, %default: 
   %y = "tf.LookupTableFindV2"(%table, %keys, %default) : (!resource, tensor<?x7xi64>, tensor<f32>) -> !any
   return %y : !any
 }
+
+// A queue made without shapes takes any.
+// CHECK-LABEL: @either_queue({{.*}}) -> tensor<*xf32>
+func.func @either_queue(%p: tensor<i1>) -> !any {
+  %queue = "tf.IfRegion"(%p) ({
+    %pairs = "tf.FIFOQueueV2"() {component_types = [f32], shapes = [#tf_type.shape<2>]} : () -> !resource
+    "tf.Yield"(%pairs) : (!resource) -> ()
+  }, {
+    %free = "tf.FIFOQueueV2"() {component_types = [f32]} : () -> !resource
+    "tf.Yield"(%free) : (!resource) -> ()
+  }) {is_stateless = false} : (tensor<i1>) -> !resource
+  %y = "tf.QueueDequeueV2"(%queue) : (!resource) -> !any
+  return %y : !any
+}
