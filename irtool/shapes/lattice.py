@@ -67,6 +67,11 @@ def compatible(a: Shape, b: Shape) -> bool:
     )
 
 
+def fits(a: Tensor, b: Tensor) -> bool:
+    """Whether the shapes are compatible, and those of the subtypes too."""
+    return compatible(a.shape, b.shape) and all(map(fits, a.subtypes, b.subtypes))
+
+
 def with_dtypes(inferred: tuple[Tensor, ...], declared: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
     """Some rules know a subtype's shape only, because the IR states its dtype in the result's type alone."""
     if len(inferred) != len(declared):

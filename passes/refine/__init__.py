@@ -47,8 +47,8 @@ def refine(module: ir.Module, inputs: Sequence[str] = ()) -> Solution:
         findings = collect_findings(solver.roots)
         if any(finding.runs is Runs.ALWAYS for finding, _ in findings):
             break
-        has_changed = retyper.write(facts, solver.sources, {finding.op for finding, _ in findings})
-        if not has_changed or not (solver.needs_another_round or findings):
+        has_changed = retyper.write(facts, solver.sources, solver.failed | {each.op for each, _ in findings})
+        if not has_changed or not (solver.needs_another_round or solver.failed or findings):
             break
     for finding, calls in findings:
         report_finding(module, finding, calls)

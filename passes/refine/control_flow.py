@@ -5,13 +5,13 @@ from functools import reduce
 
 from irtool import ir
 from irtool.shapes import UNKNOWN, Tensor
-from irtool.shapes.lattice import join
+from irtool.shapes.lattice import compatible, fits, join
 from irtool.shapes.polynomial import next_serial
 
 from ..engine.inferrer import Tensors
 from ..engine.tasks import Task
 from .calls import call_function, define_results, link_function
-from .frame import Frame, Outcome, Runs, declared, with_symbols
+from .frame import Frame, Outcome, Runs, contradiction, declared, with_symbols
 from .regions import known_scalar, run_region
 from .structure import yielded
 from .widening import agreement_within, enter_loop, widen
@@ -76,6 +76,12 @@ def run_loop(frame: Frame, op: ir.Operation) -> Task[None]:
         state = tuple(map(with_symbols, head, op.results))
         verdict: Outcome = yield _run_arm(frame, op, 0, condition, state, Runs.MAYBE)
         trip: Outcome = yield _run_arm(frame, op, 1, body, verdict.results[1:] if forwards else state, Runs.MAYBE)
+        if op not in frame.solver.failed and _contradicts_types(frame, op, (condition, body), entry, trip.results):
+            # The loop is left to its declared types, which at least agree with each other.
+            frame.solver.failed.update([op, *_exits(body)])
+            frame.widenings += 1
+        if op in frame.solver.failed:
+            entry = declared(op.results)
         returned = trip._replace(results=trip.results or declared(op.results))
         frame.widenings += not widen(frame, op.results, head, returned, serial)
         if not is_outermost or frame.widenings == widenings:
@@ -85,6 +91,26 @@ def run_loop(frame: Frame, op: ir.Operation) -> Task[None]:
     _link(frame, body, op.results, op.results)
     frame.solver.link(op.results, op.operands)
     define_results(frame, op, () if forwards else enter_loop(frame, op.results, entry))
+
+
+def _contradicts_types(frame: Frame, loop: ir.Operation, arms: Sequence[Arm], *states: Tensors) -> bool:
+    stated = [declared(loop.results), *[declared(block.arguments) for arm in arms for block in _blocks(arm)[:1]]]
+    misfits = [
+        pair for state in states for types in stated for pair in zip(state, types, strict=False) if not fits(*pair)
+    ]
+    for fact, type in misfits:
+        if not compatible(fact.shape, type.shape):
+            frame.report(loop, f"{contradiction(fact, type)} in '{loop.name}'.", runs=Runs.MAYBE)
+    return bool(misfits)
+
+
+def _blocks(arm: Arm) -> list[ir.Block]:
+    region = arm.regions[0] if isinstance(arm, ir.Operation) else arm
+    return region.blocks if region else []
+
+
+def _exits(arm: Arm) -> list[ir.Operation]:
+    return [block.last for block in _blocks(arm) if block.last and not block.last.successors]
 
 
 def _run_arm(frame: Frame, op: ir.Operation, index: int, arm: Arm, arguments: Tensors, runs: Runs) -> Task[Outcome]:

@@ -78,8 +78,11 @@ def meet_declared(fact: Tensor, type: ir.Type) -> Tensor:
     try:
         return meet(fact, stated)
     except ShapeError:
-        shapes = format_shape(fact.shape), format_shape(stated.shape)
-        raise ShapeError("Shape {} contradicts the declared shape {}".format(*shapes)) from None
+        raise ShapeError(contradiction(fact, stated)) from None
+
+
+def contradiction(fact: Tensor, stated: Tensor) -> str:
+    return f"Shape {format_shape(fact.shape)} contradicts the declared shape {format_shape(stated.shape)}"
 
 
 class Frame:
@@ -145,7 +148,9 @@ class Frame:
             except ShapeError as error:
                 self.report(op, f"{error} in '{op.name}'.")
 
-    def report(self, op: ir.Operation, message: str, case: tuple[Rule, Node] | None = None) -> None:
-        earlier = self.findings.get(op)
-        if earlier is None or earlier.runs > self.runs:
-            self.findings[op] = Finding(op, self.runs, message, case)
+    def report(
+        self, op: ir.Operation, message: str, case: tuple[Rule, Node] | None = None, runs: Runs = Runs.ALWAYS
+    ) -> None:
+        earlier, runs = self.findings.get(op), max(runs, self.runs)
+        if earlier is None or earlier.runs > runs:
+            self.findings[op] = Finding(op, runs, message, case)

@@ -6,7 +6,7 @@ from functools import reduce
 from irtool import ir
 from irtool.dialects.conversion import tensor_of, type_of
 from irtool.shapes import Tensor
-from irtool.shapes.lattice import compatible, join
+from irtool.shapes.lattice import fits, join
 
 from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
 from ..engine.casts import accepts_refined_operand, cast_for_users, make_cast
@@ -51,7 +51,7 @@ class Retyper:
             self._admit(value, arriving)
         self.originals = self._changed | self.originals
         for function in self.call_graph.functions:
-            _update_signature(function)
+            _update_signature(function, failed)
         users = self._affected_ops()
         self._mend({user: needs for user in users if (needs := self._needs(user, user in failed))})
         for call in [user for user in users if user.name in _EXACT_CALLS]:
@@ -86,7 +86,7 @@ class Retyper:
         owner = value.owner
         if isinstance(owner, ir.Operation) and owner.name in _CHOICES:
             stated = tensor_of(value.type)
-            misfits = [other for source in arriving if not _fit(other := tensor_of(source.type), stated)]
+            misfits = [other for source in arriving if not fits(other := tensor_of(source.type), stated)]
             if misfits:
                 self._set(value, type_of(reduce(join, misfits, stated), value.type))
         elif isinstance(owner, ir.Operation) and owner.name == "tf_executor.NextIteration.Source":
@@ -134,18 +134,20 @@ class Retyper:
         """These calls have their callee's result types, so what is known of one call alone goes into a cast."""
         callee = self._callee(call)
         for result, type in zip(call.results, ir.function_type(callee).results if callee else (), strict=False):
-            own, result.type = result.type, type
-            if own is not type and not all(user.name in _CASTS for user in result.users):
-                self.casts.add(cast_for_users(result, own, result.users))
+            if _needs_cast(result.type, type):
+                own, result.type = result.type, type
+                if not all(user.name in _CASTS for user in result.users):
+                    self.casts.add(cast_for_users(result, own, result.users))
 
 
-def _fit(a: Tensor, b: Tensor) -> bool:
-    return compatible(a.shape, b.shape) and all(map(_fit, a.subtypes, b.subtypes))
+def _needs_cast(have: ir.Type, want: ir.Type) -> bool:
+    """Types that differ in more than shape did so in the input too."""
+    return have is not want and tensor_of(have).dtype == tensor_of(want).dtype != ""
 
 
 def _mismatches(user: ir.Operation, types: Sequence[ir.Type]) -> list[tuple[int, ir.Type]]:
     pairs = enumerate(zip(user.operands, types, strict=False))
-    return [(position, type) for position, (operand, type) in pairs if operand.type is not type]
+    return [(position, type) for position, (operand, type) in pairs if _needs_cast(operand.type, type)]
 
 
 def _is_cast_only_for(value: ir.Value, type: ir.Type, needs: Mapping[ir.Operation, Sequence[ir.Type]]) -> bool:
@@ -163,11 +165,12 @@ def _tied_to(value: ir.Value) -> list[ir.Value]:
     return forwarded_to(value) + [result for route in routes for result in route.results[:-1]]
 
 
-def _update_signature(function: ir.Operation) -> None:
+def _update_signature(function: ir.Operation, failed: Collection[ir.Operation]) -> None:
     if not ir.has_body(function):
         return
     before = ir.function_type(function)
-    columns = zip(*[[operand.type for operand in exit.operands] for exit in returns(function)], strict=True)
+    exits = [exit for exit in returns(function) if exit not in failed]
+    columns = zip(*[[operand.type for operand in exit.operands] for exit in exits], strict=True)
     results = tuple(type_of(reduce(join, map(tensor_of, types)), types[0]) for types in columns)
     signature = ir.FunctionType(tuple(argument.type for argument in function.body.arguments), results or before.results)
     if signature is not before:

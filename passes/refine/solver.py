@@ -69,6 +69,8 @@ class Solver:
         self.roots: list[Frame] = []
         self.sources: dict[ir.Value, dict[ir.Value, None]] = {}
         """For each value that control flow or a call defines, the values that arrive there."""
+        self.failed: set[ir.Operation] = set()
+        """Loops that contradict their declared types, and the terminators of their bodies."""
         self.needs_another_round = False
         self.steps: dict[tuple[object, ...], Step] = {}
         self.needed: dict[ir.Operation, set[ir.Operation]] = {}

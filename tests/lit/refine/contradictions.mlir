@@ -69,3 +69,22 @@ func.func private @square(%x: tensor<*xf32>) -> tensor<*xf32> {
   %m = "tf.MatMul"(%x, %x) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
   return %m : tensor<*xf32>
 }
+
+// -----
+
+// The loop keeps its declared types, so that the output still verifies.
+func.func @body_breaks_the_invariant(%go: tensor<i1>, %x: tensor<*xf32>) -> tensor<*xf32> {
+  // expected-warning @+1 {{Shape [3] contradicts the declared shape [2] in 'tf.While'.}}
+  %r:2 = "tf.While"(%go, %x) {cond = @test, body = @body, is_stateless = true} : (tensor<i1>, tensor<*xf32>) -> (tensor<i1>, tensor<*xf32>)
+  return %r#1 : tensor<*xf32>
+}
+
+func.func private @test(%go: tensor<i1>, %x: tensor<2xf32>) -> tensor<i1> {
+  return %go : tensor<i1>
+}
+
+func.func private @body(%go: tensor<i1>, %x: tensor<*xf32>) -> (tensor<i1>, tensor<*xf32>) {
+  %three = "tf.Const"() {value = dense<1.0> : tensor<3xf32>} : () -> tensor<3xf32>
+  %y = "tf.Tanh"(%three) : (tensor<3xf32>) -> tensor<*xf32>
+  return %go, %y : tensor<i1>, tensor<*xf32>
+}
