@@ -92,18 +92,16 @@ def _stated_types(
             return [type]
         case "Placeholder" | "PlaceholderV2", ir.ShapeAttr(shape=shape):
             return [types[0].with_shape(shape)]
-        case "VarHandleOp", ir.ShapeAttr(shape=shape) if isinstance(dtype := attributes["dtype"], ir.TypeAttr):
-            return [ir.TensorType((), handle_holding("resource", shape, dtype.value))]
+        case "VarHandleOp", ir.ShapeAttr(shape=shape):
+            return [ir.TensorType((), handle_holding("resource", shape, node.attr["dtype"].type))]
         case "While" | "StatelessWhile", _ if shapes := recorded_shapes(node.attr, "output_shapes"):
             if len(shapes) != len(types):
                 raise GraphError(f"attribute 'output_shapes' has {len(shapes)} shapes for {len(types)} outputs")
             return list(map(ir.TensorType.with_shape, types, shapes))
         case "LoopCond" | "Merge" | "RefMerge", _:
             return [*types[:-1], types[-1].with_shape(())]
-        case "EmptyTensorList" | "TensorListReserve", _ if isinstance(
-            dtype := attributes["element_dtype"], ir.TypeAttr
-        ):
-            return [ir.TensorType((), handle_holding("variant", None, dtype.value))]
+        case "EmptyTensorList" | "TensorListReserve", _:
+            return [ir.TensorType((), handle_holding("variant", None, node.attr["element_dtype"].type))]
     return types
 
 
@@ -127,6 +125,7 @@ def _adapt(op: str, name: str, attributes: dict[str, ir.Attribute], definition: 
         attributes["shape_invariant"] = ir.UNIT
     if name.startswith("tf.") and is_registered(name):
         implied = {port.type for port in (*definition.operands, *definition.results)}
+        # A count implies one length, but not two.
         for ports in (definition.operands, definition.results):
             lengths = {port.length for port in ports if port.length}
             implied = implied | lengths if len(lengths) == 1 else implied - lengths

@@ -76,7 +76,7 @@ def _argument_types(function: Message) -> list[ir.Type]:
         element = element_of(argument.type)
         if element is ir.HandleType("resource") and len(argument.handle_data) == 1 and argument.handle_data[0].dtype:
             held = argument.handle_data[0]
-            element = handle_holding("resource", shape_of(held.shape), element_of(held.dtype))
+            element = handle_holding("resource", shape_of(held.shape), held.dtype)
         types.append(ir.TensorType(shapes[0], element))
     return types
 

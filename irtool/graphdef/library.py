@@ -76,14 +76,11 @@ class Library:
     def has_mixed_dtypes(self, loop: Message) -> bool:
         """Whether the functions of a While node take or give other dtypes than the node does."""
         condition, body = (self.functions.get(loop.attr[name].func.name) for name in ("cond", "body"))
-        ports = (
-            [condition.signature.input_arg, body.signature.input_arg, body.signature.output_arg]
-            if condition and body
-            else []
-        )
-        return any(
-            port.type != own for side in ports for port, own in zip(side, loop.attr["T"].list.type, strict=False)
-        )
+        if condition is None or body is None:
+            return False
+        own = loop.attr["T"].list.type
+        sides = (condition.signature.input_arg, body.signature.input_arg, body.signature.output_arg)
+        return any(port.type != dtype for side in sides for port, dtype in zip(side, own, strict=False))
 
     def count_tensors(self, added: int) -> None:
         self._tensors += added

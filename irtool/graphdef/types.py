@@ -36,5 +36,5 @@ def shape_of(shape: Message) -> ir.StaticShape:
     return tuple([None if size < 0 else size for size in sizes])
 
 
-def handle_holding(kind: str, shape: ir.StaticShape, element: ir.Type) -> ir.Type:
-    return ir.HandleType(kind, (ir.TensorType(shape, element_type(dtype_of(element))),))
+def handle_holding(kind: str, shape: ir.StaticShape, dtype: int) -> ir.Type:
+    return ir.HandleType(kind, (ir.TensorType(shape, element_type(dtype_of(element_of(dtype)))),))

@@ -110,11 +110,13 @@ def find_function(symbols: Symbols, reference: ir.Attribute) -> ir.Operation | N
     return function
 
 
-def named_signature(op: ir.Operation, symbols: Symbols, attribute: str, label: str) -> ir.FunctionType:
+def named_signature(op: ir.Operation, symbols: Symbols, attribute: str) -> ir.FunctionType:
     reference = expect_attribute(op, attribute, ir.SymbolRefAttr)
     function = find_function(symbols, reference)
     if function is None:
-        raise InvalidOpError(op, f"{label} refers to an undefined function: @{reference.name}")
+        if op.name.endswith("While"):
+            raise invalid(op, f"{attribute} refers to an undefined function : {reference.name}")
+        raise InvalidOpError(op, f"'{attribute}' attribute refers to an undefined function: @{reference.name}")
     return signature_of(function)
 
 

@@ -45,7 +45,7 @@ def _call(op: ir.Operation, symbols: Symbols) -> None:
     # A TPU call's last operand picks the device.
     extra = int(op.name == "tf.TPUPartitionedCall")
     expect_operands(op, extra, or_more=True)
-    wanted, found = len(named_signature(op, symbols, "f", "'f' attribute").inputs), len(op.operands) - extra
+    wanted, found = len(named_signature(op, symbols, "f").inputs), len(op.operands) - extra
     if found != wanted:
         name = expect_attribute(op, "f", ir.SymbolRefAttr).name
         problem = f"'args' has {found} arguments, but '@{name}' expects {wanted}"
@@ -100,7 +100,7 @@ def _check_branch_regions(op: ir.Operation, labels: Sequence[str]) -> None:
 
 def _while(op: ir.Operation, symbols: Symbols) -> None:
     expect_regions(op, 0)
-    condition, body = (named_signature(op, symbols, name, f"'{op.name}' op {name}") for name in ("cond", "body"))
+    condition, body = (named_signature(op, symbols, name) for name in ("cond", "body"))
     if len(condition.results) != 1:
         raise invalid(op, "requires cond function to have exactly one result")
     _check_loop(op, condition.inputs, body)

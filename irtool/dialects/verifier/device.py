@@ -51,7 +51,7 @@ def _launch_func(op: ir.Operation, _: Symbols) -> None:
 
 def _cluster_func(op: ir.Operation, symbols: Symbols) -> None:
     expect_regions(op, 0)
-    named_signature(op, symbols, "func", "'func' attribute")
+    named_signature(op, symbols, "func")
 
 
 def _return(op: ir.Operation, _: Symbols) -> None:

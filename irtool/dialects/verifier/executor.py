@@ -51,7 +51,7 @@ def _fetch(op: ir.Operation, _: Symbols) -> None:
 
 
 def _island(op: ir.Operation, _: Symbols) -> None:
-    """A model is mostly islands, so the shared checks are called only once one of them is sure to fail."""
+    """A model is mostly islands, so the checks of its counts are called only when one is sure to fail."""
     results = op.results
     if len(op.regions) != 1 or not results or results[-1].type is not ir.CONTROL:
         expect_regions(op, 1)

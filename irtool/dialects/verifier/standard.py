@@ -21,7 +21,7 @@ from irtool.dialects.verifier.checks import (
 )
 from irtool.syntax.op_forms import is_registered
 
-_TERMINATORS = frozenset({"func.return", "cf.br", "cf.cond_br", "cf.switch"})
+_TERMINATORS = frozenset({"func.return", "cf.br", "cf.cond_br", "cf.switch", "tf_device.return"})
 _VISIBILITIES = ("public", "private", "nested")
 _BINARY_ARITHMETIC = (
     *("addf", "subf", "mulf", "divf", "remf", "maximumf", "minimumf", "maxnumf", "minnumf"),
