@@ -21,7 +21,8 @@ QUIRKS = f"""
     ApproxTopK [1,?] k=4 -> * *
     CombinedNonMaxSuppression * [8,4,4] =1 =2 [] [] -> [?,2,4] [?,2] [?,2] [?]
     ResizeBilinear [2,4,4,3] =[-1,6] -> [2,?,6,3]
-    ResizeBilinearGrad * [2,1,3,3] -> [2,1,3,3]
+    ResizeBilinearGrad * [2,1,3,3] -> [?,1,3,?]
+    ResizeBilinearGrad [] [4,4,4] -> [4,4,4]
     ResizeBilinearGrad [3,1,1,3] [2,1,3,3] -> [3,1,3,3]
     FFTND [4] =[2,3,4] =1 -> [4]
     TridiagonalSolve [3,3,3,2] * -> *

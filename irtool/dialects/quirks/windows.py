@@ -34,17 +34,22 @@ def needing_room(rule: Rule) -> Rule:
     return checked
 
 
-def _all_or_no_sizes(axes: slice) -> Any:
-    """A blurring of a tensor that forgets all the sizes on these axes if one of them is unknown."""
+def _all_or_no_extents(image: Tensor) -> Tensor:
+    """`image`, whose channels come last, with no spatial size unless all are known."""
+    if image.shape is None or UNKNOWN not in (extents := image.shape[1:-1]):
+        return image
+    return Tensor((image.shape[0], *unknown_dims(len(extents)), image.shape[-1]))
 
-    def blur(tensor: Tensor) -> Tensor:
-        sizes = list(tensor.shape or ())
-        if UNKNOWN not in sizes[axes]:
-            return tensor
-        sizes[axes] = unknown_dims(len(sizes[axes]))
-        return Tensor(tuple(sizes), tensor.dtype)
 
-    return blur
+def _from_input_alone(rule: Rule) -> Rule:
+    """The two operands after the first are checked, but add nothing to the result."""
+
+    @wraps(rule)
+    def blurred(*operands: Tensor, **attributes: Any) -> Any:
+        rule(*operands, **attributes)
+        return ignoring_operands(rule, 1, 2)(*operands, **attributes)
+
+    return blurred
 
 
 def _needing_window(rule: Rule, spatial_count: int) -> Rule:
@@ -74,14 +79,12 @@ quirk("MaxPool")(needing_room(pooling.max_pool))
 quirk("MaxPoolV2")(needing_constants(needing_room(pooling.max_pool_by_operands), 1, 2))
 quirk("MaxPoolWithArgmax")(needing_room(pooling.max_pool_with_argmax))
 quirk("AvgPool3D MaxPool3D")(needing_room(pooling.pool_3d))
-quirk("MaxPoolGradGrad")(ignoring_operands(pooling.max_pool_second_gradient, 1, 2))
-quirk("MaxPoolGradGradV2")(
-    needing_constants(ignoring_operands(pooling.max_pool_second_gradient_by_operands, 1, 2), 3, 4)
-)
-quirk("MaxPoolGradGradWithArgmax")(ignoring_operands(pooling.max_pool_second_gradient_by_argmax, 1, 2))
-quirk("MaxPool3DGradGrad")(ignoring_operands(pooling.max_pool_3d_second_gradient, 1, 2))
-quirk("ExtractImagePatches")(blur_operands(pooling.image_patches, _all_or_no_sizes(slice(1, -1))))
-quirk("ExtractVolumePatches")(blur_operands(pooling.volume_patches, _all_or_no_sizes(slice(1, -1))))
+quirk("MaxPoolGradGrad")(_from_input_alone(pooling.max_pool_second_gradient))
+quirk("MaxPoolGradGradV2")(needing_constants(_from_input_alone(pooling.max_pool_second_gradient_by_operands), 3, 4))
+quirk("MaxPoolGradGradWithArgmax")(_from_input_alone(pooling.max_pool_second_gradient_by_argmax))
+quirk("MaxPool3DGradGrad")(_from_input_alone(pooling.max_pool_3d_second_gradient))
+quirk("ExtractImagePatches")(blur_operands(pooling.image_patches, _all_or_no_extents))
+quirk("ExtractVolumePatches")(blur_operands(pooling.volume_patches, _all_or_no_extents))
 quirk("Conv3DBackpropInputV2")(ignoring_operands(image_gradients.transposed_conv_3d, 2))
 
 

@@ -4,10 +4,8 @@ from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import Operand
 from irtool.dialects.rules.image import resized
 from irtool.dialects.rules.operands import pairs
-from irtool.dialects.rules.windows import VECTORIZED, channel_axis, per_axis, slide, spatial_axes
+from irtool.dialects.rules.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes
 from irtool.shapes import Dim, Dims, Shape, ShapeError, Tensor, divide_evenly, replace_dim, require, same
-
-Ints = tuple[int, ...]
 
 
 def convolve(

@@ -2,9 +2,9 @@
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import Operand, fixed, unchanged
-from irtool.dialects.rules.convolution import Ints, convolve
+from irtool.dialects.rules.convolution import convolve
 from irtool.dialects.rules.operands import spelled_sizes
-from irtool.dialects.rules.windows import channel_axis
+from irtool.dialects.rules.windows import Ints, channel_axis
 from irtool.shapes import Dims, Shape, Tensor, merge, same, with_rank
 
 RESIZE_OPS = "ResizeBicubicGrad ResizeBilinearGrad ScaleAndTranslateGrad"
@@ -64,7 +64,7 @@ def transposed_conv_3d(input_sizes: Tensor, filter: Tensor, out_backprop: Tensor
     return (same(batch, out_backprop.dims(5)[0]), *others)
 
 
-@rule("DepthwiseConv2dNativeBackpropInput AvgPoolGrad")
+@rule("AvgPoolGrad DepthwiseConv2dNativeBackpropInput FractionalAvgPoolGrad")
 def image_from_sizes(sizes: Tensor, *others: Operand) -> Dims:
     return sizes_of_rank(sizes, 4)
 

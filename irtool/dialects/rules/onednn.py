@@ -10,7 +10,8 @@ from typing import Any
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import Operand
-from irtool.dialects.rules.convolution import Ints, convolve, padded
+from irtool.dialects.rules.convolution import convolve, padded
+from irtool.dialects.rules.windows import Ints
 from irtool.dialects.signatures import SIGNATURES, Signature, find_signature
 from irtool.shapes import Shape
 

@@ -4,22 +4,9 @@ from array import array
 from math import floor
 
 from irtool.dialects.registry import rule
-from irtool.dialects.rules.common import Operand, fixed
-from irtool.dialects.rules.convolution import Ints
-from irtool.dialects.rules.image_gradients import sizes_of_rank
-from irtool.dialects.rules.windows import VECTORIZED, channel_axis, per_axis, slide, spatial_axes
-from irtool.shapes import (
-    UNKNOWN,
-    Dim,
-    Dims,
-    Shape,
-    Tensor,
-    merge,
-    product,
-    require,
-    same,
-    unknown_dims,
-)
+from irtool.dialects.rules.common import fixed
+from irtool.dialects.rules.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes
+from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, merge, product, require, same, unknown_dims
 
 rule("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax FractionalMaxPoolGrad")(fixed("[n,a,b,c] -> [n,a,b,c]"))
 rule("MaxPool3DGrad")(fixed("[n,a,b,c,d] -> [n,a,b,c,d]"))
@@ -129,11 +116,6 @@ def _fraction(size: Dim, ratio: float) -> Dim:
 
 def _single(number: float) -> float:
     return float(array("f", [number])[0])
-
-
-@rule("FractionalAvgPoolGrad")
-def fractional_average_pool_gradient(sizes: Tensor, *others: Operand) -> Dims:
-    return sizes_of_rank(sizes, 4)
 
 
 @rule("ExtractImagePatches")

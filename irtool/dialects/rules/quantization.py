@@ -3,11 +3,11 @@
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.activations import bias_add
 from irtool.dialects.rules.common import Operand, fixed, merged, scalars, unchanged
-from irtool.dialects.rules.convolution import Ints
 from irtool.dialects.rules.image import resized
 from irtool.dialects.rules.joining import concatenate
 from irtool.dialects.rules.pooling import average_pool, max_pool, pool_3d
 from irtool.dialects.rules.reshape import reshape
+from irtool.dialects.rules.windows import Ints
 from irtool.shapes import Dims, Shape, Tensor, broadcast, equal, merge, require, same
 
 rule("FakeQuantWithMinMaxArgs QuantizeAndDequantize")(unchanged)

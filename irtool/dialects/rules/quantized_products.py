@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import Operand, flattened, scalars, unknown
-from irtool.dialects.rules.convolution import Ints, conv_2d, depthwise_conv
+from irtool.dialects.rules.convolution import conv_2d, depthwise_conv
 from irtool.dialects.rules.matmul import matmul
+from irtool.dialects.rules.windows import Ints
 from irtool.shapes import Dims, Shape, Tensor
 
 Range = Callable[..., Shape]

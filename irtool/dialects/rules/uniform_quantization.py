@@ -4,9 +4,8 @@ from itertools import islice
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import unchanged
-from irtool.dialects.rules.convolution import Ints
 from irtool.dialects.rules.matmul import matrix_product
-from irtool.dialects.rules.windows import window_count
+from irtool.dialects.rules.windows import Ints, window_count
 from irtool.shapes import Dim, Shape, Tensor, broadcast, maximum, require, unknown_dims
 
 rule("UniformDequantize UniformQuantize UniformQuantizedClipByValue UniformRequantize")(unchanged)

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from irtool.shapes import Dim, Dims, ShapeError, as_size, brief, ceil_div, less_equal, maximum, require
 
+Ints = tuple[int, ...]
 Values = TypeVar("Values", bound=Sized)
 
 VECTORIZED = "NCHW_VECT_C"
