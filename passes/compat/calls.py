@@ -8,7 +8,7 @@ from irtool import ir
 from ..engine.callees import CALLEE_ATTRIBUTES, call_arguments
 from ..engine.tasks import Task
 from .combining import joined
-from .known import constant_only
+from .known import NOTHING
 from .solver import Solver
 
 _CONTROL_FLOW = frozenset({"tf.Case", "tf.If", "tf.While"})
@@ -80,7 +80,7 @@ def call(solver: Solver, op: ir.Operation) -> Task[None]:
     operands = call_arguments(op)
     if has_one_user(solver, function) and accepts_pushes(solver, op, function):
         for argument, operand in zip(function.body.arguments, operands, strict=False):
-            solver.learn(argument, constant_only(solver.known.get(operand)))
+            solver.learn(argument, solver.known.get(operand, NOTHING).passed_on)
     yield push(solver, op, function, types_of(operands))
     for result, (_, known) in zip(op.results, solver.results.get(function, ()), strict=False):
         solver.learn(result, known)
@@ -103,7 +103,7 @@ def return_(solver: Solver, op: ir.Operation) -> None:
         return
     returns = solver.returns_of(function)
     if len(returns) == 1:
-        results = [(solver.returned_type(value), constant_only(solver.known.get(value))) for value in op.operands]
+        results = [(solver.returned_type(value), solver.known.get(value, NOTHING).passed_on) for value in op.operands]
     elif op is returns[-1]:
         columns = zip(*[types_of(each.operands) for each in returns], strict=True)
         results = [(reduce(joined, column), None) for column in columns]

@@ -1,9 +1,13 @@
 """What TensorFlow knows of a value beyond its type. Our evaluators know more, so rules are shown only this."""
 
+from functools import cached_property
+
 from irtool import ir
 from irtool.dialects.conversion import shape_of, tensor_of
 from irtool.interning import Interned
-from irtool.shapes import Dims, Element, Tensor
+from irtool.shapes import Dims, Element, Tensor, element_count
+
+from .combining import is_static
 
 
 class Known(Interned):
@@ -20,22 +24,22 @@ class Known(Interned):
     producer: str = ""
     output_shape: ir.StaticShape = None
 
+    @cached_property
+    def passed_on(self) -> "Known | None":
+        """What survives an Identity, an island or a call: a whole constant, but no single elements."""
+        return Known(self.constant, self.splat) if self.constant else None
+
 
 NOTHING = Known()
 
 
-def constant_only(known: Known | None) -> Known | None:
-    """What survives an Identity, an island or a call: a whole constant, but no single elements."""
-    if known is None or known.constant is None:
-        return None
-    return Known(known.constant, known.splat) if known.producer else known
-
-
 def shown_to_rule(type: ir.Type, known: Known, partial: bool) -> Tensor:
     """An operand as a shape function sees it. `partial` shows it the traced elements too."""
-    if known.constant:
-        return known.constant
     tensor = tensor_of(type)
+    if known.constant and element_count(known.constant.shape) == element_count(tensor.shape):
+        return tensor._replace(value=known.constant.value)
+    if known.constant and not is_static(type):
+        return known.constant
     if any(subtype.shape is None for subtype in tensor.subtypes):
         tensor = tensor._replace(handle=None)
     if tensor.shape is None:

@@ -14,7 +14,7 @@ from ..engine.inferrer import Inferrer, Rule
 from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
 from .commuting import new_order
 from .folding import Folder, splat_of
-from .known import Known, constant_only, shown_to_rule
+from .known import Known, shown_to_rule
 from .op_sets import (
     CASTS,
     CONSTANTS,
@@ -57,7 +57,7 @@ class PlainOps:
             return Outcome([], order, None)
         constants = self._folder.fold(op, operands)
         error = None
-        if constants:
+        if constants and (op.name not in CONSTANTS or can_be_refined(op.results[0].type)):
             pairs = zip(op.results, constants, strict=True)
             types = [with_shape(result.type, static_shape(constant.shape)) for result, constant in pairs]
         else:
@@ -68,7 +68,7 @@ class PlainOps:
             elements = traced_elements(op, operands, type, constant)
             known: Known | None = None
             if op.name == "tf.Identity" and operands:
-                known = constant_only(operands[0])
+                known = operands[0].passed_on
             elif constant or elements:
                 producer = op.name if elements or op.name in CONSTANTS else ""
                 known = Known(constant, splat_of(op, operands, constant), elements, producer)
@@ -78,20 +78,21 @@ class PlainOps:
 
     def _result_types(self, op: ir.Operation, operands: Sequence[Known]) -> tuple[list[ir.Type], str | None]:
         current = [result.type for result in op.results]
+        if op.name in CASTS or not any(map(can_be_refined, current)):
+            return current, None
         given = [operand.type for operand in op.operands]
-        if op.name in PASS_THROUGH and len(given) == len(current):
-            return list(map(merged, current, given)), None
+        if op.name in PASS_THROUGH:
+            return [*map(merged, current, given), *current[len(given) :]], None
         if op.name in SAME_TYPE and given:
             return [merged(_retyped(type, reduce(merged, given)), type) for type in current], None
         if op.name == "tf.ZerosLike" and given:
             return [_retyped(type, given[0]) for type in current], None
-        if op.name in CASTS or not any(map(can_be_refined, current)):
-            return current, None
         partial = op.name in READ_PARTIAL_SHAPES
         shown = tuple([shown_to_rule(type, known, partial) for type, known in zip(given, operands, strict=True)])
-        if not has_accepted_ranks(self._inferrer.node(op, shown)):
+        node = self._inferrer.node(op, shown)
+        if not has_accepted_ranks(node):
             return current, None
-        inference = self._inferrer.infer(op, shown)
+        inference = self._inferrer.apply(node)
         if inference.results is None:
             reported = op.name in REPORT_ERRORS and inference.error and type(inference.error) is not MalformedOpError
             return current, f"'{op.name}' op {inference.error}" if reported else None

@@ -2,7 +2,6 @@
 
 from irtool import ir
 
-from .known import constant_only
 from .solver import Solver
 
 
@@ -14,9 +13,10 @@ def yielded(region: ir.Region) -> list[ir.Value]:
 def graph_or_island(solver: Solver, op: ir.Operation) -> None:
     """The results copy what is yielded, even when it is vaguer."""
     for result, value in zip(op.results, yielded(op.regions[0]), strict=False):
-        solver.force(result, value.type)
-        if value in solver.known:
-            solver.learn(result, constant_only(solver.known[value]))
+        if result.type is not value.type:
+            solver.force(result, value.type)
+        if known := solver.known.get(value):
+            solver.learn(result, known.passed_on)
 
 
 def device_region(solver: Solver, op: ir.Operation) -> None:

@@ -81,9 +81,11 @@ class Solver:
             op.operands[:] = [op.operands[position] for position in order]
             self.infer(op)
         for position, type, learned in changes:
-            self.retype(op.results[position], type)
+            result = op.results[position]
+            if type is not result.type:
+                self.retype(result, type)
             if learned:
-                self.learn(op.results[position], learned)
+                self.learn(result, learned)
         if error:
             self.reports[op, "error"] = error
 
@@ -124,13 +126,13 @@ class Solver:
         """Whether TensorFlow lets an operand of `user` change its type."""
         if user.name in ARITHMETIC:
             return self.era.arithmetic_takes_refined_operands
-        return accepts_refined_operand(user) and user.name != "tensor.cast"
+        return accepts_refined_operand(user) and user.name != "tensor.cast" and not _returns_exact_types(user)
 
     def needs_cast(self, value: ir.Value, user: ir.Operation) -> bool:
         """TensorFlow never casts an argument back; we do where the IR would be invalid."""
         if user.name == "func.return" or self.tolerates(user):
             return False
-        is_strict = bool(user.successors) or user.name.startswith(("func.", "arith.", "scf."))
+        is_strict = bool(user.successors) or user.name.startswith(("func.", "arith.", "scf.", "tf_device.return"))
         return is_strict or isinstance(value.owner, ir.Operation)
 
     def type_seen(self, value: ir.Value, user: ir.Operation) -> ir.Type:
@@ -159,6 +161,10 @@ class Solver:
             return value.type
         adds = merged(value.type, self.type_seen(cast.operands[0], cast)) is not value.type
         return merged(value.type, cast.operands[0].type) if adds else value.type
+
+
+def _returns_exact_types(op: ir.Operation) -> bool:
+    return op.name == "tf_device.return" and op.parent is not None and op.parent.name == "tf_device.parallel_execute"
 
 
 def _returns_of(function: ir.Operation) -> list[ir.Operation]:

@@ -14,13 +14,10 @@ from .op_sets import CONSTANTS
 
 def traced_elements(op: ir.Operation, operands: Sequence[Known], type: ir.Type, constant: Tensor | None) -> Dims | None:
     """The elements of the one result of `op`, which has this type and perhaps this value."""
-    length = _length(type)
+    length = _length(type) if op.name in _TRACERS or op.name in CONSTANTS else None
     if length is None or length > MAX_RANK:
         return None
-    if op.name in CONSTANTS:
-        elements = _sizes(constant)
-    else:
-        elements = _TRACERS[op.name](op, operands) if op.name in _TRACERS and operands else ()
+    elements = _sizes(constant) if op.name in CONSTANTS else _TRACERS[op.name](op, operands)
     elements = (*elements, *[UNKNOWN] * length)[:length]
     return elements if elements.count(UNKNOWN) < length else None
 

@@ -28,11 +28,11 @@ def restore(solver: Solver, op: ir.Operation) -> None:
     if len(op.results) != 1 or not can_be_refined(op.results[0].type):
         return
     (result,) = op.results
-    pending = list(result.users)
+    pending = result.users[::-1]
     while pending:
         user = pending.pop()
         if user.name in ("tf.Cast", "tf.Identity"):
-            pending += user.results[0].users
+            pending += user.results[0].users[::-1]
         elif user.name == "tf.AssignVariableOp":
             solver.watch(user.operands[0], op)
             if held := subtypes(user.operands[0].type):

@@ -57,10 +57,10 @@ class Inferrer:
         key = case_key(op, operands)
         inference = self._inferences.get(key)
         if inference is None:
-            inference = self._inferences[key] = self._apply(self.node(op, operands))
+            inference = self._inferences[key] = self.apply(self.node(op, operands))
         return inference
 
-    def _apply(self, node: Node) -> Inference:
+    def apply(self, node: Node) -> Inference:
         rule = self._choose_rule(node.op, node.attributes)
         if rule is None:
             return Inference(None)

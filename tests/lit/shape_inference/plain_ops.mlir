@@ -37,10 +37,10 @@ func.func @declared_sizes_merge(%a: tensor<2x?xf32>, %b: tensor<?x3xf32>) -> (te
   return %0, %1 : tensor<?x3xf32>, !any
 }
 
-// CHECK-LABEL: @zeros_like_copies_its_operand({{.*}}) -> tensor<?xf32>
-func.func @zeros_like_copies_its_operand(%a: tensor<?xf32>) -> tensor<5xf32> {
-  %0 = "tf.ZerosLike"(%a) : (tensor<?xf32>) -> tensor<5xf32>
-  return %0 : tensor<5xf32>
+// CHECK-LABEL: @zeros_like_copies_its_operand({{.*}}) -> tensor<?x?xf32>
+func.func @zeros_like_copies_its_operand(%a: tensor<?x?xf32>) -> tensor<5x?xf32> {
+  %0 = "tf.ZerosLike"(%a) : (tensor<?x?xf32>) -> tensor<5x?xf32>
+  return %0 : tensor<5x?xf32>
 }
 
 // CHECK-LABEL: @ref({{.*}}) -> tensor<6xf32>
