@@ -1,8 +1,8 @@
 """Pooling, and the extraction of patches."""
 
-from array import array
 from math import floor
 
+from irtool.dialects.evaluators.numbers import rounded
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import fixed
 from irtool.dialects.rules.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes
@@ -111,11 +111,7 @@ def _fraction(size: Dim, ratio: float) -> Dim:
     require(ratio >= 1, f"pooling_ratio cannot be smaller than 1, got: {ratio}")
     if ratio == 1:
         return size
-    return floor(_single(size / _single(ratio))) if isinstance(size, int) else UNKNOWN
-
-
-def _single(number: float) -> float:
-    return float(array("f", [number])[0])
+    return floor(rounded(size / rounded(ratio, "f32"), "f32")) if isinstance(size, int) else UNKNOWN
 
 
 @rule("ExtractImagePatches")

@@ -70,13 +70,13 @@ def components(matrix: Tensor, index: Tensor) -> list[Shape]:
 
 @rule("SparseMatrixNNZ")
 def nonzero_count(matrix: Tensor) -> Shape:
-    return subshape(_dense(matrix).shape, 0, -2)
+    return subshape(_checked(_dense(matrix).shape), 0, -2)
 
 
 @rule("SparseMatrixOrderingAMD")
 def ordering(matrix: Tensor) -> Shape:
     dense = _dense(matrix)
-    return concat(subshape(dense.shape, 0, -2), (same(dense.dim(-2), dense.dim(-1)),))
+    return concat(subshape(_checked(dense.shape), 0, -2), (same(dense.dim(-2), dense.dim(-1)),))
 
 
 @rule("SparseMatrixMul SparseMatrixSoftmax SparseMatrixSparseCholesky")
