@@ -51,7 +51,7 @@ def attribute(random: Random, sample: Sample, name: str, constraints: Constraint
     kind, (allowed, minimum) = sample.signature.attributes[name], constraints[name]
     if choices := ATTRIBUTE_CHOICES.get(f"{sample.op}.{name}") or (not allowed and ATTRIBUTE_CHOICES.get(name)):
         fitting = [choice for choice in choices if isinstance(choice, list) == kind.startswith("list")]
-        if fitting and isinstance(fitting[0], str) == (kind == "string"):
+        if fitting and isinstance(fitting[0], str) == (kind in ("string", "type")):
             return random.choice(fitting)
     if not kind.startswith("list"):
         return _item(random, kind, name, allowed, minimum, sample.signature.defaults.get(name))

@@ -16,9 +16,11 @@ from tensorflow.python.ops import handle_data_util
 from irtool.dialects.dtypes import DTYPES_BY_NUMBER
 from tools.differential.safety import may_execute
 from tools.differential.samples import HANDLES, Operand, Result, Sample, Verdict
-from tools.tensorflow_values import tensorflow_attributes, tensorflow_dtype
+from tools.kernels import breaks_promise, tensorflow_attributes, tensorflow_dtype
 
 _MAX_VALUE_ELEMENTS = 1024
+# The built-in ones are what C++ exceptions become.
+_REFUSALS = (tf.errors.OpError, IndexError, MemoryError, OverflowError, RuntimeError, TypeError, ValueError)
 
 
 def constraints(op: str) -> dict[str, tuple[list[str], int | None]]:
@@ -49,7 +51,7 @@ def run_pass(text: str) -> str | None:
     """TensorFlow's output, or None if it refuses the module or prints what is not IR, such as a negative size."""
     try:
         output = str(tf.mlir.experimental.run_pass_pipeline(text, "tf-shape-inference"))
-    except (tf.errors.OpError, ValueError, MemoryError):
+    except _REFUSALS:
         return None
     return output if output.startswith("module") and not re.search(r"tensor<[\d?x]*-\d", output) else None
 
@@ -76,7 +78,7 @@ def judge(sample: Sample, insist: bool) -> Verdict:
         return Verdict(not complaint, None, complaint)
     try:
         return Verdict(not complaint, _run(sample, operands), complaint)
-    except (tf.errors.OpError, ValueError, TypeError, MemoryError) as error:
+    except _REFUSALS as error:
         return Verdict(not complaint, None, complaint or str(error))
 
 
@@ -124,7 +126,7 @@ def _build(sample: Sample, inputs: list[tf.Tensor]) -> str:
         for name, value in tensorflow_attributes(sample.attributes, sample.signature.attributes).items():
             node.attr[name].CopyFrom(op_def_library.value_to_attr_value(value, sample.signature.attributes[name], name))
         ops._create_c_op(graph, node, inputs, [], definition, extract_traceback=False)
-    except (tf.errors.OpError, ValueError, TypeError) as error:
+    except _REFUSALS as error:
         return str(error)
     return ""
 
@@ -133,8 +135,13 @@ def _run(sample: Sample, operands: list[Operand]) -> list[Result]:
     context.ensure_initialized()
     attributes = tuple(chain(*tensorflow_attributes(sample.attributes, sample.signature.attributes).items()))
     inputs = list(map(_eager_input, operands))
-    outputs = execute.execute(sample.op.encode(), len(sample.result_dtypes()), inputs, attributes, context.context())
-    return list(map(_result, outputs or ()))
+    dtypes = list(map(tensorflow_dtype, sample.result_dtypes()))
+    outputs = execute.execute(sample.op.encode(), len(dtypes), inputs, attributes, context.context()) or []
+    if [output.dtype for output in outputs] != dtypes:
+        raise ValueError("the kernel left a result unset")
+    if breaks_promise(sample.op, inputs, outputs):
+        raise ValueError("the item is not of the stated element_shape")
+    return list(map(_result, outputs))
 
 
 def _eager_input(operand: Operand) -> tf.Tensor:

@@ -12,8 +12,8 @@ from tensorflow.python.eager import context, core
 
 from irtool.dialects.dtypes import DTYPES_BY_NUMBER
 from irtool.dialects.signatures import find_signature
+from tools.kernels import breaks_promise, tensorflow_attributes
 from tools.soundness.program import Activation, Block, Program, Run, Statement, Value, captures_of
-from tools.tensorflow_values import tensorflow_attributes
 
 MAX_TRIPS = 8
 MAX_ELEMENTS = 20_000
@@ -138,11 +138,8 @@ class World:
         except (core._NotOkStatusException, MemoryError):
             return None
         outputs = [] if outcome is None else tf.nest.flatten(outcome)
-        if statement.op in ("TensorListGetItem", "TensorListPopBack"):
-            # These kernels do not check the shape that the program states for the item, and both passes trust it.
-            stated = arguments[len(statement.operands) - 1].numpy()
-            if stated.ndim and not outputs[-1].shape.is_compatible_with([None if n < 0 else n for n in stated]):
-                return None
+        if breaks_promise(statement.op, arguments[: len(statement.operands)], outputs):
+            return None
         return outputs if all(map(_is_small, outputs)) else None
 
 

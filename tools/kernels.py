@@ -1,6 +1,6 @@
-"""Dtypes and attributes as TensorFlow takes them. Only workers import this."""
+"""Calling TensorFlow's kernels: what the workers of both testers share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -21,3 +21,11 @@ def tensorflow_attributes(attributes: Mapping[str, Any], kinds: Mapping[str, str
         convert = converters.get(kinds[name].removeprefix("list(").removesuffix(")"), lambda item: item)
         converted[name] = list(map(convert, value)) if kinds[name].startswith("list") else convert(value)
     return converted
+
+
+def breaks_promise(op: str, inputs: Sequence[Any], outputs: Sequence[tf.Tensor]) -> bool:
+    """Whether a list's item is not of the shape that the op states. No kernel checks that, and both passes trust it."""
+    if op not in ("TensorListGetItem", "TensorListPopBack"):
+        return False
+    stated = inputs[-1].numpy()
+    return stated.ndim > 0 and not outputs[-1].shape.is_compatible_with([None if n < 0 else n for n in stated.flat])
