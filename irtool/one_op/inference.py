@@ -1,6 +1,7 @@
 """`infer_shapes`: the node that a call describes, put through the op's rule."""
 
 from collections.abc import Sequence
+from itertools import islice, repeat
 from typing import Any
 
 from irtool import ir
@@ -17,6 +18,7 @@ from irtool.shapes import ShapeError, Tensor
 MAX_RESULTS = 1 << 20
 
 _FIXED_DTYPES = {dtype: dtype for dtype in DTYPES_BY_NUMBER.values()}
+_UNTYPED = Port("", "")
 
 
 def infer_shapes(op: str, inputs: Sequence[Any] = (), *, name: str = "", **attributes: Any) -> list[ir.StaticShape]:
@@ -58,12 +60,12 @@ def _node(op: str, signature: Signature | None, inputs: Sequence[Any], given: di
     if not isinstance(inputs, SEQUENCES):
         raise MalformedOpError("The inputs must be a list with an entry per operand")
     attributes = _attributes(op, signature, given) if given else {}
-    if signature is None:
-        return Node(op, [_operand(item, "", position) for position, item in enumerate(inputs)], attributes, [""])
-    operands = _operands(signature.operands, inputs, attributes)
-    result_dtypes: list[str] = []
-    for port in signature.results:
-        result_dtypes += _result_dtypes(port, attributes, signature.defaults)
+    operands: list[Tensor] = []
+    try:
+        _add_operands(operands, signature.operands if signature else (_UNTYPED,) * len(inputs), inputs, attributes)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise MalformedOpError(f"Invalid input[{len(operands)}] ({error})") from error
+    result_dtypes = _result_dtypes(signature, attributes) if signature else [""]
     return Node(op, operands, attributes, result_dtypes)
 
 
@@ -86,32 +88,31 @@ def _keywords(op: str) -> Sequence[str]:
     return bind(op, function).keywords if function else ()
 
 
-def _operands(ports: tuple[Port, ...], inputs: Sequence[Any], attributes: dict[str, Any]) -> list[Tensor]:
-    """The flat operands. The lengths and dtypes that they imply are added to `attributes`."""
-    operands: list[Tensor] = []
-    for port, given in zip(ports, _grouped(ports, inputs, attributes), strict=True):
-        dtype = _FIXED_DTYPES.get(port.type) or attributes.get(port.type, "")
-        if not port.length:
-            operands.append(tensor := _operand(given, dtype, len(operands)))
-            if tensor.dtype != dtype:
-                attributes.setdefault(port.type, tensor.dtype)
+def _add_operands(
+    operands: list[Tensor], ports: tuple[Port, ...], inputs: Sequence[Any], attributes: dict[str, Any]
+) -> None:
+    """The lengths and dtypes that the operands imply are added to `attributes`."""
+    for position, given in enumerate(_grouped(ports, inputs, attributes)):
+        name, type, length, _ = ports[position]
+        dtype = _FIXED_DTYPES.get(type) or attributes.get(type, "")
+        if not length:
+            operands.append(tensor := as_tensor(given, dtype))
+            if type and not dtype and tensor.dtype:
+                attributes[type] = tensor.dtype
             continue
-        is_typed_list = port.length == port.type
-        stated = attributes.get(port.length)
+        is_typed_list, stated = length == type, attributes.get(length)
         if stated is not None and (len(stated) if is_typed_list else stated) != len(given):
-            raise MalformedOpError(f"Operand '{port.name}' has {len(given)} tensors, unlike attribute '{port.length}'")
+            raise MalformedOpError(f"Operand '{name}' has {len(given)} tensors, unlike attribute '{length}'")
         start = len(operands)
-        for item, item_dtype in zip(given, dtype if is_typed_list and dtype else [dtype] * len(given), strict=True):
-            operands.append(_operand(item, item_dtype, len(operands)))
-        attributes[port.length] = tuple([t.dtype for t in operands[start:]]) if is_typed_list else len(given)
-    return operands
+        operands.extend(map(as_tensor, given, dtype if is_typed_list and dtype else repeat(dtype)))
+        attributes[length] = tuple([tensor.dtype for tensor in operands[start:]]) if is_typed_list else len(given)
 
 
 def _grouped(ports: tuple[Port, ...], inputs: Sequence[Any], attributes: dict[str, Any]) -> Sequence[Any]:
     """An input per port. The tensors of a variadic one may come in a list, or one after the other."""
     if len(inputs) == len(ports):
-        for position, port in enumerate(ports):
-            if port.length and not _is_group(inputs[position]):
+        for port in ports:
+            if port.length and not _is_group(inputs[ports.index(port)]):
                 break
         else:
             return inputs
@@ -121,7 +122,7 @@ def _grouped(ports: tuple[Port, ...], inputs: Sequence[Any], attributes: dict[st
         raise MalformedOpError(f"Expected the inputs ({names}), but got {len(inputs)}")
     rest = iter(inputs)
     pairs = zip(ports, lengths, strict=True)
-    return [[next(rest) for _ in range(length)] if port.length else next(rest) for port, length in pairs]
+    return [list(islice(rest, length)) if port.length else next(rest) for port, length in pairs]
 
 
 def _is_group(given: Any) -> bool:
@@ -134,22 +135,14 @@ def _is_group(given: Any) -> bool:
     return isinstance(given, list)
 
 
-def _operand(given: Any, dtype: str, position: int) -> Tensor:
-    try:
-        return as_tensor(given, dtype)
-    except (AttributeError, TypeError, ValueError) as error:
-        raise MalformedOpError(f"Invalid input[{position}] ({error})") from error
-
-
-def _result_dtypes(port: Port, attributes: dict[str, Any], defaults: dict[str, Any]) -> Sequence[str]:
-    dtype = _FIXED_DTYPES.get(port.type) or attributes.get(port.type) or defaults.get(port.type) or ""
-    if not port.length:
-        return (dtype,)
-    length = attributes.get(port.length, defaults.get(port.length))
-    if length is None:
-        raise MalformedOpError(f"Missing attribute '{port.length}'")
-    if port.length == port.type:
-        return list(length)
-    if not 0 <= length <= MAX_RESULTS:
-        raise MalformedOpError(f"Attribute '{port.length}' must be between 0 and {MAX_RESULTS}, but is {length}")
-    return [dtype] * length
+def _result_dtypes(signature: Signature, attributes: dict[str, Any]) -> list[str]:
+    dtypes: list[str] = []
+    for _, type, length, _ in signature.results:
+        dtype = _FIXED_DTYPES.get(type) or attributes.get(type) or signature.defaults.get(type) or ""
+        count = attributes.get(length, signature.defaults.get(length)) if length else 1
+        if count is None:
+            raise MalformedOpError(f"Missing attribute '{length}'")
+        if length != type and not 0 <= count <= MAX_RESULTS:
+            raise MalformedOpError(f"Attribute '{length}' must be between 0 and {MAX_RESULTS}, but is {count}")
+        dtypes += count if length == type else [dtype] * count
+    return dtypes

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import index
-from typing import Any, cast
+from typing import Any
 
 from irtool.dialects.dtypes import DTYPES_BY_NUMBER
-from irtool.shapes import UNKNOWN, Dim, Element, Handle, Shape, Tensor, tracked_count
+from irtool.shapes import UNKNOWN, Dim, Handle, Shape, Tensor, tracked_count
 
 SEQUENCES = (tuple, list)
 _TEXTS = (str, bytes)
@@ -64,7 +64,9 @@ def as_tensor(given: Any, dtype: str) -> Tensor:
     if hasattr(given, "tolist"):
         return _from_array(given)
     if isinstance(given, _SCALARS):
-        return Tensor((), dtype or as_dtype(type(given).__name__), (_as_element(given),))
+        return Tensor(
+            (), dtype or as_dtype(type(given).__name__), (_as_text(given) if isinstance(given, _TEXTS) else given,)
+        )
     if isinstance(given, PartialValue):
         return _from_nested(given.elements, dtype or "i64")
     if isinstance(given, HandleOf):
@@ -121,10 +123,6 @@ def _from_nested(nested: Any, dtype: str) -> Tensor:
             raise ValueError("the rows of a PartialValue must have one length")
         elements = [element for row in elements for element in row]
     return Tensor(tuple(shape), dtype, tuple([UNKNOWN if element is None else index(element) for element in elements]))
-
-
-def _as_element(element: Any) -> Element:
-    return _as_text(element) if isinstance(element, _TEXTS) else cast(Element, element)
 
 
 def _as_text(text: Any) -> str:
