@@ -15,7 +15,7 @@ from ..engine.tasks import Task
 from .backward import learn_rank
 from .frame import Frame, Outcome, Runs, declared
 from .functions import analyse_function
-from .structure import returns
+from .structure import Arm, blocks_of, exits_of
 from .variables import without_assignments
 
 # Calls can multiply the distinct arguments at each level. Past this many analyses of a function (and a few for each
@@ -31,13 +31,12 @@ def run_call(frame: Frame, op: ir.Operation) -> Task[None]:
     if function:
         arguments = frame.solver.variables.operands(frame, op)[: len(operands)]
         outcome, required = yield call_function(frame, op, function, arguments, Runs.ALWAYS)
-        link_function(frame, function, operands, op.results)
-        # With a result unused, part of the callee may be pruned.
-        if all(result.users for result in op.results):
-            ranks = [(operand, fact.rank) for operand, fact in zip(operands, required, strict=False)]
-            if any([learn_rank(frame, op, operand, rank) for operand, rank in ranks if rank]):  # noqa: C419
-                yield run_call(frame, op)
-                return
+        link_arm(frame, function, operands, op.results)
+        ranks = [(operand, fact.rank) for operand, fact in zip(operands, required, strict=False)]
+        if any([learn_rank(frame, op, operand, rank) for operand, rank in ranks if rank]):  # noqa: C419
+            yield run_call(frame, op)
+            return
+        if outcome.equalities:
             frame.learn(op, outcome.equalities)
     frame.diverges |= outcome.diverges
     define_results(frame, op, outcome.results)
@@ -50,13 +49,11 @@ def define_results(frame: Frame, op: ir.Operation, results: Tensors) -> None:
     frame.define(op, op.results, map(without_assignments, results) if op in frame.solver.variables.writes else results)
 
 
-def link_function(
-    frame: Frame, function: ir.Operation, operands: Sequence[ir.Value], results: Sequence[ir.Value]
-) -> None:
-    if ir.has_body(function):
-        frame.solver.link(function.body.arguments, operands)
-        for exit in returns(function):
-            frame.solver.link(results, exit.operands)
+def link_arm(frame: Frame, arm: Arm, operands: Sequence[ir.Value], results: Sequence[ir.Value]) -> None:
+    for entry in blocks_of(arm)[:1]:
+        frame.solver.link(entry.arguments, operands)
+    for exit in exits_of(arm):
+        frame.solver.link(results, exit.operands)
 
 
 def call_function(

@@ -12,8 +12,7 @@ from irtool.shapes import INTEGER_DTYPES, UNKNOWN
 from .executor import back_edge
 from .frame import Origin
 from .report import Reporter, symbols_in
-from .solver import BRANCHES, LOOPS
-from .structure import forwarded_from
+from .structure import BRANCHES, LOOPS, forwarded_from
 
 _SHAPE_READERS = frozenset({"tf.Shape", "tf.ShapeN", "tf.Size", "tf.Rank"})
 # Their rules use a value when it is known, but it is data rather than a shape, and is not expected to be.

@@ -10,29 +10,27 @@ from irtool.shapes.polynomial import next_serial
 
 from ..engine.inferrer import Tensors
 from ..engine.tasks import Task
-from .calls import call_function, define_results, link_function
+from .calls import call_function, define_results, link_arm
 from .frame import Frame, Outcome, Runs, contradiction, declared, with_symbols
 from .regions import known_scalar, run_region
-from .structure import yielded
+from .structure import Arm, arms_of, blocks_of, exits_of, yielded
 from .widening import agreement_within, enter_loop, widen
-
-Arm = ir.Region | ir.Operation | None
 
 
 def run_branches(frame: Frame, op: ir.Operation) -> Task[None]:
     selector, *arguments = frame.solver.variables.operands(frame, op)
-    arms: Sequence[Arm] = op.regions or frame.solver.call_graph.branches(op)
+    arms = arms_of(frame.solver.call_graph, op)
     taken = _taken(op, selector, len(arms))
     outcomes: list[Outcome] = []
     for index, arm in enumerate(arms):
         runs = Runs.MAYBE if taken is None else Runs.ALWAYS if index == taken else Runs.NEVER
         outcome = yield _run_arm(frame, op, index, arm, tuple(arguments), runs)
-        _link(frame, arm, op.operands[1:], op.results)
+        link_arm(frame, arm, op.operands[1:], op.results)
         if runs is not Runs.NEVER:
             outcomes.append(outcome)
     finishing = [outcome for outcome in outcomes if not outcome.diverges]
     frame.diverges |= not finishing
-    if taken is not None and finishing and all(result.users for result in op.results):
+    if taken is not None and finishing:
         frame.learn(op, finishing[0].equalities)
     results = _join_outcomes(frame, finishing) if finishing else ()
     define_results(frame, op, results)
@@ -62,8 +60,7 @@ def _join_outcomes(frame: Frame, outcomes: list[Outcome]) -> Tensors:
 
 def run_loop(frame: Frame, op: ir.Operation) -> Task[None]:
     """Whatever `shape_invariant` says, the results are what holds on entry and after any number of trips."""
-    call_graph = frame.solver.call_graph
-    condition, body = op.regions or (call_graph.function(op, "cond"), call_graph.function(op, "body"))
+    condition, body = arms_of(frame.solver.call_graph, op)
     entry = frame.solver.variables.operands(frame, op)
     # A condition region may yield the values for the body, and for the results, after its verdict.
     forwards = isinstance(condition, ir.Region) and len(yielded(condition)) > 1
@@ -78,7 +75,7 @@ def run_loop(frame: Frame, op: ir.Operation) -> Task[None]:
         trip: Outcome = yield _run_arm(frame, op, 1, body, verdict.results[1:] if forwards else state, Runs.MAYBE)
         if op not in frame.solver.failed and _contradicts_types(frame, op, (condition, body), entry, trip.results):
             # The loop is left to its declared types, which at least agree with each other.
-            frame.solver.failed.update([op, *_exits(body)])
+            frame.solver.failed.update([op, *exits_of(body)])
             frame.widenings += 1
         if op in frame.solver.failed:
             entry = declared(op.results)
@@ -87,14 +84,14 @@ def run_loop(frame: Frame, op: ir.Operation) -> Task[None]:
         if not is_outermost or frame.widenings == widenings:
             break
     frame.is_in_loop = not is_outermost
-    _link(frame, condition, op.results, ())
-    _link(frame, body, op.results, op.results)
+    link_arm(frame, condition, op.results, ())
+    link_arm(frame, body, op.results, op.results)
     frame.solver.link(op.results, op.operands)
     define_results(frame, op, () if forwards else enter_loop(frame, op.results, entry))
 
 
 def _contradicts_types(frame: Frame, loop: ir.Operation, arms: Sequence[Arm], *states: Tensors) -> bool:
-    stated = [declared(loop.results), *[declared(block.arguments) for arm in arms for block in _blocks(arm)[:1]]]
+    stated = [declared(loop.results), *[declared(block.arguments) for arm in arms for block in blocks_of(arm)[:1]]]
     misfits = [
         pair for state in states for types in stated for pair in zip(state, types, strict=False) if not fits(*pair)
     ]
@@ -104,15 +101,6 @@ def _contradicts_types(frame: Frame, loop: ir.Operation, arms: Sequence[Arm], *s
     return bool(misfits)
 
 
-def _blocks(arm: Arm) -> list[ir.Block]:
-    region = arm.regions[0] if isinstance(arm, ir.Operation) else arm
-    return region.blocks if region else []
-
-
-def _exits(arm: Arm) -> list[ir.Operation]:
-    return [block.last for block in _blocks(arm) if block.last and not block.last.successors]
-
-
 def _run_arm(frame: Frame, op: ir.Operation, index: int, arm: Arm, arguments: Tensors, runs: Runs) -> Task[Outcome]:
     outcome = Outcome(())
     if isinstance(arm, ir.Operation):
@@ -120,11 +108,3 @@ def _run_arm(frame: Frame, op: ir.Operation, index: int, arm: Arm, arguments: Te
     elif arm and arm.blocks:
         outcome = yield run_region(frame, op, arm, arguments, runs)
     return outcome
-
-
-def _link(frame: Frame, arm: Arm, operands: Sequence[ir.Value], results: Sequence[ir.Value]) -> None:
-    if isinstance(arm, ir.Operation):
-        link_function(frame, arm, operands, results)
-    elif arm and arm.blocks:
-        frame.solver.link(arm.blocks[0].arguments, operands)
-        frame.solver.link(results, yielded(arm))

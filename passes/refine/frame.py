@@ -16,7 +16,6 @@ from irtool.shapes.lattice import meet
 from irtool.shapes.polynomial import new_symbol, next_serial
 
 from ..engine.inferrer import Rule, Tensors
-from .liveness import needed_ops
 
 if TYPE_CHECKING:
     from .solver import Solver
@@ -134,12 +133,7 @@ class Frame:
 
     def is_certain(self, op: ir.Operation) -> bool:
         """Whether the code around `op` can only finish if `op` does, so that what it requires is a fact there."""
-        if not self.may_learn:
-            return False
-        needed = self.solver.needed.get(self.function)
-        if needed is None:
-            needed = self.solver.needed[self.function] = needed_ops(self.function)
-        return op in needed
+        return self.may_learn and op in self.solver.liveness.needed
 
     def learn(self, op: ir.Operation, equalities: Sequence[Equality]) -> None:
         if self.is_certain(op):

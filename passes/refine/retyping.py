@@ -12,8 +12,7 @@ from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
 from ..engine.casts import accepts_refined_operand, cast_for_users, make_cast
 from ..engine.tasks import Worklist
 from .regions import edges
-from .solver import BRANCHES, LOOPS
-from .structure import WRAPPERS, forwarded_to, returns
+from .structure import BRANCHES, LOOPS, WRAPPERS, forwarded_to, returns
 
 _CASTS = ("tf.Cast", "tensor.cast")
 _EXACT_CALLS = frozenset(name for name in CALLEE_ATTRIBUTES if not name.startswith("tf."))

@@ -19,9 +19,10 @@ from .frame import Frame, declared
 from .functions import Cycle, analyse_function
 from .global_tensors import bound_argument
 from .inputs import PLACEHOLDERS
+from .liveness import Liveness
 from .regions import run_wrapper
 from .steps import Step, step
-from .structure import WRAPPERS
+from .structure import BRANCHES, LOOPS, WRAPPERS
 from .variables import ASSIGN, Variables
 
 Handler = Callable[[Frame, ir.Operation], Task[None] | None]
@@ -38,9 +39,6 @@ def _placeholder(frame: Frame, op: ir.Operation) -> None:
         if result in frame.solver.given:
             frame.facts[result] = frame.solver.given[result]
 
-
-BRANCHES = frozenset({"tf.If", "tf.StatelessIf", "tf.IfRegion", "tf.Case", "tf.StatelessCase", "tf.CaseRegion"})
-LOOPS = frozenset({"tf.While", "tf.StatelessWhile", "tf.WhileRegion"})
 
 _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(WRAPPERS, run_wrapper),
@@ -65,6 +63,7 @@ class Solver:
         self.call_graph = call_graph
         self.inferrer = inferrer
         self.given = given
+        self.liveness = Liveness(call_graph)
         self.variables = Variables(call_graph)
         self.roots: list[Frame] = []
         self.sources: dict[ir.Value, dict[ir.Value, None]] = {}
@@ -73,7 +72,6 @@ class Solver:
         """Loops that contradict their declared types, and the terminators of their bodies."""
         self.needs_another_round = False
         self.steps: dict[tuple[object, ...], Step] = {}
-        self.needed: dict[ir.Operation, set[ir.Operation]] = {}
         self.frames: dict[ir.Operation, dict[Tensors, Frame]] = {}
         self.open_cycles: dict[ir.Operation, Cycle] = {}
         recursive = [group for group in call_graph.components if group[0] in call_graph.recursive]

@@ -1,10 +1,40 @@
-"""Ops whose regions only group other ops: they run once, and their results are what their terminators yield."""
+"""The ops that run other code, and the ways into and out of that code."""
+
+from collections.abc import Sequence
 
 from irtool import ir
 
+from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
+
+Arm = ir.Region | ir.Operation | None
+"""What a call, a branch or a loop runs: a region or a function."""
+
+BRANCHES = frozenset({"tf.If", "tf.StatelessIf", "tf.IfRegion", "tf.Case", "tf.StatelessCase", "tf.CaseRegion"})
+LOOPS = frozenset({"tf.While", "tf.StatelessWhile", "tf.WhileRegion"})
+CONTROL_FLOW = frozenset({*BRANCHES, *LOOPS, *CALLEE_ATTRIBUTES})
+
+# Their regions only group other ops: they run once, and their results are what their terminators yield.
 WRAPPERS = frozenset(
     {"tf_executor.graph", "tf_executor.island", "tf_device.cluster", "tf_device.launch", "tf_device.parallel_execute"}
 )
+
+
+def arms_of(call_graph: CallGraph, op: ir.Operation) -> Sequence[Arm]:
+    """A call's callee, the branches in order, or a loop's condition and body."""
+    if op.name in BRANCHES:
+        return op.regions or call_graph.branches(op)
+    attributes = ("cond", "body") if op.name in LOOPS else (CALLEE_ATTRIBUTES[op.name],)
+    return op.regions or [call_graph.function(op, attribute) for attribute in attributes]
+
+
+def blocks_of(arm: Arm) -> list[ir.Block]:
+    region = arm.regions[0] if isinstance(arm, ir.Operation) else arm
+    return region.blocks if region else []
+
+
+def exits_of(arm: Arm) -> list[ir.Operation]:
+    """The terminators that leave it."""
+    return [block.last for block in blocks_of(arm) if block.last and not block.last.successors]
 
 
 def yielded(region: ir.Region) -> list[ir.Value]:

@@ -10,10 +10,10 @@ from irtool.dialects.signatures import find_signature
 from irtool.shapes import Handle, Tensor, all_known
 from irtool.shapes.lattice import join, map_contents
 
-from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
+from ..engine.callees import CallGraph
 from ..engine.inferrer import Tensors
 from .frame import Frame
-from .structure import forwarded_from, inputs_of
+from .structure import CONTROL_FLOW, forwarded_from, inputs_of
 
 ASSIGN = "tf.AssignVariableOp"
 
@@ -22,7 +22,7 @@ MAX_ACCESSES = 1000
 
 _ASSIGNED = "assigned variable"
 _READS = frozenset({"tf.ReadVariableOp", "tf.ResourceGather", "tf.ResourceGatherNd", "tf.VariableShape"})
-_CALLS = frozenset({*CALLEE_ATTRIBUTES, "tf.If", "tf.Case", "tf.While", "tf.WhileRegion"})
+_CALLS = CONTROL_FLOW - {"tf.IfRegion", "tf.CaseRegion"}
 _KEEP_SHAPES = (
     *("tf.AssignAddVariableOp", "tf.AssignSubVariableOp", "tf.Resource", "tf.VarHandleOp", "tf.VarIsInitializedOp"),
     *("tf.Assert", "tf.PrintV2", "tf.Random", "tf.TruncatedNormal", "tf.IfRegion", "tf.CaseRegion", "tf.Yield"),

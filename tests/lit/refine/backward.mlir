@@ -60,3 +60,47 @@ func.func private @assign(%v: !variable, %x: !any) {
   "tf.AssignVariableOp"(%v, %x) : (!variable, !any) -> ()
   return
 }
+
+// TensorFlow inlines the calls, and then prunes both products.
+// CHECK-LABEL: @pruned_across_calls({{.*}}) -> (tensor<?x?xf32>, tensor<?x?xf32>)
+func.func @pruned_across_calls(%x: tensor<?x?xf32>, %y: tensor<?x?xf32>, %w: tensor<9x5xf32>) -> (!any, !any) {
+  %m = "tf.MatMul"(%x, %w) : (tensor<?x?xf32>, tensor<9x5xf32>) -> !any
+  %0 = "tf.PartitionedCall"(%x, %m) {f = @ignores_its_second} : (tensor<?x?xf32>, !any) -> !any
+  %1:2 = "tf.PartitionedCall"(%y, %w) {f = @with_product} : (tensor<?x?xf32>, tensor<9x5xf32>) -> (!any, !any)
+  return %0, %1#0 : !any, !any
+}
+
+func.func private @ignores_its_second(%x: !any, %ignored: !any) -> !any {
+  return %x : !any
+}
+
+func.func private @with_product(%x: !any, %w: !any) -> (!any, !any) {
+  %t = "tf.Tanh"(%x) : (!any) -> !any
+  %m = "tf.MatMul"(%x, %w) : (!any, !any) -> !any
+  return %t, %m : !any, !any
+}
+
+// CHECK-LABEL: @learned_in_a_callee({{.*}}) -> (tensor<?x9xf32>, tensor<?x5xf32>)
+func.func @learned_in_a_callee(%x: tensor<?x?xf32>, %w: tensor<9x5xf32>) -> (!any, !any) {
+  %t = "tf.Tanh"(%x) : (tensor<?x?xf32>) -> !any
+  %0:2 = "tf.PartitionedCall"(%x, %w) {f = @product_first} : (tensor<?x?xf32>, tensor<9x5xf32>) -> (!any, !any)
+  return %t, %0#0 : !any, !any
+}
+
+func.func private @product_first(%x: !any, %w: !any) -> (!any, !any) {
+  %m = "tf.MatMul"(%x, %w) : (!any, !any) -> !any
+  return %m, %w : !any, !any
+}
+
+// CHECK-LABEL: @pruned_with_a_loop_value({{.*}}) -> tensor<?x?xf32>
+func.func @pruned_with_a_loop_value(%go: tensor<i1>, %x: tensor<?x?xf32>, %w: tensor<9x5xf32>) -> !any {
+  %m = "tf.MatMul"(%x, %w) : (tensor<?x?xf32>, tensor<9x5xf32>) -> !any
+  %r:2 = "tf.WhileRegion"(%x, %m) ({
+  ^test(%a: !any, %b: !any):
+    "tf.Yield"(%go) : (tensor<i1>) -> ()
+  }, {
+  ^body(%a: !any, %b: !any):
+    "tf.Yield"(%a, %b) : (!any, !any) -> ()
+  }) {is_stateless = true} : (tensor<?x?xf32>, !any) -> (!any, !any)
+  return %r#0 : !any
+}
