@@ -139,7 +139,7 @@ def _result_dtypes(signature: Signature, attributes: dict[str, Any]) -> list[str
     dtypes: list[str] = []
     for _, type, length, _ in signature.results:
         dtype = _FIXED_DTYPES.get(type) or attributes.get(type) or signature.defaults.get(type) or ""
-        count = attributes.get(length, signature.defaults.get(length)) if length else 1
+        count: Any = attributes.get(length, signature.defaults.get(length)) if length else 1
         if count is None:
             raise MalformedOpError(f"Missing attribute '{length}'")
         if length != type and not 0 <= count <= MAX_RESULTS:
