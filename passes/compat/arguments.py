@@ -6,7 +6,7 @@ from irtool import ir
 from irtool.shapes.polynomial import MAX_SIZE
 from irtool.shapes.shape import MAX_RANK
 
-from .combining import conflict, merged, with_shape
+from .combining import conflict, with_shape
 
 
 def argument_types(module: ir.Module, option: str) -> dict[ir.Value, ir.Type]:
@@ -29,7 +29,7 @@ def argument_types(module: ir.Module, option: str) -> dict[ir.Value, ir.Type]:
         type = with_shape(argument.type, shape)
         if conflict(type, argument.type):
             raise error(main, f"input-arg-shapes gives {type} for argument {argument.index}, which is {argument.type}")
-        types[argument] = merged(argument.type, type)
+        types[argument] = type
     return types
 
 

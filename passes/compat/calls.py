@@ -47,7 +47,7 @@ def push(solver: Solver, op: ir.Operation, function: ir.Operation | None, types:
 
 
 def _calls_agree(solver: Solver, op: ir.Operation, function: ir.Operation) -> bool:
-    """Whether only calls name `function`, all with the operand types of `op`. A check resumes where the last stopped."""
+    """Whether only calls name `function`, all with the operand types of `op`. A check resumes the last one."""
     calls = solver.call_graph.references[function]
 
     def operand_types(call: ir.Operation) -> list[ir.Type]:

@@ -35,7 +35,7 @@ def _flows(solver: Solver, op: ir.Operation) -> Iterator[_Flow]:
         yield from ((region.blocks[0].last, 0, results) for region in op.regions if region.blocks[0].last)
     elif "shape_invariant" not in op.attributes:
         if op.regions:
-            inputs = [types_of(region.blocks[0].arguments) for region in op.regions]
+            inputs: list[Sequence[ir.Type]] = [types_of(region.blocks[0].arguments) for region in op.regions]
             ends = list(filter(None, [op.regions[1].blocks[0].last]))
         else:
             functions = [found for name in ("cond", "body") if (found := solver.call_graph.function(op, name))]

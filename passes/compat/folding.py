@@ -34,10 +34,6 @@ class Folder:
             return (constant_of(value),) if isinstance(value, ir.ElementsAttr) and len(op.results) == 1 else None
         if op.name == "tf.PlaceholderWithDefault":  # One that is fed has become an argument.
             return (operands[0].constant,) if operands[0].constant else None
-        if len(op.results) == 1 and is_static(op.results[0].type) and (splat := _splat_result(op, operands)):
-            result = tensor_of(op.results[0].type)
-            count = tracked_count(result.shape, result.dtype)
-            return (result._replace(value=None if count is None else splat * count),)
         if op.name in _HELD_SHAPES:
             return _held_shape(op)
         if op.name in _SHORTCUTS and operands and (shown := _SHORTCUTS[op.name](op, operands)):
@@ -56,6 +52,16 @@ class Folder:
         return tuple([result if _is_whole(result) else result._replace(value=None) for result in results])
 
 
+def fold_to_splat(op: ir.Operation, operands: Sequence[Known], types: Sequence[ir.Type]) -> Tensors | None:
+    """The result of an op that needs only one constant operand, once its type is static."""
+    splat = _splat_result(op, operands)
+    if not splat or not is_static(types[0]):
+        return None
+    result = tensor_of(types[0])
+    count = tracked_count(result.shape, result.dtype)
+    return (result._replace(value=None if count is None else splat * count),)
+
+
 def splat_of(op: ir.Operation, operands: Sequence[Known], constant: Tensor | None) -> Element | None:
     """The one value of all the elements of a result that has folded to `constant`."""
     if constant is None:
@@ -69,12 +75,11 @@ def splat_of(op: ir.Operation, operands: Sequence[Known], constant: Tensor | Non
 
 def _splat_result(op: ir.Operation, operands: Sequence[Known]) -> tuple[Element] | None:
     """The value of every element, for the ops where one operand can decide it."""
-    splats = [operand.splat for operand in operands]
-    if op.name == "tf.Fill" and splats[1] is not None:
-        return (splats[1],)
-    if op.name == "tf.Pow" and splats[1] == 0:
+    if op.name == "tf.Fill" and operands[1].splat is not None:
+        return (operands[1].splat,)
+    if op.name == "tf.Pow" and operands[1].splat == 0:
         return (1,)
-    return (False,) if op.name == "tf.LogicalAnd" and False in splats else None
+    return (False,) if op.name == "tf.LogicalAnd" and any(each.splat is False for each in operands) else None
 
 
 def _is_whole(tensor: Tensor) -> bool:

@@ -36,10 +36,9 @@ NOTHING = Known()
 def shown_to_rule(type: ir.Type, known: Known, partial: bool) -> Tensor:
     """An operand as a shape function sees it. `partial` shows it the traced elements too."""
     tensor = tensor_of(type)
-    if known.constant and element_count(known.constant.shape) == element_count(tensor.shape):
-        return tensor._replace(value=known.constant.value)
-    if known.constant and not is_static(type):
-        return known.constant
+    if known.constant:  # A Const's static type stands even if its value has another shape.
+        fits = element_count(known.constant.shape) == element_count(tensor.shape)
+        return tensor._replace(value=known.constant.value if fits else None) if is_static(type) else known.constant
     if any(subtype.shape is None for subtype in tensor.subtypes):
         tensor = tensor._replace(handle=None)
     if tensor.shape is None:

@@ -11,10 +11,9 @@ SAME_TYPE = ops("""
     Abs Acos Acosh Asin Asinh Atan Atanh BesselI0e BesselI1e Ceil CheckNumerics CollectiveReduce Conj Cos Cosh Cross
     DataFormatDimMap DataFormatVecPermute DebugIdentity Digamma Elu EluGrad Erf Erfc Exp Expm1 FakeQuantWithMinMaxArgs
     FakeQuantWithMinMaxArgsGradient Floor Inv Invert LeakyRelu LeakyReluGrad Lgamma Log Log1p LogSoftmax LogicalNot
-    NcclAllReduce Neg OnesLike PreventGradient QuantizeAndDequantize RandomShuffle Reciprocal
-    ReciprocalGrad Relu Relu6 Relu6Grad ReluGrad Rint Round Rsqrt RsqrtGrad Selu SeluGrad Sigmoid SigmoidGrad Sign Sin
-    Sinh Snapshot Softmax Softplus SoftplusGrad Softsign SoftsignGrad Sqrt SqrtGrad Square StringStrip Tan Tanh TanhGrad
-    _UnaryOpsComposition
+    NcclAllReduce Neg OnesLike PreventGradient QuantizeAndDequantize RandomShuffle Reciprocal ReciprocalGrad Relu Relu6
+    Relu6Grad ReluGrad Rint Round Rsqrt RsqrtGrad Selu SeluGrad Sigmoid SigmoidGrad Sign Sin Sinh Snapshot Softmax
+    Softplus SoftplusGrad Softsign SoftsignGrad Sqrt SqrtGrad Square StringStrip Tan Tanh TanhGrad _UnaryOpsComposition
 """)
 """The result has the type of every operand."""
 
@@ -28,20 +27,21 @@ CONSTANTS = ops("Const arith.constant")
 CASTS = ops("Cast tensor.cast")
 
 NEVER_FOLDED = (SAME_TYPE | NATIVE) | ops("""
-    AllToAll CollectiveAssignGroupV2 CrossReplicaSum DeviceIndex FakeParam Identity Placeholder PlaceholderV2
-    ReadFile StatelessMultinomial StatelessParameterizedTruncatedNormal StatelessRandomBinomial
-    StatelessRandomGammaV2 StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg StatelessRandomNormal
-    StatelessRandomPoisson StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformInt
-    StatelessTruncatedNormal TPUDummyInput XlaAllReduce XlaClusterOutput XlaConv XlaConvV2 XlaDot XlaDotV2
-    XlaDynamicSlice XlaDynamicUpdateSlice XlaEinsum XlaGather XlaKeyValueSort XlaPad XlaReplicaId XlaSetBound XlaSharding ZerosLike
+    AllToAll CollectiveAssignGroupV2 CrossReplicaSum DeviceIndex FakeParam Identity Placeholder PlaceholderV2 ReadFile
+    StatelessMultinomial StatelessParameterizedTruncatedNormal StatelessRandomBinomial StatelessRandomGammaV2
+    StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg StatelessRandomNormal StatelessRandomPoisson
+    StatelessRandomUniform StatelessRandomUniformFullInt StatelessRandomUniformInt StatelessTruncatedNormal
+    TPUDummyInput XlaAllReduce XlaClusterOutput XlaConv XlaConvV2 XlaDot XlaDotV2 XlaDynamicSlice XlaDynamicUpdateSlice
+    XlaEinsum XlaGather XlaKeyValueSort XlaPad XlaReplicaId XlaSetBound XlaSharding ZerosLike
 """)
 
 READ_PARTIAL_SHAPES = ops("""
     AvgPool3DGrad AvgPoolGrad BroadcastTo CollectiveBcastRecvV2 Conv2DBackpropFilter Conv2DBackpropInput
     Conv3DBackpropFilterV2 Conv3DBackpropInputV2 CropAndResizeGradImage DepthwiseConv2dNativeBackpropFilter
-    DepthwiseConv2dNativeBackpropInput Empty EmptyTensorList Fill ParameterizedTruncatedNormal QuantizedReshape
-    RaggedTensorToTensor RaggedTensorToVariantGradient RandomGamma RandomPoisson RandomPoissonV2 RandomStandardNormal
-    RandomUniform RandomUniformInt Reshape RiscRandomUniform RiscSlice ScatterNd Slice SparseToDense
+    DepthwiseConv2dNativeBackpropInput Empty EmptyTensorList Fill NonDeterministicInts ParameterizedTruncatedNormal
+    QuantizedReshape RaggedTensorToTensor RaggedTensorToVariantGradient RandomGamma RandomPoisson RandomPoissonV2
+    RandomStandardNormal RandomUniform RandomUniformInt Reshape RiscRandomUniform RiscSlice ScatterNd Slice
+    SparseFillEmptyRows SparseMatrixZeros SparseTensorDenseMatMul SparseTensorToCSRSparseMatrix SparseToDense
     StatefulRandomBinomial StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform StatefulUniformFullInt
     StatefulUniformInt StatelessParameterizedTruncatedNormal StatelessRandomBinomial StatelessRandomGammaV2
     StatelessRandomGammaV3 StatelessRandomNormal StatelessRandomNormalV2 StatelessRandomPoisson StatelessRandomUniform
@@ -49,7 +49,6 @@ READ_PARTIAL_SHAPES = ops("""
     StatelessRandomUniformV2 StatelessTruncatedNormal StatelessTruncatedNormalV2 StridedSliceGrad TensorListConcatV2
     TensorListFromTensor TensorListGather TensorListGetItem TensorListReserve TensorListScatter TensorListScatterV2
     TensorListSplit TensorListStack Tile TruncatedNormal XlaDynamicSlice XlaRngBitGenerator
-    NonDeterministicInts SparseFillEmptyRows SparseMatrixZeros SparseTensorDenseMatMul SparseTensorToCSRSparseMatrix
 """)
 """The other shape functions see an operand's value only when all of it is known."""
 

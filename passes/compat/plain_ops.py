@@ -13,24 +13,14 @@ from irtool.dialects.registry import quirk, rule
 from ..engine.inferrer import Inferrer, Rule
 from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
 from .commuting import new_order
-from .folding import Folder, splat_of
+from .folding import Folder, fold_to_splat, splat_of
 from .known import Known, shown_to_rule
-from .op_sets import (
-    CASTS,
-    CONSTANTS,
-    NATIVE,
-    PASS_THROUGH,
-    READ_PARTIAL_SHAPES,
-    REPORT_ERRORS,
-    SAME_TYPE,
-)
+from .op_sets import CASTS, CONSTANTS, NATIVE, PASS_THROUGH, READ_PARTIAL_SHAPES, REPORT_ERRORS, SAME_TYPE
 from .tracing import traced_elements
 
 
 class Outcome(NamedTuple):
-    """`changes` holds a result's position, its type and what else is known. An `order` asks for the operands to be
-    rearranged first.
-    """
+    """A change is a result's position, its type and what else is known. With an `order`, the operands move first."""
 
     changes: list[tuple[int, ir.Type, Known | None]]
     order: list[int] | None
@@ -62,6 +52,7 @@ class PlainOps:
             types = [with_shape(result.type, static_shape(constant.shape)) for result, constant in pairs]
         else:
             types, error = self._result_types(op, operands)
+            constants = constants or fold_to_splat(op, operands, types)
         changes = []
         for result, type in zip(op.results, types, strict=True):
             constant = constants[result.index] if constants else None

@@ -157,7 +157,7 @@ class Solver:
     def returned_type(self, value: ir.Value) -> ir.Type:
         """A function that returns a cast gets what the cast's operand adds."""
         cast = value.owner
-        if not isinstance(cast, ir.Operation) or cast.name not in CASTS or len(cast.operands) != 1:
+        if not isinstance(cast, ir.Operation) or cast.name not in CASTS:
             return value.type
         adds = merged(value.type, self.type_seen(cast.operands[0], cast)) is not value.type
         return merged(value.type, cast.operands[0].type) if adds else value.type

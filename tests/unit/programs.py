@@ -123,8 +123,8 @@ class Program:
 class Run:
     """One run of `main`, with random branches and trip counts. `seen` pairs each matrix's type with its rows."""
 
-    def __init__(self, module, random):
-        self.module, self.random = module, random
+    def __init__(self, module, random, fewest_invariant_trips):
+        self.module, self.random, self.fewest_invariant_trips = module, random, fewest_invariant_trips
         self.seen, self.rows = [], {}
         self.block(module.lookup("main").body, [None, *ARGUMENT_ROWS])
 
@@ -159,7 +159,8 @@ class Run:
             case "tf.If":
                 return self.block(self.named(op, self.random.choice(["then_branch", "else_branch"])), operands[1:])
             case "tf.While" | "tf.WhileRegion":
-                for _ in range(self.random.randint(0, 3)):
+                fewest = self.fewest_invariant_trips if "shape_invariant" in op.attributes else 0
+                for _ in range(self.random.randint(fewest, 3)):
                     operands = self.block(op.regions[1].blocks[0] if op.regions else self.named(op, "body"), operands)
             case _ if op.regions:
                 return self.block(self.random.choice(op.regions).blocks[0])

@@ -60,6 +60,15 @@ func.func @constant_default() -> !any {
   return %1 : !any
 }
 
+// CHECK-LABEL: @one_operand_decides
+// CHECK: "tf.AddV2"(%arg0, %0)
+func.func @one_operand_decides(%x: tensor<3xf32>) {
+  %zero = "tf.Const"() {value = dense<0.0> : tensor<f32>} : () -> tensor<f32>
+  %0 = "tf.Pow"(%x, %zero) : (tensor<3xf32>, tensor<f32>) -> !any
+  %1 = "tf.AddV2"(%0, %x) : (!any, tensor<3xf32>) -> !any
+  return
+}
+
 // A constant moves last, unless the op folds to its other operand.
 // CHECK-LABEL: @commutative
 // CHECK: "tf.Mul"(%arg0, %cst)

@@ -68,6 +68,16 @@ func.func private @strict_users(%x: !any) {
   return
 }
 
+// CHECK-LABEL: @parallel_execute
+// CHECK: tf_device.return %{{.*}} : tensor<*xf32>
+func.func @parallel_execute(%x: !rows) {
+  %0 = "tf_device.parallel_execute"() ({
+    %1 = "tf.Neg"(%x) : (!rows) -> !any
+    tf_device.return %1 : !any
+  }) : () -> !any
+  return
+}
+
 // CHECK-LABEL: @arithmetic_operands_differ
 // CHECK: %1 = "tf.Cast"(%arg1) <{Truncate = false}> : (tensor<*xf32>) -> tensor<2x3xf32>
 // CHECK: arith.addf %0, %1 : tensor<2x3xf32>

@@ -1,11 +1,13 @@
-// RUN: tf-opt %s '-tf-shape-inference=input-arg-shapes=5,?:' | FileCheck %s
+// RUN: tf-opt %s '-tf-shape-inference=input-arg-shapes=5,3:' | FileCheck %s
 // RUN: tf-opt %s '-tf-shape-inference=input-arg-shapes=5,3: max-iterations=1 enable-stablehlo-propagation' | FileCheck %s
+// RUN: tf-opt %s '-tf-shape-inference=input-arg-shapes=?,3:7' | FileCheck %s --check-prefix=OPEN
 // RUN: not tf-opt %s -tf-shape-inference=input-arg-shapes=5,3 2>&1 | FileCheck %s --check-prefix=FEW
 // RUN: not tf-opt %s -tf-shape-inference=input-arg-shapes=5,4: 2>&1 | FileCheck %s --check-prefix=SIZE
 // RUN: not tf-opt %s -tf-shape-inference=input-arg-shapes=5,x: 2>&1 | FileCheck %s --check-prefix=WORD
 // RUN: not tf-opt %s '-tf-shape-inference=input-arg-shapes=*:' 2>&1 | FileCheck %s --check-prefix=RANK
 // RUN: echo 'module {}' | not tf-opt -tf-shape-inference=input-arg-shapes=1 2>&1 | FileCheck %s --check-prefix=MAIN
 
+// OPEN: @main(%arg0: tensor<?x3xf32>, %arg1: tensor<7xf32>) -> tensor<?xf32>
 // FEW: error: input-arg-shapes gives 1 shapes for 2 arguments
 // SIZE: error: input-arg-shapes gives tensor<5x4xf32> for argument 0, which is tensor<?x3xf32>
 // WORD: error: 'x' in input-arg-shapes is not a size

@@ -1,4 +1,4 @@
-"""Properties of `-tf-shape-inference`. Its behaviour, case by case, is in tests/lit/shape_inference."""
+"""Properties of both shape passes. Their behaviour, case by case, is in tests/lit."""
 
 import pytest
 from hypothesis import given, settings
@@ -7,33 +7,37 @@ from programs import ANY, Program, Run
 
 import irtool
 
-PASS = "tf-shape-inference"
 STATIC = "tensor<4x8xf32>"
 
-seeded = settings(max_examples=60, derandomize=True, deadline=None)
+both_passes = pytest.mark.parametrize("pipeline", ["tf-shape-inference", "refine-shapes"])
+seeded = settings(max_examples=40, derandomize=True, deadline=None)
 randoms = st.randoms(use_true_random=True)
 
 
+@both_passes
 @seeded
 @given(randoms)
-def test_output_verifies_and_a_second_run_changes_nothing(random):
-    once = irtool.run_pass_pipeline(Program(random).text(), PASS)
-    assert irtool.run_pass_pipeline(once, PASS) == once
+def test_output_verifies_and_a_second_run_changes_nothing(pipeline, random):
+    once = irtool.run_pass_pipeline(Program(random).text(), pipeline)
+    assert irtool.run_pass_pipeline(once, pipeline) == once
 
 
+@both_passes
 @seeded
 @given(randoms)
-def test_no_run_contradicts_a_type(random):
+def test_no_run_contradicts_a_type(pipeline, random):
     module = irtool.parse(Program(random).text())
-    module.run(PASS)
+    module.run(pipeline)
+    # Like TensorFlow's, that pass trusts a `shape_invariant` loop entered with an unknown size to run.
+    fewest_invariant_trips = int(pipeline == "tf-shape-inference")
     for _ in range(4):
-        for type, rows in Run(module, random).seen:
+        for type, rows in Run(module, random, fewest_invariant_trips).seen:
             assert type.shape in (None, (None, None), (None, 3), (rows, None), (rows, 3))
 
 
-def main_signature(text):
+def main_signature(pipeline, text):
     module = irtool.parse(text)
-    module.run(PASS)
+    module.run(pipeline)
     return str(irtool.ir.function_type(module.lookup("main")))
 
 
@@ -43,7 +47,8 @@ def function(name, type, body):
 
 
 @pytest.mark.parametrize(("depth", "calls"), [(2000, ["%r"]), (60, ["%q", "%r"])])
-def test_deep_and_shared_calls(depth, calls):
+@both_passes
+def test_deep_and_shared_calls(pipeline, depth, calls):
     def level(index):
         body = "\n".join(
             f'{name} = "tf.PartitionedCall"(%x) {{f = @f{index + 1}}} : ({ANY}) -> {ANY}' for name in calls
@@ -51,16 +56,17 @@ def test_deep_and_shared_calls(depth, calls):
         return function(f"f{index}", ANY, body) if index else function("main", STATIC, body)
 
     last = function(f"f{depth}", ANY, f'%r = "tf.Neg"(%x) : ({ANY}) -> {ANY}')
-    assert main_signature("".join(map(level, range(depth))) + last) == f"({STATIC}) -> {STATIC}"
+    assert main_signature(pipeline, "".join(map(level, range(depth))) + last) == f"({STATIC}) -> {STATIC}"
 
 
-def test_deeply_nested_loops():
+@both_passes
+def test_deeply_nested_loops(pipeline):
     body = f'%r = "tf.Neg"(%x300) : ({ANY}) -> {ANY}'
     for level in range(300, 0, -1):
         test = f'^bb0(%c: {ANY}):\n%p = "tf.Unknown"() : () -> tensor<i1>\n"tf.Yield"(%p) : (tensor<i1>) -> ()'
         trip = f'^bb0(%x{level}: {ANY}):\n{body}\n"tf.Yield"(%r) : ({ANY}) -> ()'
         body = f'%r = "tf.WhileRegion"(%x{level - 1 or ""}) ({{{test}}}, {{{trip}}}) : ({ANY}) -> {ANY}'
-    assert main_signature(function("main", STATIC, body)) == f"({STATIC}) -> {STATIC}"
+    assert main_signature(pipeline, function("main", STATIC, body)) == f"({STATIC}) -> {STATIC}"
 
 
 @pytest.mark.parametrize(("width", "expected"), [(3, "tensor<?x8xf32>"), (40, ANY)])
@@ -78,4 +84,4 @@ def test_growth_that_reaches_one_more_loop_value_on_each_trip(width, expected):
       %grown = "tf.ConcatV2"(%v0, %v0, %axis) : ({ANY}, {ANY}, tensor<i32>) -> {ANY}
       "tf.Yield"(%grown, {", ".join(names[:-1])}) : ({types}) -> ()
     }}) : ({types}) -> ({types})"""
-    assert main_signature(function("main", STATIC, body)) == f"({STATIC}) -> {expected}"
+    assert main_signature("tf-shape-inference", function("main", STATIC, body)) == f"({STATIC}) -> {expected}"
