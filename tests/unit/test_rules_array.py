@@ -28,6 +28,7 @@ VALID = """
     BatchMatMulV2 [6,1,3,2] [5,3,4] adj_x=True -> [6,5,2,4]
     Einsum [2,3,4] [4,5] equation="...a,ab->b..." -> [5,2,3]
     Einsum [3,3] equation="aa->a" -> [3]
+    Einsum [0,3] [1,3] equation="ab,ab->a" -> [0]
     Einsum * [4,5] equation="ab,bc->ac" -> [?,5]
     Sum [2,3,4] =[0,-1] -> [3]
     Sum [2,3,4] =1 keep_dims=True -> [2,1,4]

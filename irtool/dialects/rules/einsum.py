@@ -3,7 +3,7 @@
 import re
 
 from irtool.dialects.registry import rule
-from irtool.shapes import UNKNOWN, Dim, Dims, Shape, ShapeError, Tensor, broadcast, concat, require, same
+from irtool.shapes import UNKNOWN, Dim, Dims, Shape, ShapeError, Tensor, broadcast, concat, less_equal, require, same
 
 _TERM = re.compile(r"([^.,>-]*+)(\.\.\.)?([^.,>-]*+)")
 
@@ -40,8 +40,15 @@ def _read_term(term: str, operand: Tensor, sizes: dict[str, Dim]) -> Shape:
     dims = (UNKNOWN,) * len(labels) if shape is None else shape
     end = len(dims) - len(after)
     for label, size in zip(labels, dims[: len(before)] + dims[end:], strict=True):
-        sizes[label] = same(sizes.get(label, UNKNOWN), size)
+        sizes[label] = _shared_size(sizes[label], size) if label in sizes else size
     return None if shape is None else shape[len(before) : end]
+
+
+def _shared_size(earlier: Dim, size: Dim) -> Dim:
+    """The kernel takes an earlier size of 0 for no size yet, and then does not compare the two."""
+    if less_equal(1, earlier):
+        return same(earlier, size)
+    return size if less_equal(2, size) else earlier
 
 
 def _labelled(labels: str, sizes: dict[str, Dim]) -> Dims:
