@@ -13,7 +13,7 @@ from tensorflow.python.eager import context, core
 from irtool.dialects.dtypes import DTYPES_BY_NUMBER
 from irtool.dialects.signatures import find_signature
 from tools.kernels import breaks_promise, tensorflow_attributes
-from tools.soundness.program import Activation, Block, Program, Run, Statement, Value, captures_of
+from tools.soundness.program import Activation, Block, Program, Run, Statement, Value
 
 MAX_TRIPS = 8
 MAX_ELEMENTS = 20_000
@@ -76,8 +76,6 @@ class World:
 
     def run(self, statement: Statement, activation: Activation) -> Tensors:
         inputs = [self.values[value] for value in statement.inputs]
-        if statement.blocks and any(self.values[value] is None for value in statement.inputs + _captures(statement)):
-            raise RunError  # A function needs all its arguments, even those that it ignores.
         match statement.op:
             case "Call":
                 return self.run_block(statement.blocks[0], inputs, activation)
@@ -110,6 +108,8 @@ class World:
 
     def _map(self, block: Block, dataset: tf.Tensor | None, activation: Activation) -> tf.Tensor:
         """The block runs here on every element, and the new dataset only replays its results."""
+        if dataset is None:
+            raise RunError
         mapped = tf.raw_ops.TensorSliceDataset(components=[tf.zeros(0)], output_shapes=[None])
         try:
             for element in tf.data.experimental.from_variant(dataset, tf.TensorSpec(None)):
@@ -150,9 +150,6 @@ def _constant(statement: Statement) -> tf.Tensor:
 
 def dtype_of(tensor: tf.Tensor) -> str:
     return DTYPES_BY_NUMBER[tensor.dtype.as_datatype_enum]
-
-
-_captures = lru_cache(maxsize=1024)(captures_of)
 
 
 def _scalar(tensor: tf.Tensor | None) -> int:
