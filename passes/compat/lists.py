@@ -11,6 +11,9 @@ from .solver import Solver
 CONSTRUCTORS = {"tf.EmptyTensorList": 0, "tf.TensorListReserve": 0, "tf.TensorListFromTensor": 1}
 """With the position of the element shape among the operands."""
 
+_MAX_VISITS = 100
+"""How many searches may pass through one value. It keeps the time linear where many lists meet."""
+
 _WRITTEN_OPERAND = {
     "tf.TensorListFromTensor": 0,
     "tf.TensorListPushBack": 1,
@@ -35,7 +38,7 @@ def constructor(solver: Solver, op: ir.Operation) -> None:
 def _search(solver: Solver, constructor: ir.Operation) -> ir.Type | None:
     """The one static type of all that is written to a list, if every user of the list is understood."""
     element = None
-    for user in _users(constructor):
+    for user in _users(solver, constructor):
         if user is None:
             return None
         if user.name in _WRITTEN_OPERAND:
@@ -54,16 +57,20 @@ def _written_type(write: ir.Operation) -> ir.Type:
     return with_shape(type, sizes[1:] if sizes else None) if write.name in _WRITE_ROWS else type
 
 
-def _users(constructor: ir.Operation) -> Iterator[ir.Operation | None]:
-    """The ops that touch a list or a later version of it, in TensorFlow's order. None is one that it does not know."""
+def _users(solver: Solver, constructor: ir.Operation) -> Iterator[ir.Operation | None]:
+    """The ops that touch a list or a later version of it, in TensorFlow's order. None means that there may be more."""
     yield constructor
     pending = list(constructor.results)
     seen = set(pending)
     while pending:
-        for user, position in reversed(pending.pop().uses):
+        version = pending.pop()
+        solver.list_visits[version] += 1
+        if solver.list_visits[version] > _MAX_VISITS:
+            yield None
+        for user, position in reversed(version.uses):
             versions = _next_versions(user, position)
             yield None if versions is None else user
-            pending += [version for version in versions or () if version not in seen]
+            pending += [later for later in versions or () if later not in seen]
             seen.update(versions or ())
 
 

@@ -1,5 +1,6 @@
 """The state of one round of solving, and the loop that runs each op's step."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
@@ -39,6 +40,7 @@ class Solver:
         """For each function being solved for an op, that op. It reads the results next, and needs no waking."""
         self.agreeing_calls: dict[ir.Operation, tuple[list[ir.Type], int]] = {}
         """For a function, operand types and how many of its first calls were seen to have them."""
+        self.list_visits: Counter[ir.Value] = Counter()
         self.reports: dict[tuple[ir.Operation, ir.Severity], str] = {}
         self.returns_of = cache(_returns_of)
         self._plain_ops = PlainOps()

@@ -85,3 +85,18 @@ def test_growth_that_reaches_one_more_loop_value_on_each_trip(width, expected):
       "tf.Yield"(%grown, {", ".join(names[:-1])}) : ({types}) -> ()
     }}) : ({types}) -> ({types})"""
     assert main_signature("tf-shape-inference", function("main", STATIC, body)) == f"({STATIC}) -> {expected}"
+
+
+def test_the_search_for_writes_gives_up_where_too_many_lists_meet():
+    kind, lines = "tensor<!tf_type.variant<tensor<*xf32>>>", ['%n = "tf.Unknown"() : () -> tensor<i32>']
+    lines += [
+        f'%l{index} = "tf.EmptyTensorList"(%n, %n) : (tensor<i32>, tensor<i32>) -> {kind}' for index in range(110)
+    ]
+    arms = ", ".join(f'{{"tf.Yield"(%l{index}) : ({kind}) -> ()}}' for index in range(110))
+    lines += [
+        f'%any = "tf.CaseRegion"(%n) ({arms}) : (tensor<i32>) -> {kind}',
+        f'%more = "tf.TensorListPushBack"(%any, %x) : ({kind}, {ANY}) -> {kind}',
+        f'%r = "tf.Neg"(%x) : ({ANY}) -> {ANY}',
+    ]
+    text = irtool.run_pass_pipeline(function("main", STATIC, "\n".join(lines)), "tf-shape-inference")
+    assert sum(STATIC in line for line in text.splitlines() if "EmptyTensorList" in line) == 100

@@ -98,3 +98,21 @@ func.func @one_sequence_example(%text: tensor<!tf_type.string>, %none: !keys, %k
   %0:3 = "tf.ParseSequenceExampleV2"(%text, %text, %none, %none, %none, %none, %none, %key, %flags) {Ncontext_sparse = 0, Tcontext_dense = [], context_sparse_types = [], context_ragged_value_types = [], context_ragged_split_types = [], context_dense_shapes = [], Nfeature_list_sparse = 0, Nfeature_list_dense = 0, feature_list_dense_types = [], feature_list_sparse_types = [], feature_list_ragged_value_types = [f32], feature_list_ragged_split_types = [i64], feature_list_dense_shapes = []} : (tensor<!tf_type.string>, tensor<!tf_type.string>, !keys, !keys, !keys, !keys, !keys, tensor<1x!tf_type.string>, tensor<0xi1>) -> (!any, !longs, !longs)
   return %0#1 : !longs
 }
+
+// CHECK-LABEL: @gradients({{.*}}) -> (tensor<3x3x3x1xf32>, tensor<1xf32>)
+func.func @gradients(%grads: tensor<3x1x1x1xf32>, %image: tensor<2x3x3x1xf32>, %x: tensor<5x3xf32>, %peephole: tensor<1xf32>, %u: !any) -> (!any, !any) {
+  %0 = "tf.ResizeBilinearGrad"(%grads, %image) : (tensor<3x1x1x1xf32>, tensor<2x3x3x1xf32>) -> !any
+  %1:5 = "tf.LSTMBlockCellGrad"(%x, %x, %u, %u, %peephole, %u, %u, %u, %u, %u, %u, %u, %u, %u, %u, %u) {use_peephole = false} : (tensor<5x3xf32>, tensor<5x3xf32>, !any, !any, tensor<1xf32>, !any, !any, !any, !any, !any, !any, !any, !any, !any, !any, !any) -> (!any, !any, !any, !any, !any)
+  return %0, %1#2 : !any, !any
+}
+
+// CHECK-LABEL: @corner_cases({{.*}}) -> (tensor<f32>, tensor<2xi64>, tensor<0x1xi64>, tensor<4x!tf_type.variant>, tensor<1x4x4x6xf32>)
+func.func @corner_cases(%x: tensor<1x1xf32>, %limit: tensor<1xf32>, %indices: tensor<3x6xi64>, %ids: tensor<0xi64>, %u: !longs, %rows: tensor<4x2xf32>, %image: tensor<1x4x4x6xf32>) -> (!any, !longs, !longs, tensor<*x!tf_type.variant>, !any) {
+  %zero = "tf.Const"() {value = dense<0> : tensor<i64>} : () -> tensor<i64>
+  %0:3 = "tf.QuantizeV2"(%x, %limit, %limit) {axis = 1} : (tensor<1x1xf32>, tensor<1xf32>, tensor<1xf32>) -> (tensor<*x!tf_type.qint8>, !any, !any)
+  %1:3 = "tf.SparseCountSparseOutput"(%indices, %u, %u, %ids) {binary_output = false} : (tensor<3x6xi64>, !longs, !longs, tensor<0xi64>) -> (!longs, !longs, !longs)
+  %2:4 = "tf.RaggedFillEmptyRows"(%ids, %ids, %zero, %zero) : (tensor<0xi64>, tensor<0xi64>, tensor<i64>, tensor<i64>) -> (!longs, !longs, tensor<*xi1>, !longs)
+  %3 = "tf.RaggedTensorToVariant"(%rows) {RAGGED_RANK = 0, Tsplits = i64, Tvalues = f32, batched_input = true} : (tensor<4x2xf32>) -> tensor<*x!tf_type.variant>
+  %4 = "tf.MaxPool"(%image) {data_format = "NHWC", explicit_paddings = [], ksize = [1, 1, 1, 1], padding = "VALID", strides = [1, 1, 1, 2]} : (tensor<1x4x4x6xf32>) -> !any
+  return %0#1, %1#2, %2#0, %3, %4 : !any, !longs, !longs, tensor<*x!tf_type.variant>, !any
+}
