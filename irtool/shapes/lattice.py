@@ -54,6 +54,8 @@ def meet(inferred: Tensor, declared: Tensor) -> Tensor:
     value = inferred.value if inferred.dtype == declared.dtype else None
     handle = inferred.handle
     if declared.handle:
+        if declared.dtype == "resource" and not all(map(fits, inferred.subtypes, declared.subtypes)):
+            raise ShapeError("A variable cannot have two shapes")
         handle = (handle or Handle())._replace(subtypes=_sharpen_subtypes(inferred.subtypes, declared.subtypes))
     return _shallow(Tensor(shape, declared.dtype, value, handle), MAX_HANDLE_DEPTH)
 
@@ -80,7 +82,7 @@ def with_dtypes(inferred: tuple[Tensor, ...], declared: tuple[Tensor, ...]) -> t
 
 
 def _sharpen_subtypes(inferred: tuple[Tensor, ...], declared: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-    """A handle may be empty, so subtypes that differ prove nothing; the declared ones stand."""
+    """A list may be empty, so subtypes that differ prove nothing; the declared ones stand."""
     inferred = with_dtypes(inferred, declared)
     if _dtypes(inferred) != _dtypes(declared):
         return declared or inferred

@@ -61,28 +61,29 @@ def _join_outcomes(frame: Frame, outcomes: list[Outcome]) -> Tensors:
 def run_loop(frame: Frame, op: ir.Operation) -> Task[None]:
     """Whatever `shape_invariant` says, the results are what holds on entry and after any number of trips."""
     condition, body = arms_of(frame.solver.call_graph, op)
-    entry = frame.solver.variables.operands(frame, op)
+    entry, failed = frame.solver.variables.operands(frame, op), frame.solver.failed
     # A condition region may yield the values for the body, and for the results, after its verdict.
     forwards = isinstance(condition, ir.Region) and len(yielded(condition)) > 1
     # Only the outermost loop goes round again, for all inside it too, or time would be quadratic in the depth.
     is_outermost, frame.is_in_loop = not frame.is_in_loop, True
     while True:
-        widenings = frame.widenings
         serial = next_serial()
         head = enter_loop(frame, op.results, entry)
         state = tuple(map(with_symbols, head, op.results))
-        verdict: Outcome = yield _run_arm(frame, op, 0, condition, state, Runs.MAYBE)
-        trip: Outcome = yield _run_arm(frame, op, 1, body, verdict.results[1:] if forwards else state, Runs.MAYBE)
-        if op not in frame.solver.failed and _contradicts_types(frame, op, (condition, body), entry, trip.results):
-            # The loop is left to its declared types, which at least agree with each other.
-            frame.solver.failed.update([op, *exits_of(body)])
-            frame.widenings += 1
-        if op in frame.solver.failed:
-            entry = declared(op.results)
+        verdict: Outcome = yield _run_arm(frame, op, 0, condition, state, Runs.ALWAYS)
+        runs = Runs.ALWAYS if verdict.results and known_scalar(verdict.results[0]) else Runs.MAYBE
+        trip: Outcome = yield _run_arm(frame, op, 1, body, verdict.results[1:] if forwards else state, runs)
+        fails = op not in failed and _contradicts_types(frame, op, (condition, body), entry, trip.results)
+        if fails:  # The loop is left to its declared types, which at least agree with each other.
+            failed.update([op, *exits_of(body)])
+        entry = declared(op.results) if op in failed else entry
         returned = trip._replace(results=trip.results or declared(op.results))
-        frame.widenings += not widen(frame, op.results, head, returned, serial)
-        if not is_outermost or frame.widenings == widenings:
+        if not widen(frame, op.results, head, returned, serial) or fails:
+            frame.unsettled_since = frame.unsettled_since or frame.mark()
+        if not is_outermost or not frame.unsettled_since:
             break
+        frame.retract(frame.unsettled_since)
+        frame.unsettled_since = None
     frame.is_in_loop = not is_outermost
     link_arm(frame, condition, op.results, ())
     link_arm(frame, body, op.results, op.results)

@@ -17,6 +17,11 @@ from .widening import enter_loop, widen
 _PLAIN_NODES = frozenset({"tf_executor.island", "tf_executor.fetch", "tf_executor.ControlTrigger"})
 _SOURCE = "tf_executor.NextIteration.Source"
 
+Guards = frozenset[tuple[ir.Value, int]]
+"""The choices that a node waits behind: each a Switch's predicate, and the output that it must pick."""
+
+_UNGUARDED: Guards = frozenset()
+
 
 def run_graph(frame: Frame, graph: ir.Operation) -> Task[None]:
     nodes = list(graph.body)
@@ -57,6 +62,7 @@ class _Sweep:
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
         self.runs: dict[ir.Value, Runs] = {}
+        self.guards: dict[ir.Value, Guards] = {}
         self.depth: dict[ir.Value, int] = {}
         self.heads: dict[ir.Operation, tuple[Tensor, int]] = {}
         # For each node, the first serial of its symbols and how many loops it is in.
@@ -67,8 +73,12 @@ class _Sweep:
         """Says whether the guess held."""
         frame = self.frame
         base_runs, may_learn = frame.runs, frame.may_learn
+        exited: set[ir.Value] = set()
+        mark = None
         for node in nodes:
             inputs = inputs_of(node)
+            mark = mark or (None if exited.isdisjoint(inputs) else frame.mark())
+            exited.update(node.results if node.name == "tf_executor.Exit" else ())
             runs = self._runs_of(node, inputs)
             depth = max([self.depth.get(value, 0) for value in inputs], default=0)
             depth += {"tf_executor.Enter": 1, "tf_executor.Exit": -1}.get(node.name, 0)
@@ -76,14 +86,20 @@ class _Sweep:
             self.depth.update(dict.fromkeys(node.results, depth))
             self.serials.append(next_serial())
             self.depths.append(depth)
-            frame.runs, frame.may_learn = max(base_runs, runs), may_learn and runs is Runs.ALWAYS and not depth
+            guards = self._guards_of(node, inputs)
+            self.guards.update(dict.fromkeys(node.results, guards))
+            frame.may_learn = may_learn and runs is Runs.ALWAYS and not depth
+            frame.runs = max(base_runs, runs if guards or runs is Runs.NEVER else Runs.ALWAYS)
             if node.name in _PLAIN_NODES:
                 yield _run_islands(frame, [node])
             elif node.name.startswith("tf_executor.") and "NextIteration" not in node.name:
                 self._route(node, depth)
             elif node.results and (sent := back_edge(node.results[0])):
                 frame.solver.link(node.results, [sent])
-        return all([self._close_loop(merge, *head) for merge, head in self.heads.items()])  # noqa: C419
+        is_stable = all([self._close_loop(merge, *head) for merge, head in self.heads.items()])  # noqa: C419
+        if mark and not is_stable:
+            frame.retract(mark)
+        return is_stable
 
     def _runs_of(self, node: ir.Operation, inputs: list[ir.Value]) -> Runs:
         if node.name == "tf_executor.Merge":
@@ -91,6 +107,21 @@ class _Sweep:
             return min(arriving, default=Runs.MAYBE)
         runs = max([self.runs.get(value, Runs.ALWAYS) for value in inputs], default=Runs.ALWAYS)
         return min(runs, Runs.MAYBE) if node.name == "tf_executor.ControlTrigger" else runs
+
+    def _guards_of(self, node: ir.Operation, inputs: list[ir.Value]) -> Guards:
+        """Behind a Merge or an Exit, the choice is over. That makes an error of a contradiction, but proves nothing."""
+        if node.name == "tf_executor.Merge":
+            arriving = [self.guards.get(value, _UNGUARDED) for value in self._arriving(node)]
+            return frozenset.intersection(*arriving) if arriving else _UNGUARDED
+        guards = _UNGUARDED.union(*[self.guards.get(value, _UNGUARDED) for value in inputs])
+        switch = node.operands[0].owner if node.name == "tf_executor.Exit" else None
+        if isinstance(switch, ir.Operation) and switch.name == "tf_executor.Switch":
+            return guards - {(switch.operands[1], 0)}
+        return guards
+
+    def _arriving(self, merge: ir.Operation) -> list[ir.Value]:
+        forward = _forward_operands(merge)
+        return [value for value in forward if self.runs.get(value) is not Runs.NEVER] or forward
 
     def _route(self, node: ir.Operation, depth: int) -> None:
         frame = self.frame
@@ -106,6 +137,8 @@ class _Sweep:
             for output in outputs:
                 is_dead = choice is not None and 0 <= choice < len(outputs) and choice != output.index
                 self.runs[output] = max(self.runs[output], Runs.NEVER if is_dead else Runs.MAYBE)
+                if choice != output.index:
+                    self.guards[output] |= {(node.operands[1], output.index)}
         frame.define(node, outputs, [data] * len(outputs))
         frame.solver.link(outputs, node.operands[:1] * len(outputs))
 
@@ -114,10 +147,8 @@ class _Sweep:
         data = [value for value in node.operands if value.type is not ir.CONTROL]
         for value in data:
             frame.solver.link([output], [back_edge(value) or value])
-        forward = _forward_operands(node)
-        arriving = [value for value in forward if self.runs.get(value) is not Runs.NEVER] or forward
-        merged = reduce(join, frame.read(arriving) or declared([output]))
-        if len(forward) < len(data):
+        merged = reduce(join, frame.read(self._arriving(node)) or declared([output]))
+        if len(_forward_operands(node)) < len(data):
             (merged,) = enter_loop(frame, [output], (merged,))
             self.heads[node] = merged, depth
         return merged

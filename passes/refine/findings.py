@@ -20,7 +20,7 @@ def collect_findings(roots: list[Frame]) -> list[tuple[Finding, list[ir.Operatio
             if frame in callers:
                 continue
             callers[frame] = caller
-            for op, finding in frame.findings.items():
+            for (op, _), finding in frame.findings.items():
                 if op not in worst or max(runs, finding.runs) < worst[op][0].runs:
                     worst[op] = finding._replace(runs=max(runs, finding.runs)), frame
             for (callee, call_runs), call in frame.reached.items():

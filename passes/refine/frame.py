@@ -12,7 +12,7 @@ from irtool.dialects.conversion import is_ref, tensor_of
 from irtool.shapes import UNKNOWN, Dim, ShapeError, Tensor, format_shape
 from irtool.shapes.dims import collecting_equalities
 from irtool.shapes.equalities import Equalities, Equality
-from irtool.shapes.lattice import meet
+from irtool.shapes.lattice import compatible, meet
 from irtool.shapes.polynomial import new_symbol, next_serial
 
 from ..engine.inferrer import Rule, Tensors
@@ -27,6 +27,9 @@ class Runs(IntEnum):
     ALWAYS = 0
     MAYBE = 1
     NEVER = 2
+
+
+Mark = tuple[int, int]
 
 
 class Origin(NamedTuple):
@@ -81,6 +84,8 @@ def meet_declared(fact: Tensor, type: ir.Type) -> Tensor:
 
 
 def contradiction(fact: Tensor, stated: Tensor) -> str:
+    if compatible(fact.shape, stated.shape) and fact.subtypes and stated.subtypes:
+        fact, stated = fact.subtypes[0], stated.subtypes[0]
     return f"Shape {format_shape(fact.shape)} contradicts the declared shape {format_shape(stated.shape)}"
 
 
@@ -94,7 +99,7 @@ class Frame:
         self.outcome = Outcome(())
         self.arguments: Tensors = ()
         """The arguments, with what the body has shown about them."""
-        self.findings: dict[ir.Operation, Finding] = {}
+        self.findings: dict[tuple[ir.Operation, Runs], Finding] = {}
         self.callees: dict[tuple[ir.Operation, ir.Operation, int], Frame] = {}
         """The frame that each call ends up with; those from a loop's earlier trips are only in `reached`."""
         self.reached: dict[tuple[Frame, Runs], ir.Operation] = {}
@@ -106,7 +111,7 @@ class Frame:
         self.may_learn = True
         self.diverges = False
         self.is_in_loop = False
-        self.widenings = 0
+        self.unsettled_since: Mark | None = None
 
     def read(self, values: Iterable[ir.Value]) -> Tensors:
         facts = map(self.facts.__getitem__, values)
@@ -145,6 +150,16 @@ class Frame:
     def report(
         self, op: ir.Operation, message: str, case: tuple[Rule, Node] | None = None, runs: Runs = Runs.ALWAYS
     ) -> None:
-        earlier, runs = self.findings.get(op), max(runs, self.runs)
-        if earlier is None or earlier.runs > runs:
-            self.findings[op] = Finding(op, runs, message, case)
+        runs = max(runs, self.runs)
+        self.findings.setdefault((op, runs), Finding(op, runs, message, case))
+
+    def mark(self) -> Mark:
+        """Take one before going on from a loop whose state may yet widen: no run need have the facts that follow."""
+        return len(self.findings), len(self.reached)
+
+    def retract(self, mark: Mark) -> None:
+        """Forget the contradictions met since `mark`, in callees too."""
+        while len(self.findings) > mark[0]:
+            self.findings.popitem()
+        while len(self.reached) > mark[1]:
+            self.reached.popitem()

@@ -55,10 +55,10 @@ def run_blocks(frame: Frame, region: ir.Region) -> Task[Tensors]:
     """Analyse a region whose arguments are defined, and give the join of what its exits yield."""
     order = _reverse_postorder(region.blocks[0]) if len(region.blocks) > 1 else region.blocks
     outer = frame.runs, frame.may_learn
-    is_stable = False
-    while not is_stable:
+    mark = frame.mark()
+    while not (yield _sweep(frame, order)):
         frame.runs, frame.may_learn = outer
-        is_stable = yield _sweep(frame, order)
+        frame.retract(mark)
     frame.runs, frame.may_learn = outer
     exits = [frame.read(block.last.operands) for block in order if block.last and not block.last.successors]
     return tuple([reduce(join, column) for column in zip(*exits, strict=False)])

@@ -88,3 +88,67 @@ func.func private @body(%go: tensor<i1>, %x: tensor<*xf32>) -> (tensor<i1>, tens
   %y = "tf.Tanh"(%three) : (tensor<3xf32>) -> tensor<*xf32>
   return %go, %y : tensor<i1>, tensor<*xf32>
 }
+
+// -----
+
+func.func @first_trip(%x: tensor<2x3xf32>, %limit: tensor<i32>) {
+  %zero = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+  %ten = "tf.Const"() {value = dense<10> : tensor<i32>} : () -> tensor<i32>
+  %sure = "tf.WhileRegion"(%zero) ({
+  ^test(%i: tensor<i32>):
+    %go = "tf.Less"(%i, %ten) : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    "tf.Yield"(%go) : (tensor<i1>) -> ()
+  }, {
+  ^body(%i: tensor<i32>):
+    // expected-error @+1 {{Dimensions must be equal}}
+    %m = "tf.MatMul"(%x, %x) : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<*xf32>
+    "tf.Yield"(%limit) : (tensor<i32>) -> ()
+  }) {is_stateless = true} : (tensor<i32>) -> tensor<i32>
+  %unsure = "tf.WhileRegion"(%zero) ({
+  ^test(%i: tensor<i32>):
+    %go = "tf.Less"(%i, %limit) : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    "tf.Yield"(%go) : (tensor<i1>) -> ()
+  }, {
+  ^body(%i: tensor<i32>):
+    // expected-warning @+1 {{Dimensions must be equal}}
+    %m = "tf.MatMul"(%x, %x) : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<*xf32>
+    "tf.Yield"(%limit) : (tensor<i32>) -> ()
+  }) {is_stateless = true} : (tensor<i32>) -> tensor<i32>
+  return
+}
+
+// -----
+
+!rows = tensor<2x3xf32>
+func.func @behind_a_switch_and_after_its_merge(%p: tensor<i1>, %x: !rows) {
+  tf_executor.graph {
+    %no, %yes, %c0 = tf_executor.Switch %x, %p : !rows
+    // expected-warning @+1 {{Dimensions must be equal}}
+    %inside, %c1 = tf_executor.island wraps "tf.MatMul"(%yes, %x) : (!rows, !rows) -> tensor<*xf32>
+    %v, %i, %c2 = tf_executor.Merge %no, %yes : !rows
+    // expected-error @+1 {{Dimensions must be equal}}
+    %after, %c3 = tf_executor.island wraps "tf.MatMul"(%v, %x) : (!rows, !rows) -> tensor<*xf32>
+    tf_executor.fetch
+  }
+  return
+}
+
+// -----
+
+// Only a guess that the loop soon corrects has no rows to multiply.
+!any = tensor<*xf32>
+func.func @after_a_loop_that_grows(%go: tensor<i1>, %x: tensor<2x3xf32>, %w: tensor<5x8xf32>) {
+  tf_executor.graph {
+    %next, %token, %c0 = tf_executor.NextIteration.Source : !any
+    %in, %c1 = tf_executor.Enter %x frame "f" : (tensor<2x3xf32>) -> (!any, !tf_executor.control)
+    %v, %i, %c2 = tf_executor.Merge %in, %next : !any
+    %done, %again, %c3 = tf_executor.Switch %v, %go : !any
+    %axis, %c4 = tf_executor.island(%c2) wraps "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+    %twice, %c5 = tf_executor.island wraps "tf.ConcatV2"(%again, %again, %axis) : (!any, !any, tensor<i32>) -> !any
+    tf_executor.NextIteration.Sink [%token] %twice : !any
+    %out, %c6 = tf_executor.Exit %done : !any
+    %m, %c7 = tf_executor.island wraps "tf.MatMul"(%w, %out) : (tensor<5x8xf32>, !any) -> !any
+    tf_executor.fetch
+  }
+  return
+}
