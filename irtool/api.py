@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from irtool import ir
 from irtool.dialects.verifier import verify
-from irtool.pipeline import parse_pipeline, run_step, verify_after
+from irtool.pipeline import Step, parse_pipeline, run_step, verify_after
 from irtool.syntax.printer import PrintOptions, print_module
 from irtool.syntax.reader import read
 
@@ -45,7 +45,7 @@ class Module(ir.Module):
         """Run passes in place, verifying before and after each. Returns their warnings and remarks."""
         self.verify()
         start = len(self.diagnostics)
-        _run_verified(self, pass_pipeline)
+        _run_verified(self, parse_pipeline(pass_pipeline))
         return self.diagnostics[start:]
 
     @collector_paused()
@@ -70,12 +70,31 @@ def load(path: str | os.PathLike[str]) -> Module:
 def run_pass_pipeline(mlir_txt: str, pass_pipeline: str, show_debug_info: bool = False) -> str:
     """Read a module, run passes on it and print it, as the function of this name in `tf.mlir.experimental` does."""
     module = parse(mlir_txt)
-    _run_verified(module, pass_pipeline)
-    return module.text(debug_info=show_debug_info)
+    steps = parse_pipeline(pass_pipeline)
+    _run_verified(module, steps)
+    text = module.text(debug_info=show_debug_info)
+    if all(step.definition.is_built_in for step in steps):  # A user's pass may have kept some of the ops.
+        _dismantle(module.operation)
+    return text
 
 
-def _run_verified(module: Module, pass_pipeline: str) -> None:
-    for step in parse_pipeline(pass_pipeline):
+def _dismantle(top: ir.Operation) -> None:
+    """Break the graph's cycles, so that it is freed at once. The collector would take three times as long."""
+    ops = [top]
+    for op in ops:
+        for region in op.regions:
+            for block in region.blocks:
+                block.arguments.clear()
+                inner = block.first
+                while inner:
+                    ops.append(inner)
+                    inner = inner.next
+            region.blocks.clear()
+        del op.operands, op.results, op.regions, op.block, op.previous, op.next
+
+
+def _run_verified(module: Module, steps: list[Step]) -> None:
+    for step in steps:
         run_step(module, step)
         verify_after(module, step)
 

@@ -18,6 +18,10 @@ class Pass(NamedTuple):
     fails_on_reported_errors: bool = True
 
     @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.implementation, str)
+
+    @property
     def function(self) -> Callable[..., object]:
         if isinstance(self.implementation, str):
             return cast(Callable[..., object], passes_module(self.implementation).run)

@@ -1,19 +1,20 @@
 """Generated tables with a line per op, searched rather than parsed so that start-up does not grow with them."""
 
 import os
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 
 class OpTable:
     def __init__(self, file_name: str) -> None:
         self.path = os.path.join(os.path.dirname(__file__), file_name)
+        self.row = lru_cache(maxsize=4096)(self._row)
 
     @cached_property
     def _text(self) -> str:
         with open(self.path, encoding="utf-8") as file:
             return file.read()
 
-    def row(self, op: str) -> str | None:
+    def _row(self, op: str) -> str | None:
         """What follows the op's name on its line. The first line of a table is a comment."""
         start = self._text.find(f"\n{op}\t")
         return None if start < 0 else self._text[start + len(op) + 2 : self._text.index("\n", start + 1)]

@@ -12,6 +12,7 @@ from irtool.syntax.op_forms import FLAGS, KEYWORDS, PREDICATES, ROUNDING_MODES, 
 from irtool.syntax.parser import ReadError, Token
 from irtool.syntax.scalars import integer
 
+DescribedType = tuple[ir.Type, ir.DictAttr | None, str | None]
 TypedOperands = tuple[Sequence[str], Sequence[ir.Type]]
 Target = tuple[ir.Block, list[ir.Value]]
 # Keywords that say nothing about the syntax of the file.
@@ -76,10 +77,12 @@ class StandardBuilder(OpBuilder):
             self.scope.start_block()
         return self.build(head.keyword, (), (), head.attributes, [self.close_region()])
 
-    def parameter(
-        self, name: Token | None, type: ir.Type, attributes: ir.DictAttr | None, location: str | None
-    ) -> Parameter:
+    def parameter(self, name: Token | None, described: DescribedType) -> Parameter:
+        type, attributes, location = described
         return Parameter(name, type, attributes or ir.NO_ATTRIBUTES, location)
+
+    def unnamed_parameter(self, described: DescribedType) -> Parameter:
+        return self.parameter(None, described)
 
     def single_output(self, type: ir.Type) -> list[tuple[ir.Type, ir.DictAttr]]:
         return [(type, ir.NO_ATTRIBUTES)]

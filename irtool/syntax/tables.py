@@ -21,6 +21,7 @@ TABLES_PATH = os.path.join(os.path.dirname(__file__), "grammar.json")
 SPANS = {
     "OP_LINE": "op_tail",
     "SIGNATURE_SPAN": "signature",
+    "ANNOTATION_SPAN": "annotation",
     "TENSOR_SPAN": "tensor_type",
     "DICTIONARY_SPAN": "entries",
     "PROPERTIES_SPAN": "entries",

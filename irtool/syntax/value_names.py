@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 from irtool import ir
 from irtool.syntax.memo import Memo
@@ -25,8 +26,7 @@ class ValueNames:
         # The op that each island prints as `wraps`.
         self.wrapped: dict[ir.Operation, ir.Operation] = {}
         self._is_generic = is_generic
-        self._is_old = is_old
-        self._groups = Memo(self._result_groups)
+        self._groups = Memo(partial(_result_groups, is_generic, is_old))
         self._taken: dict[str, None] = {}
         self._next_number = self._next_argument = self._next_suffix = 0
 
@@ -87,25 +87,24 @@ class ValueNames:
         self._next_suffix = suffix
         return nested
 
-    def _result_groups(self, key: tuple[str, int, ir.DictAttr | None]) -> Groups:
-        op_name, count, attributes = key
-        attributes = attributes or ir.NO_ATTRIBUTES
-        names = (
-            [_constant_name(attributes.get("value"))] if op_name == "arith.constant" else op_form(op_name).result_names
-        )
-        if self._is_generic or (self._is_old and op_name in ("tf.Const", "tensor.cast")):
-            names = []
-        variadic = [name.endswith("*") for name in names]
-        share = (count - variadic.count(False)) // max(variadic.count(True), 1)
-        sizes: Sequence[object] = [share if is_variadic else 1 for is_variadic in variadic]
-        if isinstance(segments := attributes.get("resultSegmentSizes"), ir.DenseArrayAttr):
-            sizes = segments.elements() or ()
-        groups = [
-            (f"%{name.rstrip('*')}", size)
-            for name, size in zip(names, sizes, strict=False)
-            if isinstance(size, int) and size > 0
-        ]
-        return groups if sum(size for _, size in groups) == count else [(None, count)] * (count > 0)
+
+def _result_groups(is_generic: bool, is_old: bool, key: tuple[str, int, ir.DictAttr | None]) -> Groups:
+    op_name, count, attributes = key
+    attributes = attributes or ir.NO_ATTRIBUTES
+    names = [_constant_name(attributes.get("value"))] if op_name == "arith.constant" else op_form(op_name).result_names
+    if is_generic or (is_old and op_name in ("tf.Const", "tensor.cast")):
+        names = []
+    variadic = [name.endswith("*") for name in names]
+    share = (count - variadic.count(False)) // max(variadic.count(True), 1)
+    sizes: Sequence[object] = [share if is_variadic else 1 for is_variadic in variadic]
+    if isinstance(segments := attributes.get("resultSegmentSizes"), ir.DenseArrayAttr):
+        sizes = segments.elements() or ()
+    groups = [
+        (f"%{name.rstrip('*')}", size)
+        for name, size in zip(names, sizes, strict=False)
+        if isinstance(size, int) and size > 0
+    ]
+    return groups if sum(size for _, size in groups) == count else [(None, count)] * (count > 0)
 
 
 def _constant_name(value: ir.Attribute | None) -> str:

@@ -47,7 +47,8 @@ class Agenda:
                 if op.regions:
                     pending.append((op.previous, parent))
                     for region in op.regions:
-                        pending += [(block.last, op) for block in region.blocks]
+                        for block in region.blocks:
+                            pending.append((block.last, op))
                     break
                 op = op.previous
         positions = range(len(self.ops), len(self.ops) + len(ops))

@@ -12,7 +12,9 @@ def yielded(region: ir.Region) -> list[ir.Value]:
 
 def graph_or_island(solver: Solver, op: ir.Operation) -> None:
     """The results copy what is yielded, even when it is vaguer."""
-    for result, value in zip(op.results, yielded(op.regions[0]), strict=False):
+    results = op.results
+    for index, value in enumerate(yielded(op.regions[0])[: len(results)]):  # `zip` with a keyword is slow.
+        result = results[index]
         if result.type is not value.type:
             solver.force(result, value.type)
         if known := solver.known.get(value):

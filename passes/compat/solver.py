@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 from irtool import ir
 
@@ -29,7 +29,7 @@ class Solver:
         self.era = ERAS[module.syntax]
         self.agenda = Agenda(call_graph.functions, sorted(module.functions, key=lambda f: ir.symbol_name(f) != "main"))
         self.guesses = guesses
-        self.try_alone = cache(self._try_alone)
+        self.try_alone = cache(partial(_try_alone, module.source, steps))
         self.declared = guesses.declared
         self.known: dict[ir.Value, Known] = {}
         self.watchers: dict[ir.Value, dict[ir.Operation, None]] = {}
@@ -146,16 +146,6 @@ class Solver:
             return [type for type, _ in self.results[function]]
         return ir.function_type(function).results
 
-    def _try_alone(self, function: ir.Operation, arguments: tuple[ir.Type, ...]) -> Sequence[ir.Type]:
-        """What a copy of `function` returns for these arguments. The calls in it keep their types."""
-        copy, block = function.clone(), ir.Block()
-        copy.set_attribute("sym_name", None)
-        block.append(copy)
-        module = ir.Module(ir.Operation("builtin.module", regions=[ir.Region([block])]), self.module.source)
-        given = dict(zip(copy.body.arguments, arguments, strict=False))
-        steps = {name: step for name, step in self.steps.items() if name != "tf._XlaHostComputeMlir"}  # It would nest.
-        return solve(module, steps, given).result_types(copy)
-
     def returned_type(self, value: ir.Value) -> ir.Type:
         """A function that returns a cast gets what the cast's operand adds."""
         cast = value.owner
@@ -163,6 +153,19 @@ class Solver:
             return value.type
         adds = merged(value.type, self.type_seen(cast.operands[0], cast)) is not value.type
         return merged(value.type, cast.operands[0].type) if adds else value.type
+
+
+def _try_alone(
+    source: ir.Source, steps: Mapping[str, Step], function: ir.Operation, arguments: tuple[ir.Type, ...]
+) -> Sequence[ir.Type]:
+    """What a copy of `function` returns for these arguments. The calls in it keep their types."""
+    copy, block = function.clone(), ir.Block()
+    copy.set_attribute("sym_name", None)
+    block.append(copy)
+    module = ir.Module(ir.Operation("builtin.module", regions=[ir.Region([block])]), source)
+    given = dict(zip(copy.body.arguments, arguments, strict=False))
+    steps = {name: step for name, step in steps.items() if name != "tf._XlaHostComputeMlir"}  # It would nest.
+    return solve(module, steps, given).result_types(copy)
 
 
 def _returns_exact_types(op: ir.Operation) -> bool:

@@ -29,10 +29,9 @@ def _graph(op: ir.Operation, _: Symbols) -> None:
     if any(argument.users for argument in block.arguments):
         raise invalid(op, "has arguments, which nothing can give it")
     for node in block:
-        if node.name == _GRAPH:
-            raise invalid(node, "unallowed directly inside another tf_executor.graph")
-        if node.name not in CHECKS:
-            raise invalid(node, "unallowed inside a tf_executor.graph region")
+        if node.name not in _NODES:
+            where = f"directly inside another {_GRAPH}" if node.name == _GRAPH else f"inside a {_GRAPH} region"
+            raise invalid(node, f"unallowed {where}")
     if len(fetch.operands) < len(op.results):
         raise invalid(fetch, "does not have enough operands to cover the graph returned values")
     for index, operand in enumerate(fetch.operands):
@@ -65,11 +64,11 @@ def _island(op: ir.Operation, _: Symbols) -> None:
     yielded = terminator.operands
     if len(yielded) != len(results) - 1:
         raise invalid(terminator, f"has {len(yielded)} operand, but island returns {len(results) - 1}")
-    for index, operand in enumerate(yielded):
-        if operand.type is not results[index].type:
-            raise invalid(terminator, f"operand #{index} type mismatch island results")
-        if operand.type is ir.CONTROL:
-            raise invalid(terminator, f"unexpected control type for operand #{index}")
+    for result in results[:-1]:
+        if yielded[result.index].type is not result.type:
+            raise invalid(terminator, f"operand #{result.index} type mismatch island results")
+        if result.type is ir.CONTROL:
+            raise invalid(terminator, f"unexpected control type for operand #{result.index}")
 
 
 def _yield(op: ir.Operation, _: Symbols) -> None:
@@ -180,3 +179,4 @@ CHECKS: dict[str, Check] = {
     _SOURCE: _source,
     _SINK: _sink,
 }
+_NODES = CHECKS.keys() - {_GRAPH}

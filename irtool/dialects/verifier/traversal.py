@@ -52,7 +52,7 @@ def _visit_block(block: ir.Block, visible: set[ir.Value], symbols: Symbols, domi
     """`dominated` is run while the values of this block are visible."""
     defined = block.arguments[:]
     visible.update(defined)
-    op = block.first
+    op, island, outside = block.first, None, 0
     while op:
         if not visible.issuperset(op.operands):
             raise _misplaced_use(op, visible)
@@ -60,10 +60,15 @@ def _visit_block(block: ir.Block, visible: set[ir.Value], symbols: Symbols, domi
             _check_successors(op)
         if check := _check_for(op.name):
             check(op, symbols)
-        if op.name == "tf_executor.island":
-            yield _visit_block(op.regions[0].blocks[0], visible, symbols)
-        elif op.regions:
+        if op.regions:
+            if op.name == "tf_executor.island":  # A model is mostly islands, so this loop steps into them itself.
+                island, outside, op = op, len(defined), op.regions[0].blocks[0].first
+                continue
             yield _visit_regions(op, visible, symbols)
+        elif island and not op.next:
+            visible.difference_update(defined[outside:])
+            del defined[outside:]
+            op, island = island, None
         visible.update(op.results)
         defined += op.results
         op = op.next
