@@ -35,9 +35,7 @@ def main() -> None:
         signature = signature_of(op)
         if rule.index.row(name) in FAMILIES.split() and signature.results and has_fixed_ranks(signature):
             accepted = Search(op, Random(op), worker).accepted_ranks()
-            ports = [
-                ANY if port.length else spelled(ranks) for port, ranks in zip(signature.operands, accepted, strict=True)
-            ]
+            ports = list(map(spelled, accepted))
             if {*ports} - {ANY}:
                 lines.append(f"{name}\t{' '.join(ports)}")
     Path(OPERAND_RANKS.path).write_text("\n".join(lines) + "\n", encoding="utf-8")

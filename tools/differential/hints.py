@@ -69,6 +69,11 @@ example("TensorListGetItem", (2, 3), 1, [3], element_dtype="f32")
 example("TensorListGather", (2, 3), [1, 0, 1], [-1], element_dtype="f32")
 example("TensorListStack TensorListPopBack TensorListConcatV2", (2, 3, 4), [-1, 4], (0,), element_dtype="f32")
 
+for _name in ("Sgd", "Adagrad", "AdagradMomentum", "Adam", "Ftrl", ""):
+    _op = f"XlaSparseDenseMatmulCustomCombinerOnTcGradWith{_name}{'And' * bool(_name)}CsrInput"
+    _tables = [(), (), *[(9, 4)] * 3] if _name else [(9, 4)]
+    example(_op, *[(6,)] * 5, (2,), (3,), (3, 2, 4), (2,), (3, 4), *_tables, num_weights=2, max_valency=2, N=1, M=1)
+
 _IMAGE, _VOLUME, _POOLED_IMAGE, _POOLED_VOLUME = (2, 5, 6, 3), (2, 5, 6, 4, 3), (2, 3, 3, 3), (2, 3, 3, 2, 3)
 _PLANAR: dict[str, Any] = {"strides": [1, 2, 2, 1], "ksize": [1, 2, 3, 1], "rates": [1, 1, 1, 1], "padding": "SAME"}
 _CUBIC: dict[str, Any] = {"strides": [1, 2, 2, 2, 1], "ksize": [1, 2, 3, 1, 1], "padding": "SAME"}

@@ -87,7 +87,11 @@ def _graph(op: str) -> tf.Graph:
     """A graph per op, so that the nodes of past ops are freed."""
     _placeholder.cache_clear()
     _constant.cache_clear()
-    return tf.Graph()
+    graph, removal = tf.Graph(), op_def_registry.get(op).deprecation.version
+    if removal:  # A graph is as old as the oldest one imported into it, and only an older one may hold this op.
+        with graph.as_default():
+            tf.import_graph_def(tf.compat.v1.GraphDef(versions={"producer": removal - 1}))
+    return graph
 
 
 @lru_cache(maxsize=4096)

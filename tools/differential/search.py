@@ -95,7 +95,7 @@ class Search:
                 ranks = iter(self.worker.call("accepted_ranks", sample, _RANKS))
             except CrashError:
                 continue
-            by_port = [[next(ranks) for _ in arrays][:1] or [[1]] for arrays in sample.arrays]
+            by_port = [[next(ranks) for _ in arrays][:1] or [list(range(_RANKS))] for arrays in sample.arrays]
             if all(first for (first,) in by_port):
                 return [first for (first,) in by_port]
         return [list(range(_RANKS))] * len(signature_of(self.op).operands)

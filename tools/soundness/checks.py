@@ -58,6 +58,7 @@ def _faults(written: Written, runs: list[Run], pipeline: str, complaint_about: R
         yield from _wrong("wrong expression", _claims(module, written, shapes.get), runs)
     else:
         module.run(pipeline)
+        runs = [run for run in runs if not run.is_unusual]
     yield from _wrong("wrong type", _claims(module, written, _static_shape), runs)
     output = module.text()
     # The drop-in pass prints an Exit as TensorFlow does, which TensorFlow cannot read back.

@@ -37,6 +37,7 @@ class World:
         self.values: dict[Value, tf.Tensor | None] = {}
         self.container = f"run{next(_containers)}"
         self.is_clean = True
+        self.is_unusual = False
         context.ensure_initialized()
 
     def feed(self, parameters: list[Value], arrays: list[np.ndarray]) -> Tensors:
@@ -80,7 +81,10 @@ class World:
             case "Call":
                 return self.run_block(statement.blocks[0], inputs, activation)
             case "If":
-                return self.run_block(statement.blocks[not _scalar(inputs[0])], [], activation)
+                results = self.run_block(statement.blocks[not _scalar(inputs[0])], [], activation)
+                if statement.form == "jumps" and any(tensor is None for tensor in results):
+                    raise RunError  # Nothing prunes the operands of a jump.
+                return results
             case "Case":
                 index = _scalar(inputs[0])
                 return self.run_block(
@@ -98,10 +102,11 @@ class World:
 
     def _loop(self, statement: Statement, state: Tensors, activation: Activation) -> Tensors:
         condition, body = statement.blocks
-        for _ in range(MAX_TRIPS):
+        for trip in range(MAX_TRIPS):
             if any(tensor is None for tensor in state):
                 break
             if not _scalar(self.run_block(condition, state, activation)[0]):
+                self.is_unusual |= trip == 0 and statement.attributes["shape_invariant"]
                 return state
             state = self.run_block(body, state, activation)
         raise RunError
@@ -138,6 +143,7 @@ class World:
         except (core._NotOkStatusException, MemoryError):
             return None
         outputs = [] if outcome is None else tf.nest.flatten(outcome)
+        self.is_unusual |= statement.op == "TensorListElementShape" and not outputs[0].shape.rank
         if breaks_promise(statement.op, arguments[: len(statement.operands)], outputs):
             return None
         return outputs if all(map(_is_small, outputs)) else None
@@ -175,5 +181,5 @@ def run_program(program: Program) -> list[Run]:
         except (RunError, RecursionError):
             continue
         if not any(tensor is None for tensor in results):
-            runs.append(Run(feed, top.inner[0], world.is_clean))
+            runs.append(Run(feed, top.inner[0], world.is_clean, world.is_unusual))
     return runs

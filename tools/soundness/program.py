@@ -107,11 +107,15 @@ class Activation:
 
 @dataclass
 class Run:
-    """A run that finished. It is `clean` unless an op failed whose result nothing needed."""
+    """A run that finished. It is `clean` unless an op failed whose result nothing needed.
+
+    It is `unusual` if it did what `-tf-shape-inference`, like TensorFlow, assumes that no run does.
+    """
 
     feed: list[np.ndarray]
     main: Activation
     is_clean: bool
+    is_unusual: bool
 
 
 def captures_of(statement: Statement) -> list[Value]:

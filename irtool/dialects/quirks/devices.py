@@ -33,6 +33,17 @@ def reduce_scatter(tensor: Tensor, groups: Tensor, dimension: Tensor) -> Shape:
     return collective.reduce_scatter(tensor, groups, dimension) if is_known else None
 
 
+@quirk("ConfigureTPUEmbeddingHost ExecuteTPUEmbeddingPartitioner")
+def configured(*operands: Tensor, config: str) -> Shape:
+    return () if config else None
+
+
+@quirk(*tpu.RETRIEVALS)
+def retrieval(*, table_id: int, table_name: str) -> Shape:
+    """The table must be named in exactly one way."""
+    return (UNKNOWN, UNKNOWN) if (table_id >= 0) != bool(table_name) else None
+
+
 @quirk("NcclReduce")
 def first_of_list(tensors: list[Tensor]) -> Shape:
     return tensors[0].shape

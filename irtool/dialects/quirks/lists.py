@@ -14,6 +14,10 @@ quirk("""
 """)(unknown)
 quirk("TensorListGather")(needing_ranks(lists.gather, 1))
 quirk("TensorArraySplitV3")(scalar)
+quirk("TensorArraySizeV2")(fixed("[2] -> []"))
+quirk("TensorArrayV2")(fixed("[] -> [2]"))
+quirk("TensorArrayScatterV2 TensorArraySplitV2 TensorArrayWriteV2")(fixed("[2] -> []"))
+quirk("TensorArrayGradV2")(fixed("[2] -> [2]"))
 quirk("TensorArrayConcatV2 TensorArrayConcatV3")(fixed("[2] -> * [?]"))
 
 

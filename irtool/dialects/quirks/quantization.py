@@ -7,6 +7,8 @@ from irtool.dialects.registry import quirk
 from irtool.dialects.rules import quantization, uniform_quantization
 from irtool.dialects.rules.common import Operand
 from irtool.dialects.rules.operands import rank_only
+from irtool.dialects.rules.pooling import max_pool
+from irtool.dialects.rules.windows import Ints
 from irtool.shapes import Shape, Tensor
 
 quirk("QuantizedInstanceNorm")(quantization.requantize)
@@ -18,6 +20,12 @@ quirk("QuantizedMaxPool")(needing_room(quantization.pool_maxima))
 def quantize_and_dequantize(*operands: Tensor, axis: int) -> Shape:
     """`axis` must be given."""
     return quantization.dequantize(*operands, axis=axis)
+
+
+@quirk("_MklQuantizedMaxPool")
+@needing_room
+def pool_maxima(input: Tensor, *limits: Tensor, ksize: Ints, strides: Ints, padding: str) -> list[Shape]:
+    return [max_pool(input, ksize=ksize, strides=strides, padding=padding), None, None]
 
 
 @quirk("QuantizedConcat")

@@ -2,7 +2,7 @@
 
 from irtool.dialects.quirks.common import is_static, only_if
 from irtool.dialects.registry import quirk
-from irtool.dialects.rules.common import scalar, unchanged, unknown
+from irtool.dialects.rules.common import fixed, scalar, unchanged, unknown
 from irtool.dialects.rules.gathering import gather_nd, scatter_into
 from irtool.dialects.rules.variables import content, count_up_to
 from irtool.shapes import Shape, Tensor
@@ -18,6 +18,10 @@ quirk("""
 quirk("ResourceCountUpTo")(only_if(count_up_to, lambda variable: bool(variable.subtypes)))
 quirk("SparseTensorSliceDataset")(scalar)
 quirk("QueueSizeV2")(unchanged)
+quirk("LookupTableExport")(fixed("[2] -> [?] *"))
+quirk("LookupTableSize ReaderSerializeState")(fixed("[2] -> []"))
+quirk("ReaderRead")(fixed("[2] [2] -> []"))
+quirk("RequiresOlderGraphVersion Skipgram")(unknown)
 
 
 @quirk("ResourceGatherNd")

@@ -16,7 +16,7 @@ rule("""
 rule("BoostedTreesFlushQuantileSummaries BoostedTreesMakeQuantileSummaries")(fixed("-> [?,4]"))
 rule("BoostedTreesGetEnsembleStates")(fixed("-> [] [] [] [] [2]"))
 rule("BoostedTreesQuantileStreamResourceGetBucketBoundaries")(fixed("-> [?]"))
-rule("BoostedTreesSparseAggregateStats")(fixed("-> [?,4] [?] [4]"))
+rule("BoostedTreesSparseAggregateStats")(fixed("[n] [n,?] [n,?] [m,?] [m] [2] -> [?,4] [?] [4]"))
 rule("SdcaFprint")(fixed("[n] -> [n,2]"))
 
 
@@ -30,6 +30,7 @@ def aggregate_stats(
     nodes: Tensor, gradients: Tensor, hessians: Tensor, feature: Tensor, *, max_splits: int, num_buckets: int
 ) -> Shape:
     """One more bucket holds the missing values."""
+    reduce(same, [*nodes.dims(1), gradients.dim(0), hessians.dim(0), feature.dim(0)])
     return (max_splits, feature.dims(2)[1], num_buckets + 1, gradients.dims(2)[1] + hessians.dims(2)[1])
 
 
@@ -44,7 +45,8 @@ def stats_summary(
     BoostedTreesCalculateBestFeatureSplit BoostedTreesCalculateBestFeatureSplitV2
     BoostedTreesSparseCalculateBestFeatureSplit
 """)
-def best_split(*operands: Operand, logits_dimension: int, result_dtypes: list[str]) -> list[Shape]:
+def best_split(node_range: Tensor, *others: Operand, logits_dimension: int, result_dtypes: list[str]) -> list[Shape]:
+    same(node_range.dim(0), 2)
     return [*[_VECTOR] * (len(result_dtypes) - 3), *[(UNKNOWN, logits_dimension)] * 2, _VECTOR]
 
 
@@ -54,7 +56,7 @@ def best_gains(nodes: Tensor, summaries: list[Tensor], *others: Tensor) -> list[
 
 
 def _batch_size(features: list[Tensor]) -> Dim:
-    return reduce(same, [feature.dim(0) for feature in features])
+    return reduce(same, [(feature.at_most(2) or _VECTOR)[0] for feature in features])
 
 
 @rule("BoostedTreesPredict")

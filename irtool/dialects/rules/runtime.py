@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import fixed, scalar, unchanged, unknown
-from irtool.dialects.rules.handles import any_of, second, stated_shape
+from irtool.dialects.rules.handles import any_of, stated_shape
 from irtool.dialects.rules.operands import rank_only
 from irtool.dialects.rules.variables import content
 from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
@@ -18,12 +18,17 @@ rule("""
 """)(scalar)
 rule("LoopCond")(fixed("[] -> []"))
 rule("RpcClient")(fixed("-> [] *"))
-rule("SleepIdentityOp")(second)
 rule("_ScopedAllocator")(stated_shape)
 rule("""
     BatchFunction CompositeTensorVariantToComponents EagerPyFunc GetSessionTensor IfrtCall IfrtLoadVariable
     MlirPassthroughOp PyFunc PyFuncStateless RemoteCall RpcGetValue _Arg _DeviceArg _TfrtGetResource
 """)(unknown)
+
+
+@rule("SleepIdentityOp")
+def sleep(seconds: Tensor, tensor: Tensor) -> Tensor:
+    seconds.scalar()
+    return tensor
 
 
 @rule("Merge RefMerge")

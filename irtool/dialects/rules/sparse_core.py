@@ -1,10 +1,11 @@
 """Embedding lookups and their optimizers on a TPU's SparseCores."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from irtool.dialects.registry import rule
 from irtool.dialects.rules.common import Operand, fixed, flattened, scalar
-from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, ceil_div, maximum, total
+from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, ceil_div, maximum, merge, total
 
 _ALIGNMENT = 8
 
@@ -18,18 +19,33 @@ def _updating(*positions: int) -> Callable[..., list[Shape]]:
     return lambda *operands: [tensor.shape for tensor in flattened(*[operands[position] for position in positions])]
 
 
+def _updating_with_combiner(position: int) -> Callable[..., list[Shape]]:
+    """The results are new tables, all like the first one at `position`, and then new weights for the combiner."""
+
+    def update(*operands: Any, num_weights: int, result_dtypes: list[str]) -> list[Shape]:
+        weights, valencies, vectors, preserved_weights = operands[5:9]
+        if num_weights:
+            merge(weights.shape, preserved_weights.shape, (num_weights,))
+        valencies.dims(1)
+        vectors.dims(3)
+        table = flattened(operands[position])[0]
+        return [*[None if table.shape is None else table.dims(2)] * (len(result_dtypes) - 1), (num_weights,)]
+
+    return update
+
+
 rule("XlaSparseCoreSgd")(_updating(3))
 rule("XlaSparseCoreAdagrad")(_updating(4, 3))
 rule("XlaSparseCoreAdagradMomentum")(_updating(7, 5, 6))
 rule("XlaSparseCoreAdam")(_updating(0, 5, 4))
 rule("XlaSparseCoreFtrl")(_updating(0, 1, 2))
 rule("XlaSparseDenseMatmulGradWithCsrInput")(_updating(5))
-rule("XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput")(_updating(10, 5))
+rule("XlaSparseDenseMatmulCustomCombinerOnTcGradWithCsrInput")(_updating_with_combiner(10))
 
 for _name, _tables in {"Sgd": 1, "Adagrad": 2, "AdagradMomentum": 3, "Adam": 3, "Ftrl": 3}.items():
     _prefix = f"XlaSparseDenseMatmulGradWith{_name}"
     rule(f"{_prefix}AndCsrInput {_prefix}AndStaticBufferSize")(_updating(*range(6, 6 + _tables)))
-    rule(f"XlaSparseDenseMatmulCustomCombinerOnTcGradWith{_name}AndCsrInput")(_updating(*range(12, 12 + _tables), 5))
+    rule(f"XlaSparseDenseMatmulCustomCombinerOnTcGradWith{_name}AndCsrInput")(_updating_with_combiner(12))
 
 
 def _aligned(size: Dim) -> Dim:

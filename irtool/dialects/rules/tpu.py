@@ -43,9 +43,9 @@ rule("""
 
 _OPTIMIZERS = "ADAM Adadelta Adagrad FTRL Momentum ProximalAdagrad ProximalYogi RMSProp StochasticGradientDescent"
 _NEWER_OPTIMIZERS = "AdagradMomentum CenteredRMSProp FrequencyEstimator MDLAdagradLight"
-_RETRIEVALS = [f"RetrieveTPUEmbedding{name}Parameters" for name in f"{_OPTIMIZERS} {_NEWER_OPTIMIZERS}".split()]
+RETRIEVALS = [f"RetrieveTPUEmbedding{name}Parameters" for name in f"{_OPTIMIZERS} {_NEWER_OPTIMIZERS}".split()]
 RETRIEVALS_FOR_DEBUGGING = [f"RetrieveTPUEmbedding{name}ParametersGradAccumDebug" for name in _OPTIMIZERS.split()]
-rule(*_RETRIEVALS, *RETRIEVALS_FOR_DEBUGGING)(fixed("-> [?,?]"))
+rule(*RETRIEVALS, *RETRIEVALS_FOR_DEBUGGING)(fixed("-> [?,?]"))
 
 
 @rule("InfeedDequeueTuple OutfeedDequeueTuple OutfeedDequeueTupleV2")
