@@ -3,9 +3,8 @@
 import sys
 from collections.abc import Iterator
 
-from irtool.syntax.locations import node_name
-
 from irtool import dot, ir
+from irtool.syntax.locations import node_name
 
 from .refine.structure import WRAPPERS, forwarded_from
 

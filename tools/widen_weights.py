@@ -71,7 +71,8 @@ def outcome(text: str, index: int, axis: int) -> str:
     module = irtool.parse(text)
     widen(module, list(weights(module))[index], axis)
     module.verify()
-    return min((finding.severity for finding in findings(str(module))), default="nothing")
+    located = [finding for finding in findings(str(module)) if finding.line]  # A crash has no line, and is no catch.
+    return min((finding.severity for finding in located), default="nothing")
 
 
 def main() -> int:

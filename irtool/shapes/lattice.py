@@ -5,6 +5,7 @@ from operator import eq
 from typing import Any
 
 from irtool.shapes.dims import plain
+from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr
 from irtool.shapes.shape import Shape, merge
 from irtool.shapes.tensor import Element, Handle, Tensor
@@ -57,7 +58,8 @@ def meet(inferred: Tensor, declared: Tensor) -> Tensor:
         if declared.dtype == "resource" and not all(map(fits, inferred.subtypes, declared.subtypes)):
             raise ShapeError("A variable cannot have two shapes")
         handle = (handle or Handle())._replace(subtypes=_sharpen_subtypes(inferred.subtypes, declared.subtypes))
-    return _shallow(Tensor(shape, declared.dtype, value, handle), MAX_HANDLE_DEPTH)
+    met = Tensor(shape, declared.dtype, value, handle)
+    return _shallow(met, MAX_HANDLE_DEPTH) if handle else met
 
 
 def compatible(a: Shape, b: Shape) -> bool:

@@ -6,6 +6,7 @@ from math import prod
 
 from irtool import ir
 from irtool.dialects.conversion import constant_of, shape_of, tensor_of
+from irtool.dialects.inference import evaluate
 from irtool.dialects.registry import evaluator, rule
 from irtool.dialects.signatures import find_signature
 from irtool.shapes import UNKNOWN, Element, Tensor, all_known, tracked_count
@@ -44,11 +45,12 @@ class Folder:
         return self._evaluate(op, constants) if len(constants) == len(operands) and _runs_kernel(op) else None
 
     def _evaluate(self, op: ir.Operation, operands: Tensors) -> Tensors | None:
-        results = self._inferrer.infer(op, operands).results
+        node = self._inferrer.node(op, operands)
+        results = self._inferrer.apply(node).results
         if not results or any(all_known(result.shape) is None for result in results):
             return None
         if evaluator.find(op.name):
-            results = self._inferrer.fold(op, operands, results)
+            results = tuple(evaluate(node, list(results)))
         return tuple([result if _is_whole(result) else result._replace(value=None) for result in results])
 
 

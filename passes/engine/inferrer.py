@@ -1,4 +1,4 @@
-"""Rules and evaluators applied to ops of the graph. Models repeat themselves, so each distinct case runs once."""
+"""Rules applied to ops of the graph."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from irtool import ir
 from irtool.dialects.binding import Node
 from irtool.dialects.conversion import plain_attributes, tensor_of
-from irtool.dialects.inference import apply_rule, evaluate
+from irtool.dialects.inference import apply_rule
 from irtool.shapes import Dim, ShapeError, Tensor
 from irtool.shapes.dims import collecting_equalities
 
@@ -26,19 +26,12 @@ class Inference(NamedTuple):
     equalities: tuple[tuple[Dim, Dim], ...] = ()
 
 
-def case_key(op: ir.Operation, operands: Tensors) -> tuple[object, ...]:
-    """All that a rule can see of an op."""
-    return (op.name, op.attributes, op.properties, operands, *[result.type for result in op.results])
-
-
 class Inferrer:
     """Make one per run of a pass."""
 
     def __init__(self, choose_rule: RuleChooser) -> None:
         self._choose_rule = choose_rule
         self._attributes: dict[ir.Attribute, dict[str, Any]] = {}
-        self._inferences: dict[tuple[object, ...], Inference] = {}
-        self._folds: dict[tuple[object, ...], Tensors] = {}
 
     def node(self, op: ir.Operation, operands: Tensors) -> Node:
         attributes = self._plain(op.attributes)
@@ -52,15 +45,8 @@ class Inferrer:
             plain = self._attributes[attributes] = plain_attributes(attributes)
         return plain
 
-    def infer(self, op: ir.Operation, operands: Tensors) -> Inference:
-        """What the op's rule makes of these operands. The declared result types give only the dtypes."""
-        key = case_key(op, operands)
-        inference = self._inferences.get(key)
-        if inference is None:
-            inference = self._inferences[key] = self.apply(self.node(op, operands))
-        return inference
-
     def apply(self, node: Node) -> Inference:
+        """What the op's rule makes of its operands. The declared result types give only the dtypes."""
         rule = self._choose_rule(node.op, node.attributes)
         if rule is None:
             return Inference(None)
@@ -69,11 +55,3 @@ class Inferrer:
                 return Inference(rule, tuple(apply_rule(rule, node)), None, tuple(equalities))
         except ShapeError as error:
             return Inference(rule, None, error.with_traceback(None))
-
-    def fold(self, op: ir.Operation, operands: Tensors, results: Tensors) -> Tensors:
-        """`results` with whatever the op's evaluator can compute of their values."""
-        key = (op.name, op.attributes, op.properties, operands, results)
-        folded = self._folds.get(key)
-        if folded is None:
-            folded = self._folds[key] = tuple(evaluate(self.node(op, operands), list(results)))
-        return folded

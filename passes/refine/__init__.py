@@ -11,6 +11,7 @@ from ..engine.inferrer import Inferrer
 from .findings import collect_findings, report_finding
 from .frame import Facts, Frame, Runs
 from .inputs import given_inputs
+from .liveness import Liveness
 from .retyping import Retyper
 from .solver import Solver, true_rule
 
@@ -39,12 +40,13 @@ def refine(module: ir.Module, inputs: Sequence[str] = ()) -> Solution:
     entries = [function for function in call_graph.functions if _is_entry(function, call_graph)]
     given = given_inputs(module, entries, inputs)
     inferrer = Inferrer(true_rule)
+    liveness = Liveness(call_graph)
     retyper = Retyper(call_graph)
     for _ in range(MAX_ROUNDS):
-        solver = Solver(call_graph, inferrer, given)
-        solver.solve(entries)
-        facts = _join_frames(solver.roots)
-        findings = collect_findings(solver.roots)
+        solver = Solver(call_graph, inferrer, liveness, given)
+        roots = solver.solve(entries)
+        facts = _join_frames(roots)
+        findings = collect_findings(roots)
         if any(finding.runs is Runs.ALWAYS for finding, _ in findings):
             break
         has_changed = retyper.write(facts, solver.sources, solver.failed | {each.op for each, _ in findings})

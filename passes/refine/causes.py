@@ -115,15 +115,16 @@ class Investigator:
     def _computation(self, question: Question, op: ir.Operation) -> Answer:
         value, about = question
         operands = tuple([self.facts[operand] for operand in op.operands])
-        rule, _, error, _ = self.solution.inferrer.infer(op, operands)
         if about == "elements":
             return self._elements(value, op)
+        node = self.solution.inferrer.node(op, operands)
+        rule, _, error, _ = self.solution.inferrer.apply(node)
         if rule is None:
             remedy = f'register one with @irtool.rule("{op.name.removeprefix("tf.")}") and --load it'
             return [Root("no rule", value, f"'{op.name}' has no shape rule", remedy)]
         if error:
             return [Root("contradiction", value, f"this op cannot run: {error}", "correct its operands")]
-        consulted = consulted_values(rule, self.solution.inferrer.node(op, operands))
+        consulted = consulted_values(rule, node)
         answer: Answer = []
         for operand, fact, is_consulted in zip(op.operands, operands, consulted, strict=True):
             is_read = is_consulted and fact.dtype in INTEGER_DTYPES and not op.name.startswith(_COUNTING)

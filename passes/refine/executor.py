@@ -44,8 +44,8 @@ def _run_islands(frame: Frame, nodes: list[ir.Operation]) -> Task[None]:
                 yield task
             op = op.next
         if op:
-            for result, inner in zip(node.results, op.operands, strict=False):
-                facts[result] = facts[inner]
+            for result in node.results[: len(op.operands)]:
+                facts[result] = facts[op.operands[result.index]]
 
 
 def back_edge(value: ir.Value) -> ir.Value | None:

@@ -37,7 +37,7 @@ class Liveness:
         pending: list[Item] = []
         for function, sites in self._sites.items():
             if not sites:
-                pending += [*_effects(function), *exits_of(function)]
+                pending += _run_by(function.regions)
         while pending:
             item = pending.pop()
             if item not in needed:
@@ -49,8 +49,7 @@ class Liveness:
         if op.name == "tf_executor.graph":
             return yielded(op.regions[0])[len(op.results) :]
         if op.name not in CONTROL_FLOW:
-            inner = [item for region in op.regions for item in (*_effects(region), *exits_of(region))]
-            return [*op.operands, *inner] if inner else op.operands
+            return [*op.operands, *_run_by(op.regions)] if op.regions else op.operands
         arms = arms_of(self._call_graph, op)
         found = [item for arm in arms for item in self._demand(arm, _EFFECTS)]
         if not all(map(blocks_of, arms)):
@@ -88,6 +87,11 @@ def _passed_at(site: ir.Operation, index: int) -> list[ir.Value]:
     """What is needed at a call, a branch or a loop for its arms to have this argument."""
     start = index + (site.name in BRANCHES)
     return (site.results if site.name in LOOPS else site.operands)[start : start + 1]
+
+
+def _run_by(regions: Sequence[ir.Region]) -> list[ir.Operation]:
+    """What runs in regions whose results are all needed: their terminators too have effects."""
+    return [op for region in regions for block in region.blocks for op in block if _has_effects(op)]
 
 
 def _effects(arm: Arm) -> list[ir.Operation]:

@@ -57,15 +57,16 @@ def true_rule(op: str, attributes: Mapping[str, Any]) -> Rule | None:
 
 
 class Solver:
-    """`given` holds what the user says of inputs. After `solve`, `roots` leads to every frame that matters."""
+    """`given` holds what the user says of inputs. Make one for each round."""
 
-    def __init__(self, call_graph: CallGraph, inferrer: Inferrer, given: Mapping[ir.Value, Tensor]) -> None:
+    def __init__(
+        self, call_graph: CallGraph, inferrer: Inferrer, liveness: Liveness, given: Mapping[ir.Value, Tensor]
+    ) -> None:
         self.call_graph = call_graph
         self.inferrer = inferrer
         self.given = given
-        self.liveness = Liveness(call_graph)
+        self.liveness = liveness
         self.variables = Variables(call_graph)
-        self.roots: list[Frame] = []
         self.sources: dict[ir.Value, dict[ir.Value, None]] = {}
         """For each value that control flow or a call defines, the values that arrive there."""
         self.failed: set[ir.Operation] = set()
@@ -77,22 +78,24 @@ class Solver:
         recursive = [group for group in call_graph.components if group[0] in call_graph.recursive]
         self.cycles = {function: group for group in recursive for function in group}
 
-    def solve(self, entries: Iterable[ir.Operation]) -> None:
-        for function in entries:
-            self._start_from(function)
+    def solve(self, entries: Iterable[ir.Operation]) -> list[Frame]:
+        """The frames that lead to all others that matter."""
+        roots = list(map(self._start_from, entries))
         # Callers come first here. What is left is called only from unreachable blocks, or by itself.
         for group in reversed(self.call_graph.components):
             if ir.has_body(group[0]) and not any(function in self.frames for function in group):
-                self._start_from(group[0])
+                roots.append(self._start_from(group[0]))
+        self.frames.clear()  # They point back here, and would wait for the collector.
+        return roots
 
-    def _start_from(self, function: ir.Operation) -> None:
+    def _start_from(self, function: ir.Operation) -> Frame:
         formals = function.body.arguments
         bind = partial(bound_argument, self.call_graph, self.variables)
         arguments = tuple(map(bind, formals, map(self.given.get, formals, declared(formals))))
         frame = run_tasks(analyse_function(self, function, arguments))
         frame.facts.update(zip(formals, frame.arguments, strict=False))
-        self.roots.append(frame)
         self.frames.setdefault(function, {})
+        return frame
 
     def visit(self, frame: Frame, op: ir.Operation) -> Task[None] | None:
         if self.is_plain(op):
