@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from itertools import permutations
 from math import inf, prod
+from typing import cast
 
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import UNKNOWN, Atom, Call, Dim, Expr, Symbol, Unknown, bounds, call, of_atom, remembered
@@ -217,6 +218,8 @@ def _upper_by_dividend(dim: int | Expr) -> tuple[int | Expr, ...]:
 
 
 def _extreme(function: str, dims: tuple[Dim, ...], beats: Callable[[Dim, Dim], bool]) -> Dim:
+    if {*map(type, dims)} == {int}:
+        return (min if function == "min" else max)(cast("tuple[int, ...]", dims))
     kept: list[int | Expr] = []
     for dim in dims:
         if isinstance(dim, Unknown):

@@ -90,7 +90,7 @@ class Tensor(NamedTuple):
     def ints(self) -> Dims | None:
         """`elements` of an integer tensor. They may be negative."""
         elements = self.elements()
-        if elements and any(isinstance(element, float | complex | str) for element in elements):
+        if self.dtype not in INTEGER_DTYPES and any(isinstance(each, float | complex | str) for each in elements or ()):
             raise ShapeError(f"Expected an integer tensor, but got {self.dtype}")
         return cast(Shape, elements)
 

@@ -12,11 +12,12 @@ from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
 from ..engine.casts import accepts_refined_operand, cast_for_users, make_cast
 from ..engine.tasks import Worklist
 from .regions import edges
-from .structure import BRANCHES, LOOPS, WRAPPERS, forwarded_to, returns
+from .structure import BRANCHES, LOOPS, WRAPPERS, forwarded_from, forwarded_to, returns
 
 _CASTS = ("tf.Cast", "tensor.cast")
 _EXACT_CALLS = frozenset(name for name in CALLEE_ATTRIBUTES if not name.startswith("tf."))
 _YIELDS = frozenset({"tf.Yield", "tf_device.return"})
+_EXACT_WRAPPERS = WRAPPERS - {"tf_device.cluster", "tf_device.launch"}
 _TYPED_BY_OPERAND = ("tf_executor.Exit", "tf_executor._SwitchN")
 _CHOICES = BRANCHES | {"tf_executor.Merge"}
 
@@ -46,6 +47,11 @@ class Retyper:
             if type is not value.type:
                 self._changed[value] = value.type
                 value.type = type
+        # More can be known of an outer value inside a wrapper than its own type says.
+        for result in [value for value in self._changed if getattr(value.owner, "name", "") in _EXACT_WRAPPERS]:
+            inner = forwarded_from(result)
+            if inner and inner.type is not result.type:
+                self._set(result, inner.type)
         for value, arriving in sources.items():
             self._admit(value, arriving)
         self.originals = self._changed | self.originals

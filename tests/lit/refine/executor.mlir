@@ -60,3 +60,33 @@ func.func @values_cross_islands(%x: tensor<?x6xf32>, %v: tensor<f32>) -> !any {
   }
   return %r : !any
 }
+
+// A graph's result has exactly the type of what it fetches, even where more is known of it.
+// CHECK-LABEL: @fetches_its_argument(%arg0: tensor<?x?xf32>) -> (tensor<?x?xf32>, tensor<?x?xf32>)
+func.func @fetches_its_argument(%x: !any) -> (!any, !any) {
+  %r:2 = "tf.PartitionedCall"(%x) {f = @fetches} : (!any) -> (!any, !any)
+  return %r#0, %r#1 : !any, !any
+}
+
+func.func @fetches(%x: !any) -> (!any, !any) {
+  %r:2 = tf_executor.graph {
+    %m, %c = tf_executor.island wraps "tf.MatMul"(%x, %x) : (!any, !any) -> !any
+    tf_executor.fetch %x, %m : !any, !any
+  }
+  return %r#0, %r#1 : !any, !any
+}
+
+// CHECK-LABEL: @in_a_branch
+func.func @in_a_branch(%p: tensor<i1>, %x: tensor<?x?xf32>, %w: tensor<8x5xf32>) -> (!any, !any) {
+  %r:2 = "tf.IfRegion"(%p) ({
+    %g:2 = tf_executor.graph {
+      %m, %c = tf_executor.island wraps "tf.MatMul"(%x, %w) : (tensor<?x?xf32>, tensor<8x5xf32>) -> !any
+      // CHECK: tf_executor.fetch {{.*}} : tensor<?x?xf32>, tensor<?x5xf32>
+      tf_executor.fetch %x, %m : tensor<?x?xf32>, !any
+    }
+    "tf.Yield"(%g#0, %g#1) : (tensor<?x?xf32>, !any) -> ()
+  }, {
+    "tf.Yield"(%x, %x) : (tensor<?x?xf32>, tensor<?x?xf32>) -> ()
+  }) {is_stateless = true} : (tensor<i1>) -> (!any, !any)
+  return %r#0, %r#1 : !any, !any
+}
