@@ -1,10 +1,9 @@
 """Timing a child process, and showing figures."""
 
-import os
 import subprocess
-import tempfile
-import time
+import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -16,22 +15,16 @@ class Run(NamedTuple):
 
 def run(*command: object, keep_output: bool = False) -> Run:
     """Wall time and peak resident memory. A command that fails ends the benchmark."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        child = subprocess.Popen(
-            list(map(str, command)),
-            stdout=output if keep_output else subprocess.DEVNULL,
-            stderr=errors,
-            cwd=tempfile.gettempdir(),  # Away from the checkout, so that the installed package is the one imported.
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if child.returncode:
-            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{errors.read()[-2000:]}")
-        return Run(seconds, usage.ru_maxrss / 1024, output.read())
+    done = subprocess.run(
+        [sys.executable, "-S", Path(__file__).with_name("launch.py"), *map(str, command)],
+        stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+    if done.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")
+    seconds, megabytes = map(float, done.stderr.split()[-2:])
+    return Run(seconds, megabytes, done.stdout)
 
 
 def best_of(count: int, *command: object) -> Run:

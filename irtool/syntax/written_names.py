@@ -5,7 +5,7 @@ import re
 from irtool import ir
 
 _NAME = re.compile(r"(%[\w$.-]++)(?:\s*+:\s*+(\d{1,9}))?")
-_MAX_CHARACTERS_PER_RESULT = 200
+_MAX_CHARACTERS_PER_VALUE = 200
 
 
 def written_name(module: ir.Module, value: ir.Value) -> str | None:
@@ -17,12 +17,13 @@ def written_name(module: ir.Module, value: ir.Value) -> str | None:
         return match[1] if match else None
     if owner.position < 0:
         return None
-    start = max(owner.position - _MAX_CHARACTERS_PER_RESULT * len(owner.results), 0)
-    before = text[start : owner.position].rstrip()
-    if before.endswith("wraps") and (island := owner.parent) and value.index < len(island.results):
-        return written_name(module, island.results[value.index])
+    island = owner.parent
+    if island and island.position == owner.position and value.index < len(island.results):
+        owner = island
+    width = _MAX_CHARACTERS_PER_VALUE * (len(owner.results) + len(owner.operands))
+    names, _, rest = text[max(owner.position - width, 0) : owner.position].rpartition("=")
     first = len(owner.results)
-    for name, count in reversed(_NAME.findall(before) if before.endswith("=") else []):
+    for name, count in reversed(_NAME.findall(names) if not rest.strip() or rest.endswith("wraps ") else []):
         first -= int(count or 1)
         if first <= value.index:
             return f"{name}#{value.index - first}" if count else str(name)

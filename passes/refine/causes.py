@@ -74,7 +74,7 @@ class Investigator:
         if value in self.reporter.inputs:
             return [self._input(question)]
         if value in self.solution.sources:
-            return self._arrival(question)
+            return self._from_callers(question) or self._arrival(question)
         if isinstance(value.owner, ir.Operation):
             return self._computation(question, value.owner)
         return [Root("no rule", value, "it is given by an op whose regions or functions have no rule", _DECLARE)]
@@ -89,6 +89,15 @@ class Investigator:
             return Root("input", value, "this input has no rank", f"--input {name}=SIZE,SIZE,...")
         sizes = ",".join(str(size) if isinstance(size, int) else "SIZE" for size in shape)
         return Root("input", value, "the caller chooses sizes of this input", f"--input {name}={sizes}")
+
+    def _from_callers(self, question: Question) -> Answer:
+        """A size with no symbol differs between the calls of this function, so it came in with an operand."""
+        value, about = question
+        shape = self.facts[value].shape or ()
+        if isinstance(about, str) or shape[about : about + 1] != (UNKNOWN,) or not isinstance(value.owner, ir.Operation):
+            return []
+        varying = [operand for operand in value.owner.operands if UNKNOWN in (self.facts[operand].shape or ())]
+        return [each for operand in varying for each in self.open_questions(operand)]
 
     def _arrival(self, question: Question) -> Answer:
         """A value that a call, a branch or a loop hands on."""

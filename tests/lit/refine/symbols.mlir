@@ -17,6 +17,15 @@ func.func @main(%x: !any {tf._user_specified_name = "x"}, %y: !any {tf._user_spe
   // CHECK: %flat{{.*}} [3 * n * h, 2]
   %flat = "tf.Reshape"(%x, %pairs) : (!any, tensor<2xi32>) -> !any
 
+  %rest = "tf.Const"() {value = dense<[-1, 6]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %begin = "tf.Const"() {value = dense<0> : tensor<1xi32>} : () -> tensor<1xi32>
+  %one = "tf.Const"() {value = dense<1> : tensor<1xi32>} : () -> tensor<1xi32>
+  %all = "tf.Shape"(%x) : (!any) -> !ints
+  %batch = "tf.Slice"(%all, %begin, %one) : (!ints, tensor<1xi32>, tensor<1xi32>) -> !ints
+  %target = "tf.ConcatV2"(%batch, %rest, %zero) : (!ints, tensor<2xi32>, tensor<i32>) -> !ints
+  // CHECK: %unchanged{{.*}} [n, h', 6]
+  %unchanged = "tf.Reshape"(%x, %target) : (!any, !ints) -> !any
+
   %image = "tf.ExpandDims"(%x, %two) : (!any, tensor<i32>) -> !any
   // CHECK: %strided{{.*}} [n, (h + 1) // 2, 1, 4]
   %strided = "tf.Conv2D"(%image, %kernel) {padding = "SAME", strides = [1, 2, 1, 1]} : (!any, tensor<3x1x6x4xf32>) -> !any
@@ -35,5 +44,6 @@ func.func @main(%x: !any {tf._user_specified_name = "x"}, %y: !any {tf._user_spe
   %found = "tf.Where"(%x) : (!any) -> tensor<*xi64>
   %picked = "tf.GatherNd"(%x, %found) : (!any, tensor<*xi64>) -> !any
   %found_too = "tf.Where"(%sum) : (!any) -> tensor<*xi64>
+  // CHECK: where h' = max(1 - n, h)
   return
 }

@@ -9,6 +9,7 @@
 // RUN: not irtool explain %s 1 2>&1 | FileCheck %s --check-prefix=NO-LINE
 // RUN: not irtool explain %s haed 2>&1 | FileCheck %s --check-prefix=NO-NODE
 // RUN: irtool explain %s head --input x=2,3 | FileCheck %s --check-prefix=RESOLVED
+// RUN: irtool explain %s %%wrapped | FileCheck %s --check-prefix=ISLAND
 // RUN: irtool explain %s --top 2 | FileCheck %s --check-prefix=RANKING
 // RUN: irtool explain %s head --dot | FileCheck %s --check-prefix=DOT
 
@@ -58,6 +59,17 @@ func.func private @activate(%x: !any) -> !any {
   %shared = "tf.Relu"(%x) : (!any) -> !any
   return %shared : !any
 }
+
+func.func @islands(%x: tensor<2xf32>) {
+  tf_executor.graph {
+    %first, %c0 = tf_executor.island wraps "tf.Relu"(%x) : (tensor<2xf32>) -> !any
+    %wrapped, %c1 = tf_executor.island(%c0) wraps "tf.Tanh"(%first) : (!any) -> !any
+    tf_executor.fetch
+  }
+  return
+}
+
+// ISLAND: %wrapped (Tanh in @islands, line {{[0-9]+}}) is f32 [2], which is static
 
 // INPUT: head (Relu in @main, line {{[0-9]+}}) is f32 *
 // INPUT: Cause: x (argument in @main
