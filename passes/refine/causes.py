@@ -94,7 +94,11 @@ class Investigator:
         """A size with no symbol differs between the calls of this function, so it came in with an operand."""
         value, about = question
         shape = self.facts[value].shape or ()
-        if isinstance(about, str) or shape[about : about + 1] != (UNKNOWN,) or not isinstance(value.owner, ir.Operation):
+        if (
+            isinstance(about, str)
+            or shape[about : about + 1] != (UNKNOWN,)
+            or not isinstance(value.owner, ir.Operation)
+        ):
             return []
         varying = [operand for operand in value.owner.operands if UNKNOWN in (self.facts[operand].shape or ())]
         return [each for operand in varying for each in self.open_questions(operand)]
