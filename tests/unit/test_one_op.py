@@ -32,7 +32,7 @@ ACCEPTED = [
     ("IdentityN", [[(1,), None, ()]], {}, [(1,), None, ()]),
     ("ShapeN", [[(1, 2), None]], {}, [(2,), (None,)]),
     ("Unpack", [(2, 5)], {"num": np.int64(2)}, [(5,), (5,)]),
-    ("MaxPool", [(1, 4, 4, 1)], {"ksize": np.array([1, 2, 2, 1]), "strides": (1, 2, 2, 1), "padding": b"VALID"}, [(1, 2, 2, 1)]),
+    ("Conv2D", [(1, 4, 4, 1), None], {"strides": np.array([1, 2, 2, 1]), "padding": b"SAME"}, [(1, 2, 2, None)]),
     ("Bitcast", [(3,)], {"T": "float32", "type": np.dtype("uint8")}, [(3, 4)]),
     ("Bitcast", [np.zeros(3, np.int64)], {"type": "i32"}, [(3, 2)]),
     ("Placeholder", [], {"shape": [-1, 2], "dtype": bool}, [(None, 2)]),
@@ -43,7 +43,7 @@ ACCEPTED = [
     ("QueueDequeueV2", [HandleOf((2,), (), dtype=["f32", "i32"])], {"component_types": ["f32", "i32"]}, [(2,), ()]),
     ("If", [(), [(2,)]], {"Tout": ["f32", "f32"]}, [None, None]),
     ("NoOp", [], {}, []),
-]  # fmt: skip
+]
 
 REFUSED = [
     ("Matmul", [], {}, "Unknown op 'Matmul'"),

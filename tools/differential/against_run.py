@@ -69,7 +69,7 @@ class _Veil:
 
     def tensor(self, operand: Operand) -> Tensor:
         if operand.dtype in HANDLES:
-            held = self._shape(operand.array.shape[operand.dtype == "variant" :])
+            held = self._shape(operand.held_shape)
             return Tensor((), operand.dtype, None, Handle((Tensor(held, operand.held_dtype),)))
         whole = as_tensor(operand.array, "")._replace(dtype=operand.dtype)
         if whole.value is None or operand.dtype.startswith("q") or self._hides(0.6):

@@ -131,6 +131,7 @@ example("SparseReduceMax SparseReduceMaxSparse SparseReduceSum SparseReduceSumSp
 example("SparseReorder SparseSoftmax SparseFillEmptyRows SerializeSparse SerializeManySparse", *_SPARSE)
 example("SetSize SparseBincount SparseCountSparseOutput", *_SPARSE, 4, (0,), T="i32", Tidx="i32")
 example("SparseTensorDenseMatMul", *_SPARSE, (4, 2))
+example("SparseCross SparseCrossV2", *_SPARSE, (3, 2), N=1, sparse_types=["i64"], dense_types=["i64"])
 example("SparseSlice", *_SPARSE, [0, 1], [2, 2])
 example("SparseSliceGrad", (1,), _SPARSE[0], [0, 1], [[0, 1]])
 example("SparseSplit", 1, *_SPARSE, num_split=2)

@@ -48,7 +48,7 @@ class _Function:
         """Define `name`, and give its type."""
         dtype, array, held_dtype, is_ref = operand
         if dtype in HANDLES:
-            held = type_text(self._shape(array.shape[dtype == "variant" :]), held_dtype)
+            held = type_text(self._shape(operand.held_shape), held_dtype)
             handle = f"!tf_type.{dtype}" + f"<{held}>" * (self.random.random() < 0.8)
             return self._argument(name, type_text(self._shape(()), dtype, True) if is_ref else f"tensor<{handle}>")
         is_steering = dtype in (*_INDEX_DTYPES, "i1") and array.size <= 16

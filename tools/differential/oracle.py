@@ -116,7 +116,8 @@ def _constant(op: str, dtype: str, shape: tuple[int, ...], elements: tuple[int, 
 def _graph_input(op: str, operand: Operand) -> tf.Tensor:
     dtype, array, held_dtype, is_ref = operand
     if dtype in HANDLES:
-        return _placeholder(op, dtype, is_ref, (), (array.shape, held_dtype) if dtype == "resource" else None)
+        # The shape functions of lists want more of a handle than its subtype, or nothing.
+        return _placeholder(op, dtype, is_ref, (), None if "TensorList" in op else (operand.held_shape, held_dtype))
     if dtype in ("i32", "i64") and array.size <= 16 and not is_ref:
         return _constant(op, dtype, array.shape, tuple(array.ravel().tolist()))
     return _placeholder(op, dtype, is_ref, array.shape)

@@ -31,6 +31,10 @@ class Operand(NamedTuple):
     held_dtype: str = ""
     is_ref: bool = False
 
+    @property
+    def held_shape(self) -> tuple[int, ...]:
+        return self.array.shape[1:] if self.dtype == "variant" else self.array.shape
+
 
 class Sample(NamedTuple):
     """`arrays` has a list per operand port. They hold floats or bytes, and take their dtypes from `attributes`."""

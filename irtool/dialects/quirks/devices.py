@@ -12,7 +12,7 @@ from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
 quirk("""
     ConfigureDistributedTPU DTensorReduceScatter InfeedDequeueTuple ReadVariableXlaSplitND SetStaticDimensionBounds
     TPUCopyWithLayout XlaConcatND XlaDequantize XlaHostCompute XlaRemoveDynamicDimensionSize XlaSelfAdjointEig
-    XlaSetBound XlaSplitND XlaSvd _TPUDeviceOrdinalPlaceholder
+    XlaSetBound XlaSplitND XlaSvd _DisconnectHostFromDistributedTPUSystem _TPUDeviceOrdinalPlaceholder _XlaCompile
 """)(unknown)
 quirk(*tpu.RETRIEVALS_FOR_DEBUGGING)(unknown)
 quirk("XlaReduceWindow")(only_if(needing_constants(xla_windows.reduce_window, 2, 3, 4, 5, 6), is_static, 0))
@@ -42,6 +42,12 @@ def configured(*operands: Tensor, config: str) -> Shape:
 def retrieval(*, table_id: int, table_name: str) -> Shape:
     """The table must be named in exactly one way."""
     return (UNKNOWN, UNKNOWN) if (table_id >= 0) != bool(table_name) else None
+
+
+@quirk("XlaSparseDenseMatmul")
+def activations_and_csr(*operands: Tensor, input_size: int) -> list[Shape]:
+    first, *others = sparse_core.activations_and_csr(*operands, input_size=input_size)
+    return [None if operands[4].shape is None else first, *others]
 
 
 @quirk("NcclReduce")

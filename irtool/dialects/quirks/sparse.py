@@ -46,7 +46,6 @@ def _needing_dense_ranks(rule: Rule) -> Rule:
 quirk("SparseMatrixZeros")(_needing_dense_ranks(sparse_matrices.zeros))
 quirk("SparseTensorToCSRSparseMatrix")(_needing_dense_ranks(sparse_matrices.from_sparse))
 quirk("DenseToCSRSparseMatrix")(_needing_dense_ranks(sparse_matrices.from_dense))
-quirk("CSRSparseMatrixToSparseTensor")(_needing_dense_ranks(sparse_matrices.to_sparse))
 quirk("CSRSparseMatrixComponents")(_needing_dense_ranks(sparse_matrices.components))
 quirk("SparseMatrixMul SparseMatrixSoftmax SparseMatrixSparseCholesky")(
     _needing_dense_ranks(sparse_matrices.same_matrix)
@@ -54,6 +53,13 @@ quirk("SparseMatrixMul SparseMatrixSoftmax SparseMatrixSparseCholesky")(
 quirk("SparseMatrixAdd SparseMatrixSoftmaxGrad")(_needing_dense_ranks(sparse_matrices.matching_matrices))
 quirk("SparseMatrixTranspose")(_needing_dense_ranks(sparse_matrices.transpose))
 quirk("SparseMatrixSparseMatMul")(_needing_dense_ranks(sparse_matrices.times_sparse))
+
+
+@quirk("CSRSparseMatrixToSparseTensor")
+@_needing_dense_ranks
+def to_sparse(matrix: Tensor) -> list[Shape]:
+    """Any rank will do."""
+    return sparse.sparse_tensors(1, len(matrix.subtypes[0].shape or ()) if matrix.subtypes else UNKNOWN)
 
 
 @quirk("SparseFillEmptyRows")

@@ -18,7 +18,6 @@ quirk("""
 quirk("ResourceCountUpTo")(only_if(count_up_to, lambda variable: bool(variable.subtypes)))
 quirk("SparseTensorSliceDataset")(scalar)
 quirk("QueueSizeV2")(unchanged)
-quirk("LookupTableExport")(fixed("[2] -> [?] *"))
 quirk("LookupTableSize ReaderSerializeState")(fixed("[2] -> []"))
 quirk("ReaderRead")(fixed("[2] [2] -> []"))
 quirk("RequiresOlderGraphVersion Skipgram")(unknown)

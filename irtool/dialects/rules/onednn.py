@@ -4,11 +4,11 @@ Each has the operands and results of a plain op, and may have more of both, for 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.registry import rule
+from irtool.dialects.registry import Registry, rule
 from irtool.dialects.rules.common import Operand
 from irtool.dialects.rules.convolution import convolve, padded
 from irtool.dialects.rules.windows import Ints
@@ -46,15 +46,22 @@ def _padded_convolution(own: Signature) -> Callable[..., Any]:
     return convolution
 
 
-def _register(op: str, name: str, own: Signature) -> None:
-    if name.startswith("PadWith"):
-        rule(op)(_padded_convolution(own))
+def rewritten_ops() -> Iterator[tuple[str, str, Signature]]:
+    """Each op, with the rest of its name and its signature."""
+    for op in SIGNATURES.ops():
+        if (match := _REWRITTEN.fullmatch(op)) and (signature := find_signature(op)):
+            yield op, match[1], signature
+
+
+def like_plain_op(registry: Registry, name: str, own: Signature) -> Callable[..., Any] | None:
+    """What `registry` has for the plain op, made to serve the rewritten one."""
     name = _PLAIN_NAMES.get(name, name)
     for plain_op in (f"tf.{name}", f"tf._{name}"):
-        if (plain := find_signature(plain_op)) and (plain_rule := rule.find(plain_op)):
-            rule(op)(_extended(plain_rule, plain, own))
+        if (plain := find_signature(plain_op)) and (plain_rule := registry.find(plain_op)):
+            return _extended(plain_rule, plain, own)
+    return None
 
 
-for _op in SIGNATURES.ops():
-    if (_match := _REWRITTEN.fullmatch(_op)) and (_signature := find_signature(_op)):
-        _register(_op, _match[1], _signature)
+for _op, _name, _own in rewritten_ops():
+    if _rule := _padded_convolution(_own) if _name.startswith("PadWith") else like_plain_op(rule, _name, _own):
+        rule(_op)(_rule)

@@ -98,9 +98,9 @@ def microfrontend(
     frame_stride: int,
 ) -> Dims:
     """The window is given in milliseconds."""
-    require(frame_stride > 0, f"frame_stride must be positive, got {frame_stride}")
     frames = _frame_count(audio.dims(1)[0], window_size * sample_rate // 1000, window_step * sample_rate // 1000)
-    return ceil_div(frames, frame_stride), num_channels * (left_context + 1 + right_context)
+    kept = ceil_div(frames, frame_stride) if frame_stride > 0 else UNKNOWN
+    return kept, num_channels * (left_context + 1 + right_context)
 
 
 @rule("DecodeWav")
