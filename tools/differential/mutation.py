@@ -1,6 +1,5 @@
 """Small changes to a sample. Most keep the relations between its operands, so a valid sample often stays valid."""
 
-from collections.abc import Callable
 from random import Random
 
 import numpy as np
@@ -21,7 +20,7 @@ class Mutator:
     def mutated(self, sample: Sample, complaint: str) -> Sample:
         """A changed copy. What `complaint` names is the likeliest to change."""
         changed = Sample(sample.op, dict(sample.attributes), [list(arrays) for arrays in sample.arrays])
-        changes: list[Callable[[Sample, str], None]] = [self._change_attribute] * 2 * bool(sample.attributes)
+        changes = [self._change_attribute] * 2 * bool(sample.attributes)
         if any(sample.arrays):
             changes += [self._change_operand] * 4 + [self._rename_size, self._rename_size, self._change_ranks]
         for _ in range(self.random.choice((1, 1, 1, 2, 3)) if changes else 0):

@@ -153,7 +153,7 @@ def _eager_input(operand: Operand) -> tf.Tensor:
     dtype = tensorflow_dtype(operand.held_dtype or operand.dtype)
     tensor = tf.bitcast(operand.array, dtype) if dtype.is_quantized else tf.constant(operand.array, dtype)
     if operand.dtype == "variant":
-        return tf.raw_ops.TensorListFromTensor(tensor=tensor, element_shape=np.int32(operand.array.shape[1:]))
+        return tf.raw_ops.TensorListFromTensor(tensor=tensor, element_shape=np.array(operand.held_shape, np.int32))
     if operand.dtype == "resource":
         handle = tf.raw_ops.VarHandleOp(dtype=dtype, shape=tensor.shape, shared_name=context.anonymous_name())
         tf.raw_ops.AssignVariableOp(resource=handle, value=tensor)

@@ -101,7 +101,11 @@ def tensor_array(b: Builder) -> None:
     count = b.dimension(x, 0) if is_scattered else trip_count(b)
     is_dynamic, are_identical = b.chance(0.3), b.chance(0.5)
     shape = None if b.chance(0.6) else [size if b.chance(0.6) else None for size in b.shape(x)[is_scattered:]]
-    options = {"dynamic_size": is_dynamic, "identical_element_shapes": are_identical, "clear_after_read": False}
+    options: dict[str, Any] = {
+        "dynamic_size": is_dynamic,
+        "identical_element_shapes": are_identical,
+        "clear_after_read": False,
+    }
     handle, flow = b.ops("TensorArrayV3", 0 if is_dynamic else count, dtype="f32", element_shape=shape, **options)
 
     def fill(body: Builder) -> list[Value]:
