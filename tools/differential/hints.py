@@ -9,6 +9,7 @@ _EQUATIONS = (
 ATTRIBUTE_CHOICES: dict[str, list[Any]] = {
     "Const.dtype": ["f32"],
     "HostConst.dtype": ["f32"],
+    "QuantizedConv2D.Tfilter": ["quint8"],  # The kernel for qint8 is a stub.
     "data_format": ["NHWC", "NCHW"],
     "equation": _EQUATIONS.split(),
     "set_operation": ["a-b", "b-a", "intersection", "union"],
@@ -53,6 +54,7 @@ example("Slice", (4, 5, 3), [1, 0, 1], [2, -1, 1])
 example("StridedSlice TensorStridedSliceUpdate", (4, 5, 3), [1, -4], [3, 5], [1, 2], (2, 2, 3))
 example("StridedSliceGrad", [4, 5], [1, 0], [3, 5], [1, 2], (2, 3))
 example("Transpose ConjugateTranspose", (2, 3, 4), [2, 0, 1])
+example("Unpack", (2, 3), num=3, axis=1)
 example("Tile", (2, 3), [2, 1])
 example("BroadcastTo", (3, 1), [2, 3, 4])
 example("GatherV2", (2, 3, 4), (2, 5), 1, batch_dims=1)

@@ -10,6 +10,7 @@ from tools.differential.drawing import partial_shape
 from tools.differential.samples import HANDLES, Operand, Sample
 from tools.mlir_text import MODULE_HEADER, attribute_text, dense_text, type_text
 
+_NEED_A_SUBTYPE = ("EmptyTensorList", "TensorListReserve", "VarHandleOp")
 _INDEX_DTYPES = ("i32", "i64")
 _MAX_CONSTANT_ELEMENTS = 64
 
@@ -21,6 +22,9 @@ def write_module(sample: Sample, random: Random) -> str:
     results = [
         type_text(None, dtype, port.is_ref) for port in sample.signature.results for dtype in sample.dtypes(port)
     ]
+    if sample.op in _NEED_A_SUBTYPE:
+        held = type_text(None, sample.attributes.get("element_dtype") or sample.attributes["dtype"])
+        results = [f"tensor<*x!tf_type.{sample.result_dtypes()[0]}<{held}>>"]
     operands = ", ".join(f"%v{position}" for position in range(len(types)))
     returned = ", ".join(f"%r#{position}" for position in range(len(results)))
     attributes, result_types = _attributes(sample, random), ", ".join(results)

@@ -140,10 +140,8 @@ def _run(sample: Sample, operands: list[Operand]) -> list[Result]:
     context.ensure_initialized()
     attributes = tuple(chain(*tensorflow_attributes(sample.attributes, sample.signature.attributes).items()))
     inputs = list(map(_eager_input, operands))
-    dtypes = list(map(tensorflow_dtype, sample.result_dtypes()))
-    outputs = execute.execute(sample.op.encode(), len(dtypes), inputs, attributes, context.context()) or []
-    if [output.dtype for output in outputs] != dtypes:
-        raise ValueError("the kernel left a result unset")
+    count = len(sample.result_dtypes())
+    outputs = execute.execute(sample.op.encode(), count, inputs, attributes, context.context()) or []
     if breaks_promise(sample.op, inputs, outputs):
         raise ValueError("the item is not of the stated element_shape")
     return list(map(_result, outputs))

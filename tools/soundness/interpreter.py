@@ -13,7 +13,7 @@ from tensorflow.python.eager import context, core
 from irtool.dialects.dtypes import DTYPES_BY_NUMBER
 from irtool.dialects.signatures import find_signature
 from tools.kernels import breaks_promise, tensorflow_attributes
-from tools.soundness.program import Activation, Block, Program, Run, Statement, Value
+from tools.soundness.program import Activation, Block, Program, Run, Statement, Value, captures_of
 
 MAX_TRIPS = 8
 MAX_ELEMENTS = 20_000
@@ -77,6 +77,8 @@ class World:
 
     def run(self, statement: Statement, activation: Activation) -> Tensors:
         inputs = [self.values[value] for value in statement.inputs]
+        if statement.blocks and any(self.values[value] is None for value in _captures(statement)):
+            raise RunError  # What a branch or a loop might use is computed before it is known whether it does.
         match statement.op:
             case "Call":
                 return self.run_block(statement.blocks[0], inputs, activation)
@@ -156,6 +158,9 @@ def _constant(statement: Statement) -> tf.Tensor:
 
 def dtype_of(tensor: tf.Tensor) -> str:
     return DTYPES_BY_NUMBER[tensor.dtype.as_datatype_enum]
+
+
+_captures = lru_cache(maxsize=1024)(captures_of)
 
 
 def _scalar(tensor: tf.Tensor | None) -> int:
