@@ -16,8 +16,6 @@ from tools.differential.samples import signature_of
 from tools.differential.trials import Record, record_of
 from tools.worker import Worker
 
-TARGET_PERCENT = 99
-
 # These get their results from functions, which `tools.soundness` covers.
 _CALLS = re.compile(r"(Stateless)?(If|While|Case)|(Stateful)?PartitionedCall")
 
@@ -35,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--show", type=int, default=1, metavar="N", help="findings to print per op and kind")
     kinds = [*CONTRADICTIONS, *DISAGREEMENTS, *NOTES]
     parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds[:-1], help="the kinds to print")
+    parser.add_argument("--target", type=float, default=99, metavar="PERCENT", help="of modules that must agree")
     parser.add_argument("--coverage", action="store_true", help="list the ops that had no module, or never ran")
     return parser.parse_args()
 
@@ -84,10 +83,10 @@ def main() -> int:
     contradictions = sum(ops_by_kind[kind].total() for kind in CONTRADICTIONS)
     print(
         f"{agreeing}/{modules} modules of {sum(map(bool, module_counts.values()))} ops agree with TensorFlow's pass "
-        f"(target {TARGET_PERCENT}%); {contradictions} contradictions with {sum(run_counts.values())} runs of "
+        f"(target {arguments.target:g}%); {contradictions} contradictions with {sum(run_counts.values())} runs of "
         f"{sum(map(bool, run_counts.values()))} ops (target 0)"
     )
-    return int(not modules or 100 * agreeing < TARGET_PERCENT * modules or contradictions > 0)
+    return int(not modules or 100 * agreeing < arguments.target * modules or contradictions > 0)
 
 
 if __name__ == "__main__":
