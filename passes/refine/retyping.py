@@ -19,7 +19,7 @@ _EXACT_CALLS = frozenset(name for name in CALLEE_ATTRIBUTES if not name.startswi
 _YIELDS = frozenset({"tf.Yield", "tf_device.return"})
 _EXACT_WRAPPERS = WRAPPERS - {"tf_device.cluster", "tf_device.launch"}
 _TYPED_BY_OPERAND = ("tf_executor.Exit", "tf_executor._SwitchN")
-_CHOICES = BRANCHES | {"tf_executor.Merge"}
+_CHOICES = BRANCHES | LOOPS | {"tf_executor.Merge"}
 
 
 class Retyper:
@@ -87,9 +87,9 @@ class Retyper:
                     pending.add(tied)
 
     def _admit(self, value: ir.Value, arriving: Iterable[ir.Value]) -> None:
-        """A choice's type must fit every arm, even one that is never taken. A back edge's must be its sink's."""
+        """A branch's or a loop's type must fit all that arrives, taken or not. A back edge's must be its sink's."""
         owner = value.owner
-        if isinstance(owner, ir.Operation) and owner.name in _CHOICES:
+        if isinstance(owner, ir.Operation) and owner.name in _CHOICES and value in self._changed:
             stated = tensor_of(value.type)
             misfits = [other for source in arriving if not fits(other := tensor_of(source.type), stated)]
             if misfits:

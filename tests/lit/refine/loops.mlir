@@ -107,3 +107,20 @@ func.func @nested(%go: !flag, %x: tensor<2x3xf32>, %y: tensor<7x3xf32>) -> (!any
   }) {is_stateless = true} : (tensor<2x3xf32>, tensor<2x3xf32>) -> (!any, !any)
   return %outer#0, %outer#1 : !any, !any
 }
+
+// The product shows that the loop ends with 8 rows, but TensorFlow wants its result to fit its operand.
+// CHECK-LABEL: @learned_after_the_loop({{.*}}) -> tensor<5x3xf32>
+// CHECK: (tensor<2x3xf32>) -> tensor<?x3xf32>
+func.func @learned_after_the_loop(%go: !flag, %x: tensor<2x3xf32>, %w: tensor<5x8xf32>) -> !any {
+  %axis = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+  %r = "tf.WhileRegion"(%x) ({
+  ^test(%a: !any):
+    "tf.Yield"(%go) : (!flag) -> ()
+  }, {
+  ^body(%a: !any):
+    %twice = "tf.ConcatV2"(%a, %a, %axis) : (!any, !any, tensor<i32>) -> !any
+    "tf.Yield"(%twice) : (!any) -> ()
+  }) {is_stateless = true} : (tensor<2x3xf32>) -> !any
+  %m = "tf.MatMul"(%w, %r) : (tensor<5x8xf32>, !any) -> !any
+  return %m : !any
+}
