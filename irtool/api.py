@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from irtool import ir
 from irtool.dialects.verifier import verify
-from irtool.pipeline import Step, parse_pipeline, run_step, verify_after
+from irtool.pipeline import Step, check_edits, parse_pipeline, run_step, verify_after
 from irtool.syntax.printer import PrintOptions, print_module
 from irtool.syntax.reader import read
 
@@ -38,6 +38,7 @@ class Module(ir.Module):
 
     def verify(self) -> None:
         """Raises `Error` if edits have left the IR invalid."""
+        check_edits(self)
         verify(self)
 
     @collector_paused()
@@ -120,5 +121,5 @@ def open_module(source: ir.Source | str) -> Module:
         from irtool.graphdef import import_path
 
         module = Module(import_path(source))
-    module.verify()
+    verify(module)
     return module

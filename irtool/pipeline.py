@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from irtool import ir, plugins
 from irtool.dialects.verifier import verify
 from irtool.pass_registry import Pass, find_pass, suggestion
+
+if TYPE_CHECKING:
+    from inspect import Parameter
 
 _MODULE_ANCHORS = ("builtin.module", "module")
 _FUNCTION_ANCHORS = ("func.func", "builtin.func", "func", "any")
@@ -65,15 +68,23 @@ def make_step(name: str, options: str) -> Step:
         if (parameter := key.replace("-", "_")) in values:
             raise ir.Error(f"option '{key}' of pass '{name}' is given twice")
         values[parameter] = option_value(f"option '{key}' of pass '{name}'", kinds[key], text)
+    for parameter in () if definition.is_built_in else _option_parameters(definition.function):
+        if parameter.default is parameter.empty and parameter.name not in values:
+            raise ir.Error(f"pass '{name}' needs the option '{parameter.name.replace('_', '-')}'")
     return Step(name, definition, values)
+
+
+def _option_parameters(function: Callable[..., object]) -> "list[Parameter]":
+    from inspect import signature
+
+    parameters = list(signature(function).parameters.values())[1:]
+    return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
 
 
 def option_kinds(function: Callable[..., object]) -> dict[str, type]:
     """The options of a pass: its parameters after the module, each typed by its annotation or its default."""
-    from inspect import signature
-
     kinds: dict[str, type] = {}
-    for parameter in list(signature(function).parameters.values())[1:]:
+    for parameter in _option_parameters(function):
         # Read as text, which is all that a postponed annotation is.
         words = re.findall(r"\w+", f"{parameter.annotation} {type(parameter.default).__name__}")
         kinds[parameter.name.replace("_", "-")] = next((_KINDS[word] for word in words if word in _KINDS), str)
@@ -117,10 +128,31 @@ def run_step(module: ir.Module, step: Step) -> None:
 
 def verify_after(module: ir.Module, step: Step) -> None:
     try:
+        if not step.definition.is_built_in:
+            check_edits(module)
         verify(module)
     except ir.Error as error:
         blame = ir.Diagnostic("note", f"pass '{step.name}' left the IR invalid")
         raise ir.Error(each._replace(notes=(*each.notes, blame)) for each in error.diagnostics) from None
+
+
+def check_edits(module: ir.Module) -> None:
+    """Users' code can put any Python object in the graph, which the verifier and the printer do not expect."""
+    for op in module.walk():
+        if complaint := _foreign_part(op):
+            raise ir.Error([ir.diagnose(module.source, op.position, "error", f"'{op.name}' op {complaint}")])
+
+
+def _foreign_part(op: ir.Operation) -> str | None:
+    if not isinstance(op.attributes, ir.DictAttr):
+        return "needs its attributes as an ir.DictAttr: use ir.DictAttr.of(mapping)"
+    for name, attribute in op.attributes.items():
+        if not isinstance(attribute, ir.Attribute):
+            return f"has {attribute!r:.60} as attribute '{name}', which is not an ir.Attribute"
+    for result in op.results:
+        if not isinstance(result.type, ir.Type):
+            return f"has {result.type!r:.60} as a result type, which is not an ir.Type"
+    return None
 
 
 def _modules_at(module: ir.Module, depth: int) -> Iterator[ir.Module]:

@@ -80,7 +80,7 @@ def _import_file(path: str) -> None:
 def _loading(plugin: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # A script that exits with 0 must not pass for a clean check.
         raise ir.Error([describe_crash(f"cannot load '{plugin}'", error)]) from error
 
 

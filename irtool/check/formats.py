@@ -44,11 +44,11 @@ def _shown(verdict: Verdict) -> Iterator[ir.Diagnostic]:
 
 def _annotation(diagnostic: ir.Diagnostic) -> str:
     level = diagnostic.severity if diagnostic.severity in ("error", "warning") else "notice"
-    place = f"file={ir.printable(diagnostic.file).translate(_GITHUB_PROPERTY)}"
+    place = f"file={diagnostic.file.translate(_GITHUB_PROPERTY)}"
     if diagnostic.line:
         place += f",line={diagnostic.line},col={diagnostic.column}"
-    lines = [ir.printable(diagnostic.message), *(str(note._replace(excerpt="")) for note in diagnostic.notes)]
-    return f"::{level} {place}::" + "\n".join(lines).translate(_GITHUB_MESSAGE)
+    lines = [diagnostic.message, *(str(note._replace(excerpt="")) for note in diagnostic.notes)]
+    return ir.printable(f"::{level} {place}::" + "\n".join(lines).translate(_GITHUB_MESSAGE))
 
 
 def _record(diagnostic: ir.Diagnostic) -> dict[str, object]:

@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 from importlib import import_module
+from io import StringIO
 
 import irtool
 from irtool import plugins
@@ -30,6 +31,8 @@ def tf_opt() -> int:
 def main(words: list[str] | None = None) -> int:
     """Run a command as a whole process: however it ends, it says so in a line or not at all."""
     gc.disable()
+    # Python has None for a stream that is closed, and `print(file=None)` would mix diagnostics into the output.
+    sys.stdout, sys.stderr = sys.stdout or StringIO(), sys.stderr or StringIO()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that temporary files are removed.
     try:
         status = _dispatch(sys.argv[1:] if words is None else words)

@@ -12,6 +12,7 @@ from irtool.check.workers import check_all
 from irtool.cli.options import add_input_option
 from irtool.cli.streams import report, write_output
 
+_SUFFIXES = (".mlir", *api.GRAPH_SUFFIXES)
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _FILE_BY_FILE = {"text": formats.as_text, "github": formats.as_annotations}
 
@@ -79,8 +80,9 @@ def _models_in(path: str, on_error: Callable[[OSError], None]) -> Iterator[str]:
         if is_saved_model:
             yield folder
         else:
-            suffixes = (".mlir", *api.GRAPH_SUFFIXES)
-            yield from (os.path.join(folder, name) for name in sorted(names) if name.lower().endswith(suffixes))
+            paths = (os.path.join(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))
+            # Opening a named pipe would wait for ever. A broken link stays, to be reported.
+            yield from (path for path in paths if os.path.isfile(path) or not os.path.exists(path))
 
 
 def _check(tasks: list[Task], arguments: Namespace) -> list[Verdict]:

@@ -64,7 +64,7 @@ def parse_flags(words: list[str]) -> Invocation:
             if name == "pass-pipeline":
                 steps += parse_pipeline(text or "")
         elif name in all_passes():
-            steps.append(make_step(name, text or ""))
+            steps.append(make_step(name, _unbraced(text or "")))
         else:
             hint = suggestion(f"-{name}", (f"-{known}" for known in [*FLAGS, *all_passes()]))
             raise ir.Error(f"unknown flag '-{name}'{hint or '; -help lists the flags and the passes'}")
@@ -88,6 +88,11 @@ def _split(words: list[str]) -> Iterator[tuple[str | None, str | None]]:
             name = _SHORT_NAMES.get(name, name)
             takes_next = name in FLAGS and FLAGS[name].placeholder
             yield name, text if equals else next(remaining, None) if takes_next else None
+
+
+def _unbraced(options: str) -> str:
+    """A flag's options may keep the braces that they have in a pipeline."""
+    return options[1:-1] if options.startswith("{") and options.endswith("}") else options
 
 
 def help_text() -> str:

@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import BinaryIO
@@ -11,6 +12,7 @@ from irtool import api, ir
 
 # Text is encoded a slice at a time, so that a huge model is not held a second time as bytes.
 _SLICE = 1 << 20
+_SHOWN_DIAGNOSTICS = 50
 
 
 def read_input(path: str) -> ir.Source | str:
@@ -23,8 +25,16 @@ def read_module(path: str) -> api.Module:
 
 
 def report(diagnostics: Iterable[ir.Diagnostic]) -> None:
+    """One fault can repeat in every layer of a model, so only the first errors and warnings are shown."""
+    counts: Counter[str] = Counter()
     for diagnostic in diagnostics:
-        print(diagnostic, file=sys.stderr)
+        if diagnostic.severity in ("error", "warning"):
+            counts[diagnostic.severity] += 1
+        if counts[diagnostic.severity] <= _SHOWN_DIAGNOSTICS:
+            print(diagnostic, file=sys.stderr)
+    for severity, count in counts.items():
+        if count > _SHOWN_DIAGNOSTICS:
+            print(f"note: only the first {_SHOWN_DIAGNOSTICS} of {count:,} {severity}s are shown", file=sys.stderr)
 
 
 def write_output(path: str, *texts: str) -> None:

@@ -32,7 +32,7 @@ def aligned(rows: Sequence[Sequence[str]], indent: str) -> Iterator[str]:
 
 def one_line(text: str) -> str:
     """A line of output in which users' names stay text."""
-    return (text if text.isprintable() else ir.printable(text).replace("\n", "\\n")) + "\n"
+    return (text if text.isprintable() else ir.printable(text)) + "\n"
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import accumulate, pairwise, repeat
 from typing import Any, NamedTuple
 
+from irtool import plugins
 from irtool.dialects.signatures import Port, find_signature, port_lengths
 from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor
 
@@ -19,6 +20,7 @@ _KINDS: dict[str, type | tuple[type, ...]] = {
     "tensor": Tensor,
     "func": str,
 }
+_HAS_DOUBLE_STAR = 0x08  # `inspect.CO_VARKEYWORDS`, without that slow import.
 
 
 class Node(NamedTuple):
@@ -34,6 +36,10 @@ class MalformedOpError(ShapeError):
     """The op lacks an operand or an attribute, or has one of the wrong kind."""
 
 
+class RuleCrashError(ShapeError):
+    """A user's rule raised one of Python's own exceptions."""
+
+
 class Binding:
     def __init__(self, op: str, function: Callable[..., Any]) -> None:
         self.function = function
@@ -41,6 +47,7 @@ class Binding:
             function = function.__wrapped__
         code = function.__code__
         self.keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+        self.takes_all = bool(code.co_flags & _HAS_DOUBLE_STAR)
         self.optional = function.__kwdefaults__ or {}
         signature = find_signature(op)
         self.operands = _Side(signature.operands, "operand") if signature else None
@@ -62,7 +69,7 @@ class Binding:
     def __call__(self, node: Node, results: Sequence[Tensor] = ()) -> Any:
         given = {**node.attributes, **self._derive(node)} if self.derived else node.attributes
         keywords = self.defaults.copy()
-        for name in self.keywords if given else ():
+        for name in given if self.takes_all else self.keywords if given else ():
             if name in given:
                 self._take(name, given[name], keywords)
         for name in self._undefaulted:
@@ -76,6 +83,9 @@ class Binding:
         try:
             return self.function(*operands, **keywords)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            crash = plugins.describe_crash("", error)
+            if crash.file:
+                raise RuleCrashError(f"The rule crashed at {crash.file}:{crash.line} ({error!r})") from error
             raise MalformedOpError(f"Invalid operands or attributes ({error})") from error
 
     def _take(self, name: str, value: Any, keywords: dict[str, Any]) -> None:

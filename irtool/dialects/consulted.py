@@ -74,4 +74,4 @@ def _summary(value: tuple[Element, ...], separator: str) -> str:
 def _element(element: Element) -> str:
     if isinstance(element, str):
         return element[:_SHOWN_CHARACTERS] + ("..." if len(element) > _SHOWN_CHARACTERS else "")
-    return f"{element:g}" if isinstance(element, float | complex) else brief(element)
+    return f"{element:g}" if isinstance(element, bool | float | complex) else brief(element)

@@ -1,6 +1,7 @@
 """One op's results from its operands: the rule gives the shapes, then the evaluator gives small values."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any
 
 from irtool.dialects.binding import MalformedOpError, Node, bind
@@ -67,8 +68,10 @@ def checked_shape(shape: Shape) -> Shape:
 def _checked_size(size: Dim) -> Dim:
     if isinstance(size, Expr):
         size = plain(size)
+    if isinstance(size, Integral):  # NumPy's integers too.
+        size = int(size)
     if isinstance(size, int):
         if not 0 <= size <= MAX_SIZE:
             raise ShapeError(f"Dimension size {size} is {'negative' if size < 0 else 'too large'}")
-        return int(size)
+        return size
     return size if isinstance(size, Expr) else UNKNOWN

@@ -10,11 +10,11 @@ Severity = Literal["error", "warning", "note", "remark"]
 
 # A line can hold a gigabyte of weights, so only this much is quoted on each side of the caret.
 _QUOTED_WIDTH = 200
-_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_UNPRINTABLE = r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def printable(text: str) -> str:
-    """`text` with the characters that a terminal would act on written as escapes."""
+    """`text` on one line, with the characters that a terminal would act on written as escapes."""
     return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
 
 

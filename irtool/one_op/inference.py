@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice, repeat
+from numbers import Integral
 from typing import Any
 
 from irtool import ir
@@ -75,6 +76,8 @@ def _attributes(op: str, signature: Signature | None, given: dict[str, Any]) -> 
     for name, value in given.items():
         if signature and name not in kinds and not name.startswith("_") and name not in _keywords(op):
             raise MalformedOpError(f"Unknown attribute '{name}' (the op has: {', '.join(kinds) or 'none'})")
+        if value is None and kinds.get(name, "shape") != "shape":
+            continue  # As in `tf.raw_ops`, None asks for the default.
         try:
             attributes[name] = as_attribute(value, kinds.get(name))
         except (AttributeError, TypeError, ValueError) as error:
@@ -131,7 +134,7 @@ def _is_group(given: Any) -> bool:
         return False
     for item in given:
         if item is not None:
-            return not isinstance(item, int)
+            return not isinstance(item, int if isinstance(given, list) else Integral)
     return isinstance(given, list)
 
 

@@ -105,13 +105,14 @@ class Tensor(NamedTuple):
         """The shape that this vector spells, where -1 is an unknown size and the scalar -1 an unknown rank."""
         self.at_most(1)
         elements = self.ints()
+        if self.shape and isinstance(self.shape[0], int):
+            unknown_dims(self.shape[0])  # Refuses a rank past the limit, even when there are too many sizes to track.
         if self.shape is None or elements is None:
             return None
         if not self.shape:
             if isinstance(elements[0], int) and elements[0] != -1:
                 raise ShapeError(f"A shape tensor of rank 0 must be -1, but is {elements[0]}")
             return None
-        unknown_dims(len(elements))
         return tuple(map(_spelled_size, elements))
 
 

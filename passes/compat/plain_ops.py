@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from irtool import ir
-from irtool.dialects.binding import MalformedOpError, bind
+from irtool.dialects.binding import MalformedOpError, RuleCrashError, bind
 from irtool.dialects.conversion import static_shape, type_of
 from irtool.dialects.operand_ranks import has_accepted_ranks
 from irtool.dialects.registry import quirk, rule
@@ -86,6 +86,7 @@ class PlainOps:
         inference = self._inferrer.apply(node)
         if inference.results is None:
             reported = op.name in REPORT_ERRORS and inference.error and type(inference.error) is not MalformedOpError
+            reported = reported or type(inference.error) is RuleCrashError
             return current, f"'{op.name}' op {inference.error}" if reported else None
         inferred = list(map(type_of, inference.results, current))
         return list(map(merged, inferred, current) if op.name in NATIVE else map(merged, current, inferred)), None

@@ -90,6 +90,8 @@ class Solver:
                 self.learn(result, learned)
         if error:
             self.reports[op, "error"] = error
+        elif self.reports:  # A rule may have failed only because its operands were not yet refined.
+            self.reports.pop((op, "error"), None)
 
     def force(self, value: ir.Value, type: ir.Type) -> bool:
         """Give `value` this type. Says whether that changed it."""

@@ -15,6 +15,8 @@ ACCEPTED = [
     ("tf.MatMul", ([-1, 3], [np.int64(5), 3]), {"transpose_b": np.True_}, [(None, 5)]),
     ("MatMul", [None, None], {"T": np.float32, "_output_shapes": [None]}, [(None, None)]),
     ("Relu", [None], {}, [None]),
+    ("MatMul", [(2, 3), (3, 4)], {"transpose_a": None}, [(2, 4)]),
+    ("Pack", [(np.int64(2), 3)], {}, [(1, 2, 3)]),
     ("Relu", [np.zeros((40, 50))], {}, [(40, 50)]),
     ("AddV2", [(), 2.5], {}, [()]),
     ("ExpandDims", [(2,), np.int32(0)], {}, [(1, 2)]),
@@ -135,3 +137,10 @@ def test_shape_attributes_of_early_importers_are_read(mangled, type):
 def test_neither_numpy_nor_the_parser_is_imported():
     code = "import irtool, sys; irtool.infer_shapes('Relu', [(2,)]); print({'numpy', 'lark'} & {*sys.modules})"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("length", [300, 5000])
+def test_a_shape_operand_past_the_limit_on_rank_is_refused(length):
+    with pytest.raises(irtool.Error, match=f"254, but is {length}") as raised:
+        infer_shapes("Fill", [np.ones(length, np.int32), ()])
+    assert len(str(raised.value)) < 300

@@ -85,3 +85,55 @@ def test_a_missing_plugin_is_bad_usage(name):
     done = irtool_command("check", MODEL, "--load", name)
     assert done.returncode == 2
     assert done.stderr.startswith(f"error: cannot load '{name}'")
+
+
+def run_plugin(tmp_path, code, *words):
+    (tmp_path / "plugin.py").write_text(f"import irtool\nfrom irtool import ir\n{code}\n")
+    return irtool_command(*words, MODEL, "--load", tmp_path / "plugin.py")
+
+
+@pytest.mark.parametrize("flag", ["-tf-shape-inference", "-refine-shapes"])
+def test_a_slip_in_a_rule_is_located_and_not_blamed_on_the_model(tmp_path, flag):
+    run = run_plugin(tmp_path, "@irtool.rule('FrameSignal')\ndef rule(x): return x.shap", "opt", flag)
+    assert run.returncode == 1
+    assert "plugin.py:4 (AttributeError" in run.stderr
+
+
+def test_a_rule_may_take_all_attributes_and_give_numpy_sizes(tmp_path):
+    code = "import numpy\n@irtool.rule('FrameSignal')\ndef rule(x, **all): return all['step'], numpy.int64(3)"
+    assert "tensor<160x3xf32>" in run_plugin(tmp_path, code, "opt", "-tf-shape-inference={max-iterations=1}").stdout
+
+
+def test_a_plugin_that_exits_does_not_pass_the_check(tmp_path):
+    assert run_plugin(tmp_path, "raise SystemExit(0)", "check").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("definition", "complaint"),
+    [
+        ("(module, *, top_k: int): pass", "pass 'mine' needs the option 'top-k'"),
+        ("(module): module.operation.set_attribute('a.b', 3)", "3 as attribute 'a.b'"),
+        ("(module): module.operation.attributes = {}", "use ir.DictAttr.of"),
+        ("(module): module.operation.body.append(ir.Operation('a.b', [], ['f32']))", "'f32' as a result type"),
+    ],
+)
+def test_a_slip_in_a_pass_is_named(tmp_path, definition, complaint):
+    run = run_plugin(tmp_path, f"@irtool.register_pass('mine')\ndef mine{definition}", "opt", "-mine")
+    assert run.returncode == 1
+    assert complaint in run.stderr
+
+
+def test_a_rule_is_not_blamed_for_operands_that_are_refined_later(tmp_path):
+    (tmp_path / "rule.py").write_text("import irtool\nirtool.rule('my.op')(lambda x: x.shape[:1])")
+    text = """
+    func.func private @inner(%x: tensor<*xf32>) {
+      %0 = "my.op"(%x) : (tensor<*xf32>) -> tensor<*xf32>
+      return
+    }
+    func.func @outer(%x: tensor<2x3xf32>) {
+      "tf.PartitionedCall"(%x) {f = @inner} : (tensor<2x3xf32>) -> ()
+      return
+    }"""
+    run = irtool_command("opt", "-tf-shape-inference", "--load", tmp_path / "rule.py", input=text)
+    assert (run.returncode, run.stderr) == (0, "")
+    assert "-> tensor<2xf32>" in run.stdout

@@ -111,3 +111,28 @@ def test_text_is_utf_8_in_any_locale(tmp_path):
     done = irtool_command("check", tmp_path / "bad.mlir", env={**os.environ, "PYTHONIOENCODING": "ascii"})
     assert (done.returncode, done.stderr) == (1, "")
     assert "é // ü" in done.stdout
+
+
+def test_closed_streams_cause_no_crash_and_do_not_mix():
+    run = irtool_command("opt", input=negation(), preexec_fn=lambda: os.close(1))
+    assert (run.returncode, run.stderr) == (1, "error: cannot write the output: Bad file descriptor\n")
+    run = irtool_command("opt", input="nonsense", preexec_fn=lambda: os.close(2))
+    assert (run.returncode, run.stdout) == (1, "")
+
+
+def test_repeated_errors_do_not_flood():
+    text = "".join(CONTRADICTION.replace("@main", f"@f{number}") for number in range(60))
+    errors = irtool_command("opt", "-refine-shapes", input=text).stderr
+    assert errors.count("error: ") == 50
+    assert errors.endswith("note: only the first 50 of 60 errors are shown\n")
+
+
+def test_a_name_cannot_start_a_line_of_its_own():
+    text = CONTRADICTION.replace("xf32>\n  return", 'xf32> loc("a\\0A::error::b")\n  return')
+    assert "for 'a\\n::error::b'" in irtool_command("opt", "-refine-shapes", input=text).stderr
+
+
+def test_check_does_not_wait_for_a_named_pipe_in_a_folder(tmp_path):
+    os.mkfifo(tmp_path / "pipe.mlir")
+    (tmp_path / "model.mlir").write_text(negation())
+    assert irtool_command("check", tmp_path).stdout == "checked 1 file: ok\n"
