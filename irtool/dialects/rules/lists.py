@@ -117,7 +117,8 @@ def stack(handle: Tensor, element_shape: Tensor, *, num_elements: int) -> Shape:
 
 @rule("TensorListGather")
 def gather(handle: Tensor, indices: Tensor, element_shape: Tensor) -> Shape:
-    require(equal(element_count(handle.shape), 1), "The handle must be of one list")
+    for size in handle.shape or ():
+        require(equal(size, 1), "The handle must be of one list")
     return contents_of(handle).stacked(element_shape, element_count(indices.shape))
 
 

@@ -98,7 +98,8 @@ def microfrontend(
     frame_stride: int,
 ) -> Dims:
     """The window is given in milliseconds."""
-    frames = _frame_count(audio.dims(1)[0], window_size * sample_rate // 1000, window_step * sample_rate // 1000)
+    (samples,), step = audio.dims(1), window_step * sample_rate // 1000
+    frames = _frame_count(samples, window_size * sample_rate // 1000, step) if step > 0 else UNKNOWN
     kept = ceil_div(frames, frame_stride) if frame_stride > 0 else UNKNOWN
     return kept, num_channels * (left_context + 1 + right_context)
 
