@@ -80,7 +80,7 @@ VALID = f"""
     Qr [2,5,3] -> [2,5,3] [2,3,3]
     Qr [5,3] full_matrices=True -> [5,5] [5,3]
     Svd [2,3,4] -> [2,3] [2,3,3] [2,4,3]
-    Svd [2,3,4] compute_uv=False -> [2,3] [] []
+    Svd [2,3,4] compute_uv=False -> [2,3] * *
     MatrixTriangularSolve [4,1,3,3] [5,3,2] -> [4,5,3,2]
     MatrixSolveLs [5,3] [5,2] [] -> [3,2]
     RandomUniform =[2,?] -> [2,?]

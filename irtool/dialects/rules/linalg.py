@@ -20,8 +20,8 @@ rule("""
     BatchMatrixTriangularSolve BatchSelfAdjointEig BatchSelfAdjointEigV2 BatchSvd
 """)(unknown)
 
-NOT_COMPUTED = ()
-"""The shape of a factor that the attributes did not ask for."""
+NOT_COMPUTED = None
+"""A factor that the attributes did not ask for. Kernels give a scalar, but TensorFlow declares an empty vector."""
 
 
 def _matrices(tensor: Tensor) -> tuple[Shape, Dim, Dim]:

@@ -56,7 +56,7 @@ func.func @windows(%image: tensor<1x8x8x1xf32>, %volume: tensor<1x?x4x4x1xf32>, 
   return %0#1, %1, %2 : !longs, !any, !any
 }
 
-// CHECK-LABEL: @factor_not_computed({{.*}}) -> tensor<f32>
+// CHECK-LABEL: @factor_not_computed({{.*}}) -> tensor<*xf32>
 func.func @factor_not_computed(%x: tensor<4x4xf32>) -> !any {
   %0:2 = "tf.SelfAdjointEigV2"(%x) {compute_v = false} : (tensor<4x4xf32>) -> (!any, !any)
   return %0#1 : !any
