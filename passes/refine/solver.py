@@ -38,6 +38,11 @@ def _placeholder(frame: Frame, op: ir.Operation) -> None:
     for result in op.results:
         if result in frame.solver.given:
             frame.facts[result] = frame.solver.given[result]
+        elif op.name == "tf.PlaceholderWithDefault" and "tf.entry_function" in frame.function.attributes:
+            # What is fed to an exported function has become an argument, so this gives its default.
+            default = frame.read(op.operands)[0].shape
+            if default is not None and frame.facts[result].shape is None:
+                frame.facts[result] = frame.facts[result]._replace(shape=default)
 
 
 _HANDLERS: dict[str, Handler] = {
