@@ -1,8 +1,8 @@
 """The state of one round of solving, and the loop that runs each op's step."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache, cached_property, partial
 
 from irtool import ir
 
@@ -55,6 +55,16 @@ class Solver:
                 match isinstance(attributes, ir.DictAttr) and attributes.get("tf._output_shapes"):
                     case ir.ArrayAttr(items=[ir.ShapeAttr(shape=shape)]):
                         self.known[argument] = Known(None, None, None, "", shape)
+
+    @cached_property
+    def assigned(self) -> dict[Hashable, list[ir.Value]]:
+        """For each variable, the values assigned directly through any of its handles."""
+        found: dict[Hashable, list[ir.Value]] = {}
+        for op in self.agenda.ops:
+            if op.name == "tf.VarHandleOp":
+                writes = [user for user in op.results[0].users if user.name == "tf.AssignVariableOp"]
+                found.setdefault(variable_of(op), []).extend(write.operands[1] for write in writes)
+        return found
 
     def settle(self, function: ir.Operation) -> Task[None]:
         """Visit the waiting ops of a function until there are none."""
@@ -168,6 +178,12 @@ def _try_alone(
     given = dict(zip(copy.body.arguments, arguments, strict=False))
     steps = {name: step for name, step in steps.items() if name != "tf._XlaHostComputeMlir"}  # It would nest.
     return solve(module, steps, given).result_types(copy)
+
+
+def variable_of(handle: ir.Operation) -> Hashable:
+    """What the handles of one variable have in common. One with no name is alone."""
+    name = handle.attributes.get("shared_name")
+    return (handle.attributes.get("container"), name) if isinstance(name, ir.StringAttr) and name.value else handle
 
 
 def _returns_exact_types(op: ir.Operation) -> bool:

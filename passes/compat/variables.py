@@ -2,24 +2,29 @@
 
 from irtool import ir
 
-from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
-from .solver import Solver
+from .combining import can_be_refined, merged, same_dtype, shape, subtypes, with_shape, with_subtypes
+from .solver import Solver, variable_of
+
+_ASSIGN, _READ = "tf.AssignVariableOp", "tf.ReadVariableOp"
 
 
 def variable_handle(solver: Solver, op: ir.Operation) -> None:
-    """A variable that is only read and assigned is guessed to keep one shape."""
+    """A variable that is only read and assigned is guessed to keep one shape, through every handle of its name."""
     (handle,) = op.results
     if not can_be_refined(handle.type):
         return
-    if any(user.name not in ("tf.AssignVariableOp", "tf.ReadVariableOp") for user in handle.users):
+    if any(user.name not in (_ASSIGN, _READ) for user in handle.users):
         return
-    contents = [user.results[0] if user.results else user.operands[1] for user in reversed(handle.users)]
+    # A read before any assignment sees what was there, about which the assignments say nothing.
+    telling = (_READ,) if handle.users and handle.users[0].name == _READ else (_ASSIGN, _READ)
+    users = [user for user in reversed(handle.users) if user.name in telling]
+    contents = [user.results[0] if user.results else user.operands[1] for user in users]
     type = handle.type
     for value in contents:
         type = merged(type, with_subtypes(type, (value.type,)))
         solver.watch(value, op)
     if held := subtypes(type):
-        assigned = [user.operands[1] for user in handle.users if not user.results]
+        assigned = [value for value in solver.assigned[variable_of(op)] if same_dtype(value.type, held[0])]
         solver.merge(handle, with_subtypes(type, (solver.guesses.make(handle, held[0], assigned),)))
 
 
