@@ -34,6 +34,8 @@ def widen(frame: Frame, carried: Sequence[ir.Value], head: Tensors, trip: Outcom
             if widened != before:
                 frame.loop_heads[value] = enter_loop(frame, [value], (widened,))[0]
                 is_stable = False
+                # An early trip can know less than the last, as of a list that is still empty. Then a rank comes back.
+                frame.solver.needs_another_round |= widened.shape is None and before.shape is not None
     return is_stable
 
 

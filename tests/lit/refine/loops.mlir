@@ -124,3 +124,26 @@ func.func @learned_after_the_loop(%go: !flag, %x: tensor<2x3xf32>, %w: tensor<5x
   %m = "tf.MatMul"(%w, %r) : (tensor<5x8xf32>, !any) -> !any
   return %m : !any
 }
+
+// On the first trip the list is empty, and says nothing of the rank of what is read from it.
+// CHECK-LABEL: @rank_known_only_from_later_trips
+func.func @rank_known_only_from_later_trips(%go: i1, %n: tensor<i32>, %x: tensor<?x?xf32>) -> !any {
+  %first = "tf.Identity"(%x) : (tensor<?x?xf32>) -> !any
+  cf.br ^outer(%first : !any)
+^outer(%carried: !any):
+  cf.cond_br %go, ^start, ^done
+^start:
+  %array, %flow = "tf.TensorArrayV3"(%n) {element_shape = #tf_type.shape<*>, dtype = f32} : (tensor<i32>) -> (tensor<*x!tf_type.resource>, !any)
+  cf.br ^inner(%flow : !any)
+^inner(%state: !any):
+  cf.cond_br %go, ^write, ^read
+^write:
+  %next = "tf.TensorArrayWriteV3"(%array, %n, %x, %state) : (tensor<*x!tf_type.resource>, tensor<i32>, tensor<?x?xf32>, !any) -> !any
+  cf.br ^inner(%next : !any)
+^read:
+  // CHECK: "tf.TensorArrayConcatV3"{{.*}} -> (tensor<?x?xf32>,
+  %joined, %lengths = "tf.TensorArrayConcatV3"(%array, %state) : (tensor<*x!tf_type.resource>, !any) -> (!any, tensor<*xi64>)
+  cf.br ^outer(%joined : !any)
+^done:
+  return %carried : !any
+}
