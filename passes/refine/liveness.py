@@ -9,7 +9,18 @@ from irtool import ir
 from irtool.dialects.signatures import find_signature
 
 from ..engine.callees import CallGraph
-from .structure import BRANCHES, CONTROL_FLOW, LOOPS, Arm, arms_of, blocks_of, exits_of, yielded
+from .structure import (
+    BRANCHES,
+    CONTROL_FLOW,
+    LOOPS,
+    WRAPPERS,
+    Arm,
+    arms_of,
+    blocks_of,
+    exits_of,
+    forwarded_from,
+    yielded,
+)
 
 Item = ir.Operation | ir.Value
 
@@ -48,6 +59,10 @@ class Liveness:
     def _for_op(self, op: ir.Operation) -> Sequence[Item]:
         if op.name == "tf_executor.graph":
             return yielded(op.regions[0])[len(op.results) :]
+        if op.name == "tf_executor.island":  # To wait for an op is not to need its results.
+            return [*op.operands, *_effects(op.regions[0]), *_defined_by(op)]
+        if op.name in WRAPPERS:
+            return [*op.operands, *[effect for region in op.regions for effect in _effects(region)]]
         if op.name not in CONTROL_FLOW:
             return [*op.operands, *_run_by(op.regions)] if op.regions else op.operands
         arms = arms_of(self._call_graph, op)
@@ -64,8 +79,8 @@ class Liveness:
                 return ()
             sites = [parent] if parent.name in CONTROL_FLOW else self._sites.get(parent, [])
             return [passed for site in sites for passed in _passed_at(site, index)]
-        if owner.name == "tf_executor.graph":
-            return owner, yielded(owner.regions[0])[index]
+        if inner := forwarded_from(value):
+            return owner, inner
         if owner.name not in CONTROL_FLOW:
             return (owner,)
         arms = arms_of(self._call_graph, owner)
@@ -87,6 +102,12 @@ def _passed_at(site: ir.Operation, index: int) -> list[ir.Value]:
     """What is needed at a call, a branch or a loop for its arms to have this argument."""
     start = index + (site.name in BRANCHES)
     return (site.results if site.name in LOOPS else site.operands)[start : start + 1]
+
+
+def _defined_by(island: ir.Operation) -> list[ir.Operation]:
+    """The ops of an island whose results it yields."""
+    owners = [value.owner for value in yielded(island.regions[0])]
+    return [owner for owner in owners if isinstance(owner, ir.Operation) and owner.parent is island]
 
 
 def _run_by(regions: Sequence[ir.Region]) -> list[ir.Operation]:

@@ -89,7 +89,7 @@ class Retyper:
     def _admit(self, value: ir.Value, arriving: Iterable[ir.Value]) -> None:
         """A branch's or a loop's type must fit all that arrives, taken or not. A back edge's must be its sink's."""
         owner = value.owner
-        if isinstance(owner, ir.Operation) and owner.name in _CHOICES and value in self._changed:
+        if isinstance(owner, ir.Operation) and owner.name in _CHOICES:
             stated = tensor_of(value.type)
             misfits = [other for source in arriving if not fits(other := tensor_of(source.type), stated)]
             if misfits:

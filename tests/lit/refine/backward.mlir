@@ -104,3 +104,19 @@ func.func @pruned_with_a_loop_value(%go: tensor<i1>, %x: tensor<?x?xf32>, %w: te
   }) {is_stateless = true} : (tensor<?x?xf32>, !any) -> (!any, !any)
   return %r#0 : !any
 }
+
+// Waiting for the call does not need its result, so the product is pruned.
+// CHECK-LABEL: @pruned_behind_a_control_edge({{.*}}) -> tensor<?x?xf32>
+func.func @pruned_behind_a_control_edge(%x: tensor<?x?xf32>, %w: tensor<9x5xf32>) -> !any {
+  %r = tf_executor.graph {
+    %t, %c0 = tf_executor.island wraps "tf.Tanh"(%x) : (tensor<?x?xf32>) -> !any
+    %m, %c1 = tf_executor.island wraps "tf.MatMul"(%x, %w) : (tensor<?x?xf32>, tensor<9x5xf32>) -> !any
+    %unused, %c2 = tf_executor.island wraps "tf.PartitionedCall"(%m) {f = @hands_back} : (!any) -> !any
+    tf_executor.fetch %t, %c2 : !any, !tf_executor.control
+  }
+  return %r : !any
+}
+
+func.func private @hands_back(%x: !any) -> !any {
+  return %x : !any
+}

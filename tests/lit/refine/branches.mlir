@@ -86,3 +86,16 @@ func.func @blocks(%p: i1, %a: tensor<2x4xf32>, %b: tensor<3x4xf32>) -> !any {
 ^join(%j: !any):
   return %j : !any
 }
+
+// The arm that is never taken turns out not to fit the declared result, which must then give way.
+// CHECK-LABEL: @dead_arm_of_another_rank({{.*}}) -> tensor<*xf32>
+func.func @dead_arm_of_another_rank(%a: tensor<2xf32>, %b: tensor<2x1xf32>) -> tensor<2xf32> {
+  %p = "tf.Const"() {value = dense<true> : tensor<i1>} : () -> tensor<i1>
+  %r = "tf.IfRegion"(%p) ({
+    "tf.Yield"(%a) : (tensor<2xf32>) -> ()
+  }, {
+    %t = "tf.Tanh"(%b) : (tensor<2x1xf32>) -> !any
+    "tf.Yield"(%t) : (!any) -> ()
+  }) {is_stateless = true} : (tensor<i1>) -> tensor<2xf32>
+  return %r : tensor<2xf32>
+}
