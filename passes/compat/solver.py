@@ -1,7 +1,7 @@
 """The state of one round of solving, and the loop that runs each op's step."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, partial
 
 from irtool import ir
@@ -10,6 +10,7 @@ from ..engine.callees import CallGraph
 from ..engine.casts import accepts_refined_operand
 from ..engine.tasks import Task, run_tasks
 from .agenda import Agenda
+from .assignments import Assignments
 from .combining import can_be_cast, merged, replaced
 from .eras import ERAS
 from .guesses import Guesses
@@ -57,14 +58,8 @@ class Solver:
                         self.known[argument] = Known(None, None, None, "", shape)
 
     @cached_property
-    def assigned(self) -> dict[Hashable, list[ir.Value]]:
-        """For each variable, the values assigned directly through any of its handles."""
-        found: dict[Hashable, list[ir.Value]] = {}
-        for op in self.agenda.ops:
-            if op.name == "tf.VarHandleOp":
-                writes = [user for user in op.results[0].users if user.name == "tf.AssignVariableOp"]
-                found.setdefault(variable_of(op), []).extend(write.operands[1] for write in writes)
-        return found
+    def assignments(self) -> Assignments:
+        return Assignments(self.call_graph.functions, self.declared)
 
     def settle(self, function: ir.Operation) -> Task[None]:
         """Visit the waiting ops of a function until there are none."""
@@ -178,12 +173,6 @@ def _try_alone(
     given = dict(zip(copy.body.arguments, arguments, strict=False))
     steps = {name: step for name, step in steps.items() if name != "tf._XlaHostComputeMlir"}  # It would nest.
     return solve(module, steps, given).result_types(copy)
-
-
-def variable_of(handle: ir.Operation) -> Hashable:
-    """What the handles of one variable have in common. One with no name is alone."""
-    name = handle.attributes.get("shared_name")
-    return (handle.attributes.get("container"), name) if isinstance(name, ir.StringAttr) and name.value else handle
 
 
 def _returns_exact_types(op: ir.Operation) -> bool:

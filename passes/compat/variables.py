@@ -2,21 +2,18 @@
 
 from irtool import ir
 
+from .assignments import ASSIGN, READ, escapes
 from .combining import can_be_refined, merged, same_dtype, shape, subtypes, with_shape, with_subtypes
-from .solver import Solver, variable_of
-
-_ASSIGN, _READ = "tf.AssignVariableOp", "tf.ReadVariableOp"
+from .solver import Solver
 
 
 def variable_handle(solver: Solver, op: ir.Operation) -> None:
     """A variable that is only read and assigned is guessed to keep one shape, through every handle of its name."""
     (handle,) = op.results
-    if not can_be_refined(handle.type):
-        return
-    if any(user.name not in (_ASSIGN, _READ) for user in handle.users):
+    if not can_be_refined(handle.type) or escapes(handle):
         return
     # A read before any assignment sees what was there, about which the assignments say nothing.
-    telling = (_READ,) if handle.users and handle.users[0].name == _READ else (_ASSIGN, _READ)
+    telling = (READ,) if handle.users and handle.users[0].name == READ else (ASSIGN, READ)
     users = [user for user in reversed(handle.users) if user.name in telling]
     contents = [user.results[0] if user.results else user.operands[1] for user in users]
     type = handle.type
@@ -24,7 +21,7 @@ def variable_handle(solver: Solver, op: ir.Operation) -> None:
         type = merged(type, with_subtypes(type, (value.type,)))
         solver.watch(value, op)
     if held := subtypes(type):
-        assigned = [value for value in solver.assigned[variable_of(op)] if same_dtype(value.type, held[0])]
+        assigned = [value for value in solver.assignments.to(op) if same_dtype(value.type, held[0])]
         solver.merge(handle, with_subtypes(type, (solver.guesses.make(handle, held[0], assigned),)))
 
 
@@ -38,7 +35,7 @@ def restore(solver: Solver, op: ir.Operation) -> None:
         user = pending.pop()
         if user.name in ("tf.Cast", "tf.Identity"):
             pending += user.results[0].users[::-1]
-        elif user.name == "tf.AssignVariableOp":
+        elif user.name == ASSIGN:
             solver.watch(user.operands[0], op)
             if held := subtypes(user.operands[0].type):
                 solver.retype(result, with_shape(result.type, shape(held[0])))

@@ -78,7 +78,7 @@ def run_loop(frame: Frame, op: ir.Operation) -> Task[None]:
             failed.update([op, *exits_of(body)])
         entry = declared(op.results) if op in failed else entry
         returned = trip._replace(results=trip.results or declared(op.results))
-        if not widen(frame, op.results, head, returned, serial) or fails:
+        if not widen(frame, op.results, head, returned, serial, is_alone=is_outermost) or fails:
             frame.unsettled_since = frame.unsettled_since or frame.mark()
         if not is_outermost or not frame.unsettled_since:
             break

@@ -12,6 +12,7 @@ from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
 from ..engine.casts import accepts_refined_operand, cast_for_users, make_cast
 from ..engine.tasks import Worklist
 from .regions import edges
+from .strict_ops import STRICT_OPS, accepted_types
 from .structure import BRANCHES, LOOPS, WRAPPERS, forwarded_from, forwarded_to, returns
 
 _CASTS = ("tf.Cast", "tensor.cast")
@@ -58,7 +59,7 @@ class Retyper:
         for function in self.call_graph.functions:
             _update_signature(function, failed)
         users = self._affected_ops()
-        self._mend({user: needs for user in users if (needs := self._needs(user, user in failed))})
+        self._mend({user: needs for user in users if (needs := self._needs(user, user in failed, facts))})
         for call in [user for user in users if user.name in _EXACT_CALLS]:
             self._match_results(call)
         return any(value.type is not before for value, before in self._changed.items())
@@ -69,7 +70,8 @@ class Retyper:
         ops += [op for op in self.call_graph.holder if op.name in _EXACT_CALLS]
         ops += [exit for function in self.call_graph.functions for exit in returns(function)]
         owners = [value.owner for value in self._changed]
-        ops += [owner for owner in owners if isinstance(owner, ir.Operation) and owner.name.startswith("arith.")]
+        producers = [owner for owner in owners if isinstance(owner, ir.Operation)]
+        ops += [op for op in producers if op.name in STRICT_OPS or op.name.startswith("arith.")]
         regions = dict.fromkeys(owner.region for owner in owners if isinstance(owner, ir.Block))
         ops += [block.last for region in regions if region for block in region.blocks if block.last]
         return dict.fromkeys(ops)
@@ -98,7 +100,7 @@ class Retyper:
             for source in arriving:
                 self._set(value, source.type)
 
-    def _needs(self, user: ir.Operation, has_failed: bool) -> Sequence[ir.Type]:
+    def _needs(self, user: ir.Operation, has_failed: bool, facts: Mapping[ir.Value, Tensor]) -> Sequence[ir.Type]:
         """The types that the operands of `user` must have, or nothing if any will do."""
         parent = user.parent
         if user.name in _EXACT_CALLS and (callee := self._callee(user)):
@@ -110,6 +112,8 @@ class Retyper:
             return [*(operand.type for operand in user.operands[: len(user.operands) - len(targets)]), *targets]
         if user.name.startswith("arith.") and user.results:
             return [type_of(tensor_of(user.results[0].type), operand.type) for operand in user.operands]
+        if user.name in STRICT_OPS and not has_failed:
+            return accepted_types(user, facts)
         is_understood = user.name not in _YIELDS or (parent is not None and parent.name in WRAPPERS | BRANCHES | LOOPS)
         if user.name.startswith("tf_executor.") or (accepts_refined_operand(user) and is_understood and not has_failed):
             return ()

@@ -25,8 +25,13 @@ def enter_loop(frame: Frame, carried: Sequence[ir.Value], entry: Tensors) -> Ten
     )
 
 
-def widen(frame: Frame, carried: Sequence[ir.Value], head: Tensors, trip: Outcome, serial: int) -> bool:
-    """Say whether `head` holds after a trip, and note what does not. Symbols since `serial` are the trip's own."""
+def widen(
+    frame: Frame, carried: Sequence[ir.Value], head: Tensors, trip: Outcome, serial: int, *, is_alone: bool = False
+) -> bool:
+    """Say whether `head` holds after a trip, and note what does not. Symbols since `serial` are the trip's own.
+
+    A loop `is_alone` if no other loop's state is still a guess.
+    """
     is_stable = True
     with agreement_within(frame, trip) as agree:
         for value, before, after in zip(carried, head, trip.results, strict=False):
@@ -34,8 +39,10 @@ def widen(frame: Frame, carried: Sequence[ir.Value], head: Tensors, trip: Outcom
             if widened != before:
                 frame.loop_heads[value] = enter_loop(frame, [value], (widened,))[0]
                 is_stable = False
-                # An early trip can know less than the last, as of a list that is still empty. Then a rank comes back.
-                frame.solver.needs_another_round |= widened.shape is None and before.shape is not None
+                # An early trip can know less than the last, as of a list that is still empty. A rank lost that way
+                # comes back in the next round, as does the content of a list that was filled from such a list.
+                lost_rank = widened.shape is None and before.shape is not None
+                frame.solver.needs_another_round |= lost_rank or (not is_alone and widened.handle != before.handle)
     return is_stable
 
 

@@ -147,3 +147,27 @@ func.func @rank_known_only_from_later_trips(%go: i1, %n: tensor<i32>, %x: tensor
 ^done:
   return %carried : !any
 }
+
+// The second list is filled from the first, which says less while it is still empty.
+// CHECK-LABEL: @list_filled_from_a_list({{.*}}) -> tensor<3x3xf32>
+func.func @list_filled_from_a_list(%go: i1, %n: tensor<i32>, %x: tensor<3x3xf32>) -> !any {
+  %array, %flow = "tf.TensorArrayV3"(%n) {element_shape = #tf_type.shape<?x3>, dtype = f32} : (tensor<i32>) -> (tensor<*x!tf_type.resource>, !any)
+  cf.br ^first(%flow : !any)
+^first(%state: !any):
+  cf.cond_br %go, ^write, ^between
+^write:
+  %next = "tf.TensorArrayWriteV3"(%array, %n, %x, %state) : (tensor<*x!tf_type.resource>, tensor<i32>, tensor<3x3xf32>, !any) -> !any
+  cf.br ^first(%next : !any)
+^between:
+  %item = "tf.TensorArrayReadV3"(%array, %n, %state) : (tensor<*x!tf_type.resource>, tensor<i32>, !any) -> !any
+  %copy, %start = "tf.TensorArrayV3"(%n) {element_shape = #tf_type.shape<*>, dtype = f32} : (tensor<i32>) -> (tensor<*x!tf_type.resource>, !any)
+  cf.br ^second(%start : !any)
+^second(%copied: !any):
+  cf.cond_br %go, ^copy, ^done
+^copy:
+  %more = "tf.TensorArrayWriteV3"(%copy, %n, %item, %copied) : (tensor<*x!tf_type.resource>, tensor<i32>, !any, !any) -> !any
+  cf.br ^second(%more : !any)
+^done:
+  %r = "tf.TensorArrayReadV3"(%copy, %n, %copied) : (tensor<*x!tf_type.resource>, tensor<i32>, !any) -> !any
+  return %r : !any
+}

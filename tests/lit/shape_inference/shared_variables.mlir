@@ -21,3 +21,27 @@ func.func @read_first(%a: tensor<2x3xf32>) -> !any {
   "tf.AssignVariableOp"(%w, %a) : (!handle, tensor<2x3xf32>) -> ()
   return %r : !any
 }
+
+// CHECK-LABEL: @maybe_also_an_argument({{.*}}) -> tensor<2x?xf32>
+func.func @maybe_also_an_argument(%a: tensor<2x3xf32>, %b: tensor<2x5xf32>, %given: tensor<*x!tf_type.resource>) -> !any {
+  %own = "tf.VarHandleOp"() {container = "", shared_name = "x"} : () -> !handle
+  "tf.AssignVariableOp"(%own, %a) : (!handle, tensor<2x3xf32>) -> ()
+  "tf.AssignVariableOp"(%given, %b) : (tensor<*x!tf_type.resource>, tensor<2x5xf32>) -> ()
+  %r = "tf.ReadVariableOp"(%own) : (!handle) -> !any
+  return %r : !any
+}
+
+// CHECK-LABEL: @assigned_in_a_callee({{.*}}) -> tensor<?x5xf32>
+func.func @assigned_in_a_callee(%a: tensor<4x5xf32>, %b: tensor<7x5xf32>) -> !any {
+  %own = "tf.VarHandleOp"() {container = "", shared_name = "y"} : () -> !handle
+  %lent = "tf.VarHandleOp"() {container = "", shared_name = "y"} : () -> !handle
+  "tf.AssignVariableOp"(%own, %a) : (!handle, tensor<4x5xf32>) -> ()
+  "tf.StatefulPartitionedCall"(%lent, %b) {f = @assigns} : (!handle, tensor<7x5xf32>) -> ()
+  %r = "tf.ReadVariableOp"(%own) : (!handle) -> !any
+  return %r : !any
+}
+
+func.func private @assigns(%variable: !handle, %value: !any) {
+  "tf.AssignVariableOp"(%variable, %value) : (!handle, !any) -> ()
+  return
+}
