@@ -12,6 +12,8 @@ from irtool.syntax.op_forms import NAMES_TODAY, is_registered, op_form
 from irtool.syntax.parser import ReadError, Token
 from irtool.syntax.scopes import MAX_REGION_DEPTH, Scope
 
+_LINE_PARTS = ("results", "island", "controls", "name", "operands", "location")
+
 
 class Argument(NamedTuple):
     name: Token
@@ -33,15 +35,14 @@ class OpBuilder(LocationBuilder):
 
     # Statements
 
-    def op_line(self, _: object, line: Token, later_location: str | None) -> None:
-        match = line.match
-        results, island, controls, name, operands, _, location = match.groups()
-        position = match.start("name") - 1
-        op = self._generic(name, operands.split(", ") if operands else (), line.value, position)
-        op.location = location or later_location
-        if island:
-            op = self._wrap(op, line.value[-1].results, controls.split(", ") if controls else (), match.start())
-        self._add(op, results and results.split(", "), match.start())
+    def op_lines(self, _: object, lines: Token, last_location: str | None) -> None:
+        for line, tail in lines.value:
+            results, island, controls, name, operands, location = line.group(*_LINE_PARTS)
+            op = self._generic(name, operands.split(", ") if operands else (), tail, line.start("name") - 1)
+            op.location = location or (last_location if line is lines.match else None)
+            if island:
+                op = self._wrap(op, tail[-1].results, controls.split(", ") if controls else (), line.start())
+            self._add(op, results and results.split(", "), line.start())
 
     def statement(self, results: Token | None, op: ir.Operation, location: str | None) -> None:
         op.location = location

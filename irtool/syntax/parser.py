@@ -15,6 +15,10 @@ from irtool.syntax.tables import SPANS, Rule, tables
 
 # Refuses endless opening brackets early. The limits on regions and on attributes keep valid input well below it.
 _MAX_STACK = 20_000
+_MAX_LINES = 256
+
+Line = tuple[re.Match[str], Any]
+"""An op on one line, and what its span was parsed to."""
 
 
 class Token:
@@ -94,12 +98,26 @@ class Parser:
                             break
                     else:
                         terminal = match.lastgroup or ""
+                if terminal == "OP_LINE":
+                    match, value = self._lines_from(match, value)
                 self.position = position
                 feed(Token(terminal, match, value))
                 end = match.end()
             return feed(_END, True), end
         except UnexpectedToken:
             raise ReadError(*syntax_error(text, end, position, stop, self._tables.expected(stack))) from None
+
+    def _lines_from(self, match: re.Match[str], tail: Any) -> tuple[re.Match[str], list[Line]]:
+        """The last of a run of op lines, and all of them. They make one token, since most of a model is such runs."""
+        lines = [(match, tail)]
+        matcher, text, stop, start = match.re.match, match.string, match.endpos, SPANS["OP_LINE"]
+        known = self._spans[start]
+        for _ in range(_MAX_LINES):
+            line = matcher(text, match.end("gap"), stop)
+            if not line or not (tail := known.get(line["span"]) or self._span(start, line)):
+                break
+            lines.append((match := line, tail))
+        return match, lines
 
     def _span(self, start: str, match: re.Match[str]) -> Any:
         """The value of a span, or None when its text is not a whole `start`."""
@@ -115,21 +133,19 @@ class Parser:
     def _callback(self, rule: Rule) -> Callable[[list[Any]], Any]:
         if rule.method in _LIST_METHODS:
             return _LIST_METHODS[rule.method]
-        pick = _picker(rule)
-        if rule.method is None:
-            return pick
-        method = getattr(self, rule.method)
-        if len(rule.parts) == 1:
-            return lambda children: method(pick(children))
-        return lambda children: method(*pick(children) or ())
+        return _applying(getattr(self, rule.method) if rule.method else None, rule.parts)
 
 
-def _picker(rule: Rule) -> Callable[[list[Any]], Any]:
-    """Gives a rule's only named part, or None, or a tuple of several."""
-    if not rule.parts:
-        return lambda _: None
-    pick = itemgetter(*[-1 if index is None else index for index in rule.parts])
-    return (lambda children: pick([*children, None])) if None in rule.parts else pick
+def _applying(method: Callable[..., Any] | None, parts: list[int | None]) -> Callable[[list[Any]], Any]:
+    """Calls `method` with a rule's named parts. Without one, gives the only part, or None, or a tuple of several."""
+    if not parts:
+        return (lambda _: method()) if method else (lambda _: None)
+    pick = itemgetter(*[-1 if index is None else index for index in parts])
+    if method is None:
+        return (lambda children: pick([*children, None])) if None in parts else pick
+    if len(parts) == 1:
+        return lambda children: method(pick([*children, None]))
+    return lambda children: method(*pick([*children, None]))
 
 
 def _append(children: list[Any]) -> Any:

@@ -61,6 +61,8 @@ def _island(op: ir.Operation, _: Symbols) -> None:
     block, terminator = single_block(op, 0, "tf_executor.yield")
     if block.arguments:
         raise invalid(op, "expects body without any arguments")
+    if terminator.results or terminator.regions:
+        expect_terminator(terminator)
     yielded = terminator.operands
     if len(yielded) != len(results) - 1:
         raise invalid(terminator, f"has {len(yielded)} operand, but island returns {len(results) - 1}")

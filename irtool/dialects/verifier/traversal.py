@@ -53,22 +53,22 @@ def _visit_block(block: ir.Block, visible: set[ir.Value], symbols: Symbols, domi
     defined = block.arguments[:]
     visible.update(defined)
     op, island, outside = block.first, None, 0
-    while op:
+    while op is not None:
         if not visible.issuperset(op.operands):
             raise _misplaced_use(op, visible)
         if op.successors:
             _check_successors(op)
-        if check := _check_for(op.name):
-            check(op, symbols)
-        if op.regions:
-            if op.name == "tf_executor.island":  # A model is mostly islands, so this loop steps into them itself.
-                island, outside, op = op, len(defined), op.regions[0].blocks[0].first
-                continue
-            yield _visit_regions(op, visible, symbols)
-        elif island and not op.next:
+        if island is not None and op.next is None:  # Its yield, which was checked with it.
             visible.difference_update(defined[outside:])
             del defined[outside:]
             op, island = island, None
+        elif check := _check_for(op.name):
+            check(op, symbols)
+            if op.name == "tf_executor.island":  # A model is mostly islands, so this loop steps into them itself.
+                island, outside, op = op, len(defined), op.regions[0].blocks[0].first
+                continue
+        if op.regions and op.name != "tf_executor.island":
+            yield _visit_regions(op, visible, symbols)
         visible.update(op.results)
         defined += op.results
         op = op.next
