@@ -48,8 +48,8 @@ READ_PARTIAL_SHAPES = ops("""
     StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2 StatelessRandomUniformInt StatelessRandomUniformIntV2
     StatelessRandomUniformV2 StatelessTruncatedNormal StatelessTruncatedNormalV2 StridedSliceGrad TensorListConcatV2
     TensorListFromTensor TensorListGather TensorListGetItem TensorListReserve TensorListScatter TensorListScatterV2
-    TensorListSplit TensorListStack Tile TruncatedNormal XlaDynamicSlice XlaRngBitGenerator
-""")
+    TensorListSplit TensorListStack Tile TruncatedNormal XlaDynamicSlice XlaRngBitGenerator _NcclBroadcastRecv
+""") | {name for name in rule.index.ops() if "Mkl" in name and ("Backprop" in name or "AvgPool" in name)}
 """The other shape functions see an operand's value only when all of it is known."""
 
 REPORT_ERRORS = ops("XlaConvV2 XlaGather XlaReduceWindow XlaSelectAndScatter")

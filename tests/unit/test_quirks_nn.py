@@ -35,6 +35,8 @@ QUIRKS = f"""
     SparseMatrixZeros [?] type="f32" -> *
     RaggedGather [4] [9,2] [5] -> [?] [?,2]
     RaggedTensorToTensor =-1 [9] [] [4] row_partition_types=["ROW_SPLITS"] -> [?,?]
+    XlaRecv shape=[6,?] -> *
+    XlaRecv shape=[6,3] -> [6,3]
     Substr [2,6] * [] -> *
 """
 

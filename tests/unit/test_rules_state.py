@@ -56,6 +56,7 @@ VALID = f"""
     {ROWS} TensorListGather $0 [] =-1 -> [1,2]
     {ROWS} TensorListGather $0 [3] =-1 -> [3,2]
     {ROWS} TensorListConcat $0 -> [10] [5]
+    TensorListFromTensor [6,3,1] =-1 ; TensorListConcatV2 $0 =[-1] [0] -> [18] [6]
     {ROWS} TensorListResize $0 =8 ; TensorListStack $0 =-1 -> [8,2]
     {ROWS} TensorListPushBack $0 [3] ; TensorListGetItem $0 [] =-1 -> [?]
     {ROWS} TensorListPopBack $0 =-1 ; TensorListLength $0 -> =4

@@ -7,7 +7,7 @@ from irtool.dialects.registry import quirk
 from irtool.dialects.rules import collective, sparse_core, tpu, xla, xla_windows
 from irtool.dialects.rules.common import Operand, unknown
 from irtool.dialects.rules.operands import rank_only
-from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
+from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, concat, subshape
 
 quirk("""
     ConfigureDistributedTPU DTensorReduceScatter InfeedDequeueTuple ReadVariableXlaSplitND SetStaticDimensionBounds
@@ -20,6 +20,16 @@ quirk("XlaReduce XlaVariadicReduce")(ranks_only(xla.reduce))
 quirk("XlaSparseDenseMatmulWithCsrInput XlaSparseDenseMatmulWithStaticBufferSize")(
     needing_ranks(sparse_core.activations, 4)
 )
+
+
+@quirk("TPUDummyInput XlaCustomCall XlaRecv")
+def static_shape(*operands: Operand, shape: Shape) -> Shape:
+    return all_known(shape)
+
+
+@quirk("XlaSpmdShardToFullShape")
+def static_full_shape(tensor: Tensor, *, full_shape: Shape) -> Shape:
+    return all_known(full_shape)
 
 
 @quirk("CollectiveGatherV2 CollectiveReduceScatterV2")

@@ -16,6 +16,8 @@ _SIZE_OPERANDS = {
 }
 """For the gradients whose shape function reads only a vector of sizes: its position, and its length."""
 
+_OWN_SHAPE_FUNCTIONS = ("Conv2D", "Conv3D", "Quantized")
+
 
 def _from_sizes(position: int, rank: int) -> Callable[..., list[Shape]]:
     def gradient(*operands: Tensor, result_dtypes: list[str]) -> list[Shape]:
@@ -27,5 +29,5 @@ def _from_sizes(position: int, rank: int) -> Callable[..., list[Shape]]:
 for _op, _name, _own in rewritten_ops():
     if _name in _SIZE_OPERANDS:
         quirk(_op)(_from_sizes(*_SIZE_OPERANDS[_name]))
-    elif _name != "Conv3D" and not _name.startswith("Quantized") and (_quirk := like_plain_op(quirk, _name, _own)):
+    elif not _name.startswith(_OWN_SHAPE_FUNCTIONS) and (_quirk := like_plain_op(quirk, _name, _own)):
         quirk(_op)(_quirk)

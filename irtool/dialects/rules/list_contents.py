@@ -97,8 +97,8 @@ class Contents(NamedTuple):
         if self.has_gaps and (has_gap_sizes or size != blank_size):
             size = UNKNOWN
         # The kernel does not look at the list when the reader gives all the other sizes.
-        rest = all_known(_rest(wanted).as_shape()) or rows.common_shape(_rest(wanted), self.length)
-        return concat((self.length * size,), rest)
+        rest = all_known(_rest(wanted).as_shape())
+        return concat((self.length * size,), rows.common_shape(_rest(wanted), self.length) if rest is None else rest)
 
     def _takes_shape_from_items(self, wanted: Tensor) -> bool:
         """Whether a size is sure to be left open, so that a read fails unless a written item settles it."""
