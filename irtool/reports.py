@@ -15,6 +15,7 @@ class Row(NamedTuple):
     """One value. For an argument, `op` is None and `node` is its name. `position` is an offset into the source.
 
     `label` is what to call it: its node, with the port if there are several, or else its name in the source.
+    `short_shape` is for people: a size that ends in `'` stands for a much longer one, and holds unless a symbol is 0.
     """
 
     function: str
@@ -27,6 +28,7 @@ class Row(NamedTuple):
     type: str
     dtype: str
     shape: SpelledShape
+    short_shape: SpelledShape
     status: Status
     value: ir.Value
 

@@ -1,7 +1,6 @@
 """`irtool shapes`: every value's shape, as a table or as JSON."""
 
 import json
-import re
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,12 +8,9 @@ from fnmatch import fnmatchcase
 
 from irtool import ir
 from irtool.cli import options, streams
-from irtool.cli.tables import HEADER, aligned, cells, counted, one_line
+from irtool.cli.tables import HEADER, aligned, cells, counted, format_shape, one_line
 from irtool.reports import FunctionShapes, Row
 from irtool.shape_report import shapes_of
-
-# What Reshape's -1 gives beside a size that may be 0. It would fill the table of a transformer.
-_UNLESS_EMPTY = re.compile(r"max\((?:([a-zA-Z_]\w*), 1 - [\w *]+|1 - [\w *]+, ([a-zA-Z_]\w*))\)")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -68,19 +64,17 @@ def _as_json(function: FunctionShapes) -> dict[str, object]:
 
 
 def _table(function: FunctionShapes) -> Iterator[str]:
-    results = [("", row.label, f"result {row.port}", *cells(row)[3:]) for row in function.results]
+    rows = [_short_cells(row) for row in function.arguments + function.values]
+    rows += [("", row.label, f"result {row.port}", *_short_cells(row)[3:]) for row in function.results]
     yield one_line(f"@{function.name}")
-    rows = [*map(cells, function.arguments + function.values), *results]
-    abbreviations: dict[str, str] = {}
-
-    def abbreviated(match: re.Match[str]) -> str:
-        name = match[1] or match[2]
-        primes = 1 + sum(short.rstrip("'") == name for short in abbreviations.values())
-        return abbreviations.setdefault(match[0], name + "'" * primes)
-
-    yield from aligned([HEADER, *[(*row[:-1], _UNLESS_EMPTY.sub(abbreviated, row[-1])) for row in rows]], indent="  ")
-    yield from (f"  where {short} = {whole}\n" for whole, short in abbreviations.items())
+    yield from aligned([HEADER, *rows], indent="  ")
+    if any("'" in row[-1] for row in rows):
+        yield "  A size with ' holds unless a symbol is 0; --json gives the exact one.\n"
     yield "\n"
+
+
+def _short_cells(row: Row) -> tuple[str, ...]:
+    return *cells(row)[:-1], format_shape(row.short_shape)
 
 
 def _summary(functions: list[FunctionShapes]) -> str:

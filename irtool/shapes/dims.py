@@ -124,6 +124,15 @@ def substitute(dim: Dim, replacement: Callable[[Symbol], Dim]) -> Dim:
     return _rebuild(dim, replacement, as_size)
 
 
+def unless_empty(dim: Dim) -> Dim:
+    """`dim` wherever none of its symbols is 0, simplified for that case."""
+    try:
+        shifted = _rebuild(dim, lambda symbol: of_atom(symbol) + 1, plain)
+        return _rebuild(shifted, lambda symbol: of_atom(symbol) - 1, plain)
+    except ShapeError:  # A broadcast that only empty tensors survive.
+        return dim
+
+
 def brief(dim: Dim) -> str:
     """A size as messages show it."""
     return str(dim) if isinstance(dim, int) else "?"

@@ -288,14 +288,14 @@ def _quotient(dividend: Dim, divisor: Dim) -> Dim:
     if divisor < 0:
         return -dividend // -divisor
     terms = terms_of(dividend)
-    if isinstance(dividend, Expr) and all(coefficient < 0 for monomial, coefficient in terms if monomial):
-        return -((divisor - 1 - dividend) // divisor)
     whole = polynomial((monomial, c // divisor) for monomial, c in terms if not monomial or c % divisor == 0)
     rest = dividend - whole * divisor
     return whole + (_irreducible_quotient(rest, divisor) if isinstance(rest, Expr) else rest // divisor)
 
 
 def _irreducible_quotient(dividend: Expr, divisor: int) -> Dim:
+    if all(coefficient < 0 for monomial, coefficient in dividend.terms if monomial):
+        return -((divisor - 1 - dividend) // divisor)
     common = gcd(divisor, *[coefficient for monomial, coefficient in dividend.terms if monomial])
     if common > 1:
         return dividend // common // (divisor // common)

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from functools import reduce
+from functools import cache, reduce
+from typing import NamedTuple
 
 from irtool import ir
 from irtool.dialects.conversion import type_of
 from irtool.dialects.rules.variables import content
 from irtool.reports import FunctionShapes, Row, ShapeReport, SpelledShape, Status
 from irtool.shapes import Dim, Element, Expr, Tensor, Unknown
+from irtool.shapes.dims import unless_empty
 from irtool.shapes.lattice import join
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.spelling import spell
@@ -19,6 +21,16 @@ from . import Solution, refine
 from .frame import Origin
 from .inputs import Input, argument_names, inputs_of_function, is_reserved
 from .structure import WRAPPERS, forwarded_from, returns
+
+_PLAIN_WEIGHT = 2  # An expression with no more symbols and functions than this is short enough as it is.
+
+
+class _Description(NamedTuple):
+    type: str
+    dtype: str
+    shape: SpelledShape
+    short_shape: SpelledShape
+    status: Status
 
 
 def report_shapes(module: ir.Module, inputs: Sequence[str]) -> ShapeReport:
@@ -45,7 +57,8 @@ class Reporter:
             symbol.name for value in self.inputs for symbol in symbols_in(content(solution.facts[value]).shape)
         }
         self._serials: dict[str, int] = {}
-        self._described: dict[tuple[Tensor, ir.Type], tuple[str, str, SpelledShape, Status]] = {}
+        self._described: dict[tuple[Tensor, ir.Type], _Description] = {}
+        self._spelled = cache(self._spell)
         self._argument_names: dict[ir.Operation, list[list[str]]] = {}
 
     def report(self) -> ShapeReport:
@@ -69,8 +82,8 @@ class Reporter:
 
     def _result(self, port: int, returned: Sequence[ir.Value], function: str) -> Row:
         values = [self._definition(value) for value in returned]
-        type, _, shape, status = self._describe(reduce(join, map(self.solution.facts.__getitem__, values)), values[0])
-        return self.row(values[0], function)._replace(port=port, type=type, shape=shape, status=status)
+        fact = reduce(join, map(self.solution.facts.__getitem__, values))
+        return self.row(values[0], function)._replace(port=port, **self._describe(fact, values[0])._asdict())
 
     def _definition(self, value: ir.Value) -> ir.Value:
         """The value that this one only hands on."""
@@ -103,17 +116,29 @@ class Reporter:
             self._argument_names[function] = argument_names(function)
         return self._argument_names[function][index][0]
 
-    def _describe(self, fact: Tensor, value: ir.Value) -> tuple[str, str, SpelledShape, Status]:
+    def _describe(self, fact: Tensor, value: ir.Value) -> _Description:
         described = self._described.get((fact, value.type))
         if described is None:
             type = type_of(fact, value.type)
             dtype = (type.element if isinstance(type, ir.TensorType) else type).text.replace("!tf_type.", "")
-            shape = None if fact.shape is None else tuple(map(self._spell, fact.shape))
-            described = self._described[fact, value.type] = type.text, dtype, shape, self._status(fact)
+            shape, short = (
+                None if fact.shape is None else tuple([self._spelled(size)[form] for size in fact.shape])
+                for form in (0, 1)
+            )
+            described = _Description(type.text, dtype, shape, short, self._status(fact))
+            self._described[fact, value.type] = described
         return described
 
-    def _spell(self, size: Dim) -> int | str | None:
-        return spell(size, self.name) if isinstance(size, Expr) else size if isinstance(size, int) else None
+    def _spell(self, size: Dim) -> tuple[int | str | None, int | str | None]:
+        """The exact text, and the one for people. Allowing for empty tensors can make Reshape's -1 fill a screen."""
+        if not isinstance(size, Expr):
+            return (size, size) if isinstance(size, int) else (None, None)
+        exact = spell(size, self.name)
+        usual = unless_empty(size) if size.weight > _PLAIN_WEIGHT else size
+        if isinstance(usual, Unknown) or (isinstance(usual, Expr) and 2 * usual.weight > size.weight):
+            return exact, exact
+        short = spell(usual, self.name)
+        return exact, f"({short})'" if " " in short else f"{short}'"
 
     def _status(self, fact: Tensor) -> Status:
         if fact.dtype in ("resource", "variant"):

@@ -21,7 +21,7 @@ from irtool.shapes import (
     plain,
     same,
 )
-from irtool.shapes.dims import collecting_equalities, substitute, total
+from irtool.shapes.dims import collecting_equalities, substitute, total, unless_empty
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.lattice import forget_newer, join, meet
 from irtool.shapes.polynomial import MAX_EXPRESSION_ATOMS, bounds, new_symbol, next_serial
@@ -78,10 +78,14 @@ def test_expressions_bounds_and_comparisons_hold(seed):
         if UNKNOWN in (size, other):
             continue
         code = compile(text(size), "size", "eval")
+        usual = unless_empty(size)
+        usual_code = code if usual is UNKNOWN else compile(text(usual), "size", "eval")
         low, high = bounds(size)
         is_at_most, is_equal = less_equal(size, other), equal(size, other)
         for index, value in values.items():
             assert eval(code, {"broadcast": real_broadcast}, POINTS[index]) == value, text(size)
+            if all(POINTS[index].values()):
+                assert eval(usual_code, {"broadcast": real_broadcast}, POINTS[index]) == value, text(size)
             assert low <= value <= high, text(size)
             if index in others:
                 assert is_at_most in (None, value <= others[index]), (text(size), text(other))
@@ -105,6 +109,8 @@ def test_expressions_bounds_and_comparisons_hold(seed):
         (broadcast_dims(a, minimum(a, 1)), "a"),
         (4 * a // (4 * b), "a // b"),
         (-(-a // 3), "(a + 2) // 3"),
+        (a + (4 - a % 4) % 4, "4 * ((a + 3) // 4)"),
+        (unless_empty(maximum(16 * a, 1 - a) // maximum(a, 1)), "16"),
         (minimum(16, a + maximum(0, 16 - a)), "16"),
         (total([minimum(a, 1), maximum(a - 1, 0)]), "a"),
     ],

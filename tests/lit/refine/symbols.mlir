@@ -44,6 +44,6 @@ func.func @main(%x: !any {tf._user_specified_name = "x"}, %y: !any {tf._user_spe
   %found = "tf.Where"(%x) : (!any) -> tensor<*xi64>
   %picked = "tf.GatherNd"(%x, %found) : (!any, tensor<*xi64>) -> !any
   %found_too = "tf.Where"(%sum) : (!any) -> tensor<*xi64>
-  // CHECK: where h' = max(1 - n, h)
+  // CHECK: A size with ' holds unless a symbol is 0
   return
 }
