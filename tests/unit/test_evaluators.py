@@ -176,3 +176,9 @@ def test_a_gradient_is_summed_back_to_its_operand_whichever_sizes_are_one():
     _, axes = run("BroadcastGradientArgs", [vector(batch, length, 8), vector(batch, 1, 8)], ["i32", "i32"])
     (summed,) = run("Sum", [Tensor((batch, length, 8), "f32"), axes], ["f32"], keep_dims=True)
     assert summed.shape == (batch, 1, 8)
+
+
+def test_the_number_of_gradient_axes_is_unknown_beside_a_size_that_may_be_one():
+    batch = new_symbol()
+    results = run("BroadcastGradientArgs", [vector(batch, 17, 32), vector(batch, 17, 1)], ["i32", "i32"])
+    assert [result.shape for result in results] == [(UNKNOWN,), (UNKNOWN,)]

@@ -5,7 +5,6 @@ from irtool.shapes import (
     UNKNOWN,
     Dim,
     Dims,
-    Expr,
     Handle,
     Shape,
     Tensor,
@@ -13,7 +12,6 @@ from irtool.shapes import (
     broadcast,
     equal,
     maximum,
-    minimum,
     plain,
     total,
 )
@@ -21,8 +19,6 @@ from irtool.shapes import (
 # How many axes a gradient sums over depends on which sizes are 1, so the axes are often no value that can be tracked.
 # They carry instead the two shapes that they lead between: the broadcast one, and the operand's at the same rank.
 GRADIENT_AXES = "gradient axes"
-
-_ONE_FLAG_WEIGHT = 5  # The atoms in what `_is_one` gives for a symbol.
 
 
 @rule("BroadcastArgs")
@@ -39,7 +35,7 @@ def broadcast_gradient_args(s0: Tensor, s1: Tensor) -> list[Tensor]:
     whole = Tensor(tuple(map(plain, broadcast(x, y) or ())))
     return [
         Tensor(
-            (_count(summed_axes(own, other)),), handle=Handle((), GRADIENT_AXES, (whole, Tensor(_padded(own, other))))
+            (total(summed_axes(own, other)),), handle=Handle((), GRADIENT_AXES, (whole, Tensor(_padded(own, other))))
         )
         for own, other in ((x, y), (y, x))
     ]
@@ -56,12 +52,6 @@ def summed_axes(own: Dims, other: Dims) -> Dims:
     matches = {equal(a, b) for a, b in zip(own, other, strict=True)} if len(own) == len(other) else {False}
     differ = 1 if False in matches else UNKNOWN if None in matches else 0
     return tuple(differ * _is_one(size) for size in map(as_size, _padded(own, other)))
-
-
-def _count(flags: Dims) -> Dim:
-    """It stays an expression only while that is short enough to read."""
-    count = total(flags)
-    return UNKNOWN if isinstance(count, Expr) and count.weight > _ONE_FLAG_WEIGHT else count
 
 
 def reduced_for_gradient(shape: Dims, axes: Tensor) -> Shape:
@@ -82,5 +72,6 @@ def _padded(own: Dims, other: Dims) -> Dims:
 
 
 def _is_one(size: Dim) -> Dim:
+    """No expression would be right: the kernel lists a symbol that is 1, and Grappler's folding of it does not."""
     answer = equal(size, 1)
-    return minimum(size, 1 // maximum(size, 1)) if answer is None else int(answer)
+    return UNKNOWN if answer is None else int(answer)
