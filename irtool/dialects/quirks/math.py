@@ -68,8 +68,8 @@ def select_v2(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
 
 @quirk("AddN")
 def add_n(inputs: list[Tensor]) -> Tensor:
-    """The subtypes of variants are merged, and those that have none are passed over."""
-    held = zip(*[tensor.subtypes for tensor in inputs if tensor.subtypes], strict=True)
+    """The subtypes of variants are merged into those of the last, if it has any."""
+    held = zip(*[tensor.subtypes for tensor in inputs if tensor.subtypes and inputs[-1].subtypes], strict=True)
     subtypes = tuple(Tensor(merged(*parts), parts[0].dtype) for parts in held)
     return Tensor(merged(inputs), handle=Handle(subtypes) if subtypes else None)
 

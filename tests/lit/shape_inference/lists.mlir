@@ -55,3 +55,10 @@ func.func @element_shape_is_the_original(%shape: tensor<1xi32>, %n: !int, %x: te
   "tf.Mystery"(%2, %3) : (tensor<*xi32>, tensor<*xi64>) -> ()
   return
 }
+
+// CHECK-LABEL: @sums({{.*}}) -> (tensor<!tf_type.variant>, tensor<!tf_type.variant<tensor<?x6xf32>>>)
+func.func @sums(%typed: tensor<!tf_type.variant<tensor<?x6xf32>>>, %open: !list) -> (tensor<*x!tf_type.variant>, tensor<*x!tf_type.variant>) {
+  %0 = "tf.AddN"(%typed, %open) : (tensor<!tf_type.variant<tensor<?x6xf32>>>, !list) -> tensor<*x!tf_type.variant>
+  %1 = "tf.AddN"(%open, %typed) : (!list, tensor<!tf_type.variant<tensor<?x6xf32>>>) -> tensor<*x!tf_type.variant>
+  return %0, %1 : tensor<*x!tf_type.variant>, tensor<*x!tf_type.variant>
+}

@@ -116,3 +116,9 @@ func.func @corner_cases(%x: tensor<1x1xf32>, %limit: tensor<1xf32>, %indices: te
   %4 = "tf.MaxPool"(%image) {data_format = "NHWC", explicit_paddings = [], ksize = [1, 1, 1, 1], padding = "VALID", strides = [1, 1, 1, 2]} : (tensor<1x4x4x6xf32>) -> !any
   return %0#1, %1#2, %2#0, %3, %4 : !any, !longs, !longs, tensor<*x!tf_type.variant>, !any
 }
+
+// CHECK-LABEL: @einsum_of_one({{.*}}) -> tensor<?x3xf32>
+func.func @einsum_of_one(%a: tensor<?x3xf32>, %b: tensor<1x3xf32>) -> !any {
+  %0 = "tf.Einsum"(%a, %b) {equation = "ab,ab->ab"} : (tensor<?x3xf32>, tensor<1x3xf32>) -> !any
+  return %0 : !any
+}
