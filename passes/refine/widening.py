@@ -40,9 +40,10 @@ def widen(
                 frame.loop_heads[value] = enter_loop(frame, [value], (widened,))[0]
                 is_stable = False
                 # An early trip can know less than the last, as of a list that is still empty. A rank lost that way
-                # comes back in the next round, as does the content of a list that was filled from such a list.
+                # comes back in the next round, as does whatever this loop was handed by such a trip of another.
                 lost_rank = widened.shape is None and before.shape is not None
-                frame.solver.needs_another_round |= lost_rank or (not is_alone and widened.handle != before.handle)
+                lost_type = widened.shape != before.shape or widened.handle != before.handle
+                frame.solver.needs_another_round |= lost_rank or (lost_type and not is_alone)
     return is_stable
 
 

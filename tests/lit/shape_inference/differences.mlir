@@ -162,3 +162,11 @@ func.func @xla_call_module(%x: !rows) -> !any {
   %0 = "tf.XlaCallModule"(%x) {Sout = [#tf_type.shape<2x3>], module = "", version = 9} : (!rows) -> !any
   return %0 : !any
 }
+
+// CHECK-LABEL: @late_constant
+// CHECK: "tf.Mul"(%arg1, %0)
+func.func @late_constant(%x: tensor<1xf32>, %y: tensor<i32>) -> tensor<*xi32> {
+  %size = "tf.Size"(%x) : (tensor<1xf32>) -> tensor<*xi32>
+  %r = "tf.Mul"(%size, %y) : (tensor<*xi32>, tensor<i32>) -> tensor<*xi32>
+  return %r : tensor<*xi32>
+}
