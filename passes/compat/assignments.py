@@ -1,12 +1,16 @@
 """Which values can be assigned to a variable that a `tf.VarHandleOp` names."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 
 from irtool import ir
+from irtool.dialects.conversion import tensor_of
 
 from .combining import is_static, subtypes
+from .guesses import Witnesses
 
 ASSIGN, READ = "tf.AssignVariableOp", "tf.ReadVariableOp"
+_ANYWHERE = None
 
 
 def variable_of(handle: ir.Operation) -> Hashable:
@@ -19,8 +23,8 @@ class Assignments:
     """A handle from elsewhere, such as an argument, may be any variable, unless its `declared` type fixes a shape."""
 
     def __init__(self, functions: Iterable[ir.Operation], declared: Mapping[ir.Value, ir.Type]) -> None:
-        self._direct: dict[Hashable, list[ir.Value]] = {}
-        self._indirect: dict[ir.Operation, list[ir.Value]] = {}
+        # What is assigned, by dtype: to a variable, through other handles in a function, or through any other handle.
+        self._values: dict[tuple[Hashable, str], Witnesses] = defaultdict(Witnesses)
         self._homes: dict[Hashable, dict[ir.Operation, None]] = {}
         self._escaping: set[Hashable] = set()
         for function in functions:
@@ -31,15 +35,20 @@ class Assignments:
                         self._escaping.add(variable_of(op))
                 elif op.name == ASSIGN:
                     handle, value = op.operands
-                    if isinstance(handle.owner, ir.Operation) and handle.owner.name == "tf.VarHandleOp":
-                        self._direct.setdefault(variable_of(handle.owner), []).append(value)
-                    elif not any(map(is_static, subtypes(declared.get(handle, handle.type)))):
-                        self._indirect.setdefault(function, []).append(value)
+                    for place in _places(handle, declared.get(handle, handle.type), function):
+                        self._values[place, tensor_of(value.type).dtype].values.append(value)
 
-    def to(self, handle: ir.Operation) -> list[ir.Value]:
-        variable = variable_of(handle)
-        functions = self._indirect if variable in self._escaping else self._homes[variable]
-        return [*self._direct.get(variable, ()), *(each for f in functions for each in self._indirect.get(f, ()))]
+    def to(self, handle: ir.Operation, held: ir.Type) -> list[Witnesses]:
+        """Those with the dtype of `held`."""
+        variable, dtype = variable_of(handle), tensor_of(held).dtype
+        places = [variable, *([_ANYWHERE] if variable in self._escaping else self._homes[variable])]
+        return [self._values[place, dtype] for place in places if (place, dtype) in self._values]
+
+
+def _places(handle: ir.Value, type: ir.Type, function: ir.Operation) -> list[Hashable]:
+    if isinstance(handle.owner, ir.Operation) and handle.owner.name == "tf.VarHandleOp":
+        return [variable_of(handle.owner)]
+    return [] if any(map(is_static, subtypes(type))) else [function, _ANYWHERE]
 
 
 def escapes(handle: ir.Value) -> bool:

@@ -1,7 +1,7 @@
 """Types that TensorFlow takes on trust, such as a loop's keeping its shapes. We take them too, and then check."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cache, partial, reduce
 from typing import NamedTuple
 
 from irtool import ir
@@ -12,9 +12,20 @@ _ROUNDS = 4
 """After this many wrong rounds nothing more is guessed, which keeps the time linear."""
 
 
+class Witnesses:
+    """One or more values that can disprove a guess. Many guesses may share them, and they are still read once."""
+
+    def __init__(self, *values: ir.Value) -> None:
+        self.values = [*values]
+
+
+def _common_type(type_of: Callable[[ir.Value], ir.Type], witnesses: Witnesses) -> ir.Type:
+    return reduce(joined, map(type_of, witnesses.values))
+
+
 class _Guess(NamedTuple):
     type: ir.Type
-    witnesses: Sequence[ir.Value]
+    witnesses: Sequence[Witnesses]
     is_lenient: bool
 
 
@@ -27,20 +38,21 @@ class Guesses:
         self._made: dict[ir.Value, _Guess] = {}
         self._corrections: dict[ir.Value, ir.Type] = {}
         self._wrong_rounds = 0
+        self._as_declared = cache(partial(_common_type, lambda value: self.declared.get(value, value.type)))
 
-    def make(self, key: ir.Value, type: ir.Type, witnesses: Sequence[ir.Value], *, lenient: bool = False) -> ir.Type:
+    def make(self, key: ir.Value, type: ir.Type, witnesses: Sequence[Witnesses], *, lenient: bool = False) -> ir.Type:
         """As much of `type` as the `witnesses` may yet turn out to have or, if `lenient`, not to contradict."""
         if self._wrong_rounds == _ROUNDS:
-            return reduce(joined, [self.declared.get(witness, witness.type) for witness in witnesses], type)
+            return reduce(joined, map(self._as_declared, witnesses), type)
         type = joined(type, self._corrections.get(key, type))
         self._made[key] = _Guess(type, witnesses, lenient)
         return type
 
     def hold(self, final: Callable[[ir.Value], ir.Type]) -> bool:
         """Whether the witnesses bore out this round's guesses. If not, the round is undone, and the next is vaguer."""
-        wrong = {}
+        wrong, as_solved = {}, cache(partial(_common_type, final))
         for key, (type, witnesses, is_lenient) in self._made.items():
-            found = [each for each in map(final, witnesses) if not is_lenient or conflict(each, type)]
+            found = [each for each in map(as_solved, witnesses) if not is_lenient or conflict(each, type)]
             if (corrected := reduce(joined, found, type)) is not type:
                 wrong[key] = corrected
         if wrong:

@@ -12,6 +12,7 @@ from ..engine.tasks import Task
 from .calls import accepts_pushes, input_types, push, types_of
 from .combining import agreed_sizes, joined, merged, shape, subtypes, with_shape, with_subtypes
 from .regions import yielded
+from .guesses import Witnesses
 from .solver import Solver
 
 _TRIPS = 4
@@ -46,7 +47,8 @@ def _entering_types(
     if "shape_invariant" in op.attributes:
         return list(map(_invariant, types_of(op.operands), types_of(op.results), arguments))
     columns = zip(op.operands, op.results, *returns, strict=False)
-    return [solver.guesses.make(result, operand.type, returned) for operand, result, *returned in columns]
+    make = solver.guesses.make
+    return [make(result, operand.type, list(map(Witnesses, returned))) for operand, result, *returned in columns]
 
 
 def _kept_by(solver: Solver, body: ir.Operation, types: list[ir.Type]) -> list[ir.Type]:
@@ -79,7 +81,7 @@ def _refine_results(solver: Solver, op: ir.Operation, entering: Sequence[ir.Type
             solver.merge(result, type)
         return
     for operand, result, last in zip(op.operands, op.results, returned, strict=False):
-        last = solver.guesses.make(result, last, [operand], lenient=True)  # The loop may not run at all.
+        last = solver.guesses.make(result, last, [Witnesses(operand)], lenient=True)  # The loop may not run at all.
         if shape(merged(result.type, last)) == shape(last):
             offered = _filled(with_shape(result.type, shape(last)), last)
         else:

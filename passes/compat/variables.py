@@ -3,7 +3,7 @@
 from irtool import ir
 
 from .assignments import ASSIGN, READ, escapes
-from .combining import can_be_refined, merged, same_dtype, shape, subtypes, with_shape, with_subtypes
+from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
 from .solver import Solver
 
 
@@ -21,7 +21,7 @@ def variable_handle(solver: Solver, op: ir.Operation) -> None:
         type = merged(type, with_subtypes(type, (value.type,)))
         solver.watch(value, op)
     if held := subtypes(type):
-        assigned = [value for value in solver.assignments.to(op) if same_dtype(value.type, held[0])]
+        assigned = solver.assignments.to(op, held[0])
         solver.merge(handle, with_subtypes(type, (solver.guesses.make(handle, held[0], assigned),)))
 
 
