@@ -15,7 +15,7 @@ from irtool.syntax.tables import SPANS, Rule, tables
 
 # Refuses endless opening brackets early. The limits on regions and on attributes keep valid input well below it.
 _MAX_STACK = 20_000
-_MAX_LINES = 256
+_MAX_LINES = 256  # In one token, so that the matches of a long function are not all held at once.
 
 Line = tuple[re.Match[str], Any]
 """An op on one line, and what its span was parsed to."""

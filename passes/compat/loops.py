@@ -11,8 +11,8 @@ from irtool import ir
 from ..engine.tasks import Task
 from .calls import accepts_pushes, input_types, push, types_of
 from .combining import agreed_sizes, joined, merged, shape, subtypes, with_shape, with_subtypes
-from .regions import yielded
 from .guesses import Witnesses
+from .regions import yielded
 from .solver import Solver
 
 _TRIPS = 4

@@ -2,6 +2,8 @@
 
 from irtool.dialects.registry import full_name, rule
 
+_RULED = rule.index.ops()
+
 
 def ops(names: str) -> frozenset[str]:
     return frozenset(map(full_name, names.split()))
@@ -49,11 +51,11 @@ READ_PARTIAL_SHAPES = ops("""
     StatelessRandomUniformV2 StatelessTruncatedNormal StatelessTruncatedNormalV2 StridedSliceGrad TensorListConcatV2
     TensorListFromTensor TensorListGather TensorListGetItem TensorListReserve TensorListScatter TensorListScatterV2
     TensorListSplit TensorListStack Tile TruncatedNormal XlaDynamicSlice XlaRngBitGenerator _NcclBroadcastRecv
-""") | {name for name in rule.index.ops() if "Mkl" in name and ("Backprop" in name or "AvgPool" in name)}
+""") | {name for name in _RULED if "Mkl" in name and ("Backprop" in name or "AvgPool" in name)}
 """The other shape functions see an operand's value only when all of it is known."""
 
 REPORT_ERRORS = ops("XlaConvV2 XlaGather XlaReduceWindow XlaSelectAndScatter")
 """The other ops stay as they are, in silence, when their operands contradict each other."""
 
-ARITHMETIC = frozenset(name for name in rule.index.ops() if name.startswith("arith.")) - CONSTANTS
+ARITHMETIC = frozenset(name for name in _RULED if name.startswith("arith.")) - CONSTANTS
 """The elementwise `arith` ops, all of whose tensors must have one shape."""

@@ -11,6 +11,7 @@ from irtool.shapes.lattice import fits, join
 from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
 from ..engine.casts import accepts_refined_operand, cast_for_users, make_cast
 from ..engine.tasks import Worklist
+from .frame import Facts
 from .regions import edges
 from .strict_ops import STRICT_OPS, accepted_types
 from .structure import BRANCHES, LOOPS, WRAPPERS, forwarded_from, forwarded_to, returns
@@ -34,7 +35,7 @@ class Retyper:
 
     def write(
         self,
-        facts: Mapping[ir.Value, Tensor],
+        facts: Facts,
         sources: Mapping[ir.Value, Iterable[ir.Value]],
         failed: Collection[ir.Operation],
     ) -> bool:
@@ -100,7 +101,7 @@ class Retyper:
             for source in arriving:
                 self._set(value, source.type)
 
-    def _needs(self, user: ir.Operation, has_failed: bool, facts: Mapping[ir.Value, Tensor]) -> Sequence[ir.Type]:
+    def _needs(self, user: ir.Operation, has_failed: bool, facts: Facts) -> Sequence[ir.Type]:
         """The types that the operands of `user` must have, or nothing if any will do."""
         parent = user.parent
         if user.name in _EXACT_CALLS and (callee := self._callee(user)):

@@ -3,14 +3,15 @@
 That happens where more is known of a value at one use than its type may say, as for the argument of a shared callee.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from irtool import ir
 from irtool.dialects.conversion import tensor_of, type_of
 from irtool.dialects.rules.elementwise import BROADCASTING_OPS
-from irtool.shapes import UNKNOWN, Shape, Tensor
+from irtool.shapes import UNKNOWN, Shape
 
-Facts = Mapping[ir.Value, Tensor]
+from .frame import Facts
+
 Shapes = list[Shape]
 
 

@@ -2,10 +2,19 @@
 
 from collections.abc import Sequence
 
-from irtool.dialects.quirks.common import is_constant, is_static, needing_constants, needing_ranks, only_if, ranks_only
+from irtool.dialects.quirks.common import (
+    blur_results,
+    is_constant,
+    is_static,
+    needing_constants,
+    needing_ranks,
+    only_if,
+    ranks_only,
+)
 from irtool.dialects.registry import quirk
 from irtool.dialects.rules import collective, sparse_core, tpu, xla, xla_windows
 from irtool.dialects.rules.common import Operand, unknown
+from irtool.dialects.rules.handles import stated_shape
 from irtool.dialects.rules.operands import rank_only
 from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, concat, subshape
 
@@ -20,16 +29,8 @@ quirk("XlaReduce XlaVariadicReduce")(ranks_only(xla.reduce))
 quirk("XlaSparseDenseMatmulWithCsrInput XlaSparseDenseMatmulWithStaticBufferSize")(
     needing_ranks(sparse_core.activations, 4)
 )
-
-
-@quirk("TPUDummyInput XlaCustomCall XlaRecv")
-def static_shape(*operands: Operand, shape: Shape) -> Shape:
-    return all_known(shape)
-
-
-@quirk("XlaSpmdShardToFullShape")
-def static_full_shape(tensor: Tensor, *, full_shape: Shape) -> Shape:
-    return all_known(full_shape)
+quirk("TPUDummyInput XlaCustomCall XlaRecv")(blur_results(stated_shape, all_known))
+quirk("XlaSpmdShardToFullShape")(blur_results(xla.shard_to_full, all_known))
 
 
 @quirk("CollectiveGatherV2 CollectiveReduceScatterV2")

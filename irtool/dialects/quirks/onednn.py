@@ -17,6 +17,7 @@ _SIZE_OPERANDS = {
 """For the gradients whose shape function reads only a vector of sizes: its position, and its length."""
 
 _OWN_SHAPE_FUNCTIONS = ("Conv2D", "Conv3D", "Quantized")
+"""How the names start of the ops that do not share the plain op's quirk."""
 
 
 def _from_sizes(position: int, rank: int) -> Callable[..., list[Shape]]:

@@ -62,13 +62,14 @@ def _visit_block(block: ir.Block, visible: set[ir.Value], symbols: Symbols, domi
             visible.difference_update(defined[outside:])
             del defined[outside:]
             op, island = island, None
-        elif check := _check_for(op.name):
-            check(op, symbols)
+        else:
+            if check := _check_for(op.name):
+                check(op, symbols)
             if op.name == "tf_executor.island":  # A model is mostly islands, so this loop steps into them itself.
                 island, outside, op = op, len(defined), op.regions[0].blocks[0].first
                 continue
-        if op.regions and op.name != "tf_executor.island":
-            yield _visit_regions(op, visible, symbols)
+            if op.regions:
+                yield _visit_regions(op, visible, symbols)
         visible.update(op.results)
         defined += op.results
         op = op.next
