@@ -37,6 +37,7 @@ QUIRKS = f"""
     RaggedTensorToTensor =-1 [9] [] [4] row_partition_types=["ROW_SPLITS"] -> [?,?]
     XlaRecv shape=[6,?] -> *
     XlaRecv shape=[6,3] -> [6,3]
+    XlaSpmdShardToFullShape [1,1] full_shape=[?,2] -> *
     Substr [2,6] * [] -> *
 """
 

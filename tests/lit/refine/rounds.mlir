@@ -1,4 +1,5 @@
-// RUN: tf-opt %s -split-input-file -refine-shapes | FileCheck %s
+// RUN: tf-opt %s -split-input-file -refine-shapes -o %t && FileCheck %s < %t
+// RUN: tf-opt %t -split-input-file -refine-shapes | diff %t -
 
 // Each case needs a second round. They are split, or one would ask for it on behalf of all.
 

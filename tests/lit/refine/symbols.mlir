@@ -1,4 +1,5 @@
 // RUN: irtool shapes %s --input x=n,h,6 --input y=m,h,6 | FileCheck %s
+// RUN: irtool shapes %s --input x=n,h,6 --input y=m,h,6 --json | FileCheck %s --check-prefix=EXACT
 
 !any = tensor<*xf32>
 !ints = tensor<*xi32>
@@ -24,6 +25,7 @@ func.func @main(%x: !any {tf._user_specified_name = "x"}, %y: !any {tf._user_spe
   %batch = "tf.Slice"(%all, %begin, %one) : (!ints, tensor<1xi32>, tensor<1xi32>) -> !ints
   %target = "tf.ConcatV2"(%batch, %rest, %zero) : (!ints, tensor<2xi32>, tensor<i32>) -> !ints
   // CHECK: %unchanged{{.*}} [n, h', 6]
+  // EXACT: ["n", "max(1 - n, h)", 6]
   %unchanged = "tf.Reshape"(%x, %target) : (!any, !ints) -> !any
 
   %image = "tf.ExpandDims"(%x, %two) : (!any, tensor<i32>) -> !any

@@ -64,3 +64,11 @@ func.func @unknown_op(%a: tensor<2xf32>) -> !any {
   %1 = "tf.Mystery"(%0) : (!any) -> !any
   return %1 : !any
 }
+
+// CHECK-LABEL: @onednn({{.*}}) -> (tensor<2x?x3x5xf32>, tensor<2x8x8x?xf32>)
+func.func @onednn(%image: tensor<2x8x8x3xf32>, %filter: tensor<?x?x3x?xf32>, %open: tensor<2x?x3x5xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+  %sizes = "tf.Shape"(%open) : (tensor<2x?x3x5xf32>) -> tensor<4xi32>
+  %0 = "tf._MklNativeConv2DBackpropFilter"(%image, %sizes, %image) {T = f32, padding = "SAME", strides = [1, 1, 1, 1]} : (tensor<2x8x8x3xf32>, tensor<4xi32>, tensor<2x8x8x3xf32>) -> tensor<*xf32>
+  %1 = "tf._MklNativeConv2D"(%image, %filter) {T = f32, data_format = "NHWC", dilations = [1, 1, 1, 1], explicit_paddings = [], padding = "SAME", strides = [1, 1, 1, 1]} : (tensor<2x8x8x3xf32>, tensor<?x?x3x?xf32>) -> tensor<*xf32>
+  return %0, %1 : tensor<*xf32>, tensor<*xf32>
+}
