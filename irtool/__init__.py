@@ -28,15 +28,15 @@ TYPE_CHECKING = False  # Type checkers know this name; importing it from `typing
 
 if TYPE_CHECKING:
     from irtool.api import Module, load, parse, run_pass_pipeline
-    from irtool.dialects.registry import rule
     from irtool.ir import Diagnostic, Error
     from irtool.one_op import HandleOf, PartialValue, infer_shapes
+    from irtool.opdefs.users import rule
     from irtool.pass_registry import register_pass
     from irtool.shape_report import explain, shapes_of
 else:
     _HOMES = {
         "api": ("Module", "load", "parse", "run_pass_pipeline"),
-        "dialects.registry": ("rule",),
+        "opdefs.users": ("rule",),
         "ir": ("Diagnostic", "Error"),
         "one_op": ("HandleOf", "PartialValue", "infer_shapes"),
         "pass_registry": ("register_pass",),

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from irtool import ir
-from irtool.dialects.verifier import verify
 from irtool.pipeline import Step, check_edits, parse_pipeline, run_step, verify_after
 from irtool.syntax.printer import PrintOptions, print_module
 from irtool.syntax.reader import read
+from irtool.verifier import verify
 
 GRAPH_SUFFIXES = (".pb", ".pbtxt")
 
@@ -118,7 +118,7 @@ def open_module(source: ir.Source | str) -> Module:
     if isinstance(source, ir.Source):
         module = Module(read(source))
     else:
-        from irtool.graphdef import import_path
+        from irtool.formats.graphdef import import_path
 
         module = Module(import_path(source))
     verify(module)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from irtool import ir, plugins
-from irtool.dialects.verifier import verify
 from irtool.pass_registry import Pass, find_pass, suggestion
+from irtool.verifier import verify
 
 if TYPE_CHECKING:
     from inspect import Parameter

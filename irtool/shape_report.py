@@ -5,7 +5,7 @@ from typing import cast
 
 from irtool import api
 from irtool.pass_registry import passes_module
-from irtool.reports import Explanation, ShapeReport
+from irtool.reports.records import Explanation, ShapeReport
 
 
 @api.collector_paused()

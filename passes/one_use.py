@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from irtool import ir
-
-from .engine.callees import CallGraph
+from irtool.structure.call_graph import CallGraph
 
 # Each level of shared callees multiplies the copies, so they are counted before any is made.
 MAX_ADDED_OPS = 1_000_000

@@ -1,8 +1,7 @@
 """`-symbol-dce`: remove the private symbols that nothing public leads to."""
 
 from irtool import ir
-
-from .engine.callees import CallGraph
+from irtool.structure.call_graph import CallGraph
 
 # An op that we do not know may have a `sym_name` and still matter when nothing names it.
 _SYMBOLS = frozenset({"func.func", "builtin.module", "tf_saved_model.asset"})

@@ -1,4 +1,4 @@
-"""Write irtool/graphdef/schema.binpb, the descriptors of SavedModel and all that it holds, from TensorFlow."""
+"""Write irtool/formats/graphdef/schema.binpb, the descriptors of SavedModel and all that it holds, from TensorFlow."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 from tensorflow.core.protobuf import saved_model_pb2
 
-from irtool.graphdef.messages import SCHEMA_PATH
+from irtool.formats.graphdef.messages import SCHEMA_PATH
 
 
 def with_dependencies(file: FileDescriptor) -> list[FileDescriptor]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
-from irtool.dialects.signatures import SIGNATURES
+from irtool.dialects.tf.signatures import SIGNATURES
 
 TABLE = Path(__file__).parent.parent / "irtool/syntax/op_forms.tsv"
 HEADERS = [

@@ -4,15 +4,19 @@ import textwrap
 from collections import defaultdict
 from pathlib import Path
 
-from irtool.dialects.registry import evaluator, quirk, rule
-from irtool.dialects.rules.common import unknown
-from irtool.dialects.signatures import SIGNATURES, find_signature
-from irtool.pass_registry import passes_module
+from irtool.passes.compat.quirks import quirk
+
+from irtool.dialects.tf.rules.common import unknown
+from irtool.dialects.tf.signatures import SIGNATURES, find_signature
+from irtool.opdefs.interfaces import Branch, Call, Loop
+from irtool.opdefs.parts import evaluator, rule
+from irtool.opdefs.registry import definition_of
+from tools.index_rules import family_of
 
 PAGE = Path(__file__).absolute().parents[1] / "docs" / "ops.md"
 
 STATUSES = {
-    "Rule": "A shape rule gives the results' shapes. The ops are listed by their file in `irtool/dialects/rules/`",
+    "Rule": "A shape rule gives the results' shapes. The ops are listed by their file in `irtool/dialects/tf/rules/`",
     "Followed": "The passes follow it into the functions that it runs",
     "Unknowable": "Only a run decides the shapes, so the declared types stay",
     "No results": "There is nothing to infer, and the operands are not checked",
@@ -31,10 +35,10 @@ page. A mark after an op's name says more:
 
 
 def status_of(op: str) -> str:
-    solver, signature = passes_module("refine.solver"), find_signature(op)
-    if op in (*solver.BRANCHES, *solver.LOOPS, *passes_module("engine.callees").CALLEE_ATTRIBUTES):
+    signature = find_signature(op)
+    if isinstance(definition_of(op).interface, Branch | Call | Loop):
         return "Followed"
-    if rule.index.row(op):
+    if rule.find(op):
         return "Unknowable" if rule.find(op) is unknown else "Rule"
     return "No rule" if signature and signature.results else "No results"
 
@@ -42,7 +46,7 @@ def status_of(op: str) -> str:
 def listing(ops: list[str]) -> str:
     names = []
     for op in ops:
-        marks = "".join(mark for mark, registry in (("v", evaluator), ("q", quirk)) if registry.index.row(op))
+        marks = "".join(mark for mark, registry in (("v", evaluator), ("q", quirk)) if registry.find(op))
         names.append(f"`{op.removeprefix('tf.')}`" + f"({marks})" * bool(marks))
     return textwrap.fill(", ".join(names), width=120) + "\n"
 
@@ -53,7 +57,7 @@ def page_text() -> str:
     for op in SIGNATURES.ops():
         by_status[status_of(op)].append(op)
     for op in by_status["Rule"]:
-        by_family[rule.index.row(op) or ""].append(op)
+        by_family[family_of(op) or ""].append(op)
     rows = [f"| {status} | {len(ops):,} | {STATUSES[status]} |\n" for status, ops in by_status.items()]
     parts = [
         INTRODUCTION.format(count=len(SIGNATURES.ops())),

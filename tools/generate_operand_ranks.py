@@ -3,11 +3,13 @@
 from pathlib import Path
 from random import Random
 
-from irtool.dialects.operand_ranks import ANY, HIGHEST, OPERAND_RANKS
-from irtool.dialects.registry import rule
-from irtool.dialects.signatures import SIGNATURES, Signature
+from irtool.passes.compat.operand_ranks import ANY, HIGHEST, OPERAND_RANKS
+
+from irtool.dialects.tf.signatures import SIGNATURES
+from irtool.opdefs.signature import Signature
 from tools.differential.samples import signature_of
 from tools.differential.search import Search
+from tools.index_rules import family_of
 from tools.worker import Worker
 
 FAMILIES = """
@@ -33,7 +35,7 @@ def main() -> None:
     for name in SIGNATURES.ops():
         op = name.removeprefix("tf.")
         signature = signature_of(op)
-        if rule.index.row(name) in FAMILIES.split() and signature.results and has_fixed_ranks(signature):
+        if family_of(name) in FAMILIES.split() and signature.results and has_fixed_ranks(signature):
             accepted = Search(op, Random(op), worker).accepted_ranks()
             ports = list(map(spelled, accepted))
             if {*ports} - {ANY}:

@@ -1,4 +1,4 @@
-"""Write irtool/dialects/signatures.tsv from the op registry of the installed TensorFlow."""
+"""Write irtool/dialects/tf/signatures.tsv from the op registry of the installed TensorFlow."""
 
 import json
 import re
@@ -10,8 +10,8 @@ from tensorflow.core.framework import op_def_pb2
 from tensorflow.python.client import pywrap_tf_session
 from tensorflow.python.framework import op_def_registry
 
-from irtool.dialects.dtypes import DTYPES_BY_NUMBER
-from irtool.dialects.signatures import SIGNATURES
+from irtool.dialects.tf.signatures import SIGNATURES
+from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
 
 FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b", "type": "type", "shape": "shape"}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from irtool.dialects.dtypes import DTYPES_BY_NUMBER
+from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
 
 _NUMBERS = {dtype: number for number, dtype in DTYPES_BY_NUMBER.items()}
 

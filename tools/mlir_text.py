@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from irtool import ir
-from irtool.dialects.conversion import element_type
-from irtool.dialects.dtypes import DTYPES_BY_REF_NAME
 from irtool.one_op.values import as_dtype
+from irtool.opdefs.conversion import element_type
+from irtool.opdefs.dtypes import DTYPES_BY_REF_NAME
 
 MODULE_HEADER = "module attributes {tf.versions = {producer = 2474 : i32}} {"
 

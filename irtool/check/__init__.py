@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irtool import api, ir, plugins
 from irtool.check.requirements import Requirement, unresolved
 from irtool.check.signatures import Entry, changes, entries_of
-from irtool.reports import ShapeReport, UnusableInput
+from irtool.reports.records import ShapeReport, UnusableInput
 from irtool.shape_report import shapes_of
 
 

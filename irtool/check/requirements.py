@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from irtool import ir
-from irtool.reports import FunctionShapes, Row, ShapeReport
+from irtool.reports.records import FunctionShapes, Row, ShapeReport
 
 Requirement = Literal["ranked", "static"]
 

@@ -9,7 +9,7 @@ from textwrap import wrap
 from irtool import dot, ir
 from irtool.cli import options, streams
 from irtool.cli.tables import aligned, cells, counted, format_shape, one_line, op_label
-from irtool.reports import Cause, Row, Subject, Trace
+from irtool.reports.records import Cause, Row, Subject, Trace
 from irtool.shape_report import explain
 
 _STEPS_AT_EACH_END = 6

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from irtool import ir
 from irtool.cli import options, streams
 from irtool.cli.tables import HEADER, aligned, cells, counted, format_shape, one_line
-from irtool.reports import FunctionShapes, Row
+from irtool.reports.records import FunctionShapes, Row
 from irtool.shape_report import shapes_of
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from irtool import ir
-from irtool.reports import Row, SpelledShape
+from irtool.reports.records import Row, SpelledShape
 
 HEADER = ("Line", "Node", "Op", "Dtype", "Shape")
 

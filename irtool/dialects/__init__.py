@@ -1,1 +1,1 @@
-"""What ops mean: signatures, verifiers, shape rules and evaluators."""
+"""A folder for each dialect. Its `__init__` gives `DIALECT`; its other modules are imported when first needed."""

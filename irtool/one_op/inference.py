@@ -6,14 +6,15 @@ from numbers import Integral
 from typing import Any
 
 from irtool import ir
-from irtool.dialects.binding import MalformedOpError, Node, bind
-from irtool.dialects.consulted import error_context
-from irtool.dialects.conversion import static_shape
-from irtool.dialects.dtypes import DTYPES_BY_NUMBER
-from irtool.dialects.inference import checked_shape
-from irtool.dialects.registry import full_name, rule
-from irtool.dialects.signatures import Port, Signature, find_signature, port_lengths
+from irtool.dialects.tf.signatures import find_signature
 from irtool.one_op.values import SEQUENCES, as_attribute, as_tensor
+from irtool.opdefs.binding import MalformedOpError, Node, bind
+from irtool.opdefs.consulted import error_context
+from irtool.opdefs.conversion import static_shape
+from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
+from irtool.opdefs.inference import checked_shape
+from irtool.opdefs.parts import full_name, rule
+from irtool.opdefs.signature import Port, Signature, port_lengths
 from irtool.shapes import ShapeError, Tensor
 
 MAX_RESULTS = 1 << 20

@@ -5,7 +5,7 @@ from functools import lru_cache
 from operator import index
 from typing import Any
 
-from irtool.dialects.dtypes import DTYPES_BY_NUMBER
+from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
 from irtool.shapes import UNKNOWN, Dim, Handle, Shape, Tensor, tracked_count
 
 SEQUENCES = (tuple, list)

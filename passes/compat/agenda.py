@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 
 from irtool import ir
-
-from ..engine.tasks import Worklist
+from irtool.structure.tasks import Worklist
 
 _TERMINATORS = frozenset({"tf.Yield", "tf_device.return", "tf_executor.fetch", "tf_executor.yield"})
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 
 from irtool import ir
-from irtool.dialects.conversion import tensor_of
+from irtool.opdefs.conversion import tensor_of
 
 from .combining import is_static, subtypes
 from .guesses import Witnesses

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from irtool import ir
+from irtool.structure.tasks import Task
 
-from ..engine.tasks import Task
 from .calls import push, types_of
 from .regions import yielded
 from .solver import Solver

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import reduce
 
 from irtool import ir
+from irtool.structure.call_graph import CALLEE_ATTRIBUTES, call_arguments
+from irtool.structure.tasks import Task
 
-from ..engine.callees import CALLEE_ATTRIBUTES, call_arguments
-from ..engine.tasks import Task
 from .combining import joined
 from .known import NOTHING
 from .solver import Solver

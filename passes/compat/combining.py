@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from irtool import ir
-from irtool.dialects.conversion import dtype_of, shape_of
+from irtool.opdefs.conversion import dtype_of, shape_of
 from irtool.shapes.lattice import MAX_HANDLE_DEPTH, compatible
 
 _CACHED = 4096

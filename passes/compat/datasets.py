@@ -1,8 +1,8 @@
 """The functions of Map, TakeWhile and Reduce datasets. They take any state, an element, and what they capture."""
 
 from irtool import ir
+from irtool.structure.tasks import Task
 
-from ..engine.tasks import Task
 from .calls import has_one_user, push, types_of
 from .combining import can_be_refined, merged
 from .op_sets import ops

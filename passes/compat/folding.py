@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from math import prod
 
 from irtool import ir
-from irtool.dialects.conversion import constant_of, shape_of, tensor_of
-from irtool.dialects.inference import evaluate
-from irtool.dialects.registry import evaluator, rule
-from irtool.dialects.signatures import find_signature
+from irtool.dialects.tf.signatures import find_signature
+from irtool.opdefs.conversion import constant_of, shape_of, tensor_of
+from irtool.opdefs.inference import evaluate
+from irtool.opdefs.inferrer import Inferrer, Tensors
+from irtool.opdefs.parts import evaluator, rule
 from irtool.shapes import UNKNOWN, Element, Tensor, all_known, tracked_count
 from irtool.syntax.op_forms import is_registered
 
-from ..engine.inferrer import Inferrer, Tensors
 from .combining import is_static, shape, subtypes, with_shape
 from .known import Known
 from .op_sets import CONSTANTS, NEVER_FOLDED

@@ -3,8 +3,8 @@
 from functools import cached_property
 
 from irtool import ir
-from irtool.dialects.conversion import shape_of, tensor_of
 from irtool.interning import Interned
+from irtool.opdefs.conversion import shape_of, tensor_of
 from irtool.shapes import Dims, Element, Tensor, element_count
 
 from .combining import is_static

@@ -7,8 +7,8 @@ results say which sizes may change.
 from collections.abc import Sequence
 
 from irtool import ir
+from irtool.structure.tasks import Task
 
-from ..engine.tasks import Task
 from .calls import accepts_pushes, input_types, push, types_of
 from .combining import agreed_sizes, joined, merged, shape, subtypes, with_shape, with_subtypes
 from .guesses import Witnesses

@@ -1,8 +1,9 @@
 """Facts about how TensorFlow's dialect declares its ops, which decide how its pass treats them."""
 
-from irtool.dialects.registry import full_name, rule
+from irtool.dialects.tf.signatures import SIGNATURES
+from irtool.opdefs.parts import full_name, rule
 
-_RULED = rule.index.ops()
+_RULED = [*SIGNATURES.ops(), *rule.ops("arith")]
 
 
 def ops(names: str) -> frozenset[str]:

@@ -5,17 +5,18 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from irtool import ir
-from irtool.dialects.binding import MalformedOpError, RuleCrashError, bind
-from irtool.dialects.conversion import static_shape, type_of
-from irtool.dialects.operand_ranks import has_accepted_ranks
-from irtool.dialects.registry import quirk, rule
+from irtool.opdefs.binding import MalformedOpError, RuleCrashError, bind
+from irtool.opdefs.conversion import static_shape, type_of
+from irtool.opdefs.inferrer import Inferrer, Rule
+from irtool.opdefs.parts import rule
 
-from ..engine.inferrer import Inferrer, Rule
 from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
 from .commuting import new_order
 from .folding import Folder, fold_to_splat, splat_of
 from .known import Known, shown_to_rule
 from .op_sets import CASTS, CONSTANTS, NATIVE, PASS_THROUGH, READ_PARTIAL_SHAPES, REPORT_ERRORS, SAME_TYPE
+from .operand_ranks import has_accepted_ranks
+from .quirks import quirk
 from .tracing import traced_elements
 
 
@@ -29,7 +30,7 @@ class Outcome(NamedTuple):
 
 def choose_rule(name: str, attributes: Mapping[str, Any]) -> Rule | None:
     """A shape function fails when an attribute that it reads is omitted, unless it has a default of its own."""
-    found = quirk.find(name) or rule.find(name)
+    found = rule.users.get(name) or quirk.find(name) or rule.find(name)
     if found is None or name in NATIVE:
         return found
     binding = bind(name, found)

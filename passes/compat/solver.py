@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, partial
 
 from irtool import ir
+from irtool.structure.call_graph import CallGraph
+from irtool.structure.tasks import Task, run_tasks
 
-from ..engine.callees import CallGraph
 from ..engine.casts import accepts_refined_operand
-from ..engine.tasks import Task, run_tasks
 from .agenda import Agenda
 from .assignments import Assignments
 from .combining import can_be_cast, merged, replaced

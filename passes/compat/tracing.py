@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from irtool import ir
-from irtool.dialects.conversion import shape_of
+from irtool.opdefs.conversion import shape_of
 from irtool.shapes import UNKNOWN, Dim, Dims, Tensor
 from irtool.shapes.shape import MAX_RANK
 

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from irtool import ir
+from irtool.structure.tasks import Task
 
-from ..engine.tasks import Task
 from .calls import has_one_user, push, types_of
 from .combining import can_be_refined, with_shape
 from .solver import Solver
@@ -48,8 +48,8 @@ def _copy_constants(solver: Solver, op: ir.Operation, receive: ir.Operation, blo
 
 def embedded_host_compute(solver: Solver, op: ir.Operation) -> None:
     """The op holds its function as text, which is solved for these operands and left as it is."""
-    from irtool.dialects.verifier import verify
     from irtool.syntax.reader import read
+    from irtool.verifier import verify
 
     text = op.attributes.get("host_mlir_module")
     if not isinstance(text, ir.StringAttr) or not text.value or not any(map(can_be_refined, types_of(op.results))):

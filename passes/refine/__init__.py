@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from irtool import ir
+from irtool.opdefs.inferrer import Inferrer
 from irtool.shapes.lattice import join
+from irtool.structure.call_graph import CallGraph
 
-from ..engine.callees import CallGraph
-from ..engine.inferrer import Inferrer
 from .findings import collect_findings, report_finding
 from .frame import Facts, Frame, Runs
 from .inputs import given_inputs

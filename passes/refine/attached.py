@@ -1,11 +1,12 @@
 """Functions and regions that an op runs in a way of its own: a dataset's, or any that we know nothing about."""
 
 from irtool import ir
-from irtool.dialects.signatures import find_signature, port_lengths
+from irtool.dialects.tf.signatures import find_signature
+from irtool.opdefs.inferrer import Tensors
+from irtool.opdefs.signature import port_lengths
 from irtool.shapes.lattice import compatible
+from irtool.structure.tasks import Task
 
-from ..engine.inferrer import Tensors
-from ..engine.tasks import Task
 from .calls import call_function
 from .frame import Frame, Runs, declared
 from .regions import run_region

@@ -1,9 +1,9 @@
 """Ranks that flow from a use back to the definition. Sizes need no such help: they are symbols."""
 
 from irtool import ir
-from irtool.dialects.conversion import is_ref
-from irtool.dialects.registry import rule
-from irtool.dialects.rules.common import unchanged
+from irtool.dialects.tf.rules.common import unchanged
+from irtool.opdefs.conversion import is_ref
+from irtool.opdefs.parts import rule
 from irtool.shapes import unknown_dims
 
 from .frame import Frame, with_symbols

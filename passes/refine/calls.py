@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from irtool import ir
-from irtool.dialects.conversion import tensor_of
+from irtool.opdefs.conversion import tensor_of
+from irtool.opdefs.inferrer import Tensors
 from irtool.shapes import UNKNOWN, Dim, Expr, ShapeError, Tensor
 from irtool.shapes.dims import substitute
 from irtool.shapes.lattice import forget_newer, map_expressions
 from irtool.shapes.polynomial import Symbol, new_symbol, of_atom
+from irtool.structure.call_graph import CALLEE_ATTRIBUTES, call_arguments
+from irtool.structure.tasks import Task
 
-from ..engine.callees import CALLEE_ATTRIBUTES, call_arguments
-from ..engine.inferrer import Tensors
-from ..engine.tasks import Task
 from .backward import learn_rank
 from .frame import Frame, Outcome, Runs, declared
 from .functions import analyse_function

@@ -3,10 +3,10 @@
 from typing import Literal, NamedTuple
 
 from irtool import ir
-from irtool.dialects.consulted import consulted_values
-from irtool.dialects.registry import evaluator
-from irtool.dialects.rules.variables import content
-from irtool.reports import CauseKind
+from irtool.dialects.tf.rules.variables import content
+from irtool.opdefs.consulted import consulted_values
+from irtool.opdefs.parts import evaluator
+from irtool.reports.records import CauseKind
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN
 
 from .executor import back_edge

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import reduce
 
 from irtool import ir
+from irtool.opdefs.inferrer import Tensors
 from irtool.shapes import UNKNOWN, Tensor
 from irtool.shapes.lattice import compatible, fits, join
 from irtool.shapes.polynomial import next_serial
+from irtool.structure.tasks import Task
 
-from ..engine.inferrer import Tensors
-from ..engine.tasks import Task
 from .calls import call_function, define_results, link_arm
 from .frame import Frame, Outcome, Runs, contradiction, declared, with_symbols
 from .regions import known_scalar, run_region

@@ -7,8 +7,8 @@ from irtool import ir
 from irtool.shapes import UNKNOWN, Dim, Expr, Tensor
 from irtool.shapes.lattice import join, map_expressions
 from irtool.shapes.polynomial import next_serial
+from irtool.structure.tasks import Task
 
-from ..engine.tasks import Task
 from .frame import Frame, Outcome, Runs, declared
 from .regions import known_scalar
 from .structure import inputs_of, wrapped_values

@@ -7,10 +7,10 @@ from functools import reduce
 from operator import or_
 
 from irtool import ir
-from irtool.reports import Cause, Explanation, Row, Subject, Trace
+from irtool.reports.records import Cause, Explanation, Row, Subject, Trace
+from irtool.structure.tasks import Worklist
 from irtool.syntax.written_names import written_name
 
-from ..engine.tasks import Worklist
 from .causes import Investigator, Question, Root
 from .frame import Origin
 from .report import Reporter, solve_or_raise, symbols_in

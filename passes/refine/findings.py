@@ -1,7 +1,7 @@
 """Turning the contradictions that frames met into diagnostics."""
 
 from irtool import ir
-from irtool.dialects.consulted import error_context
+from irtool.opdefs.consulted import error_context
 from irtool.syntax.locations import node_name, user_frame
 
 from .frame import Finding, Frame, Runs

@@ -7,15 +7,14 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 from irtool import ir
-from irtool.dialects.binding import Node
-from irtool.dialects.conversion import is_ref, tensor_of
+from irtool.opdefs.binding import Node
+from irtool.opdefs.conversion import is_ref, tensor_of
+from irtool.opdefs.inferrer import Rule, Tensors
 from irtool.shapes import UNKNOWN, Dim, ShapeError, Tensor, format_shape
 from irtool.shapes.dims import collecting_equalities
 from irtool.shapes.equalities import Equalities, Equality
 from irtool.shapes.lattice import compatible, meet
 from irtool.shapes.polynomial import new_symbol, next_serial
-
-from ..engine.inferrer import Rule, Tensors
 
 if TYPE_CHECKING:
     from .solver import Solver

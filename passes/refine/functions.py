@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from irtool import ir
+from irtool.opdefs.inferrer import Tensors
 from irtool.shapes.lattice import forget_newer, join
 from irtool.shapes.polynomial import next_serial
+from irtool.structure.tasks import Task
 
-from ..engine.inferrer import Tensors
-from ..engine.tasks import Task
 from .frame import Frame, Outcome
 from .regions import run_blocks
 from .settling import settle

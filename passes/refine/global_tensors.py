@@ -1,10 +1,10 @@
 """What a SavedModel's global tensors tell about the arguments that are bound to them."""
 
 from irtool import ir
-from irtool.dialects.conversion import constant_of
+from irtool.opdefs.conversion import constant_of
 from irtool.shapes import Tensor
+from irtool.structure.call_graph import CallGraph
 
-from ..engine.callees import CallGraph
 from .inputs import argument_attributes
 from .variables import Variables, holding
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.dialects.conversion import plain_value, tensor_of
-from irtool.dialects.rules.variables import content
-from irtool.reports import UnusableInput
+from irtool.dialects.tf.rules.variables import content
+from irtool.opdefs.conversion import plain_value, tensor_of
+from irtool.reports.records import UnusableInput
 from irtool.shapes import UNKNOWN, Dim, Dims, Handle, ShapeError, Tensor, format_shape
 from irtool.shapes.dims import collecting_equalities
 from irtool.shapes.equalities import Equalities

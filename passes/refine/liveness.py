@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from irtool import ir
-from irtool.dialects.signatures import find_signature
+from irtool.dialects.tf.signatures import find_signature
+from irtool.structure.call_graph import CallGraph
 
-from ..engine.callees import CallGraph
 from .structure import (
     BRANCHES,
     CONTROL_FLOW,

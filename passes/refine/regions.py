@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from irtool import ir
+from irtool.opdefs.inferrer import Tensors
 from irtool.shapes import Tensor
 from irtool.shapes.lattice import join
 from irtool.shapes.polynomial import next_serial
+from irtool.structure.tasks import Task, run_tasks
 
-from ..engine.inferrer import Tensors
-from ..engine.tasks import Task, run_tasks
 from .frame import Frame, Outcome, Runs, declared
 from .settling import settle
 from .structure import wrapped_values

@@ -6,9 +6,9 @@ from functools import cache, reduce
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.dialects.conversion import type_of
-from irtool.dialects.rules.variables import content
-from irtool.reports import FunctionShapes, Row, ShapeReport, SpelledShape, Status
+from irtool.dialects.tf.rules.variables import content
+from irtool.opdefs.conversion import type_of
+from irtool.reports.records import FunctionShapes, Row, ShapeReport, SpelledShape, Status
 from irtool.shapes import Dim, Element, Expr, Tensor, Unknown
 from irtool.shapes.dims import unless_empty
 from irtool.shapes.lattice import join

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 
 from irtool import ir
-from irtool.dialects.conversion import tensor_of, type_of
+from irtool.opdefs.conversion import tensor_of, type_of
 from irtool.shapes import Tensor
 from irtool.shapes.lattice import fits, join
+from irtool.structure.call_graph import CALLEE_ATTRIBUTES, CallGraph
+from irtool.structure.tasks import Worklist
 
-from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
 from ..engine.casts import accepts_refined_operand, cast_for_users, make_cast
-from ..engine.tasks import Worklist
 from .frame import Facts
 from .regions import edges
 from .strict_ops import STRICT_OPS, accepted_types

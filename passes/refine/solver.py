@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from irtool import ir
-from irtool.dialects.registry import rule
+from irtool.opdefs.inferrer import Inferrer, Rule, Tensors
+from irtool.opdefs.parts import rule
 from irtool.shapes import Tensor
+from irtool.structure.call_graph import CALLEE_ATTRIBUTES, CallGraph
+from irtool.structure.tasks import Task, run_tasks
 
-from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
-from ..engine.inferrer import Inferrer, Rule, Tensors
-from ..engine.tasks import Task, run_tasks
 from .attached import run_attached
 from .calls import run_call
 from .control_flow import run_branches, run_loop

@@ -4,14 +4,14 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.dialects.binding import Node
-from irtool.dialects.consulted import required_ranks
-from irtool.dialects.inference import evaluate
+from irtool.opdefs.binding import Node
+from irtool.opdefs.consulted import required_ranks
+from irtool.opdefs.inference import evaluate
+from irtool.opdefs.inferrer import Inferrer, Rule, Tensors
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, ShapeError
 from irtool.shapes.dims import collecting_equalities
 from irtool.shapes.equalities import Equality
 
-from ..engine.inferrer import Inferrer, Rule, Tensors
 from .backward import learn_rank
 from .frame import Frame, declared, meet_declared, with_symbols
 from .variables import as_read_by

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from irtool import ir
-
-from ..engine.callees import CALLEE_ATTRIBUTES, CallGraph
+from irtool.structure.call_graph import CALLEE_ATTRIBUTES, CallGraph
 
 Arm = ir.Region | ir.Operation | None
 """What a call, a branch or a loop runs: a region or a function."""

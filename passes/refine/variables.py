@@ -5,13 +5,13 @@ from functools import reduce
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.dialects.conversion import tensor_of
-from irtool.dialects.signatures import find_signature
+from irtool.dialects.tf.signatures import find_signature
+from irtool.opdefs.conversion import tensor_of
+from irtool.opdefs.inferrer import Tensors
 from irtool.shapes import Handle, Tensor, all_known
 from irtool.shapes.lattice import join, map_contents
+from irtool.structure.call_graph import CallGraph
 
-from ..engine.callees import CallGraph
-from ..engine.inferrer import Tensors
 from .frame import Frame
 from .structure import CONTROL_FLOW, forwarded_from, inputs_of
 

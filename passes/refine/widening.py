@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from irtool import ir
+from irtool.opdefs.inferrer import Tensors
 from irtool.shapes import UNKNOWN, Expr, ShapeError
 from irtool.shapes.lattice import Agreement, forget_newer, join
 
-from ..engine.inferrer import Tensors
 from .frame import Frame, Outcome
 
 

@@ -5,11 +5,11 @@
 
 from op_rows import literal, tensor
 
-from irtool.dialects.binding import Node
-from irtool.dialects.dtypes import DTYPES_BY_NUMBER
-from irtool.dialects.inference import apply_rule, evaluate
-from irtool.dialects.registry import full_name, rule
-from irtool.dialects.signatures import find_signature
+from irtool.dialects.tf.signatures import find_signature
+from irtool.opdefs.binding import Node
+from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
+from irtool.opdefs.inference import apply_rule, evaluate
+from irtool.opdefs.parts import full_name, rule
 
 HANDLE_DTYPES = ("resource", "variant")
 

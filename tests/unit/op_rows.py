@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 import irtool
-from irtool.dialects.conversion import static_shape
-from irtool.dialects.evaluators.numbers import rounded
+from irtool.dialects.tf.evaluators.numbers import rounded
+from irtool.opdefs.conversion import static_shape
 from irtool.shapes import UNKNOWN, Tensor
 
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from op_rows import lines, row
 
-from irtool.dialects.binding import Node
-from irtool.dialects.inference import apply_rule, evaluate
-from irtool.dialects.registry import full_name, rule
+from irtool.opdefs.binding import Node
+from irtool.opdefs.inference import apply_rule, evaluate
+from irtool.opdefs.parts import full_name, rule
 from irtool.shapes import UNKNOWN, Expr, Tensor
 from irtool.shapes.dims import substitute
 from irtool.shapes.polynomial import new_symbol

@@ -9,7 +9,7 @@ from google.protobuf import text_format
 
 import irtool
 from irtool import ir
-from irtool.graphdef.messages import new_message
+from irtool.formats.graphdef.messages import new_message
 from irtool.syntax.locations import node_name, user_frame
 from irtool.syntax.printer import print_attribute
 

@@ -1,11 +1,12 @@
 """Where TensorFlow 2.21's pass says or checks less of an nn, image, quantized or sparse op than the true rule does."""
 
 import pytest
+from irtool.passes.compat.quirks import quirk
 from op_rows import lines, row
 
-from irtool.dialects.binding import Node
-from irtool.dialects.inference import apply_rule
-from irtool.dialects.registry import full_name, quirk
+from irtool.opdefs.binding import Node
+from irtool.opdefs.inference import apply_rule
+from irtool.opdefs.parts import full_name
 from irtool.shapes import ShapeError
 
 SAME = 'strides=[1,1,1,1] padding="SAME"'

@@ -6,7 +6,7 @@ import pytest
 from op_rows import infer, lines, row
 
 import irtool
-from irtool.dialects.conversion import static_shape
+from irtool.opdefs.conversion import static_shape
 
 VALID = """
     Abs [2,?] -> [2,?]

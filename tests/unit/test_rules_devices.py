@@ -3,13 +3,13 @@
 import re
 
 import pytest
+from irtool.passes.compat.operand_ranks import has_accepted_ranks
+from irtool.passes.compat.quirks import quirk
 from op_chains import check_chain, run_chain
 from op_rows import lines
 
-from irtool.dialects.binding import Node
-from irtool.dialects.operand_ranks import has_accepted_ranks
-from irtool.dialects.registry import quirk
-from irtool.dialects.rules.messages import Message
+from irtool.dialects.tf.rules.messages import Message
+from irtool.opdefs.binding import Node
 from irtool.shapes import ShapeError, Tensor
 
 # NWC images and WIO kernels; a batched matrix product; whole rows by index; two tiles along the first axis.

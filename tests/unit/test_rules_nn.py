@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from op_rows import infer, lines, row
 
 import irtool
-from irtool.dialects.conversion import static_shape
-from irtool.dialects.rules.windows import window_count
+from irtool.dialects.tf.rules.windows import window_count
+from irtool.opdefs.conversion import static_shape
 from irtool.shapes import ShapeError
 from irtool.shapes.dims import substitute
 from irtool.shapes.polynomial import Symbol, of_atom

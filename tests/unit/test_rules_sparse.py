@@ -6,10 +6,10 @@ import pytest
 from op_rows import infer, lines, row
 
 import irtool
-from irtool.dialects.binding import Node
-from irtool.dialects.conversion import static_shape
-from irtool.dialects.inference import apply_rule, evaluate
-from irtool.dialects.registry import full_name, rule
+from irtool.opdefs.binding import Node
+from irtool.opdefs.conversion import static_shape
+from irtool.opdefs.inference import apply_rule, evaluate
+from irtool.opdefs.parts import full_name, rule
 
 VALID = """
     StringJoin [] [2,?] [?,3] -> [2,3]

@@ -3,10 +3,10 @@
 import re
 
 import pytest
+from irtool.passes.compat.quirks import quirk
 from op_chains import check_chain, run_chain
 from op_rows import lines
 
-from irtool.dialects.registry import quirk
 from irtool.shapes import ShapeError
 
 VARIABLE = "VarHandleOp shape=[4,3] dtype='i32' ;"

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import irtool
 from irtool import ir
-from irtool.dialects.verifier.dominance import dominator_tree
+from irtool.verifier.dominance import dominator_tree
 
 TEXT = """
 func.func @f(%x: tensor<f32>) -> tensor<f32> {

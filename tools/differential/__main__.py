@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from irtool.dialects.registry import rule
-from irtool.dialects.signatures import SIGNATURES
+from irtool.dialects.tf.signatures import SIGNATURES
 from tools.differential import against_pass, against_run
 from tools.differential.findings import CONTRADICTIONS, DISAGREEMENTS, NOTES, Finding
 from tools.differential.samples import signature_of
 from tools.differential.trials import Record, record_of
+from tools.index_rules import family_of
 from tools.worker import Worker
 
 # These get their results from functions, which `tools.soundness` covers.
@@ -45,7 +45,7 @@ def chosen_ops(arguments: argparse.Namespace) -> list[str]:
         if re.fullmatch(arguments.only, op)
         and not _CALLS.fullmatch(op)
         and signature_of(op).results
-        and (not arguments.family or (rule.index.row(f"tf.{op}") or "none") in arguments.family)
+        and (not arguments.family or (family_of(f"tf.{op}") or "none") in arguments.family)
     ]
     return sorted(Random(arguments.seed).sample(ops, min(arguments.sample, len(ops)))) if arguments.sample else ops
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-from irtool.dialects.binding import Node
-from irtool.dialects.consulted import required_ranks
-from irtool.dialects.inference import apply_rule, evaluate
-from irtool.dialects.registry import rule
 from irtool.one_op.values import as_attribute, as_tensor
+from irtool.opdefs.binding import Node
+from irtool.opdefs.consulted import required_ranks
+from irtool.opdefs.inference import apply_rule, evaluate
+from irtool.opdefs.parts import rule
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, Element, Expr, Handle, Shape, ShapeError, Tensor
 from irtool.shapes.dims import collecting_equalities, substitute
 from irtool.shapes.polynomial import Symbol, of_atom

@@ -13,7 +13,7 @@ from tensorflow.python.eager import context, execute
 from tensorflow.python.framework import op_def_library, op_def_registry, ops
 from tensorflow.python.ops import handle_data_util
 
-from irtool.dialects.dtypes import DTYPES_BY_NUMBER
+from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
 from tools.differential.safety import may_execute
 from tools.differential.samples import HANDLES, Operand, Result, Sample, Verdict
 from tools.kernels import breaks_promise, tensorflow_attributes, tensorflow_dtype

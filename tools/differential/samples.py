@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from irtool.dialects.dtypes import DTYPES_BY_NUMBER
-from irtool.dialects.signatures import Port, Signature, find_signature
+from irtool.dialects.tf.signatures import find_signature
+from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
+from irtool.opdefs.signature import Port, Signature
 
 HANDLES = ("resource", "variant")
 NUMPY_DTYPES = {

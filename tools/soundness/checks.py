@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import irtool
 from irtool import ir
-from irtool.reports import SpelledShape
+from irtool.reports.records import SpelledShape
 from irtool.syntax.locations import node_name
 from tools.soundness.program import Activation, Run
 from tools.soundness.writer import Written

@@ -10,8 +10,8 @@ import tensorflow as tf
 from tensorflow.python import pywrap_tfe
 from tensorflow.python.eager import context, core
 
-from irtool.dialects.dtypes import DTYPES_BY_NUMBER
-from irtool.dialects.signatures import find_signature
+from irtool.dialects.tf.signatures import find_signature
+from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
 from tools.kernels import breaks_promise, tensorflow_attributes
 from tools.soundness.program import Activation, Block, Program, Run, Statement, Value, captures_of
 

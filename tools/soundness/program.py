@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from irtool.dialects.signatures import find_signature
+from irtool.dialects.tf.signatures import find_signature
 from tools.mlir_text import type_text
 
 STRUCTURES = ("If", "Case", "While", "Call", "MapDataset")

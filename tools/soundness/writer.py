@@ -7,7 +7,7 @@ control flow in a graph. The location of each op is the name of its first result
 from itertools import count
 from typing import NamedTuple
 
-from irtool.dialects.signatures import find_signature
+from irtool.dialects.tf.signatures import find_signature
 from irtool.syntax.op_forms import is_registered, op_form
 from tools.mlir_text import MODULE_HEADER, attribute_text
 from tools.soundness.graph_writer import write_graph

@@ -1,0 +1,25 @@
+"""MLIR's own ops on tensors."""
+
+from irtool import ir
+from irtool.opdefs.definition import Effects, OpDef, Trait, alike
+from irtool.opdefs.dialect import Dialect
+
+_OTHER = """
+    bitcast collapse_shape concat dim empty expand_shape extract extract_slice from_elements gather generate insert
+    insert_slice pad parallel_insert_slice rank reshape scatter splat
+"""
+
+
+def _cast(value: ir.Value, type: ir.Type) -> ir.Operation | None:
+    return ir.Operation("tensor.cast", [value], [type]) if isinstance(type, ir.TensorType) else None
+
+
+DIALECT = Dialect(
+    "tensor",
+    [
+        OpDef("tensor.cast", traits=[Trait.CAST, Trait.ACCEPTS_REFINED_OPERANDS], effects=Effects.NONE),
+        OpDef("tensor.yield", traits=[Trait.TERMINATOR], effects=Effects.NONE),
+        *alike(_OTHER, "tensor", effects=Effects.NONE),
+    ],
+    cast=_cast,
+)

@@ -1,0 +1,75 @@
+"""Where values come from: constants, the shapes of tensors, and ops that pass a value on."""
+
+from irtool.dialects.tf.evaluators.indexing import Elements, broadcast_to, elements_of, sizes_of
+from irtool.dialects.tf.evaluators.numbers import exact_sum, stored
+from irtool.dialects.tf.rules.common import Operand
+from irtool.opdefs.parts import evaluator
+from irtool.shapes import INTEGER_DTYPES, Dims, Tensor, as_size, product
+
+
+@evaluator("Const HostConst")
+def constant(*, value: Tensor) -> Elements | None:
+    return value.value
+
+
+@evaluator("""
+    CheckNumerics CheckNumericsV2 DebugGradientIdentity DeepCopy EnsureShape ExpandDims GuaranteeConst Identity
+    PreventGradient Print Reshape Snapshot Squeeze StopGradient _EagerConst
+""")
+def same_elements(tensor: Tensor, *others: Operand) -> Elements | None:
+    return tensor.value
+
+
+@evaluator("IdentityN")
+def identity_n(tensors: list[Tensor]) -> list[Elements | None]:
+    return [tensor.value for tensor in tensors]
+
+
+@evaluator("Shape")
+def shape(tensor: Tensor) -> Dims | None:
+    return None if tensor.shape is None else tuple(map(as_size, tensor.shape))
+
+
+@evaluator("ShapeN")
+def shapes(tensors: list[Tensor]) -> list[Dims | None]:
+    return list(map(shape, tensors))
+
+
+@evaluator("Size")
+def size(tensor: Tensor, *, result_dtypes: list[str]) -> Elements | None:
+    sizes = shape(tensor)
+    return None if sizes is None else (stored(product(sizes), result_dtypes[0] or "i64"),)
+
+
+@evaluator("Rank")
+def rank(tensor: Tensor) -> Elements | None:
+    return None if tensor.shape is None else (len(tensor.shape),)
+
+
+@evaluator("Fill")
+def fill(dims: Tensor, value: Tensor, *, results: list[Tensor]) -> Elements:
+    return elements_of(value) * len(elements_of(results[0]))
+
+
+@evaluator("ZerosLike")
+def zeros_like(tensor: Tensor, *, results: list[Tensor]) -> Elements:
+    return (stored(0, tensor.dtype),) * len(elements_of(results[0]))
+
+
+@evaluator("OnesLike")
+def ones_like(tensor: Tensor, *, results: list[Tensor]) -> Elements:
+    return (stored(1, tensor.dtype),) * len(elements_of(results[0]))
+
+
+@evaluator("BroadcastTo")
+def broadcast(tensor: Tensor, shape: Tensor, *, results: list[Tensor]) -> Elements:
+    return broadcast_to(tensor, results[0])
+
+
+@evaluator("Range")
+def range_(start: Tensor, limit: Tensor, delta: Tensor, *, results: list[Tensor]) -> Elements:
+    (count,), dtype = sizes_of(results[0]), results[0].dtype
+    if dtype in INTEGER_DTYPES:
+        return tuple([stored(start.scalar() + index * delta.scalar(), dtype) for index in range(count)])
+    (first,), (step,) = elements_of(start), elements_of(delta)
+    return tuple(exact_sum((first, *[step] * index), dtype) for index in range(count))

@@ -1,0 +1,37 @@
+"""Activations, biases and losses."""
+
+from irtool.dialects.tf.rules.common import fixed, merged, scalar, unchanged
+from irtool.dialects.tf.rules.windows import channel_axis
+from irtool.opdefs.parts import rule
+from irtool.shapes import UNKNOWN, Shape, Tensor, broadcast, replace_dim, require, same
+
+rule("Elu LeakyRelu Relu Relu6 Selu Softplus Softsign")(unchanged)
+rule("EluGrad LeakyReluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad")(merged)
+rule("L2Loss")(scalar)
+rule("SparseSoftmaxCrossEntropyWithLogits")(fixed("[n,c] [n] -> [n] [n,c]"))
+rule("IsotonicRegression")(unchanged)
+
+
+@rule("LogSoftmax Softmax")
+def softmax(logits: Tensor) -> Shape:
+    return logits.at_least(1)
+
+
+@rule("BiasAdd BiasAddV1")
+def bias_add(value: Tensor, bias: Tensor, *, data_format: str = "NHWC") -> Shape:
+    shape, axis, (depth,) = value.at_least(2), channel_axis(data_format), bias.dims(1)
+    return None if shape is None else replace_dim(shape, axis, same(shape[axis], depth))
+
+
+@rule("BiasAddGrad")
+def bias_add_gradient(out_backprop: Tensor, *, data_format: str = "NHWC") -> Shape:
+    out_backprop.at_least(2)
+    return (out_backprop.dim(channel_axis(data_format)),)
+
+
+@rule("SoftmaxCrossEntropyWithLogits")
+def softmax_cross_entropy(features: Tensor, labels: Tensor) -> list[Shape]:
+    shapes = [(UNKNOWN, UNKNOWN) if operand.shape is None else operand.shape for operand in (features, labels)]
+    shape = broadcast(*shapes) or ()
+    require(len(shape) == 2, f"Shape must be broadcasted with rank 2, but is rank {len(shape)}")
+    return [shape[:1], shape]

@@ -1,0 +1,135 @@
+"""Ops that add, drop, reorder, repeat, reverse or pad axes."""
+
+from irtool.dialects.tf.rules.common import fixed, scalars
+from irtool.dialects.tf.rules.operands import (
+    dims_for,
+    distinct_axes,
+    either,
+    insert_dim,
+    known_axis,
+    pairs,
+    spelled_sizes,
+)
+from irtool.opdefs.parts import rule
+from irtool.shapes import (
+    UNKNOWN,
+    Shape,
+    Tensor,
+    brief,
+    divide_evenly,
+    element_count,
+    equal,
+    less,
+    merge,
+    normalize_axis,
+    replace_dim,
+    require,
+    same,
+)
+
+rule("InvertPermutation")(fixed("[n] -> [n]"))
+
+
+@rule("ExpandDims")
+def expand_dims(tensor: Tensor, dim: Tensor) -> Shape:
+    if tensor.shape is None:
+        return None
+    rank = len(tensor.shape) + 1
+    axis = known_axis(dim, rank)
+    return either([insert_dim(tensor.shape, each, 1) for each in (range(rank) if axis is None else [axis])])
+
+
+@rule("Squeeze")
+def squeeze(tensor: Tensor, *, squeeze_dims: tuple[int, ...]) -> Shape:
+    shape = tensor.shape
+    if shape is None:
+        return None
+    if not squeeze_dims:
+        return None if any(equal(size, 1) is None for size in shape) else tuple(size for size in shape if size != 1)
+    axes = {normalize_axis(axis, len(shape)) for axis in squeeze_dims}
+    for axis in sorted(axes):
+        size = shape[axis]
+        require(equal(size, 1), f"Can not squeeze dim[{axis}], expected a dimension of 1, got {brief(size)}")
+        same(size, 1)
+    return tuple(size for axis, size in enumerate(shape) if axis not in axes)
+
+
+@rule("Transpose ConjugateTranspose")
+def transpose(x: Tensor, perm: Tensor) -> Shape:
+    shape = dims_for(x, *perm.dims(1))
+    if shape is None:
+        return None
+    order = perm.ints() or (UNKNOWN,) * len(shape)
+    named = distinct_axes(perm, len(shape))
+    others = [(size,) for axis, size in enumerate(shape) if axis not in named]
+    (other,) = (others and either(others)) or (UNKNOWN,)
+    return tuple([shape[axis] if isinstance(axis, int) else other for axis in order])
+
+
+@rule("Tile")
+def tile(tensor: Tensor, multiples: Tensor) -> Shape:
+    shape = dims_for(tensor, *multiples.dims(1))
+    if shape is None:
+        return None
+    counts = spelled_sizes(multiples) or (UNKNOWN,) * len(shape)
+    return tuple([size * count for size, count in zip(shape, counts, strict=True)])
+
+
+@rule("TileGrad")
+def tile_grad(tensor: Tensor, multiples: Tensor) -> Shape:
+    shape = dims_for(tensor, *multiples.dims(1))
+    if shape is None:
+        return None
+    counts = spelled_sizes(multiples) or (UNKNOWN,) * len(shape)
+    return tuple(map(divide_evenly, shape, counts))
+
+
+@rule("Pad PadV2")
+def pad(tensor: Tensor, paddings: Tensor, *constant_value: Tensor) -> Shape:
+    scalars(*constant_value)
+    return grown(tensor, paddings)
+
+
+@rule("MirrorPad")
+def grown(tensor: Tensor, paddings: Tensor, *others: Tensor) -> Shape:
+    return _padded(tensor, paddings, 1)
+
+
+@rule("MirrorPadGrad")
+def mirror_pad_grad(tensor: Tensor, paddings: Tensor) -> Shape:
+    return _padded(tensor, paddings, -1)
+
+
+def _padded(tensor: Tensor, paddings: Tensor, sign: int) -> Shape:
+    shape = dims_for(tensor, paddings.dims(2)[0])
+    if shape is None:
+        return None
+    margins = pairs(paddings, len(shape), "Paddings")
+    return tuple([size + sign * (before + after) for size, (before, after) in zip(shape, margins, strict=True)])
+
+
+@rule("Reverse")
+def reverse(tensor: Tensor, dims: Tensor) -> Shape:
+    return tensor.shape if tensor.rank in (0, None) else dims_for(tensor, *dims.dims(1))
+
+
+@rule("ReverseV2")
+def reverse_v2(tensor: Tensor, axis: Tensor) -> Shape:
+    """The kernel does not look at the axes of an empty tensor or a scalar."""
+    if tensor.shape and less(0, element_count(tensor.shape)):
+        axis.dims(1)
+        distinct_axes(axis, len(tensor.shape))
+    return tensor.shape
+
+
+@rule("ReverseSequence")
+def reverse_sequence(tensor: Tensor, seq_lengths: Tensor, *, seq_dim: int, batch_dim: int) -> Shape:
+    (batch,) = seq_lengths.dims(1)
+    shape = tensor.at_least(max(seq_dim, batch_dim) + 1)
+    return None if shape is None else replace_dim(shape, batch_dim, same(tensor.dim(batch_dim), batch))
+
+
+@rule("Roll")
+def roll(tensor: Tensor, shift: Tensor, axis: Tensor) -> Shape:
+    merge(shift.at_most(1), axis.at_most(1))
+    return tensor.at_least(1)

@@ -1,0 +1,78 @@
+"""Bounding boxes: suppressing, cropping, drawing and sampling them."""
+
+from irtool.dialects.tf.rules.common import Operand, fixed, scalars
+from irtool.dialects.tf.rules.image import resized
+from irtool.dialects.tf.rules.image_gradients import sizes_of_rank
+from irtool.dialects.tf.rules.operands import checked_size
+from irtool.opdefs.parts import rule
+from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, less, minimum, require, same
+
+rule("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3")(fixed("[n,4] [n] [] [] [] -> [?]"))
+rule("NonMaxSuppressionWithOverlaps")(fixed("[n,n] [n] [] [] [] -> [?]"))
+rule("DrawBoundingBoxes")(fixed("[n,h,w,c] [?,?,4] -> [n,h,w,c]"))
+rule("DrawBoundingBoxesV2")(fixed("[...,h,w,c] -> [...,h,w,c]"))
+rule("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox")(
+    fixed("[3] [?,?,4] [] [2] -> [3] [3] [1,1,4]")
+)
+
+
+def _box_count(boxes: Tensor, per_box: Tensor) -> Dims:
+    count, corners = boxes.dims(2)
+    same(corners, 4)
+    return (same(count, *per_box.dims(1)),)
+
+
+@rule("NonMaxSuppressionV4 NonMaxSuppressionV5")
+def padded_suppression(
+    boxes: Tensor,
+    scores: Tensor,
+    max_output_size: Tensor,
+    *thresholds: Tensor,
+    pad_to_max_output_size: bool,
+    result_dtypes: list[str],
+) -> list[Shape]:
+    _box_count(boxes, scores)
+    scalars(max_output_size, *thresholds)
+    kept = checked_size(max_output_size.scalar(), "max_output_size") if pad_to_max_output_size else UNKNOWN
+    return [*[(kept,)] * (len(result_dtypes) - 1), ()]
+
+
+@rule("CombinedNonMaxSuppression")
+def combined_suppression(
+    boxes: Tensor, scores: Tensor, max_per_class: Tensor, max_total: Tensor, *thresholds: Tensor, pad_per_class: bool
+) -> list[Shape]:
+    batch, count, box_classes, corners = boxes.dims(4)
+    scored_batch, scored_count, classes = scores.dims(3)
+    batch = same(batch, scored_batch)
+    same(count, scored_count)
+    same(corners, 4)
+    if less(1, box_classes):
+        same(box_classes, classes)
+    scalars(max_per_class, max_total, *thresholds)
+    kept = checked_size(max_total.scalar(), "max_total_size")
+    require(less(0, kept), "max_total_size should be > 0")
+    if pad_per_class:
+        kept = minimum(kept, checked_size(max_per_class.scalar(), "max_output_size_per_class") * classes)
+    return [(batch, kept, 4), (batch, kept), (batch, kept), (batch,)]
+
+
+@rule("GenerateBoundingBoxProposals")
+def proposals(scores: Tensor, deltas: Tensor, *others: Operand, post_nms_topn: int) -> list[Shape]:
+    deltas.dims(4)
+    batch = scores.dims(4)[0]
+    return [(batch, post_nms_topn, 4), (batch, post_nms_topn)]
+
+
+@rule("CropAndResize")
+def crop_and_resize(image: Tensor, boxes: Tensor, box_indices: Tensor, crop_size: Tensor) -> Dims:
+    return _box_count(boxes, box_indices) + resized(image, crop_size)[1:]
+
+
+@rule("CropAndResizeGradBoxes")
+def crop_gradient_of_boxes(grads: Tensor, image: Tensor, boxes: Tensor, box_indices: Tensor) -> Shape:
+    return boxes.shape
+
+
+@rule("CropAndResizeGradImage")
+def crop_gradient_of_image(grads: Tensor, boxes: Tensor, box_indices: Tensor, image_size: Tensor) -> Dims:
+    return sizes_of_rank(image_size, 4)

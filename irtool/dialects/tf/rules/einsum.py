@@ -1,0 +1,55 @@
+"""Einsum."""
+
+import re
+
+from irtool.opdefs.parts import rule
+from irtool.shapes import UNKNOWN, Dim, Dims, Shape, ShapeError, Tensor, broadcast, concat, less_equal, require, same
+
+_TERM = re.compile(r"([^.,>-]*+)(\.\.\.)?([^.,>-]*+)")
+
+
+@rule("Einsum")
+def einsum(inputs: list[Tensor], *, equation: str) -> Shape:
+    left, arrow, output = equation.partition("->")
+    terms = left.split(",")
+    require(bool(arrow), f"Expecting exactly one '->' in einsum equation: {equation}")
+    require(len(terms) == len(inputs) <= 2, f"Expected {len(terms)} inputs for equation {equation}, of at most 2")
+    sizes: dict[str, Dim] = {}
+    batch: Shape = ()
+    for term, operand in zip(terms, inputs, strict=True):
+        batch = broadcast(batch, _read_term(term, operand, sizes))
+    before, ellipsis, after = _parts(output)
+    require(bool(ellipsis) or not batch, f"The output of {equation} has no ellipsis for the broadcast dimensions")
+    require({*before, *after} <= {*sizes}, f"The output of {equation} has a label that no input has")
+    return concat(_labelled(before, sizes), batch if ellipsis else (), _labelled(after, sizes))
+
+
+def _parts(term: str) -> tuple[str, ...]:
+    """The labels before the ellipsis, the ellipsis if there is one, and the labels after it."""
+    match = _TERM.fullmatch(term)
+    if match is None:
+        raise ShapeError(f"Invalid einsum subscripts: {term}")
+    return match.groups("")
+
+
+def _read_term(term: str, operand: Tensor, sizes: dict[str, Dim]) -> Shape:
+    """Note the size of each label in `sizes`, and give the sizes that the ellipsis stands for."""
+    before, ellipsis, after = _parts(term)
+    labels = before + after
+    shape = operand.at_least(len(labels)) if ellipsis else operand.dims(len(labels))
+    dims = (UNKNOWN,) * len(labels) if shape is None else shape
+    end = len(dims) - len(after)
+    for label, size in zip(labels, dims[: len(before)] + dims[end:], strict=True):
+        sizes[label] = _shared_size(sizes[label], size) if label in sizes else size
+    return None if shape is None else shape[len(before) : end]
+
+
+def _shared_size(earlier: Dim, size: Dim) -> Dim:
+    """The kernel takes an earlier size of 0 for no size yet, and then does not compare the two."""
+    if less_equal(1, earlier):
+        return same(earlier, size)
+    return size if less_equal(2, size) else earlier
+
+
+def _labelled(labels: str, sizes: dict[str, Dim]) -> Dims:
+    return tuple(sizes[label] for label in labels)

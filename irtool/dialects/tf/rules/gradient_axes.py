@@ -1,0 +1,77 @@
+"""Broadcasting as a computation on shape vectors, and the axes over which a gradient undoes it."""
+
+from irtool.opdefs.parts import rule
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Dims,
+    Handle,
+    Shape,
+    Tensor,
+    as_size,
+    broadcast,
+    equal,
+    maximum,
+    plain,
+    total,
+)
+
+# How many axes a gradient sums over depends on which sizes are 1, so the axes are often no value that can be tracked.
+# They carry instead the two shapes that they lead between: the broadcast one, and the operand's at the same rank.
+GRADIENT_AXES = "gradient axes"
+
+
+@rule("BroadcastArgs")
+def broadcast_args(s0: Tensor, s1: Tensor) -> Shape:
+    broadcast(shape_value(s0), shape_value(s1))
+    return (maximum(*s0.dims(1), *s1.dims(1)),)
+
+
+@rule("BroadcastGradientArgs")
+def broadcast_gradient_args(s0: Tensor, s1: Tensor) -> list[Tensor]:
+    x, y = shape_value(s0), shape_value(s1)
+    if x is None or y is None:
+        return [Tensor((UNKNOWN,))] * 2
+    whole = Tensor(tuple(map(plain, broadcast(x, y) or ())))
+    return [
+        Tensor(
+            (total(summed_axes(own, other)),), handle=Handle((), GRADIENT_AXES, (whole, Tensor(_padded(own, other))))
+        )
+        for own, other in ((x, y), (y, x))
+    ]
+
+
+def shape_value(vector: Tensor) -> Shape:
+    vector.dims(1)
+    sizes = vector.ints()
+    return None if sizes is None else tuple(map(as_size, sizes))
+
+
+def summed_axes(own: Dims, other: Dims) -> Dims:
+    """For each axis, 1 if it is listed for `own` and 0 if not. All sizes of 1 are, unless the shapes are equal."""
+    matches = {equal(a, b) for a, b in zip(own, other, strict=True)} if len(own) == len(other) else {False}
+    differ = 1 if False in matches else UNKNOWN if None in matches else 0
+    return tuple(differ * _is_one(size) for size in map(as_size, _padded(own, other)))
+
+
+def reduced_for_gradient(shape: Dims, axes: Tensor) -> Shape:
+    """`shape` summed over axes from BroadcastGradientArgs and kept at its rank, if that is where they are from."""
+    if axes.value is not None or axes.handle is None or axes.handle.kind != GRADIENT_AXES:
+        return None
+    whole, own = [slot.shape if slot else None for slot in axes.handle.slots]
+    if whole is None or own is None or len(shape) != len(own):
+        return None
+    return tuple(
+        size if size == 1 or equal(target, 1) is False else target if equal(size, full) else UNKNOWN
+        for size, full, target in zip(shape, whole, own, strict=True)
+    )
+
+
+def _padded(own: Dims, other: Dims) -> Dims:
+    return (1,) * (len(other) - len(own)) + tuple(map(plain, own))
+
+
+def _is_one(size: Dim) -> Dim:
+    """No expression would be right: the kernel lists a symbol that is 1, and Grappler's folding of it does not."""
+    answer = equal(size, 1)
+    return UNKNOWN if answer is None else int(answer)

@@ -1,0 +1,74 @@
+"""Queues, barriers, accumulators, stacks and staging areas. A handle knows the shapes that it was made for."""
+
+from collections.abc import Sequence
+
+from irtool.dialects.tf.rules.common import fixed, scalar, unknown
+from irtool.dialects.tf.rules.handles import NAME_PAIR, components, holding, second
+from irtool.dialects.tf.rules.operands import checked_size
+from irtool.opdefs.parts import rule
+from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, concat, subshape
+
+_QUEUE, _ACCUMULATOR = "queue", "accumulator"
+
+rule("""
+    AccumulatorNumAccumulated BarrierIncompleteSize BarrierReadySize MapIncompleteSize MapSize OrderedMapIncompleteSize
+    OrderedMapSize QueueIsClosed QueueIsClosedV2 QueueSize QueueSizeV2 ResourceAccumulatorNumAccumulated StageSize
+""")(scalar)
+rule("FakeQueue Stack StackV2")(fixed("-> [2]"))
+rule("StackPush StackPushV2")(second)
+rule("""
+    MapPeek MapUnstage MapUnstageNoKey OrderedMapPeek OrderedMapUnstage OrderedMapUnstageNoKey StackPop StackPopV2
+    StagePeek Unstage
+""")(unknown)
+
+
+@rule("""
+    Barrier FIFOQueue FIFOQueueV2 PaddingFIFOQueue PaddingFIFOQueueV2 RandomShuffleQueue RandomShuffleQueueV2
+""")
+def queue(*, shapes: Sequence[Shape] = (), result_dtypes: list[str]) -> Tensor:
+    return holding(_QUEUE, shapes, shape=NAME_PAIR if result_dtypes[0] == "string" else ())
+
+
+@rule("PriorityQueue PriorityQueueV2")
+def priority_queue(*, shapes: Sequence[Shape] = (), result_dtypes: list[str]) -> Tensor:
+    return queue(shapes=((), *shapes) if shapes else (), result_dtypes=result_dtypes)
+
+
+@rule("QueueDequeue QueueDequeueV2")
+def dequeue(handle: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
+    return [component.shape for component in components(handle, _QUEUE, len(result_dtypes))]
+
+
+def _batch(handle: Tensor, rows: Dim, dtypes: list[str]) -> list[Shape]:
+    return [concat((rows,), shape) for shape in dequeue(handle, result_dtypes=dtypes)]
+
+
+@rule("QueueDequeueMany QueueDequeueManyV2")
+def dequeue_many(handle: Tensor, count: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
+    return _batch(handle, checked_size(count.scalar(), "The number of elements"), result_dtypes)
+
+
+@rule("QueueDequeueUpTo QueueDequeueUpToV2")
+def dequeue_up_to(handle: Tensor, count: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
+    return _batch(handle, UNKNOWN, result_dtypes)
+
+
+@rule("BarrierTakeMany")
+def take_many(handle: Tensor, count: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
+    return [(UNKNOWN,), (UNKNOWN,), *_batch(handle, UNKNOWN, result_dtypes[2:])]
+
+
+@rule("ConditionalAccumulator ResourceConditionalAccumulator SparseConditionalAccumulator")
+def accumulator(*, shape: Shape = None) -> Tensor:
+    return holding(_ACCUMULATOR, [shape], shape=NAME_PAIR)
+
+
+@rule("AccumulatorTakeGradient ResourceAccumulatorTakeGradient")
+def take_gradient(handle: Tensor, count: Tensor) -> Shape:
+    count.dims(0)
+    return components(handle, _ACCUMULATOR, 1)[0].shape
+
+
+@rule("SparseAccumulatorTakeGradient")
+def take_sparse_gradient(handle: Tensor, count: Tensor) -> list[Shape]:
+    return [(UNKNOWN,), concat((UNKNOWN,), subshape(take_gradient(handle, count), 1)), (UNKNOWN,)]

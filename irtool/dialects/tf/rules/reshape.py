@@ -1,0 +1,69 @@
+"""Reshape, whose `-1` is solved as the kernel solves it, empty tensors included."""
+
+from irtool.opdefs.parts import rule
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Dims,
+    Expr,
+    Shape,
+    ShapeError,
+    Tensor,
+    as_size,
+    divide_evenly,
+    element_count,
+    less_equal,
+    maximum,
+    plain,
+    product,
+    replace_dim,
+    require,
+    same,
+)
+
+
+@rule("Reshape")
+def reshape(tensor: Tensor, shape: Tensor) -> Shape:
+    target = shape.as_shape() if shape.rank != 0 else (UNKNOWN,)
+    spelled = shape.ints()
+    if target is None or spelled is None:
+        return None
+    require(spelled.count(-1) <= 1, "Only one size of a reshape may be -1")
+    if -1 in spelled:  # Then no expression is.
+        target = tuple(UNKNOWN if size == -1 else as_size(size) for size in spelled)
+    if tensor.shape is None or target.count(UNKNOWN) > 1:
+        return target
+    if UNKNOWN not in target:
+        have, want = element_count(tensor.shape), element_count(target)
+        if isinstance(have, int) and isinstance(want, int) and have != want:
+            raise ShapeError(f"Cannot reshape a tensor with {have} elements to a shape with {want} elements")
+        if isinstance(want, int) and have != 0:
+            divide_evenly(want, product(size for size in tensor.shape if isinstance(size, int)))
+        same(have, want)
+        return target
+    axis = target.index(UNKNOWN)
+    others = replace_dim(target, axis)
+    if spelled[axis] != -1 and not less_equal(1, product(others)):
+        return target  # Beside a zero, any size fits.
+    return replace_dim(target, axis, _missing_size(tensor.shape, others))
+
+
+def _missing_size(sizes: Dims, others: Dims) -> Dim:
+    """When one of the `others` is zero, the kernel divides the products of the sizes that are not."""
+    if less_equal(1, product(others)):
+        return divide_evenly(product(sizes), plain(product(others)))
+    kept, divisors = _cancel(sizes, others)
+    one_if_empty = 1 - product([other for other in others if not less_equal(1, other)])
+    dividend = product([size if less_equal(1, size) else maximum(as_size(size), one_if_empty) for size in kept])
+    return dividend // product([maximum(divisor, 1) for divisor in divisors])
+
+
+def _cancel(sizes: Dims, others: Dims) -> tuple[list[Dim], list[Dim]]:
+    """Both lists without the symbolic sizes that they share."""
+    kept, divisors = list(sizes), []
+    for other in map(plain, others):
+        if isinstance(other, Expr) and other in kept:
+            kept.remove(other)
+        else:
+            divisors.append(other)
+    return kept, divisors

@@ -1,0 +1,81 @@
+"""Ops on tensors quantized by a scale and a zero point, for the whole tensor or for each slice along an axis."""
+
+from itertools import islice
+
+from irtool.dialects.tf.rules.common import unchanged
+from irtool.dialects.tf.rules.matmul import matrix_product
+from irtool.dialects.tf.rules.windows import Ints, window_count
+from irtool.opdefs.parts import rule
+from irtool.shapes import Dim, Shape, Tensor, broadcast, maximum, require, unknown_dims
+
+rule("UniformDequantize UniformQuantize UniformQuantizedClipByValue UniformRequantize")(unchanged)
+
+# The field numbers of the message `UniformQuantizedConvolutionDimensionNumbersAttr`.
+_INPUT_BATCH, _INPUT_SPATIAL, _KERNEL_OUTPUT, _KERNEL_SPATIAL = 1, 3, 5, 6
+_OUTPUT_BATCH, _OUTPUT_FEATURE, _OUTPUT_SPATIAL = 7, 8, 9
+_PACKED = 2
+
+
+@rule("UniformQuantizedAdd")
+def add(lhs: Tensor, rhs: Tensor, *parameters: Tensor) -> Shape:
+    return broadcast(lhs.shape, rhs.shape)
+
+
+@rule("UniformQuantizedDot UniformQuantizedDotHybrid")
+def dot(lhs: Tensor, rhs: Tensor, *parameters: Tensor) -> Shape:
+    return matrix_product(lhs.dims(2), rhs.dims(2), transpose_a=False, transpose_b=False)
+
+
+@rule("UniformQuantizedConvolution UniformQuantizedConvolutionHybrid")
+def convolution(
+    lhs: Tensor,
+    rhs: Tensor,
+    *parameters: Tensor,
+    padding: str,
+    window_strides: Ints = (),
+    explicit_padding: Ints = (),
+    lhs_dilation: Ints = (),
+    rhs_dilation: Ints = (),
+    batch_group_count: int = 1,
+    dimension_numbers: str = "",
+) -> Shape:
+    shape = lhs.at_least(2) or rhs.at_least(2)
+    if shape is None:
+        return None
+    rank = len(shape)
+    image, kernel, axes = lhs.dims(rank), rhs.dims(rank), _axes(dimension_numbers, rank)
+    ones = (1,) * (rank - 2)
+    pads = explicit_padding if padding == "EXPLICIT" else (0, 0) * len(ones)
+    sizes = list(unknown_dims(rank))
+    sizes[axes[_OUTPUT_BATCH][-1]] = image[axes[_INPUT_BATCH][-1]] // batch_group_count
+    sizes[axes[_OUTPUT_FEATURE][-1]] = kernel[axes[_KERNEL_OUTPUT][-1]]
+    for index, axis in enumerate(axes[_OUTPUT_SPATIAL]):
+        size = _dilated(image[axes[_INPUT_SPATIAL][index]], (lhs_dilation or ones)[index])
+        size += pads[2 * index] + pads[2 * index + 1]
+        window, stride = kernel[axes[_KERNEL_SPATIAL][index]], (window_strides or ones)[index]
+        sizes[axis] = window_count(size, window, stride, padding, (rhs_dilation or ones)[index])
+    return tuple(sizes)
+
+
+def _dilated(size: Dim, dilation: int) -> Dim:
+    return maximum((size - 1) * dilation + 1, 0)
+
+
+def _axes(message: str, rank: int) -> dict[int, list[int]]:
+    """The axes in each field of the serialized message. Each number is small enough to be one byte."""
+    spatial = list(range(2, rank))
+    fields = {number: [0] for number in (_INPUT_BATCH, _KERNEL_OUTPUT, _OUTPUT_BATCH, _OUTPUT_FEATURE)}
+    if not message:
+        return {
+            **fields,
+            _OUTPUT_FEATURE: [1],
+            _INPUT_SPATIAL: spatial,
+            _KERNEL_SPATIAL: spatial,
+            _OUTPUT_SPATIAL: spatial,
+        }
+    require(message.isascii(), "Invalid dimension_numbers")
+    octets = iter(message.encode())
+    for tag in octets:
+        count = next(octets, 0) if tag & 7 == _PACKED else 1
+        fields.setdefault(tag >> 3, []).extend(islice(octets, count))
+    return {_OUTPUT_SPATIAL: [], **fields}

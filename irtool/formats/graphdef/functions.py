@@ -1,0 +1,98 @@
+"""The top-level graph and the functions of its library, as functions of the IR."""
+
+from irtool import ir
+from irtool.formats.graphdef.bodies import build_function
+from irtool.formats.graphdef.custom_ops import Use
+from irtool.formats.graphdef.forms import SOURCE, recorded_shapes
+from irtool.formats.graphdef.graphs import Graph
+from irtool.formats.graphdef.library import Library
+from irtool.formats.graphdef.messages import GraphError, Message
+from irtool.formats.graphdef.references import CONTROL_PORT
+from irtool.formats.graphdef.types import element_of, handle_holding, shape_of
+from irtool.opdefs.conversion import dtype_of, tensor_of
+
+_OPENS_BRANCH = ("tf_executor.Switch", "tf_executor._SwitchN", "tf_executor.Enter", SOURCE)
+_CLOSES_BRANCH = ("tf_executor.Merge", "tf_executor.Exit")
+
+
+def main_function(graph: Graph) -> ir.Operation:
+    """A GraphDef does not say what it computes. So `@main` returns the outputs of the nodes that nothing takes."""
+    order = graph.order(graph.nodes, ())
+    taken = {node for inputs in graph.inputs.values() for node, _ in inputs}
+    # What is inside a TF1 branch or loop cannot be fetched.
+    inside: set[str] = set()
+    for name in order:
+        op = graph.forms[name].name
+        if op in _OPENS_BRANCH or (op not in _CLOSES_BRANCH and any(node in inside for node, _ in graph.inputs[name])):
+            inside.add(name)
+    ends = [name for name in graph.nodes if name not in taken and name not in inside]
+    fetches = [(name, port) for name in ends for port in range(len(graph.forms[name].outputs))]
+    fetches += [(name, CONTROL_PORT) for name in ends if not graph.forms[name].outputs]
+    return build_function(graph, {"sym_name": ir.StringAttr("main")}, (), fetches, order)
+
+
+def library_function(library: Library, name: str) -> ir.Operation:
+    function = library.functions[name]
+    try:
+        return _library_function(library, name, function)
+    except GraphError as error:
+        if error.node is not None:
+            raise
+        raise GraphError(f"function '{name}': {error.message}", library.places.position(name)) from None
+
+
+def _library_function(library: Library, name: str, function: Message) -> ir.Operation:
+    signature = function.signature
+    for argument in (*signature.input_arg, *signature.output_arg):
+        if argument.type_attr or argument.type_list_attr or argument.number_attr:
+            raise GraphError(f"the type of '{argument.name}' makes it a template, and templates are not supported")
+    arguments = [argument.name for argument in signature.input_arg]
+    if len(set(arguments)) < len(arguments):
+        raise GraphError("two arguments have the same name")
+    results = [_result(function, result) for result in signature.output_arg]
+    graph = Graph(library, function.node_def, name, arguments, results)
+    fetches = [graph.resolve_one(result.reference) for result in results]
+    fetches += [tensor for node in sorted(function.control_ret.values()) for tensor in graph.resolve(f"^{node}")]
+    feeds = [((argument, 0), type) for argument, type in zip(arguments, _argument_types(function), strict=True)]
+    built = build_function(graph, _function_attributes(library, name, function), feeds, fetches, list(graph.nodes))
+    for result, type in zip(results, ir.function_type(built).results, strict=True):
+        if tensor_of(type).dtype != result.dtype:
+            raise GraphError(f"a result must be {result.dtype}, but '{result.reference}' is a {type}")
+    return built
+
+
+def _result(function: Message, result: Message) -> Use:
+    if result.name not in function.ret:
+        raise GraphError(f"no tensor is given for the result '{result.name}'")
+    return Use(function.ret[result.name], dtype_of(element_of(result.type)))
+
+
+def _argument_types(function: Message) -> list[ir.Type]:
+    """The shapes that the function was traced for. For a variable, that of what it holds too."""
+    listed = recorded_shapes(function.attr, "_input_shapes")
+    types: list[ir.Type] = []
+    for index, argument in enumerate(function.signature.input_arg):
+        shapes = recorded_shapes(function.arg_attr[index].attr) or listed[index : index + 1] or [None]
+        element = element_of(argument.type)
+        if element is ir.HandleType("resource") and len(argument.handle_data) == 1 and argument.handle_data[0].dtype:
+            held = argument.handle_data[0]
+            element = handle_holding("resource", shape_of(held.shape), held.dtype)
+        types.append(ir.TensorType(shapes[0], element))
+    return types
+
+
+def _function_attributes(library: Library, name: str, function: Message) -> dict[str, ir.Attribute]:
+    attributes = library.attributes.convert_all(function.attr, "tf.")
+    attributes["sym_name"] = ir.StringAttr(library.symbol_for(name).name)
+    attributes["sym_visibility"] = ir.StringAttr("private")
+    if function.signature.is_stateful:
+        attributes["tf.signature.is_stateful"] = ir.UNIT
+    if name in library.gradients:
+        attributes["tf.gradient"] = library.symbol_for(library.gradients[name])
+    of_arguments = tuple(
+        ir.DictAttr.of(library.attributes.convert_all(function.arg_attr[index].attr, "tf."))
+        for index in range(len(function.signature.input_arg))
+    )
+    if any(of_arguments):
+        attributes["arg_attrs"] = ir.ArrayAttr(of_arguments)
+    return attributes

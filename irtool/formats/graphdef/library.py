@@ -1,0 +1,103 @@
+"""What all the graphs of one file share: its functions, the definitions of its ops, and its limits."""
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import count
+
+from irtool import ir
+from irtool.formats.graphdef.attributes import Attributes
+from irtool.formats.graphdef.definitions import Definition, registered_definition, stated_definition
+from irtool.formats.graphdef.forms import Form, form_of, with_recorded_shapes
+from irtool.formats.graphdef.messages import GraphError, Message
+from irtool.formats.graphdef.places import Places, about_node
+
+# Far above any real graph. A few bytes can ask for many tensors, in a list or in each of many signatures.
+MAX_TENSORS = 5_000_000
+
+
+class Library:
+    """`op_defs` define ops that TensorFlow's registry may lack. `entries` are symbols that no function may take."""
+
+    def __init__(self, graph: Message, op_defs: Iterable[Message], entries: Collection[str], places: Places) -> None:
+        self.places = places
+        self.attributes = Attributes(self.symbol_for)
+        self.functions: dict[str, Message] = {}
+        for function in graph.library.function:
+            name = function.signature.name
+            if not name:
+                raise GraphError("a function of the library has no name")
+            if self.functions.setdefault(name, function) != function:
+                raise GraphError(f"the library has two different functions named '{name}'")
+        self.gradients: dict[str, str] = {each.function_name: each.gradient_func for each in graph.library.gradient}
+        self.warnings: dict[str, ir.Diagnostic] = {}
+        self._producer = graph.versions.producer
+        self._op_defs = {op_def.name: op_def for op_def in op_defs}
+        self._symbols = {name: ir.SymbolRefAttr(self._free_name(name, entries)) for name in self.functions}
+        self._forms: dict[tuple[object, ...], Form] = {}
+        self._definitions: dict[str, Definition | None] = {}
+        self._tensors = 0
+
+    def _free_name(self, function: str, entries: Collection[str]) -> str:
+        if function not in entries:
+            return function
+        others = (f"{function}_{suffix}" for suffix in count())
+        return next(name for name in others if name not in entries and name not in self.functions)
+
+    def symbol_for(self, function: str) -> ir.SymbolRefAttr:
+        if function not in self._symbols:
+            raise GraphError(f"the library has no function named '{function}'")
+        return self._symbols[function]
+
+    def form(self, node: Message) -> Form | None:
+        """None for an op that nothing defines."""
+        op, values = node.op, node.attr
+        definition = self._definition(op)
+        if definition is None:
+            return None
+        if op == "_Arg" or not (op in self.functions or registered_definition(op)):
+            return with_recorded_shapes(self._new_form(node, definition), node)
+        if op == "Const":
+            # A key would hold a second copy of the weights.
+            return self._new_form(node, definition)
+        key = (op, node.device, *[(key, values[key].SerializeToString()) for key in values if key != "_output_shapes"])
+        if key not in self._forms:
+            self._forms[key] = self._new_form(node, definition)
+        return self._forms[key]
+
+    def node_attributes(self, node: Message) -> dict[str, ir.Attribute]:
+        return self.attributes.convert_all(node.attr) | {"device": ir.StringAttr(node.device)}
+
+    def warn(self, function: str, node: str, message: str) -> None:
+        """Only the first node with this message gets it."""
+        if message not in self.warnings:
+            position, text = self.places.position(function, node), about_node(function, node, message)
+            self.warnings[message] = ir.diagnose(self.places.source, position, "warning", text)
+
+    def has_mixed_dtypes(self, loop: Message) -> bool:
+        """Whether the functions of a While node take or give other dtypes than the node does."""
+        condition, body = (self.functions.get(loop.attr[name].func.name) for name in ("cond", "body"))
+        if condition is None or body is None:
+            return False
+        own = loop.attr["T"].list.type
+        sides = (condition.signature.input_arg, body.signature.input_arg, body.signature.output_arg)
+        return any(port.type != dtype for side in sides for port, dtype in zip(side, own, strict=False))
+
+    def count_tensors(self, added: int) -> None:
+        self._tensors += added
+        if self._tensors > MAX_TENSORS:
+            raise GraphError(f"the file has more than {MAX_TENSORS:,} tensors")
+
+    def _new_form(self, node: Message, definition: Definition) -> Form:
+        callee = self.symbol_for(node.op) if node.op in self.functions else None
+        return form_of(node, self.node_attributes(node), definition, callee, self._producer)
+
+    def _definition(self, op: str) -> Definition | None:
+        if op not in self._definitions:
+            if op in self.functions:
+                definition: Definition | None = stated_definition(self.functions[op].signature, self.attributes)
+            elif not re.fullmatch(r"_*[A-Z][\w>]*", op, re.ASCII):
+                raise GraphError(f"'{op}' is neither an op nor a function of the library")
+            elif (definition := registered_definition(op)) is None and op in self._op_defs:
+                definition = stated_definition(self._op_defs[op], self.attributes)
+            self._definitions[op] = definition
+        return self._definitions[op]

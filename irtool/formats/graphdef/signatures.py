@@ -1,0 +1,91 @@
+"""A SavedModel's signatures, each as an exported function that holds the part of the graph which it needs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from irtool import ir
+from irtool.formats.graphdef.bodies import build_function
+from irtool.formats.graphdef.custom_ops import Use
+from irtool.formats.graphdef.graphs import Graph
+from irtool.formats.graphdef.library import Library
+from irtool.formats.graphdef.messages import GraphError, Message
+from irtool.formats.graphdef.references import TensorId
+from irtool.formats.graphdef.types import element_of, shape_of
+from irtool.opdefs.conversion import dtype_of, element_type
+
+# The signatures that name a model's initialiser and its training op, and compute nothing.
+_INTERNAL = ("__saved_model_init_op", "__saved_model_train_op")
+
+
+class _Endpoint(NamedTuple):
+    """One tensor that a signature takes or gives. A sparse or ragged input or output has several."""
+
+    key: str
+    reference: str
+    dtype: str | None = None
+    shape: ir.StaticShape = None
+
+
+def signature_names(meta_graph: Message) -> list[str]:
+    return sorted(name for name in meta_graph.signature_def if name not in _INTERNAL)
+
+
+def signature_functions(library: Library, meta_graph: Message) -> list[ir.Operation]:
+    signatures = {name: meta_graph.signature_def[name] for name in signature_names(meta_graph)}
+    ends = [end for each in signatures.values() for side in (each.inputs, each.outputs) for end in _endpoints(side)]
+    graph = Graph(library, meta_graph.graph_def.node, results=[Use(end.reference, end.dtype) for end in ends])
+    functions = []
+    for name, signature in signatures.items():
+        try:
+            functions.append(_function(graph, name, _endpoints(signature.inputs), _endpoints(signature.outputs)))
+        except GraphError as error:
+            raise GraphError(f"signature '{name}': {error.message}", error.position) from None
+    return functions
+
+
+def _endpoints(infos: Message) -> list[_Endpoint]:
+    endpoints = []
+    pending = [(key, infos[key]) for key in sorted(infos, reverse=True)]
+    while pending:
+        key, info = pending.pop()
+        if info.HasField("composite_tensor"):
+            pending += [(f"{key}.{index}", part) for index, part in enumerate(info.composite_tensor.components)][::-1]
+        elif info.HasField("coo_sparse"):
+            parts = ("indices", "values", "dense_shape")
+            endpoints += [_Endpoint(f"{key}.{part}", getattr(info.coo_sparse, f"{part}_tensor_name")) for part in parts]
+        else:
+            dtype = dtype_of(element_of(info.dtype)) if info.dtype else None
+            shape = shape_of(info.tensor_shape) if info.HasField("tensor_shape") else None
+            endpoints.append(_Endpoint(key, info.name, dtype, shape))
+    return endpoints
+
+
+def _function(graph: Graph, name: str, inputs: Sequence[_Endpoint], outputs: Sequence[_Endpoint]) -> ir.Operation:
+    feeds = [_feed(graph, end) for end in inputs]
+    fetches = [graph.resolve_one(end.reference) for end in outputs]
+    fed = dict(feeds)
+    roots = [node for node, port in fetches if (node, port) not in fed]
+    tensors = {"inputs": inputs, "outputs": outputs, "control_outputs": ()}
+    listed = {side: ir.StringAttr(",".join(end.reference for end in ends)) for side, ends in tensors.items()}
+    attributes: dict[str, ir.Attribute] = {
+        "sym_name": ir.StringAttr(name),
+        "tf.entry_function": ir.DictAttr.of(listed),
+        "tf_saved_model.exported_names": ir.ArrayAttr((ir.StringAttr(name),)),
+        **{key: _index_paths(ends) for key, ends in (("arg_attrs", inputs), ("res_attrs", outputs)) if ends},
+    }
+    graph.library.count_tensors(len(graph.order(roots, fed)))
+    return build_function(graph, attributes, feeds, fetches, roots)
+
+
+def _feed(graph: Graph, end: _Endpoint) -> tuple[TensorId, ir.Type]:
+    """The signature may know more of the shape than the node does, as any tensor can be fed."""
+    node, port = graph.resolve_one(end.reference)
+    type = graph.forms[node].outputs[port]
+    return (node, port), ir.TensorType(
+        type.shape if end.shape is None else end.shape, element_type(dtype_of(type.element))
+    )
+
+
+def _index_paths(ends: Sequence[_Endpoint]) -> ir.ArrayAttr:
+    paths = [ir.ArrayAttr((ir.StringAttr(end.key),)) for end in ends]
+    return ir.ArrayAttr(tuple(ir.DictAttr.of({"tf_saved_model.index_path": path}) for path in paths))

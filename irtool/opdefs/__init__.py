@@ -1,0 +1,1 @@
+"""What ops are: dialects, definitions, traits and interfaces, and how their rules are called."""

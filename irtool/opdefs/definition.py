@@ -1,0 +1,79 @@
+"""What an op is. A definition is data: there is no class for each op."""
+
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from typing import Any
+
+from irtool.opdefs import parts
+from irtool.opdefs.interfaces import Interface
+from irtool.opdefs.signature import Signature
+
+
+class Trait(StrEnum):
+    TERMINATOR = "ends its block"
+    RETURN = "leaves its function, with the function's results as operands"
+    FUNCTION = "is a function"
+    SYMBOL = "matters only if it is public, or if something names it"
+    SYMBOL_TABLE = "holds symbols, in no order"
+    ISOLATED = "has regions that use no value from outside"
+    GRAPH = "has a region whose ops are ordered by their operands alone"
+    CONSTANT = "gives the attribute `value`"
+    CAST = "gives its operand in another type"
+    IDENTITY = "gives each operand back, as the result of the same position"
+    INPUT = "gives what the caller feeds to it"
+    COMMUTATIVE = "gives the same for its operands in any order"
+    SAME_SHAPES = "is valid only if its operands and results are declared with one shape"
+    ACCEPTS_REFINED_OPERANDS = "stays valid when an operand's type gets sharper"
+    READS_SHAPE = "gives a value that depends only on the shape of its operand"
+
+
+class Effects(StrEnum):
+    """What an op does besides giving results. Ops in its regions and callees have effects of their own."""
+
+    NONE = "nothing"
+    READS = "reads state, or makes new state; it may go if its results are unused"
+    WRITES = "changes state or the outside world, but gives no variable another shape"
+    ANY = "anything"
+
+
+class OpDef:
+    """The functions that serve an op stand in its dialect's folder, and are imported when first asked for."""
+
+    __slots__ = ("effects", "interface", "is_defined", "name", "signature", "traits")
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        signature: Signature | None = None,
+        traits: Iterable[Trait] = (),
+        effects: Effects = Effects.ANY,
+        interface: Interface | None = None,
+        is_defined: bool = True,
+    ) -> None:
+        self.name = name
+        self.signature = signature
+        self.traits = frozenset(traits)
+        self.effects = effects
+        self.interface = interface
+        self.is_defined = is_defined
+
+    def __repr__(self) -> str:
+        return f"<OpDef {self.name}>"
+
+    @property
+    def infer(self) -> Callable[..., Any] | None:
+        return parts.rule.find(self.name)
+
+    @property
+    def evaluate(self) -> Callable[..., Any] | None:
+        return parts.evaluator.find(self.name)
+
+    @property
+    def verify(self) -> Callable[..., Any] | None:
+        return parts.verifier.find(self.name)
+
+
+def alike(names: str, prefix: str, **fields: Any) -> list[OpDef]:
+    """A definition with the same fields for each of these ops of one dialect."""
+    return [OpDef(f"{prefix}.{name}", **fields) for name in names.split()]

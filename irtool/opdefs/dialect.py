@@ -1,0 +1,35 @@
+"""A family of ops with one prefix."""
+
+from collections.abc import Callable, Iterable
+
+from irtool import ir
+from irtool.opdefs.definition import OpDef
+
+CastMaker = Callable[[ir.Value, ir.Type], ir.Operation | None]
+ConstantMaker = Callable[[ir.Attribute, ir.Type], ir.Operation | None]
+
+
+class Dialect:
+    """`look_up` defines the ops that are too many to list, and `ops` all others.
+
+    `cast` makes an op that changes only the shape in a value's type, and `constant` one that gives an attribute.
+    Either gives None for what the dialect cannot express.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        ops: Iterable[OpDef] = (),
+        *,
+        look_up: Callable[[str], OpDef | None] | None = None,
+        cast: CastMaker | None = None,
+        constant: ConstantMaker | None = None,
+    ) -> None:
+        self.name = name
+        self.ops = {op.name: op for op in ops}
+        self.look_up = look_up
+        self.cast = cast
+        self.constant = constant
+
+    def definition(self, op: str) -> OpDef | None:
+        return self.ops.get(op) or (self.look_up(op) if self.look_up else None)

@@ -1,0 +1,77 @@
+"""One op's results from its operands: the rule gives the shapes, then the evaluator gives small values."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any
+
+from irtool.opdefs.binding import MalformedOpError, Node, bind
+from irtool.opdefs.parts import evaluator
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, Element, Expr, Shape, ShapeError, Tensor, plain, tracked_count
+from irtool.shapes.polynomial import MAX_SIZE
+from irtool.shapes.shape import MAX_RANK
+
+
+def apply_rule(function: Callable[..., Any], node: Node) -> list[Tensor]:
+    """One tensor per result, without values. Raises `ShapeError`."""
+    outcome = bind(node.op, function)(node)
+    if not isinstance(outcome, list):
+        outcome = [outcome] * len(node.result_dtypes)
+    elif len(outcome) != len(node.result_dtypes):
+        raise MalformedOpError(f"Expected {len(outcome)} results, but the op has {len(node.result_dtypes)}")
+    return [
+        Tensor(checked_shape(result.shape), dtype, None, result.handle)
+        if isinstance(result, Tensor)
+        else Tensor(checked_shape(result), dtype)
+        for result, dtype in zip(outcome, node.result_dtypes, strict=True)
+    ]
+
+
+def evaluate(node: Node, results: list[Tensor]) -> list[Tensor]:
+    """`results` with whatever can be computed of their values."""
+    counts = [tracked_count(result.shape, result.dtype) for result in results]
+    function = evaluator.find(node.op) if any(count is not None for count in counts) else None
+    if function is None:
+        return results
+    try:
+        values = bind(node.op, function)(node, results)
+    except ShapeError:
+        return results
+    values = values if isinstance(values, list) else [values] * len(results)
+    return [
+        result._replace(value=tuple(value)) if _is_informative(value, count, result.dtype) else result
+        for result, value, count in zip(results, values, counts, strict=True)
+    ]
+
+
+def _is_informative(value: tuple[Element, ...] | None, count: int | None, dtype: str) -> bool:
+    if value is None or len(value) != count:
+        return False
+    if dtype not in INTEGER_DTYPES and dtype != "i1" and any(isinstance(element, Expr) for element in value):
+        return False
+    return not value or value.count(UNKNOWN) < len(value)
+
+
+def checked_shape(shape: Shape) -> Shape:
+    """What a rule gave, once it is known to be a shape that a tensor can have."""
+    if shape is None:
+        return None
+    if not isinstance(shape, tuple):
+        raise MalformedOpError(f"The rule gave {shape!r}, which is not a shape")
+    if len(shape) > MAX_RANK:
+        raise ShapeError(f"Rank must be at most {MAX_RANK}, but is {len(shape)}")
+    for size in shape:
+        if size is not UNKNOWN and not (type(size) is int and 0 <= size <= MAX_SIZE):
+            return tuple(map(_checked_size, shape))
+    return shape
+
+
+def _checked_size(size: Dim) -> Dim:
+    if isinstance(size, Expr):
+        size = plain(size)
+    if isinstance(size, Integral):  # NumPy's integers too.
+        size = int(size)
+    if isinstance(size, int):
+        if not 0 <= size <= MAX_SIZE:
+            raise ShapeError(f"Dimension size {size} is {'negative' if size < 0 else 'too large'}")
+        return size
+    return size if isinstance(size, Expr) else UNKNOWN

@@ -1,0 +1,5 @@
+"""The decorators that users get from `irtool`. What they register displaces what is built in."""
+
+from irtool.opdefs import parts
+
+rule = parts.rule.override

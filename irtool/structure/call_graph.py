@@ -1,0 +1,112 @@
+"""Which ops refer to which functions."""
+
+from functools import cached_property
+
+from irtool import ir
+from irtool.structure.tasks import Task, run_tasks
+
+CALLEE_ATTRIBUTES = {
+    "func.call": "callee",
+    "tf.LegacyCall": "f",
+    "tf.PartitionedCall": "f",
+    "tf.StatefulPartitionedCall": "f",
+    "tf.TPUPartitionedCall": "f",
+    "tf_device.cluster_func": "func",
+    "tf_device.launch_func": "func",
+}
+"""The ops that call one function once, and the attribute that names it."""
+
+
+def call_arguments(call: ir.Operation) -> list[ir.Value]:
+    """The operands that a call passes on. A TPU call's last one picks the device."""
+    return call.operands[:-1] if call.name == "tf.TPUPartitionedCall" else call.operands
+
+
+class CallGraph:
+    """The functions of a module, nested modules included, and every reference to them, in the order of the text."""
+
+    def __init__(self, module: ir.Operation) -> None:
+        self.functions: list[ir.Operation] = []
+        self.references: dict[ir.Operation, list[ir.Operation]] = {}
+        """For each symbol, the ops that name it, once per mention."""
+        self.callees: dict[ir.Operation, list[ir.Operation]] = {}
+        """For each op directly in a module, the symbols that it and the ops inside it name."""
+        self.holder: dict[ir.Operation, ir.Operation] = {}
+        """For each op that names a symbol, the op directly in a module that it is, or is inside."""
+        self._tables: dict[ir.Operation, dict[str, ir.Operation]] = {}
+        self._mentions: dict[ir.DictAttr, list[ir.SymbolRefAttr]] = {}
+        modules = [module]
+        for each in modules:
+            table = ir.symbol_table(each)
+            for top in each.body:
+                if top.name == "builtin.module":
+                    modules.append(top)
+                else:
+                    self._scan(top, table)
+
+    def _scan(self, top: ir.Operation, table: dict[str, ir.Operation]) -> None:
+        if top.name == "func.func":
+            self.functions.append(top)
+        self._tables[top] = table
+        callees = self.callees[top] = []
+        known = self._mentions
+        for op in top.walk():
+            mentions = known.get(op.attributes)
+            if mentions is None:
+                mentions = known[op.attributes] = list(ir.symbol_references(op.attributes))
+            for mention in mentions:
+                self.holder[op] = top
+                if symbol := ir.resolve(table, mention):
+                    callees.append(symbol)
+                    self.references.setdefault(symbol, []).append(op)
+
+    def symbol(self, op: ir.Operation, reference: ir.Attribute | None) -> ir.Operation | None:
+        """What `reference`, an attribute of `op` or part of one, names."""
+        return ir.resolve(self._tables[self.holder[op]], reference) if op in self.holder else None
+
+    def function(self, op: ir.Operation, attribute: str) -> ir.Operation | None:
+        """The function, with or without a body, that an attribute of `op` names."""
+        return self._function(op, op.attributes.get(attribute))
+
+    def branches(self, op: ir.Operation) -> list[ir.Operation | None]:
+        """The functions of a `tf.If` (then, else) or a `tf.Case`."""
+        listed = op.attributes.get("branches")
+        if isinstance(listed, ir.ArrayAttr):
+            return [self._function(op, item) for item in listed.items]
+        return [self.function(op, "then_branch"), self.function(op, "else_branch")]
+
+    def _function(self, op: ir.Operation, reference: ir.Attribute | None) -> ir.Operation | None:
+        symbol = self.symbol(op, reference)
+        return symbol if symbol and symbol.name == "func.func" else None
+
+    @cached_property
+    def components(self) -> list[list[ir.Operation]]:
+        """The functions, grouped with those that they can call and be called by; callees come first."""
+        components: list[list[ir.Operation]] = []
+        depth: dict[ir.Operation, int] = {}
+        stack: list[ir.Operation] = []
+        finished = len(self.callees)
+
+        def visit(function: ir.Operation) -> Task[None]:
+            own = depth[function] = len(stack)
+            stack.append(function)
+            for callee in self.callees[function]:
+                if callee.name == "func.func":
+                    if callee not in depth:
+                        yield visit(callee)
+                    depth[function] = min(depth[function], depth[callee])
+            if depth[function] == own:
+                components.append(stack[own:])
+                depth.update(dict.fromkeys(stack[own:], finished))
+                del stack[own:]
+
+        for function in self.functions:
+            if function not in depth:
+                run_tasks(visit(function))
+        return components
+
+    @cached_property
+    def recursive(self) -> set[ir.Operation]:
+        """The functions that can reach themselves."""
+        cycles = [group for group in self.components if len(group) > 1 or group[0] in self.callees[group[0]]]
+        return {function for group in cycles for function in group}

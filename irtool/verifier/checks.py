@@ -1,0 +1,141 @@
+"""What the checks of all dialects share. The messages are MLIR's, since users' tests match them."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import TypeVar
+
+from irtool import ir
+from irtool.opdefs.conversion import dtype_of, tensor_of
+from irtool.shapes.lattice import compatible
+
+Symbols = dict[str, ir.Operation]
+Check = Callable[[ir.Operation, Symbols], None]
+Note = tuple[ir.Operation, str]
+Kind = TypeVar("Kind", bound=ir.Attribute)
+
+_CONSTRAINTS: dict[type, str] = {
+    ir.ArrayAttr: "array attribute",
+    ir.IntegerAttr: "integer attribute",
+    ir.StringAttr: "string attribute",
+    ir.SymbolRefAttr: "symbol reference attribute",
+    ir.TypeAttr: "type attribute",
+}
+
+
+class InvalidOpError(Exception):
+    def __init__(self, op: ir.Operation, message: str, *notes: Note) -> None:
+        self.op, self.message, self.notes = op, message, notes
+
+
+def invalid(op: ir.Operation, message: str, *notes: Note) -> InvalidOpError:
+    """A fault whose message starts with the op's name."""
+    return InvalidOpError(op, f"'{op.name}' op {message}", *notes)
+
+
+def types_of(values: Sequence[ir.Value]) -> tuple[ir.Type, ...]:
+    return tuple([value.type for value in values])
+
+
+def expect_operands(op: ir.Operation, count: int, *, or_more: bool = False) -> None:
+    found = len(op.operands)
+    if or_more and found < count:
+        raise invalid(op, f"expected {count} or more operands, but found {found}")
+    if not or_more and found != count:
+        few = {0: "requires zero operands", 1: "requires a single operand"}
+        raise invalid(op, few.get(count, f"expected {count} operands, but found {found}"))
+
+
+def expect_results(op: ir.Operation, count: int, *, or_more: bool = False) -> None:
+    if or_more and len(op.results) < count:
+        raise invalid(op, f"expected {count} or more results")
+    if not or_more and len(op.results) != count:
+        few = {0: "requires zero results", 1: "requires one result"}
+        raise invalid(op, few.get(count, f"expected {count} results"))
+
+
+def expect_regions(op: ir.Operation, count: int) -> None:
+    if len(op.regions) != count:
+        few = {0: "requires zero regions", 1: "requires one region"}
+        raise invalid(op, few.get(count, f"expected {count} regions"))
+
+
+def expect_attribute(op: ir.Operation, name: str, kind: type[Kind]) -> Kind:
+    attribute = op.attributes.get(name)
+    if attribute is None:
+        raise invalid(op, f"requires attribute '{name}'")
+    if not isinstance(attribute, kind):
+        raise invalid(op, f"attribute '{name}' failed to satisfy constraint: {_CONSTRAINTS[kind]}")
+    return attribute
+
+
+def expect_parent(op: ir.Operation, name: str) -> ir.Operation:
+    region = op.block.region if op.block else None
+    parent = region.parent if region else None
+    if parent is None or parent.name != name:
+        raise invalid(op, f"expects parent op '{name}'")
+    return parent
+
+
+def expect_terminator(op: ir.Operation) -> None:
+    if op.next or op.results or op.regions:
+        expect_regions(op, 0)
+        expect_results(op, 0)
+        raise invalid(op, "must be the last operation in the parent block")
+
+
+def single_block(op: ir.Operation, index: int, terminator: str) -> tuple[ir.Block, ir.Operation]:
+    """The only block of a region, and the op that ends it."""
+    blocks = op.regions[index].blocks
+    if len(blocks) > 1:
+        raise invalid(op, f"expects region #{index} to have 0 or 1 blocks")
+    if not blocks:
+        raise invalid(op, f"region #{index} failed to verify constraint: region with 1 blocks")
+    last = blocks[0].last
+    if last is None:
+        raise invalid(op, "expects a non-empty block")
+    if last.name != terminator:
+        if terminator.startswith("tf_executor."):
+            raise invalid(last, f"invalid {op.name} terminator, {terminator.partition('.')[2]} expected")
+        note = (op, f"in custom textual format, the absence of terminator implies '{terminator}'")
+        raise invalid(op, f"expects regions to end with '{terminator}', found '{last.name}'", note)
+    return blocks[0], last
+
+
+def find_function(symbols: Symbols, reference: ir.Attribute) -> ir.Operation | None:
+    """The function that `reference` names. Its signature is checked here, as it may stand later in the text."""
+    function = ir.resolve(symbols, reference)
+    if function is None or function.name != "func.func":
+        return None
+    signature_of(function)
+    return function
+
+
+def named_signature(op: ir.Operation, symbols: Symbols, attribute: str) -> ir.FunctionType:
+    reference = expect_attribute(op, attribute, ir.SymbolRefAttr)
+    function = find_function(symbols, reference)
+    if function is None:
+        if op.name.endswith("While"):
+            raise invalid(op, f"{attribute} refers to an undefined function : {reference.name}")
+        raise InvalidOpError(op, f"'{attribute}' attribute refers to an undefined function: @{reference.name}")
+    return signature_of(function)
+
+
+def signature_of(function: ir.Operation) -> ir.FunctionType:
+    signature = expect_attribute(function, "function_type", ir.TypeAttr).value
+    if not isinstance(signature, ir.FunctionType):
+        problem = "failed to satisfy constraint: type attribute of function type"
+        raise invalid(function, f"attribute 'function_type' {problem}")
+    return signature
+
+
+def dtypes_agree(a: ir.Type, b: ir.Type) -> bool:
+    """Refs and the subtypes of handles make no difference."""
+    if not isinstance(a, ir.TensorType) or not isinstance(b, ir.TensorType):
+        return a is b
+    return dtype_of(a.element) == dtype_of(b.element)
+
+
+@lru_cache(maxsize=4096)
+def cast_compatible(a: ir.Type, b: ir.Type) -> bool:
+    """Whether one value could have both types."""
+    return dtypes_agree(a, b) and compatible(tensor_of(a).shape, tensor_of(b).shape)

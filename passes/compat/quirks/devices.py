@@ -1,0 +1,119 @@
+"""Collective, TPU and XLA ops, as TensorFlow's shape functions see them."""
+
+from collections.abc import Sequence
+
+from irtool.dialects.tf.rules import collective, sparse_core, tpu, xla, xla_windows
+from irtool.dialects.tf.rules.common import Operand, unknown
+from irtool.dialects.tf.rules.handles import stated_shape
+from irtool.dialects.tf.rules.operands import rank_only
+from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, concat, subshape
+
+from . import quirk
+from .common import (
+    blur_results,
+    is_constant,
+    is_static,
+    needing_constants,
+    needing_ranks,
+    only_if,
+    ranks_only,
+)
+
+quirk("""
+    ConfigureDistributedTPU DTensorReduceScatter InfeedDequeueTuple ReadVariableXlaSplitND SetStaticDimensionBounds
+    TPUCopyWithLayout XlaConcatND XlaDequantize XlaHostCompute XlaRemoveDynamicDimensionSize XlaSelfAdjointEig
+    XlaSetBound XlaSplitND XlaSvd _DisconnectHostFromDistributedTPUSystem _TPUDeviceOrdinalPlaceholder _XlaCompile
+""")(unknown)
+quirk(*tpu.RETRIEVALS_FOR_DEBUGGING)(unknown)
+quirk("XlaReduceWindow")(only_if(needing_constants(xla_windows.reduce_window, 2, 3, 4, 5, 6), is_static, 0))
+quirk("XlaReduce XlaVariadicReduce")(ranks_only(xla.reduce))
+quirk("XlaSparseDenseMatmulWithCsrInput XlaSparseDenseMatmulWithStaticBufferSize")(
+    needing_ranks(sparse_core.activations, 4)
+)
+quirk("TPUDummyInput XlaCustomCall XlaRecv")(blur_results(stated_shape, all_known))
+quirk("XlaSpmdShardToFullShape")(blur_results(xla.shard_to_full, all_known))
+
+
+@quirk("CollectiveGatherV2 CollectiveReduceScatterV2")
+def any_rows(tensor: Tensor, *others: Operand) -> Shape:
+    return concat((UNKNOWN,), subshape(tensor.at_least(1), 1))
+
+
+@quirk("XlaReduceScatter")
+def reduce_scatter(tensor: Tensor, groups: Tensor, dimension: Tensor) -> Shape:
+    is_known = isinstance(groups.dim(-1), int) and is_constant(dimension)
+    return collective.reduce_scatter(tensor, groups, dimension) if is_known else None
+
+
+@quirk("ConfigureTPUEmbeddingHost ExecuteTPUEmbeddingPartitioner")
+def configured(*operands: Tensor, config: str) -> Shape:
+    return () if config else None
+
+
+@quirk(*tpu.RETRIEVALS)
+def retrieval(*, table_id: int, table_name: str) -> Shape:
+    """The table must be named in exactly one way."""
+    return (UNKNOWN, UNKNOWN) if (table_id >= 0) != bool(table_name) else None
+
+
+@quirk("XlaSparseDenseMatmul")
+def activations_and_csr(*operands: Tensor, input_size: int) -> list[Shape]:
+    first, *others = sparse_core.activations_and_csr(*operands, input_size=input_size)
+    return [None if operands[4].shape is None else first, *others]
+
+
+@quirk("NcclReduce")
+def first_of_list(tensors: list[Tensor]) -> Shape:
+    return tensors[0].shape
+
+
+@quirk("XlaConv")
+def convolution(lhs: Tensor, *others: Tensor) -> Shape:
+    return rank_only(lhs.shape)
+
+
+@quirk("XlaConvV2")
+def static_convolution(
+    lhs: Tensor, rhs: Tensor, *others: Tensor, dimension_numbers: str, batch_group_count: int = 1
+) -> Shape:
+    if not is_static(lhs) or not is_static(rhs) or not all(map(is_constant, others)):
+        return None
+    return xla_windows.convolution(
+        lhs, rhs, *others, dimension_numbers=dimension_numbers, batch_group_count=batch_group_count
+    )
+
+
+@quirk("XlaGather")
+def static_gather(operand: Tensor, indices: Tensor, sizes: Tensor, *, dimension_numbers: str) -> Shape:
+    if not is_static(operand) or not is_constant(sizes):
+        return None
+    return xla.gather(operand, indices, sizes, dimension_numbers=dimension_numbers)
+
+
+@quirk("XlaPad")
+def pad(tensor: Tensor, value: Tensor, *paddings: Tensor) -> Shape:
+    value.dims(0)
+    return xla_windows.pad(tensor, value, *paddings) if all(map(is_constant, paddings)) else rank_only(tensor.shape)
+
+
+@quirk("TPUPartitionedInputV2")
+def partitioned_input(parts: list[Tensor], *, partition_dims: Sequence[int], is_packed: bool) -> Tensor:
+    """TensorFlow gives up when `is_packed` is omitted."""
+    return tpu.partitioned_input_v2(parts, partition_dims=partition_dims)
+
+
+@quirk("TPUPartitionedOutputV2")
+def partitioned_output(whole: Tensor, *, partition_dims: Sequence[int]) -> Tensor | None:
+    is_complete = whole.rank == len(partition_dims)
+    return tpu.partitioned_output_v2(whole, partition_dims=partition_dims) if is_complete else None
+
+
+@quirk("TPUPartitionedOutput")
+def partitioned_along(whole: Tensor, *, num_splits: int, partition_dim: int) -> Tensor | None:
+    is_variable = whole.dtype == "resource"
+    return None if is_variable else tpu.partitioned_output(whole, num_splits=num_splits, partition_dim=partition_dim)
+
+
+@quirk("TPUReplicatedOutput")
+def replicated_output(tensor: Tensor) -> Shape:
+    return tensor.shape

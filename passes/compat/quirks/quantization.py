@@ -1,0 +1,53 @@
+"""Quantized ops."""
+
+from irtool.dialects.tf.rules import quantization, uniform_quantization
+from irtool.dialects.tf.rules.common import Operand
+from irtool.dialects.tf.rules.operands import rank_only
+from irtool.dialects.tf.rules.pooling import max_pool
+from irtool.dialects.tf.rules.windows import Ints
+from irtool.shapes import Shape, Tensor
+
+from . import array, quirk
+from .common import is_static, only_if
+from .windows import needing_room
+
+quirk("QuantizedInstanceNorm")(quantization.requantize)
+quirk("QuantizedAvgPool")(needing_room(quantization.pool_averages))
+quirk("QuantizedMaxPool")(needing_room(quantization.pool_maxima))
+
+
+@quirk("QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4")
+def quantize_and_dequantize(*operands: Tensor, axis: int) -> Shape:
+    """`axis` must be given."""
+    return quantization.dequantize(*operands, axis=axis)
+
+
+@quirk("_MklQuantizedMaxPool")
+@needing_room
+def pool_maxima(input: Tensor, *limits: Tensor, ksize: Ints, strides: Ints, padding: str) -> list[Shape]:
+    return [max_pool(input, ksize=ksize, strides=strides, padding=padding), None, None]
+
+
+@quirk("QuantizedConcat")
+def concatenate_axis_first(axis: Tensor, values: list[Tensor], *limits: list[Tensor]) -> list[Shape]:
+    shape, *ranges = quantization.concatenate_axis_first(axis, values, *limits)
+    return [shape if axis.value else rank_only(shape), *ranges]
+
+
+@quirk("QuantizedConcatV2")
+def concatenate_axis_last(values: list[Tensor], axis: Tensor, *limits: list[Tensor]) -> list[Shape]:
+    return concatenate_axis_first(axis, values, *limits)
+
+
+@quirk("QuantizedReshape")
+def reshape(tensor: Tensor, shape: Tensor, *limits: Tensor) -> list[Shape]:
+    return quantization.with_range(array.reshape(tensor, shape), *limits)
+
+
+def _shared_rank(lhs: Tensor, rhs: Tensor, *parameters: Operand, **attributes: object) -> Shape:
+    return rank_only(lhs.at_least(2) or rhs.at_least(2))
+
+
+quirk("UniformQuantizedConvolution UniformQuantizedConvolutionHybrid")(
+    only_if(uniform_quantization.convolution, is_static, 0, 1, otherwise=_shared_rank)
+)

@@ -1,0 +1,96 @@
+"""Sparse and ragged tensors, sets and strings."""
+
+from functools import wraps
+from typing import Any
+
+from irtool.dialects.tf.rules import parsing, ragged, sets, sparse, sparse_matrices
+from irtool.dialects.tf.rules.common import fixed, unknown
+from irtool.dialects.tf.rules.operands import rank_only
+from irtool.dialects.tf.rules.reductions import without_axes
+from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, merge
+
+from . import math, quirk
+from .common import (
+    Rule,
+    ignoring_operands,
+    ignoring_values,
+    is_constant,
+    is_ranked,
+    needing_constants,
+)
+
+quirk("RaggedBincount SetSize SparseReduceMaxSparse SparseReduceSumSparse")(unknown)
+quirk("SparseSparseMaximum SparseSparseMinimum")(fixed("[?,?] [?] [?] [?,?] [?] [?] -> [?,?] [?]"))
+quirk("AddManySparseToTensorsMap")(ignoring_values(sparse.store_rows))
+quirk("SerializeManySparse")(ignoring_values(sparse.serialize_rows))
+quirk("SparseBincount")(needing_constants(sparse.bincount, 2, 3))
+quirk("DenseToSparseSetOperation")(ignoring_operands(sets.dense_with_sparse, 1))
+quirk("SparseToSparseSetOperation")(ignoring_operands(sets.sparse_with_sparse, 0, 3))
+quirk("RaggedTensorToTensor")(ignoring_operands(ragged.to_dense, 3))
+quirk("ReduceJoin")(math.reduction)
+
+
+def _needing_dense_ranks(rule: Rule) -> Rule:
+    """`rule`, giving up unless the rank of each sparse matrix that it takes or gives is known."""
+
+    @wraps(rule)
+    def checked(*operands: Tensor, **attributes: Any) -> Any:
+        results = rule(*operands, **attributes)
+        matrices = [operand for operand in operands if operand.dtype == "variant"]
+        matrices += [results] if isinstance(results, Tensor) else []
+        return results if all(matrix.subtypes and is_ranked(matrix.subtypes[0]) for matrix in matrices) else None
+
+    return checked
+
+
+quirk("SparseMatrixZeros")(_needing_dense_ranks(sparse_matrices.zeros))
+quirk("SparseTensorToCSRSparseMatrix")(_needing_dense_ranks(sparse_matrices.from_sparse))
+quirk("DenseToCSRSparseMatrix")(_needing_dense_ranks(sparse_matrices.from_dense))
+quirk("CSRSparseMatrixComponents")(_needing_dense_ranks(sparse_matrices.components))
+quirk("SparseMatrixMul SparseMatrixSoftmax SparseMatrixSparseCholesky")(
+    _needing_dense_ranks(sparse_matrices.same_matrix)
+)
+quirk("SparseMatrixAdd SparseMatrixSoftmaxGrad")(_needing_dense_ranks(sparse_matrices.matching_matrices))
+quirk("SparseMatrixTranspose")(_needing_dense_ranks(sparse_matrices.transpose))
+quirk("SparseMatrixSparseMatMul")(_needing_dense_ranks(sparse_matrices.times_sparse))
+
+
+@quirk("CSRSparseMatrixToSparseTensor")
+@_needing_dense_ranks
+def to_sparse(matrix: Tensor) -> list[Shape]:
+    """Any rank will do."""
+    return sparse.sparse_tensors(1, len(matrix.subtypes[0].shape or ()) if matrix.subtypes else UNKNOWN)
+
+
+@quirk("SparseFillEmptyRows")
+def fill_empty_rows(indices: Tensor, values: Tensor, dense_shape: Tensor, default: Tensor) -> list[Shape]:
+    _, *others = sparse.fill_empty_rows(indices, values, dense_shape, default)
+    return [(UNKNOWN, *dense_shape.dims(1)), *others]
+
+
+@quirk("SparseReduceMax SparseReduceSum")
+def reduce_to_dense(indices: Tensor, values: Tensor, dense_shape: Tensor, axes: Tensor, *, keep_dims: bool) -> Shape:
+    """Both constants are flattened, and the axes wrap around."""
+    sizes, listed = all_known(dense_shape.ints()), all_known(axes.ints())
+    if not sizes or listed is None:
+        return None
+    return without_axes(sizes, {axis % len(sizes) for axis in listed}, keep_dims)
+
+
+@quirk("RaggedGather")
+def ragged_gather(*operands: Any, result_dtypes: list[str]) -> list[Shape]:
+    *splits, values = ragged.ragged_gather(*operands, result_dtypes=result_dtypes)
+    return [*map(rank_only, splits), values]
+
+
+@quirk("Substr")
+def substring(input: Tensor, pos: Tensor, length: Tensor) -> Shape:
+    merge(pos.shape, length.shape)
+    return math.broadcasting(input, pos)
+
+
+@quirk("DecodePaddedRaw")
+def decode_padded(input_bytes: Tensor, fixed_length: Tensor, *, out_type: str) -> Shape:
+    if is_constant(fixed_length):
+        return parsing.decode_padded(input_bytes, fixed_length, out_type=out_type)
+    return parsing.decode_raw(input_bytes)

@@ -1,0 +1,48 @@
+"""Variables, datasets, tables, queues and files, as TensorFlow's shape functions see them."""
+
+from irtool.dialects.tf.rules.common import fixed, scalar, unchanged, unknown
+from irtool.dialects.tf.rules.gathering import gather_nd, scatter_into
+from irtool.dialects.tf.rules.variables import content, count_up_to
+from irtool.shapes import Shape, Tensor
+
+from . import quirk
+from .common import is_static, only_if
+
+# The dialect derives the shapes of these from their result types, whatever their attributes say.
+quirk("""
+    IteratorGetNext IteratorGetNextSync MultiDeviceIteratorGetNextFromShard OptionalGetValue UncompressElement
+""")(unknown)
+quirk("""
+    BarrierTakeMany GetDeadline KmeansPlusPlusInitialization MlirLocalVarOp NearestNeighbors RecordInput ReduceDataset
+    ResourceAccumulatorTakeGradient RpcCall RpcCheckStatus RpcClient RpcServer SparseAccumulatorTakeGradient
+""")(unknown)
+quirk("ResourceCountUpTo")(only_if(count_up_to, lambda variable: bool(variable.subtypes)))
+quirk("SparseTensorSliceDataset")(scalar)
+quirk("QueueSizeV2")(unchanged)
+quirk("LookupTableSize ReaderSerializeState")(fixed("[2] -> []"))
+quirk("ReaderRead")(fixed("[2] [2] -> []"))
+quirk("RequiresOlderGraphVersion Skipgram")(unknown)
+
+
+@quirk("ResourceGatherNd")
+def gather_elements(variable: Tensor, indices: Tensor) -> Shape:
+    """A handle that is not a scalar, which no kernel takes, stands in for its content."""
+    return gather_nd(variable if variable.shape and not variable.subtypes else content(variable), indices)
+
+
+@quirk("RefSelect")
+def ref_select(index: Tensor, refs: list[Tensor]) -> Shape:
+    return refs[0].shape if all(is_static(ref) and ref.shape == refs[0].shape for ref in refs) else None
+
+
+@quirk("ScatterNdAdd ScatterNdMax ScatterNdMin ScatterNdSub ScatterNdUpdate")
+def scatter_elements(ref: Tensor, indices: Tensor, updates: Tensor) -> Shape:
+    """Indices that are deeper than the variable go unnoticed."""
+    depth = indices.dim(-1)
+    is_too_deep = isinstance(depth, int) and ref.rank is not None and depth > ref.rank
+    return ref.shape if is_too_deep else scatter_into(ref, indices, updates)
+
+
+@quirk("Enter")
+def enter(tensor: Tensor, *, is_constant: bool) -> Tensor:
+    return tensor if is_constant else tensor._replace(shape=None)
