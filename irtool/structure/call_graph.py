@@ -1,8 +1,12 @@
 """Which ops refer to which functions."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from irtool import ir
+from irtool.opdefs.definition import Trait
+from irtool.opdefs.interfaces import Branch, Call, Loop
+from irtool.structure.queries import Body, has_trait, interface_of
 from irtool.structure.tasks import Task, run_tasks
 
 CALLEE_ATTRIBUTES = {
@@ -39,13 +43,13 @@ class CallGraph:
         for each in modules:
             table = ir.symbol_table(each)
             for top in each.body:
-                if top.name == "builtin.module":
+                if has_trait(top, Trait.SYMBOL_TABLE):
                     modules.append(top)
                 else:
                     self._scan(top, table)
 
     def _scan(self, top: ir.Operation, table: dict[str, ir.Operation]) -> None:
-        if top.name == "func.func":
+        if has_trait(top, Trait.FUNCTION):
             self.functions.append(top)
         self._tables[top] = table
         callees = self.callees[top] = []
@@ -75,9 +79,21 @@ class CallGraph:
             return [self._function(op, item) for item in listed.items]
         return [self.function(op, "then_branch"), self.function(op, "else_branch")]
 
+    def bodies(self, op: ir.Operation) -> Sequence[Body]:
+        """A call's callee, a branch op's branches in order, or a loop's condition and body."""
+        interface = interface_of(op)
+        if isinstance(interface, Call):
+            return [self.function(op, interface.callee)]
+        if op.regions or not isinstance(interface, Branch | Loop):
+            return op.regions
+        references: list[ir.Attribute | None] = []
+        for attribute in map(op.attributes.get, interface.functions):
+            references += attribute.items if isinstance(attribute, ir.ArrayAttr) else [attribute]
+        return [self._function(op, reference) for reference in references]
+
     def _function(self, op: ir.Operation, reference: ir.Attribute | None) -> ir.Operation | None:
         symbol = self.symbol(op, reference)
-        return symbol if symbol and symbol.name == "func.func" else None
+        return symbol if has_trait(symbol, Trait.FUNCTION) else None
 
     @cached_property
     def components(self) -> list[list[ir.Operation]]:
@@ -91,7 +107,7 @@ class CallGraph:
             own = depth[function] = len(stack)
             stack.append(function)
             for callee in self.callees[function]:
-                if callee.name == "func.func":
+                if has_trait(callee, Trait.FUNCTION):
                     if callee not in depth:
                         yield visit(callee)
                     depth[function] = min(depth[function], depth[callee])
