@@ -1,13 +1,27 @@
 """One op's results from its operands: the rule gives the shapes, then the evaluator gives small values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
 
 from irtool.opdefs.binding import MalformedOpError, Node, bind
 from irtool.opdefs.parts import evaluator
-from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, Element, Expr, Shape, ShapeError, Tensor, plain, tracked_count
-from irtool.shapes.polynomial import MAX_SIZE
+from irtool.shapes import (
+    INTEGER_DTYPES,
+    UNKNOWN,
+    Dim,
+    Element,
+    Expr,
+    Shape,
+    ShapeError,
+    Tensor,
+    at_most,
+    brief,
+    plain,
+    require,
+    tracked_count,
+)
+from irtool.shapes.polynomial import MAX_SIZE, bounds
 from irtool.shapes.shape import MAX_RANK
 
 
@@ -19,9 +33,9 @@ def apply_rule(function: Callable[..., Any], node: Node) -> list[Tensor]:
     elif len(outcome) != len(node.result_dtypes):
         raise MalformedOpError(f"Expected {len(outcome)} results, but the op has {len(node.result_dtypes)}")
     return [
-        Tensor(checked_shape(result.shape), dtype, None, result.handle)
+        Tensor(checked_shape(result.shape, node.operands), dtype, None, result.handle)
         if isinstance(result, Tensor)
-        else Tensor(checked_shape(result), dtype)
+        else Tensor(checked_shape(result, node.operands), dtype)
         for result, dtype in zip(outcome, node.result_dtypes, strict=True)
     ]
 
@@ -51,7 +65,7 @@ def _is_informative(value: tuple[Element, ...] | None, count: int | None, dtype:
     return not value or value.count(UNKNOWN) < len(value)
 
 
-def checked_shape(shape: Shape) -> Shape:
+def checked_shape(shape: Shape, operands: Sequence[Tensor] = ()) -> Shape:
     """What a rule gave, once it is known to be a shape that a tensor can have."""
     if shape is None:
         return None
@@ -61,13 +75,16 @@ def checked_shape(shape: Shape) -> Shape:
         raise ShapeError(f"Rank must be at most {MAX_RANK}, but is {len(shape)}")
     for size in shape:
         if size is not UNKNOWN and not (type(size) is int and 0 <= size <= MAX_SIZE):
-            return tuple(map(_checked_size, shape))
+            return tuple([_checked_size(size, operands) for size in shape])
     return shape
 
 
-def _checked_size(size: Dim) -> Dim:
+def _checked_size(size: Dim, operands: Sequence[Tensor]) -> Dim:
     if isinstance(size, Expr):
         size = plain(size)
+        # The size of an operand was checked by the op that made it.
+        if bounds(size)[0] < 0 and not any(size in (operand.shape or ()) for operand in operands):
+            require(at_most(0, size), f"Dimension size {brief(size)} is negative")
     if isinstance(size, Integral):  # NumPy's integers too.
         size = int(size)
     if isinstance(size, int):

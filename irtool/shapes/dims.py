@@ -1,7 +1,8 @@
 """Comparing and combining sizes. Comparisons answer True, False, or None when they cannot tell."""
 
-from collections.abc import Callable, Iterable
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from itertools import permutations
 from math import inf, prod
 from typing import cast
@@ -11,20 +12,12 @@ from irtool.shapes.polynomial import UNKNOWN, Atom, Call, Dim, Expr, Symbol, Unk
 
 _MAX_CASE_SPLITS = 2
 
-required_equalities: ContextVar[list[tuple[Dim, Dim]] | None] = ContextVar("required_equalities", default=None)
-"""While this holds a list, `same` adds to it each equality that involves a symbol."""
 
-
-class collecting_equalities:  # Named like the function that it is used as.
-    """A context in which the equalities that `same` requires are added to the list that it gives."""
-
-    def __enter__(self) -> list[tuple[Dim, Dim]]:
-        equalities: list[tuple[Dim, Dim]] = []
-        self._token = required_equalities.set(equalities)
-        return equalities
-
-    def __exit__(self, *exception: object) -> None:
-        required_equalities.reset(self._token)
+@contextmanager
+def collecting_equalities() -> Iterator[list[tuple[Dim, Dim]]]:
+    """Goes when its last user has moved to `Requirements`."""
+    with import_module("irtool.shapes.requirements").Requirements() as stated:
+        yield stated.equalities
 
 
 def less_equal(a: Dim, b: Dim) -> bool | None:
@@ -46,17 +39,13 @@ def equal(a: Dim, b: Dim) -> bool | None:
     return True if plain(a) == plain(b) else False if _least_gap(a, b) > 0 or _least_gap(b, a) > 0 else None
 
 
-def same(a: Dim, b: Dim) -> Dim:
-    """The size that both are, for an op that fails unless they are equal."""
-    if a == b or b is UNKNOWN:
-        return a
-    if a is UNKNOWN:
-        return b
-    if equal(a, b) is False:
-        raise ShapeError(f"Dimensions must be equal, but are {brief(a)} and {brief(b)}")
-    if (equalities := required_equalities.get()) is not None:
-        equalities.append((plain(a), plain(b)))
+def simpler(a: Dim, b: Dim) -> Dim:
+    """Of two sizes that are equal, the one to keep."""
     return min(a, b, key=_complexity)
+
+
+def unequal(a: Dim, b: Dim) -> ShapeError:
+    return ShapeError(f"Dimensions must be equal, but are {brief(a)} and {brief(b)}")
 
 
 def product(dims: Iterable[Dim]) -> Dim:
@@ -66,7 +55,7 @@ def product(dims: Iterable[Dim]) -> Dim:
 def total(dims: Iterable[Dim]) -> Dim:
     """The sum. The two parts of a tensor that was cut, `min(n, 1)` and `max(n - 1, 0)`, add up to `n` again."""
     result = sum(dims, start=0)
-    binary = [extreme for extreme, factor in _extremes_in(result) if factor == 1 and len(extreme.arguments) == 2]
+    binary = [extreme for extreme, factor in extremes_in(result) if factor == 1 and len(extreme.arguments) == 2]
     for low, high in permutations(binary, 2):
         p, q = low.arguments
         for r, s in permutations(high.arguments) if (low.function, high.function) == ("min", "max") else ():
@@ -79,13 +68,6 @@ def ceil_div(dividend: Dim, divisor: Dim) -> Dim:
     return (dividend + divisor - 1) // divisor
 
 
-def divide_evenly(dividend: Dim, divisor: Dim) -> Dim:
-    """The quotient, for an op that fails when there is a remainder."""
-    if divisor == 0 or (isinstance(remainder := dividend % divisor, int) and remainder):
-        raise ShapeError(f"Dimension size must be evenly divisible by {brief(divisor)} but is {brief(dividend)}")
-    return dividend // divisor
-
-
 def minimum(*dims: Dim) -> Dim:
     return _extreme("min", dims, lambda a, b: _least_gap(a, b) >= 0)
 
@@ -94,15 +76,19 @@ def maximum(*dims: Dim) -> Dim:
     return _extreme("max", dims, lambda a, b: _least_gap(b, a) >= 0)
 
 
-def broadcast_dims(a: Dim, b: Dim) -> Dim:
-    """The size of two broadcast together. Either may be 1 unless it is known not to be."""
+def broadcast_size(a: Dim, b: Dim) -> Dim:
+    """What `broadcast_dims` gives, without stating a requirement."""
     if a == b or b == 1:
         return a
     if a == 1:
         return b
     a_fixed, b_fixed = equal(a, 1) is False, equal(b, 1) is False
+    if a_fixed and b_fixed:
+        if equal(a, b) is False:
+            raise unequal(a, b)
+        return simpler(a, b)
     if a_fixed or b_fixed:
-        return same(a, b) if a_fixed and b_fixed else a if a_fixed else b
+        return a if a_fixed else b
     if not isinstance(a, Expr) or not isinstance(b, Expr):
         return UNKNOWN
     parts = {*_arguments("broadcast", a), *_arguments("broadcast", b)}
@@ -155,7 +141,7 @@ def _rebuild(dim: Dim, replacement: Callable[[Symbol], Dim], mark: Callable[[Dim
                 return first // rest[0] if rest[0] != 0 else UNKNOWN
             case "broadcast":
                 for other in rest:
-                    first = broadcast_dims(first, other)
+                    first = broadcast_size(first, other)
                 return first
         return (minimum if atom.function == "min" else maximum)(first, *rest)
 
@@ -206,14 +192,14 @@ def _least_gap(a: Dim, b: Dim) -> float:
 def _least(dim: Dim, splits: int) -> float:
     """A lower bound, sharpened by putting each argument of a `min` or `max` in its place in turn."""
     least = bounds(dim)[0]
-    for extreme, coefficient in _extremes_in(dim)[:1] if splits else ():
+    for extreme, coefficient in extremes_in(dim)[:1] if splits else ():
         rest = dim - of_atom(extreme) * coefficient
         cases = [_least(rest + argument * coefficient, splits - 1) for argument in extreme.arguments]
         least = max(least, max(cases) if (extreme.function == "max") == (coefficient > 0) else min(cases))
     return least
 
 
-def _extremes_in(dim: Dim) -> list[tuple[Call, int]]:
+def extremes_in(dim: Dim) -> list[tuple[Call, int]]:
     """The terms that are a multiple of a `min` or a `max`."""
     terms = (
         [(monomial[0], factor) for monomial, factor in dim.terms if len(monomial) == 1] if isinstance(dim, Expr) else []

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
-from irtool.shapes.dims import plain, same, substitute
+from irtool.shapes.dims import equal, plain, substitute, unequal
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.lattice import map_expressions
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr, Symbol, exact_quotient, of_atom
+from irtool.shapes.requirements import Equality
 from irtool.shapes.tensor import Tensor
 
-Equality = tuple[Dim, Dim]
+__all__ = ["Equalities", "Equality"]
 
 
 class Equalities:
@@ -24,7 +25,8 @@ class Equalities:
         """Raises `ShapeError` if they contradict what is known."""
         for left, right in equalities:
             a, b = plain(self.resolve_dim(left)), plain(self.resolve_dim(right))
-            same(a, b)
+            if equal(a, b) is False:
+                raise unequal(a, b)
             difference = a - b
             if isinstance(difference, Expr) and (solution := _solve(difference) or _pin(a, b) or _pin(b, a)):
                 self.learned.append((a, b))

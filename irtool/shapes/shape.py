@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from irtool.shapes.dims import brief, broadcast_dims, product, same
+from irtool.shapes.dims import brief, product
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import UNKNOWN, Dim
+from irtool.shapes.requirements import broadcast_dims, same
 
 Dims = tuple[Dim, ...]
 Shape = Dims | None

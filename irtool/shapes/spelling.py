@@ -24,14 +24,14 @@ def _spell_atom(atom: Atom, name: Namer, stands_alone: bool) -> str:
     if isinstance(atom, Symbol):
         return name(atom)
     if atom.function == "size":
-        return _spell_operand(atom.arguments[0], name)
+        return spell_operand(atom.arguments[0], name)
     if atom.function == "//":
-        text = " // ".join(_spell_operand(argument, name) for argument in atom.arguments)
+        text = " // ".join(spell_operand(argument, name) for argument in atom.arguments)
         return text if stands_alone else f"({text})"
     return f"{atom.function}({', '.join(spell(argument, name) for argument in atom.arguments)})"
 
 
-def _spell_operand(dim: int | Expr, name: Namer) -> str:
+def spell_operand(dim: int | Expr, name: Namer) -> str:
     if isinstance(dim, int):
         return str(dim)
     return _spell_atom(dim.atom, name, stands_alone=False) if dim.atom else f"({spell(dim, name)})"

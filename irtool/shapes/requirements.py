@@ -1,0 +1,113 @@
+"""How a rule states what its op requires of sizes, and how a solver collects that."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+
+from irtool.shapes.conditions import Claim, Condition, Junction, Operator, Relation, broadcastable, divisible, equals
+from irtool.shapes.dims import brief, broadcast_size, equal, plain, simpler, unequal
+from irtool.shapes.errors import ShapeError
+from irtool.shapes.polynomial import UNKNOWN, Dim
+
+Equality = tuple[Dim, Dim]
+
+
+class Requirements:
+    """A context that collects what is stated within it: `with Requirements() as stated: ...`.
+
+    No run gets past the op unless the `equalities` and the `conditions` hold. Unless those `for_nonempty_result` hold
+    too, it gives an empty result; False among them says that it does. `data_decides` says that the op has a further
+    requirement, on something unknown.
+    """
+
+    __slots__ = ("_token", "conditions", "data_decides", "equalities", "for_nonempty_result")
+
+    def __init__(self) -> None:
+        self.equalities: list[Equality] = []
+        self.conditions: list[Condition] = []
+        self.for_nonempty_result: list[Condition | bool] = []
+        self.data_decides = False
+
+    def __enter__(self) -> Requirements:
+        self._token = _collecting.set(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _collecting.reset(self._token)
+
+    def __bool__(self) -> bool:
+        return bool(self.equalities or self.conditions or self.for_nonempty_result or self.data_decides)
+
+    def necessary(self) -> list[Condition]:
+        """The equalities and the conditions, in one list."""
+        claims = [*[equals(a, b) for a, b in self.equalities], *self.conditions]
+        return [claim for claim in dict.fromkeys(claims) if isinstance(claim, Condition)]
+
+    def _add(self, condition: Condition) -> None:
+        if isinstance(condition, Junction) and condition.needs_all:
+            for part in condition.parts:
+                self._add(part)
+        elif isinstance(condition, Relation) and condition.operator is Operator.EQUALS:
+            self.equalities.append((condition.left, condition.right))
+        else:
+            self.conditions.append(condition)
+
+
+_collecting: ContextVar[Requirements | None] = ContextVar("collecting", default=None)
+
+
+def require(condition: Claim, message: str) -> None:
+    """State that the op fails unless `condition` holds. Raises `ShapeError` when it is proved false."""
+    if condition is False:
+        raise ShapeError(message)
+    if condition is None:
+        data_decides()
+    elif isinstance(condition, Condition) and (stated := _collecting.get()) is not None:
+        stated._add(condition)
+
+
+def empty_unless(condition: Claim) -> None:
+    """State that the op runs without `condition`, but gives an empty result that its user can hardly want."""
+    if condition is not True and condition is not None and (stated := _collecting.get()) is not None:
+        stated.for_nonempty_result.append(condition)
+
+
+def data_decides() -> None:
+    """State that the op may also fail on the values of its operands, as a lookup does on an index out of range."""
+    if (stated := _collecting.get()) is not None:
+        stated.data_decides = True
+
+
+def same(a: Dim, b: Dim) -> Dim:
+    """The size that both are, for an op that fails unless they are equal."""
+    if a == b or b is UNKNOWN:
+        return a
+    if a is UNKNOWN:
+        return b
+    if equal(a, b) is False:
+        raise unequal(a, b)
+    if (stated := _collecting.get()) is not None:
+        stated.equalities.append((plain(a), plain(b)))
+    return simpler(a, b)
+
+
+def divide_evenly(dividend: Dim, divisor: Dim) -> Dim:
+    """The quotient, for an op that fails when there is a remainder."""
+    claim = False if divisor == 0 else divisible(dividend, divisor)
+    if claim is not True and claim is not None:
+        require(claim, f"Dimension size must be evenly divisible by {brief(divisor)} but is {brief(dividend)}")
+    return dividend // divisor
+
+
+def broadcast_dims(a: Dim, b: Dim) -> Dim:
+    """The size of two broadcast together. Either may be 1 unless it is known not to be."""
+    if a == b or b == 1:
+        return a
+    if a == 1:
+        return b
+    size = broadcast_size(a, b)
+    if a is not UNKNOWN and b is not UNKNOWN and (stated := _collecting.get()) is not None:
+        claim = broadcastable(a, b)
+        if isinstance(claim, Condition):
+            stated._add(claim)
+    return size
