@@ -6,9 +6,9 @@ The solver refines types, and starts again when a guess proves wrong. Casts and 
 from irtool import ir
 
 from .arguments import argument_types
-from .rewriting import rewrite
 from .solver import solve
 from .steps import STEPS
+from .writing import write_back
 
 
 def run(
@@ -24,6 +24,6 @@ def run(
     ignored: there is no cap on iterations, and `tf.XlaCallModule` keeps its declared types.
     """
     solver = solve(module, STEPS, argument_types(module, input_arg_shapes))
-    rewrite(solver)
+    write_back(solver)
     for (op, severity), message in solver.reports.items():
         module.report(severity, op, message)

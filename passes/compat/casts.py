@@ -1,6 +1,7 @@
 """Casts in the input, and `arith` ops, whose operands and results must keep one shape."""
 
 from irtool import ir
+from irtool.dialects.tf import make_cast
 
 from .combining import can_be_refined, conflict, merged, same_dtype, shape, with_shape
 from .solver import Solver
@@ -21,6 +22,16 @@ def cast(solver: Solver, op: ir.Operation) -> None:
         elif shape(source) is not None:
             solver.retype(result, with_shape(result.type, shape(source)))
     solver.agenda.wake(returns)
+
+
+def tf_cast(value: ir.Value, type: ir.Type, before: ir.Operation) -> ir.Operation:
+    """Insert TensorFlow's own cast, which can change the dtype too."""
+    cast = make_cast(value, type)
+    if cast is None:
+        raise ir.Error(f"cannot cast {value.type} to {type}")
+    cast.position, cast.location = before.position, before.location
+    cast.insert_before(before)
+    return cast
 
 
 def arithmetic(solver: Solver, op: ir.Operation) -> None:

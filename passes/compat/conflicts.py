@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from irtool import ir
 
-from ..engine.casts import cast_operand
+from ..engine.casts import Casts
 from .calls import input_types, types_of
 from .combining import conflict, joined
 from .solver import Solver
@@ -18,11 +18,11 @@ _Flow = tuple[ir.Operation, int, Sequence[ir.Type]]
 """An op, the position of the first operand that it passes on, and types that those operands must fit."""
 
 
-def hide_conflicts(solver: Solver, op: ir.Operation) -> None:
+def hide_conflicts(solver: Solver, casts: Casts, op: ir.Operation) -> None:
     for user, start, wanted in _flows(solver, op):
         for position, type in zip(range(start, len(user.operands)), wanted, strict=False):
             if conflict(user.operands[position].type, type):
-                _blur_operand(user, position, type)
+                _widen_operand(casts, user, position, type)
 
 
 def _flows(solver: Solver, op: ir.Operation) -> Iterator[_Flow]:
@@ -43,10 +43,10 @@ def _flows(solver: Solver, op: ir.Operation) -> Iterator[_Flow]:
         yield from ((user, 0, wanted) for user in (op, *ends) for wanted in (results, *inputs))
 
 
-def _blur_operand(user: ir.Operation, position: int, wanted: ir.Type) -> None:
+def _widen_operand(casts: Casts, user: ir.Operation, position: int, wanted: ir.Type) -> None:
     value = user.operands[position]
     type = joined(value.type, wanted)
     if isinstance(value.owner, ir.Operation) and value.owner.name == "tf.Cast" and len(value.users) == 1:
         value.type = type
     else:
-        cast_operand(user, position, type)
+        casts.for_operand(user, position, type)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from irtool import ir
 
-from ..engine.casts import make_cast
+from .casts import tf_cast
 from .combining import can_be_refined, is_static, same_dtype, shape, subtypes, with_shape, with_subtypes
 from .solver import Solver
 
@@ -94,8 +94,7 @@ def _bypass_element_shape(solver: Solver, op: ir.Operation, element_shape: ir.Va
     if not result.users:
         return
     if not same_dtype(result.type, element_shape.type):
-        cast = make_cast(element_shape, result.type, op)
-        cast.insert_before(op)
+        cast = tf_cast(element_shape, result.type, before=op)
         (element_shape,) = cast.results
         solver.agenda.insert(cast, op)
     solver.agenda.wake(result.users)

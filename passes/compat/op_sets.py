@@ -29,6 +29,9 @@ CONSTANTS = ops("Const arith.constant")
 
 CASTS = ops("Cast tensor.cast")
 
+DEVICE_CALLS = ops("tf_device.cluster_func tf_device.launch_func")
+"""TensorFlow's verifier does not compare their types with their callees'."""
+
 NEVER_FOLDED = (SAME_TYPE | NATIVE) | ops("""
     AllToAll CollectiveAssignGroupV2 CrossReplicaSum DeviceIndex FakeParam Identity Placeholder PlaceholderV2 ReadFile
     StatelessMultinomial StatelessParameterizedTruncatedNormal StatelessRandomBinomial StatelessRandomGammaV2

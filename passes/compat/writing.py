@@ -1,0 +1,75 @@
+"""Writing the solved types back, with casts where TensorFlow's pass puts them."""
+
+from irtool import ir
+from irtool.opdefs.definition import Trait
+from irtool.structure.queries import has_trait
+
+from ..engine.casts import Casts
+from ..engine.write_back import cast_operands, exact_callee, match_results, required_types, update_signature
+from .calls import types_of
+from .casts import tf_cast
+from .combining import merged, same_dtype
+from .conflicts import CONTROL_FLOW, hide_conflicts
+from .op_sets import ARITHMETIC, CASTS, DEVICE_CALLS
+from .solver import Solver
+
+
+def write_back(solver: Solver) -> None:
+    casts, call_graph = Casts(default_dialect="tf"), solver.call_graph
+    for value, declared in solver.declared.items():
+        for user in value.users:
+            if not user.name.startswith(("tf.", "tf_executor.")) and value.type is not declared:
+                _cast_back(solver, casts, value, declared)
+                break
+    functions = [function for function in call_graph.functions if ir.has_body(function)]
+    for function in functions:
+        _cast_returned_values(solver, casts, function)
+    for op in solver.agenda.ops:
+        if op.name in CONTROL_FLOW:
+            hide_conflicts(solver, casts, op)
+    for function in functions:
+        returns = solver.returns_of(function)
+        update_signature(function, types_of(returns[0].operands) if returns else ir.function_type(function).results)
+    calls = {op: callee for op in call_graph.holder if (callee := exact_callee(call_graph, op))}
+    calls = {op: callee for op, callee in calls.items() if op.name not in DEVICE_CALLS}
+    strict = [*calls, *[op for op in solver.agenda.ops if op.name in ARITHMETIC]]
+    cast_operands(casts, {op: required_types(call_graph, op) or () for op in strict})
+    for call, callee in calls.items():
+        match_results(casts, call, callee)
+
+
+def _cast_back(solver: Solver, casts: Casts, value: ir.Value, declared: ir.Type) -> None:
+    """TensorFlow gives the users that need the old type one cast, directly after the definition."""
+    users = [user for user in value.users if solver.needs_cast(value, user)]
+    if isinstance(value.owner, ir.Operation) and has_trait(value.owner.parent, Trait.GRAPH):
+        for user in users:  # A cast cannot stand between islands.
+            for position, operand in enumerate(user.operands):
+                if operand is value:
+                    casts.for_operand(user, position, declared)
+    elif users:
+        casts.for_users(value, declared, users)
+
+
+def _cast_returned_values(solver: Solver, casts: Casts, function: ir.Operation) -> None:
+    returns = solver.returns_of(function)
+    if len(returns) == 1 and function in solver.results:
+        _bypass_returned_casts(casts, returns[0])
+    else:
+        cast_operands(casts, dict.fromkeys(returns, solver.result_types(function)))
+
+
+def _bypass_returned_casts(casts: Casts, exit: ir.Operation) -> None:
+    """TensorFlow returns the operand of a cast that only hides what is known, or else a sharper cast of it."""
+    for position in range(len(exit.operands)):
+        while isinstance(cast := exit.operands[position].owner, ir.Operation) and cast.name in CASTS:
+            (result,), (source,) = cast.results, cast.operands
+            sharper = merged(result.type, source.type)
+            if sharper is result.type:
+                break
+            if same_dtype(source.type, sharper):
+                exit.set_operand(position, source)
+                casts.for_operand(exit, position, sharper)
+            else:
+                exit.set_operand(position, tf_cast(source, sharper, before=exit).results[0])
+            if not result.users:
+                cast.erase()
