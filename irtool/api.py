@@ -2,16 +2,17 @@
 
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from irtool import ir
+from irtool.formats import registry
+from irtool.formats.format import Selection
 from irtool.pipeline import Step, check_edits, parse_pipeline, run_step, verify_after
 from irtool.syntax.printer import PrintOptions, print_module
-from irtool.syntax.reader import read
 from irtool.verifier import verify
 
-GRAPH_SUFFIXES = (".pb", ".pbtxt")
+_EVERYTHING = Selection()
 
 
 @contextmanager
@@ -59,12 +60,17 @@ class Module(ir.Module):
 
 def parse(text: str, name: str = "<string>") -> Module:
     """Read and verify MLIR text. `name` is the file that diagnostics will name."""
-    return open_module(ir.Source(name, text.removeprefix("\ufeff")))
+    return open_module(registry.text_input(ir.Source(name, text.removeprefix("\ufeff"))))
 
 
-def load(path: str | os.PathLike[str]) -> Module:
-    """Read and verify a file of MLIR text, a GraphDef (`.pb`, `.pbtxt`) or a SavedModel folder."""
-    return open_module(open_input(os.fspath(path)))
+def load(
+    path: str | os.PathLike[str], *, outputs: Sequence[str] | str = (), tags: Sequence[str] | str | None = None
+) -> Module:
+    """Read and verify MLIR text or bytecode, a GraphDef, a MetaGraph or a SavedModel folder.
+
+    `outputs` names the nodes or results to fetch; what they do not need is pruned. `tags` picks a SavedModel's graph.
+    """
+    return open_module(registry.open_path(os.fspath(path)), Selection.of(outputs, tags))
 
 
 @collector_paused()
@@ -100,26 +106,11 @@ def _run_verified(module: Module, steps: list[Step]) -> None:
         verify_after(module, step)
 
 
-def open_input(path: str) -> ir.Source | str:
-    """The text of an MLIR file. A TensorFlow graph stays a path, which is what the importer takes."""
-    return path if os.path.isdir(path) or path.lower().endswith(GRAPH_SUFFIXES) else read_source(path, path)
-
-
-def read_source(file: str | int, name: str) -> ir.Source:
-    try:
-        with open(file, encoding="utf-8-sig", errors="surrogateescape", closefd=isinstance(file, str)) as stream:
-            return ir.Source(name, stream.read())
-    except OSError as error:
-        raise ir.Error([ir.Diagnostic("error", f"cannot open input file: {error.strerror}", name)]) from None
-
-
 @collector_paused()
-def open_module(source: ir.Source | str) -> Module:
-    if isinstance(source, ir.Source):
-        module = Module(read(source))
-    else:
-        from irtool.formats.graphdef import import_path
-
-        module = Module(import_path(source))
+def open_module(input: registry.Input, selection: Selection = _EVERYTHING) -> Module:
+    plain, outputs = input.read(selection)
+    module = Module(plain)
     verify(module)
+    if outputs:
+        raise ir.Error(f"no node of the graph is named '{outputs[0]}'")
     return module

@@ -6,13 +6,13 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from irtool import api, ir
+from irtool import ir
 from irtool.check import Task, Verdict, formats
 from irtool.check.workers import check_all
 from irtool.cli.options import add_input_option
 from irtool.cli.streams import report, write_output
 
-_SUFFIXES = (".mlir", *api.GRAPH_SUFFIXES)
+_SUFFIXES = (".mlir", ".pb", ".pbtxt")
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _FILE_BY_FILE = {"text": formats.as_text, "github": formats.as_annotations}
 

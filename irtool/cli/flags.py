@@ -20,6 +20,8 @@ FLAGS = {
     "o": Flag("Write to this file, and only on success", "FILE", str),
     "pass-pipeline": Flag("Run passes, as in builtin.module(a, func.func(b{x=1}))", "PIPELINE", str),
     "load": Flag("Import Python rules and passes (repeatable)", "FILE_OR_MODULE", str),
+    "output": Flag("Fetch this node, and prune what it does not need (repeatable)", "NODE", str),
+    "tags": Flag("The exact tags of a SavedModel's graph (default: serve)", "TAG,...", str),
     "split-input-file": Flag("Treat the pieces between '// -----' lines as separate files"),
     "verify-diagnostics": Flag("Match diagnostics against the expected-* comments"),
     "verify-each": Flag("Verify after each pass (the default)"),
@@ -59,6 +61,8 @@ def parse_flags(words: list[str]) -> Invocation:
     for name, text in given:
         if name is None:
             inputs.append(text or "")
+        elif name == "output":
+            flags.setdefault(name, []).append(option_value("flag '-output'", str, text))
         elif name in FLAGS:
             flags[name] = option_value(f"flag '-{name}'", FLAGS[name].kind, text)
             if name == "pass-pipeline":

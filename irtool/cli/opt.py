@@ -11,6 +11,9 @@ import irtool
 from irtool import api, ir
 from irtool.cli.flags import Invocation, help_text, parse_flags
 from irtool.cli.streams import read_input, report, write_output, write_pieces
+from irtool.formats.format import Selection
+from irtool.formats.mlir import TEXT
+from irtool.formats.registry import Input, text_input
 from irtool.pipeline import Step, run_step, verify_after
 from irtool.syntax.printer import PrintOptions, module_pieces, print_module
 
@@ -44,8 +47,9 @@ class _Driver:
     def run(self) -> int:
         if self.input == "-" and sys.stdin and sys.stdin.isatty():
             print("(reading standard input: end it with Ctrl-D, or see tf-opt --help)", file=sys.stderr)
-        source = read_input(self.input)
-        pieces = _split(source) if self.flags.get("split-input-file") and isinstance(source, ir.Source) else [source]
+        pieces = [read_input(self.input)]
+        if self.flags.get("split-input-file") and pieces[0].format is TEXT:
+            pieces = [text_input(source) for source in _split(pieces[0].content.source)]
         outputs = [output for piece in pieces for output in ([f"{_SPLIT_MARKER}\n"], self._process(piece))][1:]
         destination = self.flags.get("o", "-")
         if destination == "-" or not self.has_failed:
@@ -55,13 +59,13 @@ class _Driver:
             print(_timing_report(self.seconds), file=sys.stderr)
         return int(self.has_failed)
 
-    def _process(self, source: ir.Source | str) -> Iterable[str]:
+    def _process(self, input: Input) -> Iterable[str]:
         """The printed result, or nothing after an error."""
         diagnostics: list[ir.Diagnostic] = []
         output: Iterable[str] = ()
         try:
             with self._timed("Parser"):
-                module = api.open_module(source)
+                module = api.open_module(input, Selection.of(self.flags.get("output", ()), self.flags.get("tags")))
             diagnostics = module.diagnostics
             for step in self.steps:
                 self._run_step(module, step)
@@ -73,7 +77,7 @@ class _Driver:
         if self.flags.get("verify-diagnostics"):
             from irtool.cli.expectations import mismatches
 
-            diagnostics = mismatches(source if isinstance(source, ir.Source) else ir.Source(source, ""), diagnostics)
+            diagnostics = mismatches(input.content.source, diagnostics)
         report(diagnostics)
         self.has_failed |= any(diagnostic.severity == "error" for diagnostic in diagnostics)
         return output

@@ -9,14 +9,15 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from irtool import api, ir
+from irtool.formats import registry
 
 # Text is encoded a slice at a time, so that a huge model is not held a second time as bytes.
 _SLICE = 1 << 20
 _SHOWN_DIAGNOSTICS = 50
 
 
-def read_input(path: str) -> ir.Source | str:
-    return api.read_source(0, "<stdin>") if path == "-" else api.open_input(path)
+def read_input(path: str) -> registry.Input:
+    return registry.open_standard_input() if path == "-" else registry.open_path(path)
 
 
 def read_module(path: str) -> api.Module:

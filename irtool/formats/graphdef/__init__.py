@@ -1,18 +1,25 @@
-"""Reading TensorFlow's GraphDefs and SavedModels into IR."""
+"""TensorFlow's GraphDefs, MetaGraphs and SavedModels, each as text or binary."""
 
-import os
+from collections.abc import Sequence
+from importlib import import_module
 
 from irtool import ir
+from irtool.formats.format import Content, Format, Selection, file_error
+from irtool.formats.graphdef.kinds import binary_kind, text_kind
 
 
-def import_path(path: str | os.PathLike[str]) -> ir.Module:
-    """The module for a `.pb`, a `.pbtxt` or a SavedModel folder. Raises `ir.Error` for a bad one."""
-    path = os.fspath(path)
+def _read(content: Content, selection: Selection) -> tuple[ir.Module, Sequence[str]]:
     try:
-        from irtool.formats.graphdef.modules import import_file
-    except ModuleNotFoundError as error:
-        if error.name not in ("google", "google.protobuf"):
-            raise
-        message = "reading a GraphDef or a SavedModel needs protobuf: pip install 'irtool[graphdef]'"
-        raise ir.Error([ir.Diagnostic("error", message, path)]) from None
-    return import_file(path)
+        import_module("google.protobuf")
+    except ModuleNotFoundError:
+        message = "reading a GraphDef or a SavedModel needs protobuf: pip install protobuf"
+        raise file_error(content.source.name, message) from None
+    from irtool.formats.graphdef.modules import import_content
+
+    return import_content(content, selection)
+
+
+FORMATS = (
+    Format(binary_kind, _read, (".pb", ".meta", ".graphdef")),
+    Format(lambda head: text_kind(head.decode(errors="replace")), _read, (".pbtxt",), is_text=True),
+)

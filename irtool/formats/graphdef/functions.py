@@ -1,34 +1,14 @@
-"""The top-level graph and the functions of its library, as functions of the IR."""
+"""The functions of a library, as functions of the IR."""
 
 from irtool import ir
 from irtool.formats.graphdef.bodies import build_function
 from irtool.formats.graphdef.custom_ops import Use
-from irtool.formats.graphdef.forms import SOURCE, recorded_shapes
+from irtool.formats.graphdef.forms import recorded_shapes
 from irtool.formats.graphdef.graphs import Graph
 from irtool.formats.graphdef.library import Library
 from irtool.formats.graphdef.messages import GraphError, Message
-from irtool.formats.graphdef.references import CONTROL_PORT
 from irtool.formats.graphdef.types import element_of, handle_holding, shape_of
 from irtool.opdefs.conversion import dtype_of, tensor_of
-
-_OPENS_BRANCH = ("tf_executor.Switch", "tf_executor._SwitchN", "tf_executor.Enter", SOURCE)
-_CLOSES_BRANCH = ("tf_executor.Merge", "tf_executor.Exit")
-
-
-def main_function(graph: Graph) -> ir.Operation:
-    """A GraphDef does not say what it computes. So `@main` returns the outputs of the nodes that nothing takes."""
-    order = graph.order(graph.nodes, ())
-    taken = {node for inputs in graph.inputs.values() for node, _ in inputs}
-    # What is inside a TF1 branch or loop cannot be fetched.
-    inside: set[str] = set()
-    for name in order:
-        op = graph.forms[name].name
-        if op in _OPENS_BRANCH or (op not in _CLOSES_BRANCH and any(node in inside for node, _ in graph.inputs[name])):
-            inside.add(name)
-    ends = [name for name in graph.nodes if name not in taken and name not in inside]
-    fetches = [(name, port) for name in ends for port in range(len(graph.forms[name].outputs))]
-    fetches += [(name, CONTROL_PORT) for name in ends if not graph.forms[name].outputs]
-    return build_function(graph, {"sym_name": ir.StringAttr("main")}, (), fetches, order)
 
 
 def library_function(library: Library, name: str) -> ir.Operation:

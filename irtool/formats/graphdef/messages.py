@@ -5,10 +5,12 @@ import re
 from functools import cache
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, text_format
+from google.protobuf import descriptor_pb2, descriptor_pool, empty_pb2, message_factory, text_format
 from google.protobuf.message import DecodeError
 
 from irtool import ir
+from irtool.formats.format import Content, file_error
+from irtool.formats.graphdef.kinds import holds_a_node, is_other_text
 
 Message = Any
 """The message classes are made at run time, so type checkers know nothing of their fields."""
@@ -39,33 +41,32 @@ def new_message(kind: str) -> Message:
     return message_factory.GetMessageClass(_pool().FindMessageTypeByName(f"tensorflow.{kind}"))()
 
 
-def read_message(path: str, kind: str) -> tuple[Message, ir.Source]:
-    """The message in a file, and its text, which is empty unless the file is a `.pbtxt`."""
-    message, text = new_message(kind), ""
+def read_message(content: Content, kind: str) -> Message:
+    message, source = new_message(kind), content.source
     try:
-        if path.lower().endswith(".pbtxt"):
-            with open(path, encoding="utf-8-sig") as lines:
-                text = lines.read()
-            text_format.Parse(text, message, descriptor_pool=_pool())
+        if source.text:
+            text_format.Parse(source.text, message, descriptor_pool=_pool())
         else:
-            with open(path, "rb") as file:
-                message.ParseFromString(file.read())
-    except OSError as error:
-        raise file_error(path, f"cannot read the file: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise file_error(path, "the file is not UTF-8 text; a binary graph must be named .pb") from None
+            message.ParseFromString(content.data)
     except DecodeError:
-        problem = "it is truncated, corrupt or nested too deeply, or it is text, which must be named .pbtxt"
-        raise file_error(path, f"the file is not a binary {kind}: {problem}") from None
+        problem = "it is truncated, corrupt or nested too deeply"
+        raise file_error(source.name, f"the file is not a binary {kind}: {problem}") from None
     except RecursionError:
-        raise file_error(path, f"the {kind} is nested too deeply") from None
+        raise file_error(source.name, f"the {kind} is nested too deeply") from None
     except (text_format.ParseError, ValueError) as error:
-        raise _text_error(ir.Source(path, text), kind, str(error)) from None
-    return message, ir.Source(path, text)
+        raise _text_error(source, kind, str(error)) from None
+    return message
 
 
-def file_error(path: str, message: str) -> ir.Error:
-    return ir.Error([ir.Diagnostic("error", message, path)])
+def is_other_message(content: Content) -> bool:
+    """Whether a file that is no valid graph is a sound message of another kind, and not a damaged graph."""
+    if not content.data:
+        return is_other_text(content.source.text)
+    try:
+        empty_pb2.Empty.FromString(content.data)
+    except DecodeError:
+        return False
+    return not holds_a_node(content.data)
 
 
 def _text_error(source: ir.Source, kind: str, complaint: str) -> ir.Error:

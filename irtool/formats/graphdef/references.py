@@ -1,8 +1,9 @@
 """How a graph spells the tensors that a node takes."""
 
 import re
+from collections.abc import Iterable
 
-from irtool.formats.graphdef.messages import GraphError
+from irtool.formats.graphdef.messages import GraphError, Message
 
 CONTROL_PORT = -1
 
@@ -26,3 +27,20 @@ def parse_reference(text: str) -> tuple[str, str, int | None]:
     if suffix is None:
         raise GraphError(f"'{text}' is not a reference to a tensor")
     return node, suffix[1] or "", int(suffix[2]) if suffix[2] else None
+
+
+def node_of(reference: str) -> str:
+    return reference.removeprefix("^").partition(":")[0]
+
+
+def needed_nodes(graph: Message, references: Iterable[str]) -> list[Message]:
+    """The nodes that run when `references` are fetched, in the order of the file."""
+    inputs = {node.name: node.input for node in graph.node}
+    needed: set[str] = set()
+    pending = list(references)
+    while pending:
+        name = node_of(pending.pop())
+        if name not in needed:
+            needed.add(name)
+            pending += inputs.get(name, ())
+    return [node for node in graph.node if node.name in needed]

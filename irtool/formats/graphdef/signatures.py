@@ -9,7 +9,7 @@ from irtool.formats.graphdef.custom_ops import Use
 from irtool.formats.graphdef.graphs import Graph
 from irtool.formats.graphdef.library import Library
 from irtool.formats.graphdef.messages import GraphError, Message
-from irtool.formats.graphdef.references import TensorId
+from irtool.formats.graphdef.references import TensorId, needed_nodes, node_of
 from irtool.formats.graphdef.types import element_of, shape_of
 from irtool.opdefs.conversion import dtype_of, element_type
 
@@ -28,6 +28,16 @@ class _Endpoint(NamedTuple):
 
 def signature_names(meta_graph: Message) -> list[str]:
     return sorted(name for name in meta_graph.signature_def if name not in _INTERNAL)
+
+
+def signatures_cover(meta_graph: Message, names: Sequence[str]) -> bool:
+    """Whether each name is the key of a signature's output, or a node that such an output needs."""
+    outputs = [
+        end for name in signature_names(meta_graph) for end in _endpoints(meta_graph.signature_def[name].outputs)
+    ]
+    needed = {node.name for node in needed_nodes(meta_graph.graph_def, [end.reference for end in outputs])}
+    keys = {end.key for end in outputs}
+    return all(name in keys or node_of(name) in needed for name in names)
 
 
 def signature_functions(library: Library, meta_graph: Message) -> list[ir.Operation]:

@@ -1,0 +1,68 @@
+"""Finding the graph in a file, with what is stored beside it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from irtool import ir
+from irtool.formats.format import Content, NotAModel, file_error
+from irtool.formats.graphdef.kinds import binary_kind, text_kind
+from irtool.formats.graphdef.messages import Message, is_other_message, new_message, read_message
+from irtool.formats.registry import SAVED_MODEL_FILES
+
+_DEBUG_INFO_FILE = os.path.join("debug", "saved_model_debug_info.pb")
+_SERVING_TAGS = ("serve",)
+
+
+class Model(NamedTuple):
+    """The `meta_graph` of a bare GraphDef is empty."""
+
+    graph: Message
+    meta_graph: Message
+    debug_info: Message
+
+
+def read_model(content: Content, tags: Sequence[str] | None) -> Model:
+    name = content.source.name
+    kind = _kind(content)
+    try:
+        message = read_message(content, kind)
+        if kind == "SavedModel":
+            meta_graph = _tagged(message.meta_graphs, tags, name)
+        else:
+            meta_graph = message if kind == "MetaGraphDef" else new_message("MetaGraphDef")
+        graph = message if kind == "GraphDef" else meta_graph.graph_def
+        if not any(node.op for node in graph.node) and not any(each.signature.name for each in graph.library.function):
+            raise file_error(name, "the file holds no nodes and no functions")
+    except ir.Error:
+        if kind != "SavedModel" and is_other_message(content):
+            complaint = "this protocol buffer is not a GraphDef, a MetaGraph or a SavedModel"
+            raise NotAModel([ir.Diagnostic("error", complaint, name)]) from None
+        raise
+    beside = Path(name).parent / _DEBUG_INFO_FILE
+    if os.path.basename(name) in SAVED_MODEL_FILES and beside.is_file():
+        debug_content = Content(ir.Source(str(beside), ""), beside.read_bytes())
+        return Model(graph, meta_graph, read_message(debug_content, "GraphDebugInfo"))
+    return Model(graph, meta_graph, graph.debug_info)
+
+
+def _kind(content: Content) -> str:
+    """What the file starts as, or else what its name suggests."""
+    name = os.path.basename(content.source.name).lower()
+    by_name = "SavedModel" if name in SAVED_MODEL_FILES else "MetaGraphDef" if name.endswith(".meta") else "GraphDef"
+    return text_kind(content.source.text) or binary_kind(content.data) or by_name
+
+
+def _tagged(meta_graphs: Sequence[Message], tags: Sequence[str] | None, name: str) -> Message:
+    """As in TensorFlow's loader, tags must match exactly, and a model of one graph needs none."""
+    if not meta_graphs:
+        raise file_error(name, "the SavedModel holds no graph")
+    if tags is None and len(meta_graphs) == 1:
+        return meta_graphs[0]
+    wanted = _SERVING_TAGS if tags is None else tags
+    for meta_graph in meta_graphs:
+        if set(meta_graph.meta_info_def.tags) == set(wanted):
+            return meta_graph
+    known = " or ".join(f"'{','.join(each.meta_info_def.tags)}'" for each in meta_graphs)
+    raise file_error(name, f"no graph has exactly the tags '{','.join(wanted)}'; give --tags {known}")
