@@ -1,15 +1,19 @@
 """What the checks of all dialects share. The messages are MLIR's, since users' tests match them."""
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import TypeVar
 
 from irtool import ir
 from irtool.opdefs.conversion import dtype_of, tensor_of
+from irtool.opdefs.definition import Trait
+from irtool.opdefs.registry import definition_of
 from irtool.shapes.lattice import compatible
+from irtool.structure.queries import has_trait
+from irtool.syntax.op_forms import is_registered
 
-Symbols = dict[str, ir.Operation]
-Check = Callable[[ir.Operation, Symbols], None]
+Check = Callable[[ir.Operation], None]
 Note = tuple[ir.Operation, str]
 Kind = TypeVar("Kind", bound=ir.Attribute)
 
@@ -21,6 +25,10 @@ _CONSTRAINTS: dict[type, str] = {
     ir.TypeAttr: "type attribute",
 }
 
+CHECKS_OF_CASES: set[Check] = set()
+SYMBOL_TABLES: ContextVar[dict[ir.Operation, dict[str, ir.Operation]]] = ContextVar("symbol tables")
+"""Those of the module that is being verified, so that each is built once."""
+
 
 class InvalidOpError(Exception):
     def __init__(self, op: ir.Operation, message: str, *notes: Note) -> None:
@@ -30,6 +38,28 @@ class InvalidOpError(Exception):
 def invalid(op: ir.Operation, message: str, *notes: Note) -> InvalidOpError:
     """A fault whose message starts with the op's name."""
     return InvalidOpError(op, f"'{op.name}' op {message}", *notes)
+
+
+def once_per_case(check: Check) -> Check:
+    """Marks a check that reads only an op's name, attributes, types and constant operands. Ops alike share one run."""
+    CHECKS_OF_CASES.add(check)
+    return check
+
+
+def is_checked(op: ir.Operation) -> bool:
+    """Whether the verifier knows the op. MLIR knows only a part of TensorFlow's registry."""
+    definition = definition_of(op.name)
+    return definition.is_defined and (not op.name.startswith("tf.") or is_registered(op.name))
+
+
+def constant_of(value: ir.Value) -> ir.Attribute | None:
+    owner = value.owner
+    is_constant = isinstance(owner, ir.Operation) and has_trait(owner, Trait.CONSTANT)
+    return owner.attributes.get("value") if isinstance(owner, ir.Operation) and is_constant else None
+
+
+def first_difference(found: Sequence[ir.Type], wanted: Sequence[ir.Type]) -> int | None:
+    return next((index for index, type in enumerate(found) if type is not wanted[index]), None)
 
 
 def types_of(values: Sequence[ir.Value]) -> tuple[ir.Type, ...]:
@@ -59,6 +89,12 @@ def expect_regions(op: ir.Operation, count: int) -> None:
         raise invalid(op, few.get(count, f"expected {count} regions"))
 
 
+def expect_counts(op: ir.Operation, operands: int, results: int, regions: int = 0) -> None:
+    expect_regions(op, regions)
+    expect_results(op, results)
+    expect_operands(op, operands)
+
+
 def expect_attribute(op: ir.Operation, name: str, kind: type[Kind]) -> Kind:
     attribute = op.attributes.get(name)
     if attribute is None:
@@ -76,14 +112,7 @@ def expect_parent(op: ir.Operation, name: str) -> ir.Operation:
     return parent
 
 
-def expect_terminator(op: ir.Operation) -> None:
-    if op.next or op.results or op.regions:
-        expect_regions(op, 0)
-        expect_results(op, 0)
-        raise invalid(op, "must be the last operation in the parent block")
-
-
-def single_block(op: ir.Operation, index: int, terminator: str) -> tuple[ir.Block, ir.Operation]:
+def single_block(op: ir.Operation, index: int, terminator: str | None = None) -> tuple[ir.Block, ir.Operation]:
     """The only block of a region, and the op that ends it."""
     blocks = op.regions[index].blocks
     if len(blocks) > 1:
@@ -93,29 +122,38 @@ def single_block(op: ir.Operation, index: int, terminator: str) -> tuple[ir.Bloc
     last = blocks[0].last
     if last is None:
         raise invalid(op, "expects a non-empty block")
-    if last.name != terminator:
-        if terminator.startswith("tf_executor."):
-            raise invalid(last, f"invalid {op.name} terminator, {terminator.partition('.')[2]} expected")
+    if terminator and last.name != terminator:
         note = (op, f"in custom textual format, the absence of terminator implies '{terminator}'")
         raise invalid(op, f"expects regions to end with '{terminator}', found '{last.name}'", note)
     return blocks[0], last
 
 
-def find_function(symbols: Symbols, reference: ir.Attribute) -> ir.Operation | None:
+def symbols_around(op: ir.Operation) -> dict[str, ir.Operation]:
+    """The symbols of the nearest symbol table that holds `op`."""
+    table = op.parent
+    while table and not has_trait(table, Trait.SYMBOL_TABLE):
+        table = table.parent
+    if table is None:
+        return {}
+    tables = SYMBOL_TABLES.get({})
+    if table not in tables:
+        tables[table] = ir.symbol_table(table)
+    return tables[table]
+
+
+def find_function(op: ir.Operation, reference: ir.Attribute) -> ir.Operation | None:
     """The function that `reference` names. Its signature is checked here, as it may stand later in the text."""
-    function = ir.resolve(symbols, reference)
-    if function is None or function.name != "func.func":
+    function = ir.resolve(symbols_around(op), reference)
+    if function is None or not has_trait(function, Trait.FUNCTION):
         return None
     signature_of(function)
     return function
 
 
-def named_signature(op: ir.Operation, symbols: Symbols, attribute: str) -> ir.FunctionType:
+def named_signature(op: ir.Operation, attribute: str) -> ir.FunctionType:
     reference = expect_attribute(op, attribute, ir.SymbolRefAttr)
-    function = find_function(symbols, reference)
+    function = find_function(op, reference)
     if function is None:
-        if op.name.endswith("While"):
-            raise invalid(op, f"{attribute} refers to an undefined function : {reference.name}")
         raise InvalidOpError(op, f"'{attribute}' attribute refers to an undefined function: @{reference.name}")
     return signature_of(function)
 

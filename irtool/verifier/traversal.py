@@ -1,84 +1,86 @@
-"""One walk over a module, which runs each op's own check and sees that every value is defined before its use."""
+"""One walk over a module, which checks each op and sees that every value is defined before its use."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from irtool import ir
-from irtool.verifier import control_flow, device, executor, standard
-from irtool.verifier.checks import Check, InvalidOpError, Note, Symbols, invalid
+from irtool.opdefs.definition import Trait
+from irtool.structure.queries import has_trait
+from irtool.verifier.checks import SYMBOL_TABLES, InvalidOpError, Note, invalid, is_checked
 from irtool.verifier.dominance import dominator_tree
-from irtool.verifier.registered import registered_check
-
-_CHECKS = standard.CHECKS | control_flow.CHECKS | executor.CHECKS | device.CHECKS
-_ISOLATED = frozenset({"builtin.module", "func.func"})
+from irtool.verifier.plans import Plans
 
 Visit = Iterator["Visit"]
 """A generator that yields the visits to finish before it goes on, which keeps Python's stack flat."""
 
 
-@lru_cache(maxsize=4096)
-def _check_for(name: str) -> Check | None:
-    return _CHECKS.get(name) or registered_check(name)
-
-
 def check_all(top: ir.Operation) -> None:
-    standard.check_module(top, {})
-    stack = [_visit_regions(top, set(), {})]
-    while stack:
-        for inner in stack[-1]:
-            stack.append(inner)
-            break
-        else:
-            stack.pop()
+    """Raise `InvalidOpError` for the first fault."""
+    plans = Plans()
+    token = SYMBOL_TABLES.set({})
+    try:
+        plans[top.name].check(top)
+        stack = [_visit_regions(top, set(), plans)]
+        while stack:
+            for inner in stack[-1]:
+                stack.append(inner)
+                break
+            else:
+                stack.pop()
+    finally:
+        SYMBOL_TABLES.reset(token)
 
 
-def _visit_regions(op: ir.Operation, visible: set[ir.Value], symbols: Symbols) -> Visit:
-    if op.name in _ISOLATED:
+def _visit_regions(op: ir.Operation, visible: set[ir.Value], plans: Plans) -> Visit:
+    plan = plans[op.name]
+    if plan.is_isolated:
         visible = set()
-    if op.name == "builtin.module":
-        symbols = ir.symbol_table(op)
     for region in op.regions:
         if len(region.blocks) > 1:
-            yield _visit_branching(op, region, visible, symbols)
+            yield _visit_branching(op, region, visible, plans)
         elif region.blocks:
-            # In a module, and perhaps in the region of an op that we do not know, the order of ops means nothing.
-            is_ordered = op.name in _CHECKS and op.name != "builtin.module"
-            anywhere = [] if is_ordered else _defined_in(region.blocks[0])
-            visible.update(anywhere)
-            yield _visit_block(region.blocks[0], visible, symbols)
+            if not plan.is_ordered:
+                visible.update(_defined_in(region.blocks[0]))
+            yield _visit_block(region.blocks[0], visible, plans)
 
 
-def _visit_block(block: ir.Block, visible: set[ir.Value], symbols: Symbols, dominated: Visit | None = None) -> Visit:
-    """`dominated` is run while the values of this block are visible."""
+def _visit_block(block: ir.Block, visible: set[ir.Value], plans: Plans, dominated: Visit | None = None) -> Visit:
+    """`dominated` is run while the values of this block are visible.
+
+    A model is mostly islands, and a generator for each would double the time, so this loop steps into them itself.
+    """
     defined = block.arguments[:]
     visible.update(defined)
-    op, island, outside = block.first, None, 0
-    while op is not None:
-        if not visible.issuperset(op.operands):
-            raise _misplaced_use(op, visible)
-        if op.successors:
-            _check_successors(op)
-        if island is not None and op.next is None:  # Its yield, which was checked with it.
-            visible.difference_update(defined[outside:])
-            del defined[outside:]
-            op, island = island, None
+    entered: list[tuple[ir.Operation, int]] = []
+    op = block.first
+    while op is not None or entered:
+        if op is None:
+            op, defined_outside = entered.pop()
+            visible.difference_update(defined[defined_outside:])
+            del defined[defined_outside:]
         else:
-            if check := _check_for(op.name):
-                check(op, symbols)
-            if op.name == "tf_executor.island":  # A model is mostly islands, so this loop steps into them itself.
-                island, outside, op = op, len(defined), op.regions[0].blocks[0].first
-                continue
-            if op.regions:
-                yield _visit_regions(op, visible, symbols)
-        visible.update(op.results)
-        defined += op.results
+            if not visible.issuperset(op.operands):
+                raise _misplaced_use(op, visible)
+            if op.successors:
+                _check_successors(op)
+            plan = plans[op.name]
+            plan.check(op)
+            if regions := op.regions:
+                blocks = regions[0].blocks
+                if plan.is_transparent and len(regions) == 1 and len(blocks) == 1 and not blocks[0].arguments:
+                    entered.append((op, len(defined)))
+                    op = blocks[0].first
+                    continue
+                yield _visit_regions(op, visible, plans)
+        if results := op.results:
+            visible.update(results)
+            defined += results
         op = op.next
     if dominated:
         yield dominated
     visible.difference_update(defined)
 
 
-def _visit_branching(op: ir.Operation, region: ir.Region, visible: set[ir.Value], symbols: Symbols) -> Visit:
+def _visit_branching(op: ir.Operation, region: ir.Region, visible: set[ir.Value], plans: Plans) -> Visit:
     for block in region.blocks:
         if block.last is None:
             raise InvalidOpError(op, "empty block: expect at least a terminator")
@@ -87,7 +89,7 @@ def _visit_branching(op: ir.Operation, region: ir.Region, visible: set[ir.Value]
 
     def visit_each(blocks: list[ir.Block]) -> Visit:
         for block in blocks:
-            yield _visit_block(block, visible, symbols, visit_each(children[block]))
+            yield _visit_block(block, visible, plans, visit_each(children[block]))
 
     yield visit_each(region.blocks[:1])
     # A block that is never reached may use any value of the region.
@@ -95,7 +97,7 @@ def _visit_branching(op: ir.Operation, region: ir.Region, visible: set[ir.Value]
     visible.update(everything)
     for block in region.blocks:
         if block not in children:
-            yield _visit_block(block, visible, symbols)
+            yield _visit_block(block, visible, plans)
             visible.update(_defined_in(block))
     visible.difference_update(everything)
 
@@ -107,7 +109,7 @@ def _defined_in(block: ir.Block) -> list[ir.Value]:
 def _check_successors(op: ir.Operation) -> None:
     if op.next:
         raise InvalidOpError(op, "operation with block successors must terminate its parent block")
-    if op.successors and not op.name.startswith("cf.") and _check_for(op.name):
+    if op.successors and is_checked(op) and not has_trait(op, Trait.TERMINATOR):
         raise invalid(op, f"requires 0 successors but found {len(op.successors)}")
     for target in op.successors:
         if op.block is None or target.region is None or target.region is not op.block.region:
@@ -124,7 +126,7 @@ def _misplaced_use(op: ir.Operation, visible: set[ir.Value]) -> InvalidOpError:
     around, around_home = ancestors(op), ancestors(home.parent if home else None)
     if home is None or value not in definitions or around_home[-1:] != around[-1:]:
         return invalid(op, f"operand #{position} was erased, or belongs to another module")
-    barrier = next(each for each in around[1:] if each.name in _ISOLATED)
+    barrier = next(each for each in around[1:] if has_trait(each, Trait.ISOLATED))
     if barrier not in around_home:
         note = (barrier, "required by region isolation constraints")
         return invalid(op, "using value defined outside the region", note)

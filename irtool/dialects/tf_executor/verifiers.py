@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 
 from irtool import ir
+from irtool.opdefs.parts import verifier
 from irtool.verifier.checks import (
-    Check,
-    Symbols,
     cast_compatible,
     dtypes_agree,
     expect_operands,
     expect_parent,
     expect_regions,
     expect_results,
-    expect_terminator,
     invalid,
     single_block,
 )
@@ -22,14 +20,22 @@ _SOURCE = "tf_executor.NextIteration.Source"
 _SINK = "tf_executor.NextIteration.Sink"
 
 
-def _graph(op: ir.Operation, _: Symbols) -> None:
+def _body(op: ir.Operation, terminator: str) -> tuple[ir.Block, ir.Operation]:
+    block, last = single_block(op, 0)
+    if last.name != terminator:
+        raise invalid(last, f"invalid {op.name} terminator, {terminator.partition('.')[2]} expected")
+    return block, last
+
+
+@verifier("tf_executor.graph")
+def _graph(op: ir.Operation) -> None:
     expect_regions(op, 1)
     expect_operands(op, 0)
-    block, fetch = single_block(op, 0, "tf_executor.fetch")
+    block, fetch = _body(op, "tf_executor.fetch")
     if any(argument.users for argument in block.arguments):
         raise invalid(op, "has arguments, which nothing can give it")
     for node in block:
-        if node.name not in _NODES:
+        if node.name == _GRAPH or not node.name.startswith("tf_executor."):
             where = f"directly inside another {_GRAPH}" if node.name == _GRAPH else f"inside a {_GRAPH} region"
             raise invalid(node, f"unallowed {where}")
     if len(fetch.operands) < len(op.results):
@@ -44,12 +50,13 @@ def _graph(op: ir.Operation, _: Symbols) -> None:
             raise invalid(fetch, f"operand #{index} type mismatch graph results ('{wanted}' != '{operand.type}')")
 
 
-def _fetch(op: ir.Operation, _: Symbols) -> None:
-    expect_terminator(op)
+@verifier("tf_executor.fetch")
+def _fetch(op: ir.Operation) -> None:
     expect_parent(op, _GRAPH)
 
 
-def _island(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_executor.island")
+def _island(op: ir.Operation) -> None:
     """A model is mostly islands, so the checks of its counts are called only when one is sure to fail."""
     results = op.results
     if len(op.regions) != 1 or not results or results[-1].type is not ir.CONTROL:
@@ -58,11 +65,9 @@ def _island(op: ir.Operation, _: Symbols) -> None:
     if op.operands:
         _expect_controls(op, 0)
     expect_parent(op, _GRAPH)
-    block, terminator = single_block(op, 0, "tf_executor.yield")
+    block, terminator = _body(op, "tf_executor.yield")
     if block.arguments:
         raise invalid(op, "expects body without any arguments")
-    if terminator.results or terminator.regions:
-        expect_terminator(terminator)
     yielded = terminator.operands
     if len(yielded) != len(results) - 1:
         raise invalid(terminator, f"has {len(yielded)} operand, but island returns {len(results) - 1}")
@@ -73,8 +78,8 @@ def _island(op: ir.Operation, _: Symbols) -> None:
             raise invalid(terminator, f"unexpected control type for operand #{result.index}")
 
 
-def _yield(op: ir.Operation, _: Symbols) -> None:
-    expect_terminator(op)
+@verifier("tf_executor.yield")
+def _yield(op: ir.Operation) -> None:
     expect_parent(op, "tf_executor.island")
 
 
@@ -111,16 +116,19 @@ def _expect_same_dtype(op: ir.Operation, inputs: Sequence[ir.Value], outputs: Se
                 raise invalid(op, f"expects data of one dtype, but got '{source.type}' vs '{output.type}'")
 
 
-def _forwarding(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_executor.Enter tf_executor.Exit tf_executor.LoopCond")
+def _forwarding(op: ir.Operation) -> None:
     _expect_node(op, inputs=1, outputs=1)
 
 
-def _switch(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_executor.Switch")
+def _switch(op: ir.Operation) -> None:
     _expect_node(op, inputs=2, outputs=2)
     _expect_same_dtype(op, op.operands[:1], op.results[:-1])
 
 
-def _switch_n(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_executor._SwitchN")
+def _switch_n(op: ir.Operation) -> None:
     count = op.attributes.get("num_outs")
     if not isinstance(count, ir.IntegerAttr):
         raise invalid(op, "expects a `num_outs` integer attribute")
@@ -130,7 +138,8 @@ def _switch_n(op: ir.Operation, _: Symbols) -> None:
     _expect_same_dtype(op, op.operands[:1], op.results[:-1])
 
 
-def _merge(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_executor.Merge")
+def _merge(op: ir.Operation) -> None:
     data = [operand for operand in op.operands if operand.type is not ir.CONTROL]
     if not data:
         raise invalid(op, "expects at least one operand")
@@ -138,11 +147,13 @@ def _merge(op: ir.Operation, _: Symbols) -> None:
     _expect_same_dtype(op, data, op.results[:1])
 
 
-def _control_trigger(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_executor.ControlTrigger")
+def _control_trigger(op: ir.Operation) -> None:
     _expect_node(op, inputs=0, outputs=0)
 
 
-def _source(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_executor.NextIteration.Source")
+def _source(op: ir.Operation) -> None:
     _expect_node(op, inputs=0, outputs=2)
     expect_operands(op, 0)
     token = op.results[1]
@@ -154,7 +165,8 @@ def _source(op: ir.Operation, _: Symbols) -> None:
         raise invalid(op, "token should be consumed by a sink op")
 
 
-def _sink(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_executor.NextIteration.Sink")
+def _sink(op: ir.Operation) -> None:
     expect_parent(op, _GRAPH)
     expect_regions(op, 0)
     expect_results(op, 0)
@@ -166,19 +178,3 @@ def _sink(op: ir.Operation, _: Symbols) -> None:
         raise invalid(op, f"expects a token directly produced by a {_SOURCE} op")
     if not cast_compatible(sent.type, received := source.results[0].type):
         raise invalid(op, f"input type '{sent.type}' mismatch the {_SOURCE} output type: '{received}'")
-
-
-CHECKS: dict[str, Check] = {
-    _GRAPH: _graph,
-    "tf_executor.fetch": _fetch,
-    "tf_executor.island": _island,
-    "tf_executor.yield": _yield,
-    **dict.fromkeys(("tf_executor.Enter", "tf_executor.Exit", "tf_executor.LoopCond"), _forwarding),
-    "tf_executor.Switch": _switch,
-    "tf_executor._SwitchN": _switch_n,
-    "tf_executor.Merge": _merge,
-    "tf_executor.ControlTrigger": _control_trigger,
-    _SOURCE: _source,
-    _SINK: _sink,
-}
-_NODES = CHECKS.keys() - {_GRAPH}

@@ -1,13 +1,11 @@
 """The tf_device dialect: ops that place a region, or a function, on devices."""
 
 from irtool import ir
+from irtool.opdefs.parts import verifier
 from irtool.verifier.checks import (
-    Check,
-    Symbols,
     expect_attribute,
     expect_operands,
     expect_regions,
-    expect_terminator,
     invalid,
     named_signature,
     single_block,
@@ -17,13 +15,15 @@ from irtool.verifier.checks import (
 _RETURN = "tf_device.return"
 
 
-def _wrapper(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_device.cluster tf_device.launch")
+def _wrapper(op: ir.Operation) -> None:
     expect_regions(op, 1)
     expect_operands(op, 0)
     single_block(op, 0, _RETURN)
 
 
-def _parallel_execute(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_device.parallel_execute")
+def _parallel_execute(op: ir.Operation) -> None:
     expect_operands(op, 0)
     if not op.regions:
         raise invalid(op, "must have at least one region.")
@@ -35,7 +35,8 @@ def _parallel_execute(op: ir.Operation, _: Symbols) -> None:
         raise invalid(op, "output types must be a concatenated list of output types for each regions.")
 
 
-def _replicate(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_device.replicate")
+def _replicate(op: ir.Operation) -> None:
     expect_regions(op, 1)
     replicas = expect_attribute(op, "n", ir.IntegerAttr).value
     returned = len(single_block(op, 0, _RETURN)[1].operands)
@@ -44,26 +45,13 @@ def _replicate(op: ir.Operation, _: Symbols) -> None:
         raise invalid(op, f"expects number of results ({len(op.results)}) to be equal to {wanted}")
 
 
-def _launch_func(op: ir.Operation, _: Symbols) -> None:
+@verifier("tf_device.launch_func")
+def _launch_func(op: ir.Operation) -> None:
     expect_regions(op, 0)
     expect_attribute(op, "func", ir.SymbolRefAttr)
 
 
-def _cluster_func(op: ir.Operation, symbols: Symbols) -> None:
+@verifier("tf_device.cluster_func")
+def _cluster_func(op: ir.Operation) -> None:
     expect_regions(op, 0)
-    named_signature(op, symbols, "func")
-
-
-def _return(op: ir.Operation, _: Symbols) -> None:
-    expect_terminator(op)
-
-
-CHECKS: dict[str, Check] = {
-    "tf_device.cluster": _wrapper,
-    "tf_device.launch": _wrapper,
-    "tf_device.parallel_execute": _parallel_execute,
-    "tf_device.replicate": _replicate,
-    "tf_device.cluster_func": _cluster_func,
-    "tf_device.launch_func": _launch_func,
-    _RETURN: _return,
-}
+    named_signature(op, "func")

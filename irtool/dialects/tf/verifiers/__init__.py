@@ -1,0 +1,1 @@
+"""The own checks of TensorFlow's ops, by family."""
