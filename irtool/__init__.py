@@ -17,6 +17,7 @@ __all__ = [
     "explain",
     "infer_shapes",
     "load",
+    "op_check",
     "parse",
     "register_pass",
     "rule",
@@ -30,13 +31,13 @@ if TYPE_CHECKING:
     from irtool.api import Module, load, parse, run_pass_pipeline
     from irtool.ir import Diagnostic, Error
     from irtool.one_op import HandleOf, PartialValue, infer_shapes
-    from irtool.opdefs.users import rule
+    from irtool.opdefs.users import op_check, rule
     from irtool.pass_registry import register_pass
     from irtool.shape_report import explain, shapes_of
 else:
     _HOMES = {
         "api": ("Module", "load", "parse", "run_pass_pipeline"),
-        "opdefs.users": ("rule",),
+        "opdefs.users": ("op_check", "rule"),
         "ir": ("Diagnostic", "Error"),
         "one_op": ("HandleOf", "PartialValue", "infer_shapes"),
         "pass_registry": ("register_pass",),

@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    module = streams.read_module(arguments.file)
+    module = options.read_file(arguments)
     explanation = explain(module, arguments.target, arguments.inputs, arguments.function)
     streams.report(module.diagnostics)
     top = max(arguments.top, 1)

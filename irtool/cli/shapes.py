@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    module = streams.read_module(arguments.file)
+    module = options.read_file(arguments)
     report = shapes_of(module, arguments.inputs)
     streams.report(module.diagnostics)
     functions = [report.function(arguments.function)] if arguments.function else report.functions

@@ -31,6 +31,8 @@ class Node(NamedTuple):
     operands: Sequence[Tensor]
     attributes: Mapping[str, Any]
     result_dtypes: Sequence[str]
+    declared: Sequence[Tensor] = ()
+    """What the results' types say, where the op has any."""
 
 
 class MalformedOpError(ShapeError):
@@ -76,6 +78,8 @@ class Binding:
         for name in self._undefaulted:
             if name in ("results", "result_dtypes"):
                 keywords[name] = results if name == "results" else node.result_dtypes
+            elif name == "declared":
+                keywords[name] = node.declared or [Tensor(None, dtype) for dtype in node.result_dtypes]
             elif name not in keywords and name not in self.optional:
                 raise MalformedOpError(f"Missing attribute '{name}'")
         operands = self.operands.grouped(node.operands, node.attributes) if self.operands else node.operands

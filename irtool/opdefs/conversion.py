@@ -4,7 +4,9 @@ from functools import lru_cache
 from typing import Any
 
 from irtool import ir
+from irtool.opdefs.dialect import BoundsEncoding, UpperBounds
 from irtool.opdefs.dtypes import DTYPES_BY_REF_NAME
+from irtool.opdefs.registry import dialect_of
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, tracked_count
 from irtool.shapes.lattice import with_dtypes
 
@@ -56,7 +58,31 @@ def type_of(tensor: Tensor, like: ir.Type) -> ir.Type:
         subtypes = with_dtypes(tensor.subtypes, tensor_of(like).subtypes)
         if all(subtype.dtype for subtype in subtypes):
             element = ir.HandleType(element.kind, tuple(map(_subtype, subtypes)))
-    return ir.TensorType(static_shape(tensor.shape), element, like.encoding)
+    shape = static_shape(tensor.shape)
+    return ir.TensorType(shape, element, like.encoding and _encoding_for(shape, like.encoding))
+
+
+def upper_bounds(type: ir.Type) -> UpperBounds:
+    """The bounds that a type's encoding puts on its sizes, if it has any."""
+    encoding = type.encoding if isinstance(type, ir.TensorType) else None
+    reader = _bounds_encoding(encoding) if encoding else None
+    return (reader.read(encoding) if reader and encoding else None) or ()
+
+
+def _bounds_encoding(encoding: str) -> BoundsEncoding | None:
+    dialect = dialect_of(encoding.removeprefix("#"))
+    return dialect.bounds if dialect else None
+
+
+def _encoding_for(shape: ir.StaticShape, encoding: str) -> str | None:
+    """A size that is a number may have no bound."""
+    writer = _bounds_encoding(encoding)
+    bounds = writer.read(encoding) if writer else None
+    if writer is None or bounds is None:
+        return encoding
+    if shape is None or len(shape) != len(bounds):
+        return None
+    return writer.spell(tuple(bound if size is None else None for size, bound in zip(shape, bounds, strict=True)))
 
 
 def _subtype(tensor: Tensor) -> ir.TensorType:

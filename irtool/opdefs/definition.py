@@ -24,6 +24,11 @@ class Trait(StrEnum):
     COMMUTATIVE = "gives the same for its operands in any order"
     SAME_SHAPES = "is valid only if its operands and results are declared with one shape"
     ACCEPTS_REFINED_OPERANDS = "stays valid when an operand's type gets sharper"
+    PURE = "has no effect for a compiler, whatever its effects and interface say: it may be removed or merged"
+    KEPT = "stays even if its results are unused"
+    ALLOCATES = "makes new state each time, so two of them are never merged"
+    SHIFTS_RANK = "gives the rank of its first operand, plus a number that does not depend on that operand"
+    MISDECLARED = "gets from its exporter a result type that a run can contradict"
     READS_SHAPE = "gives a value that depends only on the shape of its operand"
 
 

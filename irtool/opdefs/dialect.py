@@ -1,12 +1,21 @@
 """A family of ops with one prefix."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from irtool import ir
 from irtool.opdefs.definition import OpDef
 
 CastMaker = Callable[[ir.Value, ir.Type], ir.Operation | None]
 ConstantMaker = Callable[[ir.Attribute, ir.Type], ir.Operation | None]
+UpperBounds = tuple[int | None, ...]
+
+
+class BoundsEncoding(NamedTuple):
+    """How a tensor type's encoding states upper bounds of its sizes. Each gives None where there are no bounds."""
+
+    read: Callable[[str], UpperBounds | None]
+    spell: Callable[[UpperBounds], str | None]
 
 
 class Dialect:
@@ -24,12 +33,14 @@ class Dialect:
         look_up: Callable[[str], OpDef | None] | None = None,
         cast: CastMaker | None = None,
         constant: ConstantMaker | None = None,
+        bounds: BoundsEncoding | None = None,
     ) -> None:
         self.name = name
         self.ops = {op.name: op for op in ops}
         self.look_up = look_up
         self.cast = cast
         self.constant = constant
+        self.bounds = bounds
 
     def definition(self, op: str) -> OpDef | None:
         return self.ops.get(op) or (self.look_up(op) if self.look_up else None)

@@ -37,7 +37,8 @@ class Inferrer:
         attributes = self._plain(op.attributes)
         if isinstance(op.properties, ir.DictAttr):
             attributes = attributes | self._plain(op.properties)
-        return Node(op.name, operands, attributes, [tensor_of(result.type).dtype for result in op.results])
+        declared = [tensor_of(result.type) for result in op.results]
+        return Node(op.name, operands, attributes, [result.dtype for result in declared], declared)
 
     def _plain(self, attributes: ir.DictAttr) -> dict[str, Any]:
         plain = self._attributes.get(attributes)

@@ -138,7 +138,8 @@ rule = Registry("rules")
 
 Positional parameters take the operands, as `Tensor`s; a variadic operand of an op with a signature is one list.
 Keyword-only parameters take the attributes of those names, as plain values; `result_dtypes` takes the dtype of
-each result. It returns a list with a `Shape` (or a `Tensor`, for a handle) per result, or one that stands for all.
+each result, and `declared` what each one's type says.
+It returns a list with a `Shape` (or a `Tensor`, for a handle) per result, or one that stands for all.
 """
 
 evaluator = Registry("evaluators")

@@ -3,3 +3,4 @@
 from irtool.opdefs import parts
 
 rule = parts.rule.override
+op_check = parts.verifier.override

@@ -12,6 +12,8 @@ _OPS_BY_TRAIT = {
     Trait.CAST: "Cast",
     Trait.IDENTITY: "Identity IdentityN",
     Trait.INPUT: "Placeholder PlaceholderV2 PlaceholderWithDefault",
+    Trait.MISDECLARED: "DebugNanCount FractionalAvgPool FractionalMaxPool",
+    Trait.SHIFTS_RANK: "ExpandDims MirrorPad Pad PadV2 Squeeze StridedSlice",
     Trait.READS_SHAPE: "Rank Shape ShapeN Size",
     Trait.COMMUTATIVE: """
         AddN AddV2 ApproximateEqual BitwiseAnd BitwiseOr BitwiseXor Equal LogicalAnd LogicalOr Mul NotEqual
