@@ -12,6 +12,7 @@ LAYERS = [
     "plugins shapes",
     "opdefs",
     "syntax structure",
+    "analysis",
     "verifier",
     "dialects",
     "dot reports",

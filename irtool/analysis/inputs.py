@@ -1,0 +1,57 @@
+"""The inputs of a function, and the names that they go by."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from irtool import ir
+from irtool.opdefs.conversion import plain_value
+from irtool.opdefs.definition import Trait
+from irtool.structure.queries import has_trait
+from irtool.syntax.locations import node_name
+
+
+class Input(NamedTuple):
+    """An argument or a Placeholder. The first of its `names` is the one to show."""
+
+    function: ir.Operation
+    value: ir.Value
+    names: list[str]
+    position: int
+
+
+def argument_names(function: ir.Operation) -> list[list[str]]:
+    """Every name that each argument alone goes by. TensorFlow calls all captured variables `resource`."""
+    count = len(ir.function_type(function).inputs)
+    entry = function.attributes.get("tf.entry_function")
+    listed = entry.get("inputs") if isinstance(entry, ir.DictAttr) else None
+    feeds = listed.value.split(",") if isinstance(listed, ir.StringAttr) else []
+    names = []
+    for index in range(count):
+        attributes = argument_attributes(function, index)
+        path = plain_value(attributes.get("tf_saved_model.index_path") or ir.ArrayAttr(()))
+        found = [
+            *([path[-1]] if isinstance(path, tuple) and path else []),
+            *(plain_value(attributes[key]) for key in ("tf._user_specified_name", "tf.name") if key in attributes),
+            *([feeds[index], feeds[index].removesuffix(":0")] if len(feeds) == count else []),
+        ]
+        names.append([*(name for name in found if name and isinstance(name, str)), f"arg{index}", f"%arg{index}"])
+    counts = Counter(name for each in names for name in {*each})
+    return [[name for name in each if counts[name] == 1] or [f"arg{index}"] for index, each in enumerate(names)]
+
+
+def argument_attributes(function: ir.Operation, index: int) -> ir.DictAttr:
+    listed = function.attributes.get("arg_attrs")
+    attributes = listed.items[index] if isinstance(listed, ir.ArrayAttr) and index < len(listed.items) else None
+    return attributes if isinstance(attributes, ir.DictAttr) else ir.NO_ATTRIBUTES
+
+
+def inputs_of_function(module: ir.Module, function: ir.Operation) -> Iterator[Input]:
+    """The arguments, and after them the Placeholders."""
+    arguments = function.body.arguments
+    for argument, names in zip(arguments, argument_names(function), strict=True):
+        yield Input(function, argument, names, argument.index)
+    placeholders = (op for op in function.walk() if op.results and has_trait(op, Trait.INPUT))
+    for position, op in enumerate(placeholders, len(arguments)):
+        name = node_name(module, op)
+        yield Input(function, op.results[0], [name, f"{name}:0"] if name else [str(position)], position)
