@@ -112,5 +112,8 @@ def open_module(input: registry.Input, selection: Selection = _EVERYTHING) -> Mo
     module = Module(plain)
     verify(module)
     if outputs:
-        raise ir.Error(f"no node of the graph is named '{outputs[0]}'")
+        from irtool.formats.outputs import keep_outputs
+
+        keep_outputs(module, outputs)
+        verify(module)
     return module

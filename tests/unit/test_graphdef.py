@@ -135,7 +135,10 @@ def test_a_quantized_constant_keeps_its_message(load):
         (node("a", "Neg", "b", T=FLOAT) + node("b", "Neg", "a", T=FLOAT), "cycle .*: a <- b <- a"),
         (node("a", "NoOp", "^a"), "cycle"),
         (node("a", "__inference_f_1"), "neither an op nor a function"),
-        (node("a", "NoOp", f='func { name: "g" }'), "attribute 'f': the library has no function named 'g'"),
+        (
+            node("a", "PartitionedCall", f='func { name: "g" }', Tin="list {}", Tout="list {}"),
+            "attribute 'f': the library has no function named 'g'",
+        ),
         (node("a", "Placeholder", dtype=FLOAT, shape=f"shape {{ {shape(*[1] * 255)} }}"), "the limit is 254"),
         (constant("DT_FLOAT", [2], 'tensor_content: "abc"'), "2 f32 elements has 3 bytes"),
         (constant("DT_FLOAT", [-1], ""), r"cannot have the type tensor<\?xf32>"),

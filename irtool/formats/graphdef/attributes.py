@@ -1,7 +1,7 @@
 """`AttrValue`s, and the registry's default values, as the IR's attributes."""
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from irtool import ir
@@ -22,14 +22,20 @@ def kind_of(value: Message) -> str | None:
     return f"list({', '.join(kinds)})" if kinds else None
 
 
+def function_names(value: Message) -> list[str]:
+    """The names in an attribute that is a function, or a list of them."""
+    return [function.name for function in (value.func, *value.list.func) if function.name]
+
+
 def _float(value: float) -> ir.Attribute:
     return ir.FloatAttr(struct.pack("<f", value), ir.F32)
 
 
 class Attributes:
-    """`symbol_for` gives the reference to a function of the library, by its name there."""
+    """`symbols` has the reference to each function of the library, by its name there."""
 
-    def __init__(self, symbol_for: Callable[[str], ir.SymbolRefAttr]) -> None:
+    def __init__(self, symbols: Mapping[str, ir.SymbolRefAttr]) -> None:
+        self._symbols = symbols
         self._converters: dict[str, Callable[[Any], ir.Attribute]] = {
             "s": lambda data: ir.StringAttr(data.decode(errors="surrogateescape")),
             "i": lambda number: ir.IntegerAttr(number, ir.I64),
@@ -38,8 +44,14 @@ class Attributes:
             "type": lambda number: ir.TypeAttr(element_of(number)),
             "shape": lambda shape: ir.ShapeAttr(shape_of(shape)),
             "tensor": Constants().convert,
-            "func": lambda function: symbol_for(function.name),
+            "func": self._function,
         }
+
+    def _function(self, function: Message) -> ir.Attribute:
+        """A name outside the library is that of an op, or a label for a converter."""
+        if function.name in self._symbols:
+            return self._symbols[function.name]
+        return ir.FuncAttr(ir.SymbolRefAttr(function.name), ir.DictAttr.of(self.convert_all(function.attr)))
 
     def convert(self, value: Message) -> ir.Attribute:
         field = value.WhichOneof("value")
@@ -54,19 +66,22 @@ class Attributes:
         """As in TensorFlow, what a function attribute `f` itself holds goes beside it, as `f.name`."""
         converted: dict[str, ir.Attribute] = {}
         for name in sorted(values):
-            value = values[name]
             if not name:
                 raise GraphError("an attribute has no name")
+            if name in ("_output_shapes", "_input_shapes"):
+                continue
+            value = values[name]
             try:
                 if value.HasField("func"):
                     if not value.func.name:
                         continue
-                    inner = value.func.attr
-                    converted |= {f"{prefix}{name}.{key}": self.convert(inner[key]) for key in sorted(inner)}
-                if name not in ("_output_shapes", "_input_shapes"):
-                    converted[prefix + name] = self.convert(value)
+                    if value.func.name in self._symbols:
+                        converted |= self.convert_all(value.func.attr, f"{prefix}{name}.")
+                converted[prefix + name] = self.convert(value)
             except GraphError as error:
-                raise GraphError(f"attribute '{name}': {error.message}") from None
+                # The runtime does not check private attributes, and tools leave DT_INVALID in them.
+                if not name.startswith("_"):
+                    raise GraphError(f"attribute '{name}': {error.message}") from None
         return converted
 
 

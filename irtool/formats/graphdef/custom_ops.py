@@ -42,6 +42,7 @@ def guessed_form(library: Library, function: str, node: Message, uses: Iterable[
     ]
     library.warn(function, node.name, f"op '{node.op}' is unknown, so its outputs are guessed from their uses")
     ports = dict(zip(lengths, spans(lengths.values()), strict=True))
-    form = Form(f"tf.{node.op}", ir.DictAttr.of(attributes), None, outputs, ports)
+    converted = ir.DictAttr.of(attributes)
+    form = Form(f"tf.{node.op}", converted, None, outputs, ports, library.functions_in(converted))
     # With several named outputs, their order is not known.
     return form if len(lengths) > 1 else with_recorded_shapes(form, node)

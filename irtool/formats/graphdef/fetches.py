@@ -4,24 +4,21 @@ from collections.abc import Iterable, Sequence
 
 from irtool import ir
 from irtool.formats.graphdef.bodies import build_function
-from irtool.formats.graphdef.custom_ops import Use
 from irtool.formats.graphdef.forms import SOURCE
 from irtool.formats.graphdef.graphs import Graph
-from irtool.formats.graphdef.library import Library
 from irtool.formats.graphdef.messages import Message
-from irtool.formats.graphdef.references import CONTROL_PORT, TensorId, needed_nodes, node_of
+from irtool.formats.graphdef.references import CONTROL_PORT, TensorId, node_of
 
 _OPENS_BRANCH = ("tf_executor.Switch", "tf_executor._SwitchN", "tf_executor.Enter", SOURCE)
 _CLOSES_BRANCH = ("tf_executor.Merge", "tf_executor.Exit")
 _MAIN = ir.StringAttr("main")
 
 
-def main_function(library: Library, graph_def: Message) -> ir.Operation:
+def main_function(graph: Graph) -> ir.Operation:
     """A GraphDef does not say what it computes. So `@main` returns the outputs of the nodes that nothing takes.
 
     A session may fetch any other node instead, which the attribute `irtool.fetch_any` tells the analysis.
     """
-    graph = Graph(library, graph_def.node)
     order = graph.order(graph.nodes, ())
     taken = {node for inputs in graph.inputs.values() for node, _ in inputs}
     # What is inside a TF1 branch or loop cannot be fetched.
@@ -38,9 +35,8 @@ def are_nodes(graph_def: Message, outputs: Sequence[str]) -> bool:
     return {node_of(output) for output in outputs} <= {node.name for node in graph_def.node}
 
 
-def fetching_function(library: Library, graph_def: Message, outputs: Sequence[str]) -> ir.Operation:
+def fetching_function(graph: Graph, outputs: Sequence[str]) -> ir.Operation:
     """`@main` with only the nodes that `outputs` need."""
-    graph = Graph(library, needed_nodes(graph_def, outputs), results=[Use(output, None) for output in outputs])
     fetches = _fetches(graph, outputs)
     listed = {
         "control_outputs": ",".join(node for node, port in fetches if port == CONTROL_PORT),

@@ -34,6 +34,8 @@ class Form(NamedTuple):
     inputs: Sequence[str] | None
     outputs: Sequence[ir.TensorType]
     ports: Mapping[str, range]
+    callees: Sequence[str] = ()
+    """The functions of the library that the node names."""
 
 
 def form_of(
@@ -49,9 +51,8 @@ def form_of(
         name = "tf.LegacyCall"
         attributes = {"_disable_call_shape_inference": ir.BoolAttr(False), **attributes, "f": callee}
     else:
-        is_legacy = node.op == "Placeholder" and producer <= _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS
-        if is_legacy and attributes["shape"] is _SCALAR:
-            attributes["shape"] = ir.ShapeAttr(None)
+        if node.op == "Placeholder":
+            attributes["shape"] = _placeholder_shape(node, attributes["shape"], producer)
         types = _stated_types(node, attributes, types)
         name = _EXECUTOR_OPS.get(node.op) or f"tf.{_FUNCTIONAL_OPS.get(node.op, node.op)}"
         _adapt(node.op, name, attributes, definition)
@@ -81,10 +82,22 @@ def _completed(node: Message, given: dict[str, ir.Attribute], definition: Defini
     return given
 
 
+def _placeholder_shape(node: Message, stated: ir.Attribute, producer: int) -> ir.Attribute:
+    """Old graphs had no way to state a partly known shape, except in `_output_shapes`."""
+    is_legacy = stated is _SCALAR and producer <= _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS
+    if "shape" in node.attr and not is_legacy:
+        return stated
+    return ir.ShapeAttr(next(iter(recorded_shapes(node.attr)), None))
+
+
 def _stated_types(
     node: Message, attributes: Mapping[str, ir.Attribute], types: list[ir.TensorType]
 ) -> list[ir.TensorType]:
-    """The result types, for the ops whose types are part of their meaning. Inference gives all the others."""
+    """The result types, for the ops whose types are part of their meaning. Inference gives all the others.
+
+    The `output_shapes` of a loop or a branch are not among them: no kernel checks those, and a loop that was rewritten
+    for a gradient has its body's there, although it may not run the body.
+    """
     match node.op, attributes.get("value" if node.op.endswith("Const") else "shape"):
         case "Const" | "HostConst", ir.ElementsAttr(type=ir.TensorType() as type):
             if dtype_of(type.element) != dtype_of(types[0].element):
@@ -94,10 +107,6 @@ def _stated_types(
             return [types[0].with_shape(shape)]
         case "VarHandleOp", ir.ShapeAttr(shape=shape):
             return [ir.TensorType((), handle_holding("resource", shape, node.attr["dtype"].type))]
-        case "While" | "StatelessWhile", _ if shapes := recorded_shapes(node.attr, "output_shapes"):
-            if len(shapes) != len(types):
-                raise GraphError(f"attribute 'output_shapes' has {len(shapes)} shapes for {len(types)} outputs")
-            return list(map(ir.TensorType.with_shape, types, shapes))
         case "LoopCond" | "Merge" | "RefMerge", _:
             return [*types[:-1], types[-1].with_shape(())]
         case "EmptyTensorList" | "TensorListReserve", _:

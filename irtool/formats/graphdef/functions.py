@@ -1,5 +1,8 @@
 """The functions of a library, as functions of the IR."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from irtool import ir
 from irtool.formats.graphdef.bodies import build_function
 from irtool.formats.graphdef.custom_ops import Use
@@ -11,17 +14,43 @@ from irtool.formats.graphdef.types import element_of, handle_holding, shape_of
 from irtool.opdefs.conversion import dtype_of, tensor_of
 
 
-def library_function(library: Library, name: str) -> ir.Operation:
+def function_graph(library: Library, name: str) -> Graph:
+    with _blaming(library, name):
+        return _graph(library, name, library.functions[name])
+
+
+def library_function(graph: Graph, is_called: bool) -> ir.Operation:
+    """The runtime ignores the shapes that a function was traced for, and they go stale when its graph is edited.
+
+    So they are stated only if nothing calls it, and inference otherwise takes them from the callers.
+    """
+    library, name = graph.library, graph.function
     function = library.functions[name]
+    with _blaming(library, name):
+        results = _results(function)
+        fetches = [graph.resolve_one(result.reference) for result in results]
+        fetches += [tensor for node in sorted(function.control_ret.values()) for tensor in graph.resolve(f"^{node}")]
+        types = _argument_types(function, with_shapes=not is_called)
+        feeds = [((argument, 0), type) for argument, type in zip(graph.arguments, types, strict=True)]
+        built = build_function(graph, _function_attributes(library, name, function), feeds, fetches, list(graph.nodes))
+        for result, type in zip(results, ir.function_type(built).results, strict=True):
+            if tensor_of(type).dtype != result.dtype:
+                raise GraphError(f"a result must be {result.dtype}, but '{result.reference}' is a {type}")
+        return built
+
+
+@contextmanager
+def _blaming(library: Library, name: str) -> Iterator[None]:
+    """An error that names no node gets the function's name."""
     try:
-        return _library_function(library, name, function)
+        yield
     except GraphError as error:
         if error.node is not None:
             raise
         raise GraphError(f"function '{name}': {error.message}", library.places.position(name)) from None
 
 
-def _library_function(library: Library, name: str, function: Message) -> ir.Operation:
+def _graph(library: Library, name: str, function: Message) -> Graph:
     signature = function.signature
     for argument in (*signature.input_arg, *signature.output_arg):
         if argument.type_attr or argument.type_list_attr or argument.number_attr:
@@ -29,35 +58,27 @@ def _library_function(library: Library, name: str, function: Message) -> ir.Oper
     arguments = [argument.name for argument in signature.input_arg]
     if len(set(arguments)) < len(arguments):
         raise GraphError("two arguments have the same name")
-    results = [_result(function, result) for result in signature.output_arg]
-    graph = Graph(library, function.node_def, name, arguments, results)
-    fetches = [graph.resolve_one(result.reference) for result in results]
-    fetches += [tensor for node in sorted(function.control_ret.values()) for tensor in graph.resolve(f"^{node}")]
-    feeds = [((argument, 0), type) for argument, type in zip(arguments, _argument_types(function), strict=True)]
-    built = build_function(graph, _function_attributes(library, name, function), feeds, fetches, list(graph.nodes))
-    for result, type in zip(results, ir.function_type(built).results, strict=True):
-        if tensor_of(type).dtype != result.dtype:
-            raise GraphError(f"a result must be {result.dtype}, but '{result.reference}' is a {type}")
-    return built
+    return Graph(library, function.node_def, name, arguments, _results(function))
 
 
-def _result(function: Message, result: Message) -> Use:
-    if result.name not in function.ret:
-        raise GraphError(f"no tensor is given for the result '{result.name}'")
-    return Use(function.ret[result.name], dtype_of(element_of(result.type)))
+def _results(function: Message) -> list[Use]:
+    for result in function.signature.output_arg:
+        if result.name not in function.ret:
+            raise GraphError(f"no tensor is given for the result '{result.name}'")
+    return [Use(function.ret[each.name], dtype_of(element_of(each.type))) for each in function.signature.output_arg]
 
 
-def _argument_types(function: Message) -> list[ir.Type]:
-    """The shapes that the function was traced for. For a variable, that of what it holds too."""
-    listed = recorded_shapes(function.attr, "_input_shapes")
+def _argument_types(function: Message, with_shapes: bool) -> list[ir.Type]:
+    """The types that the function was traced for. For a variable, that of what it holds too."""
+    listed = recorded_shapes(function.attr, "_input_shapes") if with_shapes else []
     types: list[ir.Type] = []
     for index, argument in enumerate(function.signature.input_arg):
-        shapes = recorded_shapes(function.arg_attr[index].attr) or listed[index : index + 1] or [None]
+        shapes = (recorded_shapes(function.arg_attr[index].attr) or listed[index : index + 1]) if with_shapes else []
         element = element_of(argument.type)
         if element is ir.HandleType("resource") and len(argument.handle_data) == 1 and argument.handle_data[0].dtype:
             held = argument.handle_data[0]
-            element = handle_holding("resource", shape_of(held.shape), held.dtype)
-        types.append(ir.TensorType(shapes[0], element))
+            element = handle_holding("resource", shape_of(held.shape) if with_shapes else None, held.dtype)
+        types.append(ir.TensorType(shapes[0] if shapes else None, element))
     return types
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from itertools import count
 
 from irtool import ir
-from irtool.formats.graphdef.attributes import Attributes
+from irtool.formats.graphdef.attributes import Attributes, function_names
 from irtool.formats.graphdef.definitions import Definition, registered_definition, stated_definition
 from irtool.formats.graphdef.forms import Form, form_of, with_recorded_shapes
 from irtool.formats.graphdef.messages import GraphError, Message
@@ -20,7 +20,6 @@ class Library:
 
     def __init__(self, graph: Message, op_defs: Iterable[Message], entries: Collection[str], places: Places) -> None:
         self.places = places
-        self.attributes = Attributes(self.symbol_for)
         self.functions: dict[str, Message] = {}
         for function in graph.library.function:
             name = function.signature.name
@@ -33,6 +32,8 @@ class Library:
         self._producer = graph.versions.producer
         self._op_defs = {op_def.name: op_def for op_def in op_defs}
         self._symbols = {name: ir.SymbolRefAttr(self._free_name(name, entries)) for name in self.functions}
+        self._names = {symbol: name for name, symbol in self._symbols.items()}
+        self.attributes = Attributes(self._symbols)
         self._forms: dict[tuple[object, ...], Form] = {}
         self._definitions: dict[str, Definition | None] = {}
         self._tensors = 0
@@ -48,6 +49,18 @@ class Library:
             raise GraphError(f"the library has no function named '{function}'")
         return self._symbols[function]
 
+    def functions_in(self, attributes: ir.DictAttr) -> list[str]:
+        return [self._names[symbol] for symbol in ir.symbol_references(attributes) if symbol in self._names]
+
+    def mentioned_by(self, function: str) -> list[str]:
+        """The functions that a function names outside its nodes, such as its gradient."""
+        attributes = self.functions[function].attr
+        names = [
+            self.gradients.get(function, ""),
+            *(name for key in sorted(attributes) for name in function_names(attributes[key])),
+        ]
+        return [name for name in names if name in self.functions]
+
     def form(self, node: Message) -> Form | None:
         """None for an op that nothing defines."""
         op, values = node.op, node.attr
@@ -56,8 +69,8 @@ class Library:
             return None
         if op == "_Arg" or not (op in self.functions or registered_definition(op)):
             return with_recorded_shapes(self._new_form(node, definition), node)
-        if op == "Const":
-            # A key would hold a second copy of the weights.
+        if op in ("Const", "Placeholder"):
+            # A key would hold a second copy of the weights, and lacks the `_output_shapes` of an old Placeholder.
             return self._new_form(node, definition)
         key = (op, node.device, *[(key, values[key].SerializeToString()) for key in values if key != "_output_shapes"])
         if key not in self._forms:
@@ -89,13 +102,19 @@ class Library:
 
     def _new_form(self, node: Message, definition: Definition) -> Form:
         callee = self.symbol_for(node.op) if node.op in self.functions else None
-        return form_of(node, self.node_attributes(node), definition, callee, self._producer)
+        form = form_of(node, self.node_attributes(node), definition, callee, self._producer)
+        for key, kind in definition.kinds.items():
+            for name in function_names(node.attr[key]) if "func" in kind and key in node.attr else ():
+                if name not in self.functions and node.op != "SymbolicGradient" and registered_definition(node.op):
+                    raise GraphError(f"attribute '{key}': the library has no function named '{name}'")
+        callees = self.functions_in(form.attributes)
+        return form._replace(callees=callees) if callees else form
 
     def _definition(self, op: str) -> Definition | None:
         if op not in self._definitions:
             if op in self.functions:
                 definition: Definition | None = stated_definition(self.functions[op].signature, self.attributes)
-            elif not re.fullmatch(r"_*[A-Z][\w>]*", op, re.ASCII):
+            elif not re.fullmatch(r"(?:[A-Z]|_(?!_inference_))[\w>]*", op, re.ASCII):
                 raise GraphError(f"'{op}' is neither an op nor a function of the library")
             elif (definition := registered_definition(op)) is None and op in self._op_defs:
                 definition = stated_definition(self._op_defs[op], self.attributes)

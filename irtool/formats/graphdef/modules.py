@@ -1,16 +1,26 @@
 """A whole GraphDef, MetaGraph or SavedModel as a module."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from irtool import ir
 from irtool.formats.format import Content, Selection
+from irtool.formats.graphdef.custom_ops import Use
 from irtool.formats.graphdef.fetches import are_nodes, fetching_function, main_function
-from irtool.formats.graphdef.functions import library_function
+from irtool.formats.graphdef.functions import function_graph, library_function
+from irtool.formats.graphdef.graphs import Graph
 from irtool.formats.graphdef.library import Library
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.meta_graphs import Model, read_model
 from irtool.formats.graphdef.places import NO_LOCATION, Places
-from irtool.formats.graphdef.signatures import signature_functions, signature_names, signatures_cover
+from irtool.formats.graphdef.references import needed_nodes
+from irtool.formats.graphdef.signatures import (
+    signature_functions,
+    signature_names,
+    signature_nodes,
+    signature_uses,
+    signatures_cover,
+)
+from irtool.formats.graphdef.variables import open_reassigned_variables
 
 
 def import_content(content: Content, selection: Selection) -> tuple[ir.Module, Sequence[str]]:
@@ -32,12 +42,19 @@ def _module(model: Model, source: ir.Source, fetches: Sequence[str]) -> ir.Modul
     attributes: dict[str, ir.Attribute] = {"tf.versions": _versions(graph.versions)}
     if exported:
         attributes["tf_saved_model.semantics"] = ir.UNIT
-        functions = _with_callees(library, signature_functions(library, meta_graph))
-    elif fetches:
-        functions = _with_callees(library, [fetching_function(library, graph, fetches)])
+        top_graph = Graph(library, graph.node, results=signature_uses(meta_graph))
+        running = [node.name for node in signature_nodes(meta_graph)]
     else:
-        functions = [main_function(library, graph)]
-        functions += [library_function(library, name) for name in library.functions]
+        nodes = needed_nodes(graph, fetches) if fetches else graph.node
+        top_graph = Graph(library, nodes, results=[Use(fetch, None) for fetch in fetches])
+        running = list(top_graph.nodes)
+    graphs, called = _function_graphs(top_graph, running, () if exported or fetches else library.functions)
+    open_reassigned_variables(top_graph, running, graphs)
+    if exported:
+        functions = signature_functions(top_graph, meta_graph)
+    else:
+        functions = [fetching_function(top_graph, fetches) if fetches else main_function(top_graph)]
+    functions += [library_function(each, name in called) for name, each in graphs.items()]
     body = ir.Block()
     for function in functions:
         body.append(function)
@@ -49,14 +66,18 @@ def _module(model: Model, source: ir.Source, fetches: Sequence[str]) -> ir.Modul
     return module
 
 
-def _with_callees(library: Library, functions: list[ir.Operation]) -> list[ir.Operation]:
-    """`functions`, and after them those of the library that they lead to."""
-    left = {library.symbol_for(name): name for name in library.functions}
-    for function in functions:
-        for attributes in dict.fromkeys(op.attributes for op in function.walk()):
-            named = [left.pop(symbol) for symbol in ir.symbol_references(attributes) if symbol in left]
-            functions += [library_function(library, name) for name in named]
-    return functions
+def _function_graphs(top: Graph, running: Sequence[str], kept: Iterable[str]) -> tuple[dict[str, Graph], set[str]]:
+    """The `kept` functions and all that they and the `running` nodes lead to, and which of them are called."""
+    callees = [name for node in running for name in top.forms[node].callees]
+    called, graphs = set(callees), {}
+    pending = [*kept, *callees]
+    for name in pending:
+        if name not in graphs:
+            graphs[name] = function_graph(top.library, name)
+            callees = [callee for form in graphs[name].forms.values() for callee in form.callees]
+            called.update(callees)
+            pending += [*callees, *top.library.mentioned_by(name)]
+    return graphs, called
 
 
 def _versions(versions: Message) -> ir.Attribute:

@@ -7,7 +7,6 @@ from irtool import ir
 from irtool.formats.graphdef.bodies import build_function
 from irtool.formats.graphdef.custom_ops import Use
 from irtool.formats.graphdef.graphs import Graph
-from irtool.formats.graphdef.library import Library
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.references import TensorId, needed_nodes, node_of
 from irtool.formats.graphdef.types import element_of, shape_of
@@ -24,6 +23,7 @@ class _Endpoint(NamedTuple):
     reference: str
     dtype: str | None = None
     shape: ir.StaticShape = None
+    is_sparse_part: bool = False
 
 
 def signature_names(meta_graph: Message) -> list[str]:
@@ -32,18 +32,26 @@ def signature_names(meta_graph: Message) -> list[str]:
 
 def signatures_cover(meta_graph: Message, names: Sequence[str]) -> bool:
     """Whether each name is the key of a signature's output, or a node that such an output needs."""
-    outputs = [
-        end for name in signature_names(meta_graph) for end in _endpoints(meta_graph.signature_def[name].outputs)
-    ]
-    needed = {node.name for node in needed_nodes(meta_graph.graph_def, [end.reference for end in outputs])}
-    keys = {end.key for end in outputs}
+    keys = {end.key for end in _all_endpoints(meta_graph, "outputs")}
+    needed = {node.name for node in signature_nodes(meta_graph)}
     return all(name in keys or node_of(name) in needed for name in names)
 
 
-def signature_functions(library: Library, meta_graph: Message) -> list[ir.Operation]:
+def signature_nodes(meta_graph: Message) -> list[Message]:
+    return needed_nodes(meta_graph.graph_def, [end.reference for end in _all_endpoints(meta_graph, "outputs")])
+
+
+def signature_uses(meta_graph: Message) -> list[Use]:
+    return [Use(end.reference, end.dtype) for side in ("inputs", "outputs") for end in _all_endpoints(meta_graph, side)]
+
+
+def _all_endpoints(meta_graph: Message, side: str) -> list[_Endpoint]:
+    signatures = [meta_graph.signature_def[name] for name in signature_names(meta_graph)]
+    return [end for signature in signatures for end in _endpoints(getattr(signature, side))]
+
+
+def signature_functions(graph: Graph, meta_graph: Message) -> list[ir.Operation]:
     signatures = {name: meta_graph.signature_def[name] for name in signature_names(meta_graph)}
-    ends = [end for each in signatures.values() for side in (each.inputs, each.outputs) for end in _endpoints(side)]
-    graph = Graph(library, meta_graph.graph_def.node, results=[Use(end.reference, end.dtype) for end in ends])
     functions = []
     for name, signature in signatures.items():
         try:
@@ -58,15 +66,16 @@ def _endpoints(infos: Message) -> list[_Endpoint]:
     pending = [(key, infos[key]) for key in sorted(infos, reverse=True)]
     while pending:
         key, info = pending.pop()
+        shape = shape_of(info.tensor_shape) if info.HasField("tensor_shape") else None
         if info.HasField("composite_tensor"):
             pending += [(f"{key}.{index}", part) for index, part in enumerate(info.composite_tensor.components)][::-1]
         elif info.HasField("coo_sparse"):
-            parts = ("indices", "values", "dense_shape")
-            endpoints += [_Endpoint(f"{key}.{part}", getattr(info.coo_sparse, f"{part}_tensor_name")) for part in parts]
+            rank = None if shape is None else len(shape)
+            for part, sizes in (("indices", (None, rank)), ("values", (None,)), ("dense_shape", (rank,))):
+                reference = getattr(info.coo_sparse, f"{part}_tensor_name")
+                endpoints.append(_Endpoint(f"{key}.{part}", reference, shape=sizes, is_sparse_part=True))
         else:
-            dtype = dtype_of(element_of(info.dtype)) if info.dtype else None
-            shape = shape_of(info.tensor_shape) if info.HasField("tensor_shape") else None
-            endpoints.append(_Endpoint(key, info.name, dtype, shape))
+            endpoints.append(_Endpoint(key, info.name, dtype_of(element_of(info.dtype)) if info.dtype else None, shape))
     return endpoints
 
 
@@ -91,9 +100,10 @@ def _feed(graph: Graph, end: _Endpoint) -> tuple[TensorId, ir.Type]:
     """The signature may know more of the shape than the node does, as any tensor can be fed."""
     node, port = graph.resolve_one(end.reference)
     type = graph.forms[node].outputs[port]
-    return (node, port), ir.TensorType(
-        type.shape if end.shape is None else end.shape, element_type(dtype_of(type.element))
-    )
+    shape = type.shape if end.shape is None else end.shape
+    if end.is_sparse_part and shape and type.shape and len(shape) == len(type.shape):
+        shape = tuple(own if size is None else size for size, own in zip(shape, type.shape, strict=True))
+    return (node, port), ir.TensorType(shape, element_type(dtype_of(type.element)))
 
 
 def _index_paths(ends: Sequence[_Endpoint]) -> ir.ArrayAttr:

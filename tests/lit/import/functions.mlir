@@ -7,7 +7,7 @@
 // CHECK-NEXT: %[[READY:[a-z_0-9]+]] = tf_executor.island wraps "tf.NoOp"
 // CHECK-NEXT: tf_executor.island(%[[READY]]) wraps "tf.Neg"(%[[CALL]]#1)
 
-// CHECK-LABEL: func.func private @halves(%arg0: tensor<?x3xf32>
+// CHECK-LABEL: func.func private @halves(%arg0: tensor<*xf32>
 // CHECK: %[[SPLIT:[a-z_0-9]+]]:2, %{{.*}} "tf.Split"({{.*}} loc(fused["Split:", "split@halves"])
 // CHECK-NEXT: %[[BOTH:[a-z_0-9]+]], %{{.*}} "tf.Pack"(%[[SPLIT]]#0, %[[SPLIT]]#1) <{axis = 0 : i64}>
 // CHECK-NEXT: %[[EFFECT:[a-z_0-9]+]] = tf_executor.island wraps "tf.NoOp"
