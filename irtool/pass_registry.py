@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from types import ModuleType
-from typing import NamedTuple, TypeVar, cast
+from typing import Literal, NamedTuple, TypeVar, cast
 
 from irtool import ir, plugins
 
@@ -11,11 +11,17 @@ PassFunction = TypeVar("PassFunction", bound=Callable[..., object])
 
 
 class Pass(NamedTuple):
-    """`implementation` is a user's function, or the module under `irtool.passes` whose `run` is the pass."""
+    """`implementation` is a user's function, or the module under `irtool.passes` whose `run` is the pass.
+
+    A pass that `runs_on` a module is `run(module, *, options)`. The others are `run(module, roots, /, *, options)`, and
+    change only what is inside the roots: the module's functions or, for "any" outside `func.func(...)`, its own op.
+    A pass returns whether it changed anything, or None if it cannot tell.
+    """
 
     implementation: Callable[..., object] | str
     summary: str
     fails_on_reported_errors: bool = True
+    runs_on: Literal["module", "functions", "any"] = "module"
 
     @property
     def is_built_in(self) -> bool:
@@ -32,11 +38,18 @@ _passes = {
     # TensorFlow reports an ill-formed XLA op and still gives its result, and lit tests check both.
     "tf-shape-inference": Pass("compat", "Refine types as TensorFlow's pass does", fails_on_reported_errors=False),
     "refine-shapes": Pass("refine", "Infer every provable shape, and report contradictions"),
-    "tf-guarantee-all-funcs-one-use": Pass("one_use", "Clone functions until each has one use"),
-    "tf-executor-to-functional-conversion": Pass("executor_to_functional", "Replace executor graphs by their ops"),
-    "symbol-dce": Pass("symbol_dce", "Remove unused private symbols"),
+    "tf-guarantee-all-funcs-one-use": Pass("transforms.one_use", "Clone functions until each has one use"),
+    "tf-executor-to-functional-conversion": Pass(
+        "transforms.executor_to_functional", "Replace executor graphs by their ops", runs_on="any"
+    ),
+    "symbol-dce": Pass("transforms.symbol_dce", "Remove unused private symbols"),
     "view-op-graph": Pass("view_op_graph", "Write the functions to standard error as Graphviz text"),
 }
+
+_TENSORFLOW_PREFIXES = (
+    *("tf-", "tfl-", "tfg-", "tfr-", "tfrt-", "tf2xla-", "tfxla-", "tpu-", "xla-", "quant-", "mhlo-", "stablehlo-"),
+    *("convert-", "legalize-", "lower-", "sccp", "loop-invariant-code-motion", "strip-debuginfo", "symbol-privatize"),
+)
 
 
 def passes_module(name: str) -> ModuleType:
@@ -44,17 +57,38 @@ def passes_module(name: str) -> ModuleType:
     return import_module(f"irtool.passes.{name}")
 
 
-def register_pass(name: str) -> Callable[[PassFunction], PassFunction]:
-    """Decorates `function(module, *, option=default)`, which flags and pipelines can then run by `name`."""
+def register_pass(name: str, *, per_function: bool = False) -> Callable[[PassFunction], PassFunction]:
+    """Decorates `function(module, *, option=default)`, which flags and pipelines can then run by `name`.
+
+    With `per_function`, it is `function(module, function, *, option=default)`, and is called for each with a body.
+    """
     if not isinstance(name, str) or not name[:1].isalpha() or not name.replace("-", "_").isidentifier():
         raise ValueError('a pass needs a name of letters, digits and dashes: write @register_pass("my-pass")')
 
     def register(function: PassFunction) -> PassFunction:
         plugins.load_installed()
-        _passes[name] = Pass(function, (function.__doc__ or "").strip().partition("\n")[0].removesuffix("."))
+        summary = (function.__doc__ or "").strip().partition("\n")[0].removesuffix(".")
+        if per_function:
+            _passes[name] = Pass(_for_each_function(function), summary, runs_on="functions")
+        else:
+            _passes[name] = Pass(function, summary)
         return function
 
     return register
+
+
+def _for_each_function(user_pass: Callable[..., object]) -> Callable[..., object]:
+    from inspect import signature
+
+    def run(module: ir.Module, functions: Iterable[ir.Operation], /, **options: object) -> bool:
+        outcomes = [user_pass(module, function, **options) for function in functions if ir.has_body(function)]
+        return any(outcome is not False for outcome in outcomes)
+
+    parameters = list(signature(user_pass).parameters.values())
+    if len(parameters) < 2:
+        raise TypeError("a pass with per_function=True takes the module and then the function")
+    vars(run)["__signature__"] = signature(user_pass).replace(parameters=[parameters[0], *parameters[2:]])
+    return run
 
 
 def all_passes() -> dict[str, Pass]:
@@ -65,8 +99,19 @@ def all_passes() -> dict[str, Pass]:
 def find_pass(name: str) -> Pass:
     passes = all_passes()
     if name not in passes:
-        raise ir.Error(f"'{name}' does not refer to a registered pass{suggestion(name, passes)}")
+        hint = missing_pass_hint(name) or suggestion(name, passes)
+        raise ir.Error(f"'{name}' does not refer to a registered pass{hint}")
     return passes[name]
+
+
+def missing_pass_hint(name: str) -> str:
+    """The end of a message about an unknown name that looks like one of TensorFlow's passes, and otherwise ""."""
+    from difflib import get_close_matches
+
+    is_mistyped = get_close_matches(name, list(all_passes()), n=1, cutoff=0.9)
+    if is_mistyped or not name.startswith(_TENSORFLOW_PREFIXES):
+        return ""
+    return f"; irtool has only some of TensorFlow's passes. Its passes are: {', '.join(sorted(all_passes()))}"
 
 
 def suggestion(mistyped: str, known: Iterable[str]) -> str:

@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from irtool import ir, plugins
+from irtool.opdefs.definition import Trait
 from irtool.pass_registry import Pass, find_pass, suggestion
+from irtool.structure.queries import has_trait
 from irtool.verifier import verify
 
 if TYPE_CHECKING:
     from inspect import Parameter
 
-_MODULE_ANCHORS = ("builtin.module", "module")
-_FUNCTION_ANCHORS = ("func.func", "builtin.func", "func", "any")
+_ANCHOR = r"(?:builtin\.)?module|(?:builtin\.|func\.)?func|any"
+# What a nest selects, by the last part of its anchor.
+_SELECTED = {"module": Trait.SYMBOL_TABLE, "func": Trait.FUNCTION, "any": Trait.ISOLATED}
 _KINDS = {kind.__name__: kind for kind in (bool, int, float, str, tuple)} | {"list": tuple, "Sequence": tuple}
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
@@ -24,16 +27,16 @@ _OPTION = rf"(?x) (?P<key>[^\s=]+) (?: = (?: (?P<quoted>{_QUOTED}) | (?P<bare>\S
 
 
 class Step(NamedTuple):
-    """A pass with its options. It runs on the modules `depth` levels below the top one."""
+    """A pass with its options. `nests` says which ops it runs on: for each level below the top module, their trait."""
 
     name: str
     definition: Pass
     options: dict[str, object]
-    depth: int = 0
+    nests: tuple[Trait, ...] = ()
 
 
 def parse_pipeline(text: str) -> list[Step]:
-    """A pass covers all the functions of a module, so only nested modules change where it runs."""
+    """An outermost `builtin.module(...)` names the top module itself."""
     steps = []
     anchors: list[str] = []
     position = 0
@@ -43,12 +46,13 @@ def parse_pipeline(text: str) -> list[Step]:
             raise ir.Error(f"cannot read the pass pipeline at '{text[position:].strip():.60}'")
         name, position = element["name"], element.end()
         if element["opening"]:
-            if name not in _MODULE_ANCHORS + _FUNCTION_ANCHORS:
+            if not re.fullmatch(_ANCHOR, name):
                 raise ir.Error(f"passes can be nested in 'builtin.module' and 'func.func', not in '{name}'")
             anchors.append(name)
         elif name or element["options"]:
-            depth = sum(anchor in _MODULE_ANCHORS for anchor in anchors[1:])
-            steps.append(make_step(name, element["options"] or "")._replace(depth=depth))
+            nests = tuple(_SELECTED[anchor.rpartition(".")[2]] for anchor in anchors)
+            nests = nests[1:] if nests[:1] == (Trait.SYMBOL_TABLE,) else nests
+            steps.append(make_step(name, element["options"] or "")._replace(nests=nests))
         del anchors[len(anchors) - closings :]
     if anchors:
         raise ir.Error(f"the pass pipeline lacks the ')' of '{anchors[-1]}('")
@@ -78,7 +82,7 @@ def _option_parameters(function: Callable[..., object]) -> "list[Parameter]":
     from inspect import signature
 
     parameters = list(signature(function).parameters.values())[1:]
-    return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    return [each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
 
 
 def option_kinds(function: Callable[..., object]) -> dict[str, type]:
@@ -105,15 +109,17 @@ def option_value(what: str, kind: type, text: str | None) -> object:
         raise ir.Error(f"{what} takes {wanted}, not '{text}'") from None
 
 
-def run_step(module: ir.Module, step: Step) -> None:
-    """Run a pass on verified IR. Its warnings join `module.diagnostics`; if it fails, the `Error` has them instead."""
+def run_step(module: ir.Module, step: Step) -> bool:
+    """Run a pass on verified IR, and say whether it may have changed anything.
+
+    Its warnings join `module.diagnostics`; if it fails, the `Error` has them instead.
+    """
     start = len(module.diagnostics)
     try:
-        for target in _modules_at(module, step.depth):
-            step.definition.function(target, **step.options)
+        outcomes = [step.definition.function(*target, **step.options) for target in _targets(module, step)]
         has_errors = any(diagnostic.severity == "error" for diagnostic in module.diagnostics[start:])
         if not has_errors or not step.definition.fails_on_reported_errors:
-            return
+            return any(outcome is not False for outcome in outcomes)
     except ir.Error as error:
         module.diagnostics += error.diagnostics
     except Exception as error:
@@ -155,16 +161,32 @@ def _foreign_part(op: ir.Operation) -> str | None:
     return None
 
 
-def _modules_at(module: ir.Module, depth: int) -> Iterator[ir.Module]:
-    if depth == 0:
-        yield module
-        return
+def _targets(module: ir.Module, step: Step) -> Iterator[tuple[ir.Module] | tuple[ir.Module, list[ir.Operation]]]:
+    """The leading arguments of each call of a pass. One that needs a module ignores `func.func(...)` around it."""
+    ends_in_functions = bool(step.nests) and step.nests[-1] is not Trait.SYMBOL_TABLE
+    level = [module.operation]
+    for trait in step.nests[:-1] if ends_in_functions else step.nests:
+        level = [op for holder in level for op in _ops_with(trait, holder)]
+    for holder in level:
+        if not has_trait(holder, Trait.SYMBOL_TABLE):
+            continue
+        view = module if holder is module.operation else _viewed_from(module, holder)
+        if step.definition.runs_on == "module":
+            yield (view,)
+        elif step.definition.runs_on == "functions":
+            yield view, _ops_with(Trait.FUNCTION, holder)
+        else:
+            yield view, _ops_with(step.nests[-1], holder) if ends_in_functions else [holder]
+
+
+def _ops_with(trait: Trait, holder: ir.Operation) -> list[ir.Operation]:
+    return [op for block in holder.regions[0].blocks for op in block if has_trait(op, trait)]
+
+
+def _viewed_from(module: ir.Module, nested: ir.Operation) -> ir.Module:
+    """It shares the file's source and its list of diagnostics."""
     from copy import copy
 
-    level = [module.operation]
-    for _ in range(depth):
-        level = [op for outer in level for op in outer.body if op.name == "builtin.module"]
-    for op in level:
-        nested = copy(module)
-        nested.operation = op
-        yield nested
+    view = copy(module)
+    view.operation = nested
+    return view

@@ -1,19 +1,24 @@
 """`-tf-executor-to-functional-conversion`: replace each executor graph by the ops in its islands."""
 
+from collections.abc import Sequence
+
 from irtool import ir
+from irtool.opdefs.definition import Trait
+from irtool.structure.queries import has_trait, is_wrapper
 
-_LIFTABLE = ("tf_executor.island", "tf_executor.fetch")
 
-
-def run(module: ir.Module) -> None:
+def run(module: ir.Module, roots: Sequence[ir.Operation], /) -> bool:
     """Lift the ops in tf_executor islands out of their graphs."""
-    for top in module.operation.body:
-        for graph in [op for op in top.walk() if op.name == "tf_executor.graph"]:
-            if obstacle := next((node for node in graph.body if node.name not in _LIFTABLE), None):
+    has_changed = False
+    for top in (op for root in roots for op in (root.body if root is module.operation else [root])):
+        for graph in [op for op in top.walk() if op.regions and has_trait(op, Trait.GRAPH) and is_wrapper(op)]:
+            if obstacle := next((node for node in graph.body if node.next and not is_wrapper(node)), None):
                 problem = "is not supported for lifting out of tf_executor.graph, expected tf_executor.island"
                 module.report("error", obstacle, f"'{obstacle.name}' op {problem}")
                 break
             _lift(graph)
+            has_changed = True
+    return has_changed
 
 
 def _lift(graph: ir.Operation) -> None:

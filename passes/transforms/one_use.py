@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from itertools import count
 
 from irtool import ir
+from irtool.opdefs.definition import Trait
 from irtool.structure.call_graph import CallGraph
+from irtool.structure.queries import has_trait
 
 # Each level of shared callees multiplies the copies, so they are counted before any is made.
 MAX_ADDED_OPS = 1_000_000
@@ -12,12 +14,14 @@ MAX_ADDED_OPS = 1_000_000
 _LISTED_FUNCTIONS = 10
 
 
-def run(module: ir.Module) -> None:
+def run(module: ir.Module) -> bool:
     """Clone functions so that each has at most one use."""
     if obstacle := _obstacle(module):
         module.report("error", module.operation, obstacle)
-    else:
-        _Cloner(module).run()
+        return False
+    last = module.operation.body.last
+    _Cloner(module).run()
+    return module.operation.body.last is not last
 
 
 def _obstacle(module: ir.Module) -> str | None:
@@ -53,13 +57,13 @@ class _Cloner:
         self.body = module.operation.body
         self.symbols = ir.symbol_table(module.operation)
         self.positions = {
-            name: index for index, (name, op) in enumerate(self.symbols.items()) if op.name == "func.func"
+            name: index for index, (name, op) in enumerate(self.symbols.items()) if has_trait(op, Trait.FUNCTION)
         }
         self.users: dict[str, list[ir.Operation]] = {}
         self.suffixes = count()
 
     def run(self) -> None:
-        added = [op for op in self.body if op.name != "builtin.module"]
+        added = [op for op in self.body if not has_trait(op, Trait.SYMBOL_TABLE)]
         while added:
             named = self._note_users(added)
             added = []

@@ -1,0 +1,1 @@
+"""The passes that change which ops a module holds."""
