@@ -2,13 +2,12 @@
 
 import sys
 from collections.abc import Iterator
+from io import TextIOWrapper
 
 from irtool import dot, ir
+from irtool.opdefs.definition import Trait
+from irtool.structure.queries import forwarded_from, has_trait, is_wrapper
 from irtool.syntax.locations import node_name
-
-from .refine.structure import WRAPPERS, forwarded_from
-
-_PLUMBING = frozenset({*WRAPPERS, "tf_executor.yield", "tf_executor.fetch", "tf_device.return", "func.func"})
 
 
 def run(module: ir.Module, *, function: str = "") -> None:
@@ -16,7 +15,13 @@ def run(module: ir.Module, *, function: str = "") -> None:
     if function and not functions:
         raise ir.Error(f"no function is named '{function}'")
     drawing = _Drawing(module)
-    sys.stderr.write(dot.digraph(statement for each in functions for statement in drawing.function(each)))
+    text = dot.digraph(statement for each in functions for statement in drawing.function(each))
+    if isinstance(sys.stderr, TextIOWrapper):  # Graphviz reads UTF-8, whatever the locale is.
+        sys.stderr.flush()
+        sys.stderr.buffer.write(text.encode())
+        sys.stderr.buffer.flush()
+    else:
+        sys.stderr.write(text)
 
 
 class _Drawing:
@@ -34,7 +39,7 @@ class _Drawing:
             for argument in (each for region in op.regions for block in region.blocks for each in block.arguments):
                 owner = "" if op is function else op.name
                 yield f"{self.identifier(argument)} [label={dot.label(f'arg{argument.index}', owner)}, shape=ellipse]"
-            if op.name not in _PLUMBING:
+            if not _is_plumbing(op):
                 yield from self._op(op)
         yield "}"
 
@@ -48,8 +53,13 @@ class _Drawing:
             if operand.type is not ir.CONTROL:
                 yield f"{self.identifier(source)} -> {self.identifier(op)} [{_edge(operand.type)}]"
         for exit in (block.last for region in op.regions for block in region.blocks):
-            if exit and exit.name not in _PLUMBING:
+            if exit and not _is_plumbing(exit):
                 yield f"{self.identifier(exit)} -> {self.identifier(op)} [style=dotted]"
+
+
+def _is_plumbing(op: ir.Operation) -> bool:
+    ends_a_wrapper = has_trait(op, Trait.TERMINATOR) and is_wrapper(op.parent)
+    return ends_a_wrapper or is_wrapper(op) or has_trait(op, Trait.FUNCTION)
 
 
 def _edge(type: ir.Type) -> str:

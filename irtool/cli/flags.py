@@ -9,12 +9,18 @@ from irtool.pipeline import Step, make_step, option_kinds, option_value, parse_p
 
 
 class Flag(NamedTuple):
-    """`placeholder` names the value in the help; a flag without one is a switch."""
+    """`placeholder` names the value in the help; a flag without one is a switch.
+
+    A flag with an `implied` value may stand alone, and takes another value only after `=`.
+    """
 
     summary: str
     placeholder: str = ""
     kind: type = bool
+    implied: str = ""
 
+
+SPLIT_MARKER = "// -----"
 
 FLAGS = {
     "o": Flag("Write to this file, and only on success", "FILE", str),
@@ -22,14 +28,19 @@ FLAGS = {
     "load": Flag("Import Python rules and passes (repeatable)", "FILE_OR_MODULE", str),
     "output": Flag("Fetch this node, and prune what it does not need (repeatable)", "NODE", str),
     "tags": Flag("The exact tags of a SavedModel's graph (default: serve)", "TAG,...", str),
-    "split-input-file": Flag("Treat the pieces between '// -----' lines as separate files"),
-    "verify-diagnostics": Flag("Match diagnostics against the expected-* comments"),
+    "split-input-file": Flag(
+        f"Treat the pieces between markers ('{SPLIT_MARKER}') as files", "MARKER", str, SPLIT_MARKER
+    ),
+    "output-split-marker": Flag("The line between the printed pieces", "MARKER", str),
+    "verify-diagnostics": Flag("Match diagnostics against the expected-* comments", "all|only-expected", str, "all"),
+    "verify-roundtrip": Flag("Fail unless the input, once printed, reads back the same"),
     "verify-each": Flag("Verify after each pass (the default)"),
     "upgrade-syntax": Flag("Print today's syntax, even if the input has 2021's"),
     "mlir-print-op-generic": Flag("Print every op in generic form"),
     "mlir-print-debuginfo": Flag("Print locations"),
     "mlir-print-local-scope": Flag("Print locations in place, without aliases"),
     "mlir-elide-elementsattrs-if-larger": Flag("Leave out constants of more than N elements", "N", int),
+    "mlir-print-assume-verified": Flag("Accepted: printing never verifies"),
     "mlir-print-ir-before-all": Flag("Print the module to standard error before each pass"),
     "mlir-print-ir-after-all": Flag("Print the module to standard error after each pass"),
     "mlir-print-ir-before": Flag("The same, before these passes", "PASS,...", tuple),
@@ -64,7 +75,7 @@ def parse_flags(words: list[str]) -> Invocation:
         elif name == "output":
             flags.setdefault(name, []).append(option_value("flag '-output'", str, text))
         elif name in FLAGS:
-            flags[name] = option_value(f"flag '-{name}'", FLAGS[name].kind, text)
+            flags[name] = _value(name, text)
             if name == "pass-pipeline":
                 steps += parse_pipeline(text or "")
         elif name in all_passes():
@@ -79,6 +90,17 @@ def parse_flags(words: list[str]) -> Invocation:
     return Invocation(inputs[0] if inputs else "-", steps, flags)
 
 
+def _value(name: str, text: str | None) -> object:
+    flag = FLAGS[name]
+    if flag.implied and (text or "true").lower() in ("true", "1"):
+        return flag.implied
+    if flag.implied and (text or "").lower() in ("false", "0"):
+        return None
+    if "|" in flag.placeholder and text not in flag.placeholder.split("|"):
+        raise ir.Error(f"flag '-{name}' takes {flag.placeholder.replace('|', ' or ')}, not '{text}'")
+    return option_value(f"flag '-{name}'", flag.kind, text)
+
+
 def _split(words: list[str]) -> Iterator[tuple[str | None, str | None]]:
     """Each flag's name with its value, if any. An input has no name."""
     remaining = iter(words)
@@ -90,7 +112,7 @@ def _split(words: list[str]) -> Iterator[tuple[str | None, str | None]]:
         else:
             name, equals, text = word[1:].removeprefix("-").partition("=")
             name = _SHORT_NAMES.get(name, name)
-            takes_next = name in FLAGS and FLAGS[name].placeholder
+            takes_next = name in FLAGS and FLAGS[name].placeholder and not FLAGS[name].implied
             yield name, text if equals else next(remaining, None) if takes_next else None
 
 
@@ -103,11 +125,11 @@ def help_text() -> str:
     lines = [
         "usage: tf-opt [flags] [passes] [FILE]",
         "",
-        "Read a .mlir, .pb or .pbtxt file, a SavedModel folder or standard input, run passes on it, and print it.",
+        "Read MLIR, a GraphDef, a SavedModel folder or standard input, run passes on it, and print it.",
         "Flags take one dash or two.",
         "",
         "Flags:",
-        *(_help_line(f"{name}={flag.placeholder}".rstrip("="), flag.summary) for name, flag in FLAGS.items()),
+        *(_help_line(_usage(name, flag), flag.summary) for name, flag in FLAGS.items()),
         "",
         "Passes, which run in the order given. Write options as -pass='a=1 b=2':",
     ]
@@ -115,6 +137,12 @@ def help_text() -> str:
         lines.append(_help_line(name, each.summary))
         lines += [f"      {key}=<{kind.__name__}>" for key, kind in option_kinds(each.function).items()]
     return "\n".join([*lines, ""])
+
+
+def _usage(name: str, flag: Flag) -> str:
+    if flag.implied:
+        return f"{name}[={flag.placeholder}]"
+    return f"{name}={flag.placeholder}" if flag.placeholder else name
 
 
 def _help_line(flag: str, summary: str) -> str:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from irtool.cli.options import add_file_argument, read_file
-from irtool.cli.streams import report, write_pieces
+from irtool.cli.streams import report, require_mlir_name, write_pieces
 from irtool.syntax.printer import PrintOptions, module_pieces
 
 
@@ -14,6 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    require_mlir_name(arguments.destination)
     module = read_file(arguments)
     report(module.diagnostics)
     write_pieces(arguments.destination, module_pieces(module, PrintOptions(debug_info=not arguments.no_locations)))

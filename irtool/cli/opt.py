@@ -1,6 +1,5 @@
 """`tf-opt`: read a module, run passes on it and print it."""
 
-import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -9,15 +8,13 @@ from itertools import chain
 
 import irtool
 from irtool import api, ir
-from irtool.cli.flags import Invocation, help_text, parse_flags
-from irtool.cli.streams import read_input, report, write_output, write_pieces
+from irtool.cli.flags import SPLIT_MARKER, Invocation, help_text, parse_flags
+from irtool.cli.streams import read_input, report, require_mlir_name, write_output, write_pieces
 from irtool.formats.format import Selection
 from irtool.formats.mlir import TEXT
 from irtool.formats.registry import Input, text_input
 from irtool.pipeline import Step, run_step, verify_after
 from irtool.syntax.printer import PrintOptions, module_pieces, print_module
-
-_SPLIT_MARKER = "// -----"
 
 
 def main(words: list[str]) -> int:
@@ -47,17 +44,26 @@ class _Driver:
     def run(self) -> int:
         if self.input == "-" and sys.stdin and sys.stdin.isatty():
             print("(reading standard input: end it with Ctrl-D, or see tf-opt --help)", file=sys.stderr)
-        pieces = [read_input(self.input)]
-        if self.flags.get("split-input-file") and pieces[0].format is TEXT:
-            pieces = [text_input(source) for source in _split(pieces[0].content.source)]
-        outputs = [output for piece in pieces for output in ([f"{_SPLIT_MARKER}\n"], self._process(piece))][1:]
         destination = self.flags.get("o", "-")
+        require_mlir_name(destination)
+        separator = [f"{self.flags.get('output-split-marker', SPLIT_MARKER)}\n"]
+        outputs = [output for piece in self._pieces() for output in (separator, self._process(piece))][1:]
         if destination == "-" or not self.has_failed:
             with self._timed("Output"):
                 write_pieces(destination, chain.from_iterable(outputs))
         if self.flags.get("mlir-timing"):
             print(_timing_report(self.seconds), file=sys.stderr)
         return int(self.has_failed)
+
+    def _pieces(self) -> list[Input]:
+        whole, marker = read_input(self.input), self.flags.get("split-input-file")
+        if not marker or whole.format is not TEXT:
+            return [whole]
+        from irtool.cli.splitting import split
+
+        sources, warnings = split(whole.content.source, marker)
+        report(warnings)
+        return [text_input(source) for source in sources]
 
     def _process(self, input: Input) -> Iterable[str]:
         """The printed result, or nothing after an error."""
@@ -67,6 +73,10 @@ class _Driver:
             with self._timed("Parser"):
                 module = api.open_module(input, Selection.of(self.flags.get("output", ()), self.flags.get("tags")))
             diagnostics = module.diagnostics
+            if self.flags.get("verify-roundtrip"):
+                from irtool.cli.round_trip import verify_round_trip
+
+                verify_round_trip(module)
             for step in self.steps:
                 self._run_step(module, step)
             with self._timed("Output"):
@@ -74,10 +84,10 @@ class _Driver:
                 output = chain([next(texts)], texts)  # Any error comes with the first; large constants can wait.
         except ir.Error as error:
             diagnostics += error.diagnostics
-        if self.flags.get("verify-diagnostics"):
+        if level := self.flags.get("verify-diagnostics"):
             from irtool.cli.expectations import mismatches
 
-            diagnostics = mismatches(input.content.source, diagnostics)
+            diagnostics = mismatches(input.content.source, diagnostics, allows_others=level == "only-expected")
         report(diagnostics)
         self.has_failed |= any(diagnostic.severity == "error" for diagnostic in diagnostics)
         return output
@@ -101,14 +111,6 @@ class _Driver:
         start = time.perf_counter()
         yield
         self.seconds[phase] = self.seconds.get(phase, 0.0) + time.perf_counter() - start
-
-
-def _split(source: ir.Source) -> Iterator[ir.Source]:
-    """Each marker stays at the top of its piece, where it is a comment."""
-    first_line = 1
-    for text in re.split(rf"(?m)^(?=[ \t]*{_SPLIT_MARKER})", source.text):
-        yield ir.Source(source.name, text, first_line)
-        first_line += text.count("\n")
 
 
 def _timing_report(seconds: dict[str, float]) -> str:

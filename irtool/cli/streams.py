@@ -1,6 +1,7 @@
 """What the commands read and write. `-` stands for standard input or output."""
 
 import os
+import re
 import stat
 import sys
 from collections import Counter
@@ -10,6 +11,7 @@ from typing import BinaryIO
 
 from irtool import api, ir
 from irtool.formats import registry
+from irtool.formats.mlir import TEXT
 
 # Text is encoded a slice at a time, so that a huge model is not held a second time as bytes.
 _SLICE = 1 << 20
@@ -32,14 +34,26 @@ def report(diagnostics: Iterable[ir.Diagnostic]) -> None:
         if diagnostic.severity in ("error", "warning"):
             counts[diagnostic.severity] += 1
         if counts[diagnostic.severity] <= _SHOWN_DIAGNOSTICS:
-            print(diagnostic, file=sys.stderr)
+            print(_inert(str(diagnostic)), file=sys.stderr)
     for severity, count in counts.items():
         if count > _SHOWN_DIAGNOSTICS:
             print(f"note: only the first {_SHOWN_DIAGNOSTICS} of {count:,} {severity}s are shown", file=sys.stderr)
 
 
 def write_output(path: str, *texts: str) -> None:
-    write_pieces(path, texts)
+    """Write a report. IR and workflow commands go through `write_pieces`, which changes nothing."""
+    write_pieces(path, [_inert("".join(texts))])
+
+
+def _inert(text: str) -> str:
+    """GitHub Actions obeys a line of a log that starts with `::`, and a model's own names can start a line."""
+    return re.sub(r"(?m)^([^\S\n]*+)::", r"\1\\::", text) if "::" in text else text
+
+
+def require_mlir_name(path: str) -> None:
+    """Text under a name such as `model.pb` would pass for a graph, and might replace one."""
+    if path != "-" and registry.format_by_suffix(path) not in (None, TEXT):
+        raise ir.Error(f"cannot write '{path}': the output is MLIR text, so name it .mlir")
 
 
 def write_pieces(path: str, texts: Iterable[str]) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 
 from irtool import ir
+from irtool.dialects.tf.checkpoints import RESTORING
 from irtool.formats.graphdef.graphs import Graph
 from irtool.formats.graphdef.references import CONTROL_PORT
 from irtool.formats.graphdef.types import handle_holding
 
 _FORWARDING = ("Identity", "Enter", "Switch")
-_RESTORING = ("Restore", "RestoreSlice", "RestoreV2")
 
 
 def open_reassigned_variables(top: Graph, running: Iterable[str], functions: Mapping[str, Graph]) -> None:
@@ -43,8 +43,8 @@ def _may_reshape(graph: Graph, assignment: str) -> bool:
     if graph.forms[assignment].attributes.get("validate_shape") is ir.BoolAttr(True):
         return False
     (handle, _), (value, _), *_ = graph.inputs[assignment]
-    source = graph.nodes.get(_origin(graph, value))
-    return assignment != f"{handle}/Assign" and not (source is not None and source.op in _RESTORING)
+    source = graph.forms.get(_origin(graph, value))
+    return assignment != f"{handle}/Assign" and not (source and source.name in RESTORING)
 
 
 def _origin(graph: Graph, name: str) -> str:

@@ -10,12 +10,13 @@ func.func private @earlier()
 // expected-warning@-1 {{.b}}
 
 // expected-warning @below {{a}}
-// expected-warning @below {{b}}
+// expected-warning @+3 {{b}}
 func.func private @below()
+// This line goes on after the braces, so it expects nothing: expected-error {{a}}.
+func.func private @skipped_to()
 
 func.func private @above()
-// expected-warning @above {{a}}
-// expected-warning-re @above {{{{^[a-z]}}.{{b$}}}}
+// expected-warning-re @above {{{{^[[:lower:]]}}.{{b$}}}}
 
 // -----
 
