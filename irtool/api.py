@@ -102,12 +102,13 @@ def _dismantle(top: ir.Operation) -> None:
 
 def _run_verified(module: Module, steps: list[Step]) -> None:
     for step in steps:
-        run_step(module, step)
-        verify_after(module, step)
+        if run_step(module, step) or not step.definition.is_built_in:
+            verify_after(module, step)
 
 
 @collector_paused()
 def open_module(input: registry.Input, selection: Selection = _EVERYTHING) -> Module:
+    """The selected part of an input, verified."""
     plain, outputs = input.read(selection)
     module = Module(plain)
     verify(module)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from irtool import ir, plugins
-from irtool.pass_registry import all_passes, find_pass, suggestion
+from irtool.pass_registry import all_passes, find_pass, missing_pass_hint, suggestion
 from irtool.pipeline import Step, make_step, option_kinds, option_value, parse_pipeline
 
 
@@ -45,6 +45,7 @@ FLAGS = {
     "mlir-print-ir-after-all": Flag("Print the module to standard error after each pass"),
     "mlir-print-ir-before": Flag("The same, before these passes", "PASS,...", tuple),
     "mlir-print-ir-after": Flag("The same, after these passes", "PASS,...", tuple),
+    "mlir-print-ir-after-change": Flag("Print after a pass only if it changed the module"),
     "mlir-timing": Flag("Print the time of each phase to standard error"),
     "allow-unregistered-dialect": Flag("Accepted: every dialect is always allowed"),
     "mlir-disable-threading": Flag("Accepted: there is only one thread"),
@@ -81,7 +82,7 @@ def parse_flags(words: list[str]) -> Invocation:
         elif name in all_passes():
             steps.append(make_step(name, _unbraced(text or "")))
         else:
-            hint = suggestion(f"-{name}", (f"-{known}" for known in [*FLAGS, *all_passes()]))
+            hint = missing_pass_hint(name) or suggestion(f"-{name}", (f"-{known}" for known in [*FLAGS, *all_passes()]))
             raise ir.Error(f"unknown flag '-{name}'{hint or '; -help lists the flags and the passes'}")
     for name in flags.get("mlir-print-ir-before", ()) + flags.get("mlir-print-ir-after", ()):
         find_pass(name)

@@ -95,11 +95,12 @@ class _Driver:
     def _run_step(self, module: ir.Module, step: Step) -> None:
         self._dump("before", module, step)
         with self._timed(step.name):
-            run_step(module, step)
-        if self.flags.get("verify-each", True):
+            has_changed = run_step(module, step)
+        if self.flags.get("verify-each", True) and (has_changed or not step.definition.is_built_in):
             with self._timed("Verifier"):
                 verify_after(module, step)
-        self._dump("after", module, step)
+        if has_changed or not self.flags.get("mlir-print-ir-after-change"):
+            self._dump("after", module, step)
 
     def _dump(self, moment: str, module: ir.Module, step: Step) -> None:
         if self.flags.get(f"mlir-print-ir-{moment}-all") or step.name in self.flags.get(f"mlir-print-ir-{moment}", ()):

@@ -5,7 +5,6 @@ from importlib import import_module
 
 from irtool import ir
 from irtool.formats.format import Content, Format, Selection
-from irtool.syntax.reader import read
 
 
 def _is_text(head: bytes) -> bool:
@@ -14,6 +13,8 @@ def _is_text(head: bytes) -> bool:
 
 
 def _read_text(content: Content, selection: Selection) -> tuple[ir.Module, Sequence[str]]:
+    from irtool.syntax.reader import read
+
     return read(content.source), selection.outputs
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from itertools import count
+from math import prod
 
 from irtool import ir
 from irtool.formats.graphdef.attributes import Attributes, function_names
@@ -13,6 +14,14 @@ from irtool.formats.graphdef.places import Places, about_node
 
 # Far above any real graph. A few bytes can ask for many tensors, in a list or in each of many signatures.
 MAX_TENSORS = 5_000_000
+_SMALL_CONSTANT = 64
+
+
+def _is_small(constant: Message) -> bool:
+    """Axes and sizes repeat in every layer, and are converted once."""
+    if "value" not in constant.attr:
+        return False
+    return prod([dim.size for dim in constant.attr["value"].tensor.tensor_shape.dim]) <= _SMALL_CONSTANT
 
 
 class Library:
@@ -69,8 +78,8 @@ class Library:
             return None
         if op == "_Arg" or not (op in self.functions or registered_definition(op)):
             return with_recorded_shapes(self._new_form(node, definition), node)
-        if op in ("Const", "Placeholder"):
-            # A key would hold a second copy of the weights, and lacks the `_output_shapes` of an old Placeholder.
+        # A key would hold a second copy of the weights, and lacks the `_output_shapes` of an old Placeholder.
+        if op == "Placeholder" or (op == "Const" and not _is_small(node)):
             return self._new_form(node, definition)
         key = (op, node.device, *[(key, values[key].SerializeToString()) for key in values if key != "_output_shapes"])
         if key not in self._forms:

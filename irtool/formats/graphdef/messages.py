@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, empty_pb2, message_factory, text_format
@@ -10,7 +12,7 @@ from google.protobuf.message import DecodeError
 
 from irtool import ir
 from irtool.formats.format import Content, file_error
-from irtool.formats.graphdef.kinds import holds_a_node, is_other_text
+from irtool.formats.graphdef.kinds import binary_kind, holds_a_node, is_other_text
 
 Message = Any
 """The message classes are made at run time, so type checkers know nothing of their fields."""
@@ -18,6 +20,8 @@ Message = Any
 SCHEMA_PATH = os.path.join(os.path.dirname(__file__), "schema.binpb")
 
 _LONGEST_COMPLAINT = 300
+_PIECE = 1 << 13
+_ESCAPE = re.compile(r"\\(?<!\\\\)")  # A backslash that does not follow another.
 
 
 class GraphError(Exception):
@@ -45,7 +49,7 @@ def read_message(content: Content, kind: str) -> Message:
     message, source = new_message(kind), content.source
     try:
         if source.text:
-            text_format.Parse(source.text, message, descriptor_pool=_pool())
+            text_format.ParseLines(_lines(source.text), message, descriptor_pool=_pool())
         else:
             message.ParseFromString(content.data)
     except DecodeError:
@@ -58,10 +62,29 @@ def read_message(content: Content, kind: str) -> Message:
     return message
 
 
+def _lines(text: str) -> Iterator[str]:
+    """The lines, one at a time, with each long string cut into adjacent ones, which mean the same.
+
+    protobuf matches a string with a regular expression that keeps a state for each escape: 30 MB of weights in one
+    string take it ten times as long as in pieces, and gigabytes of memory.
+    """
+    for match in re.finditer(r"(?m)^.*", text):
+        line = match[0]
+        # Only strings have escapes, and without a bare ' all strings are in double quotes.
+        if len(line) > _PIECE and not re.search(r"'(?<!\\')", line):
+            cuts = [0]
+            while escape := _ESCAPE.search(line, cuts[-1] + _PIECE):
+                cuts.append(escape.start())
+            line = '" "'.join(line[start:stop] for start, stop in pairwise([*cuts, len(line)]))
+        yield line
+
+
 def is_other_message(content: Content) -> bool:
     """Whether a file that is no valid graph is a sound message of another kind, and not a damaged graph."""
     if not content.data:
         return is_other_text(content.source.text)
+    if content.source.name.lower().endswith(".meta"):  # Many programs use this suffix, for any kind of file.
+        return not binary_kind(content.data) and not holds_a_node(content.data)
     try:
         empty_pb2.Empty.FromString(content.data)
     except DecodeError:
@@ -76,5 +99,5 @@ def _text_error(source: ir.Source, kind: str, complaint: str) -> ir.Error:
         lines = source.text.split("\n")
         line = min(int(place[1]), len(lines)) - 1
         position = sum(map(len, lines[:line])) + line + min(int(place[2]) - 1, len(lines[line]))
-        complaint = complaint[place.end() :].removeprefix(f"'{lines[line]}': ")
+        complaint = complaint[place.end() :].removeprefix(f"'{next(_lines(lines[line]))}': ")
     return ir.Error([ir.diagnose(source, position, "error", f"not a text {kind}: {complaint[:_LONGEST_COMPLAINT]}")])

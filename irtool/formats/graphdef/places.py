@@ -9,7 +9,10 @@ from irtool.syntax.strings import quote
 
 NO_LOCATION = "unknown"
 
-_NAMED = re.compile(r"""\b(node|node_def|signature)\s*+:?\s*+[{<]\s*+name\s*+:\s*+(["']([^"'\n]*+))""")
+# The search is for a plain word first: one for all of these fields at once takes longer than parsing the weights.
+_NAME = re.compile(r"""name\s*+:\s*+(["']([^"'\n]*+))""")
+_OPENING = re.compile(r"\b(node|node_def|signature)\s*+:?\s*+[{<]\s*+\Z")
+_LONGEST_OPENING = 80
 _KEPT_FRAMES = 50
 
 
@@ -22,11 +25,14 @@ class Places:
         self._has_traces = bool(debug_info.name_to_trace_id or debug_info.traces)
         self._positions: dict[tuple[str, str], int] = {}
         function = ""
-        for match in _NAMED.finditer(source.text):
-            field, name = match[1], match[3]
+        for match in _NAME.finditer(source.text):
+            opening = _OPENING.search(source.text, max(match.start() - _LONGEST_OPENING, 0), match.start())
+            if opening is None:
+                continue
+            field, name = opening[1], match[2]
             if field == "signature":
                 function, name = name, ""
-            self._positions.setdefault(("" if field == "node" else function, name), match.start(2))
+            self._positions.setdefault(("" if field == "node" else function, name), match.start(1))
 
     def position(self, function: str, node: str = "") -> int:
         return self._positions.get((function, node), -1)
