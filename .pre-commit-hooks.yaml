@@ -4,5 +4,5 @@
   entry: irtool check
   language: python
   additional_dependencies: ["protobuf>=4.25"]
-  files: (\.mlir|(^|/)saved_model\.pb(txt)?)$
+  files: \.(mlir|mlirbc|pb|pbtxt|graphdef)$
   require_serial: true # irtool uses all the cores itself.

@@ -6,14 +6,23 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from irtool import api, ir, plugins
+from irtool.analysis import Analysis
 from irtool.check.requirements import Requirement, unresolved
 from irtool.check.signatures import Entry, changes, entries_of
-from irtool.reports.records import ShapeReport, UnusableInput
+from irtool.check.unchecked import ops_without_rules
+from irtool.formats.format import NotAModel, Selection, UnknownOutput
+from irtool.opdefs.definition import Trait
+from irtool.reports.records import UnusableInput
 from irtool.shape_report import shapes_of
+from irtool.structure.call_graph import CallGraph
+from irtool.structure.queries import has_trait
 
 
 class Task(NamedTuple):
-    """`old` is the earlier version of the file at `path`, whose entry signatures it must keep."""
+    """`old` is the earlier version of the file at `path`, whose entry signatures it must keep.
+
+    With `may_skip`, a file that is plainly no model is skipped, and does not fail.
+    """
 
     path: str
     old: str | None = None
@@ -21,14 +30,17 @@ class Task(NamedTuple):
     requirement: Requirement | None = None
     results_only: bool = False
     is_strict: bool = False
+    selection: Selection = Selection()
+    may_skip: bool = False
 
 
 class Verdict(NamedTuple):
-    """`skipped_inputs` holds each of the task's inputs that this file could not use, with the reason."""
+    """`unused_options` holds each `--input SPEC` and `--output NAME` that this file could not use, with the reason."""
 
     path: str
     diagnostics: list[ir.Diagnostic]
-    skipped_inputs: dict[str, str]
+    unused_options: dict[str, str]
+    is_skipped: bool = False
 
     @property
     def is_clean(self) -> bool:
@@ -40,8 +52,10 @@ def check_file(task: Task) -> Verdict:
     """Never raises: whatever goes wrong is a finding of this file."""
     verdict = Verdict(task.path, [], {})
     try:
-        verdict.diagnostics.extend(_findings(task, verdict.skipped_inputs))
+        verdict.diagnostics.extend(_findings(task, verdict.unused_options))
     except Exception as error:
+        if isinstance(error, NotAModel) and task.may_skip:
+            return Verdict(task.path, [], {}, is_skipped=True)
         verdict.diagnostics.extend(plugins.diagnostics_of(error))
     for index, each in enumerate(verdict.diagnostics):
         severity = "error" if task.is_strict and each.severity == "warning" else each.severity
@@ -49,33 +63,58 @@ def check_file(task: Task) -> Verdict:
     return verdict
 
 
-def _findings(task: Task, skipped_inputs: dict[str, str]) -> Iterator[ir.Diagnostic]:
-    module = api.load(task.path)
-    if os.path.isfile(task.path) and os.path.getsize(task.path) == 0:
-        raise ir.Error("the file is empty")  # That is valid MLIR, but it is what a failed export leaves.
+def _findings(task: Task, unused_options: dict[str, str]) -> Iterator[ir.Diagnostic]:
+    module = _load(task.path, task.selection, unused_options)
+    if not any(has_trait(op, Trait.FUNCTION) and ir.has_body(op) for op in module.walk()):
+        # That is valid MLIR, but it is what a failed export leaves.
+        is_empty = os.path.isfile(task.path) and os.path.getsize(task.path) == 0
+        raise ir.Error("the file is empty" if is_empty else "the file defines no function, so nothing can be checked")
     entries = entries_of(module)
-    report = _refine(module, task.inputs, skipped_inputs)
     yield from module.diagnostics
+    analysis = _analyze(module, task.inputs, unused_options)
+    yield from analysis.diagnostics
+    if not analysis.has_errors:
+        yield from _unmet_demands(task, analysis, entries)
+    yield from ops_without_rules(analysis)
+
+
+def _unmet_demands(task: Task, analysis: Analysis, entries: list[Entry]) -> Iterator[ir.Diagnostic]:
     if task.requirement:
-        yield from unresolved(module, report, task.requirement, task.results_only)
+        yield from unresolved(analysis, task.requirement, task.results_only)
     if task.old and not os.path.exists(task.old):
         yield ir.Diagnostic("warning", f"there is no '{task.old}' to compare it with")
     elif task.old:
-        yield from changes(module, entries, *_old_entries(task.old, task.inputs))
+        yield from changes(analysis.module, entries, *_old_entries(task.old, task))
 
 
-def _refine(module: api.Module, inputs: Sequence[str], skipped_inputs: dict[str, str]) -> ShapeReport:
+def _load(path: str, selection: Selection, unused_options: dict[str, str]) -> api.Module:
+    while True:
+        outputs = [name for name in selection.outputs if f"--output {name}" not in unused_options]
+        try:
+            return api.load(path, outputs=outputs, tags=selection.tags)
+        except UnknownOutput as error:
+            unused_options[f"--output {error.name}"] = error.diagnostics[0].message
+
+
+def _analyze(module: api.Module, inputs: Sequence[str], unused_options: dict[str, str]) -> Analysis:
     while True:
         try:
-            return shapes_of(module, [spec for spec in inputs if spec not in skipped_inputs])
+            start = len(module.diagnostics)
+            shapes_of(module, [spec for spec in inputs if f"--input {spec}" not in unused_options])
+            analysis = Analysis(module, CallGraph(module.operation), None, {})  # type: ignore[arg-type]
+            analysis.diagnostics = module.diagnostics[start:]
+            return analysis
         except UnusableInput as error:
-            skipped_inputs[error.spec] = error.diagnostics[0].message
+            unused_options[f"--input {error.spec}"] = error.diagnostics[0].message
 
 
-def _old_entries(path: str, inputs: Sequence[str]) -> tuple[ir.Module, list[Entry]]:
-    module = api.load(path)
+def _old_entries(path: str, task: Task) -> tuple[ir.Module, list[Entry]]:
+    try:
+        module = _load(path, task.selection, {})
+    except NotAModel as error:  # Only the file to check may be skipped.
+        raise ir.Error(error.diagnostics) from None
     entries = entries_of(module)
     # The new version may be what mends a contradiction in the old, whose declared types are then all there is.
     with suppress(ir.Error):
-        _refine(module, inputs, {})
+        _analyze(module, task.inputs, {})
     return module, entries

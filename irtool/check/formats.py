@@ -21,17 +21,19 @@ def as_annotations(verdict: Verdict) -> str:
     return "".join(f"{_annotation(diagnostic)}\n" for diagnostic in _shown(verdict))
 
 
-def as_json(verdicts: Sequence[Verdict], is_ok: bool) -> str:
+def as_json(verdicts: Sequence[Verdict], skipped: Sequence[str], is_ok: bool) -> str:
     files = [
         {"path": verdict.path, "ok": verdict.is_clean, "diagnostics": [_record(each) for each in verdict.diagnostics]}
         for verdict in verdicts
     ]
-    return json.dumps({"ok": is_ok, "files": files}, indent=2) + "\n"
+    return json.dumps({"ok": is_ok, "files": files, "skipped": skipped}, indent=2) + "\n"
 
 
-def summary(verdicts: Sequence[Verdict]) -> str:
+def summary(verdicts: Sequence[Verdict], skipped: Sequence[str]) -> str:
     failed = sum(not verdict.is_clean for verdict in verdicts)
     checked = f"checked {len(verdicts)} file{'s' * (len(verdicts) != 1)}"
+    if skipped:
+        checked += f", skipped {len(skipped)}"
     return f"{checked}: {f'{failed} failed' if failed else 'ok'}\n"
 
 

@@ -1,43 +1,83 @@
 """Finding the values that are less resolved than `--require` asks."""
 
 from collections.abc import Iterator
-from typing import Literal
+from functools import reduce
+from typing import Literal, cast
 
 from irtool import ir
-from irtool.reports.records import FunctionShapes, Row, ShapeReport
+from irtool.analysis import Analysis
+from irtool.analysis.inputs import argument_names
+from irtool.analysis.result import FETCH_ANY
+from irtool.check.checkpoint_code import checkpoint_code
+from irtool.opdefs.conversion import tensor_of, type_of
+from irtool.shapes.lattice import join
+from irtool.structure.queries import forwarded_from, is_wrapper, returns
 
 Requirement = Literal["ranked", "static"]
 
-_REFUSED_STATUSES = {"ranked": ("unranked",), "static": ("unranked", "unknown", "symbolic")}
+
+_Typed = tuple[str, ir.Value, ir.Type]
+"""What to call a value unless it goes by its op, the value, and its inferred type."""
 
 
-def unresolved(
-    module: ir.Module, report: ShapeReport, requirement: Requirement, results_only: bool
-) -> Iterator[ir.Diagnostic]:
-    entries = [function for function in report.functions if ir.is_public(function.operation)] or report.functions
-    for function in entries if results_only else _with_callees(entries, report):
-        for row in function.results if results_only else [*function.arguments, *function.values]:
-            if row.status in _REFUSED_STATUSES[requirement]:
-                subject = f"result {row.port}" if results_only else _name(row)
-                message = f"{subject} of @{function.name} is not {requirement}: {row.type}"
-                yield ir.diagnose(module.source, row.position, "error", message)
+def unresolved(analysis: Analysis, requirement: Requirement, results_only: bool) -> Iterator[ir.Diagnostic]:
+    functions = [function for function in analysis.call_graph.functions if ir.has_body(function)]
+    entries = [function for function in functions if ir.is_public(function)] or functions
+    whole_graphs = [function for function in entries if FETCH_ANY in function.attributes]
+    exempt = {op for function in whole_graphs for op in checkpoint_code(function, analysis.call_graph)}
+    for function in entries if results_only else _with_callees(analysis, entries, exempt):
+        for subject, value, type in _results(analysis, function) if results_only else _values(analysis, function):
+            if value.owner not in exempt and not _meets(type, requirement):
+                message = f"{subject or _name(analysis, value)} of @{ir.symbol_name(function)} is not {requirement}"
+                yield ir.diagnose(analysis.module.source, _position(value, function), "error", f"{message}: {type}")
 
 
-def _with_callees(entries: list[FunctionShapes], report: ShapeReport) -> list[FunctionShapes]:
-    """What nothing calls does not count, or the function that restores a checkpoint would fail every SavedModel."""
-    reached = list(entries)
-    unreached = {function.name: function for function in report.functions}
-    for function in entries:
-        unreached.pop(function.name, None)
+def _meets(type: ir.Type, requirement: Requirement) -> bool:
+    if not isinstance(type, ir.TensorType) or tensor_of(type).dtype in ("resource", "variant"):
+        return True
+    return type.is_static if requirement == "static" else type.shape is not None
+
+
+def _with_callees(analysis: Analysis, entries: list[ir.Operation], exempt: set[ir.Operation]) -> list[ir.Operation]:
+    """What nothing calls does not count, and nor does what only `exempt` ops call."""
+    call_graph = analysis.call_graph
+    reached, seen = list(entries), set(entries)
     for function in reached:
-        for attributes in dict.fromkeys(op.attributes for op in function.operation.walk()):
-            for mention in ir.symbol_references(attributes):
-                if callee := unreached.pop((mention.name, *mention.nested)[-1], None):
-                    reached.append(callee)
+        for callee in call_graph.callees.get(function, ()):
+            if callee not in seen and ir.has_body(callee) and not exempt.issuperset(call_graph.references[callee]):
+                seen.add(callee)
+                reached.append(callee)
     return reached
 
 
-def _name(row: Row) -> str:
-    if row.op is None:
-        return f"argument '{row.node}'"
-    return f"'{row.node}:{row.port}' ({row.op})" if row.node else f"result {row.port} of '{row.op}' in the body"
+def _values(analysis: Analysis, function: ir.Operation) -> Iterator[_Typed]:
+    for argument, names in zip(function.body.arguments, argument_names(function), strict=True):
+        yield f"argument '{names[0]}'", argument, type_of(analysis[argument], argument.type)
+    for op in function.walk():
+        for result in () if is_wrapper(op) else op.results:
+            yield "", result, type_of(analysis[result], result.type)
+
+
+def _results(analysis: Analysis, function: ir.Operation) -> Iterator[_Typed]:
+    for port, column in enumerate(zip(*[exit.operands for exit in returns(function)], strict=True)):
+        fact = reduce(join, [analysis[value] for value in column])
+        yield f"result {port}", _definition(column[0]), type_of(fact, column[0].type)
+
+
+def _definition(value: ir.Value) -> ir.Value:
+    while inner := forwarded_from(value):
+        value = inner
+    return value
+
+
+def _position(value: ir.Value, function: ir.Operation) -> int:
+    if isinstance(value.owner, ir.Operation):
+        return value.owner.position
+    locations = value.owner.argument_locations
+    return locations[value.index][0] if locations and locations[value.index][0] >= 0 else function.position
+
+
+def _name(analysis: Analysis, result: ir.Value) -> str:
+    op = cast(ir.Operation, result.owner)
+    node = analysis.node_name(op)
+    return f"'{node}:{result.index}' ({op.name})" if node else f"result {result.index} of '{op.name}' in the body"

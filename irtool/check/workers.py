@@ -1,11 +1,15 @@
 """Checking many files on many cores."""
 
 import gc
+import os
 import signal
+import sys
 from collections.abc import Generator, Iterator, Sequence
 
 from irtool import ir, plugins
 from irtool.check import Task, Verdict, check_file
+
+_MOST_WORKERS_ON_WINDOWS = 61  # It can wait for no more processes at once.
 
 
 def check_all(tasks: Sequence[Task], jobs: int, plugin_names: Sequence[str]) -> Generator[Verdict, None, None]:
@@ -29,6 +33,8 @@ def _until_a_worker_dies(tasks: Sequence[Task], jobs: int, plugin_names: Sequenc
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
     from multiprocessing import active_children
 
+    if sys.platform == "win32":
+        jobs = min(jobs, _MOST_WORKERS_ON_WINDOWS)
     with ProcessPoolExecutor(min(jobs, len(tasks)), initializer=_start_worker, initargs=(plugin_names,)) as pool:
         try:
             for future in [pool.submit(check_file, task) for task in tasks]:
@@ -41,7 +47,19 @@ def _until_a_worker_dies(tasks: Sequence[Task], jobs: int, plugin_names: Sequenc
             raise
 
 
+def _end_with_parent() -> None:
+    """A parent that is killed cannot stop its workers, and they would wait for more files for ever."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _start_worker(plugin_names: Sequence[str]) -> None:
+    from threading import Thread
+
+    Thread(target=_end_with_parent, daemon=True).start()
     gc.enable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -3,18 +3,17 @@
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 
 from irtool import ir
 from irtool.check import Task, Verdict, formats
+from irtool.check.discovery import Search, earlier_version
 from irtool.check.workers import check_all
-from irtool.cli.options import add_input_option
-from irtool.cli.streams import report, write_output
+from irtool.cli.options import add_input_option, add_selection_options, selection_of
+from irtool.cli.streams import report, write_output, write_pieces
 
-_SUFFIXES = (".mlir", ".pb", ".pbtxt")
-_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
-_FILE_BY_FILE = {"text": formats.as_text, "github": formats.as_annotations}
+_SHOWN_PATH_LENGTH = 50  # A line that wraps could not be erased.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +21,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--require", choices=["ranked", "static"], help="fail on each value whose shape is not so")
     parser.add_argument("--results-only", action="store_true", help="require that only of entry functions' results")
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument(
+        "--exclude", action="append", default=[], metavar="GLOB", help="skip these files or folders (repeatable)"
+    )
     add_input_option(parser)
+    add_selection_options(parser)
     parser.add_argument(
         "--against", metavar="OLD", help="fail if a signature is incompatible with, or vaguer than, the one in OLD"
     )
@@ -33,18 +36,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     misuses = list(_misuses(arguments))
-    paths = [] if misuses else arguments.paths
-    tasks = {task.path: task for path in paths for task in _tasks(path, arguments, misuses)}
-    verdicts = _check(list(tasks.values()), arguments)
-    for spec in arguments.inputs:
-        if verdicts and all(spec in verdict.skipped_inputs for verdict in verdicts):
-            misuses.append(verdicts[0].skipped_inputs[spec])
+    search = Search(arguments.exclude)
+    tasks = {
+        task.path: task for path in ([] if misuses else arguments.paths) for task in _tasks(path, search, arguments)
+    }
+    everything = _check(list(tasks.values()), arguments)
+    verdicts = [verdict for verdict in everything if not verdict.is_skipped]
+    skipped = sorted({*search.skipped, *(verdict.path for verdict in everything if verdict.is_skipped)})
+    misuses += [*search.complaints, *_unused_options(verdicts)]
+    if not verdicts and not misuses and not _is_pre_commit():
+        misuses.append(f"no model is left to check: {len(skipped)} skipped")
     report(ir.Diagnostic("error", misuse) for misuse in misuses)
     status = 2 if misuses else int(not all(verdict.is_clean for verdict in verdicts))
     if arguments.format == "json":
-        write_output("-", formats.as_json(verdicts, is_ok=status == 0))
+        write_output("-", formats.as_json(verdicts, skipped, is_ok=status == 0))
     elif not misuses:
-        write_output("-", formats.summary(verdicts))
+        write_output("-", formats.summary(verdicts, skipped))
     return status
 
 
@@ -55,48 +62,45 @@ def _misuses(arguments: Namespace) -> Iterator[str]:
         yield f"--against names '{arguments.against}', which does not exist"
 
 
-def _tasks(path: str, arguments: Namespace, misuses: list[str]) -> Iterator[Task]:
-    complaints: list[OSError] = []
-    models = [path] if os.path.exists(path) and _is_model(path) else list(_models_in(path, complaints.append))
-    misuses += [f"cannot open '{error.filename}': {error.strerror}" for error in complaints]
-    if not models and not complaints:
-        misuses.append(f"no model is in '{path}'")
-    for model in models:
-        old = arguments.against
-        if old and not _is_model(old):
-            name = os.path.basename(os.path.abspath(model)) if model == path else os.path.relpath(model, path)
-            old = os.path.join(old, name)
-        yield Task(model, old, arguments.inputs, arguments.require, arguments.results_only, arguments.strict)
+def _unused_options(verdicts: list[Verdict]) -> Iterator[str]:
+    """An input or an output applies to the files that have it, and at least one must."""
+    for option, reason in verdicts[0].unused_options.items() if verdicts else ():
+        if all(option in verdict.unused_options for verdict in verdicts):
+            yield reason
 
 
-def _is_model(path: str) -> bool:
-    return not os.path.isdir(path) or any(os.path.isfile(os.path.join(path, name)) for name in _SAVED_MODEL_FILES)
+def _is_pre_commit() -> bool:
+    """It names whatever files have changed, so even a single one was not chosen as a model."""
+    return os.getenv("PRE_COMMIT") == "1"
 
 
-def _models_in(path: str, on_error: Callable[[OSError], None]) -> Iterator[str]:
-    for folder, subfolders, names in os.walk(path, onerror=on_error):
-        is_saved_model = _is_model(folder)
-        subfolders[:] = [] if is_saved_model else sorted(name for name in subfolders if not name.startswith("."))
-        if is_saved_model:
-            yield folder
-        else:
-            paths = (os.path.join(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))
-            # Opening a named pipe would wait for ever. A broken link stays, to be reported.
-            yield from (path for path in paths if os.path.isfile(path) or not os.path.exists(path))
+def _tasks(path: str, search: Search, arguments: Namespace) -> Iterator[Task]:
+    for model in search.models(path):
+        yield Task(
+            model,
+            arguments.against and earlier_version(model, path, arguments.against),
+            arguments.inputs,
+            arguments.require,
+            arguments.results_only,
+            arguments.strict,
+            selection_of(arguments),
+            may_skip=model != path or len(arguments.paths) > 1 or _is_pre_commit(),
+        )
 
 
 def _check(tasks: list[Task], arguments: Namespace) -> list[Verdict]:
-    render = _FILE_BY_FILE.get(arguments.format)
     verdicts: list[Verdict] = []
     with closing(check_all(tasks, arguments.jobs, arguments.load)) as arriving:
-        while len(verdicts) < len(tasks):
-            _show_progress(f"checking {len(verdicts) + 1}/{len(tasks)}")
+        for number, task in enumerate(tasks, 1):
+            _show_progress(f"checking {number}/{len(tasks)}: {ir.printable(task.path)[-_SHOWN_PATH_LENGTH:]}")
             try:
                 verdicts.append(next(arriving))
             finally:
                 _show_progress("")
-            if render:
-                write_output("-", render(verdicts[-1]))
+            if arguments.format == "text":
+                write_output("-", formats.as_text(verdicts[-1]))
+            elif arguments.format == "github":
+                write_pieces("-", [formats.as_annotations(verdicts[-1])])
     return verdicts
 
 

@@ -125,7 +125,9 @@ def test_a_contradiction_in_a_branch_fails_only_when_strict(write):
 
 def test_a_private_function_counts_once_it_is_called(write):
     vague = negation().replace("@main", "private @branch").replace("tf.Neg", "my.op")
-    assert messages(write("a.mlir", vague + negation()), requirement="ranked") == []
+    assert messages(write("a.mlir", vague + negation()), requirement="ranked") == [
+        "op 'my.op' is unknown, so it is not checked"
+    ]
     assert any("@branch" in each for each in messages(write("b.mlir", vague + MAYBE_CALLING), requirement="ranked"))
 
 

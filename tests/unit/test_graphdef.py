@@ -5,51 +5,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from google.protobuf import text_format
+from graphs import FLOAT, X, binary, constant, function, library, node, op_named, result_types, shape
 
 import irtool
 from irtool import ir
-from irtool.formats.graphdef.messages import new_message
 from irtool.syntax.locations import node_name, user_frame
 from irtool.syntax.printer import print_attribute
 
 INPUTS = Path(__file__).parents[1] / "lit/import/Inputs"
-FLOAT = "type: DT_FLOAT"
-
-
-def node(name, op, *inputs, field="node", **attributes):
-    parts = [f'input: "{each}"' for each in inputs]
-    parts += [f'attr {{ key: "{key}" value {{ {value} }} }}' for key, value in attributes.items()]
-    return f'{field} {{ name: "{name}" op: "{op}" {" ".join(parts)} }}\n'
-
-
-def shape(*sizes):
-    return " ".join(f"dim {{ size: {size} }}" for size in sizes)
-
-
-def constant(dtype, sizes, content):
-    return node(
-        "c",
-        "Const",
-        dtype=f"type: {dtype}",
-        value=f"tensor {{ dtype: {dtype} tensor_shape {{ {shape(*sizes)} }} {content} }}",
-    )
-
-
-def function(name, inputs, outputs, *nodes):
-    """`inputs` maps names to dtypes, and `outputs` maps references to dtypes."""
-    ports = [f'input_arg {{ name: "{key}" type: {dtype} }}' for key, dtype in inputs.items()]
-    ports += [f'output_arg {{ name: "r{index}" type: {dtype} }}' for index, dtype in enumerate(outputs.values())]
-    returned = [f'ret {{ key: "r{index}" value: "{reference}" }}' for index, reference in enumerate(outputs)]
-    body = "".join(nodes).replace("node {", "node_def {")
-    return f'function {{ signature {{ name: "{name}" {" ".join(ports)} }}\n{body} {" ".join(returned)} }}\n'
-
-
-def library(*functions):
-    return f"library {{ {''.join(functions)} }}"
-
-
-X = node("x", "Placeholder", dtype=FLOAT)
 
 
 @pytest.fixture
@@ -60,18 +23,6 @@ def load(tmp_path):
         return irtool.load(path)
 
     return load
-
-
-def op_named(module, name):
-    return next(op for op in module.walk() if op.name.startswith("tf.") and node_name(module, op) == name)
-
-
-def result_types(module, name):
-    return [str(result.type) for result in op_named(module, name).results]
-
-
-def binary(text):
-    return text_format.Parse(text, new_message("GraphDef")).SerializeToString(deterministic=True)
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def guessed_form(library: Library, function: str, node: Message, uses: Iterable[
         for output, length in lengths.items()
         for index in range(length)
     ]
-    library.warn(function, node.name, f"op '{node.op}' is unknown, so its outputs are guessed from their uses")
+    library.warn_of_unknown_op(function, node)
     ports = dict(zip(lengths, spans(lengths.values()), strict=True))
     converted = ir.DictAttr.of(attributes)
     form = Form(f"tf.{node.op}", converted, None, outputs, ports, library.functions_in(converted))

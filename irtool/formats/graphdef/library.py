@@ -6,6 +6,7 @@ from itertools import count
 from math import prod
 
 from irtool import ir
+from irtool.dialects.tf.near_misses import MOST_SUGGESTIONS, near_miss
 from irtool.formats.graphdef.attributes import Attributes, function_names
 from irtool.formats.graphdef.definitions import Definition, registered_definition, stated_definition
 from irtool.formats.graphdef.forms import Form, form_of, with_recorded_shapes
@@ -45,6 +46,7 @@ class Library:
         self.attributes = Attributes(self._symbols)
         self._forms: dict[tuple[object, ...], Form] = {}
         self._definitions: dict[str, Definition | None] = {}
+        self._unknown_ops: set[str] = set()
         self._tensors = 0
 
     def _free_name(self, function: str, entries: Collection[str]) -> str:
@@ -88,6 +90,13 @@ class Library:
 
     def node_attributes(self, node: Message) -> dict[str, ir.Attribute]:
         return self.attributes.convert_all(node.attr) | {"device": ir.StringAttr(node.device)}
+
+    def warn_of_unknown_op(self, function: str, node: Message) -> None:
+        if node.op not in self._unknown_ops:
+            self._unknown_ops.add(node.op)
+            hint = near_miss(f"tf.{node.op}").replace("'tf.", "'") if len(self._unknown_ops) <= MOST_SUGGESTIONS else ""
+            message = f"op '{node.op}' is unknown, so it is not checked and its outputs are guessed from their uses"
+            self.warn(function, node.name, message + hint)
 
     def warn(self, function: str, node: str, message: str) -> None:
         """Only the first node with this message gets it."""
