@@ -39,6 +39,15 @@ def gradients(x: Any) -> Any:
     return tf.gradients(tf.reduce_sum(tf.cond(tf.size(x) > 0, lambda: y, lambda: -y)), x)[0]
 
 
+def idle_loop_gradient(x: Any) -> Any:
+    """Taking the gradient puts the body's shapes in `output_shapes`, but the loop makes no iteration."""
+    shapes = [tf.TensorShape([]), tf.TensorShape([None, 6, 4])]
+    limit = tf.shape(x)[0] - len(BATCH)
+    _, y = tf.while_loop(lambda i, _: i < limit, lambda i, y: (i + 1, tf.reduce_sum(y, 0, True)), [0, x], shapes)
+    tf.gradients(y, x)
+    return y
+
+
 def parsing(x: Any) -> Any:
     features = {
         "dense": tf.io.FixedLenFeature([2], tf.float32, [0.0, 0.0]),
@@ -62,6 +71,7 @@ def constants(x: Any) -> Any:
 
 FUNCTIONS: dict[str, Model] = {
     **{function.__name__: function for function in (loop, branches, gradients, parsing, dataset, constants)},
+    "idle_loop_gradient": idle_loop_gradient,
     "map": lambda x: tf.map_fn(lambda row: tf.matmul(row, row, transpose_b=True), x),
     "calls": lambda x: tf.function(lambda y: tf.function(tf.split)(y, 2, 2)[1])(x),
     "ragged": lambda x: tf.strings.split(tf.strings.as_string(x[:, 0, 0]), ".").to_tensor(shape=(None, 2)),
@@ -105,14 +115,16 @@ def export_tf1(name: str, model: Model, folder: Path) -> Iterator[tuple[Path, An
         v1.train.AdamOptimizer().minimize(tf.reduce_sum(weights))
         session.run(v1.global_variables_initializer())
         expected = session.run(tf.shape(y), {x: BATCH})
+        v1.train.export_meta_graph(str(folder / f"{name}.meta"))
         v1.saved_model.simple_save(session, str(folder / f"{name}_tf1_saved"), {"x": x}, {"y": y})
     v1.enable_control_flow_v2()
     yield folder / f"{name}_tf1_saved", expected
     yield Path(tf.io.write_graph(graph, str(folder), f"{name}_tf1.pb", as_text=False)), None
+    yield folder / f"{name}.meta", expected
 
 
 def check(path: Path, expected: Any) -> str:
-    module = irtool.load(path)
+    module = irtool.load(path, outputs=["y"] if path.suffix == ".meta" else [])
     tf.mlir.experimental.run_pass_pipeline(module.text(debug_info=True), "")
     module.run("refine-shapes")
     tf.mlir.experimental.run_pass_pipeline(module.text(), "")

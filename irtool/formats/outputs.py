@@ -38,7 +38,13 @@ def keep_outputs(module: ir.Module, names: Sequence[str]) -> None:
     for entry, outputs in found.items():
         if outputs:
             _return(module, entry, outputs)
-    prune(module, [entry for entry in entries if found[entry]])
+    kept = [entry for entry in entries if found[entry]]
+    prune(module, kept)
+    references = CallGraph(module.operation).references
+    for entry in kept:
+        if entry in references:
+            complaint = f"@{ir.symbol_name(entry)} has one of the outputs, but a caller needs the results that it has"
+            raise file_error(module.source.name, complaint)
 
 
 def _outputs_in(module: ir.Module, entry: ir.Operation, names: Sequence[str]) -> Iterator[_Output]:
