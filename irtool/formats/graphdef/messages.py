@@ -49,7 +49,7 @@ def read_message(content: Content, kind: str) -> Message:
     message, source = new_message(kind), content.source
     try:
         if source.text:
-            text_format.ParseLines(_lines(source.text), message, descriptor_pool=_pool())
+            text_format.ParseLines(_lines(source.text), message, descriptor_pool=_pool())  # type: ignore[attr-defined]
         else:
             message.ParseFromString(content.data)
     except DecodeError:

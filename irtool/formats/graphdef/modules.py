@@ -43,7 +43,7 @@ def _module(model: Model, source: ir.Source, fetches: Sequence[str]) -> ir.Modul
     if exported:
         attributes["tf_saved_model.semantics"] = ir.UNIT
         top_graph = Graph(library, graph.node, results=signature_uses(meta_graph))
-        running = [node.name for node in signature_nodes(meta_graph)]
+        running = signature_nodes(top_graph, meta_graph)
     else:
         nodes = needed_nodes(graph, fetches) if fetches else graph.node
         top_graph = Graph(library, nodes, results=[Use(fetch, None) for fetch in fetches])

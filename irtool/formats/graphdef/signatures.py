@@ -1,7 +1,7 @@
 """A SavedModel's signatures, each as an exported function that holds the part of the graph which it needs."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from irtool import ir
 from irtool.formats.graphdef.bodies import build_function
@@ -15,6 +15,8 @@ from irtool.opdefs.conversion import dtype_of, element_type
 # The signatures that name a model's initialiser and its training op, and compute nothing.
 _INTERNAL = ("__saved_model_init_op", "__saved_model_train_op")
 
+Made = TypeVar("Made")
+
 
 class _Endpoint(NamedTuple):
     """One tensor that a signature takes or gives. A sparse or ragged input or output has several."""
@@ -26,19 +28,22 @@ class _Endpoint(NamedTuple):
     is_sparse_part: bool = False
 
 
+class _Signature(NamedTuple):
+    name: str
+    inputs: Sequence[_Endpoint]
+    outputs: Sequence[_Endpoint]
+
+
 def signature_names(meta_graph: Message) -> list[str]:
     return sorted(name for name in meta_graph.signature_def if name not in _INTERNAL)
 
 
 def signatures_cover(meta_graph: Message, names: Sequence[str]) -> bool:
     """Whether each name is the key of a signature's output, or a node that such an output needs."""
-    keys = {end.key for end in _all_endpoints(meta_graph, "outputs")}
-    needed = {node.name for node in signature_nodes(meta_graph)}
+    outputs = _all_endpoints(meta_graph, "outputs")
+    keys = {end.key for end in outputs}
+    needed = {node.name for node in needed_nodes(meta_graph.graph_def, [end.reference for end in outputs])}
     return all(name in keys or node_of(name) in needed for name in names)
-
-
-def signature_nodes(meta_graph: Message) -> list[Message]:
-    return needed_nodes(meta_graph.graph_def, [end.reference for end in _all_endpoints(meta_graph, "outputs")])
 
 
 def signature_uses(meta_graph: Message) -> list[Use]:
@@ -50,15 +55,22 @@ def _all_endpoints(meta_graph: Message, side: str) -> list[_Endpoint]:
     return [end for signature in signatures for end in _endpoints(getattr(signature, side))]
 
 
+def signature_nodes(graph: Graph, meta_graph: Message) -> list[str]:
+    """The nodes that at least one signature runs."""
+    return list(dict.fromkeys(node for nodes in _for_each(graph, meta_graph, _nodes) for node in nodes))
+
+
 def signature_functions(graph: Graph, meta_graph: Message) -> list[ir.Operation]:
-    signatures = {name: meta_graph.signature_def[name] for name in signature_names(meta_graph)}
-    functions = []
-    for name, signature in signatures.items():
+    return list(_for_each(graph, meta_graph, _function))
+
+
+def _for_each(graph: Graph, meta_graph: Message, make: Callable[[Graph, _Signature], Made]) -> Iterator[Made]:
+    for name in signature_names(meta_graph):
+        signature = meta_graph.signature_def[name]
         try:
-            functions.append(_function(graph, name, _endpoints(signature.inputs), _endpoints(signature.outputs)))
+            yield make(graph, _Signature(name, _endpoints(signature.inputs), _endpoints(signature.outputs)))
         except GraphError as error:
             raise GraphError(f"signature '{name}': {error.message}", error.position) from None
-    return functions
 
 
 def _endpoints(infos: Message) -> list[_Endpoint]:
@@ -79,11 +91,24 @@ def _endpoints(infos: Message) -> list[_Endpoint]:
     return endpoints
 
 
-def _function(graph: Graph, name: str, inputs: Sequence[_Endpoint], outputs: Sequence[_Endpoint]) -> ir.Operation:
+def _roots(graph: Graph, signature: _Signature) -> tuple[list[str], set[TensorId]]:
+    """The nodes to start from, and the fed tensors to stop at."""
+    fed = {graph.resolve_one(end.reference) for end in signature.inputs}
+    fetches = [graph.resolve_one(end.reference) for end in signature.outputs]
+    return [node for node, port in fetches if (node, port) not in fed], fed
+
+
+def _nodes(graph: Graph, signature: _Signature) -> list[str]:
+    nodes = graph.order(*_roots(graph, signature))
+    graph.library.count_tensors(len(nodes))
+    return nodes
+
+
+def _function(graph: Graph, signature: _Signature) -> ir.Operation:
+    name, inputs, outputs = signature
     feeds = [_feed(graph, end) for end in inputs]
     fetches = [graph.resolve_one(end.reference) for end in outputs]
-    fed = dict(feeds)
-    roots = [node for node, port in fetches if (node, port) not in fed]
+    roots, _ = _roots(graph, signature)
     tensors = {"inputs": inputs, "outputs": outputs, "control_outputs": ()}
     listed = {side: ir.StringAttr(",".join(end.reference for end in ends)) for side, ends in tensors.items()}
     attributes: dict[str, ir.Attribute] = {
@@ -92,7 +117,6 @@ def _function(graph: Graph, name: str, inputs: Sequence[_Endpoint], outputs: Seq
         "tf_saved_model.exported_names": ir.ArrayAttr((ir.StringAttr(name),)),
         **{key: _index_paths(ends) for key, ends in (("arg_attrs", inputs), ("res_attrs", outputs)) if ends},
     }
-    graph.library.count_tensors(len(graph.order(roots, fed)))
     return build_function(graph, attributes, feeds, fetches, roots)
 
 
