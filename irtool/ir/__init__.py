@@ -30,6 +30,8 @@ from irtool.ir.graph import Block, Operation, Region, Value
 from irtool.ir.module import Module, Syntax
 from irtool.ir.source import Source
 from irtool.ir.symbols import (
+    FUNCTION,
+    MODULE,
     function_type,
     has_body,
     is_public,
@@ -55,6 +57,7 @@ from irtool.ir.types import (
     ShapedType,
     StaticShape,
     TensorType,
+    TupleType,
     Type,
 )
 
@@ -62,10 +65,12 @@ __all__ = [
     "CONTROL",
     "F32",
     "F64",
+    "FUNCTION",
     "I1",
     "I32",
     "I64",
     "INDEX",
+    "MODULE",
     "NO_ATTRIBUTES",
     "STRING",
     "TOKEN",
@@ -104,6 +109,7 @@ __all__ = [
     "SymbolRefAttr",
     "Syntax",
     "TensorType",
+    "TupleType",
     "Type",
     "TypeAttr",
     "UnitAttr",

@@ -1,6 +1,6 @@
 """The `#name = …` and `!name = …` definitions of a file."""
 
-import re
+from collections.abc import Callable
 
 from irtool.ir.attributes import Attribute
 from irtool.ir.types import Type
@@ -12,7 +12,8 @@ class Aliases:
     def __init__(self) -> None:
         self.types: dict[str, Type] = {}
         self.attributes: dict[str, Attribute] = {}
-        self.unread_locations: list[re.Match[str]] = []
+        # Each gives more definitions of locations, and is called when the first is needed.
+        self.deferred_locations: list[Callable[[], dict[str, str]]] = []
         self._locations: dict[str, str] = {}
         # What each search has found in each location, since the ops of a model share most of their call stacks.
         self.searches: dict[object, dict[str, str | None]] = {}
@@ -20,7 +21,7 @@ class Aliases:
     @property
     def locations(self) -> dict[str, str]:
         """The text inside each `#name = loc(…)`."""
-        for lines in self.unread_locations:
-            self._locations.update(re.compile(r"(#\w+) = loc\((.*)\)").findall(lines.string, *lines.span()))
-        self.unread_locations = []
+        for definitions in self.deferred_locations:
+            self._locations.update(definitions())
+        self.deferred_locations = []
         return self._locations

@@ -7,13 +7,13 @@ from irtool.ir.aliases import Aliases
 from irtool.ir.diagnostics import Diagnostic, Severity, diagnose
 from irtool.ir.graph import Operation
 from irtool.ir.source import Source
-from irtool.ir.symbols import symbol_table
+from irtool.ir.symbols import FUNCTION, symbol_table
 
 Syntax = Literal["today", "2021"]
 
 
 class Module:
-    """The top `builtin.module`, with what the file holds beside it.
+    """The top module op, with what the file holds beside it.
 
     `diagnostics` collects what passes report. `resources` is the file's `{-# … #-}` section: the text of each value,
     by section, group and key.
@@ -29,7 +29,7 @@ class Module:
 
     @property
     def functions(self) -> list[Operation]:
-        return [op for op in self.operation.body if op.name == "func.func"]
+        return [op for op in self.operation.body if op.name == FUNCTION]
 
     def lookup(self, name: str) -> Operation | None:
         return symbol_table(self.operation).get(name)

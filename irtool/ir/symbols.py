@@ -7,6 +7,9 @@ from irtool.ir.attributes import ArrayAttr, Attribute, DictAttr, FuncAttr, Strin
 from irtool.ir.graph import Operation
 from irtool.ir.types import FunctionType
 
+MODULE = "builtin.module"
+FUNCTION = "func.func"
+
 
 def symbol_name(op: Operation) -> str | None:
     name = op.attributes.get("sym_name")
@@ -19,7 +22,7 @@ def is_public(op: Operation) -> bool:
 
 
 def symbol_table(module: Operation) -> dict[str, Operation]:
-    """The symbols defined directly in a `builtin.module`, as they stand now."""
+    """The symbols defined directly in a module, as they stand now."""
     return {name: op for op in module.body if (name := symbol_name(op)) is not None}
 
 
@@ -31,7 +34,7 @@ def resolve(table: dict[str, Operation], reference: Attribute | None) -> Operati
         return None
     found = table.get(reference.name)
     for name in reference.nested:
-        found = symbol_table(found).get(name) if found and found.name == "builtin.module" else None
+        found = symbol_table(found).get(name) if found and found.name == MODULE else None
     return found
 
 
@@ -51,7 +54,7 @@ def symbol_references(attribute: Attribute) -> Iterator[SymbolRefAttr]:
 
 
 def function_type(function: Operation) -> FunctionType:
-    """The signature of a verified `func.func`."""
+    """The signature of a verified function."""
     return cast(FunctionType, cast(TypeAttr, function.attributes["function_type"]).value)
 
 

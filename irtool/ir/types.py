@@ -72,6 +72,13 @@ class HandleType(Type):
         return f"!tf_type.{self.kind}{subtypes}"
 
 
+class TupleType(Type):
+    items: tuple[Type, ...]
+
+    def _spell(self) -> str:
+        return f"tuple<{', '.join([item.text for item in self.items])}>"
+
+
 class FunctionType(Type):
     inputs: tuple[Type, ...]
     results: tuple[Type, ...]

@@ -9,7 +9,6 @@ from irtool.syntax.printed_aliases import PrintedAliases
 from irtool.syntax.scalars import scalar_of
 from irtool.syntax.strings import bare_or_quoted, quote
 
-_MAX_LISTED_ELEMENTS = 100
 # Data longer than this stays out of the text, behind its number between NULs, until `pieces` writes it out.
 _PIECE_BYTES = 1 << 18
 _TODAYS_PREFIX = r'("(?:[^"\\]++|\\.)*+")|(?<=[!#]tf)_type(?=\.)'
@@ -19,7 +18,11 @@ class AttributePrinter:
     """`types` and `attributes` give the text of each, and remember it."""
 
     def __init__(
-        self, syntax: ir.Syntax = "today", elide_above: int | None = None, aliases: PrintedAliases | None = None
+        self,
+        syntax: ir.Syntax = "today",
+        elide_above: int | None = None,
+        aliases: PrintedAliases | None = None,
+        hex_above: int = 100,
     ) -> None:
         self.is_old = syntax == "2021"
         self.aliases = aliases or PrintedAliases(enabled=False)
@@ -27,6 +30,7 @@ class AttributePrinter:
         self.attributes = Memo(self._attribute)
         self.resource_keys: dict[str, None] = {}
         self._elide_above = elide_above
+        self._hex_above = hex_above
         self._large_data: list[bytes] = []
 
     def pieces(self, text: str) -> Iterator[str]:
@@ -124,7 +128,7 @@ class AttributePrinter:
         data = attribute.data
         if isinstance(data, tuple):
             literals = list(map(quote, data))
-        elif allow_hex and _stored_count(attribute) > _MAX_LISTED_ELEMENTS:
+        elif allow_hex and self._hex_above >= 0 and _stored_count(attribute) > max(self._hex_above, 1):
             return f'"0x{self._hex(data, element)}"'
         else:
             literals = _literals(data, element)

@@ -5,9 +5,9 @@ from math import prod
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.syntax.parser import Token
 from irtool.syntax.scalars import Scalar, scalar_of
 from irtool.syntax.strings import unquote
+from irtool.syntax.tokens import Token
 
 
 class Elements(NamedTuple):
@@ -57,7 +57,7 @@ def dense_attribute(elements: Elements | None, type: ir.Type) -> ir.DenseAttr:
 
 
 def _hex_data(string: Token, scalar: Scalar, count: int) -> bytes:
-    text, (start, end) = string.match.string, string.match.span()
+    text, start, end = string.string, string.start, string.end
     try:
         data = a2b_hex(text[start + 3 : end - 1] if text.startswith('"0x', start) else "?")
     except ValueError:

@@ -1,28 +1,31 @@
-"""Prints regions, and operations in generic form."""
+"""Prints regions and operations: in generic form, or by the custom forms of their dialects."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from irtool import ir
 from irtool.syntax.attribute_printer import AttributePrinter
-from irtool.syntax.location_builder import UNKNOWN, LocationBuilder
+from irtool.syntax.location_builder import UNKNOWN, resolve
 from irtool.syntax.memo import Memo
 from irtool.syntax.old_attributes import as_in_2021
-from irtool.syntax.op_forms import FORMS, NAMES_IN_2021, op_form
-from irtool.syntax.parser import ReadError
+from irtool.syntax.op_forms import name_in_2021, op_form
 from irtool.syntax.printed_aliases import PrintedAliases
+from irtool.syntax.reader import new_reader
 from irtool.syntax.strings import bare_or_quoted, quote
+from irtool.syntax.tokens import ReadError
 from irtool.syntax.value_names import ValueNames
 
 
 class PrintOptions(NamedTuple):
-    """`syntax` is by default the one that the module was read in."""
+    """`syntax` is by default the one that the module was read in. A `hex_elements_above` of -1 means never."""
 
     generic: bool = False
     debug_info: bool = False
     local_scope: bool = False
     elide_elements_above: int | None = None
     syntax: ir.Syntax | None = None
+    hex_elements_above: int = 100
+    elide_resources_above: int | None = None
 
 
 class Body(NamedTuple):
@@ -38,20 +41,26 @@ OpText = str | list[str | Body]
 Steps = Iterator["Steps"]
 
 
-class OpPrinter:
+class Printer:
+    """Prints one module. It is the first argument of every custom form's `print`, where `indent` is the op's."""
+
     def __init__(self, module: ir.Module, options: PrintOptions) -> None:
         self._module = module
         self.options = options
         self.is_old = (options.syntax or module.syntax) == "2021"
         self.aliases = PrintedAliases(enabled=not options.local_scope)
         self.names = ValueNames(module.operation, options.generic, self.is_old)
+        self.indent = ""
         self.labels = Memo[ir.Block, str](lambda _: "^INVALIDBLOCK")
-        self._locations = LocationBuilder(module.source, module.aliases) if options.debug_info else None
+        self._locations = new_reader(module.source, module.aliases) if options.debug_info else None
 
     def text(self) -> str:
         """The module's text, for `values.pieces`."""
         self.values = AttributePrinter(
-            "2021" if self.is_old else "today", self.options.elide_elements_above, self.aliases
+            "2021" if self.is_old else "today",
+            self.options.elide_elements_above,
+            self.aliases,
+            self.options.hex_elements_above,
         )
         self._descriptions = Memo(self._describe)
         self._signatures = Memo(self._signature)
@@ -66,22 +75,38 @@ class OpPrinter:
 
     def custom(self, op: ir.Operation, indent: str) -> OpText | None:
         """The op's custom form, unless it has none that says all about it."""
-        raise NotImplementedError
+        form = op_form(op.name).custom
+        if form is None or self.options.generic:
+            return None
+        has_regions = form.regions is None or len(op.regions) == form.regions
+        if not has_regions or bool(op.successors) != form.successors or (op.results and not form.results):
+            return None
+        self.indent = indent
+        text: OpText | None = form.print(self, op)
+        if text is None:
+            return None
+        return self._keyword(op) + text if isinstance(text, str) else [self._keyword(op), *text]
+
+    def _keyword(self, op: ir.Operation) -> str:
+        if self.is_old:
+            return name_in_2021(op.name).removeprefix("std.")
+        parent = op.parent
+        around = op_form(parent.name if parent else ir.MODULE).custom
+        return op.name.removeprefix(f"{around.default_dialect}.") if around else op.name
 
     def _ops(self, ops: Iterable[ir.Operation], indent: str) -> Steps:
         write, results, wrapped = self._output.append, self.names.results, self.names.wrapped
-        forms = () if self.options.generic else FORMS
         for op in ops:
             ending = (
                 f" {self.aliases.op_location(self._location(op.position, op.location))}\n" if self._locations else "\n"
             )
             if inner := wrapped.get(op):
                 controls = f"({self.operands(op.operands)})" if op.operands else ""
-                start = f"{indent}{results[op]}tf_executor.island{controls} wraps "
+                start = f"{indent}{results[op]}{op.name}{controls} wraps "
                 text = self.generic(inner)
             else:
                 start = indent + results[op]
-                text = (op.name in forms and self.custom(op, indent)) or self.generic(op)
+                text = self.custom(op, indent) or self.generic(op)
             if isinstance(text, str):
                 write(f"{start}{text}{ending}")
                 continue
@@ -114,7 +139,7 @@ class OpPrinter:
         """What was written, or else the place in the source."""
         if text is not None and self._locations:
             try:
-                return self._locations.resolve(text, position)
+                return resolve(self._locations, text, position)
             except ReadError as error:
                 raise self._locations.located(error) from None
         source = self._module.source
@@ -139,6 +164,10 @@ class OpPrinter:
 
     def types(self, values: Sequence[ir.Value]) -> str:
         return ", ".join([self.values.types[value.type] for value in values])
+
+    def typed_operands(self, values: Sequence[ir.Value]) -> str:
+        """With a space before it, or empty."""
+        return f" {self.operands(values)} : {self.types(values)}" if values else ""
 
     def signature(self, inputs: Sequence[ir.Value], results: Sequence[ir.Value]) -> str:
         return self._signatures[len(inputs), *[value.type for value in (*inputs, *results)]]
@@ -185,7 +214,7 @@ class OpPrinter:
         written = f" <{self.values.attributes[properties]}>" if properties is not None else ""
         if self.is_old:
             dictionary = self.dictionary(as_in_2021(name, attributes) if form.properties else attributes)
-            name = NAMES_IN_2021.get(name, name)
+            name = name_in_2021(name)
         else:
             known = [entry for entry in attributes.entries if entry[0] in form.properties]
             entries = {key: f"{bare_or_quoted(key)} = {text}" for key, text in form.defaults.items()}

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from irtool import ir
 from irtool.syntax.attribute_printer import print_attribute
-from irtool.syntax.op_printer import PrintOptions
+from irtool.syntax.op_printer import Printer, PrintOptions
 from irtool.syntax.strings import bare_or_quoted
-from irtool.syntax.tensorflow_printer import TensorFlowPrinter
 
 __all__ = ["PrintOptions", "module_pieces", "print_attribute", "print_module"]
 
@@ -19,7 +18,7 @@ def print_module(module: ir.Module, options: PrintOptions = _DEFAULTS) -> str:
 
 def module_pieces(module: ir.Module, options: PrintOptions = _DEFAULTS) -> Iterator[str]:
     """The text in pieces, so that large constants need never be in memory as text. Any error comes before the first."""
-    printer = TensorFlowPrinter(module, options)
+    printer = Printer(module, options)
     text = printer.text()
     if printer.aliases.number():
         text = printer.aliases.definitions(early=True) + printer.text() + printer.aliases.definitions(early=False)

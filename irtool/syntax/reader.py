@@ -1,45 +1,25 @@
 """Text to IR."""
 
+from functools import cache
 from typing import cast
 
 from irtool import ir
-from irtool.syntax.location_builder import LocationBuilder
-from irtool.syntax.parser import ReadError, Token
-from irtool.syntax.tensorflow_builder import TensorFlowBuilder
+from irtool.syntax import attribute_builder, location_builder, op_builder, type_builder
+from irtool.syntax.context import Reader
+from irtool.syntax.grammar import Grammar
+from irtool.syntax.tokens import ReadError
 
 _BYTECODE_MAGIC = ("ML\udcefR", "ML\xefR", "ML\ufffdR")
 _UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
 
-ResourceGroup = tuple[Token, list[tuple[Token, Token]]]
+
+@cache
+def _grammar() -> Grammar:
+    return Grammar(vars(type_builder) | vars(attribute_builder) | vars(location_builder) | vars(op_builder))
 
 
-class _Reader(TensorFlowBuilder):
-    def __init__(self, source: ir.Source) -> None:
-        super().__init__(source)
-        self.resources: dict[str, dict[str, dict[str, str]]] = {}
-
-    def define_resources(self, sections: list[tuple[Token, list[ResourceGroup]]]) -> None:
-        for section, groups in sections:
-            for group, entries in groups:
-                values = self.resources.setdefault(self.unquoted(section), {}).setdefault(self.unquoted(group), {})
-                for key, value in entries:
-                    values[self.unquoted(key)] = value.text
-
-    def read(self) -> ir.Module:
-        self.parse("file", int(self.source.text.startswith("\ufeff")))
-        block = self.scope.block or self.scope.start_block()
-        try:
-            region = self.scope.close()
-        except ReadError as error:
-            raise self.located(error) from None
-        top = block.first
-        if top and top is block.last and top.name == "builtin.module":
-            top.detach()
-        else:
-            top = ir.Operation("builtin.module", regions=[region])
-        module = ir.Module(top, self.source, "2021" if self.syntaxes == {"2021"} else "today")
-        module.aliases, module.resources = self.aliases, self.resources
-        return module
+def new_reader(source: ir.Source, aliases: ir.Aliases | None = None) -> Reader:
+    return Reader(source, _grammar(), aliases)
 
 
 def read(source: ir.Source) -> ir.Module:
@@ -49,12 +29,29 @@ def read(source: ir.Source) -> ir.Module:
         raise ir.Error([ir.diagnose(source, -1, "error", message)])
     if source.text.startswith(_UTF16_MARKS):
         raise ir.Error([ir.diagnose(source, -1, "error", "this file is encoded in UTF-16; save it as UTF-8")])
-    return _Reader(source).read()
+    reader = new_reader(source)
+    reader.parse("file", 1 if source.text.startswith("\ufeff") else 0)
+    module = ir.Module(_top_op(reader), source, "2021" if reader.syntaxes == {"2021"} else "today")
+    module.aliases, module.resources = reader.aliases, reader.resources
+    return module
+
+
+def _top_op(reader: Reader) -> ir.Operation:
+    block = reader.scope.block or reader.scope.start_block()
+    try:
+        region = reader.scope.close()
+    except ReadError as error:
+        raise reader.located(error) from None
+    top = block.first
+    if top and top is block.last and top.name == ir.MODULE:
+        top.detach()
+        return top
+    return ir.Operation(ir.MODULE, regions=[region])
 
 
 def parse_type(text: str) -> ir.Type:
-    return cast(ir.Type, LocationBuilder(ir.Source("<type>", text)).parse("type"))
+    return cast(ir.Type, new_reader(ir.Source("<type>", text)).parse("type"))
 
 
 def parse_attribute(text: str) -> ir.Attribute:
-    return cast(ir.Attribute, LocationBuilder(ir.Source("<attribute>", text)).parse("attribute"))
+    return cast(ir.Attribute, new_reader(ir.Source("<attribute>", text)).parse("attribute"))

@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 
 from irtool import ir
-from irtool.syntax.parser import ReadError, Token
+from irtool.syntax.tokens import ReadError, Token
 
-MAX_REGION_DEPTH = 1000
 _NO_OWNER = ir.Block()
 
 

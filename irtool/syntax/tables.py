@@ -1,103 +1,137 @@
-"""The grammar's LALR tables and terminals, as tools/generate_parse_tables.py wrote them.
+"""The LALR tables that table_builder.py writes. States are unpacked when first reached, since a file uses few.
 
-States and patterns are unpacked when first reached, since one file uses few of them.
+A terminal goes by its text if it is a literal, and otherwise by `$` and its name.
 """
 
-import json
-import os
 import re
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Mapping
+from sys import intern
 from typing import Any
 
-from lark.grammar import NonTerminal
-from lark.parsers.lalr_analysis import IntParseTable, Reduce, Shift
+from irtool.syntax.dialect import Builder
 
-from irtool.syntax.memo import Memo
-from irtool.syntax.op_forms import KEYWORDS
-
-TABLES_PATH = os.path.join(os.path.dirname(__file__), "grammar.json")
 # The start symbol that the text of each span is parsed from.
 SPANS = {
-    "OP_LINE": "op_tail",
-    "SIGNATURE_SPAN": "signature",
-    "ANNOTATION_SPAN": "annotation",
-    "TENSOR_SPAN": "tensor_type",
-    "DICTIONARY_SPAN": "entries",
-    "PROPERTIES_SPAN": "entries",
+    "$OP_LINE": "op_tail",
+    "$SIGNATURE_SPAN": "signature",
+    "$ANNOTATION_SPAN": "annotation",
+    "$TENSOR_SPAN": "tensor_type",
+    "$DICTIONARY_SPAN": "entries",
+    "$PROPERTIES_SPAN": "entries",
 }
-START_SYMBOLS = ("file", "type", "attribute", "place", *dict.fromkeys(SPANS.values()))
+# The start symbol under which a dialect's tables list the state that expects the keyword of a custom form.
+FORM_START = "form"
 
-# A terminal that is tried only where the grammar allows it: its name, its matcher, and a span's start symbol.
-Contextual = tuple[str, Callable[[str, int, int], re.Match[str] | None], str | None]
+Matcher = Callable[[str, int, int], Any]
 
 
 class Rule:
-    """What Lark's parser reads of a rule, and how to build its value: by `method`, from the children at `parts`."""
+    """`action` names what makes the rule's value: one of the parser's own steps, or `builder`, from `parts`.
 
-    __slots__ = ("expansion", "method", "origin", "parts")
+    `parts` are positions among the rule's children, with -1 for an optional one that is left out.
+    """
 
-    def __init__(self, origin: str, length: int, method: str | None, parts: list[int | None]) -> None:
-        self.origin = NonTerminal(origin)
-        self.expansion = range(length)
-        self.method = method
-        self.parts = parts
+    __slots__ = ("action", "builder", "length", "origin", "parts")
+
+    def __init__(self, row: str, builders: Mapping[str, Builder]) -> None:
+        origin, length, action, *parts = row.split(" ")
+        self.origin = intern(origin)
+        self.length = int(length)
+        self.action = intern(action)
+        self.builder = builders.get(action)
+        self.parts = [int(part) for part in parts]
+
+
+class Terminal:
+    """One that is tried only where the grammar allows it. `span_start` is empty unless it is a span."""
+
+    __slots__ = ("_matcher", "first_characters", "name", "pattern", "span_start")
+
+    def __init__(self, row: str) -> None:
+        name, first_characters, pattern = row.split("\t")
+        self.name = intern(name)
+        self.first_characters = unescaped(first_characters)
+        self.pattern = pattern
+        self.span_start = SPANS.get(name, "")
+        self._matcher: Matcher | None = None
+
+    def match(self, text: str, position: int, stop: int) -> Any:
+        if self._matcher is None:
+            self._matcher = re.compile(unescaped(self.pattern), re.ASCII).match
+        return self._matcher(text, position, stop)
+
+
+class State:
+    """`moves` has, for a terminal, the state to shift to or the rule to reduce by. It is empty until unpacked."""
+
+    __slots__ = ("contextual", "gotos", "moves", "number", "tables")
+
+    def __init__(self, tables: "Tables", number: int) -> None:
+        self.tables = tables
+        self.number = number
+        self.moves: dict[str, State | Rule] = {}
+        self.gotos: dict[str, State] = {}
+        self.contextual: dict[str, list[Terminal]] = {}
+        """By the next character."""
+
+    def unpacked(self) -> "State":
+        if not self.moves:
+            self.tables.unpack(self)
+        return self
 
 
 class Tables:
-    def __init__(self, data: dict[str, Any]) -> None:
-        self._data = data
-        self.states = Memo(self._actions)
-        self.parse_table = IntParseTable(self.states, data["starts"], data["ends"])  # type: ignore[no-untyped-call]
-        self.contextual = Memo(self._contextual)
-        self._rules = [Rule(*row) for row in data["rules"]]
-        self._terminals = Memo(self._terminal)
-        self.literals: dict[str, str] = data["literals"]
-        self.skip: Callable[..., Any] = re.compile(f"(?:{data['ignored']})?", re.ASCII).match
+    def __init__(self, text: str, builders: Mapping[str, Builder]) -> None:
+        sections = [section.split("\n") for section in text.split("\n\n")]
+        _, starts, terminals, self._rule_rows, self._lookaheads, self._state_rows, lexemes = sections
+        self.starts = {name: (int(start), int(end)) for name, start, end in map(str.split, starts)}
+        self.ignored, self.lexeme = unescaped(lexemes[0]), unescaped(lexemes[1])
+        self._terminals = [Terminal(row) for row in terminals]
+        self._builders = builders
+        self._states: dict[int, State] = {}
+        self._rules: dict[int, Rule] = {}
 
-        lexemes = [f"(?P<{name}>{pattern})" for name, pattern in data["lexemes"].items()]
-        marks = [re.escape(text) for text in self.literals if len(text) > 1 and not text[-1].isalnum()]
-        self.lexeme: Callable[..., Any] = re.compile("|".join([*lexemes, *marks, "(?s:.)"]), re.ASCII).match
+    def state(self, number: int) -> State:
+        return self._states.get(number) or self._states.setdefault(number, State(self, number))
 
-        # The terminals that a lexeme with this very text can be.
-        self.spelled = {text: [name] for text, name in self.literals.items()}
-        for keyword, (_, form) in KEYWORDS.items():
-            self.spelled.setdefault(keyword, []).append(form)
+    def unpack(self, state: State) -> None:
+        shifts, gotos, reductions = self._state_rows[state.number].split("\t")
+        moves: dict[str, State | Rule] = {}
+        for rule, lookaheads in _pairs(reductions):
+            moves.update(dict.fromkeys(self._lookaheads[lookaheads].split(" "), self._rule(int(rule))))
+        for terminal, target in _pairs(shifts):
+            moves[terminal] = self.state(target)
+        contextual: dict[str, list[Terminal]] = {}
+        for candidate in self._terminals:
+            if candidate.name in moves:
+                for character in candidate.first_characters:
+                    contextual.setdefault(character, []).append(candidate)
+        state.gotos = {origin: self.state(target) for origin, target in _pairs(gotos)}
+        state.contextual = contextual
+        state.moves = moves  # Last, since other threads take it to mean that the state is ready.
 
-    def expected(self, stack: list[int]) -> list[str]:
-        """The terminals that can come next. LALR merges states, so one may also list those of other contexts."""
-        return [symbol for symbol in self.states[stack[-1]] if symbol.isupper() and self._accepts(stack[:], symbol)]
-
-    def _accepts(self, stack: list[int], terminal: str) -> bool:
-        while terminal in self.states[stack[-1]]:
-            action, rule = self.states[stack[-1]][terminal]
-            if action is Shift:
-                return True
-            del stack[len(stack) - len(rule.expansion) :]
-            stack.append(self.states[stack[-1]][rule.origin.name][1])
-        return False
-
-    def _actions(self, state: int) -> dict[str, tuple[Any, Any]]:
-        numbers = map(int, self._data["states"][state].split())
-        return {
-            self._data["symbols"][symbol]: (Shift, move) if move >= 0 else (Reduce, self._rules[~move])
-            for symbol, move in zip(numbers, numbers, strict=True)
-        }
-
-    def _contextual(self, state: int) -> dict[str, list[Contextual]]:
-        """The terminals to try in a state, by the next character."""
-        candidates: dict[str, list[Contextual]] = {}
-        for name, characters in self._data["first_characters"].items():
-            if name in self.states[state]:
-                for character in characters:
-                    candidates.setdefault(character, []).append(self._terminals[name])
-        return candidates
-
-    def _terminal(self, name: str) -> Contextual:
-        return name, re.compile(self._data["contextual"][name], re.ASCII).match, SPANS.get(name)
+    def _rule(self, number: int) -> Rule:
+        if number not in self._rules:
+            self._rules[number] = Rule(self._rule_rows[number], self._builders)
+        return self._rules[number]
 
 
-@cache
-def tables() -> Tables:
-    with open(TABLES_PATH, encoding="utf-8") as file:
-        return Tables(json.load(file))
+def expected_terminals(stack: list[State]) -> list[str]:
+    """The terminals that can come next. LALR merges states, so one may also list those of other contexts."""
+    return [terminal for terminal in stack[-1].moves if _accepts(stack[:], terminal)]
+
+
+def _accepts(stack: list[State], terminal: str) -> bool:
+    while isinstance(move := stack[-1].unpacked().moves.get(terminal), Rule):
+        del stack[len(stack) - move.length :]
+        stack.append(stack[-1].gotos[move.origin])
+    return move is not None
+
+
+def _pairs(row: str) -> list[tuple[str, int]]:
+    words = row.split()
+    return [(intern(words[index]), int(words[index + 1])) for index in range(0, len(words), 2)]
+
+
+def unescaped(text: str) -> str:
+    return text.encode().decode("unicode_escape")

@@ -2,15 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 
 from irtool import ir
-from irtool.syntax.memo import Memo
 from irtool.syntax.op_forms import op_form
 
 # A name, or None for a number, and how many results share it.
 Groups = Sequence[tuple[str | None, int]]
-_SIZED_BY_ATTRIBUTE = ("arith.constant", "tf.ParseExample", "tf.ParseExampleV2")
 
 
 class ValueNames:
@@ -23,10 +20,11 @@ class ValueNames:
     def __init__(self, top: ir.Operation, is_generic: bool, is_old: bool) -> None:
         self.uses: dict[ir.Value, str] = defaultdict(lambda: "<<UNKNOWN SSA VALUE>>")
         self.results: dict[ir.Operation, str] = {}
-        # The op that each island prints as `wraps`.
+        # The op that each wrapper prints as `wraps`.
         self.wrapped: dict[ir.Operation, ir.Operation] = {}
         self._is_generic = is_generic
-        self._groups = Memo(partial(_result_groups, is_generic, is_old))
+        self._is_old = is_old
+        self._groups: dict[tuple[str, int], Groups] = {}
         self._taken: dict[str, None] = {}
         self._next_number = self._next_argument = self._next_suffix = 0
 
@@ -42,8 +40,11 @@ class ValueNames:
             pending += [(inner, *state) for inner in nested]
 
     def _name_block(self, block: ir.Block, is_entry: bool) -> list[ir.Region]:
+        stem = self._argument_stem(block) if is_entry and block.arguments else None
         for argument in block.arguments:
-            if is_entry:
+            if stem:
+                self.uses[argument] = self._unique(f"%{stem}")
+            elif is_entry:
                 self.uses[argument] = f"%arg{self._next_argument}"
                 self._next_argument += 1
             else:
@@ -51,9 +52,22 @@ class ValueNames:
                 self._next_number += 1
         return self._name_ops(block)
 
+    def _argument_stem(self, block: ir.Block) -> str | None:
+        op = block.parent
+        form = op_form(op.name).custom if op and not self._is_generic else None
+        return form.name_arguments(op) if op and form and form.name_arguments else None
+
+    def _unique(self, stem: str) -> str:
+        name = stem
+        while name in self._taken:
+            name = f"{stem}_{self._next_suffix}"
+            self._next_suffix += 1
+        self._taken[name] = None
+        return name
+
     def _name_ops(self, ops: ir.Block | list[ir.Operation]) -> list[ir.Region]:
         """Returns the regions inside them that have names to print."""
-        uses, taken, groups, suffix = self.uses, self._taken, self._groups, self._next_suffix
+        uses = self.uses
         nested: list[ir.Region] = []
         for op in ops:
             if op.regions:
@@ -65,17 +79,12 @@ class ValueNames:
             results = op.results
             written = []
             index = 0
-            attributes = op.attributes if op.name in _SIZED_BY_ATTRIBUTE else None
-            for name, size in groups[op.name, len(results), attributes]:
+            for name, size in self._groups.get((op.name, len(results))) or self._result_groups(op):
                 if name is None:
                     name = f"%{self._next_number}"
                     self._next_number += 1
                 else:
-                    stem = name
-                    while name in taken:
-                        name = f"{stem}_{suffix}"
-                        suffix += 1
-                    taken[name] = None
+                    name = self._unique(name)
                 if size == 1:
                     uses[results[index]] = name
                     written.append(name)
@@ -84,59 +93,30 @@ class ValueNames:
                     written.append(f"{name}:{size}")
                 index += size
             self.results[op] = f"{', '.join(written)} = " if written else ""
-        self._next_suffix = suffix
         return nested
 
-
-def _result_groups(is_generic: bool, is_old: bool, key: tuple[str, int, ir.DictAttr | None]) -> Groups:
-    op_name, count, attributes = key
-    attributes = attributes or ir.NO_ATTRIBUTES
-    names = [_constant_name(attributes.get("value"))] if op_name == "arith.constant" else op_form(op_name).result_names
-    if is_generic or (is_old and op_name in ("tf.Const", "tensor.cast")):
-        names = []
-    variadic = [name.endswith("*") for name in names]
-    share = (count - variadic.count(False)) // max(variadic.count(True), 1)
-    sizes: Sequence[object] = [share if is_variadic else 1 for is_variadic in variadic]
-    if isinstance(segments := attributes.get("resultSegmentSizes"), ir.DenseArrayAttr):
-        sizes = segments.elements() or ()
-    groups = [
-        (f"%{name.rstrip('*')}", size)
-        for name, size in zip(names, sizes, strict=False)
-        if isinstance(size, int) and size > 0
-    ]
-    return groups if sum(size for _, size in groups) == count else [(None, count)] * (count > 0)
-
-
-def _constant_name(value: ir.Attribute | None) -> str:
-    if isinstance(value, ir.BoolAttr):
-        return "true" if value.value else "false"
-    if isinstance(value, ir.IntegerAttr):
-        return f"c{value.value}" if value.type is ir.INDEX else f"c{value.value}_{value.type}"
-    return "cst"
+    def _result_groups(self, op: ir.Operation) -> Groups:
+        form, count = op_form(op.name), len(op.results)
+        names = form.name_results(op, self._is_old) if form.name_results else form.result_names
+        if self._is_generic:
+            names = ()
+        variadic = [name.endswith("*") for name in names]
+        share = (count - variadic.count(False)) // max(variadic.count(True), 1)
+        sizes: Sequence[object] = [share if is_variadic else 1 for is_variadic in variadic]
+        has_segments = "resultSegmentSizes" in form.properties
+        if has_segments and isinstance(segments := op.attributes.get("resultSegmentSizes"), ir.DenseArrayAttr):
+            sizes = segments.elements() or ()
+        named = [
+            (f"%{name.rstrip('*')}", size)
+            for name, size in zip(names, sizes, strict=False)
+            if isinstance(size, int) and size > 0
+        ]
+        groups: Groups = named if sum(size for _, size in named) == count else [(None, count)] if count else []
+        if not form.name_results and not has_segments:
+            self._groups[op.name, count] = groups
+        return groups
 
 
-def _wrapped_op(island: ir.Operation) -> ir.Operation | None:
-    """The op of an island that only passes on its results, if the three ops have one location."""
-    if island.name != "tf_executor.island" or island.attributes is not ir.NO_ATTRIBUTES:
-        return None
-    if len(island.regions) != 1 or len(blocks := island.regions[0].blocks) != 1 or blocks[0].arguments:
-        return None
-    op, last = blocks[0].first, blocks[0].last
-    if not op or not last or op.next is not last or last.operands != op.results:
-        return None
-    location = island.location
-    if not (op.location == location == last.location and (location or op.position == island.position == last.position)):
-        return None
-    is_plain = last.name == "tf_executor.yield" and last.attributes is ir.NO_ATTRIBUTES and not op.successors
-    return op if is_plain and yields_results(island, last.operands) else None
-
-
-def yields_results(island: ir.Operation, yielded: list[ir.Value]) -> bool:
-    """Whether an island has the types that its custom form implies."""
-    results = island.results
-    if len(results) != len(yielded) + 1 or results[-1].type is not ir.CONTROL:
-        return False
-    for value in results[:-1]:
-        if value.type is not yielded[value.index].type:
-            return False
-    return not island.operands or {operand.type for operand in island.operands} == {ir.CONTROL}
+def _wrapped_op(op: ir.Operation) -> ir.Operation | None:
+    form = op_form(op.name).custom
+    return form.wrapping.unwrap(op) if form and form.wrapping else None

@@ -13,7 +13,6 @@ from irtool.syntax.op_forms import is_registered
 from irtool.syntax.parser import Parser
 from irtool.syntax.printer import PrintOptions, module_pieces, print_attribute, print_module
 from irtool.syntax.reader import parse_attribute, parse_type, read
-from irtool.syntax.tables import TABLES_PATH
 
 ROOT = Path(__file__).absolute().parents[2]
 SAMPLES = {path.stem: path.read_text("utf-8") for path in ROOT.glob("tests/lit/syntax/*.mlir") if path.stem != "errors"}
@@ -35,8 +34,8 @@ def test_shipped_tables_match_the_grammar():
     spec = importlib.util.spec_from_file_location("generate_parse_tables", ROOT / "tools/generate_parse_tables.py")
     tool = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(tool)
-    is_current = tool.tables() == Path(TABLES_PATH).read_text("utf-8")
-    assert is_current, "run tools/generate_parse_tables.py"
+    stale = [source.path for source in tool.sources([]) if source.build() != Path(source.path).read_text("utf-8")]
+    assert not stale, "run tools/generate_parse_tables.py"
 
 
 @pytest.mark.parametrize("name", sorted(SAMPLES))

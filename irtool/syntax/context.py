@@ -1,0 +1,154 @@
+"""What builders share while a file is read, and what a dialect's builders make ops with."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from irtool import ir
+from irtool.syntax.dialect import DialectSyntax
+from irtool.syntax.grammar import Grammar
+from irtool.syntax.limits import MAX_EXPANSION, MAX_NESTING, MAX_REGION_DEPTH
+from irtool.syntax.op_forms import sign_of
+from irtool.syntax.parser import Parser
+from irtool.syntax.scopes import Scope
+from irtool.syntax.strings import unquote
+from irtool.syntax.tokens import ReadError, Token
+
+Part = ir.Type | ir.Attribute
+# An op's name, properties and attributes.
+Description = tuple[str, ir.Attribute | None, ir.DictAttr]
+# The value of the rule `typed_operands`.
+TypedOperands = tuple[Sequence[str], Sequence[ir.Type]]
+
+
+class Argument(NamedTuple):
+    """The value of the rule `block_argument`."""
+
+    name: Token
+    type: ir.Type
+    location: str | None = None
+
+
+class Reader(Parser):
+    def __init__(self, source: ir.Source, grammar: Grammar, aliases: ir.Aliases | None = None) -> None:
+        super().__init__(source, grammar)
+        self.aliases = aliases or ir.Aliases()
+        self.scope = Scope(source.text)
+        self.resources: dict[str, dict[str, dict[str, str]]] = {}
+        # Those of which the text shows signs.
+        self.syntaxes: set[ir.Syntax] = set()
+        # The depth and rough printed length of each value that has parts.
+        self.measures: dict[Part, tuple[int, int]] = {}
+        # What each generic op's description is today, by how it was written.
+        self.descriptions: dict[Description, Description] = {}
+        # What dialects have made of the text of their types and attributes.
+        self.dialect_values: dict[str, Any] = {}
+        self.dialect_depth = 0
+        # Each location with its aliases replaced, by its text.
+        self.resolved: dict[str, ir.LocationAttr] = {}
+        self.is_resolving = False
+
+    # Text
+
+    def unquoted(self, token: Token, text: str | None = None) -> str:
+        """The value of a string or a name: the token, or that `text` within it."""
+        try:
+            return unquote(text or token.text)
+        except ValueError as error:
+            raise ReadError(token, str(error)) from None
+
+    def parse_text(self, syntax: DialectSyntax, start: str, text: str) -> Any:
+        """The value of `text` as one of a dialect's start symbols. Faults are reported at the last token."""
+        position = self.position
+        try:
+            return self.run(self.grammar.tables_of(syntax), start, text, 0, len(text))[0]
+        except ReadError as error:
+            raise ReadError(position, error.message) from None
+        finally:
+            self.position = position
+
+    def measure(self, parts: Iterable[Part], own_length: int = 0) -> tuple[int, int]:
+        """The depth and length of a value with these parts, which must be within the limits."""
+        depth, length = 0, own_length
+        for part in parts:
+            part_depth, part_length = self.measures.get(part) or (0, _leaf_length(part))
+            depth = max(depth, part_depth)
+            length += part_length
+        if depth >= MAX_NESTING:
+            raise ReadError(self.position, f"types and attributes are nested more than {MAX_NESTING} deep")
+        if length > len(self.source.text) + MAX_EXPANSION:
+            raise ReadError(self.position, f"aliases expand to over {MAX_EXPANSION} characters more than the file has")
+        return depth + 1, length
+
+    # Ops
+
+    def build(
+        self,
+        keyword: Token,
+        operands: Sequence[ir.Value],
+        result_types: Sequence[ir.Type],
+        attributes: ir.DictAttr = ir.NO_ATTRIBUTES,
+        regions: Sequence[ir.Region] = (),
+        successors: Sequence[ir.Block] = (),
+    ) -> ir.Operation:
+        """The op that `keyword` names."""
+        if sign := sign_of(keyword.text, keyword.value):
+            self.syntaxes.add(sign)
+        return ir.Operation(keyword.value, operands, result_types, attributes, regions, successors, keyword.start)
+
+    def operands(self, names: Sequence[str], types: Sequence[ir.Type], position: int) -> list[ir.Value]:
+        if len(names) != len(types):
+            plural = "" if len(names) == 1 else "s"
+            raise ReadError(position, f"expected {len(names)} operand type{plural} but had {len(types)}")
+        known = self.scope.values
+        operands = []
+        for index, name in enumerate(names):
+            value, type = known.get(name), types[index]
+            operands.append(value if value and value.type is type else self.scope.use(name, type, position))
+        return operands
+
+    def typed(self, keyword: Token, names: Sequence[str], types: Sequence[ir.Type]) -> list[ir.Value]:
+        """The operands of a custom form."""
+        if len(names) != len(types):
+            message = f"number of operands and types do not match: got {len(names)} operands and {len(types)} types"
+            raise custom_op_error(keyword, message)
+        return self.operands(names, types, keyword.start)
+
+    def untyped(self, keyword: Token, name: str, likely_type: ir.Type) -> ir.Value:
+        """An operand whose type is not written. It has `likely_type` only until it is defined."""
+        return self.scope.use(name, likely_type, keyword.start, is_certain=False)
+
+    # Regions
+
+    def open_region(self, is_isolated: bool = False) -> None:
+        if self.scope.depth >= MAX_REGION_DEPTH:
+            raise ReadError(self.position, f"regions are nested more than {MAX_REGION_DEPTH} deep")
+        self.scope = Scope(self.source.text, self.scope, is_isolated)
+
+    def close_region(self) -> ir.Region:
+        region = self.scope.close()
+        self.scope = self.scope.outer or self.scope
+        return region
+
+    def start_block(self, label: Token | None, arguments: Sequence[Argument] = ()) -> None:
+        block = self.scope.start_block(label)
+        if arguments:
+            block.arguments = [ir.Value(argument.type, block, index) for index, argument in enumerate(arguments)]
+            block.argument_locations = [(argument.name.start, argument.location) for argument in arguments]
+        for index, argument in enumerate(arguments):
+            if "#" in argument.name.text:
+                raise ReadError(argument.name, "result number not allowed in argument list")
+            self.scope.define(argument.name.text, block.arguments, index, argument.name.start)
+
+
+def custom_op_error(keyword: Token, message: str) -> ReadError:
+    return ReadError(keyword, f"custom op '{keyword.text}' {message}")
+
+
+def _leaf_length(part: Part) -> int:
+    length = 1
+    for field in [*vars(part).values()]:
+        if isinstance(field, str | bytes | tuple):
+            length += len(field)
+        elif isinstance(field, ir.Type):
+            length += len(field.text)
+    return length

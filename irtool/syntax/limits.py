@@ -1,0 +1,9 @@
+"""What a reader refuses, so that no file takes time or memory out of proportion to its length."""
+
+MAX_REGION_DEPTH = 1000
+MAX_NESTING = 100
+"""Of types and attributes."""
+MAX_EXPANSION = 1 << 20
+"""Aliases of aliases can double at each step. No value may expand to more than the file's length plus this."""
+MAX_IMPLIED_RESULTS = 1 << 16
+"""A count in the text costs nothing to write, but each result that it asks for takes memory."""
