@@ -25,24 +25,28 @@ def module_pieces(module: ir.Module, options: PrintOptions = _DEFAULTS) -> Itera
     del printer.names  # The printer is freed only by the collector, and must not keep the graph until then.
     yield from printer.values.pieces(text)
     if not options.local_scope:
-        yield from _resource_section(module, printer.values.resource_keys)
+        yield from _resource_section(module, printer.values.resource_keys, options.elide_resources_above)
 
 
-def _resource_section(module: ir.Module, used_keys: Iterable[str]) -> Iterator[str]:
+def _resource_section(module: ir.Module, used_keys: Iterable[str], elide_above: int | None) -> Iterator[str]:
     """The builtin dialect's resources that are still used, in the order of their uses, and all of anyone else's."""
     sections = {name: dict(groups) for name, groups in module.resources.items()}
     if blobs := sections.get("dialect_resources", {}).get("builtin"):
         sections["dialect_resources"]["builtin"] = {key: blobs[key] for key in used_keys if key in blobs}
-    sections = {name: groups for name, groups in sections.items() if any(groups.values())}
-    if not sections:
+    if not any(entries for groups in sections.values() for entries in groups.values()):
         return
-    yield "\n{-#"
+    if elide_above is not None:
+        for groups in sections.values():
+            for group, entries in groups.items():
+                groups[group] = {key: value for key, value in entries.items() if len(value) <= elide_above}
+    sections = {name: groups for name, groups in sections.items() if any(groups.values())}
+    yield "\n{-#" if sections else "\n{-#\n"
     for section_number, (section, groups) in enumerate(sections.items()):
-        yield f"{',' * bool(section_number)}\n  {bare_or_quoted(section)}: {{"
+        yield f"{',' if section_number else ''}\n  {bare_or_quoted(section)}: {{"
         for group_number, group in enumerate(filter(groups.get, groups)):
-            yield f"{',' * bool(group_number)}\n    {bare_or_quoted(group)}: {{"
+            yield f"{',' if group_number else ''}\n    {bare_or_quoted(group)}: {{"
             for number, (key, value) in enumerate(groups[group].items()):
-                yield f"{',' * bool(number)}\n      {bare_or_quoted(key)}: "
+                yield f"{',' if number else ''}\n      {bare_or_quoted(key)}: "
                 yield value
             yield "\n    }"
         yield "\n  }"

@@ -9,9 +9,6 @@ from irtool.syntax.context import Reader
 from irtool.syntax.grammar import Grammar
 from irtool.syntax.tokens import ReadError
 
-_BYTECODE_MAGIC = ("ML\udcefR", "ML\xefR", "ML\ufffdR")
-_UTF16_MARKS = ("\udcff\udcfe", "\udcfe\udcff")
-
 
 @cache
 def _grammar() -> Grammar:
@@ -24,11 +21,6 @@ def new_reader(source: ir.Source, aliases: ir.Aliases | None = None) -> Reader:
 
 def read(source: ir.Source) -> ir.Module:
     """Raises `ir.Error`. Ops that are not inside one `module` are put in one."""
-    if source.text.startswith(_BYTECODE_MAGIC):
-        message = "this is MLIR bytecode; get text with TensorFlow's or MLIR's own tool: tf-opt FILE -o FILE.mlir"
-        raise ir.Error([ir.diagnose(source, -1, "error", message)])
-    if source.text.startswith(_UTF16_MARKS):
-        raise ir.Error([ir.diagnose(source, -1, "error", "this file is encoded in UTF-16; save it as UTF-8")])
     reader = new_reader(source)
     reader.parse("file", 1 if source.text.startswith("\ufeff") else 0)
     module = ir.Module(_top_op(reader), source, "2021" if reader.syntaxes == {"2021"} else "today")
