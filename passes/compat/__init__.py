@@ -7,7 +7,7 @@ from irtool import ir
 
 from .arguments import argument_types
 from .solver import solve
-from .steps import STEPS
+from .visitors import visitor_of
 from .writing import write_back
 
 
@@ -23,7 +23,7 @@ def run(
     `input_arg_shapes` gives the shapes of `main`'s arguments, as in `1,?,3:8`. The other options are accepted and
     ignored: there is no cap on iterations, and `tf.XlaCallModule` keeps its declared types.
     """
-    solver = solve(module, STEPS, argument_types(module, input_arg_shapes))
+    solver = solve(module, visitor_of, argument_types(module, input_arg_shapes))
     write_back(solver)
     for (op, severity), message in solver.reports.items():
         module.report(severity, op, message)

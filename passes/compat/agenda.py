@@ -1,12 +1,17 @@
 """Which op to visit next. The order is TensorFlow's, but an op is visited again only when something woke it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from heapq import heappop, heappush
 
 from irtool import ir
+from irtool.opdefs.definition import Trait
+from irtool.opdefs.registry import definition_of
 from irtool.structure.tasks import Worklist
 
-_TERMINATORS = frozenset({"tf.Yield", "tf_device.return", "tf_executor.fetch", "tf_executor.yield"})
+
+def _is_terminator(op: str) -> bool:
+    return Trait.TERMINATOR in definition_of(op).traits
 
 
 class _Queue:
@@ -28,18 +33,20 @@ class Agenda:
         self._positions: dict[ir.Operation, int] = {}
         self._queues: dict[ir.Operation, _Queue] = {}
         self._queue_at: list[_Queue] = []
+        self._is_terminator = cache(_is_terminator)
         for function in functions:
             self._add(function)
+        self.names = {op.name for op in self._positions}
         self._waiting = [True] * len(self.ops)
 
     def _add(self, function: ir.Operation) -> None:
         """Nested ops come before their parent. A terminator has no turn: it wakes its parent."""
-        ops, parents = [], {}
+        ops, parents, is_terminator = [], {}, self._is_terminator
         pending = [(block.last, function) for region in function.regions for block in region.blocks]
         while pending:
             op, parent = pending.pop()
             while op:
-                if op.name in _TERMINATORS and parent is not function:
+                if op.next is None and parent is not function and is_terminator(op.name):
                     parents[op] = parent
                 else:
                     ops.append(op)
@@ -58,10 +65,16 @@ class Agenda:
         self._queues[function] = _Queue(function, positions)
         self._queue_at += [self._queues[function]] * len(ops)
 
+    def select(self, has_name: Callable[[str], bool]) -> list[ir.Operation]:
+        """The ops, terminators included, whose names pass a test. It is asked once for each name."""
+        names = set(filter(has_name, self.names))
+        return [op for op in self._positions if op.name in names] if names else []
+
     def insert(self, op: ir.Operation, neighbour: ir.Operation) -> None:
         """Schedule a new op of the function that holds `neighbour`."""
         self._positions[op] = len(self.ops)
         self.ops.append(op)
+        self.names.add(op.name)
         self._waiting.append(False)
         self._queue_at.append(self._queue_at[self._positions[neighbour]])
         self.wake([op])
@@ -76,7 +89,7 @@ class Agenda:
                 self.functions.add(queue.function)
 
     def defer(self, op: ir.Operation) -> None:
-        """Wake `op` once all else in its function is settled, as an op that looks at its users wants."""
+        """Wake `op` once all else in its function is solved, as an op that looks at its users wants."""
         position = self._positions[op]
         if not self._waiting[position]:
             self._waiting[position] = True

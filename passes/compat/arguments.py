@@ -3,8 +3,10 @@
 import re
 
 from irtool import ir
+from irtool.opdefs.definition import Trait
 from irtool.shapes.polynomial import MAX_SIZE
 from irtool.shapes.shape import MAX_RANK
+from irtool.structure.queries import has_trait
 
 from .combining import conflict, with_shape
 
@@ -19,7 +21,7 @@ def argument_types(module: ir.Module, option: str) -> dict[ir.Value, ir.Type]:
 
     shapes = [_parse_shape(text) for text in option.split(":")]
     main = module.lookup("main")
-    if main is None or main.name != "func.func" or not ir.has_body(main):
+    if main is None or not has_trait(main, Trait.FUNCTION) or not ir.has_body(main):
         raise error(module.operation, "Input shapes provided but no `main` function found.")
     arguments = main.body.arguments
     if len(shapes) != len(arguments):

@@ -1,21 +1,25 @@
-"""Casts in the input, and `arith` ops, whose operands and results must keep one shape."""
+"""Casts in the input, and arithmetic, whose operands and results must keep one shape."""
 
 from irtool import ir
 from irtool.dialects.tf import make_cast
+from irtool.opdefs.definition import Trait
+from irtool.structure.queries import has_trait
 
 from .combining import can_be_refined, conflict, merged, same_dtype, shape, with_shape
-from .solver import Solver
+from .op_sets import ALWAYS_CAST_BACK, BYPASSED_ONLY_TODAY
+from .solver import CompatSolver
 
 
-def cast(solver: Solver, op: ir.Operation) -> None:
+def cast(solver: CompatSolver, op: ir.Operation) -> None:
     """A cast stays vague if all its users would have it cast back. A return counts as one, and bypasses it later."""
     (operand,), (result,) = op.operands, op.results
     source = solver.type_seen(operand, op)
-    is_kept = op.name == "tensor.cast" and solver.era.keeps_returned_tensor_casts
-    is_wanted = is_kept or any(map(solver.tolerates, result.users))
-    returns = [user for user in result.users if user.name == "func.return"]
-    if op.name == "tf.Cast" and (is_wanted or returns or not result.users or not same_dtype(source, result.type)):
-        solver.infer(op)  # It may fold.
+    is_kept = op.name in BYPASSED_ONLY_TODAY and solver.era.keeps_returned_tensor_casts
+    is_wanted = is_kept or any(map(solver.tolerance.tolerates, result.users))
+    returns = [user for user in result.users if has_trait(user, Trait.RETURN)]
+    may_fold = is_wanted or returns or not result.users or not same_dtype(source, result.type)
+    if may_fold and op.name not in ALWAYS_CAST_BACK:
+        solver.infer(op)
     if is_wanted and can_be_refined(result.type):
         if same_dtype(source, result.type) and not conflict(source, result.type):
             solver.retype(result, merged(result.type, source))
@@ -34,7 +38,7 @@ def tf_cast(value: ir.Value, type: ir.Type, before: ir.Operation) -> ir.Operatio
     return cast
 
 
-def arithmetic(solver: Solver, op: ir.Operation) -> None:
+def arithmetic(solver: CompatSolver, op: ir.Operation) -> None:
     for operand in op.operands:
         for result in op.results:
             solver.merge(result, solver.type_seen(operand, op))

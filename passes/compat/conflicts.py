@@ -6,47 +6,54 @@ TensorFlow prints invalid IR here. We give the op the value at a vaguer type.
 from collections.abc import Iterator, Sequence
 
 from irtool import ir
+from irtool.opdefs.definition import Trait
+from irtool.opdefs.interfaces import Branch, Loop
+from irtool.opdefs.registry import definition_of
+from irtool.structure.queries import Body, blocks_of, exits_of, has_trait, interface_of
 
 from ..engine.casts import Casts
 from .calls import input_types, types_of
 from .combining import conflict, joined
-from .solver import Solver
-
-CONTROL_FLOW = frozenset({"tf.Case", "tf.CaseRegion", "tf.If", "tf.IfRegion", "tf.While", "tf.WhileRegion"})
+from .op_sets import UNFOLLOWED
+from .solver import CompatSolver
 
 _Flow = tuple[ir.Operation, int, Sequence[ir.Type]]
 """An op, the position of the first operand that it passes on, and types that those operands must fit."""
 
 
-def hide_conflicts(solver: Solver, casts: Casts, op: ir.Operation) -> None:
+def can_conflict(op: str) -> bool:
+    interface = definition_of(op).interface
+    return isinstance(interface, Branch | Loop) and not interface.exact_types and op not in UNFOLLOWED
+
+
+def hide_conflicts(solver: CompatSolver, casts: Casts, op: ir.Operation) -> None:
     for user, start, wanted in _flows(solver, op):
         for position, type in zip(range(start, len(user.operands)), wanted, strict=False):
             if conflict(user.operands[position].type, type):
                 _widen_operand(casts, user, position, type)
 
 
-def _flows(solver: Solver, op: ir.Operation) -> Iterator[_Flow]:
-    results = types_of(op.results)
-    if op.name in ("tf.Case", "tf.If"):
-        for function in filter(None, solver.call_graph.branches(op)):
-            yield op, 1, input_types(function)
-            yield from ((end, 0, results) for end in solver.returns_of(function))
-    elif op.name in ("tf.CaseRegion", "tf.IfRegion"):
-        yield from ((region.blocks[0].last, 0, results) for region in op.regions if region.blocks[0].last)
+def _flows(solver: CompatSolver, op: ir.Operation) -> Iterator[_Flow]:
+    results, bodies = types_of(op.results), solver.call_graph.bodies(op)
+    if isinstance(interface_of(op), Branch):
+        for body in bodies:
+            yield op, 1, _inputs(body)
+            yield from ((exit, 0, results) for exit in exits_of(body))
     elif "shape_invariant" not in op.attributes:
-        if op.regions:
-            inputs: list[Sequence[ir.Type]] = [types_of(region.blocks[0].arguments) for region in op.regions]
-            ends = list(filter(None, [op.regions[1].blocks[0].last]))
-        else:
-            functions = [found for name in ("cond", "body") if (found := solver.call_graph.function(op, name))]
-            inputs, ends = list(map(input_types, functions)), solver.returns_of(functions[-1])
-        yield from ((user, 0, wanted) for user in (op, *ends) for wanted in (results, *inputs))
+        for user in (op, *exits_of(bodies[-1])):
+            yield from ((user, 0, wanted) for wanted in (results, *map(_inputs, bodies)))
+
+
+def _inputs(body: Body) -> Sequence[ir.Type]:
+    if isinstance(body, ir.Operation):
+        return input_types(body)
+    return [argument.type for block in blocks_of(body)[:1] for argument in block.arguments]
 
 
 def _widen_operand(casts: Casts, user: ir.Operation, position: int, wanted: ir.Type) -> None:
     value = user.operands[position]
     type = joined(value.type, wanted)
-    if isinstance(value.owner, ir.Operation) and value.owner.name == "tf.Cast" and len(value.users) == 1:
+    if has_trait(value.owner, Trait.CAST) and len(value.users) == 1:
         value.type = type
     else:
         casts.for_operand(user, position, type)

@@ -6,26 +6,27 @@ from typing import NamedTuple
 
 from irtool import ir
 
-from .combining import conflict, joined
+from .combining import agreed_sizes, conflict, joined
+from .reassignment import Limits
 
 _ROUNDS = 4
 """After this many wrong rounds nothing more is guessed, which keeps the time linear."""
 
 
-class Witnesses:
-    """One or more values that can disprove a guess. Many guesses may share them, and they are still read once."""
+class Evidence:
+    """One or more values that can disprove a guess. Many guesses may share it, and it is still read once."""
 
     def __init__(self, *values: ir.Value) -> None:
         self.values = [*values]
 
 
-def _common_type(type_of: Callable[[ir.Value], ir.Type], witnesses: Witnesses) -> ir.Type:
-    return reduce(joined, map(type_of, witnesses.values))
+def _common_type(type_of: Callable[[ir.Value], ir.Type], evidence: Evidence) -> ir.Type:
+    return reduce(joined, map(type_of, evidence.values))
 
 
 class _Guess(NamedTuple):
     type: ir.Type
-    witnesses: Sequence[Witnesses]
+    evidence: Sequence[Evidence]
     is_lenient: bool
 
 
@@ -35,31 +36,36 @@ class Guesses:
     def __init__(self) -> None:
         self.declared: dict[ir.Value, ir.Type] = {}
         """The type in the file, for each value whose type this round has changed."""
+        self.limits: Limits = {}
+        """They hide what earlier rounds wrongly took from the stated shapes of variables."""
         self._made: dict[ir.Value, _Guess] = {}
         self._corrections: dict[ir.Value, ir.Type] = {}
         self._wrong_rounds = 0
         self._as_declared = cache(partial(_common_type, lambda value: self.declared.get(value, value.type)))
 
-    def make(self, key: ir.Value, type: ir.Type, witnesses: Sequence[Witnesses], *, lenient: bool = False) -> ir.Type:
-        """As much of `type` as the `witnesses` may yet turn out to have or, if `lenient`, not to contradict."""
-        if self._wrong_rounds == _ROUNDS:
-            return reduce(joined, map(self._as_declared, witnesses), type)
+    def make(self, key: ir.Value, type: ir.Type, evidence: Sequence[Evidence], *, lenient: bool = False) -> ir.Type:
+        """As much of `type` as the `evidence` may yet turn out to have or, if `lenient`, not to contradict."""
+        if self._wrong_rounds >= _ROUNDS:
+            return reduce(joined, map(self._as_declared, evidence), type)
         type = joined(type, self._corrections.get(key, type))
-        self._made[key] = _Guess(type, witnesses, lenient)
+        self._made[key] = _Guess(type, evidence, lenient)
         return type
 
-    def hold(self, final: Callable[[ir.Value], ir.Type]) -> bool:
-        """Whether the witnesses bore out this round's guesses. If not, the round is undone, and the next is vaguer."""
+    def hold(self, final: Callable[[ir.Value], ir.Type], limits: Limits) -> bool:
+        """Whether the evidence bore out this round's guesses. If not, the round is undone, and the next is vaguer."""
         wrong, as_solved = {}, cache(partial(_common_type, final))
-        for key, (type, witnesses, is_lenient) in self._made.items():
-            found = [each for each in map(as_solved, witnesses) if not is_lenient or conflict(each, type)]
+        for key, (type, evidence, is_lenient) in self._made.items():
+            found = [each for each in map(as_solved, evidence) if not is_lenient or conflict(each, type)]
             if (corrected := reduce(joined, found, type)) is not type:
                 wrong[key] = corrected
-        if wrong:
+        for handle, limit in limits.items():
+            earlier = self.limits.get(handle, limit)
+            self.limits[handle] = agreed_sizes(earlier, limit) if self._wrong_rounds < _ROUNDS else None
+        if wrong or limits:
             self._wrong_rounds += 1
             self._corrections.update(wrong)
             self._made.clear()
             while self.declared:
                 value, type = self.declared.popitem()
                 value.type = type
-        return not wrong
+        return not wrong and not limits

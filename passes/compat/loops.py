@@ -1,65 +1,126 @@
-"""While, in both forms.
+"""Loops, with functions or with regions.
 
-Without `shape_invariant`, each value is guessed to keep the type that it enters with. With it, the declared
-results say which sizes may change.
+With `shape_invariant`, the stated results say which sizes may change. Otherwise each value is guessed to keep the
+type that it enters with.
 """
 
 from collections.abc import Sequence
 
 from irtool import ir
+from irtool.opdefs.definition import Trait
+from irtool.structure.queries import function_around, has_trait, yielded
 from irtool.structure.tasks import Task
 
-from .calls import accepts_pushes, input_types, push, types_of
+from .calls import accepts_types, input_types, propagate, types_of
 from .combining import agreed_sizes, joined, merged, shape, subtypes, with_shape, with_subtypes
-from .guesses import Witnesses
-from .regions import yielded
-from .solver import Solver
+from .guesses import Evidence
+from .provable import provable_type
+from .solver import CompatSolver
 
-_TRIPS = 4
+_MAX_ITERATIONS = 4
+"""How often a shared body is solved on its own, in search of the types that it keeps."""
+
+_GRADIENT_MARK = "_rewritten"
+"""TensorFlow adds this to the name of a body that it has rewritten for a gradient."""
 
 
-def functional_loop(solver: Solver, op: ir.Operation) -> Task[None]:
-    body = solver.call_graph.function(op, "body")
-    if body is None:
+def functional_loop(solver: CompatSolver, op: ir.Operation) -> Task[None]:
+    condition, body = solver.call_graph.bodies(op)
+    if not isinstance(body, ir.Operation):
         return
-    if "shape_invariant" in op.attributes or accepts_pushes(solver, op, body):
-        entering = _entering_types(solver, op, input_types(body), [each.operands for each in solver.returns_of(body)])
+    returned = [each.operands for each in solver.returns_of(body)]
+    has_invariants = _states_invariants(solver, op)
+    if has_invariants:
+        entering = _invariants(solver, op, body)
+    elif accepts_types(solver, op, body):
+        entering = _guessed_types(solver, op, returned)
     else:
         entering = _kept_by(solver, body, types_of(op.operands))
-    yield push(solver, op, solver.call_graph.function(op, "cond"), entering)
-    yield push(solver, op, body, entering)
-    _refine_results(solver, op, entering, solver.result_types(body))
-
-
-def region_loop(solver: Solver, op: ir.Operation) -> None:
-    body = op.regions[1]
-    entering = _entering_types(solver, op, types_of(body.blocks[0].arguments), [yielded(body)])
-    pairs = [pair for region in op.regions for pair in zip(region.blocks[0].arguments, entering, strict=False)]
-    if sum(solver.force(argument, type) for argument, type in pairs):
-        solver.agenda.wake([op])  # After the ops inside it.
+    yield propagate(solver, op, condition, entering)
+    yield propagate(solver, op, body, entering)
+    if has_invariants:
+        _refine_from_body(solver, op, solver.result_types(body))
     else:
-        _refine_results(solver, op, entering, types_of(yielded(body)))
+        _refine_from_entry(solver, op, entering)
 
 
-def _entering_types(
-    solver: Solver, op: ir.Operation, arguments: Sequence[ir.Type], returns: Sequence[Sequence[ir.Value]]
-) -> list[ir.Type]:
-    if "shape_invariant" in op.attributes:
-        return list(map(_invariant, types_of(op.operands), types_of(op.results), arguments))
-    columns = zip(op.operands, op.results, *returns, strict=False)
-    make = solver.guesses.make
-    return [make(result, operand.type, list(map(Witnesses, returned))) for operand, result, *returned in columns]
+def region_loop(solver: CompatSolver, op: ir.Operation) -> None:
+    body = op.regions[1]
+    has_invariants = _states_invariants(solver, op)
+    entering = _invariants(solver, op, body) if has_invariants else _guessed_types(solver, op, [yielded(body)])
+    pairs = [pair for region in op.regions for pair in zip(region.blocks[0].arguments, entering, strict=False)]
+    changes = [solver.force(argument, type) for argument, type in pairs]
+    if any(changes):
+        solver.agenda.wake([op])  # After the ops inside it.
+    elif has_invariants:
+        _refine_from_body(solver, op, types_of(yielded(body)))
+    else:
+        _refine_from_entry(solver, op, entering)
 
 
-def _kept_by(solver: Solver, body: ir.Operation, types: list[ir.Type]) -> list[ir.Type]:
+def _states_invariants(solver: CompatSolver, op: ir.Operation) -> bool:
+    """Our importer leaves all results unranked and keeps `output_shapes` aside, which states nothing."""
+    if "shape_invariant" not in op.attributes:
+        return False
+    if "output_shapes" not in op.attributes:
+        return True
+    return any(shape(solver.declared_type(result)) is not None for result in op.results)
+
+
+def _guessed_types(solver: CompatSolver, op: ir.Operation, returned: Sequence[Sequence[ir.Value]]) -> list[ir.Type]:
+    return [
+        solver.guesses.make(result, operand.type, [Evidence(value) for value in values])
+        for operand, result, *values in zip(op.operands, op.results, *returned, strict=False)
+    ]
+
+
+def _kept_by(solver: CompatSolver, body: ir.Operation, types: list[ir.Type]) -> list[ir.Type]:
     """As much of `types` as a body that cannot be refined keeps, found by solving a copy of it."""
     returned = solver.result_types(body)
-    for _ in range(_TRIPS if ir.has_body(body) else 0):
-        kept = list(map(joined, types, map(merged, returned, solver.try_alone(body, tuple(types)))))
-        if kept == types:
-            return types
-        types = kept
+    if ir.has_body(body):
+        for _ in range(_MAX_ITERATIONS):
+            kept = list(map(joined, types, map(merged, returned, solver.solve_copy(body, tuple(types)))))
+            if kept == types:
+                return types
+            types = kept
     return list(map(joined, types, returned))
+
+
+def _invariants(solver: CompatSolver, op: ir.Operation, body: ir.Operation | ir.Region) -> list[ir.Type]:
+    """The types that enter the body. First, the results lose the stated sizes that no iteration at all would belie."""
+    if isinstance(body, ir.Region):
+        arguments, name = body.blocks[0].arguments, ""
+        current, traced = types_of(arguments), [solver.declared_type(argument) for argument in arguments]
+    else:
+        current, traced, name = [*input_types(body)], [*ir.function_type(body).inputs], ir.symbol_name(body) or ""
+    for operand, result, argument in zip(op.operands, op.results, traced, strict=False):
+        if not _is_only_returned(solver, result):
+            _widen_stated_result(solver, result, operand, argument, is_rewritten=_GRADIENT_MARK in name)
+    return list(map(_invariant, types_of(op.operands), types_of(op.results), current))
+
+
+def _widen_stated_result(
+    solver: CompatSolver, result: ir.Value, operand: ir.Value, traced: ir.Type, is_rewritten: bool
+) -> None:
+    """For a gradient, TensorFlow states the body's shapes as the loop's. The body's arguments keep the invariants."""
+    stated = solver.declared_type(result)
+    trusted = solver.guesses.make(result, stated, [Evidence(operand)], lenient=True)
+    if is_rewritten or shape(traced) is not None:
+        trusted = with_shape(trusted, _confirmed_sizes(solver, trusted, operand, traced))
+    if shape(trusted) != shape(stated):
+        if result not in solver.widened_results:
+            solver.widened_results.add(result)
+            solver.force(result, with_shape(result.type, shape(trusted)))
+        solver.merge(result, trusted)
+    elif result in solver.widened_results:
+        solver.merge(result, stated)
+
+
+def _is_only_returned(solver: CompatSolver, value: ir.Value) -> bool:
+    """Whether its type can spread nowhere: it only leaves a function that nothing calls, which states that type too."""
+    if not all(has_trait(user, Trait.RETURN) for user in value.users):
+        return False
+    return not isinstance(value.owner, ir.Operation) or function_around(value.owner) not in solver.call_graph.references
 
 
 def _invariant(operand: ir.Type, result: ir.Type, argument: ir.Type) -> ir.Type:
@@ -75,16 +136,27 @@ def _filled(type: ir.Type, source: ir.Type) -> ir.Type:
     return type if subtypes(type) else with_subtypes(type, subtypes(source))
 
 
-def _refine_results(solver: Solver, op: ir.Operation, entering: Sequence[ir.Type], returned: Sequence[ir.Type]) -> None:
-    if "shape_invariant" not in op.attributes:
-        for result, type in zip(op.results, entering, strict=False):
-            solver.merge(result, type)
-        return
+def _refine_from_entry(solver: CompatSolver, op: ir.Operation, entering: Sequence[ir.Type]) -> None:
+    for result, type in zip(op.results, entering, strict=False):
+        solver.merge(result, type)
+
+
+def _refine_from_body(solver: CompatSolver, op: ir.Operation, returned: Sequence[ir.Type]) -> None:
+    """TensorFlow takes the body's shape. We take what the operand shares with it, as the loop may not run at all."""
     for operand, result, last in zip(op.operands, op.results, returned, strict=False):
-        last = solver.guesses.make(result, last, [Witnesses(operand)], lenient=True)  # The loop may not run at all.
         if shape(merged(result.type, last)) == shape(last):
-            offered = _filled(with_shape(result.type, shape(last)), last)
+            shared = joined(last, operand.type) if subtypes(operand.type) else last
+            shared = with_shape(shared, _confirmed_sizes(solver, last, operand, result.type))
+            offered = _filled(with_shape(result.type, shape(merged(result.type, shared))), shared)
         else:
             offered = _filled(result.type, operand.type)
         if solver.replace(result, offered):
             solver.agenda.wake([op])
+
+
+def _confirmed_sizes(solver: CompatSolver, claim: ir.Type, operand: ir.Value, invariant: ir.Type) -> ir.StaticShape:
+    """The sizes of `claim` that a value has when it enters the loop, by its own type or by its `invariant`."""
+    sizes = agreed_sizes(shape(claim), shape(merged(operand.type, invariant)))
+    if sizes == shape(claim):
+        return sizes
+    return agreed_sizes(shape(claim), shape(merged(provable_type(operand, solver.known), invariant)))

@@ -1,9 +1,9 @@
 """Facts about how TensorFlow's dialect declares its ops, which decide how its pass treats them."""
 
 from irtool.dialects.tf.signatures import SIGNATURES
-from irtool.opdefs.parts import full_name, rule
-
-_RULED = [*SIGNATURES.ops(), *rule.ops("arith")]
+from irtool.opdefs.definition import Trait
+from irtool.opdefs.parts import full_name
+from irtool.opdefs.registry import definition_of
 
 
 def ops(names: str) -> frozenset[str]:
@@ -29,8 +29,31 @@ CONSTANTS = ops("Const arith.constant")
 
 CASTS = ops("Cast tensor.cast")
 
+FORWARD_CONSTANTS = ops("Identity")
+"""A constant is known behind these. It stops at the other ops that pass their operand through."""
+
+COPY_TYPE = ops("ZerosLike")
+"""The result takes the operand's type outright."""
+
 DEVICE_CALLS = ops("tf_device.cluster_func tf_device.launch_func")
 """TensorFlow's verifier does not compare their types with their callees'."""
+
+HOLD_FUNCTION_TEXT = ops("_XlaHostComputeMlir")
+
+OPAQUE = DEVICE_CALLS | ops("Restore RestoreSlice RestoreV2 TPUExecute tf_device.replicate")
+"""The pass cannot see what they give."""
+
+UNFOLLOWED = ops("StatelessCase StatelessIf StatelessWhile tf_device.launch_func tf_device.parallel_execute")
+"""They run other code, but the pass does not look into it."""
+
+ALWAYS_CAST_BACK = ops("tensor.cast")
+"""They would stay valid with a refined operand, but the pass does not know that."""
+
+STRICT_PREFIXES = ("func.", "scf.")
+"""Their ops' operand types must equal other types in the IR."""
+
+BYPASSED_ONLY_TODAY = ops("tensor.cast")
+"""Returned casts that 2021's pass refined and kept."""
 
 NEVER_FOLDED = (SAME_TYPE | NATIVE) | ops("""
     AllToAll CollectiveAssignGroupV2 CrossReplicaSum DeviceIndex FakeParam Identity Placeholder PlaceholderV2 ReadFile
@@ -55,11 +78,13 @@ READ_PARTIAL_SHAPES = ops("""
     StatelessRandomUniformV2 StatelessTruncatedNormal StatelessTruncatedNormalV2 StridedSliceGrad TensorListConcatV2
     TensorListFromTensor TensorListGather TensorListGetItem TensorListReserve TensorListScatter TensorListScatterV2
     TensorListSplit TensorListStack Tile TruncatedNormal XlaDynamicSlice XlaRngBitGenerator _NcclBroadcastRecv
-""") | {name for name in _RULED if "Mkl" in name and ("Backprop" in name or "AvgPool" in name)}
+""") | {name for name in SIGNATURES.ops() if "Mkl" in name and ("Backprop" in name or "AvgPool" in name)}
 """The other shape functions see an operand's value only when all of it is known."""
 
 REPORT_ERRORS = ops("XlaConvV2 XlaGather XlaReduceWindow XlaSelectAndScatter")
 """The other ops stay as they are, in silence, when their operands contradict each other."""
 
-ARITHMETIC = frozenset(name for name in _RULED if name.startswith("arith.")) - CONSTANTS
-"""The elementwise `arith` ops, all of whose tensors must have one shape."""
+
+def is_arithmetic(op: str) -> bool:
+    """Whether it is an elementwise op like those of `arith`, all of whose tensors must have one shape."""
+    return Trait.SAME_SHAPES in definition_of(op).traits

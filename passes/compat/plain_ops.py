@@ -5,22 +5,33 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from irtool import ir
-from irtool.opdefs.binding import MalformedOpError, RuleCrashError, bind
+from irtool.opdefs.binding import MalformedOpError, Node, RuleCrashError, bind
 from irtool.opdefs.conversion import static_shape, type_of
 from irtool.opdefs.inferrer import Inferrer, Rule
 from irtool.opdefs.parts import rule
+from irtool.shapes import Tensor
 
 from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
-from .commuting import new_order
-from .folding import Folder, fold_to_splat, splat_of
 from .known import Known, shown_to_rule
-from .op_sets import CASTS, CONSTANTS, NATIVE, PASS_THROUGH, READ_PARTIAL_SHAPES, REPORT_ERRORS, SAME_TYPE
+from .op_sets import (
+    CASTS,
+    CONSTANTS,
+    COPY_TYPE,
+    FORWARD_CONSTANTS,
+    NATIVE,
+    PASS_THROUGH,
+    READ_PARTIAL_SHAPES,
+    REPORT_ERRORS,
+    SAME_TYPE,
+)
 from .operand_ranks import has_accepted_ranks
 from .quirks import quirk
-from .tracing import traced_elements
+from .quirks.folds.commuting import new_order
+from .quirks.folds.folding import Folder, fold_to_splat, splat_of
+from .quirks.folds.tracing import traced_elements
 
 
-class Outcome(NamedTuple):
+class Refinement(NamedTuple):
     """A change is a result's position, its type and what else is known. With an `order`, the operands move first."""
 
     changes: list[tuple[int, ir.Type, Known | None]]
@@ -30,7 +41,9 @@ class Outcome(NamedTuple):
 
 def choose_rule(name: str, attributes: Mapping[str, Any]) -> Rule | None:
     """A shape function fails when an attribute that it reads is omitted, unless it has a default of its own."""
-    found = rule.users.get(name) or quirk.find(name) or rule.find(name)
+    if name in rule.users:
+        return rule.users[name]
+    found = quirk.find(name) or rule.find(name)
     if found is None or name in NATIVE:
         return found
     binding = bind(name, found)
@@ -42,10 +55,12 @@ class PlainOps:
         self._inferrer = Inferrer(choose_rule)
         self._folder = Folder()
 
-    def outcome(self, op: ir.Operation, operands: Sequence[Known]) -> Outcome:
-        """It depends only on the op's name, attributes and types, and on `operands`."""
+    def refine(self, op: ir.Operation, operands: Sequence[Known]) -> Refinement:
+        """The answer depends only on the op's name, attributes and types, and on `operands`."""
+        if op.name in rule.users:
+            return self._refine_by_users_rule(op, operands)
         if order := new_order(op, operands):
-            return Outcome([], order, None)
+            return Refinement([], order, None)
         constants = self._folder.fold(op, operands)
         error = None
         if constants and (op.name not in CONSTANTS or can_be_refined(op.results[0].type)):
@@ -56,17 +71,17 @@ class PlainOps:
             constants = constants or fold_to_splat(op, operands, types)
         changes = []
         for result, type in zip(op.results, types, strict=True):
-            constant = constants[result.index] if constants else None
-            elements = traced_elements(op, operands, type, constant)
-            known: Known | None = None
-            if op.name == "tf.Identity" and operands:
-                known = operands[0].passed_on
-            elif constant or elements:
-                producer = op.name if elements or op.name in CONSTANTS else ""
-                known = Known(constant, splat_of(op, operands, constant), elements, producer)
+            known = _known_of(op, operands, type, constants[result.index] if constants else None)
             if known or type is not result.type:
                 changes.append((result.index, type, known))
-        return Outcome(changes, None, error)
+        return Refinement(changes, None, error)
+
+    def _refine_by_users_rule(self, op: ir.Operation, operands: Sequence[Known]) -> Refinement:
+        """The rule alone decides. What is built in may not hold of the op as the user sees it, values included."""
+        current = [result.type for result in op.results]
+        inferred, error = self._apply_rule(op, self._node(op, operands))
+        types = map(merged, current, inferred)
+        return Refinement([(position, type, None) for position, type in enumerate(types)], None, error)
 
     def _result_types(self, op: ir.Operation, operands: Sequence[Known]) -> tuple[list[ir.Type], str | None]:
         current = [result.type for result in op.results]
@@ -77,20 +92,39 @@ class PlainOps:
             return [*map(merged, current, given), *current[len(given) :]], None
         if op.name in SAME_TYPE and given:
             return [merged(_retyped(type, reduce(merged, given)), type) for type in current], None
-        if op.name == "tf.ZerosLike" and given:
+        if op.name in COPY_TYPE and given:
             return [_retyped(type, given[0]) for type in current], None
-        partial = op.name in READ_PARTIAL_SHAPES
-        shown = tuple([shown_to_rule(type, known, partial) for type, known in zip(given, operands, strict=True)])
-        node = self._inferrer.node(op, shown)
+        node = self._node(op, operands)
         if not has_accepted_ranks(node):
             return current, None
+        inferred, error = self._apply_rule(op, node)
+        return list(map(merged, inferred, current) if op.name in NATIVE else map(merged, current, inferred)), error
+
+    def _node(self, op: ir.Operation, operands: Sequence[Known]) -> Node:
+        partial = op.name in READ_PARTIAL_SHAPES
+        pairs = zip(op.operands, operands, strict=True)
+        return self._inferrer.node(op, tuple([shown_to_rule(value.type, known, partial) for value, known in pairs]))
+
+    def _apply_rule(self, op: ir.Operation, node: Node) -> tuple[list[ir.Type], str | None]:
+        """The types that the rule gives, or else the current ones. Most failures are silent, as in TensorFlow."""
+        current = [result.type for result in op.results]
         inference = self._inferrer.apply(node)
-        if inference.results is None:
-            reported = op.name in REPORT_ERRORS and inference.error and type(inference.error) is not MalformedOpError
-            reported = reported or type(inference.error) is RuleCrashError
-            return current, f"'{op.name}' op {inference.error}" if reported else None
-        inferred = list(map(type_of, inference.results, current))
-        return list(map(merged, inferred, current) if op.name in NATIVE else map(merged, current, inferred)), None
+        if inference.results is not None:
+            return list(map(type_of, inference.results, current)), None
+        error = inference.error
+        is_contradiction = error is not None and not isinstance(error, MalformedOpError)
+        is_reported = isinstance(error, RuleCrashError) or (is_contradiction and op.name in REPORT_ERRORS)
+        return current, f"'{op.name}' op {error}" if is_reported else None
+
+
+def _known_of(op: ir.Operation, operands: Sequence[Known], type: ir.Type, constant: Tensor | None) -> Known | None:
+    if op.name in FORWARD_CONSTANTS and operands:
+        return operands[0].passed_on
+    elements = traced_elements(op, operands, type, constant)
+    if not constant and not elements:
+        return None
+    producer = op.name if elements or op.name in CONSTANTS else ""
+    return Known(constant, splat_of(op, operands, constant), elements, producer)
 
 
 def _retyped(result: ir.Type, operand: ir.Type) -> ir.Type:

@@ -1,16 +1,12 @@
-"""Executor graphs and islands, and the device ops that run one region."""
+"""Wrappers, such as executor graphs and islands, and the back edge of a TF1 loop."""
 
 from irtool import ir
+from irtool.structure.queries import yielded
 
-from .solver import Solver
-
-
-def yielded(region: ir.Region) -> list[ir.Value]:
-    terminator = region.blocks[-1].last if region.blocks else None
-    return terminator.operands if terminator else []
+from .solver import CompatSolver
 
 
-def graph_or_island(solver: Solver, op: ir.Operation) -> None:
+def exact_wrapper(solver: CompatSolver, op: ir.Operation) -> None:
     """The results copy what is yielded, even when it is vaguer."""
     results = op.results
     for index, value in enumerate(yielded(op.regions[0])[: len(results)]):  # `zip` with a keyword is slow.
@@ -21,14 +17,14 @@ def graph_or_island(solver: Solver, op: ir.Operation) -> None:
             solver.learn(result, known.passed_on)
 
 
-def device_region(solver: Solver, op: ir.Operation) -> None:
+def lenient_wrapper(solver: CompatSolver, op: ir.Operation) -> None:
     for region in op.regions[:1]:
         for result, value in zip(op.results, yielded(region), strict=False):
             solver.merge(result, value.type)
 
 
-def next_iteration(solver: Solver, sink: ir.Operation) -> None:
-    """The Source gives what the Sink takes. TensorFlow refines none of the other ops of a TF1 loop."""
+def next_iteration(solver: CompatSolver, sink: ir.Operation) -> None:
+    """The source gives what the sink takes. TensorFlow refines none of the other ops of a TF1 loop."""
     token, value, *_ = sink.operands
     if isinstance(token.owner, ir.Operation):
         solver.merge(token.owner.results[0], value.type)

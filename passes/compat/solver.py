@@ -1,51 +1,62 @@
-"""The state of one round of solving, and the loop that runs each op's step."""
+"""The state of one round of solving, and the loop that visits each op."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property, partial
+from functools import cache
 
 from irtool import ir
 from irtool.structure.call_graph import CallGraph
+from irtool.structure.queries import returns
 from irtool.structure.tasks import Task, run_tasks
 
-from ..engine.casts import accepts_refined_operand
 from .agenda import Agenda
-from .assignments import Assignments
 from .combining import can_be_cast, merged, replaced
 from .eras import ERAS
 from .guesses import Guesses
 from .known import NOTHING, Known
-from .op_sets import ARITHMETIC, CASTS
-from .plain_ops import Outcome, PlainOps
+from .op_sets import CASTS, HOLD_FUNCTION_TEXT
+from .plain_ops import PlainOps, Refinement
+from .quirks.visits.assignments import Assignments
+from .reassignment import limited, needed_limits
+from .tolerance import Tolerance
 
-Step = Callable[["Solver", ir.Operation], Task[None] | None]
-"""What to do with an op that needs the graph. One that solves other functions is a task."""
+Visitor = Callable[["CompatSolver", ir.Operation], Task[None] | None]
+"""What to do at an op that needs the graph. One that solves other functions is a task."""
+
+VisitorChooser = Callable[[str], Visitor | None]
 
 
-class Solver:
-    def __init__(self, module: ir.Module, steps: Mapping[str, Step], call_graph: CallGraph, guesses: Guesses) -> None:
+class CompatSolver:
+    def __init__(self, module: ir.Module, visitor_of: VisitorChooser, call_graph: CallGraph, guesses: Guesses) -> None:
         self.module = module
-        self.steps = steps
         self.call_graph = call_graph
         self.era = ERAS[module.syntax]
+        self.tolerance = Tolerance(self.era)
         self.agenda = Agenda(call_graph.functions, sorted(module.functions, key=lambda f: ir.symbol_name(f) != "main"))
         self.guesses = guesses
-        self.try_alone = cache(partial(_try_alone, module.source, steps))
         self.declared = guesses.declared
         self.known: dict[ir.Value, Known] = {}
         self.watchers: dict[ir.Value, dict[ir.Operation, None]] = {}
         """Ops that depend on the type of a value that is not their operand."""
         self.results: dict[ir.Operation, list[tuple[ir.Type, Known | None]]] = {}
         """What each visited function returns."""
-        self.pushers: dict[ir.Operation, ir.Operation] = {}
+        self.solved_for: dict[ir.Operation, ir.Operation] = {}
         """For each function being solved for an op, that op. It reads the results next, and needs no waking."""
-        self.agreeing_calls: dict[ir.Operation, tuple[list[ir.Type], int]] = {}
-        """For a function, operand types and how many of its first calls were seen to have them."""
+        self.agreeing_users: dict[ir.Operation, tuple[list[ir.Type], int]] = {}
+        """For a function, operand types and how many of its first users were seen to have them."""
+        self.called_loop_bodies: set[ir.Operation] = set()
+        """The functions of loops that are called too, once the calls have been seen to agree with the loop."""
+        self.widened_results: set[ir.Value] = set()
+        """The results of loops that have lost some of their stated sizes."""
         self.list_visits: Counter[ir.Value] = Counter()
         self.reports: dict[tuple[ir.Operation, ir.Severity], str] = {}
-        self.returns_of = cache(_returns_of)
+        self.returns_of = cache(returns)
+        self._visitor_of = visitor_of
+        self._limits = guesses.limits
         self._plain_ops = PlainOps()
-        self._outcomes: dict[tuple[object, ...], Outcome] = {}
+        self._refinements: dict[tuple[object, ...], Refinement] = {}
+        self._solved_copies: dict[tuple[ir.Operation, tuple[ir.Type, ...]], Sequence[ir.Type]] = {}
+        self._assignments: Assignments | None = None
         for function in call_graph.functions:
             self._read_output_shapes(function)
 
@@ -57,33 +68,50 @@ class Solver:
                     case ir.ArrayAttr(items=[ir.ShapeAttr(shape=shape)]):
                         self.known[argument] = Known(None, None, None, "", shape)
 
-    @cached_property
     def assignments(self) -> Assignments:
-        return Assignments(self.call_graph.functions, self.declared)
+        if self._assignments is None:
+            self._assignments = Assignments(self.call_graph, self.declared)
+        return self._assignments
 
-    def settle(self, function: ir.Operation) -> Task[None]:
+    def solve_function(self, function: ir.Operation) -> Task[None]:
         """Visit the waiting ops of a function until there are none."""
-        steps, infer = self.steps, self.infer
+        visitor_of = self._visitor_of
         for op in self.agenda.drain(function):
-            step = steps.get(op.name)
-            if step is None:
-                infer(op)
-            elif task := step(self, op):
+            visit = visitor_of(op.name)
+            if visit is None:
+                self.infer(op)
+            elif task := visit(self, op):
                 yield task
 
+    def solve_copy(self, function: ir.Operation, arguments: tuple[ir.Type, ...]) -> Sequence[ir.Type]:
+        """What a copy of `function` returns for these arguments. The calls in it keep their types."""
+        if (function, arguments) not in self._solved_copies:
+            copy = function.clone()
+            copy.set_attribute("sym_name", None)
+            block = ir.Block()
+            block.append(copy)
+            alone = ir.Operation(self.module.operation.name, regions=[ir.Region([block])])
+            given = dict(zip(copy.body.arguments, arguments, strict=False))
+            solver = solve(ir.Module(alone, self.module.source), self._visitor_in_copy, given)
+            self._solved_copies[function, arguments] = solver.result_types(copy)
+        return self._solved_copies[function, arguments]
+
+    def _visitor_in_copy(self, op: str) -> Visitor | None:
+        return None if op in HOLD_FUNCTION_TEXT else self._visitor_of(op)  # Their copies would nest without limit.
+
     def infer(self, op: ir.Operation) -> None:
-        """The step of a plain op."""
+        """Visit a plain op. Ops that are alike are worked out once."""
         known, key = self.known, [op.name, op.attributes, op.properties]
         for operand in op.operands:
             key += operand.type, known.get(operand)
         for result in op.results:
             key.append(result.type)
         case = tuple(key)
-        outcome = self._outcomes.get(case)
-        if outcome is None:
+        refinement = self._refinements.get(case)
+        if refinement is None:
             operands = [known.get(operand, NOTHING) for operand in op.operands]
-            outcome = self._outcomes[case] = self._plain_ops.outcome(op, operands)
-        changes, order, error = outcome
+            refinement = self._refinements[case] = self._plain_ops.refine(op, operands)
+        changes, order, error = refinement
         if order:
             op.operands[:] = [op.operands[position] for position in order]
             self.infer(op)
@@ -100,6 +128,8 @@ class Solver:
 
     def force(self, value: ir.Value, type: ir.Type) -> bool:
         """Give `value` this type. Says whether that changed it."""
+        if self._limits and value in self._limits:
+            type = limited(type, self._limits[value])
         if type is value.type:
             return False
         self.declared.setdefault(value, value.type)
@@ -112,7 +142,7 @@ class Solver:
 
     def retype(self, value: ir.Value, type: ir.Type) -> bool:
         """`force`, unless a user would need a cast of an element type that TensorFlow cannot cast."""
-        if not can_be_cast(value.type) and any(self.needs_cast(value, user) for user in value.users):
+        if not can_be_cast(value.type) and any(self.tolerance.needs_cast(value, user) for user in value.users):
             return False
         return self.force(value, type)
 
@@ -131,22 +161,12 @@ class Solver:
         """Visit `op` again after the next change to the type of `value`."""
         self.watchers.setdefault(value, {})[op] = None
 
-    def tolerates(self, user: ir.Operation) -> bool:
-        """Whether TensorFlow lets an operand of `user` change its type."""
-        if user.name in ARITHMETIC:
-            return self.era.arithmetic_takes_refined_operands
-        return accepts_refined_operand(user) and user.name != "tensor.cast" and not _returns_exact_types(user)
-
-    def needs_cast(self, value: ir.Value, user: ir.Operation) -> bool:
-        """TensorFlow never casts an argument back; we do where the IR would be invalid."""
-        if user.name == "func.return" or self.tolerates(user):
-            return False
-        is_strict = bool(user.successors) or user.name.startswith(("func.", "arith.", "scf.", "tf_device.return"))
-        return is_strict or isinstance(value.owner, ir.Operation)
+    def declared_type(self, value: ir.Value) -> ir.Type:
+        return self.declared.get(value, value.type)
 
     def type_seen(self, value: ir.Value, user: ir.Operation) -> ir.Type:
         """The type that this operand of `user` will have when the casts are in."""
-        return self.declared.get(value, value.type) if self.needs_cast(value, user) else value.type
+        return self.declared_type(value) if self.tolerance.needs_cast(value, user) else value.type
 
     def result_types(self, function: ir.Operation) -> Sequence[ir.Type]:
         if function in self.results:
@@ -162,36 +182,18 @@ class Solver:
         return merged(value.type, cast.operands[0].type) if adds else value.type
 
 
-def _try_alone(
-    source: ir.Source, steps: Mapping[str, Step], function: ir.Operation, arguments: tuple[ir.Type, ...]
-) -> Sequence[ir.Type]:
-    """What a copy of `function` returns for these arguments. The calls in it keep their types."""
-    copy, block = function.clone(), ir.Block()
-    copy.set_attribute("sym_name", None)
-    block.append(copy)
-    module = ir.Module(ir.Operation("builtin.module", regions=[ir.Region([block])]), source)
-    given = dict(zip(copy.body.arguments, arguments, strict=False))
-    steps = {name: step for name, step in steps.items() if name != "tf._XlaHostComputeMlir"}  # It would nest.
-    return solve(module, steps, given).result_types(copy)
-
-
-def _returns_exact_types(op: ir.Operation) -> bool:
-    return op.name == "tf_device.return" and op.parent is not None and op.parent.name == "tf_device.parallel_execute"
-
-
-def _returns_of(function: ir.Operation) -> list[ir.Operation]:
-    ends = (block.last for block in function.regions[0].blocks)
-    return [op for op in ends if op and op.name == "func.return"]
-
-
-def solve(module: ir.Module, steps: Mapping[str, Step], given: Mapping[ir.Value, ir.Type]) -> Solver:
+def solve(module: ir.Module, visitor_of: VisitorChooser, given: Mapping[ir.Value, ir.Type]) -> CompatSolver:
     """Refine the types of all values, starting from the `given` ones."""
-    call_graph, guesses = CallGraph(module.operation), Guesses()
+    call_graph, guesses, visitor_of = CallGraph(module.operation), Guesses(), cache(visitor_of)
     while True:
-        solver = Solver(module, steps, call_graph, guesses)
+        solver = CompatSolver(module, visitor_of, call_graph, guesses)
+        for handle in guesses.limits:
+            solver.force(handle, handle.type)
         for value, type in given.items():
             solver.force(value, type)
         for function in solver.agenda.functions:
-            run_tasks(solver.settle(function))
-        if guesses.hold(solver.returned_type):
+            run_tasks(solver.solve_function(function))
+        if guesses.hold(solver.returned_type, needed_limits(call_graph, solver.agenda)):
+            for handle in guesses.limits:  # The stated types stay in the file, though nothing follows from them.
+                handle.type = merged(solver.declared_type(handle), handle.type)
             return solver

@@ -9,38 +9,37 @@ from ..engine.write_back import cast_operands, exact_callee, match_results, requ
 from .calls import types_of
 from .casts import tf_cast
 from .combining import merged, same_dtype
-from .conflicts import CONTROL_FLOW, hide_conflicts
-from .op_sets import ARITHMETIC, CASTS, DEVICE_CALLS
-from .solver import Solver
+from .conflicts import can_conflict, hide_conflicts
+from .op_sets import CASTS, DEVICE_CALLS, is_arithmetic
+from .solver import CompatSolver
 
 
-def write_back(solver: Solver) -> None:
-    casts, call_graph = Casts(default_dialect="tf"), solver.call_graph
-    for value, declared in solver.declared.items():
-        for user in value.users:
-            if not user.name.startswith(("tf.", "tf_executor.")) and value.type is not declared:
+def write_back(solver: CompatSolver) -> None:
+    casts, call_graph, agenda = Casts(default_dialect="tf"), solver.call_graph, solver.agenda
+    intolerant = agenda.select(lambda name: solver.tolerance.may_need_cast(name, agenda.names))
+    if needed := {operand for op in intolerant for operand in op.operands}:
+        for value, declared in solver.declared.items():
+            if value in needed and value.type is not declared:
                 _cast_back(solver, casts, value, declared)
-                break
     functions = [function for function in call_graph.functions if ir.has_body(function)]
     for function in functions:
         _cast_returned_values(solver, casts, function)
-    for op in solver.agenda.ops:
-        if op.name in CONTROL_FLOW:
-            hide_conflicts(solver, casts, op)
+    for op in agenda.select(can_conflict):
+        hide_conflicts(solver, casts, op)
     for function in functions:
         returns = solver.returns_of(function)
         update_signature(function, types_of(returns[0].operands) if returns else ir.function_type(function).results)
     calls = {op: callee for op in call_graph.holder if (callee := exact_callee(call_graph, op))}
     calls = {op: callee for op, callee in calls.items() if op.name not in DEVICE_CALLS}
-    strict = [*calls, *[op for op in solver.agenda.ops if op.name in ARITHMETIC]]
+    strict = [*calls, *agenda.select(is_arithmetic)]
     cast_operands(casts, {op: required_types(call_graph, op) or () for op in strict})
     for call, callee in calls.items():
         match_results(casts, call, callee)
 
 
-def _cast_back(solver: Solver, casts: Casts, value: ir.Value, declared: ir.Type) -> None:
+def _cast_back(solver: CompatSolver, casts: Casts, value: ir.Value, declared: ir.Type) -> None:
     """TensorFlow gives the users that need the old type one cast, directly after the definition."""
-    users = [user for user in value.users if solver.needs_cast(value, user)]
+    users = [user for user in value.users if solver.tolerance.needs_cast(value, user)]
     if isinstance(value.owner, ir.Operation) and has_trait(value.owner.parent, Trait.GRAPH):
         for user in users:  # A cast cannot stand between islands.
             for position, operand in enumerate(user.operands):
@@ -50,7 +49,7 @@ def _cast_back(solver: Solver, casts: Casts, value: ir.Value, declared: ir.Type)
         casts.for_users(value, declared, users)
 
 
-def _cast_returned_values(solver: Solver, casts: Casts, function: ir.Operation) -> None:
+def _cast_returned_values(solver: CompatSolver, casts: Casts, function: ir.Operation) -> None:
     returns = solver.returns_of(function)
     if len(returns) == 1 and function in solver.results:
         _bypass_returned_casts(casts, returns[0])

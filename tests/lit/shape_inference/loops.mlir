@@ -38,15 +38,22 @@ func.func @invariant(%go: !flag, %x: tensor<2x3xf32>, %v: !variable) -> (tensor<
   return %0#0, %0#1, %0#2 : tensor<?x3xf32>, !any, !handle
 }
 
-// CHECK-LABEL: @result_from_body({{.*}}) -> tensor<2x3xf32>
-func.func @result_from_body(%go: !flag, %x: tensor<?x3xf32>, %y: tensor<2x3xf32>) -> !any {
+// TensorFlow does not see through an island that the loop is entered with 3 columns, but it is.
+// CHECK-LABEL: @result_from_body({{.*}}) -> tensor<?x3xf32>
+func.func @result_from_body(%go: !flag, %rows: tensor<i32>, %zero: tensor<f32>, %y: tensor<?x3xf32>) -> !any {
+  %sizes = tf_executor.graph {
+    %three:2 = tf_executor.island wraps "tf.Const"() {value = dense<3> : tensor<i32>} : () -> tensor<i32>
+    %both:2 = tf_executor.island wraps "tf.Pack"(%rows, %three#0) : (tensor<i32>, tensor<i32>) -> tensor<2xi32>
+    tf_executor.fetch %both#0 : tensor<2xi32>
+  }
+  %x = "tf.Fill"(%sizes, %zero) : (tensor<2xi32>, tensor<f32>) -> tensor<?x?xf32>
   %0 = "tf.WhileRegion"(%x) ({
   ^test(%a: !any):
     "tf.Yield"(%go) : (!flag) -> ()
   }, {
   ^body(%a: !any):
-    "tf.Yield"(%y) : (tensor<2x3xf32>) -> ()
-  }) {is_stateless = false, shape_invariant} : (tensor<?x3xf32>) -> !any
+    "tf.Yield"(%y) : (tensor<?x3xf32>) -> ()
+  }) {is_stateless = false, shape_invariant} : (tensor<?x?xf32>) -> !any
   return %0 : !any
 }
 

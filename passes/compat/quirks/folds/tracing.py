@@ -7,9 +7,9 @@ from irtool.opdefs.conversion import shape_of
 from irtool.shapes import UNKNOWN, Dim, Dims, Tensor
 from irtool.shapes.shape import MAX_RANK
 
-from .combining import shape
-from .known import Known
-from .op_sets import CONSTANTS
+from ...combining import shape
+from ...known import Known
+from ...op_sets import CONSTANTS
 
 
 def traced_elements(op: ir.Operation, operands: Sequence[Known], type: ir.Type, constant: Tensor | None) -> Dims | None:

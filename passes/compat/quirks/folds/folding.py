@@ -13,9 +13,9 @@ from irtool.opdefs.parts import evaluator, rule
 from irtool.shapes import UNKNOWN, Element, Tensor, all_known, tracked_count
 from irtool.syntax.op_forms import is_registered
 
-from .combining import is_static, shape, subtypes, with_shape
-from .known import Known
-from .op_sets import CONSTANTS, NEVER_FOLDED
+from ...combining import is_static, shape, subtypes, with_shape
+from ...known import Known
+from ...op_sets import CONSTANTS, NEVER_FOLDED
 
 _ALWAYS_FOLDED_BITS = 8 * 8192
 _ALLOWED_GROWTH = 2

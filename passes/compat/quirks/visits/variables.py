@@ -2,12 +2,12 @@
 
 from irtool import ir
 
+from ...combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
+from ...solver import CompatSolver, Visitor
 from .assignments import ASSIGN, READ, escapes
-from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
-from .solver import Solver
 
 
-def variable_handle(solver: Solver, op: ir.Operation) -> None:
+def variable_handle(solver: CompatSolver, op: ir.Operation) -> None:
     """A variable that is only read and assigned is guessed to keep one shape, through every handle of its name."""
     (handle,) = op.results
     if not can_be_refined(handle.type) or escapes(handle):
@@ -20,12 +20,12 @@ def variable_handle(solver: Solver, op: ir.Operation) -> None:
     for value in contents:
         type = merged(type, with_subtypes(type, (value.type,)))
         solver.watch(value, op)
-    if held := subtypes(type):
-        assigned = solver.assignments.to(op, held[0])
+    held = subtypes(type)
+    if held and (assigned := solver.assignments().to(op, held[0])) is not None:
         solver.merge(handle, with_subtypes(type, (solver.guesses.make(handle, held[0], assigned),)))
 
 
-def restore(solver: Solver, op: ir.Operation) -> None:
+def restore(solver: CompatSolver, op: ir.Operation) -> None:
     """A restored tensor has the shape of the first variable that it is assigned to."""
     if len(op.results) != 1 or not can_be_refined(op.results[0].type):
         return
@@ -40,3 +40,6 @@ def restore(solver: Solver, op: ir.Operation) -> None:
             if held := subtypes(user.operands[0].type):
                 solver.retype(result, with_shape(result.type, shape(held[0])))
                 return
+
+
+VISITORS: dict[str, Visitor] = {"tf.VarHandleOp": variable_handle, "tf.Restore": restore, "tf.RestoreV2": restore}

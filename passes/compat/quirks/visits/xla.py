@@ -5,9 +5,9 @@ from contextlib import suppress
 from irtool import ir
 from irtool.structure.tasks import Task
 
-from .calls import has_one_user, push, types_of
-from .combining import can_be_refined, with_shape
-from .solver import Solver
+from ...calls import has_one_user, propagate, types_of
+from ...combining import can_be_refined, with_shape
+from ...solver import CompatSolver, Visitor
 
 SCALAR_COMPUTATIONS = {
     "tf.XlaReduceWindow": ("computation",),
@@ -17,25 +17,25 @@ SCALAR_COMPUTATIONS = {
 }
 
 
-def scalar_computations(solver: Solver, op: ir.Operation) -> Task[None]:
+def scalar_computations(solver: CompatSolver, op: ir.Operation) -> Task[None]:
     for attribute in SCALAR_COMPUTATIONS[op.name]:
         if function := solver.call_graph.function(op, attribute):
-            yield push(solver, op, function, [with_shape(type, ()) for type in ir.function_type(function).inputs])
+            yield propagate(solver, op, function, [with_shape(type, ()) for type in ir.function_type(function).inputs])
     solver.infer(op)
 
 
-def host_compute(solver: Solver, op: ir.Operation) -> Task[None]:
+def host_compute(solver: CompatSolver, op: ir.Operation) -> Task[None]:
     """The host's function gets the operands' types, and a copy of each operand that is a constant."""
     function = solver.call_graph.function(op, "shape_inference_graph")
     inside = function.walk() if function and has_one_user(solver, function) else ()
     receive = next((each for each in inside if each.name == "tf._XlaRecvAtHost"), None)
     if function and receive:
         _copy_constants(solver, op, receive, function.body)
-        yield push(solver, op, function, types_of(op.operands))
+        yield propagate(solver, op, function, types_of(op.operands))
     solver.infer(op)
 
 
-def _copy_constants(solver: Solver, op: ir.Operation, receive: ir.Operation, block: ir.Block) -> None:
+def _copy_constants(solver: CompatSolver, op: ir.Operation, receive: ir.Operation, block: ir.Block) -> None:
     start = block.first or receive
     for operand, received in zip(op.operands, receive.results, strict=False):
         if isinstance(operand.owner, ir.Operation) and operand.owner.name == "tf.Const" and received.users:
@@ -46,7 +46,7 @@ def _copy_constants(solver: Solver, op: ir.Operation, receive: ir.Operation, blo
             received.replace_uses(copy.results[0])
 
 
-def embedded_host_compute(solver: Solver, op: ir.Operation) -> None:
+def embedded_host_compute(solver: CompatSolver, op: ir.Operation) -> None:
     """The op holds its function as text, which is solved for these operands and left as it is."""
     from irtool.syntax.reader import read
     from irtool.verifier import verify
@@ -59,5 +59,18 @@ def embedded_host_compute(solver: Solver, op: ir.Operation) -> None:
         verify(module)
         function = module.lookup("host_func")
         if function and function.name == "func.func" and ir.has_body(function):
-            for result, type in zip(op.results, solver.try_alone(function, (*types_of(op.operands),)), strict=False):
+            returned = solver.solve_copy(function, tuple(types_of(op.operands)))
+            for result, type in zip(op.results, returned, strict=False):
                 solver.replace(result, type)
+
+
+def _keep_declared_types(solver: CompatSolver, op: ir.Operation) -> None:
+    pass
+
+
+VISITORS: dict[str, Visitor] = {
+    **dict.fromkeys(SCALAR_COMPUTATIONS, scalar_computations),
+    "tf.XlaCallModule": _keep_declared_types,
+    "tf.XlaHostCompute": host_compute,
+    "tf._XlaHostComputeMlir": embedded_host_compute,
+}

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from irtool import ir
 
-from .combining import is_static, shape
-from .known import Known
-from .op_sets import ops
+from ...combining import is_static, shape
+from ...known import Known
+from ...op_sets import ops
 
 _COMMUTATIVE = ops("""
     AddN AddV2 ApproximateEqual BitwiseAnd BitwiseOr BitwiseXor Equal LogicalAnd LogicalOr Mul NotEqual RiscAdd

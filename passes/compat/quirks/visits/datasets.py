@@ -3,18 +3,18 @@
 from irtool import ir
 from irtool.structure.tasks import Task
 
-from .calls import has_one_user, push, types_of
-from .combining import can_be_refined, merged
-from .op_sets import ops
-from .solver import Solver
+from ...calls import has_one_user, propagate, types_of
+from ...combining import can_be_refined, merged
+from ...op_sets import ops
+from ...solver import CompatSolver, Visitor
 
-FUNCTION_ATTRIBUTES = {"tf.MapDataset": "f", "tf.ReduceDataset": "f", "tf.TakeWhileDataset": "predicate"}
+_FUNCTION_ATTRIBUTES = {"tf.MapDataset": "f", "tf.ReduceDataset": "f", "tf.TakeWhileDataset": "predicate"}
 
 _KNOWN_PRODUCERS = ops("BatchDatasetV2 MapDataset ParallelMapDataset ParallelMapDatasetV2 RepeatDataset TakeDataset")
 
 
-def dataset_function(solver: Solver, op: ir.Operation) -> Task[None]:
-    function = solver.call_graph.function(op, FUNCTION_ATTRIBUTES[op.name])
+def dataset_function(solver: CompatSolver, op: ir.Operation) -> Task[None]:
+    function = solver.call_graph.function(op, _FUNCTION_ATTRIBUTES[op.name])
     if not function or not ir.has_body(function) or not has_one_user(solver, function) or not op.operands:
         return
     is_reduce = op.name == "tf.ReduceDataset"
@@ -31,7 +31,7 @@ def dataset_function(solver: Solver, op: ir.Operation) -> Task[None]:
         element = arguments[len(state) : len(arguments) - len(captured)]
     offered = [*state, *element, *captured]
     if len(offered) == len(arguments):
-        yield push(solver, op, function, list(map(merged, arguments, offered)))
+        yield propagate(solver, op, function, list(map(merged, arguments, offered)))
 
 
 def _element_types(dataset: ir.Value) -> list[ir.Type] | None:
@@ -54,3 +54,6 @@ def _listed_types(op: ir.Operation) -> list[ir.Type]:
         for shape, dtype in zip(shapes.items, dtypes.items, strict=False)
         if isinstance(shape, ir.ShapeAttr) and isinstance(dtype, ir.TypeAttr)
     ]
+
+
+VISITORS: dict[str, Visitor] = dict.fromkeys(_FUNCTION_ATTRIBUTES, dataset_function)

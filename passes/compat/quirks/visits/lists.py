@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from irtool import ir
 
-from .casts import tf_cast
-from .combining import can_be_refined, is_static, same_dtype, shape, subtypes, with_shape, with_subtypes
-from .solver import Solver
+from ...casts import tf_cast
+from ...combining import can_be_refined, is_static, same_dtype, shape, subtypes, with_shape, with_subtypes
+from ...solver import CompatSolver, Visitor
 
 CONSTRUCTORS = {"tf.EmptyTensorList": 0, "tf.TensorListReserve": 0, "tf.TensorListFromTensor": 1}
 """With the position of the element shape among the operands."""
@@ -28,14 +28,14 @@ _READS = frozenset(
 _COPIES = frozenset({"tf.Identity", "tf.IdentityN", "tf.StopGradient"})
 
 
-def constructor(solver: Solver, op: ir.Operation) -> None:
+def constructor(solver: CompatSolver, op: ir.Operation) -> None:
     (handle,) = op.results
     if can_be_refined(handle.type) and (element := _search(solver, op)):
         solver.replace(handle, with_subtypes(with_shape(handle.type, ()), (element,)))
     solver.infer(op)
 
 
-def _search(solver: Solver, constructor: ir.Operation) -> ir.Type | None:
+def _search(solver: CompatSolver, constructor: ir.Operation) -> ir.Type | None:
     """The one static type of all that is written to a list, if every user of the list is understood."""
     element = None
     for user in _users(solver, constructor):
@@ -57,7 +57,7 @@ def _written_type(write: ir.Operation) -> ir.Type:
     return with_shape(type, sizes[1:] if sizes else None) if write.name in _WRITE_ROWS else type
 
 
-def _users(solver: Solver, constructor: ir.Operation) -> Iterator[ir.Operation | None]:
+def _users(solver: CompatSolver, constructor: ir.Operation) -> Iterator[ir.Operation | None]:
     """The ops that touch a list or a later version of it, in TensorFlow's order. None means that there may be more."""
     yield constructor
     pending = list(constructor.results)
@@ -88,7 +88,7 @@ def _next_versions(user: ir.Operation, position: int) -> list[ir.Value] | None:
     return None
 
 
-def _bypass_element_shape(solver: Solver, op: ir.Operation, element_shape: ir.Value) -> None:
+def _bypass_element_shape(solver: CompatSolver, op: ir.Operation, element_shape: ir.Value) -> None:
     """TensorListElementShape gives the shape that the list was made with, however sharp the list's type gets."""
     (result,) = op.results
     if not result.users:
@@ -101,7 +101,10 @@ def _bypass_element_shape(solver: Solver, op: ir.Operation, element_shape: ir.Va
     result.replace_uses(element_shape)
 
 
-def pop_back(solver: Solver, op: ir.Operation) -> None:
+def pop_back(solver: CompatSolver, op: ir.Operation) -> None:
     held = subtypes(op.operands[0].type)
     if len(held) == 1 and solver.replace(op.results[0], op.operands[0].type):
         solver.replace(op.results[1], held[0])
+
+
+VISITORS: dict[str, Visitor] = {**dict.fromkeys(CONSTRUCTORS, constructor), "tf.TensorListPopBack": pop_back}

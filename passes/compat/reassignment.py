@@ -1,0 +1,96 @@
+"""Variables that an assignment without `validate_shape` can give another shape than the one that they state.
+
+TensorFlow trusts the stated shape. We do too, and check it after the round. If it does not hold, the next round hides
+from every handle of that variable the sizes that can change.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from functools import reduce
+
+from irtool import ir
+from irtool.opdefs.registry import definition_of
+from irtool.structure.call_graph import CallGraph
+from irtool.structure.queries import forwarded_to
+
+from .agenda import Agenda
+from .aliases import Aliases, has_role, is_ref
+from .combining import agreed_sizes, is_static, shape, subtypes, with_shape, with_subtypes
+from .op_sets import OPAQUE
+
+Limits = dict[ir.Value, ir.StaticShape]
+"""For a resource handle or a ref, the most that may be said of its variable's shape."""
+
+
+def limited(type: ir.Type, limit: ir.StaticShape) -> ir.Type:
+    """The type of a handle or a ref, saying no more of the variable than `limit` does."""
+    if is_ref(type):
+        return with_shape(type, agreed_sizes(shape(type), limit))
+    return with_subtypes(type, tuple([held.with_shape(agreed_sizes(held.shape, limit)) for held in subtypes(type)]))
+
+
+def needed_limits(call_graph: CallGraph, agenda: Agenda) -> Limits:
+    """The limits for the variables whose handles now state a shape that an assignment may not keep."""
+    suspects = [op for op in agenda.select(lambda name: has_role(name, "assign")) if _is_unvalidated(op)]
+    if all(_is_shown_to_keep_shape(op) for op in suspects):
+        return {}
+    aliases, trusted = Aliases(call_graph, agenda.ops), _trusted_values(agenda)
+    assigned: dict[Hashable, list[ir.StaticShape]] = defaultdict(list)
+    for op in suspects:
+        handle, value = op.operands
+        if value not in trusted:
+            assigned[aliases.root(handle)].append(shape(value.type))
+    limits: Limits = {}
+    for root, handles in aliases.groups(assigned.keys()).items():
+        stated = [_content_shape(handle.type) for handle in handles if not _has_owner_role(handle, "assign")]
+        shared = reduce(agreed_sizes, assigned[root])
+        if any(agreed_sizes(sizes, shared) != sizes for sizes in stated):
+            limits.update(dict.fromkeys(handles, shared))
+    return limits
+
+
+def _has_owner_role(value: ir.Value, role: str) -> bool:
+    return isinstance(value.owner, ir.Operation) and has_role(value.owner.name, role)
+
+
+def _is_unvalidated(assignment: ir.Operation) -> bool:
+    if len(assignment.operands) != 2:
+        return False
+    signature, flag = definition_of(assignment.name).signature, assignment.attributes.get("validate_shape")
+    if isinstance(flag, ir.BoolAttr):
+        return not flag.value
+    return not (signature and signature.defaults.get("validate_shape"))
+
+
+def _is_shown_to_keep_shape(assignment: ir.Operation) -> bool:
+    handle, value = assignment.operands
+    return is_static(value.type) and shape(value.type) == _content_shape(handle.type)
+
+
+def _trusted_values(agenda: Agenda) -> set[ir.Value]:
+    """The values that are unranked only because they come from a checkpoint, or from code that the pass skips.
+
+    Nothing in the file suggests that they change a variable's shape, and TensorFlow's TPU programs are full of them.
+    """
+    opaque = agenda.select(lambda name: name in OPAQUE or not definition_of(name).is_defined)
+    pending = [value for op in opaque for value in (*op.results, *_arguments(op))]
+    trusted: set[ir.Value] = set()
+    reached: set[ir.Operation] = set()
+    while pending:
+        value = pending.pop()
+        if shape(value.type) is None and value not in trusted:
+            trusted.add(value)
+            pending += forwarded_to(value)
+            pending += [result for user in value.users if user not in reached for result in user.results]
+            reached.update(value.users)
+    return trusted
+
+
+def _arguments(op: ir.Operation) -> list[ir.Value]:
+    return [argument for region in op.regions for block in region.blocks for argument in block.arguments]
+
+
+def _content_shape(type: ir.Type) -> ir.StaticShape:
+    if is_ref(type):
+        return shape(type)
+    return next((held.shape for held in subtypes(type)), None)
