@@ -23,6 +23,8 @@ class Scope:
         self.values: dict[str, ir.Value] = {} if is_isolated or not outer else outer.values
         # Stand-ins for values that are used but not yet defined: where first, and whether the use gave their type.
         self.awaited: dict[str, tuple[ir.Value, int, bool]] = {} if is_isolated or not outer else outer.awaited
+        # Results whose types a custom form only suggests.
+        self.typed_by_first_use: set[ir.Value] = set() if is_isolated or not outer else outer.typed_by_first_use
         self._outer_value_count = len(self.values)
         self.region = ir.Region()
         self.block: ir.Block | None = None
@@ -70,6 +72,8 @@ class Scope:
             self.awaited[name] = value, first_use, was_certain or is_certain
             if not was_certain:
                 value.type = type
+        elif is_certain and value in self.typed_by_first_use and not value.users:
+            value.type = type
         if is_certain and value.type is not type:
             prior = self._find(name, self.awaited[name][1]) if name in self.awaited else self._definition(value)
             message = f"use of value '{group}' expects different type than prior uses: '{type}' vs '{value.type}'"

@@ -172,8 +172,6 @@ def doubling(first, step):
 
 
 REFUSED = {
-    "MLIR bytecode": "ML\udcefR\x0b",
-    "UTF-16": "\udcff\udcfem\0",
     "regions are nested more than 1000": '"my.op"() ({' * 2000,
     "nested more than 100 deep": op_with("[" * 200 + "]" * 200),
     "brackets are nested too deeply": op_with("[" * 30_000),

@@ -1,4 +1,4 @@
-"""The custom forms of a replicated region and of its return."""
+"""The custom forms of a replicated region and its return, and of the ops that talk to other hosts."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from irtool.syntax.forms import (
 )
 from irtool.syntax.limits import MAX_IMPLIED_RESULTS
 from irtool.syntax.op_printer import Body, OpText, Printer
+from irtool.syntax.templates import template
 from irtool.syntax.tokens import Token
 
 GRAMMAR = """
@@ -64,7 +65,9 @@ def replicate(reader: Reader, head: Head, _: None) -> ir.Operation:
     if len(returned) * head.replicas > MAX_IMPLIED_RESULTS:
         raise custom_op_error(head.keyword, f"has over {MAX_IMPLIED_RESULTS} results")
     types = [type for type in types_of(returned) for _replica in range(head.replicas)]
-    return reader.build(head.keyword, head.operands, types, head.attributes, [region])
+    op = reader.build(head.keyword, head.operands, types, head.attributes, [region])
+    reader.scope.typed_by_first_use.update(op.results)  # They may be vaguer than what the region returns.
+    return op
 
 
 def print_replicate(printer: Printer, op: ir.Operation) -> OpText | None:
@@ -79,9 +82,11 @@ def print_replicate(printer: Printer, op: ir.Operation) -> OpText | None:
     groups += [[operand] for operand in op.operands[replicated:]]
     if len(groups) != len(op.body.arguments):
         return None
-    # TensorFlow drops the types of the results; we do too, where nothing depends on them.
-    if any(result.users and result.type is not returned[result.index // replicas].type for result in op.results):
-        return None
+    # A result's type is written only by its uses, and a use by another of these ops does not write it.
+    for result in op.results:
+        is_implied = result.type is returned[result.index // replicas].type
+        if not is_implied and any(user.name == op.name for user in result.users):
+            return None
     inputs = []
     for group, argument in zip(groups, op.body.arguments, strict=True):
         names = printer.operands(group)
@@ -95,6 +100,9 @@ SYNTAX = DialectSyntax(
     [
         Form("REPLICATE", "replicate", print_replicate, regions=1),
         Form("TERMINATOR", "return", print_terminator, results=False),
+        template("send", " {operand} {key:string} {dst_host:string}{attributes} : {operand_types}"),
+        template("receive", " {key:string} {src_host:string}{attributes} : {type}"),
+        template("remote_run", " {host:string} {callee:symbol}({operands}){attributes} : {signature}"),
     ],
     grammar=GRAMMAR + TERMINATOR_RULE,
     builders=[open_replicate, replicate, terminator],
