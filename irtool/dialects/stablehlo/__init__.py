@@ -1,8 +1,9 @@
 """StableHLO, the ops that JAX and other front ends of XLA emit."""
 
 from irtool import ir
+from irtool.dialects.stablehlo import bounds
 from irtool.dialects.stablehlo.definitions import definitions
-from irtool.opdefs.dialect import Dialect
+from irtool.opdefs.dialect import BoundsEncoding, Dialect
 
 
 def make_cast(value: ir.Value, type: ir.Type, dialect: str = "stablehlo") -> ir.Operation | None:
@@ -23,4 +24,10 @@ def _can_convert(element: str) -> bool:
     return element.startswith(("!quant.", "complex", "bf", "f", "ui", "i")) and element != "index"
 
 
-DIALECT = Dialect("stablehlo", definitions("stablehlo"), cast=make_cast, constant=make_constant)
+DIALECT = Dialect(
+    "stablehlo",
+    definitions("stablehlo"),
+    cast=make_cast,
+    constant=make_constant,
+    bounds=BoundsEncoding(bounds.read, bounds.spell),
+)

@@ -5,7 +5,9 @@ from functools import lru_cache
 
 Bounds = tuple[int | None, ...]
 
-_ENCODING = re.compile(r"#\w+\.(?:bounds\s*<(?P<short>[^>]*)>|type_extensions\s*<\s*bounds\s*=\s*\[(?P<long>[^]]*)]\s*>)")
+_ENCODING = re.compile(
+    r"#\w+\.(?:bounds\s*<(?P<short>[^>]*)>|type_extensions\s*<\s*bounds\s*=\s*\[(?P<long>[^]]*)]\s*>)"
+)
 _BOUND = re.compile(r"\s*(\?|-?\d{1,19})\s*")
 
 

@@ -1,6 +1,21 @@
 """The values of the `tensor` dialect's ops."""
 
-from irtool.dialects.tf.evaluators.sources import same_elements
+from irtool.dialects.shape.evaluators import dim
+from irtool.dialects.tf.evaluators.indexing import Elements, array
+from irtool.dialects.tf.evaluators.sources import rank, same_elements
 from irtool.opdefs.parts import evaluator
+from irtool.shapes import UNKNOWN, Tensor
 
-evaluator("tensor.cast")(same_elements)
+evaluator("tensor.cast tensor.reshape")(same_elements)
+evaluator("tensor.dim")(dim)
+evaluator("tensor.rank")(rank)
+
+
+@evaluator("tensor.from_elements")
+def from_elements(*elements: Tensor) -> Elements:
+    return tuple(element.value[0] if element.value else UNKNOWN for element in elements)
+
+
+@evaluator("tensor.extract")
+def extract(tensor: Tensor, *indices: Tensor) -> Elements:
+    return array(tensor).take((axis, [index.scalar()]) for axis, index in enumerate(indices))

@@ -60,7 +60,9 @@ def broadcast(operand: Tensor, *, results: list[Tensor]) -> Elements:
 
 
 @evaluator(prefixed("stablehlo", "broadcast_in_dim dynamic_broadcast_in_dim"))
-def broadcast_in_dim(operand: Tensor, *shape: Tensor, broadcast_dimensions: Axes, results: list[Tensor]) -> Elements | None:
+def broadcast_in_dim(
+    operand: Tensor, *shape: Tensor, broadcast_dimensions: Axes, results: list[Tensor]
+) -> Elements | None:
     if operand.value is None:
         return None
     source, target = array(operand), sizes_of(results[0])
@@ -96,7 +98,9 @@ def slice_(operand: Tensor, *, start_indices: Axes, limit_indices: Axes, strides
 
 
 @evaluator("stablehlo.real_dynamic_slice")
-def real_dynamic_slice(operand: Tensor, start_indices: Tensor, limit_indices: Tensor, strides: Tensor) -> Elements | None:
+def real_dynamic_slice(
+    operand: Tensor, start_indices: Tensor, limit_indices: Tensor, strides: Tensor
+) -> Elements | None:
     starts, limits, steps = (numbers(each.ints()) for each in (start_indices, limit_indices, strides))
     if any(start < 0 or limit > size for start, limit, size in zip(starts, limits, sizes_of(operand), strict=True)):
         return None
