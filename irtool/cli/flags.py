@@ -40,6 +40,8 @@ FLAGS = {
     "mlir-print-debuginfo": Flag("Print locations"),
     "mlir-print-local-scope": Flag("Print locations in place, without aliases"),
     "mlir-elide-elementsattrs-if-larger": Flag("Leave out constants of more than N elements", "N", int),
+    "mlir-elide-resource-strings-if-larger": Flag("Leave out resources of more than N characters", "N", int),
+    "mlir-print-elementsattrs-with-hex-if-larger": Flag("Print more than N elements in hex (100; -1: never)", "N", int),
     "mlir-print-assume-verified": Flag("Accepted: printing never verifies"),
     "mlir-print-ir-before-all": Flag("Print the module to standard error before each pass"),
     "mlir-print-ir-after-all": Flag("Print the module to standard error after each pass"),

@@ -37,7 +37,10 @@ class _Driver:
             local_scope=self.flags.get("mlir-print-local-scope", False),
             elide_elements_above=self.flags.get("mlir-elide-elementsattrs-if-larger"),
             syntax="today" if self.flags.get("upgrade-syntax") else None,
+            elide_resources_above=self.flags.get("mlir-elide-resource-strings-if-larger"),
         )
+        if (count := self.flags.get("mlir-print-elementsattrs-with-hex-if-larger")) is not None:
+            self.print_options = self.print_options._replace(hex_elements_above=count)
         self.seconds: dict[str, float] = {}
         self.has_failed = False
 
