@@ -14,9 +14,10 @@ SAME_TYPE = ops("""
     Abs Acos Acosh Asin Asinh Atan Atanh BesselI0e BesselI1e Ceil CheckNumerics CollectiveReduce Conj Cos Cosh Cross
     DataFormatDimMap DataFormatVecPermute DebugIdentity Digamma Elu EluGrad Erf Erfc Exp Expm1 FakeQuantWithMinMaxArgs
     FakeQuantWithMinMaxArgsGradient Floor Inv Invert LeakyRelu LeakyReluGrad Lgamma Log Log1p LogSoftmax LogicalNot
-    NcclAllReduce Neg OnesLike PreventGradient QuantizeAndDequantize RandomShuffle Reciprocal ReciprocalGrad Relu Relu6
-    Relu6Grad ReluGrad Rint Round Rsqrt RsqrtGrad Selu SeluGrad Sigmoid SigmoidGrad Sign Sin Sinh Snapshot Softmax
-    Softplus SoftplusGrad Softsign SoftsignGrad Sqrt SqrtGrad Square StringStrip Tan Tanh TanhGrad _UnaryOpsComposition
+    MergeSummary NcclAllReduce Neg OnesLike PreventGradient QuantizeAndDequantize RandomShuffle Reciprocal
+    ReciprocalGrad Relu Relu6 Relu6Grad ReluGrad Rint Round Rsqrt RsqrtGrad Selu SeluGrad Sigmoid SigmoidGrad Sign Sin
+    Sinh Snapshot Softmax Softplus SoftplusGrad Softsign SoftsignGrad Sqrt SqrtGrad Square StringStrip Tan Tanh TanhGrad
+    _UnaryOpsComposition
 """)
 """The result has the type of every operand."""
 

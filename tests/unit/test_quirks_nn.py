@@ -20,11 +20,19 @@ QUIRKS = f"""
     FusedBatchNormGrad [8,?,?,?] [8,8,8,8] [?] [?] * -> [8,?,?,8] [8] [8] [0] [0]
     SoftmaxCrossEntropyWithLogits * [4] -> * *
     ApproxTopK [1,?] k=4 -> * *
+    ApproxTopK [8] k=2 aggregate_to_topk=False -> [8] [8]
+    ApproxTopK [5000] k=10 recall_target=0.9 aggregate_to_topk=False -> [2048] [2048]
+    ApproxTopK [2,3000] k=50 recall_target=0.8 aggregate_to_topk=False -> [2,384] [2,384]
+    LSTMBlockCellGrad [5,3] [5,3] * * [1] * * * * * * * * * * * -> [5,3] [5,12] [3] [3] [3]
+    RaggedCountSparseOutput [3] [2,2] [0] -> [?,3] [?] [3]
+    TPUPartitionedOutputV2 [4,6] partition_dims=[2,1] -> [2,6] [2,6]
+    TPUPartitionedOutputV2 [4,6] partition_dims=[2,2] -> * *
+    TPUPartitionedOutputV2 [] partition_dims=[] -> * *
     CombinedNonMaxSuppression * [8,4,4] =1 =2 [] [] -> [?,2,4] [?,2] [?,2] [?]
     ResizeBilinear [2,4,4,3] =[-1,6] -> [2,?,6,3]
-    ResizeBilinearGrad * [2,1,3,3] -> [?,1,3,?]
+    ResizeBilinearGrad * [2,1,3,3] -> [2,1,3,3]
     ResizeBilinearGrad [] [4,4,4] -> [4,4,4]
-    ResizeBilinearGrad [3,1,1,3] [2,1,3,3] -> [3,1,3,3]
+    ResizeBilinearGrad [3,1,1,3] [2,1,3,3] -> [2,1,3,3]
     FFTND [4] =[2,3,4] =1 -> [4]
     TridiagonalSolve [3,3,3,2] * -> *
     RandomIndexShuffle [] [?] [] -> *

@@ -4,6 +4,7 @@ from irtool.dialects.tf.evaluators.indexing import numbers
 from irtool.dialects.tf.rules import axes, blocks, joining, sources
 from irtool.dialects.tf.rules.common import fixed, unknown
 from irtool.dialects.tf.rules.operands import dims_for, distinct_axes, known_axis, rank_only
+from irtool.opdefs.inferrer import Rule
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -19,7 +20,6 @@ from irtool.shapes import (
 
 from . import quirk
 from .common import (
-    Rule,
     is_constant,
     is_static,
     needing_constants,
@@ -28,18 +28,26 @@ from .common import (
     with_operand_ranks,
 )
 
+# TensorFlow does not work out how many axes are broadcast.
 quirk("BroadcastGradientArgs")(fixed("[?] [?] -> [?]"))
+# TensorFlow infers nothing for these.
 quirk("DebugNumericSummary DebugNumericSummaryV2 HostConst TileGrad _ArrayToList _ListToArray")(unknown)
+# Without a constant axis, TensorFlow gives no rank.
 quirk("ExpandDims")(needing_constants(axes.expand_dims, 1))
+# TensorFlow does not check the padding value.
 quirk("PadV2")(axes.grown)
+# TensorFlow wants a scalar axis, and gives only a rank unless it is constant.
 quirk("Concat")(with_operand_ranks(ranks_unless_constant(joining.concatenate_axis_first, 0), 0))
 quirk("ConcatV2 RiscConcat")(with_operand_ranks(ranks_unless_constant(joining.concatenate, 1), None, 0))
+# Without a constant axis, TensorFlow gives only a rank.
 quirk("Split")(ranks_unless_constant(joining.split, 0))
+# TensorFlow needs every part's shape in full.
 quirk("ParallelConcat")(only_if(joining.parallel_concat, is_static))
 
 
 @quirk("BroadcastArgs")
 def broadcast_args(s0: Tensor, s1: Tensor) -> Shape:
+    """The result is as long as the longer operand, and the sizes in them are not compared."""
     lengths = (*s0.dims(1), *s1.dims(1))
     return (maximum(*lengths),)
 
@@ -75,6 +83,7 @@ def broadcast_to(tensor: Tensor, shape: Tensor) -> Shape:
 
 @quirk("Transpose ConjugateTranspose")
 def transpose(x: Tensor, perm: Tensor) -> Shape:
+    """Without a constant permutation only the rank is kept, and an unranked input needs two axes or more."""
     shape = dims_for(x, *perm.dims(1))
     if shape is None or (x.shape is None and len(shape) < 2):
         return None
@@ -83,16 +92,19 @@ def transpose(x: Tensor, perm: Tensor) -> Shape:
 
 @quirk("MirrorPadGrad")
 def mirror_pad_grad(tensor: Tensor, paddings: Tensor) -> Shape:
+    """The rank comes from the paddings alone."""
     return None if paddings.dim(0) is UNKNOWN else axes.mirror_pad_grad(tensor, paddings)
 
 
 @quirk("Reverse")
 def reverse(tensor: Tensor, dims: Tensor) -> Shape:
+    """The mask must be a vector with an element for each axis."""
     return dims_for(tensor, *dims.dims(1))
 
 
 @quirk("ReverseV2")
 def reverse_v2(tensor: Tensor, axis: Tensor) -> Shape:
+    """The axes are checked only if the input is ranked, and add nothing to its shape."""
     axis.dims(1)
     if tensor.shape is not None:
         distinct_axes(axis, len(tensor.shape))
@@ -101,16 +113,19 @@ def reverse_v2(tensor: Tensor, axis: Tensor) -> Shape:
 
 @quirk("EnsureShape")
 def ensure_shape(tensor: Tensor, *, shape: Shape) -> Tensor | None:
+    """With an unranked `shape`, the input's shape is lost."""
     return None if shape is None else sources.ensure_shape(tensor, shape=shape)
 
 
 @quirk("ConcatOffset")
 def concat_offset(axis: Tensor, shapes: list[Tensor]) -> list[Shape]:
+    """Each result has the shape of its own operand, and they are not compared."""
     return [shape.shape for shape in shapes]
 
 
 @quirk("SplitV")
 def split_sizes(value: Tensor, size_splits: Tensor, axis: Tensor, *, num_split: int) -> list[Shape] | Shape:
+    """Sizes that are only partly known are ignored."""
     if value.shape is None or is_constant(size_splits):
         return joining.split_sizes(value, size_splits, axis, num_split=num_split)
     along = known_axis(axis, len(value.shape))
@@ -120,15 +135,16 @@ def split_sizes(value: Tensor, size_splits: Tensor, axis: Tensor, *, num_split: 
 def _with_blocks(rule: Rule) -> Rule:
     """The number of blocked axes must be known, and without constant blocks nothing is known of their sizes."""
 
-    def blurred(tensor: Tensor, block_shape: Tensor, margins: Tensor) -> Shape:
+    def vaguer(tensor: Tensor, block_shape: Tensor, margins: Tensor) -> Shape:
         shape: Shape = rule(tensor, block_shape, margins)
         (count,) = block_shape.dims(1)
         if shape is None or not isinstance(count, int):
             return None
         return shape if is_constant(block_shape) or not count else unknown_dims(count + 1) + shape[count + 1 :]
 
-    return blurred
+    return vaguer
 
 
+# TensorFlow needs constant blocks for any size but the trailing ones.
 quirk("BatchToSpaceND")(_with_blocks(blocks.batch_to_space_nd))
 quirk("SpaceToBatchND")(_with_blocks(blocks.space_to_batch_nd))

@@ -3,13 +3,15 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.tf.rules import image_gradients, quantization, ragged, recurrent, signal, sparse
+from irtool.dialects.tf.rules import lists, quantization, ragged, signal, sparse
 from irtool.dialects.tf.rules.common import fixed
-from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor, relax
+from irtool.dialects.tf.rules.list_contents import contents_of
+from irtool.opdefs.inferrer import Rule
+from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor, concat, merge, relax
 from irtool.shapes.lattice import compatible
 
 from . import quirk
-from .common import Rule
+from .common import needing_ranks
 
 
 def unless_contradicted(claim: Rule, truth: Rule) -> Rule:
@@ -31,11 +33,6 @@ def _reconciled(claimed: Shape, true: Shape) -> Shape:
     return relax(claimed, true) if compatible(claimed, true) else true
 
 
-def _lstm_cell_gradient(x: Tensor, cs_prev: Tensor, *others: Tensor) -> list[Shape]:
-    batch, units = x.dims(2)[0], cs_prev.dims(2)[1]
-    return [(batch, units), (batch, recurrent.LSTM_GATES * units), (units,), (units,), (units,)]
-
-
 def _quantize(input: Tensor, low: Tensor, high: Tensor, *, axis: int = -1) -> list[Shape]:
     quantization.limits_along(input, axis, low)
     limits = high.dims(0 if axis == -1 else 1)
@@ -47,17 +44,20 @@ def _fill_empty_rows(row_ids: Tensor, values: Tensor, row_count: Tensor, default
     return [(UNKNOWN,), (UNKNOWN,), (UNKNOWN,), count]
 
 
-def _count_ragged(splits: Tensor, values: Tensor, weights: Tensor) -> list[Shape]:
-    return sparse.sparse_tensors(1, UNKNOWN if values.shape is None else len(values.shape) + 1)
+def _gather_items(handle: Tensor, indices: Tensor, element_shape: Tensor) -> Shape:
+    return concat(indices.shape, merge(contents_of(handle).bound, element_shape.as_shape()))
 
 
 _UNTRANSFORMED = fixed("[...,n] -> [...,n]")
 
+# TensorFlow gives the input's shape, whatever `fft_length` says.
 quirk("FFTND IFFTND IRFFTND")(unless_contradicted(_UNTRANSFORMED, signal.transform_on_axes))
 quirk("RFFTND")(unless_contradicted(_UNTRANSFORMED, signal.real_transform_on_axes))
-quirk(image_gradients.RESIZE_OPS)(unless_contradicted(image_gradients.like_second, image_gradients.resize_gradient))
-quirk("LSTMBlockCellGrad")(unless_contradicted(_lstm_cell_gradient, recurrent.lstm_cell_gradient))
+# TensorFlow gives vectors of limits along an axis. For one slice, the kernel gives scalars.
 quirk("QuantizeV2")(unless_contradicted(_quantize, quantization.quantize))
+# TensorFlow gives a vector of row ids. With no rows, the kernel gives a matrix.
 quirk("RaggedFillEmptyRows")(unless_contradicted(_fill_empty_rows, ragged.fill_empty_rows))
-quirk("RaggedCountSparseOutput")(unless_contradicted(_count_ragged, sparse.count_ragged))
+# TensorFlow keeps the input's dense rank. The kernel gives at most 2.
 quirk("SparseCountSparseOutput")(unless_contradicted(fixed("[?,r] -> [?,r] [?] [r]"), sparse.count_sparse))
+# TensorFlow keeps the shape of the indices. The kernel flattens them.
+quirk("TensorListGather")(needing_ranks(unless_contradicted(_gather_items, lists.gather), 1))

@@ -1,6 +1,6 @@
 """The ways in which TensorFlow's shape functions are commonly vaguer than the truth.
 
-Each blurring takes a rule and gives a rule, so that they nest and make table rows: `quirk("Op")(ranks_only(rule))`.
+Each of these takes a rule and gives a rule, so that they nest and make table rows: `quirk("Op")(ranks_only(rule))`.
 """
 
 from collections.abc import Callable
@@ -9,40 +9,39 @@ from typing import Any
 
 from irtool.dialects.tf.rules.common import Operand, flattened
 from irtool.dialects.tf.rules.operands import rank_only
+from irtool.opdefs.inferrer import Rule
 from irtool.shapes import UNKNOWN, Shape, Tensor, all_known
 
-Rule = Callable[..., Any]
 
-
-def blur_operands(rule: Rule, blur: Callable[[Tensor], Tensor], *positions: int) -> Rule:
-    """`rule`, seeing the operands at these positions, or all of them, through `blur`."""
+def changing_operands(rule: Rule, change: Callable[[Tensor], Tensor], *positions: int) -> Rule:
+    """`rule`, seeing the operands at these positions, or all of them, through `change`."""
 
     def seen(position: int, operand: Operand) -> Operand:
         if positions and position not in positions:
             return operand
-        return list(map(blur, operand)) if isinstance(operand, list) else blur(operand)
+        return list(map(change, operand)) if isinstance(operand, list) else change(operand)
 
     @wraps(rule)
-    def blurred(*operands: Operand, **attributes: Any) -> Any:
+    def vaguer(*operands: Operand, **attributes: Any) -> Any:
         return rule(*map(seen, range(len(operands)), operands), **attributes)
 
-    return blurred
+    return vaguer
 
 
-def blur_results(rule: Rule, blur: Callable[[Shape], Shape], *positions: int) -> Rule:
-    """`rule`, with `blur` applied to the shapes of the results at these positions, or of all of them."""
+def changing_results(rule: Rule, change: Callable[[Shape], Shape], *positions: int) -> Rule:
+    """`rule`, with `change` applied to the shapes of the results at these positions, or of all of them."""
 
     def shown(position: int, result: Shape | Tensor) -> Shape | Tensor:
         if positions and position not in positions:
             return result
-        return result._replace(shape=blur(result.shape)) if isinstance(result, Tensor) else blur(result)
+        return result._replace(shape=change(result.shape)) if isinstance(result, Tensor) else change(result)
 
     @wraps(rule)
-    def blurred(*operands: Operand, **attributes: Any) -> Any:
+    def vaguer(*operands: Operand, **attributes: Any) -> Any:
         results = rule(*operands, **attributes)
         return list(map(shown, range(len(results)), results)) if isinstance(results, list) else shown(0, results)
 
-    return blurred
+    return vaguer
 
 
 def only_if(rule: Rule, holds: Callable[[Tensor], bool], *positions: int, otherwise: Rule | None = None) -> Rule:
@@ -70,15 +69,15 @@ def is_constant(tensor: Tensor) -> bool:
 
 
 def ignoring_values(rule: Rule, *positions: int) -> Rule:
-    return blur_operands(rule, lambda tensor: tensor._replace(value=None), *positions)
+    return changing_operands(rule, lambda tensor: tensor._replace(value=None), *positions)
 
 
 def ignoring_operands(rule: Rule, *positions: int) -> Rule:
-    return blur_operands(rule, lambda tensor: Tensor(dtype=tensor.dtype), *positions)
+    return changing_operands(rule, lambda tensor: Tensor(dtype=tensor.dtype), *positions)
 
 
 def ranks_only(rule: Rule, *positions: int) -> Rule:
-    return blur_results(rule, rank_only, *positions)
+    return changing_results(rule, rank_only, *positions)
 
 
 def needing_ranks(rule: Rule, *positions: int) -> Rule:

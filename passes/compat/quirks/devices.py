@@ -1,6 +1,7 @@
 """Collective, TPU and XLA ops, as TensorFlow's shape functions see them."""
 
 from collections.abc import Sequence
+from math import prod
 
 from irtool.dialects.tf.rules import collective, sparse_core, tpu, xla, xla_windows
 from irtool.dialects.tf.rules.common import Operand, unknown
@@ -10,7 +11,7 @@ from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, concat, subshape
 
 from . import quirk
 from .common import (
-    blur_results,
+    changing_results,
     is_constant,
     is_static,
     needing_constants,
@@ -19,34 +20,42 @@ from .common import (
     ranks_only,
 )
 
+# TensorFlow infers nothing for these.
 quirk("""
     ConfigureDistributedTPU DTensorReduceScatter InfeedDequeueTuple ReadVariableXlaSplitND SetStaticDimensionBounds
     TPUCopyWithLayout XlaConcatND XlaDequantize XlaHostCompute XlaRemoveDynamicDimensionSize XlaSelfAdjointEig
     XlaSetBound XlaSplitND XlaSvd _DisconnectHostFromDistributedTPUSystem _TPUDeviceOrdinalPlaceholder _XlaCompile
 """)(unknown)
 quirk(*tpu.RETRIEVALS_FOR_DEBUGGING)(unknown)
+# TensorFlow needs a static input and a constant window.
 quirk("XlaReduceWindow")(only_if(needing_constants(xla_windows.reduce_window, 2, 3, 4, 5, 6), is_static, 0))
+# TensorFlow gives only the rank.
 quirk("XlaReduce XlaVariadicReduce")(ranks_only(xla.reduce))
+# TensorFlow gives up unless the table is ranked.
 quirk("XlaSparseDenseMatmulWithCsrInput XlaSparseDenseMatmulWithStaticBufferSize")(
     needing_ranks(sparse_core.activations, 4)
 )
-quirk("TPUDummyInput XlaCustomCall XlaRecv")(blur_results(stated_shape, all_known))
-quirk("XlaSpmdShardToFullShape")(blur_results(xla.shard_to_full, all_known))
+# TensorFlow takes the stated shape only if it is static.
+quirk("TPUDummyInput XlaCustomCall XlaRecv")(changing_results(stated_shape, all_known))
+quirk("XlaSpmdShardToFullShape")(changing_results(xla.shard_to_full, all_known))
 
 
 @quirk("CollectiveGatherV2 CollectiveReduceScatterV2")
 def any_rows(tensor: Tensor, *others: Operand) -> Shape:
+    """The size of the group is ignored, even if it is constant."""
     return concat((UNKNOWN,), subshape(tensor.at_least(1), 1))
 
 
 @quirk("XlaReduceScatter")
 def reduce_scatter(tensor: Tensor, groups: Tensor, dimension: Tensor) -> Shape:
+    """It needs the size of a group and a constant axis, even for the rank."""
     is_known = isinstance(groups.dim(-1), int) and is_constant(dimension)
     return collective.reduce_scatter(tensor, groups, dimension) if is_known else None
 
 
 @quirk("ConfigureTPUEmbeddingHost ExecuteTPUEmbeddingPartitioner")
 def configured(*operands: Tensor, config: str) -> Shape:
+    """An empty `config` is refused."""
     return () if config else None
 
 
@@ -58,17 +67,20 @@ def retrieval(*, table_id: int, table_name: str) -> Shape:
 
 @quirk("XlaSparseDenseMatmul")
 def activations_and_csr(*operands: Tensor, input_size: int) -> list[Shape]:
+    """The activations have no rank unless the table has one."""
     first, *others = sparse_core.activations_and_csr(*operands, input_size=input_size)
     return [None if operands[4].shape is None else first, *others]
 
 
 @quirk("NcclReduce")
 def first_of_list(tensors: list[Tensor]) -> Shape:
+    """The first operand decides, and the others are not looked at."""
     return tensors[0].shape
 
 
 @quirk("XlaConv")
 def convolution(lhs: Tensor, *others: Tensor) -> Shape:
+    """Only the rank of the input is kept."""
     return rank_only(lhs.shape)
 
 
@@ -76,6 +88,7 @@ def convolution(lhs: Tensor, *others: Tensor) -> Shape:
 def static_convolution(
     lhs: Tensor, rhs: Tensor, *others: Tensor, dimension_numbers: str, batch_group_count: int = 1
 ) -> Shape:
+    """Nothing is inferred unless both operands are static and the window is constant."""
     if not is_static(lhs) or not is_static(rhs) or not all(map(is_constant, others)):
         return None
     return xla_windows.convolution(
@@ -85,6 +98,7 @@ def static_convolution(
 
 @quirk("XlaGather")
 def static_gather(operand: Tensor, indices: Tensor, sizes: Tensor, *, dimension_numbers: str) -> Shape:
+    """Nothing is inferred unless the operand is static and the slice sizes are constant."""
     if not is_static(operand) or not is_constant(sizes):
         return None
     return xla.gather(operand, indices, sizes, dimension_numbers=dimension_numbers)
@@ -92,6 +106,7 @@ def static_gather(operand: Tensor, indices: Tensor, sizes: Tensor, *, dimension_
 
 @quirk("XlaPad")
 def pad(tensor: Tensor, value: Tensor, *paddings: Tensor) -> Shape:
+    """Unless all three paddings are constant, only the rank is kept."""
     value.dims(0)
     return xla_windows.pad(tensor, value, *paddings) if all(map(is_constant, paddings)) else rank_only(tensor.shape)
 
@@ -103,17 +118,21 @@ def partitioned_input(parts: list[Tensor], *, partition_dims: Sequence[int], is_
 
 
 @quirk("TPUPartitionedOutputV2")
-def partitioned_output(whole: Tensor, *, partition_dims: Sequence[int]) -> Tensor | None:
-    is_complete = whole.rank == len(partition_dims)
-    return tpu.partitioned_output_v2(whole, partition_dims=partition_dims) if is_complete else None
+def partitioned_output(whole: Tensor, *, partition_dims: Sequence[int], num_splits: int) -> Shape:
+    """It takes a count for each axis, and they must multiply to the number of results. It leaves a variable alone."""
+    if whole.dtype == "resource" or whole.rank != len(partition_dims) or prod(partition_dims) != num_splits:
+        return None
+    return tpu.partitioned_output_v2(whole, partition_dims=partition_dims).shape
 
 
 @quirk("TPUPartitionedOutput")
 def partitioned_along(whole: Tensor, *, num_splits: int, partition_dim: int) -> Tensor | None:
+    """A variable is left as it is."""
     is_variable = whole.dtype == "resource"
     return None if is_variable else tpu.partitioned_output(whole, num_splits=num_splits, partition_dim=partition_dim)
 
 
 @quirk("TPUReplicatedOutput")
 def replicated_output(tensor: Tensor) -> Shape:
+    """A handle loses its subtype."""
     return tensor.shape

@@ -12,10 +12,15 @@ from .common import is_constant, is_static, needing_constants, needing_ranks
 
 _MAIN_DIAGONAL = Tensor((), "i32", (0,))
 
+# TensorFlow infers nothing for these deprecated ops.
 quirk("BatchMatrixBandPart BatchMatrixDiag BatchMatrixDiagPart BatchMatrixSetDiag")(unknown)
+# TensorFlow does not look at the indices or the updates.
 quirk("InplaceAdd InplaceSub InplaceUpdate")(unchanged)
+# TensorFlow never knows the length.
 quirk("ListDiff")(fixed("[?] [?] -> [?]"))
+# TensorFlow takes the shape of the values alone, if they are ranked.
 quirk("LowerBound UpperBound")(needing_ranks(fixed("[?,?] [b,n] -> [b,n]"), 1))
+# TensorFlow needs both dense shapes as constants, even for the rank.
 quirk("EditDistance")(needing_constants(searching.edit_distance, 2, 5))
 
 
@@ -59,12 +64,14 @@ def gather_along(params: Tensor, indices: Tensor, axis: Tensor, *, batch_dims: i
 
 @quirk("ScatterNd")
 def scatter_nd(indices: Tensor, updates: Tensor, shape: Tensor) -> Shape:
+    """The updates must have an axis, and add nothing to the shape."""
     updates.at_least(1)
     return _scattered(shape.as_shape(), indices, updates)
 
 
 @quirk(gathering.TENSOR_SCATTER_OPS, "ScatterNdNonAliasingAdd")
 def scatter_into(tensor: Tensor, indices: Tensor, updates: Tensor) -> Shape:
+    """The tensor must have an axis, and the updates add nothing to its shape."""
     return _scattered(tensor.at_least(1), indices, updates)
 
 
@@ -82,27 +89,32 @@ def _scattered(shape: Shape, indices: Tensor, updates: Tensor) -> Shape:
 
 @quirk("DynamicPartition")
 def dynamic_partition(data: Tensor, partitions: Tensor) -> Shape:
+    """The number of rows is never known."""
     return concat((UNKNOWN,), gathering.after_prefix(data, partitions))
 
 
 @quirk("Where")
 def where(condition: Tensor) -> Shape:
+    """The number of rows is never known, even for an empty condition."""
     return UNKNOWN, UNKNOWN if condition.rank is None else condition.rank
 
 
 @quirk("Unique")
 def unique(x: Tensor) -> list[Shape]:
+    """The number of distinct elements is never known."""
     x.dims(1)
     return [(UNKNOWN,), x.shape]
 
 
 @quirk("UniqueWithCounts")
 def unique_with_counts(x: Tensor) -> list[Shape]:
+    """The input need not be a vector, and the number of distinct elements is never known."""
     return [(UNKNOWN,), x.shape, (UNKNOWN,)]
 
 
 @quirk("UniqueV2 UniqueWithCountsV2")
 def unique_along(x: Tensor, axis: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
+    """The values keep only their rank, and the indices have a length only for a constant axis."""
     count: Dim = UNKNOWN
     if x.shape is not None and is_constant(axis):
         count = x.dims(1)[0] if axis.dims(1) == (0,) else x.shape[known_axis(axis, len(x.shape)) or 0]
@@ -112,6 +124,7 @@ def unique_along(x: Tensor, axis: Tensor, *, result_dtypes: list[str]) -> list[S
 
 @quirk("UnravelIndex")
 def unravel_index(indices: Tensor, dims: Tensor) -> Shape:
+    """Unranked indices give an unranked result."""
     if indices.shape is None:
         return None
     return concat(dims.dims(1), (element_count(indices.shape),) if indices.shape else ())

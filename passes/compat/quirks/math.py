@@ -21,6 +21,7 @@ from irtool.shapes import (
 from . import quirk
 from .common import is_constant
 
+# TensorFlow does not look at the second operand.
 quirk("InvGrad")(unchanged)
 
 
@@ -38,11 +39,13 @@ def _broadcast_size(a: Dim, b: Dim) -> Dim:
 
 @quirk(elementwise.BROADCASTING_OPS)
 def broadcasting(x: Tensor, y: Tensor) -> Shape:
+    """An unknown size broadcast with 0 stays unknown."""
     return vague_broadcast(x.shape, y.shape)
 
 
 @quirk("Equal NotEqual")
 def equality(x: Tensor, y: Tensor, *, incompatible_shape_error: bool) -> Shape:
+    """It broadcasts like the others, unless shapes that do not fit give a scalar."""
     if incompatible_shape_error:
         return broadcasting(x, y)
     return elementwise.equality(x, y, incompatible_shape_error=False)
@@ -50,12 +53,14 @@ def equality(x: Tensor, y: Tensor, *, incompatible_shape_error: bool) -> Shape:
 
 @quirk("BatchMatMulV2 BatchMatMulV3")
 def broadcasting_matmul(x: Tensor, y: Tensor, *, adj_x: bool, adj_y: bool) -> Shape:
+    """The batch sizes are broadcast like those of an elementwise op."""
     batch = vague_broadcast(subshape(x.shape, 0, -2), subshape(y.shape, 0, -2))
     return concat(batch, matrices_product(x, y, adj_x, adj_y))
 
 
 @quirk("Select")
 def select(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
+    """A condition that is a vector adds nothing to the shape, nor does any to unranked choices."""
     result = elementwise.select(condition, then, otherwise)
     shape = merged(then, otherwise)
     return result._replace(shape=shape) if shape is None or condition.rank == 1 else result
@@ -63,6 +68,7 @@ def select(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
 
 @quirk("SelectV2")
 def select_v2(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
+    """The three operands are broadcast like those of an elementwise op."""
     shape = vague_broadcast(condition.shape, broadcasting(then, otherwise))
     return Tensor(shape, handle=any_of([then, otherwise]).handle)
 
@@ -77,6 +83,7 @@ def add_n(inputs: list[Tensor]) -> Tensor:
 
 @quirk("AccumulateNV2")
 def accumulate_n(inputs: list[Tensor], *, shape: Shape) -> Shape:
+    """The attribute decides, and the operands are not looked at."""
     return shape
 
 
@@ -92,6 +99,7 @@ def reduction(tensor: Tensor, axes: Tensor, *, keep_dims: bool) -> Shape:
 
 @quirk("ArgMax ArgMin")
 def arg_extreme(tensor: Tensor, dimension: Tensor) -> Shape:
+    """A scalar or a vector gives a scalar, and an axis that is not constant gives only a rank."""
     dimension.dims(0)
     if tensor.rank in (0, 1):
         return ()
@@ -100,28 +108,33 @@ def arg_extreme(tensor: Tensor, dimension: Tensor) -> Shape:
 
 @quirk(segments.SORTED_OPS)
 def sorted_segments(data: Tensor, segment_ids: Tensor) -> Shape:
+    """The number of segments is never known, even for constant ids."""
     segment_ids.dims(1)
     return concat((UNKNOWN,), subshape(data.at_least(1), 1))
 
 
 @quirk("SparseSegmentMean SparseSegmentSqrtN SparseSegmentSum")
 def sparse_segments(data: Tensor, indices: Tensor, segment_ids: Tensor) -> Shape:
+    """The number of segments is never known, even for constant ids."""
     return segments.selected_rows(data, indices, segment_ids, UNKNOWN)
 
 
 @quirk("DenseBincount")
 def dense_bincount(values: Tensor, size: Tensor, weights: Tensor) -> Shape:
+    """Without a constant size, only the rank is known."""
     shape = segments.dense_bincount(values, size, weights)
     return shape if is_constant(size) else rank_only(shape)
 
 
 @quirk("ApproximateEqual")
 def approximately_equal(x: Tensor, y: Tensor) -> Shape:
+    """The operands are compared, but the shape is the first one's."""
     merged(x, y)
     return x.shape
 
 
 @quirk("Range")
 def range_(start: Tensor, limit: Tensor, delta: Tensor) -> Shape:
+    """The length is known only if all three operands are constants."""
     scalars(start, limit, delta)
     return ranges.range_(start, limit, delta) if all(map(is_constant, (start, limit, delta))) else (UNKNOWN,)

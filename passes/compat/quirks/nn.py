@@ -1,16 +1,15 @@
 """Losses, normalization, boxes, signals, linear algebra and random numbers."""
 
-from functools import wraps
-from typing import Any
+from math import log
 
-from irtool.dialects.tf.rules import activations, boxes, image, normalization, random, top_k
+from irtool.dialects.tf.rules import activations, boxes, image, image_gradients, normalization, random, recurrent, top_k
 from irtool.dialects.tf.rules.common import fixed, unchanged
 from irtool.dialects.tf.rules.operands import rank_only
 from irtool.dialects.tf.rules.windows import channel_axis
 from irtool.shapes import UNKNOWN, Shape, Tensor, concat, replace_dim, require, subshape
 
 from . import quirk
-from .common import blur_operands, is_static
+from .common import changing_operands, is_static
 
 
 def _as_partial_shape(size: Tensor) -> Tensor:
@@ -18,8 +17,13 @@ def _as_partial_shape(size: Tensor) -> Tensor:
     return size._replace(value=size.value and tuple(UNKNOWN if element == -1 else element for element in size.value))
 
 
-quirk(image.RESIZE_OPS)(blur_operands(image.resized, _as_partial_shape, 1))
+# TensorFlow takes a size of -1 for unknown.
+quirk(image.RESIZE_OPS)(changing_operands(image.resized, _as_partial_shape, 1))
+# TensorFlow gives the original image's shape, and does not look at the gradient.
+quirk(image_gradients.RESIZE_OPS)(image_gradients.like_second)
+# TensorFlow gives the images' shape as it is.
 quirk("DrawBoundingBoxes")(unchanged)
+# TensorFlow takes the shape of the right-hand side alone.
 quirk("TridiagonalMatMul")(fixed("* * * [...,m,k] -> [...,m,k]"))
 quirk("TridiagonalSolve")(fixed("* [...,m,k] -> [...,m,k]"))
 
@@ -43,15 +47,53 @@ def batch_norm_gradient(
     )
 
 
+@quirk("LSTMBlockCellGrad")
+def lstm_cell_gradient(x: Tensor, cs_prev: Tensor, *others: Tensor) -> list[Shape]:
+    """The gradients of the peephole weights are taken to be as wide as the cell."""
+    batch, units = x.dims(2)[0], cs_prev.dims(2)[1]
+    return [(batch, units), (batch, recurrent.LSTM_GATES * units), (units,), (units,), (units,)]
+
+
 @quirk("ApproxTopK")
-@wraps(top_k.approximate_top_k)
-def approximate_top_k(input: Tensor, **attributes: Any) -> Shape:
-    is_known = input.dim(attributes["reduction_dimension"]) is not UNKNOWN
-    return top_k.approximate_top_k(input, **attributes) if is_known else None
+def approximate_top_k(
+    input: Tensor,
+    *,
+    k: int,
+    reduction_dimension: int,
+    aggregate_to_topk: bool,
+    recall_target: float,
+    reduction_input_size_override: int,
+) -> Shape:
+    """It needs the size that is searched. Candidates that are not aggregated are counted as XLA counts them."""
+    size = input.dim(reduction_dimension)
+    if input.shape is None or not isinstance(size, int):
+        return None
+    shape = top_k.approximate_top_k(input, k=k, reduction_dimension=reduction_dimension, aggregate_to_topk=True)
+    if aggregate_to_topk:
+        return shape
+    require(0 < recall_target <= 1, "recall_target must be in (0, 1]")
+    tile = 1024 if len(input.shape) == 1 else 128
+    whole = size if reduction_input_size_override < 0 else reduction_input_size_override
+    return replace_dim(input.shape, reduction_dimension, _candidate_count(size, whole, tile, k, recall_target))
+
+
+def _candidate_count(size: int, whole: int, tile: int, k: int, recall: float) -> int:
+    """XLA halves the number of tiles for as long as the expected recall stays above the target."""
+    if size <= tile or recall == 1:
+        return size
+    if k == 1:
+        return tile
+    needed = min(max(int((1 - k) / log(recall)), tile), size)
+    halvings = (whole // needed).bit_length() - 1
+    if halvings <= 0:
+        return size
+    windows = 2 ** min(halvings, (size // tile - 1).bit_length())
+    return -(-size // (tile * windows)) * tile
 
 
 @quirk("ExtractGlimpse ExtractGlimpseV2")
 def glimpse(*operands: Tensor, uniform_noise: bool, noise: str) -> Shape:
+    """The two attributes that choose the noise must agree."""
     require(not uniform_noise or noise in ("", "uniform"), "uniform_noise and noise disagree")
     return image.glimpse(*operands)
 
@@ -65,6 +107,7 @@ def combined_suppression(corners: Tensor, *others: Tensor, pad_per_class: bool) 
 
 @quirk("RandomIndexShuffle")
 def shuffled_index(index: Tensor, seed: Tensor, max_index: Tensor) -> Shape:
+    """It needs the length of a seed, and gives only a rank unless the seed and the bound are static."""
     if seed.shape is not None and seed.dim(-1) is UNKNOWN:
         return None
     shape = random.shuffled_index(index, seed, max_index)

@@ -23,6 +23,7 @@ _OWN_SHAPE_FUNCTIONS = ("Conv2D", "Conv3D", "Quantized")
 
 def _from_sizes(position: int, rank: int) -> Callable[..., list[Shape]]:
     def gradient(*operands: Tensor, result_dtypes: list[str]) -> list[Shape]:
+        """TensorFlow looks at no operand but the sizes."""
         return [with_rank(operands[position].as_shape(), rank), *[None] * (len(result_dtypes) - 1)]
 
     return gradient

@@ -7,11 +7,11 @@ from irtool.dialects.tf.rules import parsing, ragged, sets, sparse, sparse_matri
 from irtool.dialects.tf.rules.common import fixed, unknown
 from irtool.dialects.tf.rules.operands import rank_only
 from irtool.dialects.tf.rules.reductions import without_axes
+from irtool.opdefs.inferrer import Rule
 from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, merge
 
 from . import math, quirk
 from .common import (
-    Rule,
     ignoring_operands,
     ignoring_values,
     is_constant,
@@ -19,14 +19,21 @@ from .common import (
     needing_constants,
 )
 
+# TensorFlow infers nothing for these.
 quirk("RaggedBincount SetSize SparseReduceMaxSparse SparseReduceSumSparse")(unknown)
+# TensorFlow does not carry the dense rank over.
 quirk("SparseSparseMaximum SparseSparseMinimum")(fixed("[?,?] [?] [?] [?,?] [?] [?] -> [?,?] [?]"))
+# TensorFlow does not read the number of rows from a constant dense shape.
 quirk("AddManySparseToTensorsMap")(ignoring_values(sparse.store_rows))
 quirk("SerializeManySparse")(ignoring_values(sparse.serialize_rows))
+# TensorFlow needs the dense shape and the size as constants, even for the rank.
 quirk("SparseBincount")(needing_constants(sparse.bincount, 2, 3))
+# TensorFlow learns nothing from the indices of a sparse operand.
 quirk("DenseToSparseSetOperation")(ignoring_operands(sets.dense_with_sparse, 1))
 quirk("SparseToSparseSetOperation")(ignoring_operands(sets.sparse_with_sparse, 0, 3))
+# TensorFlow learns nothing from the row partitions.
 quirk("RaggedTensorToTensor")(ignoring_operands(ragged.to_dense, 3))
+# TensorFlow treats it as any other reduction.
 quirk("ReduceJoin")(math.reduction)
 
 
@@ -43,6 +50,7 @@ def _needing_dense_ranks(rule: Rule) -> Rule:
     return checked
 
 
+# TensorFlow gives up on a sparse matrix whose dense rank it does not know.
 quirk("SparseMatrixZeros")(_needing_dense_ranks(sparse_matrices.zeros))
 quirk("SparseTensorToCSRSparseMatrix")(_needing_dense_ranks(sparse_matrices.from_sparse))
 quirk("DenseToCSRSparseMatrix")(_needing_dense_ranks(sparse_matrices.from_dense))
@@ -62,8 +70,15 @@ def to_sparse(matrix: Tensor) -> list[Shape]:
     return sparse.sparse_tensors(1, len(matrix.subtypes[0].shape or ()) if matrix.subtypes else UNKNOWN)
 
 
+@quirk("RaggedCountSparseOutput")
+def count_ragged(splits: Tensor, values: Tensor, weights: Tensor) -> list[Shape]:
+    """The dense rank is taken to be one above that of the values."""
+    return sparse.sparse_tensors(1, UNKNOWN if values.shape is None else len(values.shape) + 1)
+
+
 @quirk("SparseFillEmptyRows")
 def fill_empty_rows(indices: Tensor, values: Tensor, dense_shape: Tensor, default: Tensor) -> list[Shape]:
+    """The width of the indices comes from the dense shape alone."""
     _, *others = sparse.fill_empty_rows(indices, values, dense_shape, default)
     return [(UNKNOWN, *dense_shape.dims(1)), *others]
 
@@ -79,18 +94,21 @@ def reduce_to_dense(indices: Tensor, values: Tensor, dense_shape: Tensor, axes: 
 
 @quirk("RaggedGather")
 def ragged_gather(*operands: Any, result_dtypes: list[str]) -> list[Shape]:
+    """The lengths of the splits are never known."""
     *splits, values = ragged.ragged_gather(*operands, result_dtypes=result_dtypes)
     return [*map(rank_only, splits), values]
 
 
 @quirk("Substr")
 def substring(input: Tensor, pos: Tensor, length: Tensor) -> Shape:
+    """The positions are broadcast with the input, and the lengths add nothing."""
     merge(pos.shape, length.shape)
     return math.broadcasting(input, pos)
 
 
 @quirk("DecodePaddedRaw")
 def decode_padded(input_bytes: Tensor, fixed_length: Tensor, *, out_type: str) -> Shape:
+    """Without a constant length, the last size is unknown."""
     if is_constant(fixed_length):
         return parsing.decode_padded(input_bytes, fixed_length, out_type=out_type)
     return parsing.decode_raw(input_bytes)

@@ -12,15 +12,22 @@ from .common import is_static, only_if
 quirk("""
     IteratorGetNext IteratorGetNextSync MultiDeviceIteratorGetNextFromShard OptionalGetValue UncompressElement
 """)(unknown)
+# TensorFlow infers nothing for these.
 quirk("""
     BarrierTakeMany GetDeadline KmeansPlusPlusInitialization MlirLocalVarOp NearestNeighbors RecordInput ReduceDataset
     ResourceAccumulatorTakeGradient RpcCall RpcCheckStatus RpcClient RpcServer SparseAccumulatorTakeGradient
 """)(unknown)
+# TensorFlow needs the variable's subtype.
 quirk("ResourceCountUpTo")(only_if(count_up_to, lambda variable: bool(variable.subtypes)))
+# TensorFlow does not check the operands.
 quirk("SparseTensorSliceDataset")(scalar)
+# TensorFlow gives the shape of the handle.
 quirk("QueueSizeV2")(unchanged)
+# TensorFlow wants each ref handle to be a pair of strings, and takes a table's keys for scalars.
 quirk("LookupTableSize ReaderSerializeState")(fixed("[2] -> []"))
+quirk("LookupTableExport")(fixed("[2] -> [?] *"))
 quirk("ReaderRead")(fixed("[2] [2] -> []"))
+# TensorFlow infers nothing for these deprecated ops.
 quirk("RequiresOlderGraphVersion Skipgram")(unknown)
 
 
@@ -32,6 +39,7 @@ def gather_elements(variable: Tensor, indices: Tensor) -> Shape:
 
 @quirk("RefSelect")
 def ref_select(index: Tensor, refs: list[Tensor]) -> Shape:
+    """The refs must all have one static shape."""
     return refs[0].shape if all(is_static(ref) and ref.shape == refs[0].shape for ref in refs) else None
 
 
@@ -45,4 +53,5 @@ def scatter_elements(ref: Tensor, indices: Tensor, updates: Tensor) -> Shape:
 
 @quirk("Enter")
 def enter(tensor: Tensor, *, is_constant: bool) -> Tensor:
+    """Only a loop's constant keeps its shape."""
     return tensor if is_constant else tensor._replace(shape=None)

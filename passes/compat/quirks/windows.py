@@ -6,12 +6,12 @@ from typing import Any
 from irtool.dialects.tf.rules import convolution, image_gradients, pooling
 from irtool.dialects.tf.rules.common import Operand, flattened
 from irtool.dialects.tf.rules.windows import channel_axis, spatial_axes
+from irtool.opdefs.inferrer import Rule
 from irtool.shapes import UNKNOWN, Shape, Tensor, require, same, unknown_dims
 
 from . import quirk
 from .common import (
-    Rule,
-    blur_operands,
+    changing_operands,
     ignoring_operands,
     is_constant,
     is_static,
@@ -46,52 +46,61 @@ def _from_input_alone(rule: Rule) -> Rule:
     """The two operands after the first are checked, but add nothing to the result."""
 
     @wraps(rule)
-    def blurred(*operands: Tensor, **attributes: Any) -> Any:
+    def vaguer(*operands: Tensor, **attributes: Any) -> Any:
         rule(*operands, **attributes)
         return ignoring_operands(rule, 1, 2)(*operands, **attributes)
 
-    return blurred
+    return vaguer
 
 
 def _needing_window(rule: Rule, spatial_count: int) -> Rule:
     """MLIR's own inference leaves a size unknown when the window's is, even if the padding makes up for the window."""
 
     @wraps(rule)
-    def blurred(input: Tensor, filter: Tensor, **attributes: Any) -> Shape:
+    def vaguer(input: Tensor, filter: Tensor, **attributes: Any) -> Shape:
         sizes = list(rule(input, filter, **attributes))
         for index, axis in enumerate(spatial_axes(attributes["data_format"], spatial_count)):
             if filter.dim(index) is UNKNOWN:
                 sizes[axis] = UNKNOWN
         return tuple(sizes)
 
-    return blurred
+    return vaguer
 
 
+# TensorFlow needs the window's size, even with SAME padding.
 quirk("Conv2D")(_needing_window(convolution.conv_2d, 2))
 quirk("Conv3D")(_needing_window(convolution.conv_3d, 3))
+# TensorFlow gives up if the window is larger than the image.
 quirk("_FusedConv2D")(needing_room(convolution.conv_2d))
 quirk("_FusedConv3D")(needing_room(convolution.conv_3d))
 quirk("DepthwiseConv2dNative _FusedDepthwiseConv2dNative")(needing_room(convolution.depthwise_conv))
+# TensorFlow also needs the ranks of both operands.
 quirk("Conv")(needing_ranks(needing_room(convolution.conv)))
+# TensorFlow needs the shape of the paddings in full.
 quirk("FusedPadConv2D")(only_if(convolution.pad_and_conv, is_static, 1))
 quirk("FusedResizeAndPadConv2D")(only_if(convolution.resize_pad_and_conv, is_static, 2))
+# TensorFlow gives up if the window is larger than the image, or is not constant.
 quirk("AvgPool")(needing_room(pooling.average_pool))
 quirk("MaxPool")(needing_room(pooling.max_pool))
 quirk("MaxPoolV2")(needing_constants(needing_room(pooling.max_pool_by_operands), 1, 2))
 quirk("MaxPoolWithArgmax")(needing_room(pooling.max_pool_with_argmax))
 quirk("AvgPool3D MaxPool3D")(needing_room(pooling.pool_3d))
+# TensorFlow takes the shape from the original input alone.
 quirk("MaxPoolGradGrad")(_from_input_alone(pooling.max_pool_second_gradient))
 quirk("MaxPoolGradGradV2")(needing_constants(_from_input_alone(pooling.max_pool_second_gradient_by_operands), 3, 4))
 quirk("MaxPoolGradGradWithArgmax")(_from_input_alone(pooling.max_pool_second_gradient_by_argmax))
 quirk("MaxPool3DGradGrad")(_from_input_alone(pooling.max_pool_3d_second_gradient))
-quirk("ExtractImagePatches")(blur_operands(pooling.image_patches, _all_or_no_extents))
-quirk("ExtractVolumePatches")(blur_operands(pooling.volume_patches, _all_or_no_extents))
+# TensorFlow gives no spatial size unless it knows them all.
+quirk("ExtractImagePatches")(changing_operands(pooling.image_patches, _all_or_no_extents))
+quirk("ExtractVolumePatches")(changing_operands(pooling.volume_patches, _all_or_no_extents))
+# TensorFlow learns nothing from the gradient.
 quirk("Conv3DBackpropInputV2")(ignoring_operands(image_gradients.transposed_conv_3d, 2))
 
 
 @quirk("Dilation2D")
 @wraps(convolution.dilation)
 def dilation(input: Tensor, filter: Tensor, **attributes: Any) -> Shape:
+    """No spatial size is known unless all are, and the depth is the filter's."""
     image, window = input.dims(4), filter.dims(3)
     if UNKNOWN in (*image[1:3], *window[:2]):
         return image[0], UNKNOWN, UNKNOWN, window[2]
@@ -112,4 +121,5 @@ def transposed_conv_2d(
 
 @quirk("FractionalAvgPoolGrad")
 def fractional_average_pool_gradient(sizes: Tensor, *others: Operand) -> Shape:
+    """Sizes that are only partly known are ignored."""
     return sizes.as_shape() if is_constant(sizes) else unknown_dims(4)

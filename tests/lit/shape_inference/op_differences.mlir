@@ -39,13 +39,12 @@ func.func @unknown_axis(%x: tensor<4x4xf32>, %axis: !int, %indices: tensor<4x2xi
   return %0#0, %1 : !any, !any
 }
 
-// CHECK-LABEL: @counts({{.*}}) -> (tensor<?xf32>, tensor<1xi64>, tensor<2xi64>, tensor<?xi64>)
-func.func @counts(%n: !int, %weights: tensor<0xf32>, %splits: tensor<3xi64>, %values: tensor<2x2xi32>, %unranked: tensor<*xi32>, %maybe_empty: tensor<?xf32>) -> (!any, !longs, !longs, !longs) {
+// CHECK-LABEL: @counts({{.*}}) -> (tensor<?xf32>, tensor<1xi64>, tensor<?xi64>)
+func.func @counts(%n: !int, %weights: tensor<0xf32>, %unranked: tensor<*xi32>, %maybe_empty: tensor<?xf32>) -> (!any, !longs, !longs) {
   %0 = "tf.DenseBincount"(%n, %n, %weights) {binary_output = false} : (!int, !int, tensor<0xf32>) -> !any
   %1 = "tf.DebugNanCount"(%weights) : (tensor<0xf32>) -> !longs
-  %2:3 = "tf.RaggedCountSparseOutput"(%splits, %values, %weights) {binary_output = false} : (tensor<3xi64>, tensor<2x2xi32>, tensor<0xf32>) -> (!longs, !any, !longs)
-  %3:3 = "tf.DenseCountSparseOutput"(%unranked, %maybe_empty) {binary_output = false} : (tensor<*xi32>, tensor<?xf32>) -> (!longs, !any, !longs)
-  return %0, %1, %2#2, %3#2 : !any, !longs, !longs, !longs
+  %2:3 = "tf.DenseCountSparseOutput"(%unranked, %maybe_empty) {binary_output = false} : (tensor<*xi32>, tensor<?xf32>) -> (!longs, !any, !longs)
+  return %0, %1, %2#2 : !any, !longs, !longs
 }
 
 // CHECK-LABEL: @windows({{.*}}) -> (tensor<5xi64>, tensor<1x?x?x?x1xf32>, tensor<?x32xf32>)
@@ -68,13 +67,11 @@ func.func @broadcast_logits(%logits: tensor<?x3xf32>, %labels: tensor<1x3xf32>) 
   return %0#0 : !any
 }
 
-// CHECK-LABEL: @depends_on_device_or_data({{.*}}) -> (tensor<?xf32>, tensor<*xui8>, tensor<*xf32>, tensor<?x?xf32>)
-func.func @depends_on_device_or_data(%x: tensor<8xf32>, %file: tensor<!tf_type.string>, %table: tensor<2x!tf_type.stringref>, %gradients: tensor<?x?x4xf32>) -> (!any, tensor<*xui8>, !any, !any) {
-  %0:2 = "tf.ApproxTopK"(%x) {aggregate_to_topk = false, is_max_k = true, k = 2, recall_target = 0.9 : f32, reduction_dimension = -1, reduction_input_size_override = -1} : (tensor<8xf32>) -> (!any, tensor<*xi32>)
-  %1 = "tf.DecodeWebP"(%file) {channels = 0, dtype = ui8} : (tensor<!tf_type.string>) -> tensor<*xui8>
-  %2:2 = "tf.LookupTableExport"(%table) {Tkeys = f32, Tvalues = f32} : (tensor<2x!tf_type.stringref>) -> (!any, !any)
-  %3 = "tf.XlaSparseGradientsStack"(%gradients) {interleaved = false, num_tables = 1, dtype = f32, input_dtype = f32} : (tensor<?x?x4xf32>) -> !any
-  return %0#0, %1, %2#0, %3 : !any, tensor<*xui8>, !any, !any
+// CHECK-LABEL: @depends_on_data({{.*}}) -> (tensor<*xui8>, tensor<?x?xf32>)
+func.func @depends_on_data(%file: tensor<!tf_type.string>, %gradients: tensor<?x?x4xf32>) -> (tensor<*xui8>, !any) {
+  %0 = "tf.DecodeWebP"(%file) {channels = 0, dtype = ui8} : (tensor<!tf_type.string>) -> tensor<*xui8>
+  %1 = "tf.XlaSparseGradientsStack"(%gradients) {interleaved = false, num_tables = 1, dtype = f32, input_dtype = f32} : (tensor<?x?x4xf32>) -> !any
+  return %0, %1 : tensor<*xui8>, !any
 }
 
 // CHECK-LABEL: @fft_length({{.*}}) -> tensor<4x16xcomplex<f32>>
@@ -85,25 +82,17 @@ func.func @fft_length(%x: tensor<4x8xcomplex<f32>>) -> !complex {
   return %0 : !complex
 }
 
-// CHECK-LABEL: @wrong_operand_copied({{.*}}) -> (tensor<2xf32>, tensor<!tf_type.string>, tensor<6x5xf32>)
-func.func @wrong_operand_copied(%seconds: !int, %x: tensor<2xf32>, %summaries: tensor<3x!tf_type.string>, %list: tensor<!tf_type.variant<tensor<5xf32>>>, %indices: tensor<2x3xi32>) -> (!any, tensor<*x!tf_type.string>, !any) {
+// CHECK-LABEL: @wrong_operand_copied({{.*}}) -> (tensor<2xf32>, tensor<6x5xf32>)
+func.func @wrong_operand_copied(%seconds: !int, %x: tensor<2xf32>, %list: tensor<!tf_type.variant<tensor<5xf32>>>, %indices: tensor<2x3xi32>) -> (!any, !any) {
   %0 = "tf.SleepIdentityOp"(%seconds, %x) {T = f32} : (!int, tensor<2xf32>) -> !any
-  %1 = "tf.MergeSummary"(%summaries) : (tensor<3x!tf_type.string>) -> tensor<*x!tf_type.string>
-  %2 = "tf.TensorListGather"(%list, %indices, %seconds) : (tensor<!tf_type.variant<tensor<5xf32>>>, tensor<2x3xi32>, !int) -> !any
-  return %0, %1, %2 : !any, tensor<*x!tf_type.string>, !any
+  %1 = "tf.TensorListGather"(%list, %indices, %seconds) : (tensor<!tf_type.variant<tensor<5xf32>>>, tensor<2x3xi32>, !int) -> !any
+  return %0, %1 : !any, !any
 }
 
 // CHECK-LABEL: @one_sequence_example({{.*}}) -> tensor<*xi64>
 func.func @one_sequence_example(%text: tensor<!tf_type.string>, %none: !keys, %key: tensor<1x!tf_type.string>, %flags: tensor<0xi1>) -> !longs {
   %0:3 = "tf.ParseSequenceExampleV2"(%text, %text, %none, %none, %none, %none, %none, %key, %flags) {Ncontext_sparse = 0, Tcontext_dense = [], context_sparse_types = [], context_ragged_value_types = [], context_ragged_split_types = [], context_dense_shapes = [], Nfeature_list_sparse = 0, Nfeature_list_dense = 0, feature_list_dense_types = [], feature_list_sparse_types = [], feature_list_ragged_value_types = [f32], feature_list_ragged_split_types = [i64], feature_list_dense_shapes = []} : (tensor<!tf_type.string>, tensor<!tf_type.string>, !keys, !keys, !keys, !keys, !keys, tensor<1x!tf_type.string>, tensor<0xi1>) -> (!any, !longs, !longs)
   return %0#1 : !longs
-}
-
-// CHECK-LABEL: @gradients({{.*}}) -> (tensor<3x3x3x1xf32>, tensor<1xf32>)
-func.func @gradients(%grads: tensor<3x1x1x1xf32>, %image: tensor<2x3x3x1xf32>, %x: tensor<5x3xf32>, %peephole: tensor<1xf32>, %u: !any) -> (!any, !any) {
-  %0 = "tf.ResizeBilinearGrad"(%grads, %image) : (tensor<3x1x1x1xf32>, tensor<2x3x3x1xf32>) -> !any
-  %1:5 = "tf.LSTMBlockCellGrad"(%x, %x, %u, %u, %peephole, %u, %u, %u, %u, %u, %u, %u, %u, %u, %u, %u) {use_peephole = false} : (tensor<5x3xf32>, tensor<5x3xf32>, !any, !any, tensor<1xf32>, !any, !any, !any, !any, !any, !any, !any, !any, !any, !any, !any) -> (!any, !any, !any, !any, !any)
-  return %0, %1#2 : !any, !any
 }
 
 // CHECK-LABEL: @corner_cases({{.*}}) -> (tensor<f32>, tensor<2xi64>, tensor<0x1xi64>, tensor<4x!tf_type.variant>, tensor<1x4x4x6xf32>)
