@@ -1,11 +1,11 @@
 """A user's rule displaces all that the compatible pass has built in for an op."""
 
-import re
-
 import pytest
+from irtool.passes import compat
 
-import irtool
+from irtool import ir
 from irtool.opdefs import parts
+from irtool.syntax.reader import read
 
 MODULE = """
 func.func @main(%x: tensor<2x3xf32>) -> tensor<*xf32> {{
@@ -22,7 +22,9 @@ def refined(monkeypatch):
     def run(op, operands, rule):
         monkeypatch.setitem(parts.rule.users, f"tf.{op}", rule)
         text = MODULE.format(op=op, operands=", ".join(operands), types=", ".join(map(TYPES.get, operands)))
-        return re.search(r"@main.* -> (\S+)", irtool.run_pass_pipeline(text, "tf-shape-inference"))[1]
+        module = read(ir.Source("test", text))  # Not verified: no verifier would believe these shapes.
+        compat.run(module)
+        return str(ir.function_type(module.lookup("main")).results[0])
 
     return run
 
@@ -31,8 +33,7 @@ def refined(monkeypatch):
     "case",
     ["AddV2 %x %x", "AddV2 %one %one", "Relu %x", "Identity %x", "ZerosLike %x", "Cast %x", "DrawBoundingBoxes %x %x"],
 )
-def test_the_rule_decides(refined, case, monkeypatch):
-    monkeypatch.setattr("irtool.pipeline.verify", lambda module: None)  # No verifier would believe these shapes.
+def test_the_rule_decides(refined, case):
     op, *operands = case.split()
     assert refined(op, operands, lambda *operands: (7,)) == "tensor<7xf32>"
 
@@ -42,7 +43,7 @@ def test_the_rule_sees_the_operands_in_their_order(refined):
 
 
 def test_the_rule_gets_the_default_of_an_omitted_attribute(refined):
-    def rule(a, b, *, transpose_a):
-        return None if transpose_a else (a.dim(0), irtool.shapes.UNKNOWN)
+    def rule(a, b, *, adj_x):
+        return None if adj_x else (a.dim(0), 7)
 
-    assert refined("LowerBound", ["%x", "%x"], lambda a, b: None) == "tensor<*xf32>"
+    assert refined("BatchMatMulV2", ["%x", "%x"], rule) == "tensor<2x7xf32>"

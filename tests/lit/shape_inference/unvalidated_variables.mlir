@@ -7,7 +7,7 @@
 !ref = tensor<2x3x!tf_type.f32ref>
 !rows = tensor<?x3xf32>
 
-// CHECK-LABEL: @resource(%arg0: tensor<!tf_type.resource<tensor<2x3xf32>>>, {{.*}}) -> (tensor<?x3xf32>, tensor<*xf32>)
+// CHECK-LABEL: @resource(%arg0: tensor<!tf_type.resource<tensor<2x3xf32>>>, {{.*}}) -> (tensor<?x3xf32>, tensor<?x?xf32>)
 func.func @resource(%v: !stated, %x: !rows, %zero: tensor<f32>) -> (!any, !any) {
   "tf.AssignVariableOp"(%v, %x) {validate_shape = false} : (!stated, !rows) -> ()
   %0 = "tf.ReadVariableOp"(%v) : (!stated) -> !any
