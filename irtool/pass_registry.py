@@ -42,6 +42,9 @@ _passes = {
     "tf-executor-to-functional-conversion": Pass(
         "transforms.executor_to_functional", "Replace executor graphs by their ops", runs_on="any"
     ),
+    "canonicalize": Pass("transforms.canonicalize", "Simplify ops, and fold constants", runs_on="any"),
+    "cse": Pass("transforms.cse", "Replace each op by an equal one before it", runs_on="any"),
+    "tf-optimize": Pass("transforms.optimize", "Apply TensorFlow's optimizations, and fold", runs_on="functions"),
     "symbol-dce": Pass("transforms.symbol_dce", "Remove unused private symbols"),
     "view-op-graph": Pass("view_op_graph", "Write the functions to standard error as Graphviz text"),
 }

@@ -1,6 +1,6 @@
 """The definition of each of TensorFlow's ops, put together from its signature, traits, effects and interface."""
 
-from irtool.dialects.tf.effects import effects_of
+from irtool.dialects.tf.effects import effects_of, traits_of
 from irtool.dialects.tf.interfaces import INTERFACES
 from irtool.dialects.tf.signatures import find_signature
 from irtool.opdefs.definition import OpDef, Trait
@@ -15,10 +15,6 @@ _OPS_BY_TRAIT = {
     Trait.MISDECLARED: "DebugNanCount FractionalAvgPool FractionalMaxPool",
     Trait.SHIFTS_RANK: "ExpandDims MirrorPad Pad PadV2 Squeeze StridedSlice",
     Trait.READS_SHAPE: "Rank Shape ShapeN Size",
-    Trait.COMMUTATIVE: """
-        AddN AddV2 ApproximateEqual BitwiseAnd BitwiseOr BitwiseXor Equal LogicalAnd LogicalOr Mul NotEqual
-        SquaredDifference
-    """,
 }
 
 
@@ -31,7 +27,7 @@ def define(op: str) -> OpDef:
     return OpDef(
         op,
         signature=signature,
-        traits=[Trait.ACCEPTS_REFINED_OPERANDS, *traits],
+        traits=[Trait.ACCEPTS_REFINED_OPERANDS, *traits, *traits_of(op)],
         effects=effects_of(op, signature, interface),
         interface=interface,
     )

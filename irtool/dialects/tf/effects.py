@@ -1,8 +1,37 @@
-"""What TensorFlow's ops do besides giving results."""
+"""What TensorFlow's ops do besides giving results.
 
-from irtool.opdefs.definition import Effects
+Effects follow the runtime, which prunes the ops that are not stateful. Traits follow TensorFlow's compiler, which
+removes and merges others.
+"""
+
+import os
+
+from irtool.opdefs.definition import Effects, Trait
 from irtool.opdefs.interfaces import Branch, Call, Interface, Loop, VariableAccess
+from irtool.opdefs.op_table import OpTable
 from irtool.opdefs.signature import Signature
+
+DECLARED_TRAITS = OpTable(os.path.join(os.path.dirname(__file__), "effects.tsv"))
+"""`tools/generate_op_traits.py` writes it."""
+
+# The headers do not say which effects an op has. These are the ops that TensorFlow's `-cse` removes when they are
+# unused: it merges two that read if nothing writes between them, and never two that allocate.
+_READING = """
+    GlobalIterId IteratorToStringHandle LookupTableExportV2 LookupTableFind LookupTableFindV2 LookupTableSize
+    LookupTableSizeV2 MultiDeviceIteratorToStringHandle ReadVariableOp ResourceGather ResourceGatherNd SerializeIterator
+    TensorArrayConcatV3 TensorArrayGatherV3 TensorArraySizeV3 VarIsInitializedOp VariableShape TensorArrayReadV3
+"""
+_ALLOCATING = """
+    AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3 AnonymousMemoryCache AnonymousMultiDeviceIterator
+    AnonymousMultiDeviceIteratorV3 AnonymousRandomSeedGenerator AnonymousSeedGenerator DummyMemoryCache
+    DummySeedGenerator HashTable HashTableV2 Iterator IteratorFromStringHandle IteratorFromStringHandleV2 IteratorV2
+    MlirLocalVarOp MultiDeviceIterator MultiDeviceIteratorFromStringHandle MutableDenseHashTableV2
+    MutableHashTableOfTensorsV2 MutableHashTableV2 OneShotIterator StackV2 SummaryWriter TensorArrayV3 VarHandleOp
+"""
+# These are pure too, though no header says so.
+_PURE = "CustomAggregator XlaCallModule"
+# These are not stateful, and still do more than give results.
+_WRITING = "DebugIdentity TPUCompilationResult TPUReplicateMetadata"
 
 # The beginnings of the names of stateful ops that give no variable another shape.
 _KEEPING_SHAPES = (
@@ -11,13 +40,37 @@ _KEEPING_SHAPES = (
 )
 
 
+def declares(op: str, word: str) -> bool:
+    """The words are pure, unfolded, unique (not to be copied), commutative, idempotent, involution and broadcasts."""
+    return word in (DECLARED_TRAITS.row(op) or "").split()
+
+
+def ops_declaring(word: str) -> list[str]:
+    return [op for op in DECLARED_TRAITS.ops() if declares(op, word)]
+
+
+def _is_among(op: str, names: str) -> bool:
+    return op.removeprefix("tf.") in names.split()
+
+
+def traits_of(op: str) -> list[Trait]:
+    if declares(op, "pure") or _is_among(op, _PURE):
+        return [Trait.PURE, Trait.COMMUTATIVE] if declares(op, "commutative") else [Trait.PURE]
+    if _is_among(op, _ALLOCATING):
+        return [Trait.ALLOCATES]
+    return [] if _is_among(op, _READING) else [Trait.KEPT]
+
+
 def effects_of(op: str, signature: Signature | None, interface: Interface | None) -> Effects:
     if isinstance(interface, Branch | Call | Loop) or op == "tf.Yield":
         return Effects.NONE
     if isinstance(interface, VariableAccess):
         return Effects.ANY if interface.role == "assign" else Effects.READS
+    if _is_among(op, _READING) or _is_among(op, _ALLOCATING):
+        return Effects.READS
     if signature is None or op.startswith("tf.PyFunc") or any("func" in kind for kind in signature.attributes.values()):
         return Effects.ANY
     if signature.is_stateful:
         return Effects.WRITES if op.startswith(_KEEPING_SHAPES) else Effects.ANY
-    return Effects.WRITES if any(port.is_ref for port in signature.operands) else Effects.NONE
+    is_writing = _is_among(op, _WRITING) or any(port.is_ref for port in signature.operands)
+    return Effects.WRITES if is_writing else Effects.NONE

@@ -3,7 +3,7 @@
 // CHECK: module {
 // CHECK-NEXT: func.func private @called()
 // CHECK-NEXT: func.func private @named_by_an_op()
-// CHECK-NEXT: "tf_saved_model.session_initializer"
+// CHECK-NEXT: "test.use"
 // CHECK-NEXT: module @kept attributes
 // CHECK-NEXT: func.func nested @inner()
 // CHECK-NEXT: }
@@ -16,7 +16,7 @@
 func.func private @unused()
 func.func private @called()
 func.func private @named_by_an_op()
-"tf_saved_model.session_initializer"() {initializers = [@named_by_an_op]} : () -> ()
+"test.use"() {functions = [@named_by_an_op]} : () -> ()
 func.func private @ping() {
   call @pong() : () -> ()
   return

@@ -1,0 +1,1 @@
+"""The ops that fold to a constant, or to a value that exists already."""

@@ -1,0 +1,1 @@
+"""What `-canonicalize` and `-tf-optimize` rewrite, by family."""

@@ -1,0 +1,162 @@
+"""Reading and making constants. Only `to_array` and `from_array` import NumPy."""
+
+from collections.abc import Sequence
+from math import inf, isnan, prod
+from typing import TYPE_CHECKING, Any
+
+from irtool import ir
+from irtool.ir.numbers import Number, decode
+from irtool.opdefs.definition import Trait
+from irtool.opdefs.registry import definition_of
+from irtool.shapes import INTEGER_DTYPES
+from irtool.syntax.scalars import Scalar, scalar_of
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+BF16 = ir.NamedType("bf16")
+
+_NUMPY_NAMES = {
+    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"ui{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    "i1": "bool",
+    "complex<f32>": "complex64",
+    "complex<f64>": "complex128",
+}
+_ELEMENT_NAMES = {numpy_name: name for name, numpy_name in _NUMPY_NAMES.items()}
+_STAND_INS = {"bf16": "float32", "index": "int64", ir.STRING.text: "object"}
+
+
+def constant_of(value: ir.Value) -> ir.Attribute | None:
+    """The attribute of the constant op that gives `value`, if one does."""
+    owner = value.owner
+    if isinstance(owner, ir.Operation) and not owner.operands and Trait.CONSTANT in definition_of(owner.name).traits:
+        return owner.attributes.get("value")
+    return None
+
+
+def layout_of(attribute: ir.ElementsAttr) -> tuple[tuple[int, ...], ir.Type]:
+    """The sizes and the element type of a constant."""
+    type = attribute.type
+    if not isinstance(type, ir.TensorType | ir.ShapedType):
+        raise TypeError(f"a constant cannot have the type {type}")
+    return tuple([size or 0 for size in type.shape or ()]), type.element
+
+
+def stored_elements(attribute: ir.DenseAttr) -> Sequence[Number | str] | None:
+    """The elements as they are stored: one stands for all, if they are equal."""
+    data, element = attribute.data, layout_of(attribute)[1]
+    if isinstance(data, tuple):
+        return data
+    if element is BF16:
+        return decode(b"".join([b"\0\0" + data[start : start + 2] for start in range(0, len(data), 2)]), ir.F32)
+    if element.text in ("complex<f32>", "complex<f64>"):
+        parts = decode(data, ir.F32 if "32" in element.text else ir.F64) or ()
+        return [complex(real, imaginary) for real, imaginary in zip(parts[::2], parts[1::2], strict=True)]
+    return decode(data, element)
+
+
+def is_splat(attribute: ir.DenseAttr) -> bool:
+    scalar = scalar_of(layout_of(attribute)[1])
+    return len(attribute.data) == (scalar.size * scalar.parts if scalar else 1)
+
+
+def splat_of(value: ir.Value) -> Number | str | None:
+    """The element of a constant that is a number, or whose elements are all the same."""
+    attribute = constant_of(value)
+    if isinstance(attribute, ir.IntegerAttr | ir.FloatAttr | ir.BoolAttr):
+        return attribute.value
+    elements = stored_elements(attribute) if isinstance(attribute, ir.DenseAttr) and is_splat(attribute) else None
+    return elements[0] if elements else None
+
+
+def integers_of(value: ir.Value, most: int = 1024) -> list[int] | None:
+    """The elements of a constant tensor of at most `most` integers, flat."""
+    attribute = constant_of(value)
+    if not isinstance(attribute, ir.DenseAttr):
+        return None
+    shape, element = layout_of(attribute)
+    elements = attribute.elements() if element.text in INTEGER_DTYPES and prod(shape) <= most else None
+    return None if elements is None else [each for each in elements if isinstance(each, int)]
+
+
+def dense(elements: Sequence[Any], shape: Sequence[int], element: ir.Type) -> ir.DenseAttr:
+    """A constant from flat Python numbers or strings. One element stands for all. Integers wrap around."""
+    type = ir.TensorType(tuple(shape), element)
+    elements = elements if prod(shape) else ()
+    if scalar := scalar_of(element):
+        pieces = [encoded(each, scalar) for each in elements]
+        return ir.DenseAttr(type, pieces[0] if len(set(pieces)) == 1 else b"".join(pieces))
+    return ir.DenseAttr(type, tuple(elements[:1] if len(set(elements)) == 1 else elements))
+
+
+def encoded(number: Any, scalar: Scalar) -> bytes:
+    if scalar.parts == 2:
+        return b"".join([encoded(part, scalar._replace(parts=1)) for part in (number.real, number.imag)])
+    if not scalar.format:
+        return (int(number) % (1 << scalar.width)).to_bytes(scalar.size, "little")
+    quiet_nan = scalar.format.encode(inf) | 1 << scalar.format.fraction_bits - 1
+    return (quiet_nan if isnan(number) else scalar.format.encode(float(number))).to_bytes(scalar.size, "little")
+
+
+def float_attribute(number: float, type: ir.Type) -> ir.FloatAttr:
+    scalar = scalar_of(type)
+    if scalar is None or not scalar.format:
+        raise TypeError(f"{type} is not a type of floats")
+    return ir.FloatAttr(encoded(number, scalar), type)
+
+
+def numpy_name(element: ir.Type) -> str | None:
+    """The dtype of the arrays that hold this element type, if there is one."""
+    return _NUMPY_NAMES.get(element.text) or _STAND_INS.get(element.text)
+
+
+def to_array(constant: ir.Value | ir.Attribute | None) -> "NDArray[Any] | None":
+    """A read-only array, or None for what is not a dense constant. `bf16` gives `float32`, and strings objects."""
+    attribute = constant_of(constant) if isinstance(constant, ir.Value) else constant
+    if not isinstance(attribute, ir.DenseAttr):
+        return None
+    shape, element = layout_of(attribute)
+    if (dtype := numpy_name(element)) is None:
+        return None
+    import numpy as np
+
+    stored: NDArray[Any]
+    if isinstance(attribute.data, tuple):
+        stored = np.array(attribute.data, object)
+    elif element is BF16:
+        stored = (np.frombuffer(attribute.data, "<u2").astype(np.uint32) << 16).view(np.float32)
+    else:
+        stored = np.frombuffer(attribute.data, np.dtype(dtype).newbyteorder("<"))
+    return np.broadcast_to(stored.reshape(() if stored.size == 1 else shape), shape)
+
+
+def from_array(array: "ArrayLike", element: ir.Type | None = None) -> ir.DenseAttr:
+    """A constant with the array's shape, and with its dtype unless `element` says what to convert it to."""
+    import numpy as np
+
+    array = np.asarray(array)
+    if array.dtype.kind in "OSU" and element in (None, ir.STRING):
+        texts = [each.decode(errors="surrogateescape") if isinstance(each, bytes) else each for each in array.flat]
+        if not all(isinstance(text, str) for text in texts):
+            raise TypeError("a constant needs numbers of one type, or strings")
+        return dense(texts, array.shape, ir.STRING)
+    element = element or ir.NamedType(_ELEMENT_NAMES.get(array.dtype.name, "bf16"))
+    dtype = numpy_name(element)
+    if dtype in (None, "object") or (element is BF16 and array.dtype.kind not in "biufV"):
+        raise TypeError(f"cannot make a constant of {element} from an array of {array.dtype}")
+    type = ir.TensorType(array.shape, element)
+    stored = np.ascontiguousarray(without_repeats(array), np.dtype(dtype).newbyteorder("<"))
+    if element is BF16:
+        bits = stored.view("<u4")
+        nearest = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16  # Ties go to the even one.
+        stored = np.where(np.isnan(stored), bits >> 16 | 0x40, nearest).astype("<u2")
+    data = stored.tobytes()
+    first = data[: stored.itemsize]
+    return ir.DenseAttr(type, first if data.endswith(first) and data == first * stored.size else data)
+
+
+def without_repeats(array: "NDArray[Any]") -> "NDArray[Any]":
+    """The one element of an array that only repeats it, as `to_array` gives for a splat. Any other array is kept."""
+    return array[(slice(1),) * array.ndim] if array.ndim and array.size and not any(array.strides) else array

@@ -1,0 +1,253 @@
+"""Applying patterns and folders until none applies.
+
+The order is that of MLIR's greedy driver, on which the printed order of constants and new ops depends.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from irtool import ir
+from irtool.opdefs.definition import Trait
+from irtool.opdefs.registry import definition_of, dialect_of
+from irtool.rewrite.blocks import erase_unreachable_blocks, simplify_blocks
+from irtool.rewrite.constants import constant_of
+from irtool.rewrite.hoisting import ConstantPool
+from irtool.rewrite.patterns import Folded, Pattern, folder
+from irtool.rewrite.purity import Purities
+from irtool.rewrite.rewriter import Rewriter
+
+PatternSource = Callable[[str], Sequence[Pattern]]
+
+# Patterns that undo each other would run for ever. No set that converges comes near this.
+_REWRITES_PER_OP = 50
+_SPARE_REWRITES = 10_000
+_REMEMBERED_REWRITES = 200
+
+# An op is tried again whenever something inside it changes. One with more operands waits for the next sweep.
+_WIDE = 64
+
+
+class Settings(NamedTuple):
+    """Each limit is -1 for none. `max_rewrites` counts the patterns applied in one sweep of one function."""
+
+    top_down: bool = True
+    max_sweeps: int = 10
+    max_rewrites: int = -1
+    simplifies_blocks: bool = True
+    merges_blocks: bool = False
+    must_converge: bool = True
+
+
+class _Handlers(NamedTuple):
+    """All that the driver asks about the ops of one name."""
+
+    is_constant: bool
+    is_commutative: bool
+    is_separate: bool
+    folder: Callable[[ir.Operation], Folded] | None
+    fallback: Callable[[ir.Operation], Folded] | None
+    patterns: Sequence[Pattern]
+
+
+def apply_patterns(target: ir.Module | ir.Operation, patterns: Iterable[Pattern], *, top_down: bool = True) -> bool:
+    """Rewrite all inside a module or a function, folding ops and removing dead ones. Returns whether it changed."""
+    root = target.operation if isinstance(target, ir.Module) else target
+    if Trait.ISOLATED not in definition_of(root.name).traits:
+        raise ValueError(f"patterns apply inside a module or a function, not inside '{root.name}'")
+    return Driver(indexed(patterns), Settings(top_down=top_down)).run([root])
+
+
+def indexed(patterns: Iterable[Pattern]) -> PatternSource:
+    by_op: dict[str, list[Pattern]] = {}
+    for each in patterns:
+        if not isinstance(each, Pattern):
+            raise TypeError(f"{each!r:.60} is not a pattern: decorate it with @pattern(...)")
+        for op in each.ops:
+            by_op.setdefault(op, []).append(each)
+    return lambda op: by_op.get(op, ())
+
+
+class Driver(Rewriter):
+    def __init__(self, patterns_of: PatternSource, settings: Settings, purities: Purities | None = None) -> None:
+        super().__init__(purities)
+        self._patterns_of = patterns_of
+        self._settings = settings
+        self._handlers: dict[str, _Handlers] = {}
+        self._worklist: dict[ir.Operation, None] = {}  # A stack without repeats.
+        self._root: ir.Operation | None = None
+        self._budget = 0
+        self._recent: deque[str] = deque(maxlen=_REMEMBERED_REWRITES)
+
+    def run(self, roots: Iterable[ir.Operation]) -> bool:
+        """Each function is swept on its own, so one that needs many sweeps costs the others nothing."""
+        start = self.edits
+        pending = deque(roots)
+        while pending:
+            pending += self._converge(pending.popleft())
+        return self.edits != start
+
+    def _converge(self, root: ir.Operation) -> list[ir.Operation]:
+        """Returns the functions and modules inside `root`."""
+        self._root, settings = root, self._settings
+        ops = self._ops_in(root)
+        self._budget = _SPARE_REWRITES + _REWRITES_PER_OP * len(ops)
+        sweeps = 0
+        while sweeps != settings.max_sweeps:
+            sweeps += 1
+            self._seed(ops)
+            start = self.edits
+            holders = [root, *[op for op in ops if op.regions and not self._handlers[op.name].is_separate]]
+            branching = [region for op in holders for region in op.regions if len(region.blocks) > 1]
+            erase_unreachable_blocks(branching, self)
+            self._drain()
+            if settings.simplifies_blocks:
+                simplify_blocks(branching, self, merging=settings.merges_blocks)
+            if self.edits == start:
+                break
+            self._spend("a sweep")
+            ops = self._ops_in(root)
+        else:
+            if settings.must_converge:
+                raise self._divergence()
+        return [op for op in ops if self._handlers[op.name].is_separate]
+
+    def _ops_in(self, root: ir.Operation) -> list[ir.Operation]:
+        """In preorder or in postorder, without what is in the functions and modules inside."""
+        is_top_down = self._settings.top_down
+        ops: list[ir.Operation] = []
+        pending = _children(root, is_reversed=is_top_down)
+        while pending:
+            op = pending.pop()
+            ops.append(op)
+            handlers = self._handlers.get(op.name) or self._look_up(op.name)
+            if op.regions and not handlers.is_separate:
+                pending += _children(op, is_reversed=is_top_down)
+        return ops if is_top_down else ops[::-1]
+
+    def _look_up(self, name: str) -> _Handlers:
+        traits = definition_of(name).traits
+        self._handlers[name] = _Handlers(
+            is_constant=Trait.CONSTANT in traits,
+            is_commutative=Trait.COMMUTATIVE in traits,
+            is_separate=Trait.FUNCTION in traits or Trait.SYMBOL_TABLE in traits,
+            folder=folder.find(name),
+            fallback=folder.find(f"{name.partition('.')[0]}.*"),
+            patterns=self._patterns_of(name),
+        )
+        return self._handlers[name]
+
+    def _seed(self, ops: list[ir.Operation]) -> None:
+        self._worklist = {}
+        pool = ConstantPool(self)
+        for op in ops:
+            if not self._handlers[op.name].is_constant or pool.add(op):
+                if self._settings.top_down:
+                    self._worklist[op] = None  # The ops around it are there already.
+                else:
+                    self._push(op)
+        if self._settings.top_down:
+            self._worklist = dict.fromkeys(reversed(self._worklist))
+
+    def _drain(self) -> None:
+        rewrites = 0
+        while self._worklist and rewrites != self._settings.max_rewrites:
+            op, _ = self._worklist.popitem()
+            if op.block is None:  # A pattern erased it without the rewriter.
+                continue
+            handlers = self._handlers.get(op.name) or self._look_up(op.name)
+            if self.purities.is_dead(op):
+                self.erase(op)
+            elif not handlers.is_constant and self._fold(op, handlers):
+                self._spend(f"the folder of '{op.name}'")
+            elif handlers.patterns and self._match(op, handlers.patterns):
+                rewrites += 1
+
+    def _fold(self, op: ir.Operation, handlers: _Handlers) -> bool:
+        folded = handlers.folder(op) if handlers.folder else None
+        if folded is None and handlers.is_commutative and self._put_constants_last(op):
+            return True
+        if folded is None and handlers.fallback:
+            folded = handlers.fallback(op)
+        return folded is not None and self._replace_by_folded(op, folded if isinstance(folded, Sequence) else [folded])
+
+    def _put_constants_last(self, op: ir.Operation) -> bool:
+        ordered = sorted(op.operands, key=lambda operand: constant_of(operand) is not None)
+        if ordered == op.operands:
+            return False
+        self.set_operands(op, ordered)
+        return True
+
+    def _replace_by_folded(self, op: ir.Operation, folded: Sequence[ir.Value | ir.Attribute]) -> bool:
+        dialect = dialect_of(op.name)
+        make = dialect.constant if dialect else None
+        replacements = [
+            each if isinstance(each, ir.Value) else make and make(each, result.type)
+            for each, result in zip(folded, op.results, strict=True)
+        ]
+        if None in replacements:
+            return False
+        self.before(op)
+        self.replace(op, [self.insert(each) if isinstance(each, ir.Operation) else each for each in replacements])
+        return True
+
+    def _match(self, op: ir.Operation, patterns: Sequence[Pattern]) -> bool:
+        start = self.edits
+        for each in patterns:
+            replacement = each.function(op, self.before(op))
+            if replacement is not None:
+                self.replace(op, replacement)
+            if self.edits != start:
+                self._spend(each.name)
+                return True
+        return False
+
+    def _spend(self, rewrite: str) -> None:
+        self._recent.append(rewrite)
+        self._budget -= 1
+        if self._budget < 0:
+            raise self._divergence()
+
+    def _divergence(self) -> ir.Error:
+        names = ", ".join(sorted(set(self._recent) - {"a sweep"}))
+        name = self._root and ir.symbol_name(self._root)
+        return ir.Error(
+            f"the patterns do not converge{f' in @{name}' if name else ''}; last applied: {names or 'none'}"
+        )
+
+    def changed(self, op: ir.Operation) -> None:
+        super().changed(op)
+        self._push(op)
+
+    def erasing(self, op: ir.Operation) -> None:
+        """An operand that is left with one user or none may now be dead, or match a pattern."""
+        super().erasing(op)
+        for operand in op.operands:
+            if isinstance(operand.owner, ir.Operation) and not _has_two_other_users(operand, op):
+                self._push(operand.owner)
+        self._worklist.pop(op, None)
+
+    def _push(self, op: ir.Operation) -> None:
+        if op is self._root:
+            return
+        self._worklist[op] = None
+        parent = op.parent
+        while parent and parent is not self._root:
+            if len(parent.operands) <= _WIDE and len(parent.results) <= _WIDE:
+                self._worklist[parent] = None
+            parent = parent.parent
+
+
+def _children(op: ir.Operation, *, is_reversed: bool) -> list[ir.Operation]:
+    ops = [inner for region in op.regions for block in region.blocks for inner in block]
+    return ops[::-1] if is_reversed else ops
+
+
+def _has_two_other_users(value: ir.Value, user: ir.Operation) -> bool:
+    other = None
+    for each in value.users:
+        if each is not user and each is not other:
+            if other:
+                return True
+            other = each
+    return False
