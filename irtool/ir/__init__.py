@@ -24,6 +24,7 @@ from irtool.ir.attributes import (
     SymbolRefAttr,
     TypeAttr,
     UnitAttr,
+    attribute_of,
 )
 from irtool.ir.diagnostics import Diagnostic, Error, Severity, diagnose, printable
 from irtool.ir.graph import Block, Operation, Region, Value
@@ -114,6 +115,7 @@ __all__ = [
     "TypeAttr",
     "UnitAttr",
     "Value",
+    "attribute_of",
     "diagnose",
     "function_type",
     "has_body",

@@ -1,12 +1,25 @@
 """Attributes. They are interned: compare them with `is`."""
 
-from collections.abc import ItemsView, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, ItemsView, Iterator, Mapping
 from math import prod
+from typing import Any
 
-from irtool.interning import Interned
+from irtool.interning import Interned, computed
+from irtool.interning.table import interned
 from irtool.ir import numbers
-from irtool.ir.types import I64, StaticShape, TensorType, Type
+from irtool.ir.arguments import (
+    MAX_SIZE,
+    instance_of,
+    instances_of,
+    items_in,
+    shape_from,
+    spelling_from,
+    text_from,
+    whole_number,
+)
+from irtool.ir.types import DIALECT_SPELLING, F32, I64, ShapedType, StaticShape, TensorType, Type, scalar_of
+
+_OPAQUE_SPELLING = rf'(?:#{DIALECT_SPELLING}|".*")(?: : .+)?|(?:affine_map|affine_set|strided|distinct\[\w+\])<.*>'
 
 
 class Attribute(Interned):
@@ -20,17 +33,41 @@ class UnitAttr(Attribute):
 class BoolAttr(Attribute):
     value: bool
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        if values[0] not in (True, False):
+            raise TypeError(f"the value of a BoolAttr must be True or False, but is {values[0]!r:.80}")
+        return (bool(values[0]),)
+
 
 class IntegerAttr(Attribute):
     value: int
     type: Type = I64
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        value, scalar = whole_number(values[0], "the value of an IntegerAttr"), numbers.scalar_for(values[1])
+        if scalar.format:
+            raise ValueError(f"an IntegerAttr cannot have the type '{values[1]}'")
+        bits = scalar.integer_bits(value)
+        return bits if scalar.is_bool else scalar.value(bits), values[1]
+
 
 class FloatAttr(Attribute):
-    """Held as little-endian bytes, so that NaN payloads and signed zeros survive."""
+    """Held as little-endian bytes, so that NaN payloads and signed zeros survive. Build it from those or a number."""
 
     data: bytes
-    type: Type
+    type: Type = F32
+
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        data, type = values
+        scalar = numbers.scalar_for(type)
+        if not scalar.format:
+            raise ValueError(f"a FloatAttr cannot have the type '{type}'")
+        if isinstance(data, bytes) and len(data) != scalar.size:
+            raise ValueError(f"an {type} takes {scalar.size} bytes, not {len(data)}")
+        return data if isinstance(data, bytes) else numbers.encode([data], type), type
 
     @property
     def value(self) -> float | None:
@@ -43,13 +80,25 @@ class StringAttr(Attribute):
 
     value: str
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        return (text_from(values[0], "the value of a StringAttr"),)
+
 
 class TypeAttr(Attribute):
     value: Type
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        return (instance_of(Type, values[0], "the value of a TypeAttr"),)
+
 
 class ArrayAttr(Attribute):
     items: tuple[Attribute, ...]
+
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        return (tuple([attribute_of(item) for item in items_in(values[0], "the items of an ArrayAttr")]),)
 
 
 class SymbolRefAttr(Attribute):
@@ -58,17 +107,31 @@ class SymbolRefAttr(Attribute):
     name: str
     nested: tuple[str, ...] = ()
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        nested = [text_from(name, "a symbol") for name in items_in(values[1], "the nested symbols")]
+        return text_from(values[0], "a symbol"), tuple(nested)
+
 
 class DictAttr(Attribute):
     """A read-only mapping, sorted by name. Build one with `DictAttr.of`."""
 
     entries: tuple[tuple[str, Attribute], ...] = ()
 
-    @staticmethod
-    def of(mapping: Mapping[str, Attribute]) -> "DictAttr":
-        return DictAttr(tuple(sorted(mapping.items())))
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        mapping = {text_from(name, "a key"): attribute_of(value) for name, value in dict(values[0]).items()}
+        if "" in mapping:
+            raise ValueError("the name of an attribute cannot be empty")
+        return (tuple(sorted(mapping.items())),)
 
-    @cached_property
+    @staticmethod
+    def of(mapping: Mapping[str, object]) -> "DictAttr":
+        """The values are attributes, or what `attribute_of` takes."""
+        entries: Any = tuple(sorted(mapping.items()))
+        return DictAttr(entries)
+
+    @computed
     def _mapping(self) -> dict[str, Attribute]:
         return dict(self.entries)
 
@@ -78,7 +141,7 @@ class DictAttr(Attribute):
     def items(self) -> ItemsView[str, Attribute]:
         return self._mapping.items()
 
-    def updated(self, changes: Mapping[str, Attribute | None]) -> "DictAttr":
+    def updated(self, changes: Mapping[str, object]) -> "DictAttr":
         """A copy with these entries set, or removed where the change is None."""
         merged = {**self._mapping, **changes}
         return DictAttr.of({name: value for name, value in merged.items() if value is not None})
@@ -97,10 +160,20 @@ class DictAttr(Attribute):
 
 
 class DenseArrayAttr(Attribute):
-    """`array<i32: 1, 2>`."""
+    """`array<i32: 1, 2>`. Build it from bytes, or from a list of numbers."""
 
     element: Type
     data: bytes
+
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        element, data = values
+        size = numbers.scalar_for(element).size
+        if not isinstance(data, bytes):
+            data = numbers.encode(items_in(data, "the numbers of an array"), element)
+        if len(data) % size:
+            raise ValueError(f"{len(data)} bytes are not a whole number of {element}")
+        return element, data
 
     def elements(self) -> tuple[numbers.Number, ...] | None:
         return numbers.decode(self.data, self.element)
@@ -117,9 +190,34 @@ class ElementsAttr(Attribute):
 
 
 class DenseAttr(ElementsAttr):
-    """`data` is little-endian bytes, or strings. It holds one element when all are equal."""
+    """`data` is little-endian bytes, or strings. It holds one element when all are equal.
+
+    It can also be built from one number or string for all elements, or from a flat list of them.
+    """
 
     data: bytes | tuple[str, ...]
+
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        type, data = values
+        shape, element = constant_layout(type)
+        scalar = scalar_of(element)
+        if not isinstance(data, bytes) or scalar is None:
+            items = [data] if isinstance(data, str) or not hasattr(data, "__iter__") else list(data)
+            data = (
+                numbers.encode(items, element) if scalar else tuple([text_from(item, "an element") for item in items])
+            )
+        size = scalar.size * scalar.parts if scalar else 1
+        if len(data) not in (size, size * prod(shape)):
+            raise ValueError(f"a constant of type '{type}' cannot have {len(data) / size:g} elements")
+        return type, compacted(data, size)
+
+    @staticmethod
+    def view(type: Type, memory: memoryview) -> "DenseAttr":
+        """A constant that is not a splat, whose data stays in `memory` until asked for. It is not interned."""
+        attribute = object.__new__(_ViewedDenseAttr)
+        vars(attribute).update(type=type, memory=memory)
+        return attribute
 
     def elements(self) -> tuple[numbers.Number | str, ...] | None:
         if not isinstance(self.type, TensorType) or self.type.shape is None:
@@ -130,9 +228,23 @@ class DenseAttr(ElementsAttr):
         return stored * prod(size or 0 for size in self.type.shape)
 
 
+class _ViewedDenseAttr(DenseAttr):
+    @computed
+    def data(self) -> bytes:  # type: ignore[override]
+        return bytes(vars(self)["memory"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DenseAttr, (self.type, self.data)
+
+
 class SparseAttr(ElementsAttr):
     indices: DenseAttr
     values: DenseAttr
+
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        constant_layout(values[0])
+        return values[0], *instances_of(DenseAttr, values[1:], "the indices and values")
 
 
 class ResourceAttr(ElementsAttr):
@@ -140,11 +252,20 @@ class ResourceAttr(ElementsAttr):
 
     key: str
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        return instance_of(Type, values[0], "the type of a constant"), text_from(values[1], "the key of a resource")
+
 
 class DialectElementsAttr(ElementsAttr):
     """A constant in a dialect's own encoding. `text` is all before the type: `#tf_type<tensor_proto : "0x…">`."""
 
     text: str
+
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        text = spelling_from(values[1], f"opaque<.*>|#{DIALECT_SPELLING}", "a dialect's constant")
+        return instance_of(Type, values[0], "the type of a constant"), text
 
 
 class ShapeAttr(Attribute):
@@ -152,12 +273,22 @@ class ShapeAttr(Attribute):
 
     shape: StaticShape
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        return (shape_from(values[0], least=-MAX_SIZE),)
+
 
 class FuncAttr(Attribute):
     """`#tf_type.func<@name, {attributes}>`."""
 
     symbol: SymbolRefAttr
     attributes: DictAttr
+
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        symbol = SymbolRefAttr(values[0]) if isinstance(values[0], str) else values[0]
+        attributes = instance_of(DictAttr, attribute_of(values[1]), "the attributes of a function")
+        return instance_of(SymbolRefAttr, symbol, "a function"), attributes
 
 
 class LocationAttr(Attribute):
@@ -170,6 +301,57 @@ class OpaqueAttr(Attribute):
     """An attribute that its spelling describes in full, such as another dialect's."""
 
     text: str
+
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        spelling_from(values[0], _OPAQUE_SPELLING, "the text of a dialect's attribute, such as '#my.name<…>'")
+        return values
+
+
+def dictionary_of(mapping: dict[str, Attribute]) -> DictAttr:
+    """`DictAttr.of` for a reader, which has checked the entries."""
+    return interned(DictAttr, (tuple(sorted(mapping.items())),))
+
+
+def attribute_of(value: Any) -> Attribute:
+    """An attribute from a bool, an int (i64), a float (f32), a string, a type, or a list or dictionary of such."""
+    if isinstance(value, Attribute):
+        return value
+    if hasattr(value, "tolist"):  # NumPy's scalars and arrays
+        value = value.tolist()
+    for kind, make in _MAKERS:
+        if isinstance(value, kind):
+            return make(value)
+    raise TypeError(f"cannot make an attribute from {value!r:.80}")
+
+
+_MAKERS: list[tuple[Any, Callable[[Any], Attribute]]] = [
+    (bool, BoolAttr),
+    (int, IntegerAttr),
+    (float, FloatAttr),
+    (str, StringAttr),
+    (bytes, lambda data: StringAttr(data.decode("utf-8", "surrogateescape"))),
+    (Type, TypeAttr),
+    (list | tuple, ArrayAttr),
+    (Mapping, DictAttr.of),
+]
+
+
+def constant_layout(type: object) -> tuple[tuple[int, ...], Type]:
+    """The sizes and element type of a constant. Raises ValueError."""
+    if not isinstance(type, (TensorType, ShapedType)):
+        raise ValueError("elements literal must be a shaped type")
+    if type.shape is None or None in type.shape:
+        raise ValueError("elements literal type must have static shape")
+    return tuple([size or 0 for size in type.shape]), type.element
+
+
+def compacted(data: Any, size: int) -> Any:
+    """Only the first element of bytes or strings, if all are equal. An element takes `size` of them."""
+    first = data[:size]
+    if data[-size:] != first or data[size : 2 * size] != first:
+        return data
+    return first if data.count(first if isinstance(data, bytes) else first[0]) * size == len(data) else data
 
 
 UNIT = UnitAttr()

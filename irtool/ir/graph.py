@@ -6,10 +6,15 @@ current operation and insert others; operations inserted directly after the curr
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Final
 
+from irtool import op_text
 from irtool.ir.attributes import NO_ATTRIBUTES, Attribute, DictAttr
 from irtool.ir.types import Type
+from irtool.ir.users import ManyUsers
+
+_FEW_USERS: Final = 32
 
 
 class Value:
@@ -21,7 +26,7 @@ class Value:
         self.type = type
         self.owner = owner
         self.index = index
-        self.users: list[Operation] = []
+        self.users: list[Operation] | ManyUsers[Operation] = []
 
     @property
     def uses(self) -> list[tuple[Operation, int]]:
@@ -37,11 +42,15 @@ class Value:
         """Make `users`, by default all of them, use `replacement` instead."""
         if replacement is self:
             return
-        moved = dict.fromkeys(self.users if users is None else users)
-        for user in moved:
-            user.operands[:] = [replacement if operand is self else operand for operand in user.operands]
-        replacement.users += [user for user in self.users if user in moved]
-        self.users = [user for user in self.users if user not in moved]
+        for user in dict.fromkeys(self.users if users is None else users):
+            for position, operand in enumerate(user.operands):
+                if operand is self:
+                    user.set_operand(position, replacement)
+
+    def _remove_user(self, user: Operation) -> None:
+        if isinstance(self.users, list) and len(self.users) > _FEW_USERS:
+            self.users = ManyUsers(self.users)
+        self.users.remove(user)
 
 
 class Operation:
@@ -71,21 +80,24 @@ class Operation:
         name: str,
         operands: Iterable[Value] = (),
         result_types: Iterable[Type] = (),
-        attributes: DictAttr = NO_ATTRIBUTES,
+        attributes: DictAttr | Mapping[str, object] = NO_ATTRIBUTES,
         regions: Sequence[Region] = (),
         successors: Sequence[Block] = (),
         position: int = -1,
         location: str | None = None,
     ) -> None:
+        if not isinstance(name, str) or not name:
+            raise TypeError(f"the name of an op must be a string that is not empty, but is {name!r:.80}")
         self.name = name
-        self.operands = used = [*operands]
-        for operand in used:
-            operand.users.append(self)
+        self.attributes = attributes if isinstance(attributes, DictAttr) else DictAttr.of(attributes)
         self.results: list[Value] = []
-        results = self.results
         for type in result_types:
-            results.append(Value(type, self, len(results)))
-        self.attributes = attributes
+            if not isinstance(type, Type):
+                raise TypeError(f"the type of a result must be a Type, but is {type!r:.80}")
+            self.results.append(Value(type, self, len(self.results)))
+        self.operands = _values_in(operands)
+        for operand in self.operands:
+            operand.users.append(self)
         self.properties: Attribute | None = None
         self.regions = regions
         for region in regions:
@@ -100,6 +112,9 @@ class Operation:
     def __repr__(self) -> str:
         return f"<Operation {self.name}>"
 
+    def __str__(self) -> str:
+        return op_text.of(self)
+
     @property
     def parent(self) -> Operation | None:
         return self.block.region.parent if self.block and self.block.region else None
@@ -109,18 +124,19 @@ class Operation:
         """The first block of the first region."""
         return self.regions[0].blocks[0]
 
-    def set_attribute(self, name: str, value: Attribute | None) -> None:
+    def set_attribute(self, name: str, value: object) -> None:
+        """`value` is an attribute, what `attribute_of` takes, or None to remove the entry."""
         self.attributes = self.attributes.updated({name: value})
 
     def set_operand(self, position: int, value: Value) -> None:
-        self.operands[position].users.remove(self)
-        self.operands[position] = value
         value.users.append(self)
+        self.operands[position]._remove_user(self)
+        self.operands[position] = value
 
     def set_operands(self, values: Iterable[Value]) -> None:
-        replacements = list(values)
+        replacements = _values_in(values)
         for operand in self.operands:
-            operand.users.remove(self)
+            operand._remove_user(self)
         self.operands = replacements
         for operand in replacements:
             operand.users.append(self)
@@ -254,3 +270,30 @@ class Region:
         for block in self.blocks:
             block.region = self
         self.parent: Operation | None = None
+
+
+def _values_in(operands: Iterable[object]) -> list[Value]:
+    values = []
+    for operand in operands:
+        if not isinstance(operand, Value):
+            raise TypeError(f"an operand must be a Value, such as op.results[0], but is {operand!r:.80}")
+        values.append(operand)
+    return values
+
+
+def dismantle(top: Operation) -> None:
+    """Break the graph's cycles, so that it is freed at once. The collector would take three times as long."""
+    ops = [top]
+    for op in ops:
+        for region in op.regions:
+            for block in region.blocks:
+                block.arguments.clear()
+                inner = block.first
+                while inner is not None:
+                    ops.append(inner)
+                    inner = inner.next
+            region.blocks.clear()
+        op.operands.clear()
+        op.results.clear()
+        op.regions = ()
+        op.block = op.previous = op.next = None

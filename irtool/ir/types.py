@@ -1,15 +1,21 @@
 """Types. They are interned: compare them with `is`. `str(type)` is today's spelling."""
 
-from functools import cached_property
+from typing import Any
 
-from irtool.interning import Interned
+from irtool.interning import Interned, computed
+from irtool.interning.table import interned
+from irtool.ir.arguments import instance_of, instances_of, shape_from, spelling_from
+from irtool.ir.scalars import Scalar, scalar_named
 
 StaticShape = tuple[int | None, ...] | None
 """None when unranked; a size is None when it is written `?`."""
 
+DIALECT_SPELLING = r"[\w$-]++(?:\.[\w$.-]*+(?:<.*>)?|<.*>)"
+"""What follows the `!` of a dialect's type, or the `#` of its attribute."""
+
 
 class Type(Interned):
-    @cached_property
+    @computed
     def text(self) -> str:
         return self._spell()
 
@@ -25,6 +31,13 @@ class NamedType(Type):
 
     name: str
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        name = instance_of(str, values[0], "the name of a type")
+        if not (name == "none" or scalar_named(name)):
+            spelling_from(name, "!" + DIALECT_SPELLING, "the name of a type, such as 'f32' or '!tf_type.string'")
+        return values
+
     def _spell(self) -> str:
         return self.name
 
@@ -34,7 +47,18 @@ class TensorType(Type):
     element: Type
     encoding: str | None = None
 
-    @cached_property
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        shape, element, encoding = shape_from(values[0]), values[1], values[2]
+        if not can_be_element(instance_of(Type, element, "an element type")):
+            raise ValueError(f"invalid tensor element type: '{element}'")
+        if encoding is not None:
+            spelling_from(encoding, ".+", "the text of an attribute")
+            if shape is None:
+                raise ValueError("cannot apply encoding to unranked tensor")
+        return shape, element, encoding
+
+    @computed
     def is_static(self) -> bool:
         return self.shape is not None and None not in self.shape
 
@@ -57,6 +81,11 @@ class ShapedType(Type):
     shape: StaticShape
     element: Type
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        name = spelling_from(values[0], "(?:vector|memref)<.+>", "a vector or memref type")
+        return name, shape_from(values[1]), instance_of(Type, values[2], "an element type")
+
     def _spell(self) -> str:
         return self.name
 
@@ -67,6 +96,12 @@ class HandleType(Type):
     kind: str
     subtypes: tuple[TensorType, ...] = ()
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        if values[0] not in ("resource", "variant"):
+            raise ValueError(f"the kind of a handle is 'resource' or 'variant', not {values[0]!r}")
+        return values[0], instances_of(TensorType, values[1], "the subtypes")
+
     def _spell(self) -> str:
         subtypes = f"<{', '.join([subtype.text for subtype in self.subtypes])}>" if self.subtypes else ""
         return f"!tf_type.{self.kind}{subtypes}"
@@ -74,6 +109,10 @@ class HandleType(Type):
 
 class TupleType(Type):
     items: tuple[Type, ...]
+
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        return (instances_of(Type, values[0], "the items"),)
 
     def _spell(self) -> str:
         return f"tuple<{', '.join([item.text for item in self.items])}>"
@@ -83,11 +122,24 @@ class FunctionType(Type):
     inputs: tuple[Type, ...]
     results: tuple[Type, ...]
 
+    @classmethod
+    def _checked(cls, *values: Any) -> tuple[Any, ...]:
+        return instances_of(Type, values[0], "the inputs"), instances_of(Type, values[1], "the results")
+
     def _spell(self) -> str:
         results = ", ".join([result.text for result in self.results])
         if len(self.results) != 1 or isinstance(self.results[0], FunctionType):
             results = f"({results})"
         return f"({', '.join([argument.text for argument in self.inputs])}) -> {results}"
+
+
+def can_be_element(type: Type) -> bool:
+    return not isinstance(type, (TensorType, FunctionType, TupleType)) and type.text != "none"
+
+
+def scalar_of(type: Type) -> Scalar | None:
+    """None for a type whose elements are not numbers."""
+    return scalar_named(type.name) if isinstance(type, NamedType) else None
 
 
 I1 = NamedType("i1")
@@ -96,6 +148,7 @@ I64 = NamedType("i64")
 F32 = NamedType("f32")
 F64 = NamedType("f64")
 INDEX = NamedType("index")
-STRING = NamedType("!tf_type.string")
-CONTROL = NamedType("!tf_executor.control")
-TOKEN = NamedType("!tf_executor.token")
+# These skip the check, whose patterns would take a part of every start-up to compile.
+STRING = interned(NamedType, ("!tf_type.string",))
+CONTROL = interned(NamedType, ("!tf_executor.control",))
+TOKEN = interned(NamedType, ("!tf_executor.token",))

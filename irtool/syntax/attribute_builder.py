@@ -3,17 +3,23 @@
 import re
 
 from irtool import ir
+from irtool.interning.table import interned
+from irtool.ir.attributes import constant_layout, dictionary_of
+from irtool.ir.types import scalar_of
 from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.context import Reader
-from irtool.syntax.dense import Elements, dense_attribute, static_shape
+from irtool.syntax.dense import Elements, dense_attribute
 from irtool.syntax.location_builder import location_attribute
-from irtool.syntax.scalars import scalar_of
 from irtool.syntax.strings import quote
 from irtool.syntax.tokens import ReadError, Token, faults_at
 from irtool.syntax.type_builder import check_alias, dialect_spelling, read_by_dialect, shape_in
 
 _MAX_LITERAL_RANK = 254
 _SYMBOL_PART = re.compile(r'@("(?:[^"\\]|\\.)*+"|[\w$.]+)')
+
+
+def _opaque(text: str) -> ir.Attribute:
+    return interned(ir.OpaqueAttr, (text,))
 
 
 def _literals(numbers: Token | None) -> list[str]:
@@ -48,12 +54,12 @@ def number(reader: Reader, literal: Token, type: ir.Type | None) -> ir.Attribute
         bits = scalar.bits(literal.text)
     if scalar.format:
         return ir.FloatAttr(bits.to_bytes(scalar.size, "little"), type)
-    return ir.BoolAttr(bool(bits)) if scalar.is_bool else ir.IntegerAttr(scalar.value(bits), type)
+    return ir.BoolAttr(bool(bits)) if scalar.is_bool else interned(ir.IntegerAttr, (scalar.value(bits), type))
 
 
 def string(reader: Reader, literal: Token, type: ir.Type | None) -> ir.Attribute:
     value = reader.unquoted(literal)
-    return ir.OpaqueAttr(f"{quote(value)} : {type}") if type else ir.StringAttr(value)
+    return _opaque(f"{quote(value)} : {type}") if type else interned(ir.StringAttr, (value,))
 
 
 def symbol(reader: Reader, token: Token) -> ir.SymbolRefAttr:
@@ -66,7 +72,7 @@ def no_symbol(reader: Reader) -> ir.SymbolRefAttr:
 
 
 def array(reader: Reader, items: list[ir.Attribute]) -> ir.Attribute:
-    attribute = ir.ArrayAttr(tuple(items))
+    attribute = interned(ir.ArrayAttr, (tuple(items),))
     reader.measures[attribute] = reader.measure(items)
     return attribute
 
@@ -80,7 +86,7 @@ def dictionary(reader: Reader, entries: list[tuple[Token, ir.Attribute | None]])
         if name in mapping:
             raise ReadError(key, f"duplicate key '{name}' in dictionary attribute")
         mapping[name] = ir.UNIT if value is None else value
-    attribute = ir.DictAttr.of(mapping)
+    attribute = dictionary_of(mapping)
     reader.measures[attribute] = reader.measure(mapping.values(), sum(map(len, mapping)))
     return attribute
 
@@ -110,11 +116,11 @@ def func(reader: Reader, name: Token, symbol: ir.SymbolRefAttr, attributes: ir.D
 
 
 def verbatim(reader: Reader, name: Token, body: str) -> ir.Attribute:
-    return ir.OpaqueAttr(name.text + body)
+    return _opaque(name.text + body)
 
 
 def distinct(reader: Reader, number: Token, value: ir.Attribute | None) -> ir.Attribute:
-    return ir.OpaqueAttr(f"distinct[{number.text}]<{'' if value is None else print_attribute(value)}>")
+    return _opaque(f"distinct[{number.text}]<{'' if value is None else print_attribute(value)}>")
 
 
 def dialect_attribute(reader: Reader, name: Token, body: str | None, type: ir.Type | None) -> ir.Attribute:
@@ -124,17 +130,20 @@ def dialect_attribute(reader: Reader, name: Token, body: str | None, type: ir.Ty
     if type and (proto := re.fullmatch(r'#tf_type<\s*tensor_proto\s*:\s*"0x(\w*)"\s*>', text)):
         return ir.DialectElementsAttr(type, f'#tf_type<tensor_proto : "0x{proto[1].upper()}">')
     if type:
-        return ir.OpaqueAttr(f"{text} : {type}")
+        return _opaque(f"{text} : {type}")
     attribute: ir.Attribute | None = read_by_dialect(reader, name, text)
-    return ir.OpaqueAttr(text) if attribute is None else attribute
+    return _opaque(text) if attribute is None else attribute
 
 
 def aliased_attribute(reader: Reader, name: Token) -> ir.Attribute:
-    if name.text not in reader.aliases.attributes:
-        if name.text in reader.aliases.locations:
-            return location_attribute(reader, name.text)
+    if name.text in reader.aliases.attributes:
+        attribute = reader.aliases.attributes[name.text]
+    elif name.text in reader.aliases.locations:
+        attribute = location_attribute(reader, name.text)
+    else:
         raise ReadError(name, f"undefined symbol alias id '{name.text[1:]}'")
-    return reader.aliases.attributes[name.text]
+    reader.count_alias(name, attribute)
+    return attribute
 
 
 def define_attribute(reader: Reader, name: Token, attribute: ir.Attribute) -> None:
@@ -183,7 +192,7 @@ def sparse(
     reader: Reader, keyword: Token, indices: Elements | None, values: Elements | None, type: ir.Type
 ) -> ir.Attribute:
     with faults_at(keyword):
-        shape, element = static_shape(type)
+        shape, element = constant_layout(type)
     if indices and not values:  # a single index and a single value were read as one run of numbers
         indices, values = Elements(None, indices.numbers[:1], []), Elements(None, indices.numbers[1:], [])
         if not values.numbers:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from irtool import ir
+from irtool.ir.types import scalar_of
 from irtool.syntax.memo import Memo
 from irtool.syntax.printed_aliases import PrintedAliases
-from irtool.syntax.scalars import scalar_of
 from irtool.syntax.strings import bare_or_quoted, quote
 
 # Data longer than this stays out of the text, behind its number between NULs, until `pieces` writes it out.

@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 from irtool import ir
 from irtool.syntax.dialect import DialectSyntax
 from irtool.syntax.grammar import Grammar
-from irtool.syntax.limits import MAX_EXPANSION, MAX_NESTING, MAX_REGION_DEPTH
+from irtool.syntax.limits import (
+    EXPANSION_PER_CHARACTER,
+    MAX_EXPANSION,
+    MAX_NESTING,
+    MAX_REGION_DEPTH,
+    MAX_TOTAL_EXPANSION,
+)
 from irtool.syntax.op_forms import sign_of
 from irtool.syntax.parser import Parser
 from irtool.syntax.scopes import Scope
@@ -78,6 +84,12 @@ class Reader(Parser):
         if length > len(self.source.text) + MAX_EXPANSION:
             raise ReadError(self.position, f"aliases expand to over {MAX_EXPANSION} characters more than the file has")
         return depth + 1, length
+
+    def count_alias(self, name: Token, value: Part) -> None:
+        self.expansion += self.measures[value][1] if value in self.measures else _leaf_length(value)
+        limit = MAX_TOTAL_EXPANSION + EXPANSION_PER_CHARACTER * len(self.source.text)
+        if self.expansion > limit:
+            raise ReadError(name, f"the uses of aliases expand past the limit, of {limit} characters for this file")
 
     # Ops
 

@@ -5,7 +5,10 @@ from math import prod
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.syntax.scalars import Scalar, scalar_of
+from irtool.interning.table import interned
+from irtool.ir.attributes import compacted, constant_layout
+from irtool.ir.scalars import Scalar
+from irtool.ir.types import scalar_of
 from irtool.syntax.strings import unquote
 from irtool.syntax.tokens import Token
 
@@ -19,18 +22,9 @@ class Elements(NamedTuple):
     parts: int = 1
 
 
-def static_shape(type: ir.Type) -> tuple[tuple[int, ...], ir.Type]:
-    """The sizes and element type of a constant. Raises ValueError."""
-    if not isinstance(type, ir.TensorType | ir.ShapedType):
-        raise ValueError("elements literal must be a shaped type")
-    if type.shape is None or None in type.shape:
-        raise ValueError("elements literal type must have static shape")
-    return tuple([size or 0 for size in type.shape]), type.element
-
-
 def dense_attribute(elements: Elements | None, type: ir.Type) -> ir.DenseAttr:
     """Raises ValueError when the literal does not suit the type."""
-    shape, element = static_shape(type)
+    shape, element = constant_layout(type)
     scalar = scalar_of(element)
     if elements is None:
         if 0 not in shape:
@@ -42,7 +36,7 @@ def dense_attribute(elements: Elements | None, type: ir.Type) -> ir.DenseAttr:
         if elements.numbers:
             raise ValueError(f"expected string token, got {elements.numbers[0][:40]}")
         strings = tuple([unquote(token.text) for token in elements.strings])
-        return ir.DenseAttr(type, strings[:1] if len(set(strings)) == 1 else strings)
+        return ir.DenseAttr(type, strings)
     if elements.strings:
         if elements.shape is not None:
             raise ValueError("expected a number, but found a string")
@@ -51,9 +45,7 @@ def dense_attribute(elements: Elements | None, type: ir.Type) -> ir.DenseAttr:
         raise ValueError(f"expected {'complex' if scalar.parts == 2 else 'real'} elements for type '{element}'")
     else:
         data = scalar.encode(elements.numbers)
-    first = data[: scalar.size * scalar.parts]
-    is_splat = data.endswith(first) and data.startswith(first * 2) and data.count(first) * len(first) == len(data)
-    return ir.DenseAttr(type, first if is_splat else data)
+    return interned(ir.DenseAttr, (type, compacted(data, scalar.size * scalar.parts)))
 
 
 def _hex_data(string: Token, scalar: Scalar, count: int) -> bytes:

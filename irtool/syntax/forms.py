@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from irtool import ir
+from irtool.ir.scalars import Scalar
 from irtool.syntax.attribute_builder import symbol
 from irtool.syntax.context import Reader, TypedOperands, custom_op_error
 from irtool.syntax.op_printer import Printer
-from irtool.syntax.scalars import Scalar
 from irtool.syntax.tokens import ReadError, Token
 
 

@@ -4,10 +4,10 @@ import re
 from functools import partial
 
 from irtool import ir
+from irtool.ir.scalars import integer
 from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.context import Reader
 from irtool.syntax.printed_aliases import written_out
-from irtool.syntax.scalars import integer
 from irtool.syntax.strings import quote
 from irtool.syntax.tokens import ReadError, Token, faults_at
 from irtool.syntax.type_builder import check_alias

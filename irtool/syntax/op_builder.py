@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from irtool import ir
+from irtool.ir.attributes import dictionary_of
 from irtool.syntax.context import Argument, Description, Reader, TypedOperands
 from irtool.syntax.messages import unknown_form
 from irtool.syntax.old_attributes import modernized
@@ -114,7 +115,7 @@ def _describe(reader: Reader, written: Description, position: int) -> Descriptio
         raise ReadError(position, f"invalid properties for op {name}: expected a dictionary")
     # As in MLIR, those that the op does not have are dropped.
     kept = [entry for entry in modernized(name, properties).entries if entry[0] in form.properties]
-    return name, None, ir.DictAttr.of(dict([*kept, *attributes.entries]))
+    return name, None, dictionary_of(dict([*kept, *attributes.entries]))
 
 
 # Regions and blocks

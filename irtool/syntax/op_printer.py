@@ -44,12 +44,13 @@ Steps = Iterator["Steps"]
 class Printer:
     """Prints one module. It is the first argument of every custom form's `print`, where `indent` is the op's."""
 
-    def __init__(self, module: ir.Module, options: PrintOptions) -> None:
+    def __init__(self, module: ir.Module, options: PrintOptions, named_within: ir.Operation | None = None) -> None:
+        """Values have the names that they have when `named_within` is printed, which by default is the module."""
         self._module = module
         self.options = options
         self.is_old = (options.syntax or module.syntax) == "2021"
         self.aliases = PrintedAliases(enabled=not options.local_scope)
-        self.names = ValueNames(module.operation, options.generic, self.is_old)
+        self.names = ValueNames(named_within or module.operation, options.generic, self.is_old)
         self.indent = ""
         self.labels = Memo[ir.Block, str](lambda _: "^INVALIDBLOCK")
         self._locations = new_reader(module.source, module.aliases) if options.debug_info else None

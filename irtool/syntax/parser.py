@@ -12,6 +12,7 @@ from irtool.syntax.tokens import ReadError, Token
 # Refuses endless opening brackets early. The limits on regions and on attributes keep valid input well below it.
 _MAX_STACK: Final = 20_000
 _MAX_LINES: Final = 256  # In one token, so that the matches of a long function are not all held at once.
+_MAX_UNCOUNTED_EXPANSION: Final = 1024  # A span whose aliases stand for more is parsed, and so counted, each time.
 _MARKS: Final = "()[]<>},:="  # Each is always a lexeme by itself.
 
 
@@ -22,6 +23,8 @@ class Parser:
         self.source = source
         self.grammar = grammar
         self.position = 0
+        self.expansion = 0
+        """The length of what aliases have stood for so far."""
         self._spans: dict[str, dict[str, Any]] = {start: {} for start in SPANS.values()}
 
     def parse(self, start: str, position: int = 0) -> Any:
@@ -165,9 +168,12 @@ class Parser:
         value = known.get(text)
         if value is None and text not in known:
             position, stop = match.span("span")
+            expansion = self.expansion
             try:
                 value, end = self.run(self.grammar.core, start, match.string, position, stop)
             except ReadError:
                 end = -1
-            value = known[text] = value if end == stop else None
+            value = value if end == stop else None
+            if self.expansion - expansion < _MAX_UNCOUNTED_EXPANSION:
+                known[text] = value
         return value

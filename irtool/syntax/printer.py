@@ -7,13 +7,26 @@ from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.op_printer import Printer, PrintOptions
 from irtool.syntax.strings import bare_or_quoted
 
-__all__ = ["PrintOptions", "module_pieces", "print_attribute", "print_module"]
+__all__ = ["PrintOptions", "module_pieces", "print_attribute", "print_module", "print_op"]
 
 _DEFAULTS = PrintOptions()
 
 
 def print_module(module: ir.Module, options: PrintOptions = _DEFAULTS) -> str:
     return "".join(module_pieces(module, options))
+
+
+def print_op(op: ir.Operation) -> str:
+    """One op, with the names that its values have in the function around it."""
+    scope = op
+    while scope.parent and (scope is op or scope.name != ir.FUNCTION) and op.name not in (ir.FUNCTION, ir.MODULE):
+        scope = scope.parent
+    printer = Printer(ir.Module(op, ir.Source("", "")), PrintOptions(local_scope=True), scope)
+    wrapper = op.parent
+    if wrapper and wrapper in printer.names.wrapped:  # Its values go by the wrapper's names.
+        printer.names.name_as_wrapper(op, wrapper)
+    text = printer.text()
+    return "".join(printer.values.pieces(text)).removesuffix("\n")
 
 
 def module_pieces(module: ir.Module, options: PrintOptions = _DEFAULTS) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from irtool.syntax.floats import FLOAT_FORMATS
+from irtool.ir.floats import FLOAT_FORMATS
 
 _UNIFORM = r"!quant\.uniform<([iu])(\d\d?)(<-?\d+:-?\d+>)?:([\w:]+),([-+.\w:,{}]+)>"
 _SCALE = r"(?<![^{,])(\d+\.\d*(?:[eE][-+]?\d+)?)(?::0(?!\d))?"

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from irtool import ir
+from irtool.ir.scalars import Scalar
 from irtool.syntax.attribute_builder import number
 from irtool.syntax.context import Reader, TypedOperands
 from irtool.syntax.op_printer import Body, Printer
-from irtool.syntax.scalars import Scalar
 from irtool.syntax.tokens import Token
 
 

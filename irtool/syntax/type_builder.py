@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from irtool import ir
+from irtool.interning.table import interned
+from irtool.ir.scalars import MAX_INTEGER_WIDTH, scalar_named
+from irtool.ir.types import can_be_element, scalar_of
 from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.context import Reader
 from irtool.syntax.dialect import find_syntax
 from irtool.syntax.quantized import canonical_quantized
-from irtool.syntax.scalars import MAX_INTEGER_WIDTH, scalar_named, scalar_of
 from irtool.syntax.tokens import ReadError, Token, faults_at
 
 _MAX_DIALECT_DEPTH = 16  # Each level is parsed by a call inside the last.
@@ -72,20 +74,20 @@ def tuple_type(reader: Reader, items: list[ir.Type]) -> ir.Type:
 
 
 def function_type(reader: Reader, inputs: Sequence[ir.Type], results: Sequence[ir.Type]) -> ir.FunctionType:
-    type = ir.FunctionType(tuple(inputs), tuple(results))
+    type = interned(ir.FunctionType, (tuple(inputs), tuple(results)))
     reader.measures[type] = reader.measure([*inputs, *results])
     return type
 
 
 def tensor_type(reader: Reader, sizes: Token | None, element: ir.Type, encoding: ir.Attribute | None) -> ir.Type:
-    if isinstance(element, ir.TensorType | ir.FunctionType) or element.text.startswith(("none", "tuple<")):
+    if not can_be_element(element):
         raise ReadError(sizes or reader.position, f"invalid tensor element type: '{element}'")
     if sizes and "[" in sizes.text:
         raise ReadError(sizes, "only a vector can have scalable dimensions")
     shape = shape_in(sizes)
     if shape is None and encoding is not None:
         raise ReadError(sizes or 0, "cannot apply encoding to unranked tensor")
-    type = ir.TensorType(shape, element, None if encoding is None else print_attribute(encoding))
+    type = interned(ir.TensorType, (shape, element, None if encoding is None else print_attribute(encoding)))
     reader.measures[type] = reader.measure([element] if encoding is None else [element, encoding], len(type.text))
     return type
 
@@ -104,7 +106,7 @@ def _shaped_type(
     measure = reader.measure([element, *extras], len(sizes.text) if sizes else 0)
     parts = ["".join(sizes.text.split()) + element.text if sizes else element.text]
     parts += [print_attribute(extra).removesuffix(" : i64") for extra in extras]
-    type = ir.ShapedType(f"{kind}<{', '.join(parts)}>", shape_in(sizes), element)
+    type = interned(ir.ShapedType, (f"{kind}<{', '.join(parts)}>", shape_in(sizes), element))
     reader.measures[type] = measure
     return type
 
@@ -123,6 +125,7 @@ def dialect_type(reader: Reader, name: Token, body: str | None) -> ir.Type:
     if body is None and "." not in name.text:
         if name.text not in reader.aliases.types:
             raise ReadError(name, f"undefined symbol alias id '{name.text[1:]}'")
+        reader.count_alias(name, reader.aliases.types[name.text])
         return reader.aliases.types[name.text]
     text = dialect_spelling(reader, name, body)
     if text.partition("<")[0] in ("!tf_type.resource", "!tf_type.variant"):
@@ -130,9 +133,9 @@ def dialect_type(reader: Reader, name: Token, body: str | None) -> ir.Type:
             raise ReadError(name, f"write this type as '{text}'")
         return ir.HandleType(text.partition(".")[2])
     if text.startswith("!quant.uniform<"):
-        return ir.NamedType(canonical_quantized(text))
+        return interned(ir.NamedType, (canonical_quantized(text),))
     type: ir.Type | None = read_by_dialect(reader, name, text)
-    return type or ir.NamedType(text)
+    return type or interned(ir.NamedType, (text,))
 
 
 def read_by_dialect(reader: Reader, name: Token, text: str) -> Any:

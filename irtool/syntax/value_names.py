@@ -39,6 +39,13 @@ class ValueNames:
             state = len(self._taken), self._next_number, self._next_argument, self._next_suffix
             pending += [(inner, *state) for inner in nested]
 
+    def name_as_wrapper(self, op: ir.Operation, wrapper: ir.Operation) -> None:
+        """Name an op that has no names of its own, being part of its wrapper's short form."""
+        inner = self.wrapped[wrapper]
+        names = [self.uses[result] for result in wrapper.results[: len(inner.results)]]
+        self.uses.update(zip(inner.results, names, strict=True))
+        self.results[op] = f"{', '.join(names)} = " if names and op is inner else ""
+
     def _name_block(self, block: ir.Block, is_entry: bool) -> list[ir.Region]:
         stem = self._argument_stem(block) if is_entry and block.arguments else None
         for argument in block.arguments:

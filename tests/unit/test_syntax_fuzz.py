@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from test_syntax import SAMPLES, parse, round_trip
 
 from irtool import ir
-from irtool.syntax.floats import FLOAT_FORMATS
+from irtool.ir.floats import FLOAT_FORMATS
+from irtool.ir.types import scalar_of
 from irtool.syntax.printer import PrintOptions, print_attribute, print_module
 from irtool.syntax.reader import parse_attribute
-from irtool.syntax.scalars import scalar_of
 from irtool.verifier import verify
 
 quickly = settings(derandomize=True, max_examples=150, deadline=None, database=None)

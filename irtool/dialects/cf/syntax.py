@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from irtool import ir
+from irtool.ir.scalars import integer
+from irtool.ir.types import scalar_of
 from irtool.syntax.context import Reader
 from irtool.syntax.dense import Elements, dense_attribute
 from irtool.syntax.dialect import DialectSyntax, Form, Past
 from irtool.syntax.forms import i32_array, sizes_in, types_of
 from irtool.syntax.op_printer import OpText, Printer
-from irtool.syntax.scalars import integer, scalar_of
 from irtool.syntax.tokens import Token, faults_at
 
 GRAMMAR = """
