@@ -28,7 +28,7 @@ from irtool.ir.attributes import (
 )
 from irtool.ir.diagnostics import Diagnostic, Error, Severity, diagnose, printable
 from irtool.ir.graph import Block, Operation, Region, Value
-from irtool.ir.module import Module, Syntax
+from irtool.ir.module import Module, Syntax, module_around
 from irtool.ir.source import Source
 from irtool.ir.symbols import (
     FUNCTION,
@@ -120,6 +120,7 @@ __all__ = [
     "function_type",
     "has_body",
     "is_public",
+    "module_around",
     "printable",
     "resolve",
     "set_function_type",

@@ -229,8 +229,8 @@ class DenseAttr(ElementsAttr):
 
 
 class _ViewedDenseAttr(DenseAttr):
-    @computed
-    def data(self) -> bytes:  # type: ignore[override]
+    @computed  # type: ignore[misc]
+    def data(self) -> bytes:
         return bytes(vars(self)["memory"])
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,13 +1,13 @@
 """A whole file of IR."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 from irtool.ir.aliases import Aliases
 from irtool.ir.diagnostics import Diagnostic, Severity, diagnose
-from irtool.ir.graph import Operation
+from irtool.ir.graph import Operation, Region
 from irtool.ir.source import Source
-from irtool.ir.symbols import FUNCTION, symbol_table
+from irtool.ir.symbols import FUNCTION, MODULE, symbol_table
 
 Syntax = Literal["today", "2021"]
 
@@ -25,7 +25,7 @@ class Module:
         self.syntax = syntax
         self.diagnostics: list[Diagnostic] = []
         self.aliases = Aliases()
-        self.resources: dict[str, dict[str, dict[str, str]]] = {}
+        self.resources: dict[str, dict[str, Mapping[str, str]]] = {}
 
     @property
     def functions(self) -> list[Operation]:
@@ -40,3 +40,12 @@ class Module:
     def report(self, severity: Severity, op: Operation, message: str, notes: Iterable[Diagnostic] = ()) -> None:
         """Add a diagnostic at `op`. An error makes the running pass fail."""
         self.diagnostics.append(diagnose(self.source, op.position, severity, message, notes))
+
+
+def module_around(region: Region) -> Operation:
+    """The top op of a file with this region of ops: the only one if that is a module, or else a new one."""
+    top = region.blocks[0].first
+    if top and top.next is None and top.name == MODULE:
+        top.detach()
+        return top
+    return Operation(MODULE, regions=[region])

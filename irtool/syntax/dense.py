@@ -59,8 +59,13 @@ def _hex_data(string: Token, scalar: Scalar, count: int) -> bytes:
         if data in (b"\x00", b"\xff"):
             return bytes([data[0] & 1])
         if len(data) == (count + 7) // 8:
-            bits = f"{int.from_bytes(data, 'little'):0{count}b}"[::-1][:count]
-            return bits.encode().translate(bytes.maketrans(b"01", b"\0\1"))
+            return unpacked_bits(data, count)
     elif len(data) in (size, size * count):
         return data
     raise ValueError("elements hex data size is invalid for provided type")
+
+
+def unpacked_bits(data: bytes, count: int) -> bytes:
+    """A byte for each of the first `count` bits."""
+    bits = f"{int.from_bytes(data, 'little'):0{count}b}"[::-1][:count]
+    return bits.encode().translate(bytes.maketrans(b"01", b"\0\1"))

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from irtool import ir
 from irtool.ir.scalars import Scalar
+from irtool.opdefs.definition import Trait
+from irtool.opdefs.registry import definition_of
 from irtool.syntax.attribute_builder import symbol
 from irtool.syntax.context import Reader, TypedOperands, custom_op_error
 from irtool.syntax.op_printer import Printer
@@ -34,14 +36,19 @@ def defined_symbol(reader: Reader, token: Token) -> ir.StringAttr:
     return ir.StringAttr(reference.name)
 
 
-def implied_terminator(keyword: Token, region: ir.Region, name: str) -> ir.Operation:
-    """The last op of a single-block region, which may be left out when it has no operands."""
+def implied_terminator(keyword: Token, region: ir.Region, name: str, is_strict: bool = False) -> ir.Operation:
+    """The last op of a single-block region, which may be left out when it has no operands.
+
+    Another terminator in its place is the verifier's to refuse, unless `is_strict`.
+    """
     if len(region.blocks) > 1:
         raise custom_op_error(keyword, "expects a single block region")
     if not region.blocks:
         region.blocks.append(ir.Block())
         region.blocks[0].region = region
     last = region.blocks[0].last
+    if is_strict and last and last.name != name and Trait.TERMINATOR in definition_of(last.name).traits:
+        raise custom_op_error(keyword, f"expects a {name} terminator")
     if last is None or last.name != name:
         last = ir.Operation(name, position=keyword.start)
         region.blocks[0].append(last)

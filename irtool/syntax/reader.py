@@ -24,21 +24,18 @@ def read(source: ir.Source) -> ir.Module:
     reader = new_reader(source)
     reader.parse("file", 1 if source.text.startswith("\ufeff") else 0)
     module = ir.Module(_top_op(reader), source, "2021" if reader.syntaxes == {"2021"} else "today")
-    module.aliases, module.resources = reader.aliases, reader.resources
+    module.aliases = reader.aliases
+    module.resources = {section: dict(groups) for section, groups in reader.resources.items()}
     return module
 
 
 def _top_op(reader: Reader) -> ir.Operation:
-    block = reader.scope.block or reader.scope.start_block()
+    if reader.scope.block is None:
+        reader.scope.start_block()
     try:
-        region = reader.scope.close()
+        return ir.module_around(reader.scope.close())
     except ReadError as error:
         raise reader.located(error) from None
-    top = block.first
-    if top and top is block.last and top.name == ir.MODULE:
-        top.detach()
-        return top
-    return ir.Operation(ir.MODULE, regions=[region])
 
 
 def parse_type(text: str) -> ir.Type:

@@ -45,7 +45,9 @@ def extent(reader: Reader, opening: Token, _: None, closing: Token) -> str:
     text = opening.string[opening.start : closing.end]
     if "\0" in text:
         raise ReadError(opening, "unexpected NUL character in a dialect's type or attribute")
-    return text.replace("\r\n", "\n")
+    if "\n" in text or "\r" in text:  # To a CI runner, a line of output that starts with `::` is a command.
+        return re.sub(r"[\r\n][ \t]*+(?=::)", " ", text.replace("\r\n", "\n"))
+    return text
 
 
 def scalar_type(reader: Reader, word: Token) -> ir.Type:

@@ -39,18 +39,17 @@ def open_replicate(
 ) -> Head:
     """A list of values has one for each replica. A single value is packed, and comes after all the lists."""
     count = attributes.get("n")
-    if not isinstance(count, ir.IntegerAttr) or count.value < 2:
+    if not isinstance(count, ir.IntegerAttr):
         raise custom_op_error(keyword, "expects 'n' to be at least 2")
+    if count.value < 2:
+        raise custom_op_error(keyword, f"expects 'n' to be at least 2, got {count.value}")
     replicated = [(values, argument) for values, argument in inputs or () if isinstance(values, list)]
     packed = [([value.text], argument) for value, argument in inputs or () if isinstance(value, Token)]
-    for names, _ in replicated:
+    for index, (names, _) in enumerate(replicated):
         if len(names) != count.value:
-            message = f"expects number of operands for replicated input to be 'n' ({count.value}), got {len(names)}"
-            raise custom_op_error(keyword, message)
-    # An operand may have a sharper type than its argument, which is the only one written.
-    operands = [
-        reader.untyped(keyword, name, argument.type) for names, argument in replicated + packed for name in names
-    ]
+            wanted = f"replicated input {index} to be 'n' ({count.value}), got {len(names)}"
+            raise custom_op_error(keyword, f"expects number of operands for {wanted}")
+    operands = [_input(reader, keyword, name, each.type) for names, each in replicated + packed for name in names]
     sizes = i32_array([len(operands) - len(packed), len(packed)])
     reader.open_region()
     if operands:
@@ -59,9 +58,19 @@ def open_replicate(
     return Head(keyword, operands, attributes, count.value)
 
 
+def _input(reader: Reader, keyword: Token, name: str, written: ir.Type) -> ir.Value:
+    """Only the argument's type is written, even where shape inference has sharpened the operand's."""
+    value = reader.untyped(keyword, name, written)
+    if isinstance(value.type, ir.TensorType) and isinstance(written, ir.TensorType):
+        elements = value.type.element, written.element
+        if elements[0] is elements[1] or all(isinstance(element, ir.HandleType) for element in elements):
+            return value
+    return reader.typed(keyword, [name], [written])[0]
+
+
 def replicate(reader: Reader, head: Head, _: None) -> ir.Operation:
     region = reader.close_region()
-    returned = implied_terminator(head.keyword, region, "tf_device.return").operands
+    returned = implied_terminator(head.keyword, region, "tf_device.return", is_strict=True).operands
     if len(returned) * head.replicas > MAX_IMPLIED_RESULTS:
         raise custom_op_error(head.keyword, f"has over {MAX_IMPLIED_RESULTS} results")
     types = [type for type in types_of(returned) for _replica in range(head.replicas)]

@@ -27,7 +27,7 @@ def are_controls(values: list[ir.Value]) -> bool:
 
 
 def graph(reader: Reader, keyword: Token, region: ir.Region, attributes: ir.DictAttr) -> ir.Operation:
-    types = types_of(implied_terminator(keyword, region, "tf_executor.fetch").operands)
+    types = types_of(implied_terminator(keyword, region, "tf_executor.fetch", is_strict=True).operands)
     results = types[: types.index(ir.CONTROL)] if ir.CONTROL in types else types
     return reader.build(keyword, (), results, attributes, [region])
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from irtool import ir
 from irtool.dialects.tf_executor.syntax.islands import are_controls, control_operands
 from irtool.syntax.attribute_builder import number
-from irtool.syntax.context import Reader
+from irtool.syntax.context import Reader, custom_op_error
 from irtool.syntax.dialect import Builder, Form
 from irtool.syntax.forms import types_of
 from irtool.syntax.limits import MAX_IMPLIED_RESULTS
@@ -13,12 +13,13 @@ from irtool.syntax.op_printer import OpText, Printer
 from irtool.syntax.tokens import ReadError, Token
 
 GRAMMAR = """
-form: ROUTING values ":" type attributes -> routing
-    | SWITCH_N VALUE "," VALUE "of" INTEGER controls ":" type attributes -> switch_n
-    | ENTER values "frame" STRING maybe{iterations} maybe{invariant} ":" type attributes -> enter
+form: ROUTING values ":" data_type attributes -> routing
+    | SWITCH_N VALUE "," VALUE "of" INTEGER controls ":" data_type attributes -> switch_n
+    | ENTER values "frame" STRING maybe{iterations} maybe{invariant} ":" data_type attributes -> enter
     | LOOP_SOURCE ":" type attributes -> loop_source
     | LOOP_SINK "[" VALUE "]" values ":" type attributes -> loop_sink
     | CONTROL_TRIGGER operands attributes -> control_trigger
+data_type: separated{type}
 iterations: "parallel_iterations" INTEGER
 !invariant: "constant"
 """
@@ -37,11 +38,22 @@ def _implied_types(op_name: str, data: ir.Type) -> tuple[Sequence[ir.Type], Sequ
     return [data], [data, ir.CONTROL]
 
 
-def routing(reader: Reader, keyword: Token, names: list[str], type: ir.Type, attributes: ir.DictAttr) -> ir.Operation:
+def _only_type(keyword: Token, types: list[ir.Type]) -> ir.Type:
+    if len(types) != 1:
+        raise custom_op_error(keyword, " expects only a single data type")  # The second space is TensorFlow's.
+    return types[0]
+
+
+def routing(
+    reader: Reader, keyword: Token, names: list[str], types: list[ir.Type], attributes: ir.DictAttr
+) -> ir.Operation:
     """An op written with its whole signature, or with only the type of its data."""
+    type = _only_type(keyword, types)
     inputs, results = (
         (type.inputs, type.results) if isinstance(type, ir.FunctionType) else _implied_types(keyword.value, type)
     )
+    if keyword.value == "tf_executor.Switch" and min(len(names), len(inputs)) < 2:
+        raise custom_op_error(keyword, " expects a single data type and a predicate")
     if keyword.value == "tf_executor.Exit" and not isinstance(type, ir.FunctionType):
         values = [reader.untyped(keyword, names[0], type)]  # TensorFlow prints the result's type, even if it differs.
     else:
@@ -70,19 +82,21 @@ def switch_n(
     index: Token,
     count: Token,
     controls: list[str],
-    type: ir.Type,
+    types: list[ir.Type],
     attributes: ir.DictAttr,
 ) -> ir.Operation:
-    outputs = number(reader, count, None)
-    if not isinstance(outputs, ir.IntegerAttr) or not 0 <= outputs.value <= MAX_IMPLIED_RESULTS:
-        raise ReadError(count, f"expected between 0 and {MAX_IMPLIED_RESULTS} outputs")
+    type, outputs = _only_type(keyword, types), number(reader, count, None)
+    if not isinstance(outputs, ir.IntegerAttr) or outputs.value <= 0:
+        raise custom_op_error(keyword, " expects a positive number of outputs")
+    if outputs.value > MAX_IMPLIED_RESULTS:
+        raise ReadError(count, f"expected at most {MAX_IMPLIED_RESULTS} outputs")
     values = [
         reader.untyped(keyword, data.text, type),
         reader.untyped(keyword, index.text, _INDEX_TENSOR),
         *control_operands(reader, keyword, controls),
     ]
-    types = [type] * outputs.value + [ir.CONTROL]
-    return reader.build(keyword, values, types, attributes.updated({"num_outs": outputs}))
+    results = [type] * outputs.value + [ir.CONTROL]
+    return reader.build(keyword, values, results, attributes.updated({"num_outs": outputs}))
 
 
 def print_switch_n(printer: Printer, op: ir.Operation) -> OpText | None:
@@ -104,7 +118,7 @@ def enter(
     frame: Token,
     iterations: Token | None,
     constant: Token | None,
-    type: ir.Type,
+    types: list[ir.Type],
     attributes: ir.DictAttr,
 ) -> ir.Operation:
     implied = {
@@ -112,7 +126,7 @@ def enter(
         "parallel_iterations": number(reader, iterations, None) if iterations else ir.IntegerAttr(_DEFAULT_ITERATIONS),
         "is_constant": ir.BoolAttr(constant is not None),
     }
-    return routing(reader, keyword, operands, type, attributes.updated(implied))
+    return routing(reader, keyword, operands, types, attributes.updated(implied))
 
 
 def print_enter(printer: Printer, op: ir.Operation) -> OpText | None:
