@@ -24,9 +24,9 @@ func.func @native_op_takes_defaults(%a: tensor<1x8x8x2xf32>, %b: tensor<3x3x2x5x
 }
 
 // CHECK-LABEL: @contradiction_is_silent({{.*}}) -> tensor<*xf32>
-func.func @contradiction_is_silent(%a: tensor<2xf32>, %b: tensor<3xf32>) -> !any {
-  %0 = "tf.Identity"(%a) : (tensor<2xf32>) -> !any
-  %1 = "tf.Sub"(%0, %b) : (!any, tensor<3xf32>) -> !any
+func.func @contradiction_is_silent(%a: tensor<2x3xf32>, %b: tensor<4x5xf32>) -> !any {
+  %0 = "tf.Identity"(%a) : (tensor<2x3xf32>) -> !any
+  %1 = "tf.MatMul"(%0, %b) : (!any, tensor<4x5xf32>) -> !any
   return %1 : !any
 }
 

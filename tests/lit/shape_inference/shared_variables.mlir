@@ -36,7 +36,7 @@ func.func @assigned_in_a_callee(%a: tensor<4x5xf32>, %b: tensor<7x5xf32>) -> !an
   %own = "tf.VarHandleOp"() {container = "", shared_name = "y"} : () -> !handle
   %lent = "tf.VarHandleOp"() {container = "", shared_name = "y"} : () -> !handle
   "tf.AssignVariableOp"(%own, %a) : (!handle, tensor<4x5xf32>) -> ()
-  "tf.StatefulPartitionedCall"(%lent, %b) {f = @assigns} : (!handle, tensor<7x5xf32>) -> ()
+  "tf.StatefulPartitionedCall"(%lent, %b) {f = @assigns, config = "", config_proto = "", executor_type = ""} : (!handle, tensor<7x5xf32>) -> ()
   %r = "tf.ReadVariableOp"(%own) : (!handle) -> !any
   return %r : !any
 }
