@@ -208,7 +208,7 @@ class DenseAttr(ElementsAttr):
                 numbers.encode(items, element) if scalar else tuple([text_from(item, "an element") for item in items])
             )
         size = scalar.size * scalar.parts if scalar else 1
-        if len(data) not in (size, size * prod(shape)):
+        if len(data) not in (size, size * prod(shape)) and not (shape == () and isinstance(values[1], bytes)):
             raise ValueError(f"a constant of type '{type}' cannot have {len(data) / size:g} elements")
         return type, compacted(data, size)
 

@@ -149,9 +149,9 @@ class Printer:
         line, column = source.line_and_column(position) if position >= 0 else (0, 0)
         return ir.LocationAttr((f"{quote(source.name)}:{line}:{column}",))
 
-    def argument(self, value: ir.Value, attributes: str = "") -> str:
+    def argument(self, value: ir.Value, attributes: str = "", has_location: bool = True) -> str:
         text = f"{self.names.uses[value]}: {self.values.types[value.type]}{attributes}"
-        if self._locations and isinstance(value.owner, ir.Block) and not self.is_old:
+        if has_location and self._locations and isinstance(value.owner, ir.Block) and not self.is_old:
             places = value.owner.argument_locations
             location = self._location(*places[value.index]) if value.index < len(places) else UNKNOWN
             text += f" {self.aliases.argument_location(location)}"

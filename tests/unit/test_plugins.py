@@ -112,9 +112,9 @@ def test_a_plugin_that_exits_does_not_pass_the_check(tmp_path):
     ("definition", "complaint"),
     [
         ("(module, *, top_k: int): pass", "pass 'mine' needs the option 'top-k'"),
-        ("(module): module.operation.set_attribute('a.b', 3)", "3 as attribute 'a.b'"),
+        ("(module): module.operation.set_attribute('a.b', {3})", "cannot make an attribute from {3}"),
         ("(module): module.operation.attributes = {}", "use ir.DictAttr.of"),
-        ("(module): module.operation.body.append(ir.Operation('a.b', [], ['f32']))", "'f32' as a result type"),
+        ("(module): module.operation.body.append(ir.Operation('a.b', [], ['f32']))", "must be a Type, but is 'f32'"),
     ],
 )
 def test_a_slip_in_a_pass_is_named(tmp_path, definition, complaint):

@@ -99,7 +99,9 @@ def print_replicate(printer: Printer, op: ir.Operation) -> OpText | None:
     inputs = []
     for group, argument in zip(groups, op.body.arguments, strict=True):
         names = printer.operands(group)
-        inputs.append(f"{names if len(group) == 1 else f'[{names}]'} as {printer.argument(argument)}")
+        inputs.append(
+            f"{names if len(group) == 1 else f'[{names}]'} as {printer.argument(argument, has_location=False)}"
+        )
     head = (f"({', '.join(inputs)})" if inputs else "") + printer.dictionary(op.attributes, ["operandSegmentSizes"])
     return [head + " ", Body(op.regions[0], labels_entry=False)]
 
