@@ -1,0 +1,24 @@
+"""`mhlo`'s text. It has some of StableHLO's forms, and holds as tensors the lists that those show."""
+
+from irtool.dialects.mhlo import UNARY
+from irtool.dialects.stablehlo.syntax import GRAMMAR, irregular
+from irtool.dialects.stablehlo.syntax.attributes import read_attribute
+from irtool.dialects.stablehlo.syntax.regular import ELEMENTWISE, PLAIN, forms, shared_forms
+from irtool.syntax.dialect import DialectSyntax
+
+_OWN = {
+    f"{UNARY} copy mulhi": ELEMENTWISE,
+    "add_dependency bitcast": PLAIN,
+    "minimum_broadcast_shapes": " {operands}{attributes} : {operand_types} -> {result_types}",
+    "topk": "({operand}, k = {k:integer}(?, largest = {largest:boolean}?)){attributes} : {operand_types}"
+    " -> ({result_types})",
+    "trace": " {operand}, {tag:string}{attributes} : {operand_types}",
+}
+
+SYNTAX = DialectSyntax(
+    "mhlo",
+    [*shared_forms("mhlo"), *forms("mhlo", _OWN), *irregular.FORMS],
+    grammar=GRAMMAR,
+    builders=irregular.BUILDERS,
+    read_attribute=read_attribute,
+)
