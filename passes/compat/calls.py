@@ -9,6 +9,7 @@ from irtool.opdefs.interfaces import Branch, Call, Loop
 from irtool.structure.queries import Body, has_trait, interface_of, passed_operands
 from irtool.structure.tasks import Task
 
+from ..engine.write_back import keeps_signature
 from .combining import joined
 from .known import NOTHING
 from .solver import CompatSolver
@@ -120,6 +121,8 @@ def return_(solver: CompatSolver, op: ir.Operation) -> None:
     """Several returns must keep one signature, so they wait for the last to see what is true of all."""
     function = op.parent
     if function is None or not has_trait(function, Trait.FUNCTION):
+        return
+    if keeps_signature(solver.call_graph, function):
         return
     returns = solver.returns_of(function)
     if len(returns) == 1:

@@ -22,6 +22,12 @@ Needs = Mapping[ir.Operation, Sequence[ir.Type]]
 """For each op, the types that its first operands must have."""
 
 
+def keeps_signature(call_graph: CallGraph, function: ir.Operation) -> bool:
+    """Whether `function` is used as a value. Its signature is then a type in the IR, and must not change."""
+    users = call_graph.references.get(function, ())
+    return any(isinstance(result.type, ir.FunctionType) for user in users for result in user.results[:1])
+
+
 def joined_results(function: ir.Operation, ignored: Collection[ir.Operation] = ()) -> Sequence[ir.Type]:
     """The types that fit all that `function` returns, the `ignored` returns aside."""
     rows = [[operand.type for operand in exit.operands] for exit in returns(function) if exit not in ignored]

@@ -55,6 +55,7 @@ def test_a_pass_is_held_to_a_run(tool, pipeline, joined, complaint, kind):
         program.Statement("ConcatV2", [[x, x], axis], {}, [y]),
     ]
     written = tool("soundness.writer").write(program.Program(program.Block("main", [x], statements, [y]), []))
-    run = program.Run([], program.Activation("main", shapes={"x": (3, 2), "y": joined}), True, False)
-    fault = tool("soundness.checks").first_fault(written, [run], pipeline, lambda text: complaint)
+    run = program.Run([], program.Activation("main", shapes={"x": (3, 2), "y": joined}))
+    case = tool("soundness.cases").Case("MLIR", written, [run])
+    fault = tool("soundness.checks").first_fault(case, pipeline, lambda text: complaint)
     assert (fault and fault.kind) == kind

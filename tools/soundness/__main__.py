@@ -7,16 +7,19 @@ from contextlib import suppress
 from functools import partial
 
 from tools.soundness import checks
+from tools.soundness.cases import Case
 from tools.soundness.checks import Fault
-from tools.soundness.program import Program, Run
+from tools.soundness.program import Program
 from tools.soundness.reducer import reduce
-from tools.soundness.writer import write
 from tools.worker import CrashError, Worker
 
 PIPELINES = ("refine-shapes", "tf-shape-inference")
 
 # Named variables and TensorArrays live as long as the worker.
 _PROGRAMS_PER_WORKER = 100
+
+# One program in this many is the gradient of a loop.
+_PROGRAMS_PER_GRADIENT = 20
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -29,23 +32,41 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def first_fault(worker: Worker, program: Program, runs: list[Run], pipeline: str) -> Fault | None:
-    return checks.first_fault(write(program), runs, pipeline, partial(worker.call, "complaint_about"))
+def make(worker: Worker, seed: int, number: int) -> tuple[Program | None, list[Case]]:
+    """The program, if it can be reduced, and those of its forms that have a run."""
+    try:
+        if number % _PROGRAMS_PER_GRADIENT == _PROGRAMS_PER_GRADIENT - 1:
+            program, cases = None, worker.call("gradient_cases", f"{seed} {number}")
+        else:
+            program = worker.call("generate", f"{seed} {number}")
+            cases = worker.call("cases_of", program)
+    except CrashError:
+        return None, []
+    return program, [case for case in cases if case.runs]
 
 
-def show(worker: Worker, program: Program, fault: Fault) -> None:
-    found = [fault]
+def first_fault(worker: Worker, case: Case, pipeline: str) -> Fault | None:
+    return checks.first_fault(case, pipeline, partial(worker.call, "complaint_about"))
+
+
+def show(worker: Worker, program: Program | None, case: Case, fault: Fault) -> None:
+    """Print the smallest program found that has this kind of fault. A GraphDef is shown as it is imported."""
+    found = [(case, fault)]
 
     def still_fails(candidate: Program) -> bool:
         with suppress(CrashError):
-            runs = worker.call("run_program", candidate)
-            new = first_fault(worker, candidate, runs, fault.pipeline) if runs else None
-            if new and new.kind == fault.kind and not worker.call("complaint_about", write(candidate).text):
-                found.append(new)
-                return True
+            cases = worker.call("cases_of", candidate)
+            for each in cases:
+                new = first_fault(worker, each, fault.pipeline) if each.form == case.form and each.runs else None
+                if new and new.kind == fault.kind and not worker.call("complaint_about", cases[0].written.content):
+                    found.append((each, new))
+                    return True
         return False
 
-    print(write(reduce(program, still_fails)).text + found[-1].detail + "\n", flush=True)
+    if program:
+        reduce(program, still_fails)
+    smallest, its_fault = found[-1]
+    print(checks.text_of(smallest.written) + its_fault.detail + "\n", flush=True)
 
 
 def main() -> int:
@@ -57,21 +78,21 @@ def main() -> int:
             break
         if number % _PROGRAMS_PER_WORKER == 0:
             worker.stop()
-        try:
-            program = worker.call("generate", f"{arguments.seed} {number}")
-            runs = worker.call("run_program", program)
-        except CrashError:
-            runs = []
-        if not runs:
+        program, cases = make(worker, arguments.seed, number)
+        if not cases:
             tally["skipped"] += 1
             continue
+        runs = max((case.runs for case in cases), key=len)
         tally.update(programs=1, runs=len(runs), shapes=sum(run.main.shape_count() for run in runs))
         for pipeline in arguments.passes:
-            if fault := first_fault(worker, program, runs, pipeline):
-                tally["faults"] += 1
-                print(f"program {number}: -{pipeline}: {fault.kind}: {fault.detail.splitlines()[0][:200]}", flush=True)
-                if tally["faults"] <= arguments.show:
-                    show(worker, program, fault)
+            for case in cases:
+                if fault := first_fault(worker, case, pipeline):
+                    tally["faults"] += 1
+                    summary = fault.detail.splitlines()[0][:200]
+                    print(f"program {number} as {case.form}: -{pipeline}: {fault.kind}: {summary}", flush=True)
+                    if tally["faults"] <= arguments.show:
+                        show(worker, program, case, fault)
+                    break
     print(
         f"{tally['faults']} faults in {tally['programs']} programs, checked against {tally['shapes']} shapes from "
         f"{tally['runs']} runs; {tally['skipped']} more programs never finished or crashed TensorFlow"

@@ -59,6 +59,8 @@ class Builder:
     ) -> "Builder":
         """A builder for a block whose parameters start as `arguments`."""
         parameters = [self.new_value(argument.dtype, argument.role) for argument in arguments]
+        for parameter, argument in zip(parameters, arguments, strict=True):
+            parameter.traced_shape = argument.traced_shape
         copies = list(map(copy, worlds or self.worlds))
         for world in copies:
             world.values = world.values | {p: world.values[a] for p, a in zip(parameters, arguments, strict=True)}
@@ -77,6 +79,8 @@ class Builder:
         for world, outputs in outcomes:
             world.values.update(zip(statement.results, outputs, strict=True))
         self.worlds = [world for world, _ in outcomes]
+        for result in statement.results:
+            result.traced_shape = self.shape(result)
         self.block.statements.append(statement)
         self.visible += statement.results * (statement.op != "Const" or self.chance(0.2))
         return statement.results

@@ -2,17 +2,19 @@
 
 import re
 import signal
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
+from types import CodeType
 from typing import NamedTuple
 
 import irtool
 from irtool import ir
 from irtool.reports.records import SpelledShape
 from irtool.syntax.locations import node_name
+from tools.soundness.cases import Case, Written
 from tools.soundness.program import Activation, Run
-from tools.soundness.writer import Written
 
 Claims = dict[str, SpelledShape]
 Reader = Callable[[str], str]
@@ -29,14 +31,14 @@ class Fault(NamedTuple):
     detail: str
 
 
-def first_fault(written: Written, runs: list[Run], pipeline: str, complaint_about: Reader) -> Fault | None:
+def first_fault(case: Case, pipeline: str, complaint_about: Reader) -> Fault | None:
     signal.signal(signal.SIGVTALRM, _give_up)
     signal.setitimer(signal.ITIMER_VIRTUAL, MAX_CPU_SECONDS)
     try:
-        for kind, detail in _faults(written, runs, pipeline, complaint_about):
+        for kind, detail in _faults(case, pipeline, complaint_about):
             return Fault(pipeline, kind, detail)
     except ir.Error as error:
-        if any(run.is_clean for run in runs):
+        if any(run.is_clean for run in case.runs):
             return Fault(pipeline, "error", str(error.diagnostics[-1]))
     except Exception as error:
         return Fault(pipeline, "crash", repr(error))
@@ -45,12 +47,31 @@ def first_fault(written: Written, runs: list[Run], pipeline: str, complaint_abou
     return None
 
 
+def _open(written: Written) -> irtool.Module:
+    if isinstance(written.content, str):
+        return irtool.parse(written.content)
+    with tempfile.NamedTemporaryFile(suffix=".pb") as file:
+        file.write(written.content)
+        file.flush()
+        return irtool.load(file.name, outputs=written.outputs)
+
+
+def text_of(written: Written) -> str:
+    if isinstance(written.content, str):
+        return written.content
+    try:
+        return _open(written).text(debug_info=True)
+    except ir.Error:
+        return "The GraphDef cannot be imported.\n"
+
+
 def _give_up(*interruption: object) -> None:
     raise TimeoutError(f"no answer in {MAX_CPU_SECONDS} s")
 
 
-def _faults(written: Written, runs: list[Run], pipeline: str, complaint_about: Reader) -> Iterator[tuple[str, str]]:
-    module = irtool.parse(written.text)
+def _faults(case: Case, pipeline: str, complaint_about: Reader) -> Iterator[tuple[str, str]]:
+    written, runs = case.written, case.runs
+    module = _open(written)
     is_refining = pipeline == "refine-shapes"
     if is_refining:
         report = irtool.shapes_of(module)
@@ -58,7 +79,7 @@ def _faults(written: Written, runs: list[Run], pipeline: str, complaint_about: R
         yield from _wrong("wrong expression", _claims(module, written, shapes.get), runs)
     else:
         module.run(pipeline)
-        runs = [run for run in runs if not run.is_unusual]
+        runs = [run for run in runs if not run.is_contrived]
     yield from _wrong("wrong type", _claims(module, written, _static_shape), runs)
     output = module.text()
     # The drop-in pass prints an Exit as TensorFlow does, which TensorFlow cannot read back.
@@ -77,7 +98,7 @@ def _claims(module: ir.Module, written: Written, shape_of: Callable[[ir.Value], 
     claims: Claims = {}
     for op in module.walk():
         if op.name == "func.func":
-            names, values = written.parameters[ir.symbol_name(op) or ""], op.body.arguments
+            names, values = written.parameters.get(ir.symbol_name(op) or "", []), op.body.arguments
         else:
             names, values = written.results.get((node_name(module, op) or "", op.name), []), op.results
         for name, value in zip(names, values, strict=False):
@@ -116,12 +137,17 @@ def _contradictions(
         yield from _contradictions(claims, inner, sizes_after[inner.outer_shapes_before], entered)
 
 
+@lru_cache(maxsize=1024)
+def _compiled(expression: str) -> CodeType:
+    return compile(expression, "<size>", "eval")
+
+
 def _holds(sizes: dict[str, int], size: int | str | None, actual: int) -> bool:
     if not isinstance(size, str):
         return size in (None, actual)
     try:
         with suppress(NameError):  # A symbol that no shape shows by itself could be anything.
-            return bool(eval(size, {"__builtins__": {}, **_FUNCTIONS}, sizes) == actual)
+            return bool(eval(_compiled(size), {"__builtins__": {}, **_FUNCTIONS}, sizes) == actual)
     except ZeroDivisionError:
         return False
     return True

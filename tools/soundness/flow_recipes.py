@@ -21,7 +21,7 @@ def carried(b: Builder, most: int) -> list[Value]:
 def add_structure(b: Builder, op: str, operands: list[Value], blocks: list[Block], like: list[Value]) -> list[Value]:
     results = [b.new_value(value.dtype, value.role) for value in like]
     attributes = {"shape_invariant": b.chance(0.5)} if op == "While" else {}
-    form = b.one_of("functions functions regions jumps jumps")
+    form = b.one_of("functions functions exact indirect" if op == "Call" else "functions functions regions jumps jumps")
     return b.add(Statement(op, [*operands], attributes, results, blocks, form))
 
 
@@ -37,25 +37,27 @@ def branch(b: Builder) -> None:
     selector.declared = selector.declared or "tensor<i32>"
     blocks = []
     for choice in range(b.random.randint(2, 3)) if is_case else (1, 0):
-        arm = b.inner([], [world for world in b.worlds if int(world.values[selector] or 0) == choice])
-        arm.grow(b.random.randint(0, 3))
-        arm.block.returns = [value if b.chance(0.25) else arm.pick(value.role) for value in like]
-        blocks.append(arm.block)
+        taken = b.inner([], [world for world in b.worlds if int(world.values[selector] or 0) == choice])
+        taken.grow(b.random.randint(0, 3))
+        taken.block.returns = [value if b.chance(0.25) else taken.pick(value.role) for value in like]
+        blocks.append(taken.block)
     add_structure(b, "Case" if is_case else "If", [selector], blocks, like)
 
 
-def counted_loop(b: Builder, state: list[Value], trips: Value, fill: Callable[[Builder], list[Value]]) -> list[Value]:
+def counted_loop(
+    b: Builder, state: list[Value], iterations: Value, fill: Callable[[Builder], list[Value]]
+) -> list[Value]:
     """`fill` builds the body, whose first parameter is the counter, and gives the next state."""
     state = [b.constant(0), *state]
     condition, body = b.inner(state), b.inner(state)
     condition.grow(b.chance(0.15))
-    condition.block.returns = [predicate(condition, condition.op("Less", condition.block.parameters[0], trips))]
+    condition.block.returns = [predicate(condition, condition.op("Less", condition.block.parameters[0], iterations))]
     next_state = fill(body)
     body.block.returns = [body.op("AddV2", body.block.parameters[0], 1), *next_state]
     return add_structure(b, "While", state, [condition.block, body.block], state)[1:]
 
 
-def trip_count(b: Builder) -> Value:
+def iteration_count(b: Builder) -> Value:
     return b.size() if b.chance(0.5) else b.op("Minimum", b.size(), 3)
 
 
@@ -64,7 +66,7 @@ def loop(b: Builder) -> None:
         body.grow(b.random.randint(0, 4))
         return [_next_value(body, value, body.block.parameters) for value in body.block.parameters[1:]]
 
-    counted_loop(b, carried(b, 4), trip_count(b), fill)
+    counted_loop(b, carried(b, 4), iteration_count(b), fill)
 
 
 def _next_value(b: Builder, value: Value, state: list[Value]) -> Value:
@@ -125,8 +127,8 @@ def recurse(b: Builder) -> None:
         *([b.new_value(value.dtype, value.role) for value in state] for _ in range(2)),
     )
     deeper.block.statements.append(Statement("Call", [*operands], {}, list(deeper.block.returns), [callee.block]))
-    arms = [deeper.block, last.block]
-    callee.block.statements.append(Statement("If", [selector], {}, list(callee.block.returns), arms, "functions"))
+    branches = [deeper.block, last.block]
+    callee.block.statements.append(Statement("If", [selector], {}, list(callee.block.returns), branches, "functions"))
     add_structure(b, "Call", arguments, [callee.block], state)
 
 

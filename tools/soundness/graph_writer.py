@@ -60,11 +60,11 @@ class _Graph(Lines):
 
     def _branch(self, statement: Statement, scope: Scope, pivot: list[Ref]) -> list[Ref]:
         predicate = scope[statement.inputs[0]]
-        arms = []
+        branches = []
         for block, taken in zip(statement.blocks, (True, False), strict=True):
             inner = {value: self._switch(scope[value], predicate, taken) for value in block.captures()}
-            arms.append(self.block(block, inner, self._pivot(predicate, taken)))
-        return [self._merge(refs, value) for value, *refs in zip(statement.results, *arms, strict=True)]
+            branches.append(self.block(block, inner, self._pivot(predicate, taken)))
+        return [self._merge(refs, value) for value, *refs in zip(statement.results, *branches, strict=True)]
 
     def _loop(self, statement: Statement, scope: Scope, pivot: list[Ref]) -> list[Ref]:
         condition, body = statement.blocks
@@ -82,9 +82,9 @@ class _Graph(Lines):
             self._merge([enter(first, False), source[0]], parameter)
             for first, source, parameter in zip(statement.inputs, sources, condition.parameters, strict=True)
         ]
-        on_each_trip = self._passed(state[0], state[0].type, [])[1:]
+        on_each_iteration = self._passed(state[0], state[0].type, [])[1:]
         (verdict,) = self.block(
-            condition, constants | dict(zip(condition.parameters, state, strict=True)), on_each_trip
+            condition, constants | dict(zip(condition.parameters, state, strict=True)), on_each_iteration
         )
         predicate = self._node("LoopCond", [verdict], [verdict.type])[0]
         switches = [self._node("Switch", [ref, predicate], [ref.type] * 2) for ref in state]

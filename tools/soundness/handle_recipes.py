@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from irtool import ir
+from tools.mlir_text import type_text
 from tools.soundness.builder import Builder, Recipe, RejectedError
-from tools.soundness.flow_recipes import MAX_DEPTH, counted_loop, trip_count
+from tools.soundness.flow_recipes import MAX_DEPTH, counted_loop, iteration_count
 from tools.soundness.program import Statement, Value
 from tools.soundness.tensor_recipes import ARRAY_RECIPES
 
@@ -75,16 +77,16 @@ def read_list(b: Builder) -> None:
 def fill_list(b: Builder) -> None:
     """As a recurrent layer does, but the loop need not fill the list, and its items need not agree."""
     _require_room(b)
-    trips = trip_count(b)
+    iterations = iteration_count(b)
     held = b.op(
-        "TensorListReserve", _element_shape(b), trips if b.chance(0.7) else b.size(), element_dtype="f32", **_LIST
+        "TensorListReserve", _element_shape(b), iterations if b.chance(0.7) else b.size(), element_dtype="f32", **_LIST
     )
 
     def fill(body: Builder) -> list[Value]:
         body.grow(b.random.randint(0, 2))
         return [body.op("TensorListSetItem", *body.block.parameters[::-1], body.pick("data"), **_LIST)]
 
-    counted_loop(b, [held], trips, fill)
+    counted_loop(b, [held], iterations, fill)
     b.attempt(read_list)
 
 
@@ -98,7 +100,7 @@ def tensor_array(b: Builder) -> None:
     _require_room(b)
     x = b.pick("data", range(1, 5))
     is_scattered = b.chance(0.4)
-    count = b.dimension(x, 0) if is_scattered else trip_count(b)
+    count = b.dimension(x, 0) if is_scattered else iteration_count(b)
     is_dynamic, are_identical = b.chance(0.3), b.chance(0.5)
     shape = None if b.chance(0.6) else [size if b.chance(0.6) else None for size in b.shape(x)[is_scattered:]]
     options: dict[str, Any] = {
@@ -129,9 +131,48 @@ def tensor_array(b: Builder) -> None:
 def new_variable(b: Builder) -> None:
     """Two with one name are one variable, and so is an argument that is fed the variable of that name."""
     handle = b.op("VarHandleOp", dtype="f32", shape=None, shared_name=b.one_of("a a b v1"), role="variable")
-    handle.declared = "tensor<!tf_type.resource<tensor<*xf32>>>"
+    handle.declared = _variable_type(None)
     if b.chance(0.8):
         b.ops("AssignVariableOp", handle, b.pick("data"))
+
+
+def reload_variable(b: Builder) -> None:
+    """An op that irtool does not know assigns it. Such an op is trusted to keep a stated shape, so there is none."""
+    handle = b.op("VarHandleOp", dtype="f32", shape=None, shared_name=b.one_of("a b"), role="variable")
+    handle.declared = _variable_type(None)
+    b.add(Statement("AssignVariableOp", [handle, b.pick("data")], form="undefined"))
+
+
+def stated_variable(b: Builder) -> None:
+    """It states the shape that it starts with, which an assignment that is not validated may change."""
+    shape = b.shape(b.pick("data"))
+    name = f"stated{next(b.shared.serials)}"
+    handle = b.op("VarHandleOp", dtype="f32", shape=list(shape), shared_name=name, role="variable")
+    handle.declared = _variable_type(shape)
+    b.ops("AssignVariableOp", handle, b.op("Fill", b.constant(list(shape)), np.float32(0)))
+    use_variable(b)
+
+
+def ref_variable(b: Builder) -> None:
+    """A ref cannot be passed to a function, so its whole life is in one recipe, at the top."""
+    if b.depth:
+        raise RejectedError
+    shape = b.shape(b.pick("data"))
+    ref = b.new_value("f32", "ref", type_text(shape, "f32", is_ref=True))
+    b.add(Statement("VariableV2", [], {"shape": list(shape)}, [ref]))
+
+    def assign(b: Builder, value: Value, validate: bool) -> None:
+        result = b.new_value("f32", "ref", type_text(None, "f32", is_ref=True))
+        b.add(Statement("Assign", [ref, value], {"validate_shape": validate}, [result]))
+
+    assign(b, b.op("Fill", b.constant(list(shape)), np.float32(0)), validate=True)
+    for _ in range(b.random.randint(1, 3)):
+        b.attempt(lambda b: assign(b, b.pick("data"), validate=b.chance(0.3)))
+        b.op("Identity", ref)
+
+
+def _variable_type(shape: ir.StaticShape) -> str:
+    return f"tensor<!tf_type.resource<{type_text(shape, 'f32')}>>"
 
 
 def use_variable(b: Builder) -> None:
@@ -143,7 +184,7 @@ def use_variable(b: Builder) -> None:
             case 1:
                 b.op("Identity", handle, role="variable")
             case 2 | 3 | 4:
-                b.ops("AssignVariableOp", handle, b.pick("data"))
+                b.ops("AssignVariableOp", handle, b.pick("data"), validate_shape=b.chance(0.25))
             case _:
                 b.op("ReadVariableOp", handle, dtype="f32")
 
@@ -197,5 +238,5 @@ def optional(b: Builder) -> None:
 
 
 LIST_RECIPES: list[Recipe] = [new_list, new_list, *[change_list, read_list] * 3, fill_list, tensor_array]
-VARIABLE_RECIPES: list[Recipe] = [new_variable, *[use_variable] * 5]
+VARIABLE_RECIPES: list[Recipe] = [new_variable, reload_variable, stated_variable, ref_variable, *[use_variable] * 6]
 DATASET_RECIPES: list[Recipe] = [new_dataset, new_dataset, *[change_dataset] * 3, iterate, iterate, optional, optional]

@@ -1,4 +1,4 @@
-"""Runs a program on TensorFlow's kernels, op by op, so that every value of every trip and call is seen."""
+"""Runs a program on TensorFlow's kernels, op by op, so that every value of every iteration and call is seen."""
 
 from functools import lru_cache
 from itertools import chain, count
@@ -15,7 +15,7 @@ from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
 from tools.kernels import breaks_promise, tensorflow_attributes
 from tools.soundness.program import Activation, Block, Program, Run, Statement, Value, captures_of
 
-MAX_TRIPS = 8
+MAX_ITERATIONS = 8
 MAX_ELEMENTS = 20_000
 MAX_INTEGER = 300
 
@@ -37,7 +37,7 @@ class World:
         self.values: dict[Value, tf.Tensor | None] = {}
         self.container = f"run{next(_containers)}"
         self.is_clean = True
-        self.is_unusual = False
+        self.is_contrived = False
         context.ensure_initialized()
 
     def feed(self, parameters: list[Value], arrays: list[np.ndarray]) -> Tensors:
@@ -68,11 +68,28 @@ class World:
         finally:
             self.values = saved
 
+    def run_main(self, block: Block, arguments: Tensors) -> tuple[Activation, bool]:
+        """Compute all that can be fetched, and say whether the whole program finished."""
+        activation, has_failed = Activation(block.name), False
+        self._define(block.parameters, arguments, activation)
+        for statement in block.statements:
+            outputs: Tensors = [None] * len(statement.results)
+            finished_inside = len(activation.inner)
+            if not (has_failed and statement.is_stateful):
+                try:
+                    outputs = self.run(statement, activation)
+                except (RunError, RecursionError):
+                    has_failed, self.is_clean = True, False
+                    del activation.inner[finished_inside:]
+            self._define(statement.results, outputs, activation)
+        return activation, not has_failed and all(self.values[value] is not None for value in block.returns)
+
     def _define(self, values: list[Value], tensors: Tensors, activation: Activation) -> None:
         for value, tensor in zip(values, tensors, strict=True):
             self.values[value] = tensor
             # A TensorArray's handle is a scalar, but TensorFlow's types give it the two elements that it once had.
-            if tensor is not None and (value.dtype, value.role) != ("resource", "other"):
+            is_array = (value.dtype, value.role) == ("resource", "other")
+            if tensor is not None and not is_array and value.role != "ref":
                 activation.shapes[value.name] = tensor._shape_tuple()
 
     def run(self, statement: Statement, activation: Activation) -> Tensors:
@@ -104,11 +121,10 @@ class World:
 
     def _loop(self, statement: Statement, state: Tensors, activation: Activation) -> Tensors:
         condition, body = statement.blocks
-        for trip in range(MAX_TRIPS):
+        for _ in range(MAX_ITERATIONS):
             if any(tensor is None for tensor in state):
                 break
             if not _scalar(self.run_block(condition, state, activation)[0]):
-                self.is_unusual |= trip == 0 and statement.attributes["shape_invariant"]
                 return state
             state = self.run_block(body, state, activation)
         raise RunError
@@ -132,6 +148,8 @@ class World:
     def _kernel(self, statement: Statement) -> Tensors | None:
         if statement.op == "Const":
             return [_constant(statement)]
+        if any(value.role == "ref" for value in (*statement.inputs, *statement.results)):
+            return self._ref_kernel(statement)
         signature = find_signature(f"tf.{statement.op}")
         assert signature is not None
         arguments: list[Any] = [
@@ -145,10 +163,26 @@ class World:
         except (core._NotOkStatusException, MemoryError):
             return None
         outputs = [] if outcome is None else tf.nest.flatten(outcome)
-        self.is_unusual |= statement.op == "TensorListElementShape" and not outputs[0].shape.rank
+        self.is_contrived |= statement.op == "TensorListElementShape" and not outputs[0].shape.rank
         if breaks_promise(statement.op, arguments[: len(statement.operands)], outputs):
             return None
-        return outputs if all(map(_is_small, outputs)) else None
+        is_wide = any(value.role == "wide" for value in statement.results)
+        return outputs if is_wide or all(map(_is_small, outputs)) else None
+
+    def _ref_kernel(self, statement: Statement) -> Tensors | None:
+        """Refs do not run eagerly, so a resource variable stands in for one."""
+        if statement.op == "VariableV2":
+            name = statement.results[0].name
+            return [tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=None, container=self.container, shared_name=name)]
+        handle, *assigned = [self.values[value] for value in statement.inputs]
+        try:
+            if not assigned:
+                return [tf.raw_ops.ReadVariableOp(resource=handle, dtype=tf.float32)]
+            validate = statement.attributes["validate_shape"]
+            tf.raw_ops.AssignVariableOp(resource=handle, value=assigned[0], validate_shape=validate)
+        except tf.errors.OpError:
+            return None
+        return [handle]
 
 
 @lru_cache(maxsize=1024)
@@ -177,14 +211,9 @@ def _is_small(tensor: tf.Tensor) -> bool:
 
 
 def run_program(program: Program) -> list[Run]:
-    """The runs that finish."""
     runs = []
     for feed in program.feeds:
-        world, top = World(), Activation("")
-        try:
-            results = world.run_block(program.main, world.feed(program.main.parameters, feed), top)
-        except (RunError, RecursionError):
-            continue
-        if not any(tensor is None for tensor in results):
-            runs.append(Run(feed, top.inner[0], world.is_clean, world.is_unusual))
+        world = World()
+        main, is_finished = world.run_main(program.main, world.feed(program.main.parameters, feed))
+        runs.append(Run(feed, main, is_finished, world.is_clean, world.is_contrived))
     return runs

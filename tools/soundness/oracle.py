@@ -8,13 +8,17 @@ import tensorflow as tf
 from irtool import ir
 from tools.mlir_text import type_text
 from tools.soundness.builder import Builder, Recipe, Shared
+from tools.soundness.cases import Case
 from tools.soundness.flow_recipes import FLOW_RECIPES
+from tools.soundness.gradients import gradient_cases
+from tools.soundness.graphdef_writer import write_graphdef
 from tools.soundness.handle_recipes import DATASET_RECIPES, LIST_RECIPES, VARIABLE_RECIPES
 from tools.soundness.interpreter import World, run_program
 from tools.soundness.program import Block, Program, Value
 from tools.soundness.tensor_recipes import ARRAY_RECIPES, SIZE_RECIPES
+from tools.soundness.writer import write
 
-__all__ = ["complaint_about", "generate", "run_program"]
+__all__ = ["cases_of", "complaint_about", "generate", "gradient_cases"]
 
 GUIDING_FEEDS = 4
 OTHER_FEEDS = 4
@@ -40,27 +44,42 @@ def generate(seed: str) -> Program:
         for _ in range(random.randint(2, 3))
     ]
     declared = [_declared(random, pattern) for pattern in patterns]
-    parameters = [Value(f"x{index}", "f32", "data", type_text(shape, "f32")) for index, shape in enumerate(declared)]
-    parameters += [Value("n", "i32", "size", "tensor<i32>"), Value("p", "i1", "flag", "tensor<i1>")]
+    parameters = [_input(f"x{index}", "f32", "data", shape) for index, shape in enumerate(declared)]
+    parameters += [_input("n", "i32", "size", ()), _input("p", "i1", "flag", ())]
     variables = 2 * (VARIABLE_RECIPES[0] in recipes)
     parameters += [Value(f"r{index}", "resource", "variable") for index in range(variables)]
     feeds = [_feed(random, patterns, declared, variables, index) for index in range(GUIDING_FEEDS + OTHER_FEEDS)]
     worlds = [World() for _ in range(GUIDING_FEEDS)]
     for world, feed in zip(worlds, feeds, strict=False):
         world.values.update(zip(parameters, world.feed(parameters, feed), strict=True))
+    for parameter, array in zip(parameters, feeds[0], strict=True):
+        parameter.traced_shape = array.shape
     main = Block("main", parameters, is_graph=random.random() < 0.35)
     Builder(Shared(random, recipes), main, worlds, list(parameters), 0).grow(random.randint(4, 14))
     used = {value for statement in main.statements for value in statement.inputs}
     share = random.choice((1, 1, 0.7))
     results = [result for statement in main.statements for result in statement.results if result not in used]
     main.returns = [result for result in results if random.random() < share]
-    return Program(main, feeds)
+    return Program(main, feeds, fetches_any_node=random.random() < 0.5)
+
+
+def cases_of(program: Program) -> list[Case]:
+    """The program as MLIR and as a GraphDef, each with the runs that it must allow for."""
+    runs = run_program(program)
+    finished = [run for run in runs if run.is_finished]
+    fetches_results = bool(program.main.returns) and not program.fetches_any_node
+    graph = write_graphdef(program, fetches_results)
+    return [Case("MLIR", write(program), finished), Case("GraphDef", graph, finished if fetches_results else runs)]
+
+
+def _input(name: str, dtype: str, role: str, shape: ir.StaticShape) -> Value:
+    return Value(name, dtype, role, type_text(shape, dtype), stated_shape=shape)
 
 
 def _recipes(random: Random) -> list[Recipe]:
     """Each program dwells on a few topics, so that their ops meet."""
     recipes = random.sample(ARRAY_RECIPES, random.randint(4, 14))
-    for topic, share in ((SIZE_RECIPES, 0.6), (FLOW_RECIPES, 0.8), (LIST_RECIPES, 0.3), (VARIABLE_RECIPES, 0.2)):
+    for topic, share in ((SIZE_RECIPES, 0.6), (FLOW_RECIPES, 0.8), (LIST_RECIPES, 0.3), (VARIABLE_RECIPES, 0.25)):
         recipes += topic * (random.random() < share)
     return recipes + DATASET_RECIPES * (random.random() < 0.12)
 

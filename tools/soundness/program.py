@@ -6,23 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from irtool import ir
 from irtool.dialects.tf.signatures import find_signature
 from tools.mlir_text import type_text
-
-STRUCTURES = ("If", "Case", "While", "Call", "MapDataset")
-"""The statements that have blocks. A loop's are its condition and its body. A call's is shared with other calls."""
 
 _LIST_TYPE = "tensor<!tf_type.variant<tensor<*xf32>>>"
 
 
 @dataclass(eq=False)
 class Value:
-    """`role` says what the generator may use it for, such as `data`, `size` or `list`."""
+    """`role` says what the generator may use it for, such as `data`, `size` or `list`.
+
+    `stated_shape` is what an input promises, and `traced_shape` what the value had when the program was built.
+    """
 
     name: str
     dtype: str
     role: str
     declared: str = ""
+    stated_shape: ir.StaticShape = None
+    traced_shape: ir.StaticShape = None
 
     @property
     def vague_type(self) -> str:
@@ -38,7 +41,10 @@ Operand = Value | list[Value]
 
 @dataclass(eq=False)
 class Statement:
-    """`form` is how a structure is written, where its surroundings allow: see `writer`."""
+    """`form` is how it is written as MLIR, where its surroundings allow: see `writer`.
+
+    If, Case, While, Call and MapDataset have `blocks`. A loop's are its condition and its body. A call's is shared.
+    """
 
     op: str
     operands: list[Operand]
@@ -53,7 +59,9 @@ class Statement:
 
     @property
     def is_stateful(self) -> bool:
-        return any(_has_state(statement.op) for statement in Block("", [], [self]).walk())
+        if not self.blocks:
+            return _has_state(self.op) or any(value.role == "ref" for value in self.inputs)
+        return any(statement.is_stateful for statement in Block("", [], [self]).walk() if not statement.blocks)
 
 
 @dataclass(eq=False)
@@ -86,10 +94,14 @@ class Block:
 
 @dataclass
 class Program:
-    """Each of `feeds` has an array per parameter. For a variable it is a number: equal numbers alias."""
+    """Each of `feeds` has an array per parameter. For a variable it is a number: equal numbers alias.
+
+    With `fetches_any_node`, its GraphDef names no outputs.
+    """
 
     main: Block
     feeds: list[list[np.ndarray]]
+    fetches_any_node: bool = False
 
 
 @dataclass(eq=False)
@@ -107,15 +119,17 @@ class Activation:
 
 @dataclass
 class Run:
-    """A run that finished. It is `clean` unless an op failed whose result nothing needed.
+    """`is_finished` if it gave all the program's results; otherwise only some of its nodes can be fetched.
 
-    It is `unusual` if it did what `-tf-shape-inference`, like TensorFlow, assumes that no run does.
+    `is_clean` unless an op failed. `is_contrived` if it did what no ordinary program does, and so what
+    `-tf-shape-inference` assumes that no run does.
     """
 
     feed: list[np.ndarray]
     main: Activation
-    is_clean: bool
-    is_unusual: bool
+    is_finished: bool = True
+    is_clean: bool = True
+    is_contrived: bool = False
 
 
 def captures_of(statement: Statement) -> list[Value]:
@@ -125,4 +139,4 @@ def captures_of(statement: Statement) -> list[Value]:
 
 def _has_state(op: str) -> bool:
     signature = find_signature(f"tf.{op}")
-    return op not in STRUCTURES and signature is not None and signature.is_stateful
+    return signature is not None and signature.is_stateful

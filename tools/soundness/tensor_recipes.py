@@ -3,7 +3,7 @@
 import numpy as np
 
 from tools.soundness.builder import Builder, Recipe
-from tools.soundness.program import Value
+from tools.soundness.program import Statement, Value
 
 _ZERO = np.float32(0)
 
@@ -15,6 +15,33 @@ def size_arithmetic(b: Builder) -> None:
     if b.chance(0.2):
         result = b.op(b.one_of("Neg Abs Sign Square"), result)
     _make_visible(b, result)
+
+
+def wrap_size(b: Builder) -> None:
+    """Like `n * 44100 // 48000`, but with numbers so large that int32 wraps for the small sizes that we run."""
+    large = b.random.randint(1 << 27, 1 << 30)
+    if b.chance(0.3):
+        wide = _wide(b, "AddV2", b.size(), _wide_constant(b, (1 << 31) - b.random.randint(1, 5)))
+    else:
+        wide = _wide(b, "Mul", b.size(), _wide_constant(b, large))
+    if b.chance(0.2):
+        _make_visible(b, b.op("Cast", b.op("Less", wide, 0), DstT="i32"))
+    elif b.chance(0.2):
+        _make_visible(b, b.op("FloorMod", wide, b.random.choice((3, 4, 5))))
+    else:
+        divisor = b.random.choice((large, large // 2, large + large // 11))
+        _make_visible(b, b.op("AddV2", b.op(b.one_of("FloorDiv TruncateDiv"), wide, _wide_constant(b, divisor)), 30))
+
+
+def _wide(b: Builder, op: str, *operands: Value) -> Value:
+    """An integer that no other recipe picks, as it is too large for a size."""
+    return b.add(Statement(op, [*operands], {}, [b.new_value("i32", "wide")]))[0]
+
+
+def _wide_constant(b: Builder, number: int) -> Value:
+    constant = b.constant(number)
+    constant.role = "wide"
+    return constant
 
 
 def _make_visible(b: Builder, number: Value) -> None:
@@ -209,7 +236,10 @@ def constrain(b: Builder) -> None:
     b.op("EnsureShape", x, shape=[size if b.chance(0.4) else None for size in b.shape(x)])
 
 
-SIZE_RECIPES: list[Recipe] = [*[size_arithmetic] * 3, measure, fold_sizes, cast_sizes, choose_size, broadcast_sizes]
+SIZE_RECIPES: list[Recipe] = [
+    *[size_arithmetic] * 3,
+    *(wrap_size, measure, fold_sizes, cast_sizes, choose_size, broadcast_sizes),
+]
 ARRAY_RECIPES: list[Recipe] = [
     *(create, elementwise, elementwise, reshape, reshape, move_axes, join, join, split, strided_slice, strided_slice),
     *(slice_, enlarge, gather, reduce, depend_on_data, multiply, convolve, constrain),

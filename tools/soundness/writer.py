@@ -1,26 +1,19 @@
 """A program as MLIR. Results are unranked, so that every size is left to be inferred.
 
 The `form` of a branch or a loop is `functions`, `regions` or `jumps`. Jumps are blocks in a plain function, and TF1
-control flow in a graph. The location of each op is the name of its first result.
+control flow in a graph. A call's may be `exact` or `indirect`, for the calls of `func`. An assignment's may be
+`undefined`, for an op that irtool does not know. The location of each op is the name of its first result.
 """
 
 from itertools import count
-from typing import NamedTuple
 
 from irtool.dialects.tf.signatures import find_signature
 from irtool.syntax.op_forms import is_registered, op_form
 from tools.mlir_text import MODULE_HEADER, attribute_text
+from tools.soundness.cases import Written
 from tools.soundness.graph_writer import write_graph
 from tools.soundness.lines import Lines, Ref, Scope, typed, types_of, vague_types
 from tools.soundness.program import Block, Program, Statement, Value, captures_of
-
-
-class Written(NamedTuple):
-    """`results` has the names of the values that the op at each location gives, and `parameters` a function's."""
-
-    text: str
-    results: dict[tuple[str, str], list[str]]
-    parameters: dict[str, list[str]]
 
 
 def write(program: Program) -> Written:
@@ -34,6 +27,7 @@ class _Module:
         self.functions: dict[str, str] = {}
         self.results: dict[tuple[str, str], list[str]] = {}
         self.parameters: dict[str, list[str]] = {}
+        self.result_types: dict[str, list[str]] = {}
         self.serials = count()
 
     def function(self, block: Block, captures: list[Value], returns_captures: bool = False) -> str:
@@ -47,6 +41,7 @@ class _Module:
             body = _Body(self, allows_jumps=True)
             returned = write_graph(body, block, scope, self._island) if block.is_graph else body.block(block, scope)
             returned += [scope[value] for value in captures if returns_captures]
+            self.result_types[block.name] = [ref.type for ref in returned]
             body.emit("func.return", returned, [])
             self.functions[block.name] = "\n".join([f"{header} -> ({types_of(returned)}) {{", *body.lines, "}"])
         return f"@{block.name}"
@@ -71,6 +66,10 @@ class _Body(Lines):
 
     def statement(self, statement: Statement, scope: Scope) -> list[Ref]:
         operands = [scope[value] for value in statement.inputs]
+        if statement.form == "undefined":
+            return self.emit("tf.ResourceReload", operands, [])
+        if statement.form in ("exact", "indirect"):
+            return self._exact_call(statement, operands)
         if not statement.blocks:
             types = [value.type for value in statement.results]
             return self.emit(f"tf.{statement.op}", operands, types, _attributes(statement), statement.results)
@@ -84,6 +83,16 @@ class _Body(Lines):
                 f"tf.{statement.op}Region", operands, vague_types(statement.results), extra, statement.results
             )
         return self._with_functions(statement, operands, scope)
+
+    def _exact_call(self, statement: Statement, operands: list[Ref]) -> list[Ref]:
+        (callee,) = statement.blocks
+        symbol = self.module.function(callee, [])
+        operands, types = self._renamed(operands, callee.parameters, False), self.module.result_types[callee.name]
+        if statement.form == "exact":
+            return self.emit("func.call", operands, types, f" {{callee = {symbol}}}", statement.results)
+        signature = f"({types_of(operands)}) -> ({', '.join(types)})"
+        function = self.emit("func.constant", [], [signature], f" {{value = {symbol}}}")
+        return self.emit("func.call_indirect", function + operands, types, "", statement.results)
 
     def _region(self, block: Block, scope: Scope) -> str:
         body, parameters = _Body(self.module), self.fresh(vague_types(block.parameters))

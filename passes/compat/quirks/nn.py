@@ -87,7 +87,7 @@ def _candidate_count(size: int, whole: int, tile: int, k: int, recall: float) ->
     halvings = (whole // needed).bit_length() - 1
     if halvings <= 0:
         return size
-    windows = 2 ** min(halvings, (size // tile - 1).bit_length())
+    windows = 1 << min(halvings, (size // tile - 1).bit_length())
     return -(-size // (tile * windows)) * tile
 
 

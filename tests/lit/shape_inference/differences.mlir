@@ -170,3 +170,16 @@ func.func @late_constant(%x: tensor<1xf32>, %y: tensor<i32>) -> tensor<*xi32> {
   %r = "tf.Mul"(%size, %y) : (tensor<*xi32>, tensor<i32>) -> tensor<*xi32>
   return %r : tensor<*xi32>
 }
+
+// CHECK-LABEL: @used_as_a_value(%arg0: tensor<2x3xf32>) -> tensor<*xf32>
+// CHECK: "tf.Cast"(%0) <{Truncate = false}> : (tensor<2x3xf32>) -> tensor<*xf32>
+func.func private @used_as_a_value(%x: !rows) -> !any {
+  %0 = "tf.Neg"(%x) : (!rows) -> !any
+  return %0 : !any
+}
+
+func.func @calls_indirectly(%x: !rows) -> !any {
+  %f = func.constant @used_as_a_value : (!rows) -> !any
+  %0 = func.call_indirect %f(%x) : (!rows) -> !any
+  return %0 : !any
+}

@@ -6,6 +6,7 @@ from math import prod
 
 from irtool import ir
 from irtool.dialects.tf.signatures import find_signature
+from irtool.ir.numbers import decode
 from irtool.opdefs.conversion import constant_of, shape_of, tensor_of
 from irtool.opdefs.inference import evaluate
 from irtool.opdefs.inferrer import Inferrer, Tensors
@@ -13,7 +14,7 @@ from irtool.opdefs.parts import evaluator, rule
 from irtool.shapes import UNKNOWN, Element, Tensor, all_known, tracked_count
 from irtool.syntax.op_forms import is_registered
 
-from ...combining import is_static, shape, subtypes, with_shape
+from ...combining import is_static, shape, subtypes
 from ...known import Known
 from ...op_sets import CONSTANTS, NEVER_FOLDED
 
@@ -70,8 +71,10 @@ def splat_of(op: ir.Operation, operands: Sequence[Known], constant: Tensor | Non
         return None
     elements = constant.value or _splat_result(op, operands)
     attribute = op.attributes.get("value") if op.name in CONSTANTS else None
-    if not elements and isinstance(attribute, ir.DenseAttr) and len(attribute.data) <= _WIDEST_NUMBER_BYTES:
-        elements = ir.DenseAttr(with_shape(attribute.type, ()), attribute.data).elements()
+    if not elements and isinstance(attribute, ir.DenseAttr) and isinstance(attribute.type, ir.TensorType):
+        data = attribute.data
+        if len(data) <= _WIDEST_NUMBER_BYTES:
+            elements = decode(data, attribute.type.element) if isinstance(data, bytes) else data
     return elements[0] if elements and len(set(elements)) == 1 else None
 
 
