@@ -45,7 +45,7 @@ func.func @zeros_like_copies_its_operand(%a: tensor<?x?xf32>) -> tensor<5x?xf32>
 
 // CHECK-LABEL: @ref({{.*}}) -> tensor<6xf32>
 func.func @ref(%a: tensor<6x!tf_type.f32ref>) -> !any {
-  %0 = "tf.Neg"(%a) : (tensor<6x!tf_type.f32ref>) -> !any
+  %0 = "tf.AddV2"(%a, %a) : (tensor<6x!tf_type.f32ref>, tensor<6x!tf_type.f32ref>) -> !any
   return %0 : !any
 }
 
