@@ -1,7 +1,7 @@
 """Prints regions and operations: in generic form, or by the custom forms of their dialects."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Sequence
+from typing import Final, NamedTuple
 
 from irtool import ir
 from irtool.syntax.attribute_printer import AttributePrinter
@@ -14,6 +14,8 @@ from irtool.syntax.reader import new_reader
 from irtool.syntax.strings import bare_or_quoted, quote
 from irtool.syntax.tokens import ReadError
 from irtool.syntax.value_names import ValueNames
+
+_UNKNOWN_VALUE: Final = "<<UNKNOWN SSA VALUE>>"
 
 
 class PrintOptions(NamedTuple):
@@ -33,6 +35,7 @@ class Body(NamedTuple):
 
     region: ir.Region
     labels_entry: bool = True
+    prints_terminator: bool = True
 
 
 # The text of an op from its name on, without its location.
@@ -63,10 +66,10 @@ class Printer:
             self.aliases,
             self.options.hex_elements_above,
         )
-        self._descriptions = Memo(self._describe)
-        self._signatures = Memo(self._signature)
+        self._descriptions: dict[object, tuple[str, str, str]] = {}
+        self._signatures: dict[object, str] = {}
         self._output: list[str] = []
-        stack = [self._ops([self._module.operation], "")]
+        stack = [self._ops(self._module.operation, self._module.operation.next, "")]
         while stack:
             if nested := next(stack[-1], None):
                 stack.append(nested)
@@ -95,27 +98,32 @@ class Printer:
         around = op_form(parent.name if parent else ir.MODULE).custom
         return op.name.removeprefix(f"{around.default_dialect}.") if around else op.name
 
-    def _ops(self, ops: Iterable[ir.Operation], indent: str) -> Steps:
-        write, results, wrapped = self._output.append, self.names.results, self.names.wrapped
-        for op in ops:
-            ending = (
-                f" {self.aliases.op_location(self._location(op.position, op.location))}\n" if self._locations else "\n"
-            )
-            if inner := wrapped.get(op):
-                controls = f"({self.operands(op.operands)})" if op.operands else ""
-                start = f"{indent}{results[op]}{op.name}{controls} wraps "
-                text = self.generic(inner)
-            else:
-                start = indent + results[op]
+    def _ops(self, op: ir.Operation | None, stop: ir.Operation | None, indent: str) -> Steps:
+        """From `op` up to `stop`."""
+        output, names = self._output, self.names
+        while op is not None and op is not stop:
+            ending = "\n"
+            if self._locations is not None:
+                ending = f" {self.aliases.op_location(self._location(op.position, op.location))}\n"
+            output.append(indent)
+            output.append(names.results[op])
+            inner = names.wrapped.get(op) if op.regions else None
+            if inner is None:
                 text = self.custom(op, indent) or self.generic(op)
+            else:
+                output.append(op.name)
+                output.append(f"({self.operands(op.operands)}) wraps " if op.operands else " wraps ")
+                text = self.generic(inner)
             if isinstance(text, str):
-                write(f"{start}{text}{ending}")
-                continue
-            for part in [start, *text, ending]:
-                if isinstance(part, str):
-                    write(part)
-                else:
-                    yield self._region(part, indent)
+                output.append(text)
+            else:
+                for part in text:
+                    if isinstance(part, str):
+                        output.append(part)
+                    else:
+                        yield self._region(part, indent)
+            output.append(ending)
+            op = op.next
 
     def _region(self, body: Body, indent: str) -> Steps:
         blocks = body.region.blocks
@@ -131,7 +139,7 @@ class Printer:
                 arguments = ", ".join(map(self.argument, block.arguments))
                 comment = _predecessor_comment(predecessors.get(block, []), is_entry and not self.is_old)
                 self._output.append(f"{indent}{self.labels[block]}{arguments and f'({arguments})'}:{comment}\n")
-            yield self._ops(block, indent + "  ")
+            yield self._ops(block.first, None if body.prints_terminator else block.last, indent + "  ")
         self._output.append(indent + "}")
 
     # Locations
@@ -150,7 +158,7 @@ class Printer:
         return ir.LocationAttr((f"{quote(source.name)}:{line}:{column}",))
 
     def argument(self, value: ir.Value, attributes: str = "", has_location: bool = True) -> str:
-        text = f"{self.names.uses[value]}: {self.values.types[value.type]}{attributes}"
+        text = f"{self.names.uses.get(value, _UNKNOWN_VALUE)}: {self.values.types[value.type]}{attributes}"
         if has_location and self._locations and isinstance(value.owner, ir.Block) and not self.is_old:
             places = value.owner.argument_locations
             location = self._location(*places[value.index]) if value.index < len(places) else UNKNOWN
@@ -161,7 +169,7 @@ class Printer:
 
     def operands(self, values: Sequence[ir.Value]) -> str:
         uses = self.names.uses
-        return ", ".join([uses[value] for value in values])
+        return ", ".join([uses.get(value, _UNKNOWN_VALUE) for value in values])
 
     def types(self, values: Sequence[ir.Value]) -> str:
         return ", ".join([self.values.types[value.type] for value in values])
@@ -170,17 +178,20 @@ class Printer:
         """With a space before it, or empty."""
         return f" {self.operands(values)} : {self.types(values)}" if values else ""
 
-    def signature(self, inputs: Sequence[ir.Value], results: Sequence[ir.Value]) -> str:
-        return self._signatures[len(inputs), *[value.type for value in (*inputs, *results)]]
-
-    def _signature(self, key: tuple[Any, ...]) -> str:
-        """The key is the number of inputs, and then the types of the inputs and of the results."""
-        count, *types = key
-        texts = [self.values.types[type] for type in types]
-        outputs = ", ".join(texts[count:])
-        if len(types) != count + 1 or isinstance(types[-1], ir.FunctionType):
-            outputs = f"({outputs})"
-        return f"({', '.join(texts[:count])}) -> {outputs}"
+    def signature(self, inputs: list[ir.Value], results: list[ir.Value]) -> str:
+        parts: list[object] = [len(inputs)]
+        for value in inputs:
+            parts.append(value.type)
+        for value in results:
+            parts.append(value.type)
+        case = tuple(parts)
+        text = self._signatures.get(case)
+        if text is None:
+            outputs = self.types(results)
+            if len(results) != 1 or isinstance(results[0].type, ir.FunctionType):
+                outputs = f"({outputs})"
+            text = self._signatures[case] = f"({self.types(inputs)}) -> {outputs}"
+        return text
 
     def dictionary(self, attributes: ir.DictAttr, omitted: Collection[str] = (), keyword: str = "") -> str:
         """With a space before it, or empty if there is nothing to print."""
@@ -190,27 +201,22 @@ class Printer:
     # The generic form
 
     def generic(self, op: ir.Operation) -> OpText:
-        uses = self.names.uses
-        names = []
-        types: list[Any] = [len(op.operands)]
-        for operand in op.operands:
-            names.append(uses[operand])
-            types.append(operand.type)
-        for result in op.results:
-            types.append(result.type)
-        name, properties, attributes = self._descriptions[op.name, op.properties, op.attributes]
-        signature = self._signatures[tuple(types)]
+        case: object = (op.name, op.properties, op.attributes)
+        description = self._descriptions.get(case)
+        if description is None:
+            description = self._descriptions[case] = self._describe(op.name, op.properties, op.attributes)
+        name, properties, attributes = description
+        operands, signature = self.operands(op.operands), self.signature(op.operands, op.results)
         if not op.regions and not op.successors:
-            return f"{name}({', '.join(names)}){properties}{attributes} : {signature}"
+            return f"{name}({operands}){properties}{attributes} : {signature}"
         successors = f"[{', '.join([self.labels[block] for block in op.successors])}]" if op.successors else ""
-        parts: list[str | Body] = [f"{name}({', '.join(names)}){successors}{properties}"]
+        parts: list[str | Body] = [f"{name}({operands}){successors}{properties}"]
         for index, region in enumerate(op.regions):
-            parts += [(", " if index else " (") + " " * self.is_old, Body(region)]
-        return [*parts, ")" * bool(op.regions), f"{attributes} : {signature}"]
+            parts += [", " if index else " (", " " if self.is_old else "", Body(region)]
+        return [*parts, ")" if op.regions else "", f"{attributes} : {signature}"]
 
-    def _describe(self, key: tuple[str, ir.Attribute | None, ir.DictAttr]) -> tuple[str, str, str]:
+    def _describe(self, name: str, properties: ir.Attribute | None, attributes: ir.DictAttr) -> tuple[str, str, str]:
         """The text of an op's name, of its properties and of its other attributes."""
-        name, properties, attributes = key
         form = op_form(name)
         written = f" <{self.values.attributes[properties]}>" if properties is not None else ""
         if self.is_old:

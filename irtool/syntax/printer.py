@@ -35,7 +35,6 @@ def module_pieces(module: ir.Module, options: PrintOptions = _DEFAULTS) -> Itera
     text = printer.text()
     if printer.aliases.number():
         text = printer.aliases.definitions(early=True) + printer.text() + printer.aliases.definitions(early=False)
-    del printer.names  # The printer is freed only by the collector, and must not keep the graph until then.
     yield from printer.values.pieces(text)
     if not options.local_scope:
         yield from _resource_section(module, printer.values.resource_keys, options.elide_resources_above)

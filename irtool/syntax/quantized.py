@@ -4,7 +4,7 @@ import re
 
 from irtool.ir.floats import FLOAT_FORMATS
 
-_UNIFORM = r"!quant\.uniform<([iu])(\d\d?)(<-?\d+:-?\d+>)?:([\w:]+),([-+.\w:,{}]+)>"
+_UNIFORM = r"!quant\.uniform<([su]?i|u)(\d\d?)(<-?\d+:-?\d+>)?:([\w:]+),([-+.\w:,{}]+)>"
 _SCALE = r"(?<![^{,])(\d+\.\d*(?:[eE][-+]?\d+)?)(?::0(?!\d))?"
 
 
@@ -14,6 +14,7 @@ def canonical_quantized(text: str) -> str:
     if not match:
         return text
     sign, width, bounds, expressed, scales = match.groups("")
+    sign = "u" if sign.startswith("u") else "i"
     count = 1 << int(width)
     lowest = -count // 2 if sign == "i" else 0
     if bounds == f"<{lowest}:{lowest + count - 1}>":

@@ -1,13 +1,12 @@
 """The names that MLIR gives to values when it prints them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from irtool import ir
 from irtool.syntax.op_forms import op_form
 
 # A name, or None for a number, and how many results share it.
-Groups = Sequence[tuple[str | None, int]]
+Groups = list[tuple[str | None, int]]
 
 
 class ValueNames:
@@ -18,7 +17,7 @@ class ValueNames:
     """
 
     def __init__(self, top: ir.Operation, is_generic: bool, is_old: bool) -> None:
-        self.uses: dict[ir.Value, str] = defaultdict(lambda: "<<UNKNOWN SSA VALUE>>")
+        self.uses: dict[ir.Value, str] = {}
         self.results: dict[ir.Operation, str] = {}
         # The op that each wrapper prints as `wraps`.
         self.wrapped: dict[ir.Operation, ir.Operation] = {}
@@ -28,7 +27,7 @@ class ValueNames:
         self._taken: dict[str, None] = {}
         self._next_number = self._next_argument = self._next_suffix = 0
 
-        pending = [(region, 0, 0, 0, 0) for region in self._name_ops([top])]
+        pending = [(region, 0, 0, 0, 0) for region in self._name_ops(top, top.next)]
         while pending:
             region, taken, *counters = pending.pop()
             if not is_generic:
@@ -57,7 +56,7 @@ class ValueNames:
             else:
                 self.uses[argument] = f"%{self._next_number}"
                 self._next_number += 1
-        return self._name_ops(block)
+        return self._name_ops(block.first, None)
 
     def _argument_stem(self, block: ir.Block) -> str | None:
         op = block.parent
@@ -72,35 +71,39 @@ class ValueNames:
         self._taken[name] = None
         return name
 
-    def _name_ops(self, ops: ir.Block | list[ir.Operation]) -> list[ir.Region]:
-        """Returns the regions inside them that have names to print."""
-        uses = self.uses
+    def _name_ops(self, op: ir.Operation | None, stop: ir.Operation | None) -> list[ir.Region]:
+        """Names the ops from `op` up to `stop`, and returns the regions inside them that have names to print."""
         nested: list[ir.Region] = []
-        for op in ops:
+        while op is not None and op is not stop:
             if op.regions:
                 inner = None if self._is_generic else _wrapped_op(op)
-                if inner:
+                if inner is not None:
                     self.wrapped[op] = inner
-                if not inner or inner.regions:
+                if inner is None or inner.regions:
                     nested += op.regions
-            results = op.results
-            written = []
-            index = 0
-            for name, size in self._groups.get((op.name, len(results))) or self._result_groups(op):
-                if name is None:
-                    name = f"%{self._next_number}"
-                    self._next_number += 1
-                else:
-                    name = self._unique(name)
-                if size == 1:
-                    uses[results[index]] = name
-                    written.append(name)
-                else:
-                    uses.update({results[index + number]: f"{name}#{number}" for number in range(size)})
-                    written.append(f"{name}:{size}")
-                index += size
-            self.results[op] = f"{', '.join(written)} = " if written else ""
+            self.results[op] = self._name_results(op) if op.results else ""
+            op = op.next
         return nested
+
+    def _name_results(self, op: ir.Operation) -> str:
+        groups = self._groups.get((op.name, len(op.results))) or self._result_groups(op)
+        written = []
+        index = 0
+        for stem, size in groups:
+            if stem is None:
+                name = f"%{self._next_number}"
+                self._next_number += 1
+            else:
+                name = self._unique(stem)
+            if size == 1:
+                self.uses[op.results[index]] = name
+                written.append(name)
+            else:
+                for number in range(size):
+                    self.uses[op.results[index + number]] = f"{name}#{number}"
+                written.append(f"{name}:{size}")
+            index += size
+        return ", ".join(written) + " = "
 
     def _result_groups(self, op: ir.Operation) -> Groups:
         form, count = op_form(op.name), len(op.results)
@@ -118,7 +121,7 @@ class ValueNames:
             for name, size in zip(names, sizes, strict=False)
             if isinstance(size, int) and size > 0
         ]
-        groups: Groups = named if sum(size for _, size in named) == count else [(None, count)] if count else []
+        groups: Groups = named if sum(size for _, size in named) == count else [(None, count)]
         if not form.name_results and not has_segments:
             self._groups[op.name, count] = groups
         return groups
