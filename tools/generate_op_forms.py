@@ -17,9 +17,12 @@ DIALECTS = Path(__file__).parent.parent / "irtool/dialects"
 HEADERS = [
     "tensorflow/compiler/mlir/tensorflow/ir/**/*.h.inc",
     "external/llvm-project/mlir/include/mlir/IR/BuiltinOps.h.inc",
+    "external/stablehlo/stablehlo/dialect/StablehloOps.h.inc",
+    "external/stablehlo/stablehlo/dialect/ChloOps.h.inc",
+    "xla/mlir_hlo/mhlo/IR/hlo_ops.h.inc",
     *(
         f"external/llvm-project/mlir/include/mlir/Dialect/{dialect}/IR/{dialect}Ops.h.inc"
-        for dialect in ("Arith", "ControlFlow", "Func", "Tensor")
+        for dialect in ("Arith", "ControlFlow", "Func", "Shape", "Tensor")
     ),
 ]
 # Result names that are not in snake case, or are chosen in C++.

@@ -28,20 +28,12 @@ class OpForm(NamedTuple):
 
 
 @cache
-def _table(folder: str | None) -> str:
-    """A dialect's `syntax.tsv`. It is searched rather than parsed, so that start-up does not grow with it."""
+def _rows(folder: str | None) -> dict[str, str]:
+    """The lines of a dialect's `syntax.tsv`, by op."""
     if folder is None or not os.path.exists(path := os.path.join(folder, "syntax.tsv")):
-        return ""
+        return {}
     with open(path, encoding="utf-8") as file:
-        return file.read()
-
-
-def _row(table: str, op_name: str) -> list[str] | None:
-    for ending in "\t\n":
-        if (start := table.find(f"\n{op_name}{ending}")) >= 0:
-            cells = table[start + 1 :].partition("\n")[0].split("\t")
-            return [*cells[1:], "", ""] if cells[0] == op_name else None
-    return None
+        return dict([line.partition("\t")[::2] for line in file.read().splitlines()[1:]])
 
 
 def _op_form(op_name: str) -> OpForm:
@@ -49,12 +41,13 @@ def _op_form(op_name: str) -> OpForm:
     if syntax is None:
         return OpForm()
     custom, name_results = syntax.forms.get(op_name), syntax.result_names.get(op_name)
-    row = _row(_table(syntax.folder), op_name)
+    row = _rows(syntax.folder).get(op_name)
     if row is None:
         properties = frozenset(custom.properties if custom else ())
         return OpForm(custom is not None, properties, (), {}, syntax, custom, name_results)
-    defaults = dict(cell.split(" = ", 1) for cell in row[2:] if cell)
-    return OpForm(True, frozenset(row[0].split()), row[1].split(), defaults, syntax, custom, name_results)
+    names, result_names, *cells = f"{row}\t".split("\t")
+    defaults = dict(cell.split(" = ", 1) for cell in cells if cell)
+    return OpForm(True, frozenset(names.split()), result_names.split(), defaults, syntax, custom, name_results)
 
 
 op_form: Callable[[str], OpForm] = remembered(_op_form)

@@ -116,7 +116,7 @@ class ValueNames:
         has_segments = "resultSegmentSizes" in form.properties
         if has_segments and isinstance(segments := op.attributes.get("resultSegmentSizes"), ir.DenseArrayAttr):
             sizes = segments.elements() or ()
-        named = [
+        named: Groups = [
             (f"%{name.rstrip('*')}", size)
             for name, size in zip(names, sizes, strict=False)
             if isinstance(size, int) and size > 0
