@@ -208,7 +208,7 @@ class DenseAttr(ElementsAttr):
                 numbers.encode(items, element) if scalar else tuple([text_from(item, "an element") for item in items])
             )
         size = scalar.size * scalar.parts if scalar else 1
-        if len(data) not in (size, size * prod(shape)) and not (shape == () and isinstance(values[1], bytes)):
+        if len(data) not in (size, size * prod(shape)):
             raise ValueError(f"a constant of type '{type}' cannot have {len(data) / size:g} elements")
         return type, compacted(data, size)
 
@@ -349,7 +349,7 @@ def constant_layout(type: object) -> tuple[tuple[int, ...], Type]:
 def compacted(data: Any, size: int) -> Any:
     """Only the first element of bytes or strings, if all are equal. An element takes `size` of them."""
     first = data[:size]
-    if data[-size:] != first or data[size : 2 * size] != first:
+    if not data or data[-size:] != first or data[size : 2 * size] != first:
         return data
     return first if data.count(first if isinstance(data, bytes) else first[0]) * size == len(data) else data
 

@@ -7,6 +7,7 @@ from irtool import ir
 from irtool.ir.scalars import integer
 from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.context import Reader
+from irtool.syntax.locations import LOCATION_PIECE
 from irtool.syntax.printed_aliases import written_out
 from irtool.syntax.strings import quote
 from irtool.syntax.tokens import ReadError, Token, faults_at
@@ -14,8 +15,6 @@ from irtool.syntax.type_builder import check_alias
 
 UNKNOWN = ir.LocationAttr(("unknown",))
 _MAX_INNER_LOCATIONS = 8
-# The pieces of a location's text that matter: an alias, or a string with any line and column.
-LOCATION_PIECE = re.compile(r'#[\w$.-]+|"(?:[^"\\]++|\\.)*+"(?:\s*:\s*\d{1,10}(?:\s*:\s*\d{1,10})?)?|//.*', re.ASCII)
 
 
 def resolve(reader: Reader, text: str, position: int) -> ir.LocationAttr:
@@ -27,7 +26,7 @@ def resolve(reader: Reader, text: str, position: int) -> ir.LocationAttr:
         while pending:
             current = pending[-1]
             spelling = definitions.get(current, current)
-            missing = [name for name in LOCATION_PIECE.findall(spelling) if name in definitions]
+            missing = [name for name in re.findall(LOCATION_PIECE, spelling) if name in definitions]
             missing = [name for name in missing if name not in resolved]
             if missing and current in started:
                 raise ReadError(position, f"location alias '{current}' is defined in terms of itself")
@@ -64,7 +63,7 @@ def location_attribute(reader: Reader, text: str) -> ir.Attribute:
 def define_location(reader: Reader, name: Token, text: str) -> None:
     locations = reader.aliases.locations
     check_alias(name, "attribute", name.text in reader.aliases.attributes or name.text in locations)
-    for piece in LOCATION_PIECE.findall(text):
+    for piece in re.findall(LOCATION_PIECE, text):
         if piece[0] == "#" and "." not in piece and not (piece in locations or piece in reader.aliases.attributes):
             raise ReadError(name, f"undefined symbol alias id '{piece[1:]}'")
     locations[name.text] = text

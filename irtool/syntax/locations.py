@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable
 
 from irtool import ir
-from irtool.syntax.location_builder import LOCATION_PIECE
 from irtool.syntax.strings import unquote
 
-_LIBRARY_FILE = re.compile(
-    r'(?:^"|[/\\])(?:tensorflow[/\\]+(?:python|core|compiler|dtensor|lite)|(?:tf_)?keras[/\\]+\w+)[/\\]|^"<'
-)
+# The pieces of a location's text that matter: an alias, or a string with any line and column.
+LOCATION_PIECE = r'(?a)#[\w$.-]+|"(?:[^"\\]++|\\.)*+"(?:\s*:\s*\d{1,10}(?:\s*:\s*\d{1,10})?)?|//.*'
+_TENSORFLOW_FILE = r'(?:^"|[/\\])(?:tensorflow[/\\]+(?:python|core|compiler|dtensor|lite)|(?:tf_)?keras[/\\]+\w+)[/\\]'
+_JAX_FILE = r'(?:^"|[/\\])(?:(?:jax|haiku|optax)[/\\]+(?:_src|experimental)|flax[/\\]+\w+|equinox)[/\\]'
 
 
 def node_name(module: ir.Module, op: ir.Operation) -> str | None:
@@ -19,10 +19,13 @@ def node_name(module: ir.Module, op: ir.Operation) -> str | None:
 
 
 def user_frame(module: ir.Module, op: ir.Operation) -> tuple[str, int, int] | None:
-    """The file, line and column of the innermost frame outside TensorFlow and Keras."""
+    """The file, line and column of the innermost frame outside TensorFlow, JAX and their libraries of layers."""
     # A call site names its callee first, but TensorFlow writes stacks outermost first, ending inside its own code.
     last_frame = _first_piece(module, op, _is_frame, backwards=True)
-    piece = last_frame and _first_piece(module, op, _is_user_frame, backwards=not _is_user_frame(last_frame))
+    if last_frame is None:
+        return None
+    is_reversed = re.search(_TENSORFLOW_FILE, last_frame) is not None
+    piece = _first_piece(module, op, _is_user_frame, backwards=is_reversed)
     if piece is None:
         return None
     file, _, numbers = piece.rpartition('"')
@@ -40,7 +43,7 @@ def _is_frame(piece: str) -> bool:
 
 
 def _is_user_frame(piece: str) -> bool:
-    return _is_frame(piece) and not _LIBRARY_FILE.search(piece)
+    return _is_frame(piece) and not piece.startswith('"<') and not re.search(f"{_TENSORFLOW_FILE}|{_JAX_FILE}", piece)
 
 
 def _value(literal: str) -> str:
@@ -59,14 +62,14 @@ def _first_piece(
     definitions = module.aliases.locations
     found = module.aliases.searches.setdefault((is_wanted, backwards), {})
     step = -1 if backwards else 1
-    stack = [("", iter(LOCATION_PIECE.findall(op.location)[::step]))]
+    stack = [("", iter(re.findall(LOCATION_PIECE, op.location)[::step]))]
     while stack:
         piece = next(stack[-1][1], None)
         if piece is None:
             stack.pop()
         elif piece in definitions and piece not in found:
             found[piece] = None
-            stack.append((piece, iter(LOCATION_PIECE.findall(definitions[piece])[::step])))
+            stack.append((piece, iter(re.findall(LOCATION_PIECE, definitions[piece])[::step])))
         elif result := piece if piece[0] == '"' and is_wanted(piece) else found.get(piece):
             found.update((alias, result) for alias, _ in stack[1:])
             return result

@@ -16,12 +16,12 @@ def print_module(module: ir.Module, options: PrintOptions = _DEFAULTS) -> str:
     return "".join(module_pieces(module, options))
 
 
-def print_op(op: ir.Operation) -> str:
+def print_op(op: ir.Operation, generic: bool = False) -> str:
     """One op, with the names that its values have in the function around it."""
     scope = op
     while scope.parent and (scope is op or scope.name != ir.FUNCTION) and op.name not in (ir.FUNCTION, ir.MODULE):
         scope = scope.parent
-    printer = Printer(ir.Module(op, ir.Source("", "")), PrintOptions(local_scope=True), scope)
+    printer = Printer(ir.Module(op, ir.Source("", "")), PrintOptions(generic, local_scope=True), scope)
     wrapper = op.parent
     if wrapper and wrapper in printer.names.wrapped:  # Its values go by the wrapper's names.
         printer.names.name_as_wrapper(op, wrapper)

@@ -30,6 +30,7 @@ PAIR = ir.TensorType([2], ir.F32)
         (ir.DenseAttr(PAIR, [3, 3]), "dense<3.000000e+00> : tensor<2xf32>"),
         (ir.DenseAttr(PAIR.with_element(ir.I1), [True, False]), "dense<[true, false]> : tensor<2xi1>"),
         (ir.DenseAttr(PAIR.with_element(ir.STRING), "ab"), 'dense<"ab"> : tensor<2x!tf_type.string>'),
+        (ir.DenseAttr(ir.TensorType([0], ir.STRING), []), "dense<> : tensor<0x!tf_type.string>"),
         (ir.ShapeAttr([2, None]), "#tf_type.shape<2x?>"),
         (ir.FuncAttr("f", {}), "#tf_type.func<@f, {}>"),
         (ir.TypeAttr(ir.FunctionType([PAIR], [])), "(tensor<2xf32>) -> ()"),
