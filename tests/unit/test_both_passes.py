@@ -65,7 +65,7 @@ def test_deeply_nested_loops(pipeline):
     for level in range(300, 0, -1):
         test = f'^bb0(%c: {ANY}):\n%p = "tf.Unknown"() : () -> tensor<i1>\n"tf.Yield"(%p) : (tensor<i1>) -> ()'
         trip = f'^bb0(%x{level}: {ANY}):\n{body}\n"tf.Yield"(%r) : ({ANY}) -> ()'
-        body = f'%r = "tf.WhileRegion"(%x{level - 1 or ""}) ({{{test}}}, {{{trip}}}) : ({ANY}) -> {ANY}'
+        body = f'%r = "tf.WhileRegion"(%x{level - 1 or ""}) ({{{test}}}, {{{trip}}}) {{is_stateless = true}} : ({ANY}) -> {ANY}'
     assert main_signature(pipeline, function("main", STATIC, body)) == f"({STATIC}) -> {STATIC}"
 
 
@@ -83,7 +83,7 @@ def test_growth_that_reaches_one_more_loop_value_on_each_trip(width, expected):
       %axis = "tf.Const"() {{value = dense<0> : tensor<i32>}} : () -> tensor<i32>
       %grown = "tf.ConcatV2"(%v0, %v0, %axis) : ({ANY}, {ANY}, tensor<i32>) -> {ANY}
       "tf.Yield"(%grown, {", ".join(names[:-1])}) : ({types}) -> ()
-    }}) : ({types}) -> ({types})"""
+    }}) {{is_stateless = true}} : ({types}) -> ({types})"""
     assert main_signature("tf-shape-inference", function("main", STATIC, body)) == f"({STATIC}) -> {expected}"
 
 

@@ -157,6 +157,6 @@ func.func @after_a_loop_that_grows(%go: tensor<i1>, %x: tensor<2x3xf32>, %w: ten
 
 func.func @variable_of_another_shape(%v: tensor<!tf_type.resource<tensor<3x2xf32>>>) {
   // expected-error @+1 {{Shape [3,2] contradicts the declared shape [4,2]}}
-  %same = "tf.Identity"(%v) : (tensor<!tf_type.resource<tensor<3x2xf32>>>) -> tensor<!tf_type.resource<tensor<4x2xf32>>>
+  %same = "tf.IdentityN"(%v) : (tensor<!tf_type.resource<tensor<3x2xf32>>>) -> tensor<!tf_type.resource<tensor<4x2xf32>>>
   return
 }
