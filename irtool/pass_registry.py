@@ -45,6 +45,16 @@ _passes = {
     "canonicalize": Pass("transforms.canonicalize", "Simplify ops, and fold constants", runs_on="any"),
     "cse": Pass("transforms.cse", "Replace each op by an equal one before it", runs_on="any"),
     "tf-optimize": Pass("transforms.optimize", "Apply TensorFlow's optimizations, and fold", runs_on="functions"),
+    "inline": Pass("transforms.inline", "Replace calls by the bodies of their callees"),
+    "tf-executor-graph-pruning": Pass(
+        "transforms.graph_pruning", "Remove the nodes that no fetch needs", runs_on="functions"
+    ),
+    "tf-executor-island-coarsening": Pass("transforms.island_coarsening", "Merge islands", runs_on="functions"),
+    "tf-functional-control-flow-to-regions": Pass("transforms.to_regions", "Give branches and loops regions"),
+    "tf-region-control-flow-to-functional": Pass("transforms.to_functions", "Give branches and loops functions"),
+    "tf-standard-pipeline": Pass(
+        "transforms.standard_pipeline", "Run what TensorFlow runs after an import", fails_on_reported_errors=False
+    ),
     "symbol-dce": Pass("transforms.symbol_dce", "Remove unused private symbols"),
     "view-op-graph": Pass("view_op_graph", "Write the functions to standard error as Graphviz text"),
 }

@@ -6,6 +6,7 @@ from irtool import ir
 from irtool.opdefs.interfaces import Jump
 from irtool.rewrite.rewriter import Rewriter, without
 from irtool.structure.queries import edges, inputs_of, interface_of
+from irtool.syntax.forms import i32_array
 
 
 def erase_unreachable_blocks(regions: Iterable[ir.Region], rewriter: Rewriter) -> None:
@@ -50,8 +51,7 @@ def jump(terminator: ir.Operation, targets: Sequence[tuple[ir.Block, Sequence[ir
     terminator.successors = [block for block, _ in targets]
     if "operandSegmentSizes" in terminator.attributes:
         sizes = [len(own), *[len(values) for _, values in targets]]
-        data = b"".join([size.to_bytes(4, "little") for size in sizes])
-        terminator.set_attribute("operandSegmentSizes", ir.DenseArrayAttr(ir.I32, data))
+        terminator.set_attribute("operandSegmentSizes", i32_array(sizes))
     rewriter.set_operands(terminator, [*own, *[value for _, values in targets for value in values]])
 
 

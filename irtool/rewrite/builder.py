@@ -7,6 +7,7 @@ from irtool import ir
 from irtool.opdefs.registry import definition_of, dialect_of, find_dialect
 from irtool.rewrite.constants import dense, from_array
 from irtool.rewrite.inference import attribute_of, result_types
+from irtool.syntax.forms import i32_array
 from irtool.syntax.op_forms import op_form
 
 Operand = ir.Value | ir.Operation
@@ -71,10 +72,9 @@ class Builder:
             signature = definition_of(name).signature
             kinds = signature.attributes if signature else {}
             given = {key: value for key, value in attributes.items() if value is not None}
-            attributes = ir.DictAttr.of({key: attribute_of(key, given[key], kinds.get(key, "")) for key in given})
+            attributes = ir.DictAttr.of({key: attribute_of(given[key], kinds.get(key, "")) for key in given})
         if _SEGMENT_SIZES in op_form(name).properties and _SEGMENT_SIZES not in attributes:
-            sizes = b"".join([len(group).to_bytes(4, "little") for group in groups])
-            attributes = attributes.updated({_SEGMENT_SIZES: ir.DenseArrayAttr(ir.I32, sizes)})
+            attributes = attributes.updated({_SEGMENT_SIZES: i32_array([len(group) for group in groups])})
         if types is None:
             types = result_types(name, values, attributes)
         return self.insert(ir.Operation(name, values, types, attributes, regions, successors))

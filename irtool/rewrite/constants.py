@@ -1,15 +1,16 @@
 """Reading and making constants. Only `to_array` and `from_array` import NumPy."""
 
 from collections.abc import Sequence
-from math import inf, isnan, prod
+from math import prod
 from typing import TYPE_CHECKING, Any
 
 from irtool import ir
+from irtool.ir.attributes import constant_layout
 from irtool.ir.numbers import Number, decode
+from irtool.ir.types import scalar_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import INTEGER_DTYPES
-from irtool.syntax.scalars import Scalar, scalar_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -38,10 +39,7 @@ def constant_of(value: ir.Value) -> ir.Attribute | None:
 
 def layout_of(attribute: ir.ElementsAttr) -> tuple[tuple[int, ...], ir.Type]:
     """The sizes and the element type of a constant."""
-    type = attribute.type
-    if not isinstance(type, ir.TensorType | ir.ShapedType):
-        raise TypeError(f"a constant cannot have the type {type}")
-    return tuple([size or 0 for size in type.shape or ()]), type.element
+    return constant_layout(attribute.type)
 
 
 def stored_elements(attribute: ir.DenseAttr) -> Sequence[Number | str] | None:
@@ -81,30 +79,9 @@ def integers_of(value: ir.Value, most: int = 1024) -> list[int] | None:
     return None if elements is None else [each for each in elements if isinstance(each, int)]
 
 
-def dense(elements: Sequence[Any], shape: Sequence[int], element: ir.Type) -> ir.DenseAttr:
-    """A constant from flat Python numbers or strings. One element stands for all. Integers wrap around."""
-    type = ir.TensorType(tuple(shape), element)
-    elements = elements if prod(shape) else ()
-    if scalar := scalar_of(element):
-        pieces = [encoded(each, scalar) for each in elements]
-        return ir.DenseAttr(type, pieces[0] if len(set(pieces)) == 1 else b"".join(pieces))
-    return ir.DenseAttr(type, tuple(elements[:1] if len(set(elements)) == 1 else elements))
-
-
-def encoded(number: Any, scalar: Scalar) -> bytes:
-    if scalar.parts == 2:
-        return b"".join([encoded(part, scalar._replace(parts=1)) for part in (number.real, number.imag)])
-    if not scalar.format:
-        return (int(number) % (1 << scalar.width)).to_bytes(scalar.size, "little")
-    quiet_nan = scalar.format.encode(inf) | 1 << scalar.format.fraction_bits - 1
-    return (quiet_nan if isnan(number) else scalar.format.encode(float(number))).to_bytes(scalar.size, "little")
-
-
-def float_attribute(number: float, type: ir.Type) -> ir.FloatAttr:
-    scalar = scalar_of(type)
-    if scalar is None or not scalar.format:
-        raise TypeError(f"{type} is not a type of floats")
-    return ir.FloatAttr(encoded(number, scalar), type)
+def dense(elements: Any, shape: Sequence[int], element: ir.Type) -> ir.DenseAttr:
+    """A constant from a flat list of Python's numbers or strings, or from its data. One element stands for all."""
+    return ir.DenseAttr(ir.TensorType(tuple(shape), element), elements if prod(shape) else elements[:0])
 
 
 def numpy_name(element: ir.Type) -> str | None:
@@ -146,15 +123,12 @@ def from_array(array: "ArrayLike", element: ir.Type | None = None) -> ir.DenseAt
     dtype = numpy_name(element)
     if dtype in (None, "object") or (element is BF16 and array.dtype.kind not in "biufV"):
         raise TypeError(f"cannot make a constant of {element} from an array of {array.dtype}")
-    type = ir.TensorType(array.shape, element)
     stored = np.ascontiguousarray(without_repeats(array), np.dtype(dtype).newbyteorder("<"))
     if element is BF16:
         bits = stored.view("<u4")
         nearest = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16  # Ties go to the even one.
         stored = np.where(np.isnan(stored), bits >> 16 | 0x40, nearest).astype("<u2")
-    data = stored.tobytes()
-    first = data[: stored.itemsize]
-    return ir.DenseAttr(type, first if data.endswith(first) and data == first * stored.size else data)
+    return dense(stored.tobytes(), array.shape, element)
 
 
 def without_repeats(array: "NDArray[Any]") -> "NDArray[Any]":

@@ -1,7 +1,6 @@
 """What the builder works out for itself: attributes from plain values, and result types from shape rules."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
 from typing import Any
 
 from irtool import ir
@@ -11,34 +10,21 @@ from irtool.opdefs.conversion import element_type, plain_attributes, tensor_of, 
 from irtool.opdefs.inference import apply_rule
 from irtool.opdefs.registry import definition_of
 from irtool.opdefs.signature import Signature, port_lengths
-from irtool.rewrite.constants import constant_of, float_attribute, from_array
+from irtool.rewrite.constants import constant_of, from_array
 from irtool.shapes import ShapeError, Tensor
 
 
-def attribute_of(name: str, value: Any, kind: str = "") -> ir.Attribute:
+def attribute_of(value: Any, kind: str = "") -> ir.Attribute:
     """`kind` is the attribute's in the op's signature, if known: it tells a shape from a list, a name from a string."""
-    if isinstance(value, ir.Attribute):
-        return value
-    if isinstance(value, ir.Type) or (kind == "type" and isinstance(value, str)):
-        return ir.TypeAttr(element_type(value) if isinstance(value, str) else value)
-    if kind == "shape" and (value is None or isinstance(value, list | tuple)):
-        return ir.ShapeAttr(None if value is None else tuple([None if size == -1 else size for size in value]))
-    if isinstance(value, str):
-        return ir.SymbolRefAttr(value) if kind == "func" else ir.StringAttr(value)
-    if isinstance(value, bool):
-        return ir.BoolAttr(value)
-    if isinstance(value, Integral) and kind != "float":
-        return ir.IntegerAttr(int(value))
-    if isinstance(value, Real):
-        return float_attribute(float(value), ir.F32)
-    if isinstance(value, list | tuple):
-        item_kind = kind.removeprefix("list(").removesuffix(")")
-        return ir.ArrayAttr(tuple([attribute_of(name, item, item_kind) for item in value]))
-    if isinstance(value, Mapping):
-        return ir.DictAttr.of({key: attribute_of(key, item) for key, item in value.items()})
-    if hasattr(value, "__array__"):
+    if isinstance(value, str) and kind in ("func", "type"):
+        return ir.SymbolRefAttr(value) if kind == "func" else ir.TypeAttr(element_type(value))
+    if isinstance(value, list | tuple) and kind == "shape":
+        return ir.ShapeAttr(tuple([None if size == -1 else size for size in value]))
+    if isinstance(value, list | tuple) and kind.startswith("list("):
+        return ir.ArrayAttr(tuple([attribute_of(item, kind.removeprefix("list(")[:-1]) for item in value]))
+    if getattr(value, "ndim", 0):
         return from_array(value)
-    raise TypeError(f"attribute '{name}' cannot be {value!r:.60}")
+    return ir.attribute_of(float(value) if kind == "float" and isinstance(value, int) else value)
 
 
 def known_tensor(value: ir.Value) -> Tensor:

@@ -46,7 +46,7 @@ class Rewriter(Builder):
 
     def set_attribute(self, op: ir.Operation, name: str, value: Any) -> None:
         """None removes it."""
-        op.set_attribute(name, None if value is None else attribute_of(name, value))
+        op.set_attribute(name, None if value is None else attribute_of(value))
         self.changed(op)
 
     def replace_uses(self, value: ir.Value, replacement: Operand) -> None:

@@ -1,6 +1,6 @@
 """`-cse`: replace each op by an equal one that has run before it."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
@@ -14,6 +14,10 @@ Known = dict[Hashable, ir.Operation]
 
 def run(module: ir.Module, roots: Sequence[ir.Operation], /) -> bool:
     """Eliminate common subexpressions."""
+    return merge_equal_ops(roots)
+
+
+def merge_equal_ops(roots: Iterable[ir.Operation]) -> bool:
     merger = _Merger()
     for root in roots:
         run_tasks(merger.visit_regions(root, {}))

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from irtool import ir
-from irtool.opdefs.definition import Trait
-from irtool.structure.queries import has_trait, is_wrapper
+from irtool.structure.queries import is_wrapper
+
+from .graphs import graphs_in
 
 
 def run(module: ir.Module, roots: Sequence[ir.Operation], /) -> bool:
     """Lift the ops in tf_executor islands out of their graphs."""
     has_changed = False
     for top in (op for root in roots for op in (root.body if root is module.operation else [root])):
-        for graph in [op for op in top.walk() if op.regions and has_trait(op, Trait.GRAPH) and is_wrapper(op)]:
+        for graph in graphs_in(top):
             if obstacle := next((node for node in graph.body if node.next and not is_wrapper(node)), None):
                 problem = "is not supported for lifting out of tf_executor.graph, expected tf_executor.island"
                 module.report("error", obstacle, f"'{obstacle.name}' op {problem}")

@@ -9,4 +9,8 @@ from irtool.rewrite.greedy import Driver, Settings, indexed
 
 def run(module: ir.Module, functions: Sequence[ir.Operation], /) -> bool:
     """Apply TensorFlow's optimizations, and fold."""
-    return Driver(indexed(PATTERNS), Settings(top_down=False, merges_blocks=True)).run(functions)
+    return optimizer().run(functions)
+
+
+def optimizer() -> Driver:
+    return Driver(indexed(PATTERNS), Settings(top_down=False, merges_blocks=True))

@@ -1,16 +1,16 @@
 """Arithmetic on constants, and on operands that decide or do not affect the result."""
 
 from irtool import ir
-from irtool.ir.numbers import Number
+from irtool.ir.numbers import Number, encode
+from irtool.ir.types import scalar_of
 from irtool.opdefs.conversion import dtype_of
 from irtool.opdefs.inference import evaluate
 from irtool.rewrite import constant_of, producer, splat_of
-from irtool.rewrite.constants import dense, float_attribute
+from irtool.rewrite.constants import dense
 from irtool.rewrite.evaluation import evaluated, node_of
 from irtool.rewrite.inference import known_tensor
 from irtool.rewrite.patterns import Folded, folder
 from irtool.shapes import Tensor
-from irtool.syntax.scalars import scalar_of
 
 _ALL_ONES = -1
 # The second operand that leaves the first as it is, and the one that is itself the result.
@@ -38,12 +38,12 @@ def filled(number: Number, type: ir.Type) -> ir.Attribute | None:
     element, scalar = element_of(type), scalar_of(element_of(type))
     if scalar is None or isinstance(type, ir.ShapedType) or (isinstance(type, ir.TensorType) and not type.is_static):
         return None
+    number = number if scalar.format else scalar.value(int(number.real))
     if isinstance(type, ir.TensorType):
         return dense([number], [size or 0 for size in type.shape or ()], element)
     if scalar.format:
-        return float_attribute(number.real, element)
-    assert isinstance(number, int)
-    return ir.BoolAttr(bool(number % 2)) if scalar.is_bool else ir.IntegerAttr(scalar.value(number), element)
+        return ir.FloatAttr(encode([number], element), element)
+    return ir.BoolAttr(bool(number)) if scalar.is_bool else ir.IntegerAttr(int(number.real), element)
 
 
 def _is(value: ir.Value, number: Number | None) -> bool:

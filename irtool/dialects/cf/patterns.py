@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from irtool import ir
+from irtool.dialects.cf.jumps import make_jump
 from irtool.rewrite import Rewriter, canonicalization, splat_of
 from irtool.rewrite.blocks import jump
 from irtool.rewrite.rewriter import Replacement
@@ -13,10 +14,6 @@ Edge = tuple[ir.Block, Sequence[ir.Value]]
 
 def _edges(op: ir.Operation) -> list[Edge]:
     return [(target, values or ()) for target, values in edges(op.block)] if op.block else []
-
-
-def _branch(rewriter: Rewriter, edge: Edge) -> ir.Operation:
-    return rewriter.create("cf.br", edge[1], types=[], successors=[edge[0]])
 
 
 def _only_predecessor(block: ir.Block | None, rewriter: Rewriter) -> ir.Operation | None:
@@ -66,7 +63,7 @@ def merge_into_only_predecessor(op: ir.Operation, rewriter: Rewriter) -> None:
 @canonicalization("cf.cond_br")
 def constant_condition(op: ir.Operation, rewriter: Rewriter) -> Replacement | None:
     condition = splat_of(op.operands[0])
-    return None if condition is None else _branch(rewriter, _edges(op)[0 if condition else 1])
+    return None if condition is None else make_jump(rewriter, *_edges(op)[0 if condition else 1])
 
 
 @canonicalization("cf.br cf.cond_br")
@@ -86,7 +83,7 @@ def identical_successors(op: ir.Operation, rewriter: Rewriter) -> Replacement | 
         a if a is b else rewriter.create("arith.select", [op.operands[0], a, b], types=[a.type]).results[0]
         for a, b in zip(if_true, if_false, strict=True)
     ]
-    return _branch(rewriter, (target, chosen))
+    return make_jump(rewriter, target, chosen)
 
 
 @canonicalization("cf.cond_br")
@@ -94,7 +91,7 @@ def same_condition_as_predecessor(op: ir.Operation, rewriter: Rewriter) -> Repla
     before = _only_predecessor(op.block, rewriter)
     if not before or before.name != op.name or before.operands[0] is not op.operands[0]:
         return None
-    return _branch(rewriter, _edges(op)[0 if before.successors[0] is op.block else 1])
+    return make_jump(rewriter, *_edges(op)[0 if before.successors[0] is op.block else 1])
 
 
 @canonicalization("cf.cond_br")
@@ -116,9 +113,9 @@ def decided_switch(op: ir.Operation, rewriter: Rewriter) -> Replacement | None:
         start += len(block.arguments)
     default, *cases = targets
     if all(case == default for case in cases):
-        return _branch(rewriter, default)
+        return make_jump(rewriter, *default)
     flag, listed = splat_of(op.operands[0]), op.attributes.get("case_values")
     if flag is None or not isinstance(listed, ir.DenseAttr) or not isinstance(listed.type, ir.ShapedType):
         return None
     values = ir.DenseAttr(ir.TensorType(listed.type.shape, listed.type.element), listed.data).elements()
-    return None if values is None else _branch(rewriter, cases[values.index(flag)] if flag in values else default)
+    return None if values is None else make_jump(rewriter, *(cases[values.index(flag)] if flag in values else default))

@@ -38,6 +38,17 @@ _KEEPING_SHAPES = (
     *("tf.AssignAddVariableOp", "tf.AssignSubVariableOp", "tf.Resource", "tf.VarIsInitializedOp"),
     *("tf.Assert", "tf.PrintV2", "tf.Random", "tf.TruncatedNormal"),
 )
+# The beginnings of the names of the ops that stay in a graph even if nothing fetched depends on them.
+_MUST_EXECUTE = (
+    *("tf.CheckNumerics", "tf.LoadTPUEmbedding", "tf.RecvTPUEmbeddingActivations", "tf.RetrieveTPUEmbedding"),
+    *("tf.SendTPUEmbeddingGradients", "tf.TPUCompilationResult", "tf.TPUCompileSucceededAssert"),
+    *("tf.XlaRecvTPUEmbeddingActivations", "tf.XlaSendTPUEmbeddingGradients", "tf._InternalTestMustExecuteTrait_"),
+    *("tf._TPUCompileMlir", "tf._XlaCompileMlirPlaceholderProgramKey"),
+)
+
+
+def must_execute(op: str) -> bool:
+    return op.startswith(_MUST_EXECUTE)
 
 
 def declares(op: str, word: str) -> bool:

@@ -6,6 +6,7 @@ from math import prod
 from irtool import ir
 from irtool.dialects.tf.effects import declares
 from irtool.dialects.tf.patterns.common import element_of, static_sizes
+from irtool.ir.types import scalar_of
 from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.definition import OpDef, Trait
 from irtool.opdefs.inference import evaluate
@@ -17,7 +18,6 @@ from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.purity import Purity, declared_purity
 from irtool.shapes import all_known
 from irtool.syntax.op_forms import is_registered
-from irtool.syntax.scalars import scalar_of
 
 _ALWAYS_FOLDED_BITS = 2**16
 _ALLOWED_GROWTH = 2
@@ -89,7 +89,7 @@ def computed(op: ir.Operation) -> Folded:
     if results is None:
         return None
     if op.name.removeprefix("tf.") in _RESHAPING.split():
-        return ir.DenseAttr(ir.TensorType(shapes[0], layout_of(constants[0])[1]), constants[0].data)
+        return dense(constants[0].data, shapes[0], layout_of(constants[0])[1])
     if small := attributes_of(evaluate(node, results)):
         return small
     from irtool.dialects.tf.folders.kernels import run_kernel  # It imports NumPy.

@@ -24,9 +24,7 @@ def repeated(constant: ir.Value, type: ir.Type) -> ir.DenseAttr | None:
     attribute, sizes = constant_of(constant), static_sizes(type)
     if not isinstance(attribute, ir.DenseAttr) or sizes is None:
         return None
-    return ir.DenseAttr(
-        ir.TensorType(sizes, layout_of(attribute)[1]), attribute.data[:0] if 0 in sizes else attribute.data
-    )
+    return dense(attribute.data, sizes, layout_of(attribute)[1])
 
 
 @folder(*ops_declaring("idempotent"))

@@ -1,11 +1,13 @@
 """Ops whose results follow from types, and ops that make a constant of any size."""
 
+from collections.abc import Sequence
 from math import prod
 
 from irtool import ir
 from irtool.dialects.tf.folders.constants import computed
 from irtool.dialects.tf.folders.idle import repeated
 from irtool.dialects.tf.patterns.common import element_of, rank_of, setting, shape_of, static_sizes
+from irtool.ir.types import scalar_of
 from irtool.opdefs.conversion import tensor_of
 from irtool.rewrite import integers_of, producer, splat_of
 from irtool.rewrite.constants import dense
@@ -13,12 +15,17 @@ from irtool.rewrite.evaluation import evaluated
 from irtool.rewrite.inference import known_tensor
 from irtool.rewrite.patterns import Folded, folder
 from irtool.shapes import UNKNOWN
-from irtool.syntax.scalars import scalar_of
 
 
 def _sizes_vector(op: ir.Operation, type: ir.Type) -> Folded:
     sizes = static_sizes(type)
-    return None if sizes is None else dense(sizes, [len(sizes)], element_of(op.results[0]))
+    return None if sizes is None else _counts(op, sizes, [len(sizes)])
+
+
+def _counts(op: ir.Operation, counts: Sequence[int], shape: Sequence[int]) -> Folded:
+    """The kernel fails if a count is too large for the op's dtype."""
+    element = element_of(op.results[0])
+    return dense(counts, shape, element) if max(counts, default=0) < (2**31 if element is ir.I32 else 2**63) else None
 
 
 @folder("Shape")
@@ -41,7 +48,7 @@ def rank(op: ir.Operation) -> Folded:
 @folder("Size")
 def size(op: ir.Operation) -> Folded:
     sizes = static_sizes(op.operands[0].type)
-    return None if sizes is None or rank_of(op.results[0]) != 0 else dense([prod(sizes)], (), element_of(op.results[0]))
+    return None if sizes is None or rank_of(op.results[0]) != 0 else _counts(op, [prod(sizes)], ())
 
 
 @folder("StridedSlice")

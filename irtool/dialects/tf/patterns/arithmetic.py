@@ -13,11 +13,11 @@ from irtool.dialects.tf.patterns.common import (
     shape_of,
     static_sizes,
 )
+from irtool.ir.types import scalar_of
 from irtool.opdefs.conversion import dtype_of
 from irtool.rewrite import Rewriter, canonicalization, constant_of, integers_of, producer, splat_of, to_array
 from irtool.rewrite.constants import layout_of
 from irtool.rewrite.rewriter import Replacement
-from irtool.syntax.scalars import scalar_of
 
 _OPPOSITES = {
     "tf.Equal": "tf.NotEqual",

@@ -2,10 +2,10 @@
 
 from irtool import ir
 from irtool.dialects.tf.patterns.common import derived, element_of, given, rank_of, setting, static_sizes, types_of
+from irtool.ir.types import scalar_of
 from irtool.opdefs.conversion import dtype_of
 from irtool.rewrite import Rewriter, canonicalization, producer
 from irtool.rewrite.rewriter import Replacement
-from irtool.syntax.scalars import scalar_of
 
 _TABLE_ATTRIBUTES = "container shared_name use_node_name_sharing key_dtype value_dtype"
 
