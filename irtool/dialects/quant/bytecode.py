@@ -5,12 +5,10 @@ from math import prod
 from irtool import ir
 from irtool.formats.bytecode.entries import Encoding, Entry
 from irtool.formats.bytecode.spelling import double, listed
-from irtool.syntax.dense import static_shape
-from irtool.syntax.limits import MAX_NESTING
-from irtool.syntax.scalars import scalar_of
+from irtool.ir.attributes import constant_layout
+from irtool.ir.types import scalar_of
 
 _SIGNED = 1
-_LONGEST_LITERAL = 24
 
 
 def _storage(entry: Entry, flags: int, type: ir.Type) -> str:
@@ -77,11 +75,11 @@ def _per_block(entry: Entry) -> ir.Type:
 def _elements(entry: Entry) -> tuple[tuple[int, ...], list[str]]:
     """The shape of a constant, and the literal of each element."""
     constant = entry.attribute_of(ir.DenseAttr)
-    shape, element = static_shape(constant.type)
+    shape, element = constant_layout(constant.type)
     scalar = scalar_of(element)
-    if scalar is None or isinstance(constant.data, tuple) or 0 in shape or len(shape) > MAX_NESTING:
+    if scalar is None or isinstance(constant.data, tuple) or 0 in shape:
         raise entry.damaged("expected a constant of numbers")
-    entry.tables.spend(prod(shape) * _LONGEST_LITERAL)
+    entry.grow(prod(shape) * len(shape))  # A constant whose elements are equal can stand for any number of them.
     literals = scalar.spell(bytes(constant.data))
     return shape, literals * prod(shape) if len(literals) == 1 else literals
 

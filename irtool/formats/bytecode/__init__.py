@@ -25,5 +25,5 @@ def read(data: bytes | memoryview, name: str) -> ir.Module:
     except ValueError as error:
         raise ir.Error([ir.diagnose(source, -1, "error", str(error))]) from None
     module.aliases.deferred_locations.append(locations.definitions)
-    module.resources.update(resources.sections)  # type: ignore[arg-type]
+    module.resources.update(resources.sections)
     return module

@@ -44,7 +44,7 @@ class Container:
     def __init__(self, data: memoryview) -> None:
         self.size = len(data)
         file = Cursor(data, 0)
-        if data[: len(_MAGIC)] != _MAGIC:
+        if bytes(data[: len(_MAGIC)]) != _MAGIC:
             raise ValueError("this is not MLIR bytecode")
         file.take(len(_MAGIC))
         self.version = file.unsigned()
@@ -85,7 +85,10 @@ class Container:
         index, has_version = section.flagged() if self.version >= DIALECT_VERSIONS else (section.unsigned(), False)
         if has_version:
             section.section()
-        return self._name(index, section)
+        name = self._name(index, section)
+        if not name:
+            raise section.damaged("a dialect has no name")
+        return name
 
     def _op_names(self, section: Cursor) -> list[OpName]:
         if self.version >= OP_NAME_COUNT:

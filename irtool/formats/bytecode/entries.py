@@ -191,7 +191,7 @@ class Entry(Cursor):
 
     def string(self) -> str:
         string = self.tables.container.string(self.unsigned(), self)
-        self._grow(len(string))
+        self.grow(len(string))
         return string
 
     def attribute(self) -> ir.Attribute:
@@ -229,9 +229,10 @@ class Entry(Cursor):
 
     def _include(self, number: int) -> None:
         self.depth = max(self.depth, self.tables.depths[number] + 1)
-        self._grow(self.tables.sizes[number])
+        self.grow(self.tables.sizes[number])
 
-    def _grow(self, size: int) -> None:
+    def grow(self, size: int) -> None:
+        """Count a part that is not in the entry's own bytes."""
         self.size += size
         if self.size > self.tables.max_entry_size:
             raise ValueError(f"an attribute or a type expands to over {_MAX_ENTRY_GROWTH} times the file's size")

@@ -82,7 +82,7 @@ class OperationReader:
                 stack.pop()
         self._section.expect_end()
         apply_use_orders(self._use_orders)
-        return _module_of(ir.Region([block]))
+        return ir.module_around(ir.Region([block]))
 
     def _regions(self, op: ir.Operation, outer: _Scope) -> Iterator[tuple[ir.Operation, _Scope]]:
         cursor = outer.cursor
@@ -170,12 +170,3 @@ class OperationReader:
         if parts & _USE_ORDERS:
             self._use_orders += read_use_orders(cursor, op.results)
         return op
-
-
-def _module_of(region: ir.Region) -> ir.Operation:
-    block = region.blocks[0]
-    top = block.first
-    if top and top is block.last and top.name == ir.MODULE:
-        top.detach()
-        return top
-    return ir.Operation(ir.MODULE, regions=[region])

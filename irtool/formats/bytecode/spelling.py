@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from irtool import ir
 from irtool.formats.bytecode.entries import Entry
-from irtool.syntax.floats import FLOAT_FORMATS
+from irtool.ir.floats import FLOAT_FORMATS
 
 
 def listed(items: Iterable[object]) -> str:

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import prod
 
 from irtool import ir
 from irtool.formats.bytecode.entries import Entry
 from irtool.formats.bytecode.locations import SPELLINGS, Spelling
+from irtool.ir.attributes import constant_layout
+from irtool.ir.scalars import Scalar
+from irtool.ir.types import scalar_of
 from irtool.syntax.attribute_printer import print_attribute
-from irtool.syntax.dense import static_shape
-from irtool.syntax.scalars import Scalar, scalar_of
+from irtool.syntax.dense import unpacked_bits
 from irtool.syntax.strings import quote
 
-_MAX_ELEMENT_COUNT = 1 << 64
+_MAX_COPIED_BYTES = 4096
+_MAX_RANK = 254
 _UNKNOWN = ir.LocationAttr(("unknown",))
 
 
@@ -101,14 +105,12 @@ def _dense_array(entry: Entry) -> ir.Attribute:
 def _layout(entry: Entry, type: ir.Type) -> tuple[int, Scalar | None]:
     """The number of elements, and their type if they are numbers."""
     try:
-        shape, element = static_shape(type)
+        shape, element = constant_layout(type)
     except ValueError as error:
         raise entry.damaged(str(error)) from None
-    entry.tables.spend(len(shape))
-    count = 1
-    for size in shape:
-        count = min(count * size, _MAX_ELEMENT_COUNT)
-    return count, scalar_of(element)
+    if len(shape) > _MAX_RANK:
+        raise ValueError(f"a constant has more than {_MAX_RANK} dimensions")
+    return prod(shape), scalar_of(element)
 
 
 def dense(entry: Entry) -> ir.Attribute:
@@ -120,24 +122,21 @@ def dense(entry: Entry) -> ir.Attribute:
         return ir.DenseAttr(type, _booleans(entry, bytes(data), count))
     size = scalar.size * scalar.parts
     if len(data) not in (size, size * count):
-        raise entry.damaged(f"{len(data)} bytes are not a constant of {count} elements")
+        raise entry.damaged(f"a constant of its type cannot have {len(data)} bytes")
+    if len(data) > _MAX_COPIED_BYTES:
+        return ir.DenseAttr.view(type, data)
     return ir.DenseAttr(type, bytes(data))
 
 
 def _booleans(entry: Entry, data: bytes, count: int) -> bytes:
-    """A byte for each element, or one for all if they are equal."""
+    """They are stored eight to a byte, or as a byte each."""
     if data in (b"\x00", b"\xff"):
         return bytes([data[0] & 1])
     if len(data) == (count + 7) // 8:
-        data = unpacked_bits(data, count)
-    elif len(data) != count:
-        raise entry.damaged(f"{len(data)} bytes are not a constant of {count} elements")
-    return data[:1] if data == data[:1] * count else data
-
-
-def unpacked_bits(data: bytes, count: int) -> bytes:
-    bits = f"{int.from_bytes(data, 'little'):0{count}b}"[::-1][:count]
-    return bits.encode().translate(bytes.maketrans(b"01", b"\0\1"))
+        return unpacked_bits(data, count)
+    if len(data) != count:
+        raise entry.damaged(f"a constant of its type cannot have {len(data)} bytes")
+    return data
 
 
 def _dense_strings(entry: Entry) -> ir.Attribute:
@@ -145,7 +144,7 @@ def _dense_strings(entry: Entry) -> ir.Attribute:
     count, scalar = _layout(entry, type)
     if scalar:
         raise entry.damaged("expected a constant of strings")
-    strings = tuple([entry.string() for _ in range(1 if is_splat else entry.checked_count(count))])
+    strings = tuple([entry.string() for _ in range(1 if is_splat else count)])
     return ir.DenseAttr(type, strings)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from irtool import ir
 from irtool.formats.bytecode.entries import Entry
 from irtool.formats.bytecode.spelling import listed
+from irtool.ir.scalars import MAX_INTEGER_WIDTH
+from irtool.ir.types import scalar_of
 from irtool.syntax.attribute_printer import print_attribute
-from irtool.syntax.scalars import MAX_INTEGER_WIDTH, scalar_of
 
 _DYNAMIC = -(1 << 63)
 

@@ -4,9 +4,7 @@ VHLO spells out every default, splits structs into an attribute per field, and h
 An op's later versions only add attributes, so one conversion serves them all.
 """
 
-import struct
 from collections.abc import Callable
-from math import prod
 
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import STRUCTS, ConvolutionAxes, Layout, spell_convolution, spell_struct
@@ -75,13 +73,11 @@ def finish(module: ir.Module) -> None:
 
 def _array(attribute: ir.Attribute) -> ir.DenseArrayAttr:
     match attribute:
-        case ir.DenseAttr(type=ir.TensorType(shape=tuple(shape), element=element)) if element in (ir.I64, ir.I1):
-            if len(shape) > 1 or prod(size or 0 for size in shape) > _MAX_LIST_LENGTH:
-                raise ValueError(f"expected a list of at most {_MAX_LIST_LENGTH} elements")
-            elements = attribute.elements() or ()
-            code = "q" if element is ir.I64 else "?"
-            return ir.DenseArrayAttr(element, struct.pack(f"<{len(elements)}{code}", *elements))
-    raise ValueError("expected a tensor of integers")
+        case ir.DenseAttr(type=ir.TensorType(shape=[int(length)], element=ir.I64 | ir.I1 as element)):
+            if length <= _MAX_LIST_LENGTH and isinstance(data := attribute.data, bytes):
+                size = 8 if element is ir.I64 else 1
+                return ir.DenseArrayAttr(element, data * length if len(data) == size else data)
+    raise ValueError(f"expected a list of at most {_MAX_LIST_LENGTH} integers")
 
 
 def _integers(attribute: ir.Attribute) -> tuple[int, ...]:
