@@ -1,6 +1,8 @@
 """Bytecode is read as its writer reads it. tools/generate_bytecode_fixtures.py writes the files in bytecode/written."""
 
 import random
+import subprocess
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -55,6 +57,12 @@ def test_bytecode_is_loaded_and_refined_like_text():
     assert str(ir.function_type(module.functions[0]).results[0]) == "tensor<2x2xf32>"
 
 
+def test_standard_input_can_be_a_portable_artifact():
+    data = (WRITTEN / "portable_stablehlo.0.9.0.mlirbc").read_bytes()
+    done = subprocess.run([sys.executable, "-m", "irtool", "opt"], input=data, capture_output=True, check=True)
+    assert b" = stablehlo.exponential %arg0 : tensor<4xf32>" in done.stdout
+
+
 def test_locations_give_node_names_and_source_lines():
     module = module_in("tensorflow.1.mlirbc")
     product = find(module, "tf.MatMul")
@@ -67,6 +75,11 @@ def test_locations_give_node_names_and_source_lines():
 def test_uses_keep_the_order_that_the_file_records(version, order):
     size = find(module_in(f"core.{version}.mlirbc"), "t.uses").operands[0]
     assert [user.name for user in size.users] == ["tensor.pad", "tensor.extract_slice", *order, *["dotless"] * 4]
+
+
+def test_uses_that_move_in_a_long_list_are_put_in_their_places():
+    value = find(module_in("core.6.mlirbc"), "t.outer").operands[0]
+    assert [user.name for user in value.users] == ["t.first", "t.second", "t.outer", *["t.many"] * 8]
 
 
 def test_a_large_constant_is_not_copied():

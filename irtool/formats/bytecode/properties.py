@@ -72,7 +72,10 @@ def describe(tables: Tables, name_index: int, attributes_index: int, properties_
         attributes.update(_native_properties(tables, op, stored))
 
     encoding = tables.encodings[op.dialect]
-    name = encoding.convert_op(op.name, attributes) if encoding and encoding.convert_op else op.name
+    name = op.name
+    if encoding and encoding.convert_op:
+        tables.spend(sum([len(value.items) for value in attributes.values() if isinstance(value, ir.ArrayAttr)]))
+        name = encoding.convert_op(name, attributes)
     if is_registered(name):
         return Description(name, ir.DictAttr.of(attributes), None)
     names = [field.name for layout in _layouts_of(name) for field in layout]

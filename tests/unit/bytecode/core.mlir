@@ -1,4 +1,5 @@
 // MLIR's own attributes, types, locations and regions.
+!any = tensor<?xf32>
 module @core attributes {
   t.numbers = [true, -3 : i4, 200 : ui8, -2 : si16, 70000 : i32, -9223372036854775808, 18446744073709551615 : ui64,
                -5 : i100, 7 : index, 1.5 : f16, -2.5 : bf16, 0.1 : f32, 0x7FF8000000000001 : f64, 2.0 : f80, 3.0 : f128,
@@ -40,7 +41,12 @@ module @core attributes {
       "t.inner"(%n) : (index) -> ()
     }, {}) : (index) -> ()
     "dotless"(%n, %n, %n, %n) : (index, index, index, index) -> ()
-    return %slice : tensor<?xf32>
+    "t.outer"(%slice) ({
+      "t.first"(%slice) : (tensor<?xf32>) -> ()
+      "t.second"(%slice) : (tensor<?xf32>) -> ()
+    }) : (tensor<?xf32>) -> ()
+    "t.many"(%slice, %slice, %slice, %slice, %slice, %slice, %slice, %slice) : (!any, !any, !any, !any, !any, !any, !any, !any) -> ()
+    return %padded : tensor<?xf32>
   }
 }
 {-#

@@ -67,7 +67,7 @@ def unranked_tensor(entry: Entry) -> ir.Type:
 
 def memref(shape: ir.StaticShape, element: ir.Type, *extras: ir.Attribute) -> ir.Type:
     """The extras are a layout and a memory space. The identity layout goes without saying."""
-    dimensions = listed(f"d{axis}" for axis in range(len(shape or ())))
+    dimensions = listed([f"d{axis}" for axis in range(len(shape or ()))])
     identity = ir.OpaqueAttr(f"affine_map<({dimensions}) -> ({dimensions})>")
     prefix = "*x" if shape is None else "".join(["?x" if size is None else f"{size}x" for size in shape])
     written = [print_attribute(extra).removesuffix(" : i64") for extra in extras if extra is not identity]

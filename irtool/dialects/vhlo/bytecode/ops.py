@@ -10,7 +10,7 @@ from irtool import ir
 from irtool.dialects.stablehlo.attributes import STRUCTS, ConvolutionAxes, Layout, spell_convolution, spell_struct
 from irtool.dialects.vhlo.bytecode.defaults import drop_defaults
 from irtool.formats.bytecode.properties import is_tabled
-from irtool.syntax.attribute_printer import print_attribute
+from irtool.ir.types import scalar_of
 
 Attributes = dict[str, ir.Attribute]
 
@@ -118,8 +118,17 @@ def _dot_general(attributes: Attributes) -> None:
     attributes["dot_dimension_numbers"] = _struct(attributes, "dot")
     fields = {name: attributes.pop(name, _NONE) for name in STRUCTS["dot_algorithm"]}
     if any(field is not _NONE for field in fields.values()):
-        texts = {name: print_attribute(field).removesuffix(" : i64") for name, field in fields.items()}
+        texts = {name: _algorithm_field(field) for name, field in fields.items()}
         attributes["algorithm"] = ir.OpaqueAttr(spell_struct("stablehlo", "dot_algorithm", texts))
+
+
+def _algorithm_field(attribute: ir.Attribute) -> str:
+    match attribute:
+        case ir.TypeAttr(value=type) if scalar_of(type):
+            return type.text
+        case ir.BoolAttr(value=truth):
+            return "true" if truth else "false"
+    return str(_integer(attribute))
 
 
 def _convolution(attributes: Attributes) -> None:
