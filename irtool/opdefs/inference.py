@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from irtool.opdefs.binding import MalformedOpError, Node, bind
-from irtool.opdefs.parts import evaluator
+from irtool.opdefs.parts import Registry, evaluator
 from irtool.shapes import (
     INTEGER_DTYPES,
     UNKNOWN,
@@ -23,11 +23,16 @@ from irtool.shapes import (
 )
 from irtool.shapes.polynomial import MAX_SIZE, bounds
 from irtool.shapes.shape import MAX_RANK
+from irtool.shapes.wrapping import without_needless_wrapping
+
+extremes = Registry("extremes")
+"""Registers the computation of an op's `Tensor.element_range`. Its parameters are an evaluator's."""
 
 
 def apply_rule(function: Callable[..., Any], node: Node) -> list[Tensor]:
     """One tensor per result, without values. Raises `ShapeError`."""
-    outcome = bind(node.op, function)(node)
+    operands = without_needless_wrapping(node.operands)
+    outcome = bind(node.op, function)(node if operands is node.operands else node._replace(operands=operands))
     if not isinstance(outcome, list):
         outcome = [outcome] * len(node.result_dtypes)
     elif len(outcome) != len(node.result_dtypes):
@@ -55,6 +60,20 @@ def evaluate(node: Node, results: list[Tensor]) -> list[Tensor]:
         result._replace(value=tuple(value)) if _is_informative(value, count, result.dtype) else result
         for result, value, count in zip(results, values, counts, strict=True)
     ]
+
+
+def summarize(node: Node, results: list[Tensor]) -> list[Tensor]:
+    """`results`, which have been evaluated, with the range of the elements where there is no value."""
+    function = extremes.find(node.op) if len(results) == 1 and results[0].value is None else None
+    try:
+        ends = bind(node.op, function)(node, results) if function else None
+    except ShapeError:
+        return results
+    if ends is None or UNKNOWN in ends:
+        return results
+    (result,), (least, greatest) = results, ends
+    count = tracked_count(result.shape, result.dtype) if least == greatest else None
+    return [result._replace(element_range=ends) if count is None else result._replace(value=(least,) * count)]
 
 
 def _is_informative(value: tuple[Element, ...] | None, count: int | None, dtype: str) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple, NoReturn
 
-from irtool.shapes.dims import equal, extremes_in, less_equal, plain
+from irtool.shapes.dims import broadcast_parts, equal, extremes_in, less_equal, plain
 from irtool.shapes.polynomial import Dim, Expr, Symbol, Unknown, of_atom, polynomial, terms_of
 
 _MAX_CASE_SPLITS = 8
@@ -99,6 +99,10 @@ def divisible(dividend: Dim, divisor: Dim) -> Claim:
 
 def broadcastable(a: Dim, b: Dim) -> Claim:
     """That the two are equal, or one of them is 1."""
+    if isinstance(a, Expr) and isinstance(b, Expr):
+        left, right = set(broadcast_parts(a)), set(broadcast_parts(b))
+        if left <= right or right <= left:
+            return True
     cases = any_of(equals(a, b), equals(a, 1), equals(b, 1))
     return _relation(Operator.BROADCASTABLE, a, b) if isinstance(cases, Junction) else cases
 

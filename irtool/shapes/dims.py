@@ -1,6 +1,6 @@
 """Comparing and combining sizes. Comparisons answer True, False, or None when they cannot tell."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from itertools import permutations
@@ -8,9 +8,26 @@ from math import inf, prod
 from typing import cast
 
 from irtool.shapes.errors import ShapeError
-from irtool.shapes.polynomial import UNKNOWN, Atom, Call, Dim, Expr, Symbol, Unknown, bounds, call, of_atom, remembered
+from irtool.shapes.magnitude import magnitude
+from irtool.shapes.polynomial import (
+    UNKNOWN,
+    Atom,
+    Call,
+    Dim,
+    Expr,
+    Symbol,
+    Unknown,
+    bounds,
+    call,
+    calls_within,
+    of_atom,
+    remembered,
+)
+from irtool.shapes.spelling import spell
 
 _MAX_CASE_SPLITS = 2
+_MAX_BRIEF_ATOMS = 16
+_MAX_EXPANDED_DEGREE = 5
 
 
 @contextmanager
@@ -34,14 +51,14 @@ def less(a: Dim, b: Dim) -> bool | None:
 def equal(a: Dim, b: Dim) -> bool | None:
     if isinstance(a, int) and isinstance(b, int):
         return a == b
-    if a is UNKNOWN or b is UNKNOWN:
+    if isinstance(a, Unknown) or isinstance(b, Unknown):
         return None
     return True if plain(a) == plain(b) else False if _least_gap(a, b) > 0 or _least_gap(b, a) > 0 else None
 
 
-def simpler(a: Dim, b: Dim) -> Dim:
-    """Of two sizes that are equal, the one to keep."""
-    return min(a, b, key=_complexity)
+def simpler(*dims: Dim) -> Dim:
+    """Of sizes that are equal, the one to keep."""
+    return min(dims, key=_complexity)
 
 
 def unequal(a: Dim, b: Dim) -> ShapeError:
@@ -76,23 +93,26 @@ def maximum(*dims: Dim) -> Dim:
     return _extreme("max", dims, lambda a, b: _least_gap(b, a) >= 0)
 
 
-def broadcast_size(a: Dim, b: Dim) -> Dim:
+def broadcast_size(*dims: Dim) -> Dim:
     """What `broadcast_dims` gives, without stating a requirement."""
-    if a == b or b == 1:
-        return a
-    if a == 1:
-        return b
-    a_fixed, b_fixed = equal(a, 1) is False, equal(b, 1) is False
-    if a_fixed and b_fixed:
-        if equal(a, b) is False:
-            raise unequal(a, b)
-        return simpler(a, b)
-    if a_fixed or b_fixed:
-        return a if a_fixed else b
-    if not isinstance(a, Expr) or not isinstance(b, Expr):
+    sizes = [dim for dim in dict.fromkeys(dims) if dim != 1]
+    if len(sizes) <= 1:
+        return sizes[0] if sizes else 1
+    fixed = [size for size in sizes if equal(size, 1) is False]
+    for size in fixed[1:]:
+        if equal(fixed[0], size) is False:
+            raise unequal(fixed[0], size)
+    if fixed:
+        return simpler(*fixed)
+    if UNKNOWN in sizes:
         return UNKNOWN
-    parts = {*_arguments("broadcast", a), *_arguments("broadcast", b)}
+    parts = dict.fromkeys([part for size in sizes for part in broadcast_parts(cast(Expr, size))])
     return _call("broadcast", [part for part in parts if not _is_one_or_among(part, parts)])
+
+
+def broadcast_parts(dim: int | Expr) -> tuple[int | Expr, ...]:
+    """The sizes that were broadcast together to give `dim`."""
+    return _arguments("broadcast", dim)
 
 
 def as_size(dim: Dim) -> Dim:
@@ -105,55 +125,120 @@ def plain(dim: Dim) -> Dim:
     return _unmarked(dim, 0) if isinstance(dim, Expr) and dim.is_marked else dim
 
 
+def wrapped(dim: Dim, bits: int) -> Dim:
+    """The outcome of exact arithmetic, as a signed integer of this width holds it."""
+    half: int = 2 ** (bits - 1)
+    if not isinstance(dim, Expr):
+        return (dim + half) % (2 * half) - half
+    if (dim.bounds[0] >= -half and dim.bounds[1] < half) or magnitude(dim) < half:
+        return dim
+
+    def unwrapped(atom: Atom) -> Dim:
+        """It is enough for a sum or a product to wrap once, at the end."""
+        is_wrap = isinstance(atom, Call) and atom.function == "wrap" and atom.arguments[1] == bits
+        return atom.arguments[0] if is_wrap and isinstance(atom, Call) else of_atom(atom)
+
+    exact = _map_atoms(dim, unwrapped) if dim.may_wrap else dim
+    return call("wrap", dim, bits) if exact is dim else wrapped(exact, bits)
+
+
+class Rewriter:
+    """Builds sizes anew from their parts, which simplifies them again. It remembers the parts that it has seen."""
+
+    def __init__(
+        self,
+        replacement: Callable[[Symbol], Dim] = of_atom,
+        mark: Callable[[Dim], Dim] = as_size,
+        wrap: Callable[[Dim, int], Dim] = wrapped,
+    ) -> None:
+        self._replacement = replacement
+        self._mark = mark
+        self._wrap = wrap
+        self._atoms: dict[Atom, Dim] = {}
+
+    def __call__(self, dim: Dim) -> Dim:
+        """Raises `ShapeError` for a broadcast that turns out to be impossible."""
+        if not isinstance(dim, Expr):
+            return dim
+        for inner in calls_within(dim, self._atoms):
+            self._atoms[inner] = self._call(inner)
+        return _map_atoms(dim, self._atom)
+
+    def _atom(self, atom: Atom) -> Dim:
+        if atom not in self._atoms:
+            self._atoms[atom] = self._replacement(cast(Symbol, atom))
+        return self._atoms[atom]
+
+    def _call(self, atom: Call) -> Dim:
+        arguments = [_map_atoms(each, self._atom) if isinstance(each, Expr) else each for each in atom.arguments]
+        match atom.function:
+            case "size":
+                return self._mark(arguments[0])
+            case "named":
+                return arguments[0]
+            case "wrap":
+                return self._wrap(arguments[0], cast(int, arguments[1]))
+            case "//":
+                return arguments[0] // arguments[1] if arguments[1] != 0 else UNKNOWN
+            case "broadcast":
+                return broadcast_size(*arguments)
+        return (minimum if atom.function == "min" else maximum)(*arguments)
+
+
 def substitute(dim: Dim, replacement: Callable[[Symbol], Dim]) -> Dim:
     """`dim` with each symbol replaced, and simplified again."""
-    return _rebuild(dim, replacement, as_size)
+    return Rewriter(replacement)(dim)
 
 
 def unless_empty(dim: Dim) -> Dim:
     """`dim` wherever none of its symbols is 0, simplified for that case."""
     try:
-        shifted = _rebuild(dim, lambda symbol: of_atom(symbol) + 1, plain)
-        return _rebuild(shifted, lambda symbol: of_atom(symbol) - 1, plain)
+        shifted = Rewriter(lambda symbol: of_atom(symbol) + 1, plain)(dim)
+        return Rewriter(lambda symbol: of_atom(symbol) - 1, plain)(shifted)
     except ShapeError:  # A broadcast that only empty tensors survive.
         return dim
 
 
 def brief(dim: Dim) -> str:
-    """A size as messages show it."""
-    return str(dim) if isinstance(dim, int) else "?"
+    """A size as messages show it: `?` if it is long, or if one of its symbols has no name yet."""
+    if not isinstance(dim, Expr):
+        return str(dim) if isinstance(dim, int) else "?"
+    if not all(symbol.name for symbol in dim.symbols):
+        return "?"
+    text: str = _brief(dim, 0)
+    return text
+
+
+@remembered
+def _brief(dim: Dim, _: Dim) -> str:
+    shown = plain(dim)
+    if isinstance(shown, Expr) and shown.weight > _MAX_BRIEF_ATOMS:
+        shown = unless_empty(shown)
+    if isinstance(shown, Unknown) or (isinstance(shown, Expr) and shown.weight > _MAX_BRIEF_ATOMS):
+        return "?"
+    return spell(shown, lambda symbol: symbol.name or "?")
 
 
 @remembered
 def _unmarked(dim: Dim, _: Dim) -> Dim:
-    return _rebuild(dim, of_atom, plain)
+    def unmarked(atom: Atom) -> Dim:
+        return rewriter(of_atom(atom)) if atom.is_marked else of_atom(atom)
+
+    rewriter = Rewriter(mark=plain)
+    return _map_atoms(cast(Expr, dim), unmarked)
 
 
-def _rebuild(dim: Dim, replacement: Callable[[Symbol], Dim], mark: Callable[[Dim], Dim]) -> Dim:
-    def rebuilt(atom: Atom) -> Dim:
-        if isinstance(atom, Symbol):
-            return replacement(atom)
-        first, *rest = [_rebuild(argument, replacement, mark) for argument in atom.arguments]
-        match atom.function:
-            case "size":
-                return mark(first)
-            case "//":
-                return first // rest[0] if rest[0] != 0 else UNKNOWN
-            case "broadcast":
-                for other in rest:
-                    first = broadcast_size(first, other)
-                return first
-        return (minimum if atom.function == "min" else maximum)(first, *rest)
-
-    if not isinstance(dim, Expr):
-        return dim
+def _map_atoms(dim: Expr, change: Callable[[Atom], Dim]) -> Dim:
     if dim.atom:
-        return rebuilt(dim.atom)
-    return total([product([coefficient, *map(rebuilt, monomial)]) for monomial, coefficient in dim.terms])
+        return change(dim.atom)
+    return total([product([coefficient, *map(change, monomial)]) for monomial, coefficient in dim.terms])
 
 
 def _complexity(dim: Dim) -> tuple[int, list[int]]:
-    return (dim.weight, sorted(symbol.serial for symbol in dim.symbols)) if isinstance(dim, Expr) else (0, [])
+    if not isinstance(dim, Expr):
+        return 0, []
+    # Only an expression with a name in it can be deeper than it is heavy.
+    return max(dim.weight, dim.depth), sorted([symbol.serial for symbol in dim.symbols])
 
 
 def _arguments(function: str, dim: int | Expr) -> tuple[int | Expr, ...]:
@@ -169,8 +254,10 @@ def _call(function: str, arguments: list[int | Expr]) -> Dim:
     return call(function, *sorted(arguments, key=lambda dim: (_complexity(dim), bounds(dim))))
 
 
-def _is_one_or_among(part: int | Expr, parts: set[int | Expr]) -> bool:
+def _is_one_or_among(part: int | Expr, parts: Container[int | Expr]) -> bool:
     """Whether `part` is `max(other part, at most 1)` or `min(other part, 1)`, and so changes nothing when broadcast."""
+    if isinstance(part, int) or not part.depth:
+        return False
     larger = [argument for argument in _arguments("max", part) if bounds(argument)[1] > 1]
     capped = [argument for argument in _arguments("min", part) if argument != 1]
     return any(len(rest) == 1 and rest[0] != part and rest[0] in parts for rest in (larger, capped))
@@ -192,11 +279,28 @@ def _least_gap(a: Dim, b: Dim) -> float:
 def _least(dim: Dim, splits: int) -> float:
     """A lower bound, sharpened by putting each argument of a `min` or `max` in its place in turn."""
     least = bounds(dim)[0]
+    if least < 0 and isinstance(dim, Expr) and 1 < len(dim.terms[0][0]) <= _MAX_EXPANDED_DEGREE:
+        least = max(least, _least_of_products(dim))
     for extreme, coefficient in extremes_in(dim)[:1] if splits else ():
         rest = dim - of_atom(extreme) * coefficient
         cases = [_least(rest + argument * coefficient, splits - 1) for argument in extreme.arguments]
         least = max(least, max(cases) if (extreme.function == "max") == (coefficient > 0) else min(cases))
     return least
+
+
+def _least_of_products(dim: Expr) -> float:
+    """A lower bound from writing each atom as its least value plus something: `a * b - a >= 0` if `b >= 1`."""
+    expanded: dict[tuple[Atom, ...], float] = {}
+    for monomial, coefficient in dim.terms:
+        terms: list[tuple[tuple[Atom, ...], float]] = [((), coefficient)]
+        for atom in monomial:
+            low = atom.bounds[0]
+            if low == -inf:
+                return -inf
+            terms = [((*atoms, atom), c) for atoms, c in terms] + [(atoms, c * low) for atoms, c in terms if low]
+        for atoms, factor in terms:
+            expanded[atoms] = expanded.get(atoms, 0) + factor
+    return expanded.get((), 0) if all(factor >= 0 for atoms, factor in expanded.items() if atoms) else -inf
 
 
 def extremes_in(dim: Dim) -> list[tuple[Call, int]]:

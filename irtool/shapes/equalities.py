@@ -29,6 +29,8 @@ class Equalities:
                 raise unequal(a, b)
             difference = a - b
             if isinstance(difference, Expr) and (solution := _solve(difference) or _pin(a, b) or _pin(b, a)):
+                if solution[1] == 0 and 0 not in (a, b):
+                    continue  # `33 * b == 32 * b` is a fault to report, and no reason to call the tensors empty.
                 self.learned.append((a, b))
                 self._bind(*solution)
                 self._resolved = {}

@@ -8,7 +8,7 @@ from irtool.shapes.dims import plain
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr
 from irtool.shapes.shape import Shape, merge
-from irtool.shapes.tensor import Element, Handle, Tensor
+from irtool.shapes.tensor import Element, ElementRange, Handle, Ratio, Tensor
 
 MAX_HANDLE_DEPTH = 6
 """Lists of lists of lists: what lies deeper is forgotten, so that a loop cannot nest them without end."""
@@ -23,7 +23,8 @@ def join(a: Tensor, b: Tensor, agree: Agreement = eq) -> Tensor:
     shape = _agreed(a.shape, b.shape, agree)
     value = _agreed(a.value, b.value, agree) if a.shape == b.shape and a.dtype == b.dtype else None
     handle = _join_handles(a.handle, b.handle, agree) if a.handle and b.handle else None
-    return Tensor(shape, a.dtype, _informative(value), handle)
+    ends = _agreed(a.element_range, b.element_range, agree) if a.element_range and a.dtype == b.dtype else None
+    return Tensor(shape, a.dtype, _informative(value), handle, _whole_range(ends))
 
 
 def _agreed(a: tuple[Any, ...] | None, b: tuple[Any, ...] | None, agree: Agreement) -> tuple[Any, ...] | None:
@@ -34,6 +35,10 @@ def _agreed(a: tuple[Any, ...] | None, b: tuple[Any, ...] | None, agree: Agreeme
 
 def _informative(value: tuple[Element, ...] | None) -> tuple[Element, ...] | None:
     return None if value and value.count(UNKNOWN) == len(value) else value
+
+
+def _whole_range(ends: tuple[Element, ...] | None) -> ElementRange | None:
+    return None if ends is None or UNKNOWN in ends else (ends[0], ends[1])
 
 
 def _dtypes(tensors: tuple[Tensor, ...]) -> list[str]:
@@ -52,13 +57,13 @@ def _join_handles(a: Handle, b: Handle, agree: Agreement) -> Handle:
 def meet(inferred: Tensor, declared: Tensor) -> Tensor:
     """`inferred`, sharpened by the type that is declared for it. Raises `ShapeError` if their shapes conflict."""
     shape = merge(inferred.shape, declared.shape)
-    value = inferred.value if inferred.dtype == declared.dtype else None
+    value, ends = (inferred.value, inferred.element_range) if inferred.dtype == declared.dtype else (None, None)
     handle = inferred.handle
     if declared.handle:
         if declared.dtype == "resource" and not all(map(fits, inferred.subtypes, declared.subtypes)):
             raise ShapeError("A variable cannot have two shapes")
         handle = (handle or Handle())._replace(subtypes=_sharpen_subtypes(inferred.subtypes, declared.subtypes))
-    met = Tensor(shape, declared.dtype, value, handle)
+    met = Tensor(shape, declared.dtype, value, handle, ends)
     return _shallow(met, MAX_HANDLE_DEPTH) if handle else met
 
 
@@ -114,14 +119,26 @@ def _shallow(tensor: Tensor, depth: int) -> Tensor:
 
 def map_expressions(tensor: Tensor, change: Callable[[Expr], Dim]) -> Tensor:
     """`tensor` with `change` applied to each expression in its shape, its value and its handle."""
-    shape, dtype, value, handle = tensor
+    shape, dtype, value, handle, ends = tensor
     if shape:
         shape = tuple([_size(change(size)) if isinstance(size, Expr) else size for size in shape])
     if value:
-        value = _informative(tuple([change(element) if isinstance(element, Expr) else element for element in value]))
+        value = _informative(_map_elements(value, change))
+    if ends:
+        ends = _whole_range(_map_elements(ends, change))
     if handle:
         handle = map_contents(handle, lambda inner: map_expressions(inner, change))
-    return Tensor(shape, dtype, value, handle)
+    return Tensor(shape, dtype, value, handle, ends)
+
+
+def _map_elements(elements: tuple[Element, ...], change: Callable[[Expr], Dim]) -> tuple[Element, ...]:
+    changed = list(elements)
+    for index, element in enumerate(elements):
+        if isinstance(element, Expr):
+            changed[index] = change(element)
+        elif isinstance(element, Ratio) and isinstance(element.numerator, Expr):
+            changed[index] = element.with_numerator(change(element.numerator))
+    return tuple(changed)
 
 
 def _size(dim: Dim) -> Dim:

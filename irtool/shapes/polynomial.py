@@ -6,7 +6,7 @@ a polynomial (a quotient, a minimum) is an opaque `Call` that takes part like a 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import count
 from math import gcd, inf
 from operator import attrgetter
@@ -14,6 +14,12 @@ from typing import Any, TypeVar, cast
 
 MAX_SIZE = 2**63 - 1
 MAX_EXPRESSION_ATOMS = 64
+"""A larger expression gets a name, and counts as one atom from then on."""
+
+# Past these an expression is unknown, so that the work on one stays bounded.
+MAX_NAMED_ATOMS = 4 * MAX_EXPRESSION_ATOMS
+MAX_SYMBOLS = 128
+MAX_DEPTH = 512
 
 Function = TypeVar("Function", bound=Callable[[Any, Any], Any])
 
@@ -31,17 +37,17 @@ class Unknown:
     """A number about which nothing is known. Two of them need not be equal, although `==` says so."""
 
     def _absorb(self, other: Dim) -> Dim:
-        return self
+        return UNKNOWN
 
     __add__ = __radd__ = __sub__ = __rsub__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _absorb
 
     def __mul__(self, other: Dim) -> Dim:
-        return 0 if other == 0 else self
+        return 0 if other == 0 else UNKNOWN
 
     __rmul__ = __mul__
 
     def __neg__(self) -> Dim:
-        return self
+        return UNKNOWN
 
     def __repr__(self) -> str:
         return "?"
@@ -54,16 +60,20 @@ class Symbol:
     """One size, zero or more, that is fixed while the code that mentions it runs. `origin` is the maker's note.
 
     `table` interns the calls and polynomials whose newest symbol this is, so they go when the run's symbols do.
+    `products` has groups of symbols, each with the most that they multiply to: see `magnitude.note_shape`.
     """
 
-    __slots__ = ("name", "newest", "origin", "serial", "symbols", "table")
-    bounds = (0, inf)
+    __slots__ = ("bounds", "name", "newest", "origin", "products", "serial", "symbols", "table")
     weight = 1
+    depth = 0
     is_marked = False
+    may_wrap = False
 
-    def __init__(self, name: str | None = None, origin: object = None) -> None:
+    def __init__(self, name: str | None = None, origin: object = None, bounds: tuple[float, float] = (0, inf)) -> None:
         self.name = name
         self.origin = origin
+        self.bounds = bounds
+        self.products: tuple[tuple[tuple[Symbol, ...], int], ...] = ()
         self.serial = next_serial()
         self.newest = self
         self.symbols = frozenset((self,))
@@ -71,35 +81,48 @@ class Symbol:
 
 
 class _Compound:
-    """What follows from the parts. `weight` counts the atoms; `is_marked` says that one of them is a `size`."""
+    """What follows from the parts. `weight` counts the atoms, and `depth` the calls within calls.
 
-    __slots__ = ("bounds", "is_marked", "newest", "symbols", "weight")
+    `is_marked` says that one of the calls is a `size`, and `may_wrap` that one is a `wrap`.
+    """
+
+    __slots__ = ("bounds", "depth", "is_marked", "may_wrap", "newest", "symbols", "weight")
 
     def __init__(self, parts: Sequence[Atom | Expr], newest: Symbol, bounds: tuple[float, float]) -> None:
         self.newest = newest
         self.bounds = bounds
-        self.weight = 0
-        self.is_marked = False
+        self.weight = self.depth = 0
+        self.is_marked = self.may_wrap = False
         self.symbols = newest.symbols
         for part in parts:
             self.weight += part.weight
-            self.is_marked |= part.is_marked
+            if part.depth:
+                self.depth = max(self.depth, part.depth)
+                self.is_marked |= part.is_marked
+                self.may_wrap |= part.may_wrap
             if not part.symbols <= self.symbols:
                 self.symbols |= part.symbols
 
 
 class Call(_Compound):
-    """`//`, `min`, `max`, `broadcast`, or `size`: its argument, known not to be negative. Get one from `call`."""
+    """Get one from `call`. The function is `//`, `min`, `max`, `broadcast`, or one of these:
 
-    __slots__ = ("arguments", "function", "serial")
+    `size(x)` is `x`, known not to be negative. `wrap(x, bits)` is `x` as a signed integer of that width holds it.
+    `named(x)` is `x`, which is too long to write out: it is written as the symbol `alias`, whose origin is this call.
+    """
+
+    __slots__ = ("alias", "arguments", "function", "serial")
 
     def __init__(self, function: str, arguments: tuple[int | Expr, ...], newest: Symbol) -> None:
         super().__init__([part for part in arguments if isinstance(part, Expr)], newest, _ends(function, arguments))
         self.function = function
         self.arguments = arguments
         self.serial = next_serial()
-        self.weight += 1
+        self.alias = Symbol(origin=self) if function == "named" else None
+        self.weight = 1 if self.alias else self.weight + 1
+        self.depth += 1
         self.is_marked |= function == "size"
+        self.may_wrap |= function == "wrap"
 
 
 def _ends(function: str, arguments: tuple[int | Expr, ...]) -> tuple[float, float]:
@@ -115,6 +138,10 @@ def _ends(function: str, arguments: tuple[int | Expr, ...]) -> tuple[float, floa
             return (low, high) if lows[1] == highs[1] else (min(low, 0), max(high, 0))
         case "//":
             return -inf, inf
+        case "wrap":
+            return -(2 ** (lows[1] - 1)), 2 ** (lows[1] - 1) - 1
+        case "named":
+            return lows[0], highs[0]
     return max(min(lows), 0), max(highs)
 
 
@@ -221,7 +248,7 @@ def polynomial(terms: Iterable[tuple[Monomial, int]]) -> Dim:
     atoms = [atom for monomial, _ in kept for atom in monomial]
     if not atoms:
         return totals.get((), 0)
-    if len(atoms) > MAX_EXPRESSION_ATOMS or max(map(abs, totals.values())) > MAX_SIZE:
+    if len(atoms) > MAX_NAMED_ATOMS or max(map(abs, totals.values())) > MAX_SIZE:
         return UNKNOWN
     if len(kept) > 1:
         kept.sort(key=lambda term: (-len(term[0]), *map(_serial, term[0])))
@@ -230,7 +257,9 @@ def polynomial(terms: Iterable[tuple[Monomial, int]]) -> Dim:
 
 def _interned(terms: Terms, newest: Symbol) -> Dim:
     result: Expr = newest.table.get(terms) or newest.table.setdefault(terms, Expr(terms, newest))
-    return result if result.weight <= MAX_EXPRESSION_ATOMS else UNKNOWN
+    if result.weight > MAX_NAMED_ATOMS or result.depth > MAX_DEPTH or len(result.symbols) > MAX_SYMBOLS:
+        return UNKNOWN
+    return result if result.weight <= MAX_EXPRESSION_ATOMS else call("named", result)
 
 
 def of_atom(atom: Atom) -> Dim:
@@ -242,6 +271,19 @@ def call(function: str, *arguments: int | Expr) -> Dim:
     newest = max([part.newest for part in arguments if isinstance(part, Expr)], key=_serial)
     key = (function, arguments)
     return of_atom(newest.table.get(key) or newest.table.setdefault(key, Call(function, arguments, newest)))
+
+
+def calls_within(dim: Expr, done: Container[Atom] = ()) -> list[Call]:
+    """Each after those in its arguments, so that no walk needs to recurse. It does not look into those `done`."""
+    found: dict[Call, None] = {}
+    pending: list[int | Expr] = [dim] if dim.depth else []
+    while pending:
+        for monomial, _ in terms_of(pending.pop()):
+            for atom in monomial:
+                if isinstance(atom, Call) and atom not in found and atom not in done:
+                    found[atom] = None
+                    pending += atom.arguments if atom.depth > 1 else ()
+    return sorted(found, key=_serial)
 
 
 def new_symbol(name: str | None = None, origin: object = None) -> Dim:
@@ -260,12 +302,28 @@ def exact_quotient(dividend: Dim, divisor: Dim) -> Dim | None:
         monomial, coefficient = terms_of(dividend)[0]
         if coefficient % factor or any(monomial.count(atom) < leading.count(atom) for atom in leading):
             return None
-        rest = list(monomial)
-        for atom in leading:
-            rest.remove(atom)
-        step = polynomial([(tuple(rest), coefficient // factor)])
+        step = polynomial([(_without(monomial, leading), coefficient // factor)])
         quotient, dividend = quotient + step, dividend - step * divisor
     return quotient
+
+
+def common_atoms(*dims: int | Expr) -> list[Atom]:
+    """The factors that every term of them all has."""
+    first, *others = [monomial for dim in dims for monomial, _ in terms_of(dim)]
+    counts = {atom: min([each.count(atom) for each in (first, *others)]) for atom in first}
+    return [atom for atom, times in counts.items() for _ in range(times)]
+
+
+def without_atoms(dim: int | Expr, atoms: Sequence[Atom]) -> Dim:
+    """`dim` divided by factors that all its terms have."""
+    return polynomial([(_without(monomial, atoms), coefficient) for monomial, coefficient in terms_of(dim)])
+
+
+def _without(monomial: Monomial, atoms: Sequence[Atom]) -> Monomial:
+    rest = list(monomial)
+    for atom in atoms:
+        rest.remove(atom)
+    return tuple(rest)
 
 
 @remembered
@@ -284,7 +342,11 @@ def _quotient(dividend: Dim, divisor: Dim) -> Dim:
         if common > 1:
             return dividend // common // (divisor // common)
         exact = exact_quotient(dividend, divisor)
-        return call("//", dividend, divisor) if exact is None else exact
+        if exact is not None:
+            return exact
+        if shared := common_atoms(dividend, divisor):
+            return without_atoms(dividend, shared) // without_atoms(divisor, shared)
+        return call("//", dividend, divisor)
     if divisor < 0:
         return -dividend // -divisor
     terms = terms_of(dividend)

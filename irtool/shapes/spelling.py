@@ -1,8 +1,9 @@
 """Sizes written as Python integer expressions."""
 
 from collections.abc import Callable
+from functools import reduce
 
-from irtool.shapes.polynomial import Atom, Expr, Symbol
+from irtool.shapes.polynomial import Atom, Call, Expr, Symbol
 
 Namer = Callable[[Symbol], str]
 
@@ -20,15 +21,28 @@ def spell(dim: int | Expr, name: Namer) -> str:
     return text
 
 
+def definition_of_alias(symbol: Symbol) -> int | Expr | None:
+    """The long expression that `symbol` stands for in what `spell` writes, if it is such a name."""
+    return symbol.origin.arguments[0] if isinstance(symbol.origin, Call) else None
+
+
 def _spell_atom(atom: Atom, name: Namer, stands_alone: bool) -> str:
     if isinstance(atom, Symbol):
         return name(atom)
+    if atom.alias:
+        return name(atom.alias)
+    if atom.function == "wrap":
+        half = -int(atom.bounds[0])
+        return f"(({spell(atom.arguments[0], name)} + {half}) % {2 * half} - {half})"
     if atom.function == "size":
         return spell_operand(atom.arguments[0], name)
     if atom.function == "//":
         text = " // ".join(spell_operand(argument, name) for argument in atom.arguments)
         return text if stands_alone else f"({text})"
-    return f"{atom.function}({', '.join(spell(argument, name) for argument in atom.arguments)})"
+    arguments = [spell(argument, name) for argument in atom.arguments]
+    if atom.function == "broadcast":
+        return reduce(lambda left, right: f"broadcast({left}, {right})", arguments)
+    return f"{atom.function}({', '.join(arguments)})"
 
 
 def spell_operand(dim: int | Expr, name: Namer) -> str:

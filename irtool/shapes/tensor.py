@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import NamedTuple, cast
 
-from irtool.shapes.dims import less_equal
+from irtool.shapes.dims import less_equal, maximum, minimum
 from irtool.shapes.errors import ShapeError
-from irtool.shapes.polynomial import UNKNOWN, Dim, Expr
+from irtool.shapes.polynomial import UNKNOWN, Dim, Expr, Unknown
 from irtool.shapes.shape import Dims, Shape, normalize_axis, unknown_dims, with_rank
 
 Element = Dim | float | complex | str
 """Only integer and boolean tensors hold expressions, a boolean's being worth 0 or 1. Any may hold `UNKNOWN`."""
+
+ElementRange = tuple[Element, Element]
 
 INTEGER_DTYPES = frozenset({"i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "index"})
 
@@ -34,6 +37,35 @@ def tracked_count(shape: Shape, dtype: str) -> int | None:
     return count if count <= (MAX_INTEGER_ELEMENTS if dtype in _COUNTING_DTYPES else MAX_OTHER_ELEMENTS) else None
 
 
+class Ratio(Unknown):
+    """A float that was computed from sizes. To code that does not look for one, it is unknown.
+
+    Unless it `is_exact` it has been rounded, and has at most its floor and its ceiling in common with the quotient.
+    """
+
+    def __init__(
+        self, numerator: Dim, denominator: int, is_exact: bool = True, has_floor: bool = True, has_ceiling: bool = True
+    ) -> None:
+        self.numerator = numerator
+        self.denominator = denominator
+        self.is_exact = is_exact
+        self.has_floor = has_floor
+        self.has_ceiling = has_ceiling
+
+    def with_numerator(self, numerator: Dim) -> Element:
+        if isinstance(numerator, Unknown):
+            return UNKNOWN
+        if isinstance(numerator, int) and self.is_exact:
+            return numerator / self.denominator
+        return Ratio(numerator, self.denominator, self.is_exact, self.has_floor, self.has_ceiling)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ratio) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self.numerator, self.denominator))
+
+
 class Handle(NamedTuple):
     """What a resource or variant holds.
 
@@ -48,12 +80,16 @@ class Handle(NamedTuple):
 
 
 class Tensor(NamedTuple):
-    """`dtype` is spelled as in the IR, without `!tf_type.` and `ref`. `value` is flat, in row-major order."""
+    """`dtype` is spelled as in the IR, without `!tf_type.` and `ref`. `value` is flat, in row-major order.
+
+    Where there is no value, `element_range` may give the least and the greatest element, for when there are any.
+    """
 
     shape: Shape = None
     dtype: str = ""
     value: tuple[Element, ...] | None = None
     handle: Handle | None = None
+    element_range: ElementRange | None = None
 
     @property
     def rank(self) -> int | None:
@@ -90,9 +126,22 @@ class Tensor(NamedTuple):
     def ints(self) -> Dims | None:
         """`elements` of an integer tensor. They may be negative."""
         elements = self.elements()
-        if self.dtype not in INTEGER_DTYPES and any(isinstance(each, float | complex | str) for each in elements or ()):
-            raise ShapeError(f"Expected an integer tensor, but got {self.dtype}")
+        if elements and self.dtype not in INTEGER_DTYPES:
+            if any(isinstance(each, float | complex | str) for each in elements):
+                raise ShapeError(f"Expected an integer tensor, but got {self.dtype}")
+            return cast(Dims, tuple([UNKNOWN if isinstance(each, Ratio) else each for each in elements]))
         return cast(Shape, elements)
+
+    def extremes(self) -> tuple[Dim, Dim]:
+        """The least and the greatest element of an integer tensor. They mean nothing if it turns out to be empty."""
+        if self.dtype not in INTEGER_DTYPES:
+            return UNKNOWN, UNKNOWN
+        if not self.value:
+            return cast("tuple[Dim, Dim]", self.element_range or (UNKNOWN, UNKNOWN))
+        elements = cast(Dims, tuple(dict.fromkeys(self.value)))
+        if all(isinstance(each, int) for each in elements):
+            return minimum(*elements), maximum(*elements)
+        return reduce(minimum, elements), reduce(maximum, elements)
 
     def scalar(self) -> Dim:
         """The one element of an integer tensor. It may be negative."""

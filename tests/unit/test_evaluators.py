@@ -167,10 +167,6 @@ def test_select_follows_a_comparison_of_sizes(size):
     assert value_at(chosen.value[0], {length.atom: size}) == (10 if size < 3 else size)
 
 
-def test_an_expression_that_would_wrap_around_is_dropped():
-    assert run("Mul", [vector(new_symbol()), vector(1103515245)])[0].value is None
-
-
 def test_a_gradient_is_summed_back_to_its_operand_whichever_sizes_are_one():
     batch, length = new_symbol(), new_symbol()
     _, axes = run("BroadcastGradientArgs", [vector(batch, length, 8), vector(batch, 1, 8)], ["i32", "i32"])

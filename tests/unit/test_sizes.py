@@ -10,6 +10,7 @@ from irtool.shapes import (
     UNKNOWN,
     Expr,
     Handle,
+    Requirements,
     ShapeError,
     Tensor,
     as_size,
@@ -21,11 +22,12 @@ from irtool.shapes import (
     plain,
     same,
 )
-from irtool.shapes.dims import collecting_equalities, substitute, total, unless_empty
+from irtool.shapes.dims import substitute, total, unless_empty
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.lattice import forget_newer, join, meet
-from irtool.shapes.polynomial import MAX_EXPRESSION_ATOMS, bounds, new_symbol, next_serial
-from irtool.shapes.spelling import spell
+from irtool.shapes.magnitude import magnitude
+from irtool.shapes.polynomial import MAX_EXPRESSION_ATOMS, MAX_SYMBOLS, bounds, new_symbol, next_serial
+from irtool.shapes.spelling import definition_of_alias, spell
 
 a, b, c = (new_symbol(name) for name in "abc")
 POINTS = [dict(zip("abc", point, strict=True)) for point in itertools.product((0, 1, 2, 7), repeat=3)]
@@ -87,6 +89,7 @@ def test_expressions_bounds_and_comparisons_hold(seed):
             if all(POINTS[index].values()):
                 assert eval(usual_code, {"broadcast": real_broadcast}, POINTS[index]) == value, text(size)
             assert low <= value <= high, text(size)
+            assert abs(value) <= magnitude(size), text(size)
             if index in others:
                 assert is_at_most in (None, value <= others[index]), (text(size), text(other))
                 assert is_equal in (None, value == others[index]), (text(size), text(other))
@@ -119,12 +122,30 @@ def test_canonical_forms(size, spelled):
     assert text(size) == spelled
 
 
-def test_a_large_expression_becomes_unknown():
-    size = a
-    for _ in range(MAX_EXPRESSION_ATOMS - 1):
-        size += new_symbol()
-    assert isinstance(size, Expr)
-    assert size + new_symbol() is UNKNOWN
+def test_a_large_expression_gets_a_name_and_stays_exact():
+    size, expected = a, 1
+    for _ in range(150):
+        size, expected = maximum(size * b // (c + 1), size - b) + 1, max(expected * 2 // 3, expected - 2) + 1
+    assert size.weight <= MAX_EXPRESSION_ATOMS
+    assert substitute(size, lambda symbol: {"a": 1, "b": 2, "c": 2}[symbol.name]) == expected
+    assert magnitude(size) >= expected
+    named = []
+    spell(size, lambda symbol: named.append(definition_of_alias(symbol)) or "n")
+    assert any(isinstance(definition, Expr) for definition in named)
+
+
+def test_an_expression_in_too_many_symbols_becomes_unknown():
+    assert sum(new_symbol() for _ in range(MAX_SYMBOLS + 1)) is UNKNOWN
+
+
+def test_broadcast_is_spelled_with_two_arguments():
+    assert text(broadcast_dims(c, broadcast_dims(a, b))) == "broadcast(broadcast(a, b), c)"
+
+
+def test_a_size_is_never_found_to_be_zero_because_an_equality_has_no_other_solution():
+    equalities = Equalities()
+    equalities.learn([(33 * b, 32 * b), (a + c, a)])
+    assert equalities.resolve(Tensor((b, c))).shape == (b, c)
 
 
 def test_a_value_that_may_be_negative_is_not_a_size():
@@ -132,10 +153,10 @@ def test_a_value_that_may_be_negative_is_not_a_size():
 
 
 def test_same_collects_what_it_requires():
-    with collecting_equalities() as required:
+    with Requirements() as required:
         assert same(b, a) is a
         assert same(c, 4) == 4
-    assert required == [(b, a), (c, 4)]
+    assert required.equalities == [(b, a), (c, 4)]
     with pytest.raises(ShapeError):
         same(a, a + 1)
 

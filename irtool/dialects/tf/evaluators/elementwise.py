@@ -7,7 +7,8 @@ from irtool.dialects.tf.evaluators import scalars
 from irtool.dialects.tf.evaluators.indexing import Elements, broadcast_to, elements_of
 from irtool.dialects.tf.evaluators.numbers import FLOAT_DTYPES, bit_width, rounded, stored, wrapped
 from irtool.opdefs.parts import evaluator
-from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Tensor, as_size, element_count
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Expr, Tensor, as_size, element_count
+from irtool.shapes.tensor import Ratio
 
 _FUNCTIONS: dict[str, Callable[..., Element]] = {
     "Abs": scalars.absolute,
@@ -47,11 +48,28 @@ _FUNCTIONS: dict[str, Callable[..., Element]] = {
 }
 
 
+# What these give lies between their operands and 0, so it fits the type whenever the operands do.
+_NEVER_OVERFLOWING = (scalars.choose, scalars.floor_divide, scalars.floor_modulo, scalars.maximum, scalars.minimum)
+
+
 def mapped(function: Callable[..., Element], result: Tensor, *operands: Tensor) -> Elements | None:
     if all(operand.value is None for operand in operands):
         return None
-    outcomes = map(function, *[broadcast_to(operand, result) for operand in operands])
-    return tuple([stored(outcome, result.dtype) for outcome in outcomes])
+    rows = zip(*[broadcast_to(operand, result) for operand in operands], strict=False)
+    return tuple([_computed(function, row, operands[-1].dtype, result.dtype) for row in rows])
+
+
+def _computed(function: Callable[..., Element], elements: Elements, source: str, dtype: str) -> Element:
+    if Ratio in map(type, elements):
+        from irtool.dialects.tf.evaluators import ratios  # Few models need it, and it imports `fractions`.
+
+        return ratios.computed(function, elements, source, dtype)
+    outcome = function(*elements)
+    return (
+        outcome
+        if isinstance(outcome, Expr) and dtype in INTEGER_DTYPES and function in _NEVER_OVERFLOWING
+        else stored(outcome, dtype)
+    )
 
 
 def mapping(function: Callable[..., Element]) -> Callable[..., Elements | None]:
@@ -64,10 +82,10 @@ for _ops, _function in _FUNCTIONS.items():
 
 @evaluator("FloorDiv")
 def floor_divide(x: Tensor, y: Tensor, *, results: list[Tensor]) -> Elements | None:
-    def of_floats(a: Element, b: Element) -> Element:
-        return scalars.floor(stored(scalars.divide(a, b), x.dtype))
-
-    return mapped(of_floats if x.dtype in FLOAT_DTYPES else scalars.floor_divide, results[0], x, y)
+    (result,) = results
+    if x.dtype not in FLOAT_DTYPES:
+        return mapped(scalars.floor_divide, result, x, y)
+    return mapped(scalars.floor, result, result._replace(value=mapped(scalars.divide, result, x, y)))
 
 
 @evaluator("LeftShift")
@@ -111,10 +129,21 @@ def cast(x: Tensor, *, Truncate: bool, results: list[Tensor]) -> Elements | None
     dtype = results[0].dtype
     if Truncate and dtype in FLOAT_DTYPES:
         return None
-    return mapped(lambda element: _converted(element, dtype), results[0], x)
+    return None if x.value is None else tuple([converted(element, x.dtype, dtype) for element in x.value])
 
 
-def _converted(element: Element, dtype: str) -> Element:
+def converted(element: Element, source: str, dtype: str) -> Element:
+    """An element of the dtype `source`, cast to `dtype`."""
+    if isinstance(element, Ratio) or (isinstance(element, Expr) and dtype in FLOAT_DTYPES):
+        from irtool.dialects.tf.evaluators import ratios
+
+        return ratios.converted(element, source, dtype)
+    if isinstance(element, Expr) and dtype in (source, "i64") and source != "ui64":
+        return element
+    return stored(_converted_number(element, dtype), dtype)
+
+
+def _converted_number(element: Element, dtype: str) -> Element:
     if dtype == "i1":
         return scalars.is_nonzero(element)
     if isinstance(element, float) and dtype in INTEGER_DTYPES:

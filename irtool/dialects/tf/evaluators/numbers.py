@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from math import copysign, frexp, inf, isfinite, ldexp
 from sys import float_info
 
-from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Expr
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Expr, dims, less_equal
+from irtool.shapes.magnitude import magnitude
 
 FLOAT_DTYPES = frozenset({"bf16", "f16", "f32", "f64"})
 
-# An expression stands for sizes, which are taken to fit these types unless even modest ones would overflow it.
+# Sizes pass through these even where they may wrap around, and through narrower ones only where they cannot.
 _WIDE_DTYPES = frozenset({"i32", "i64", "index"})
-_MODEST_SIZE = 16
 
 _LEAST_NORMAL_F32 = 2.0**-126
 
@@ -44,7 +44,7 @@ def wrapped(value: int, dtype: str) -> int:
 def stored(value: Element, dtype: str) -> Element:
     """The outcome of exact arithmetic, as a tensor of this type holds it."""
     if isinstance(value, Expr):
-        return value if _fits(value, dtype) else UNKNOWN
+        return _stored_size(value, dtype)
     if isinstance(value, int) and dtype in INTEGER_DTYPES:
         return wrapped(value, dtype)
     if isinstance(value, int | float) and dtype in FLOAT_DTYPES:
@@ -54,11 +54,15 @@ def stored(value: Element, dtype: str) -> Element:
     return bool(value) if isinstance(value, int) and dtype == "i1" else UNKNOWN
 
 
-def _fits(value: Expr, dtype: str) -> bool:
-    if dtype not in _WIDE_DTYPES:
-        return dtype == "i1"
-    reach = sum(abs(coefficient) * _MODEST_SIZE ** len(monomial) for monomial, coefficient in value.terms)
-    return bool(reach < 2 ** (bit_width(dtype) - 2))
+def _stored_size(value: Expr, dtype: str) -> Element:
+    if dtype in _WIDE_DTYPES:
+        return dims.wrapped(value, bit_width(dtype))
+    if dtype not in INTEGER_DTYPES:
+        return value if dtype == "i1" else UNKNOWN
+    is_unsigned = dtype.startswith("u")
+    if is_unsigned and not less_equal(0, value):
+        return UNKNOWN
+    return value if magnitude(value) < 2 ** (bit_width(dtype) - (0 if is_unsigned else 1)) else UNKNOWN
 
 
 def exact_sum(terms: Sequence[Element], dtype: str) -> Element:

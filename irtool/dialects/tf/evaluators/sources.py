@@ -4,7 +4,7 @@ from irtool.dialects.tf.evaluators.indexing import Elements, broadcast_to, eleme
 from irtool.dialects.tf.evaluators.numbers import exact_sum, stored
 from irtool.dialects.tf.rules.common import Operand
 from irtool.opdefs.parts import evaluator
-from irtool.shapes import INTEGER_DTYPES, Dims, Tensor, as_size, product
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dims, Tensor, as_size, product
 
 
 @evaluator("Const HostConst")
@@ -37,8 +37,9 @@ def shapes(tensors: list[Tensor]) -> list[Dims | None]:
 
 @evaluator("Size")
 def size(tensor: Tensor, *, result_dtypes: list[str]) -> Elements | None:
-    sizes = shape(tensor)
-    return None if sizes is None else (stored(product(sizes), result_dtypes[0] or "i64"),)
+    """The kernel fails on a count that its type cannot hold."""
+    count = product(shape(tensor) or ()) if tensor.shape is not None else UNKNOWN
+    return (stored(count, result_dtypes[0] or "i64") if isinstance(count, int) else count,)
 
 
 @evaluator("Rank")

@@ -1,0 +1,124 @@
+"""How large a size can get within the limits for which expressions are exact, so whether it fits a type of number."""
+
+from math import ceil, inf, prod
+
+from irtool.shapes.polynomial import (
+    MAX_EXPRESSION_ATOMS,
+    Atom,
+    Dim,
+    Expr,
+    Symbol,
+    Unknown,
+    bounds,
+    calls_within,
+    remembered,
+)
+
+MAX_INPUT_ELEMENTS = 2**24
+"""For an input, and for a tensor whose size only data decides. An empty one counts as if each 0 were 1."""
+
+_MAX_TERMS = 64
+
+Majorant = dict[tuple[Symbol, ...], float]
+"""A polynomial with no negative coefficient that is at least as large as some size."""
+
+
+def note_shape(shape: tuple[Dim, ...]) -> None:
+    """Say that a tensor within the limit has this shape. Its symbols cannot all be large at once, so `b * n` fits."""
+    symbols = tuple([size.atom for size in shape if isinstance(size, Expr) and isinstance(size.atom, Symbol)])
+    fixed = prod([size or 1 for size in shape if isinstance(size, int)])
+    for symbol in symbols:
+        symbol.products += ((symbols, max(MAX_INPUT_ELEMENTS // fixed, 1)),)
+
+
+def magnitude(dim: Dim) -> float:
+    """A number that `abs(dim)` does not exceed."""
+    return _magnitude(dim, 0) if isinstance(dim, Expr) else inf if isinstance(dim, Unknown) else abs(dim)
+
+
+@remembered
+def _magnitude(dim: Expr, _: Dim) -> float:
+    for call in calls_within(dim) if dim.depth > MAX_EXPRESSION_ATOMS else ():  # Innermost first, or it would recurse.
+        for argument in call.arguments:
+            _sides(argument, prefers_numbers=False)
+            _sides(argument, prefers_numbers=True)
+    # `min(n, 512)` is best bounded by 512 when it stands alone, and by `n` when it is multiplied by the batch size.
+    found = min(max(map(_greatest, _sides(dim, prefers_numbers))) for prefers_numbers in (False, True))
+    return min(ceil(found) if found < inf else found, max(map(abs, dim.bounds)))
+
+
+def _sides(dim: int | Expr, prefers_numbers: bool) -> tuple[Majorant, Majorant]:
+    """A majorant of `dim`, and one of `-dim`."""
+    if isinstance(dim, int):
+        return {(): float(max(dim, 0))}, {(): float(max(-dim, 0))}
+    key = (_sides, prefers_numbers)
+    if key not in dim.answers:
+        above: Majorant = {}
+        below: Majorant = {}
+        for monomial, coefficient in dim.terms:
+            term: Majorant = {(): float(abs(coefficient))}
+            for atom in monomial:
+                term = _product(term, _of_atom(atom, prefers_numbers))
+            has_either_sign = any(atom.bounds[0] < 0 for atom in monomial)
+            for side in (above, below) if has_either_sign else (above,) if coefficient > 0 else (below,):
+                for symbols, factor in term.items():
+                    side[symbols] = side.get(symbols, 0) + factor
+        dim.answers[key] = above, below if dim.bounds[0] < 0 else {}
+    sides: tuple[Majorant, Majorant] = dim.answers[key]
+    return sides
+
+
+def _of_atom(atom: Atom, prefers_numbers: bool) -> Majorant:
+    """A majorant of `abs(atom)`."""
+    if isinstance(atom, Symbol):
+        return {(atom,): 1}
+    reach = max(map(abs, atom.bounds))
+    if reach <= 1 or (reach < inf and prefers_numbers):
+        return {(): float(reach)}
+    sides = [_sides(argument, prefers_numbers) for argument in atom.arguments]
+    if atom.function == "//":
+        divisor = max(bounds(atom.arguments[1])[0], 1)
+        quotient = {symbols: factor / divisor for symbols, factor in _either(*sides[0]).items()}
+        return quotient if atom.bounds[0] >= 0 else quotient | {(): quotient.get((), 0) + 1}
+    if atom.function == "wrap":
+        return _either(*sides[0])
+    above = [side[0] for side in sides]
+    if atom.function == "min":
+        above = [min([each for each in above if each.keys() != {()}] or above, key=_greatest)]
+    return _either(*above, *[side[1] for side in sides if atom.bounds[0] < 0])
+
+
+def _either(*majorants: Majorant) -> Majorant:
+    merged: Majorant = {}
+    for majorant in majorants:
+        for symbols, factor in majorant.items():
+            merged[symbols] = max(merged.get(symbols, 0), factor)
+    return merged
+
+
+def _product(a: Majorant, b: Majorant) -> Majorant:
+    if len(a) * len(b) > _MAX_TERMS:
+        return {(): _greatest(a) * _greatest(b)}
+    result: Majorant = {}
+    for left, x in a.items():
+        for right, y in b.items():
+            result[left + right] = result.get(left + right, 0) + (x * y if x and y else 0)
+    return result if max(map(len, result), default=0) <= _MAX_TERMS else {(): _greatest(result)}
+
+
+def _greatest(majorant: Majorant) -> float:
+    return sum([factor * _greatest_product(symbols) for symbols, factor in majorant.items() if factor])
+
+
+def _greatest_product(symbols: tuple[Symbol, ...]) -> float:
+    """The factors that are sizes of one tensor are bounded together."""
+    greatest = 1.0
+    pending = list(symbols)
+    while pending:
+        choices = pending[0].products or (((pending[0],), MAX_INPUT_ELEMENTS),)
+        together, limit = max(choices, key=lambda choice: (len({*choice[0]} & {*pending}), -choice[1]))
+        greatest *= limit
+        for symbol in together:
+            if symbol in pending:
+                pending.remove(symbol)
+    return greatest

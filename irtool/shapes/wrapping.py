@@ -1,0 +1,39 @@
+"""Sizes that are computed in integers too narrow for them, which wrap around."""
+
+from collections.abc import Sequence
+
+from irtool.shapes.dims import Rewriter, less_equal, plain, product, wrapped
+from irtool.shapes.lattice import map_expressions
+from irtool.shapes.polynomial import Call, Dim, Expr, calls_within, exact_quotient
+from irtool.shapes.tensor import Tensor
+
+
+def wrapping_calls(dim: object) -> list[Call]:
+    """The places in `dim` where arithmetic may wrap around. Each has the exact value and the bits as arguments."""
+    if not isinstance(dim, Expr) or not dim.may_wrap:
+        return []
+    return [call for call in calls_within(dim) if call.function == "wrap"]
+
+
+def without_needless_wrapping(operands: Sequence[Tensor]) -> Sequence[Tensor]:
+    """The operands of one op, given that each has fewer than 2**31 elements.
+
+    The `h * w * 512` that flattens a `[b, h, w, 512]` tensor is then exact.
+    """
+    values = [operand.value for operand in operands if operand.value and Expr in map(type, operand.value)]
+    if not values or not any(isinstance(element, Expr) and element.may_wrap for value in values for element in value):
+        return operands
+    counts = [plain(product(operand.shape)) for operand in operands if operand.shape]
+
+    def wrapped_unless_counted(dim: Dim, bits: int) -> Dim:
+        return dim if any(_is_within(plain(dim), count) for count in counts) else wrapped(dim, bits)
+
+    rewriter = Rewriter(wrap=wrapped_unless_counted)
+    return [map_expressions(operand, rewriter)._replace(shape=operand.shape) for operand in operands]
+
+
+def _is_within(dim: Dim, count: Dim) -> bool:
+    """Whether `dim` is a product of some of a tensor's sizes, or else no more than that of them all."""
+    if not isinstance(count, Expr):
+        return False
+    return exact_quotient(count, dim) is not None or bool(less_equal(0, dim) and less_equal(dim, count))
