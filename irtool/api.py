@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from irtool import ir
 from irtool.formats import registry
 from irtool.formats.format import Selection
+from irtool.ir.graph import dismantle
 from irtool.pipeline import Step, check_edits, parse_pipeline, run_step, verify_after
 from irtool.syntax.printer import PrintOptions, print_module
 from irtool.verifier import verify
@@ -81,23 +82,8 @@ def run_pass_pipeline(mlir_txt: str, pass_pipeline: str, show_debug_info: bool =
     _run_verified(module, steps)
     text = module.text(debug_info=show_debug_info)
     if all(step.definition.is_built_in for step in steps):  # A user's pass may have kept some of the ops.
-        _dismantle(module.operation)
+        dismantle(module.operation)
     return text
-
-
-def _dismantle(top: ir.Operation) -> None:
-    """Break the graph's cycles, so that it is freed at once. The collector would take three times as long."""
-    ops = [top]
-    for op in ops:
-        for region in op.regions:
-            for block in region.blocks:
-                block.arguments.clear()
-                inner = block.first
-                while inner:
-                    ops.append(inner)
-                    inner = inner.next
-            region.blocks.clear()
-        del op.operands, op.results, op.regions, op.block, op.previous, op.next
 
 
 def _run_verified(module: Module, steps: list[Step]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import BinaryIO
 
-from irtool import api, ir
+from irtool import ir
 from irtool.formats import registry
 from irtool.formats.mlir import TEXT
 
@@ -20,11 +20,6 @@ _SHOWN_DIAGNOSTICS = 50
 
 def read_input(path: str) -> registry.Input:
     return registry.open_standard_input() if path == "-" else registry.open_path(path)
-
-
-def read_module(path: str) -> api.Module:
-    """The verified module in any kind of input."""
-    return api.open_module(read_input(path))
 
 
 def report(diagnostics: Iterable[ir.Diagnostic]) -> None:

@@ -76,7 +76,7 @@ def test_markers_of_ones_own():
 def test_a_round_trip_that_changes_the_module_fails(monkeypatch):
     module, other = irtool.parse(negation()), irtool.parse(negation("7xf32"))
     monkeypatch.setattr(round_trip.api, "parse", lambda text, name: other)
-    with pytest.raises(irtool.Error, match="the custom form does not read back"):
+    with pytest.raises(irtool.Error, match="the printed module does not read back"):
         round_trip.verify_round_trip(module)
 
 
