@@ -2,6 +2,8 @@
 
 import os
 
+from irtool import op_text
+
 __version__ = "0.1.0"
 
 # In a checkout, which Python prefers to an installed copy when run there, `passes` lies beside this package.
@@ -14,12 +16,15 @@ __all__ = [
     "HandleOf",
     "Module",
     "PartialValue",
+    "analyze",
     "explain",
     "infer_shapes",
     "load",
     "op_check",
     "parse",
+    "register_dialect",
     "register_pass",
+    "register_syntax",
     "rule",
     "run_pass_pipeline",
     "shapes_of",
@@ -31,17 +36,21 @@ if TYPE_CHECKING:
     from irtool.api import Module, load, parse, run_pass_pipeline
     from irtool.ir import Diagnostic, Error
     from irtool.one_op import HandleOf, PartialValue, infer_shapes
+    from irtool.opdefs.registry import register_dialect
     from irtool.opdefs.users import op_check, rule
     from irtool.pass_registry import register_pass
-    from irtool.shape_report import explain, shapes_of
+    from irtool.shape_report import analyze, explain, shapes_of
+    from irtool.syntax.dialect import register_syntax
 else:
     _HOMES = {
         "api": ("Module", "load", "parse", "run_pass_pipeline"),
+        "opdefs.registry": ("register_dialect",),
+        "syntax.dialect": ("register_syntax",),
         "opdefs.users": ("op_check", "rule"),
         "ir": ("Diagnostic", "Error"),
         "one_op": ("HandleOf", "PartialValue", "infer_shapes"),
         "pass_registry": ("register_pass",),
-        "shape_report": ("explain", "shapes_of"),
+        "shape_report": ("analyze", "explain", "shapes_of"),
     }
 
     def __getattr__(name):
@@ -50,9 +59,16 @@ else:
         for home, names in _HOMES.items():
             if name in names:
                 return globals().setdefault(name, getattr(import_module(f"irtool.{home}"), name))
-        if name in ("ir", "shapes"):
+        if name in ("ir", "rewrite", "shapes"):
             return import_module(f"irtool.{name}")
         raise AttributeError(f"module 'irtool' has no attribute '{name}'")
+
+    def _print_op(op):
+        from irtool.syntax.printer import print_op
+
+        return print_op(op)
+
+    op_text.of = _print_op
 
     def __dir__():
         return sorted({*globals(), *__all__})

@@ -1,11 +1,23 @@
-"""What `irtool shapes` and `irtool explain` show, for Python."""
+"""The analysis of a module, and what `irtool shapes` and `irtool explain` show of it, for Python."""
 
 from collections.abc import Sequence
 from typing import cast
 
-from irtool import api
+from irtool import api, ir
+from irtool.analysis import Analysis
 from irtool.pass_registry import passes_module
 from irtool.reports.records import Explanation, ShapeReport
+
+
+@api.collector_paused()
+def analyze(module: ir.Module | str, inputs: Sequence[str] = ()) -> Analysis:
+    """What `-refine-shapes` proves, without changing the module. Contradictions are among its `diagnostics`."""
+    return analyze_verified(_verified(module), inputs)
+
+
+def analyze_verified(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
+    """`analyze`, for a module that has not been edited since it was verified."""
+    return cast(Analysis, passes_module("refine").analyze(module, _listed(inputs)))
 
 
 @api.collector_paused()
@@ -14,7 +26,9 @@ def shapes_of(module: api.Module | str, inputs: Sequence[str] = ()) -> ShapeRepo
 
     `inputs` are as for `--input`. Contradictions raise `Error`; warnings are left in the module's `diagnostics`.
     """
-    return cast(ShapeReport, passes_module("refine.report").report_shapes(_verified(module), _listed(inputs)))
+    from irtool.reports.rows import Reporter
+
+    return Reporter(_refined(module, inputs)).report()
 
 
 @api.collector_paused()
@@ -25,14 +39,23 @@ def explain(
 
     `target` is a node name, a `%value` or a line number, looked for in `function` or in all of them.
     """
-    explanation = passes_module("refine.explanation").explain(_verified(module), _listed(inputs), target, function)
-    return cast(Explanation, explanation)
+    from irtool.reports import explanation
+
+    return explanation.explain(_refined(module, inputs), target, function)
 
 
-def _verified(module: api.Module | str) -> api.Module:
+def _refined(module: api.Module | str, inputs: Sequence[str]) -> Analysis:
+    analysis = cast(Analysis, passes_module("refine").refine(_verified(module), _listed(inputs)))
+    if analysis.has_errors:
+        raise ir.Error(analysis.diagnostics)
+    return analysis
+
+
+def _verified(module: ir.Module | str) -> ir.Module:
     if isinstance(module, str):
         return api.parse(module)
-    module.verify()
+    if isinstance(module, api.Module):
+        module.verify()
     return module
 
 

@@ -55,3 +55,11 @@ def inputs_of_function(module: ir.Module, function: ir.Operation) -> Iterator[In
     for position, op in enumerate(placeholders, len(arguments)):
         name = node_name(module, op)
         yield Input(function, op.results[0], [name, f"{name}:0"] if name else [str(position)], position)
+
+
+class UnusableInput(ir.Error):
+    """An `--input`, `spec`, that is malformed or names nothing in this module."""
+
+    def __init__(self, message: str, spec: str) -> None:
+        super().__init__(message)
+        self.spec = spec

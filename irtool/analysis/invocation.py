@@ -38,17 +38,13 @@ class Facts(dict[ir.Value, Tensor]):
 
 
 class Finding(NamedTuple):
-    """A contradiction. `case` is the rule that raised it, and what that was given. `calls` lead to it, last first.
-
-    `conflicts` are the ops whose own requirements gave the operands the sizes that `op` cannot take.
-    """
+    """A contradiction. `case` is the rule that raised it, and what that was given. `calls` lead to it, last first."""
 
     op: ir.Operation
     runs: Runs
     message: str
     case: tuple[Rule, Node] | None = None
     calls: tuple[ir.Operation, ...] = ()
-    conflicts: tuple[ir.Operation, ...] = ()
 
 
 class Requirement(NamedTuple):
@@ -67,7 +63,10 @@ class Requirement(NamedTuple):
 
 
 class Invocation:
-    """`callees` is keyed by the op that runs a function, and the position of that function among the op's."""
+    """`callees` is keyed by the op that runs a function, and the position of that function among the op's.
+
+    A function that an op merely names, as a dataset op does, counts from 1.
+    """
 
     def __init__(self, function: ir.Operation) -> None:
         self.function = function

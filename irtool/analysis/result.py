@@ -70,6 +70,7 @@ class Analysis:
 
     `sources` has, for each value that control flow or a call defines, the values that arrive there. `embedded` has the
     modules that ops carry. `diagnostics` has the contradictions, and all else that is worth a warning.
+    `inserted_casts` and `has_changed_types` are set if the facts are written into the module.
     """
 
     def __init__(
@@ -86,6 +87,8 @@ class Analysis:
         self.embedded: dict[ir.Operation, Embedded] = {}
         self.findings: list[Finding] = []
         self.diagnostics: list[ir.Diagnostic] = []
+        self.inserted_casts: set[ir.Operation] = set()
+        self.has_changed_types = False
 
     def __getitem__(self, value: ir.Value) -> Tensor:
         return self.facts[value]

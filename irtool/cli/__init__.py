@@ -48,7 +48,9 @@ def main(words: list[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except Exception as error:
-        print(*plugins.diagnostics_of(error), sep="\n", file=sys.stderr)
+        from irtool.cli import streams
+
+        streams.report(plugins.diagnostics_of(error))
         return 1
     finally:
         gc.freeze()  # Or Python would spend a fifth of the run on freeing the graph as it exits.

@@ -7,10 +7,12 @@ from irtool import ir
 from irtool.opdefs.dialect import BoundsEncoding, UpperBounds
 from irtool.opdefs.dtypes import DTYPES_BY_REF_NAME
 from irtool.opdefs.registry import dialect_of
-from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, tracked_count
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Handle, Shape, Tensor, tracked_count
 from irtool.shapes.lattice import with_dtypes
 
 _PREFIXED_DTYPES = frozenset({"string", "qint8", "qint16", "qint32", "quint8", "quint16"})
+_SCALAR_DTYPES = INTEGER_DTYPES | {"i1"}
+_SHAPE_TYPES = {"!shape.size": Tensor((), "index"), "!shape.shape": Tensor((UNKNOWN,), "index")}
 _CACHED_TYPES = 4096
 
 
@@ -41,9 +43,9 @@ def static_shape(shape: Shape) -> ir.StaticShape:
 
 @lru_cache(maxsize=_CACHED_TYPES)
 def tensor_of(type: ir.Type) -> Tensor:
-    """What a type says. One that is not a tensor type says nothing, and has no dtype."""
+    """What a type says. An integer counts as a scalar, and a shape as a vector. Any other non-tensor has no dtype."""
     if not isinstance(type, ir.TensorType):
-        return Tensor()
+        return Tensor((), type.text) if type.text in _SCALAR_DTYPES else _SHAPE_TYPES.get(type.text, Tensor())
     subtypes = type.element.subtypes if isinstance(type.element, ir.HandleType) else ()
     handle = Handle(tuple(map(tensor_of, subtypes))) if subtypes else None
     return Tensor(shape_of(type.shape), dtype_of(type.element), None, handle)

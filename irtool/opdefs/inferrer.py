@@ -7,8 +7,7 @@ from irtool import ir
 from irtool.opdefs.binding import Node
 from irtool.opdefs.conversion import plain_attributes, tensor_of
 from irtool.opdefs.inference import apply_rule
-from irtool.shapes import Dim, ShapeError, Tensor
-from irtool.shapes.dims import collecting_equalities
+from irtool.shapes import Dim, Requirements, ShapeError, Tensor
 
 Rule = Callable[..., Any]
 RuleChooser = Callable[[str, Mapping[str, Any]], Rule | None]
@@ -52,7 +51,7 @@ class Inferrer:
         if rule is None:
             return Inference(None)
         try:
-            with collecting_equalities() as equalities:
-                return Inference(rule, tuple(apply_rule(rule, node)), None, tuple(equalities))
+            with Requirements() as stated:
+                return Inference(rule, tuple(apply_rule(rule, node)), None, tuple(stated.equalities))
         except ShapeError as error:
             return Inference(rule, None, error.with_traceback(None))

@@ -9,12 +9,14 @@ from irtool import ir
 class Call(NamedTuple):
     """Runs the function that the attribute `callee` names, once.
 
-    The last `own_operands` are not passed on. With `exact_types`, the op is valid only with its callee's very types.
+    The first `leading_operands` and the last `own_operands` are not passed on. With `exact_types`, the op is valid
+    only with its callee's very types.
     """
 
     callee: str
     own_operands: int = 0
     exact_types: bool = False
+    leading_operands: int = 0
 
 
 class Branch(NamedTuple):
@@ -53,6 +55,14 @@ class Route(NamedTuple):
     role: Literal["switch", "merge", "enter", "exit", "source", "sink", "condition", "trigger"]
 
 
+class Callback(NamedTuple):
+    """A call from an embedded module to a function of the module around it."""
+
+    function: ir.SymbolRefAttr
+    operands: Sequence[ir.Value]
+    results: Sequence[ir.Value]
+
+
 class Embedded(NamedTuple):
     """A module that an op carries, and the function of it that the op calls.
 
@@ -65,6 +75,7 @@ class Embedded(NamedTuple):
     arguments: Sequence[ir.Value | None]
     results: Sequence[int]
     dimensions: Mapping[int, tuple[ir.Value, int]] = {}
+    callbacks: Mapping[ir.Operation, Callback] = {}
 
 
 class EmbeddedCall(NamedTuple):

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from irtool import ir
+from irtool.analysis.inputs import UnusableInput as UnusableInput
 
 Status = Literal["static", "symbolic", "unknown", "unranked", "handle"]
 """`symbolic` sizes follow from the inputs' sizes; `unknown` ones do not. A `handle` is a resource or a variant."""
@@ -84,11 +85,3 @@ class Explanation(NamedTuple):
 
     causes: list[Cause]
     subjects: list[Subject]
-
-
-class UnusableInput(ir.Error):
-    """An `--input`, `spec`, that is malformed or names nothing in this module."""
-
-    def __init__(self, message: str, spec: str) -> None:
-        super().__init__(message)
-        self.spec = spec

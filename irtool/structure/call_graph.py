@@ -9,22 +9,6 @@ from irtool.opdefs.interfaces import Branch, Call, Loop
 from irtool.structure.queries import Body, has_trait, interface_of
 from irtool.structure.tasks import Task, run_tasks
 
-CALLEE_ATTRIBUTES = {
-    "func.call": "callee",
-    "tf.LegacyCall": "f",
-    "tf.PartitionedCall": "f",
-    "tf.StatefulPartitionedCall": "f",
-    "tf.TPUPartitionedCall": "f",
-    "tf_device.cluster_func": "func",
-    "tf_device.launch_func": "func",
-}
-"""The ops that call one function once, and the attribute that names it."""
-
-
-def call_arguments(call: ir.Operation) -> list[ir.Value]:
-    """The operands that a call passes on. A TPU call's last one picks the device."""
-    return call.operands[:-1] if call.name == "tf.TPUPartitionedCall" else call.operands
-
 
 class CallGraph:
     """The functions of a module, nested modules included, and every reference to them, in the order of the text."""
@@ -71,13 +55,6 @@ class CallGraph:
     def function(self, op: ir.Operation, attribute: str) -> ir.Operation | None:
         """The function, with or without a body, that an attribute of `op` names."""
         return self._function(op, op.attributes.get(attribute))
-
-    def branches(self, op: ir.Operation) -> list[ir.Operation | None]:
-        """The functions of a `tf.If` (then, else) or a `tf.Case`."""
-        listed = op.attributes.get("branches")
-        if isinstance(listed, ir.ArrayAttr):
-            return [self._function(op, item) for item in listed.items]
-        return [self.function(op, "then_branch"), self.function(op, "else_branch")]
 
     def bodies(self, op: ir.Operation) -> Sequence[Body]:
         """A call's callee, a branch op's branches in order, or a loop's condition and body."""

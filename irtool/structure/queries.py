@@ -36,12 +36,16 @@ def route_of(op: ir.Operation | ir.Block | None) -> str:
     return interface.role if isinstance(interface, Route) else ""
 
 
-def passed_operands(op: ir.Operation) -> list[ir.Value]:
-    """The operands that a call, a branch or a loop hands to the code that it runs."""
+def passed_span(op: ir.Operation) -> slice:
+    """Which operands a call, a branch or a loop hands to the code that it runs."""
     interface = interface_of(op)
     if isinstance(interface, Call):
-        return op.operands[: len(op.operands) - interface.own_operands]
-    return op.operands[1:] if isinstance(interface, Branch) else op.operands
+        return slice(interface.leading_operands, len(op.operands) - interface.own_operands)
+    return slice(1 if isinstance(interface, Branch) else 0, len(op.operands))
+
+
+def passed_operands(op: ir.Operation) -> list[ir.Value]:
+    return op.operands[passed_span(op)]
 
 
 def blocks_of(body: Body) -> list[ir.Block]:
@@ -96,6 +100,19 @@ def forwarded_to(value: ir.Value) -> list[ir.Value]:
 
 def _is_used_once(value: ir.Value) -> bool:
     return len(value.users) == 1
+
+
+def underlying(value: ir.Value, *, through_casts: bool = False) -> ir.Value:
+    """The value that wrappers and identities hand on as this one."""
+    while True:
+        owner = value.owner
+        hands_on = has_trait(owner, Trait.IDENTITY) or (through_casts and has_trait(owner, Trait.CAST))
+        if hands_on and isinstance(owner, ir.Operation) and value.index < len(owner.operands):
+            value = owner.operands[value.index]
+        elif inner := forwarded_from(value):
+            value = inner
+        else:
+            return value
 
 
 def scope_of(item: ir.Operation | ir.Block) -> ir.Block | None:

@@ -1,28 +1,35 @@
 """Functions and regions that an op runs in a way of its own: a dataset's, or any that we know nothing about."""
 
 from irtool import ir
-from irtool.dialects.tf.signatures import find_signature
+from irtool.opdefs.definition import Trait
 from irtool.opdefs.inferrer import Tensors
+from irtool.opdefs.registry import definition_of
 from irtool.opdefs.signature import port_lengths
 from irtool.shapes.lattice import compatible
+from irtool.structure.queries import has_trait
 from irtool.structure.tasks import Task
 
-from .calls import call_function
-from .frame import Frame, Runs, declared
-from .regions import run_region
-from .steps import step
+from .calls import run_body
+from .declared import declared
+from .frame import Frame
+from .plain_ops import run_plain
 
 
 def run_attached(frame: Frame, op: ir.Operation) -> Task[None]:
-    call_graph = frame.solver.call_graph
-    for region in op.regions:
-        if region.blocks and op.name not in ("builtin.module", "func.func"):
-            yield run_region(frame, op, region, declared(region.blocks[0].arguments), Runs.MAYBE)
-    for index, mention in enumerate(ir.symbol_references(op.attributes)):
-        function = call_graph.symbol(op, mention)
-        if function and function.name == "func.func" and ir.has_body(function):
-            yield call_function(frame, op, function, _arguments(frame, op, function), Runs.MAYBE, index)
-    step(frame, op)
+    if not has_trait(op, Trait.SYMBOL):
+        for region in op.regions:
+            if region.blocks:
+                yield run_body(frame, op, 0, region, declared(region.blocks[0].arguments), None)
+    yield run_mentioned_functions(frame, op)
+    run_plain(frame, op)
+
+
+def run_mentioned_functions(frame: Frame, op: ir.Operation) -> Task[None]:
+    # They count from 1, since an op that carries a module runs that first.
+    for position, mention in enumerate(ir.symbol_references(op.attributes), 1):
+        function = frame.program.call_graph.symbol(op, mention)
+        if function and has_trait(function, Trait.FUNCTION) and ir.has_body(function):
+            yield run_body(frame, op, position, function, _arguments(frame, op, function), None)
 
 
 def _arguments(frame: Frame, op: ir.Operation, function: ir.Operation) -> Tensors:
@@ -34,10 +41,10 @@ def _arguments(frame: Frame, op: ir.Operation, function: ir.Operation) -> Tensor
         return tuple(arguments)
     end = len(formals) - len(captured)
     arguments[end:] = frame.read(captured)
-    frame.solver.link(formals[end:], captured)
+    frame.context.link(formals[end:], captured)
     (dataset,) = frame.read(op.operands[:1])
     components = dataset.handle.slots if dataset.handle and dataset.handle.kind == "dataset" else ()
-    if len(components) == end or (len(components) < end and op.name.endswith(("ReduceDataset", "ScanDataset"))):
+    if len(components) == end or (len(components) < end and "initial_state" in _operand_names(op)):
         for position, component in enumerate(components, end - len(components)):
             stated = arguments[position]
             # Sparse and ragged components travel as variants, with the shape of what they encode.
@@ -46,12 +53,17 @@ def _arguments(frame: Frame, op: ir.Operation, function: ir.Operation) -> Tensor
     return tuple(arguments)
 
 
+def _operand_names(op: ir.Operation) -> list[str]:
+    signature = definition_of(op.name).signature
+    return [port.name for port in signature.operands] if signature else []
+
+
 def _captured(frame: Frame, op: ir.Operation) -> list[ir.Value] | None:
-    signature = find_signature(op.name)
-    names = [port.name for port in signature.operands] if signature else []
+    signature = definition_of(op.name).signature
+    names = _operand_names(op)
     if not signature or names[:1] != ["input_dataset"] or "other_arguments" not in names:
         return None
-    lengths = port_lengths(signature.operands, len(op.operands), frame.solver.inferrer.node(op, ()).attributes)
+    lengths = port_lengths(signature.operands, len(op.operands), frame.context.inferrer.node(op, ()).attributes)
     if lengths is None:
         return None
     port = names.index("other_arguments")

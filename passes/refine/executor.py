@@ -2,41 +2,47 @@
 
 from bisect import bisect_right
 from functools import reduce
+from itertools import count
+from typing import NamedTuple
 
 from irtool import ir
-from irtool.shapes import UNKNOWN, Dim, Expr, Tensor
+from irtool.analysis import Origin, Runs
+from irtool.shapes import UNKNOWN, Claim, Dim, Expr, Tensor, all_of
 from irtool.shapes.lattice import join, map_expressions
-from irtool.shapes.polynomial import next_serial
+from irtool.shapes.polynomial import new_symbol, next_serial
+from irtool.structure.queries import back_edge, inputs_of, route_of, wrapped_values
 from irtool.structure.tasks import Task
 
-from .frame import Frame, Outcome, Runs, declared
-from .regions import known_scalar
-from .structure import inputs_of, wrapped_values
-from .widening import enter_loop, widen
+from .branches import branch_guards
+from .declared import declared
+from .frame import Checkpoint, Frame, Summary
+from .induction import Induction
+from .regions import runs_under, truth_of
+from .widening import enter_loop, hasten, widen
 
-_PLAIN_NODES = frozenset({"tf_executor.island", "tf_executor.fetch", "tf_executor.ControlTrigger"})
-_SOURCE = "tf_executor.NextIteration.Source"
+Choice = tuple[ir.Value, int]
+"""A Switch's predicate, and the output that it must pick."""
 
-Guards = frozenset[tuple[ir.Value, int]]
-"""The choices that a node waits behind: each a Switch's predicate, and the output that it must pick."""
-
-_UNGUARDED: Guards = frozenset()
+_NO_CHOICES: frozenset[Choice] = frozenset()
 
 
 def run_graph(frame: Frame, graph: ir.Operation) -> Task[None]:
     nodes = list(graph.body)
-    if all(node.name in _PLAIN_NODES for node in nodes):
+    if all(node.regions or route_of(node) in ("", "trigger") for node in nodes):
         yield _run_islands(frame, nodes)
     else:
-        outer = frame.runs, frame.may_learn, frame.diverges
-        while not (yield _Sweep(frame).run(nodes)):
-            frame.runs, frame.may_learn, frame.diverges = outer
-        frame.runs, frame.may_learn, frame.diverges = outer
+        diverges = frame.diverges
+        for passes in count(1):
+            sweep = _Sweep(frame)
+            if (yield sweep.run(nodes)):
+                break
+            frame.diverges = diverges
+            hasten(frame, passes, ((merge.results[0], head.fact) for merge, head in sweep.heads.items()))
     frame.define(graph, graph.results, frame.read(wrapped_values(graph)))
 
 
 def _run_islands(frame: Frame, nodes: list[ir.Operation]) -> Task[None]:
-    visit, facts = frame.solver.visit, frame.facts
+    visit, facts = frame.context.visit, frame.facts
     for node in nodes:
         op = node.regions[0].blocks[0].first if node.regions else None
         while op and op.next:
@@ -48,12 +54,24 @@ def _run_islands(frame: Frame, nodes: list[ir.Operation]) -> Task[None]:
                 facts[result] = facts[op.operands[result.index]]
 
 
-def back_edge(value: ir.Value) -> ir.Value | None:
-    """For the output of a `NextIteration.Source`, the value that its sink sends round."""
-    source = value.owner
-    if not isinstance(source, ir.Operation) or source.name != _SOURCE or value.index:
-        return None
-    return next((sink.operands[1] for sink in source.results[1].users if sink.name.endswith("Sink")), None)
+class _Place(NamedTuple):
+    """When a value is there: whether at all, behind which `choices`, and inside how many loops."""
+
+    runs: Runs = Runs.ALWAYS
+    choices: frozenset[Choice] = _NO_CHOICES
+    depth: int = 0
+
+
+class _Head(NamedTuple):
+    """A Merge that starts a loop: what its Enter gives, and what is guessed to hold in every iteration."""
+
+    entry: Tensor
+    fact: Tensor
+    depth: int
+    induction: Induction | None
+
+
+_OUTSIDE = _Place()
 
 
 class _Sweep:
@@ -61,10 +79,12 @@ class _Sweep:
 
     def __init__(self, frame: Frame) -> None:
         self.frame = frame
-        self.runs: dict[ir.Value, Runs] = {}
-        self.guards: dict[ir.Value, Guards] = {}
-        self.depth: dict[ir.Value, int] = {}
-        self.heads: dict[ir.Operation, tuple[Tensor, int]] = {}
+        self.places: dict[ir.Value, _Place] = {}
+        self.guards: dict[Choice, Claim] = {}
+        self.heads: dict[ir.Operation, _Head] = {}
+        self.inductions: dict[ir.Attribute | None, Induction] = {}
+        self.iterations: dict[ir.Value, Dim] = {}
+        """For the predicate of a loop, how often its body runs."""
         # For each node, the first serial of its symbols and how many loops it is in.
         self.serials = [-1]
         self.depths = [0]
@@ -72,105 +92,144 @@ class _Sweep:
     def run(self, nodes: list[ir.Operation]) -> Task[bool]:
         """Says whether the guess held."""
         frame = self.frame
-        base_runs, may_learn = frame.runs, frame.may_learn
         exited: set[ir.Value] = set()
-        mark = None
+        guessing_since: Checkpoint | None = None
         for node in nodes:
-            inputs = inputs_of(node)
-            mark = mark or (None if exited.isdisjoint(inputs) else frame.mark())
-            exited.update(node.results if node.name == "tf_executor.Exit" else ())
-            runs = self._runs_of(node, inputs)
-            depth = max([self.depth.get(value, 0) for value in inputs], default=0)
-            depth += {"tf_executor.Enter": 1, "tf_executor.Exit": -1}.get(node.name, 0)
-            self.runs.update(dict.fromkeys(node.results, runs))
-            self.depth.update(dict.fromkeys(node.results, depth))
+            inputs, role = inputs_of(node), route_of(node)
+            if guessing_since is None and not exited.isdisjoint(inputs):
+                guessing_since = frame.checkpoint()
+            if role == "exit":
+                exited.update(node.results)
+            place = self._place_of(node, role, inputs)
+            self.places.update(dict.fromkeys(node.results, place))
             self.serials.append(next_serial())
-            self.depths.append(depth)
-            guards = self._guards_of(node, inputs)
-            self.guards.update(dict.fromkeys(node.results, guards))
-            frame.may_learn = may_learn and runs is Runs.ALWAYS and not depth
-            frame.runs = max(base_runs, runs if guards or runs is Runs.NEVER else Runs.ALWAYS)
-            if node.name in _PLAIN_NODES:
-                yield _run_islands(frame, [node])
-            elif node.name.startswith("tf_executor.") and "NextIteration" not in node.name:
-                self._route(node, depth)
-            elif node.results and (sent := back_edge(node.results[0])):
-                frame.solver.link(node.results, [sent])
-        is_stable = all([self._close_loop(merge, *head) for merge, head in self.heads.items()])  # noqa: C419
-        if mark and not is_stable:
-            frame.retract(mark)
-        return is_stable
+            self.depths.append(place.depth)
+            # Behind a Merge or an Exit, a contradiction is an error again, but a requirement is not made a fact.
+            runs = place.runs if place.choices or place.runs is Runs.NEVER else Runs.ALWAYS
+            with frame.scope(runs, None if place.depth else all_of(*map(self.guards.get, place.choices))):
+                frame.may_learn &= place.runs is Runs.ALWAYS and not place.depth
+                if role in ("", "trigger"):
+                    yield _run_islands(frame, [node])
+                elif role not in ("source", "sink"):
+                    self._route(node, role, place)
+                elif node.results and (sent := back_edge(node.results[0])):
+                    frame.context.link(node.results, [sent])
+        unstable = [merge for merge, head in self.heads.items() if not self._close_loop(merge, head)]
+        if guessing_since and unstable:
+            frame.retract(guessing_since)
+        return not unstable
 
-    def _runs_of(self, node: ir.Operation, inputs: list[ir.Value]) -> Runs:
-        if node.name == "tf_executor.Merge":
-            arriving = [self.runs.get(value, Runs.ALWAYS) for value in _forward_operands(node)]
-            return min(arriving, default=Runs.MAYBE)
-        runs = max([self.runs.get(value, Runs.ALWAYS) for value in inputs], default=Runs.ALWAYS)
-        return min(runs, Runs.MAYBE) if node.name == "tf_executor.ControlTrigger" else runs
-
-    def _guards_of(self, node: ir.Operation, inputs: list[ir.Value]) -> Guards:
-        """Behind a Merge or an Exit, the choice is over. That makes an error of a contradiction, but proves nothing."""
-        if node.name == "tf_executor.Merge":
-            arriving = [self.guards.get(value, _UNGUARDED) for value in self._arriving(node)]
-            return frozenset.intersection(*arriving) if arriving else _UNGUARDED
-        guards = _UNGUARDED.union(*[self.guards.get(value, _UNGUARDED) for value in inputs])
-        switch = node.operands[0].owner if node.name == "tf_executor.Exit" else None
-        if isinstance(switch, ir.Operation) and switch.name == "tf_executor.Switch":
-            return guards - {(switch.operands[1], 0)}
-        return guards
+    def _place_of(self, node: ir.Operation, role: str, inputs: list[ir.Value]) -> _Place:
+        places = [self.places.get(value, _OUTSIDE) for value in inputs]
+        depth = max([place.depth for place in places], default=0) + {"enter": 1, "exit": -1}.get(role, 0)
+        if role == "merge":  # It runs as soon as one input is there.
+            arriving = [self.places.get(value, _OUTSIDE) for value in self._arriving(node)]
+            choices = frozenset.intersection(*[place.choices for place in arriving]) if arriving else _NO_CHOICES
+            return _Place(min([place.runs for place in arriving], default=Runs.MAYBE), choices, depth)
+        runs = max([place.runs for place in places], default=Runs.ALWAYS)
+        choices = _NO_CHOICES.union(*[place.choices for place in places])
+        if role == "trigger":  # It runs even if its inputs are dead.
+            runs = min(runs, Runs.MAYBE)
+        elif role == "exit" and (switch := _switch_before(node)):  # A loop that ends takes this way.
+            choices -= {(switch.operands[1], 0)}
+        return _Place(runs, choices, depth)
 
     def _arriving(self, merge: ir.Operation) -> list[ir.Value]:
         forward = _forward_operands(merge)
-        return [value for value in forward if self.runs.get(value) is not Runs.NEVER] or forward
+        return [value for value in forward if self.places.get(value, _OUTSIDE).runs is not Runs.NEVER] or forward
 
-    def _route(self, node: ir.Operation, depth: int) -> None:
+    def _route(self, node: ir.Operation, role: str, place: _Place) -> None:
         frame = self.frame
         outputs = node.results[:-1]
-        if node.name == "tf_executor.Merge":
-            frame.define(node, outputs, (self._merge(node, depth), Tensor(())))
+        if role == "merge":
+            frame.define(node, outputs, (self._merge(node, place.depth), Tensor(())))
             return
         data, *others = frame.read(node.operands)
-        if node.name == "tf_executor.Exit":
-            data = self._outside(data, depth + 1)
-        elif "Switch" in node.name:
-            choice = known_scalar(others[0])
-            for output in outputs:
-                is_dead = choice is not None and 0 <= choice < len(outputs) and choice != output.index
-                self.runs[output] = max(self.runs[output], Runs.NEVER if is_dead else Runs.MAYBE)
-                if choice != output.index:
-                    self.guards[output] |= {(node.operands[1], output.index)}
+        if role == "exit":
+            data = self._leave_loop(node, data, place.depth + 1)
+        elif role == "switch":
+            self._choose(node, others[0], place)
         frame.define(node, outputs, [data] * len(outputs))
-        frame.solver.link(outputs, node.operands[:1] * len(outputs))
+        frame.context.link(outputs, node.operands[:1] * len(outputs))
+
+    def _choose(self, switch: ir.Operation, predicate: Tensor, place: _Place) -> None:
+        outputs = switch.results[:-1]
+        is_boolean = predicate.dtype == "i1" and len(outputs) == 2
+        guards = branch_guards(predicate, len(outputs), is_boolean)
+        for output, guard in zip(outputs, guards[::-1] if is_boolean else guards, strict=True):
+            choice = switch.operands[1], output.index
+            self.guards[choice] = guard
+            runs = max(place.runs, runs_under(guard), Runs.MAYBE)
+            self.places[output] = _Place(
+                runs, place.choices if guard is True else place.choices | {choice}, place.depth
+            )
 
     def _merge(self, node: ir.Operation, depth: int) -> Tensor:
         frame, output = self.frame, node.results[0]
         data = [value for value in node.operands if value.type is not ir.CONTROL]
         for value in data:
-            frame.solver.link([output], [back_edge(value) or value])
-        merged = reduce(join, frame.read(self._arriving(node)) or declared([output]))
-        if len(_forward_operands(node)) < len(data):
-            (merged,) = enter_loop(frame, [output], (merged,))
-            self.heads[node] = merged, depth
-        return merged
+            frame.context.link([output], [back_edge(value) or value])
+        entry = reduce(join, frame.read(self._arriving(node)) or declared([output]))
+        if len(_forward_operands(node)) == len(data):
+            return entry
+        (fact,) = enter_loop(frame, [output], (entry,))
+        induction = self._induction_of(node, depth)
+        self.heads[node] = _Head(entry, fact, depth, induction)
+        return induction.advanced([output], (fact,), (entry,), induction.index)[0] if induction else fact
 
-    def _close_loop(self, merge: ir.Operation, head: Tensor, depth: int) -> bool:
-        frame = self.frame
+    def _induction_of(self, merge: ir.Operation, depth: int) -> Induction | None:
+        """The Merges of one loop share it. They are known by the frame that their Enters name."""
+        enters = [value.owner for value in _forward_operands(merge)]
+        enter = enters[0] if len(enters) == 1 else None
+        if depth != 1 or not isinstance(enter, ir.Operation) or route_of(enter) != "enter":
+            return None
+        name = enter.attributes.get("frame_name")
+        if name not in self.inductions:
+            # A symbol made here belongs to the loop, so that it cannot leave it except through `_leave_loop`.
+            self.inductions[name] = Induction(
+                self.frame, new_symbol(origin=Origin(merge.results[0], None)), next_serial()
+            )
+        return self.inductions[name]
+
+    def _leave_loop(self, exit: ir.Operation, data: Tensor, depth: int) -> Tensor:
+        outside = self._outside(data, depth)
+        switch = _switch_before(exit)
+        merge = switch.operands[0].owner if switch and exit.operands[0].index == 0 else None
+        head = self.heads.get(merge) if isinstance(merge, ir.Operation) else None
+        if switch is None or head is None or head.induction is None:
+            return outside
+        predicate = switch.operands[1]
+        if predicate not in self.iterations:
+            self.iterations[predicate] = head.induction.count(truth_of(self.frame.read([predicate])[0]))
+        if self.iterations[predicate] is UNKNOWN:
+            return outside
+        return head.induction.advanced(switch.operands[:1], (outside,), (head.entry,), self.iterations[predicate])[0]
+
+    def _close_loop(self, merge: ir.Operation, head: _Head) -> bool:
+        frame, carried = self.frame, merge.results[:1]
         is_stable = True
         for value in merge.operands:
             if sent := back_edge(value):
-                frame.facts[value] = self._outside(frame.read([sent])[0], depth)
-                trip = Outcome((frame.facts[value],))
-                is_stable &= widen(frame, merge.results[:1], (head,), trip, next_serial())
+                returned = frame.read([sent])
+                if head.induction:
+                    is_stable &= head.induction.check_steps(carried, (head.fact,), (head.entry,), Summary(returned))
+                frame.facts[value] = self._outside(returned[0], head.depth)
+                is_stable &= widen(frame, carried, (head.fact,), Summary((frame.facts[value],)), next_serial())
         return is_stable
 
     def _outside(self, fact: Tensor, depth: int) -> Tensor:
-        """`fact` without the symbols made in a loop this deep, which stand for other sizes on each trip."""
+        """`fact` without the symbols made in a loop this deep, which stand for other sizes in each iteration."""
 
         def kept(dim: Expr) -> Dim:
             depths = [self.depths[bisect_right(self.serials, symbol.serial) - 1] for symbol in dim.symbols]
             return dim if max(depths) < depth else UNKNOWN
 
         return map_expressions(fact, kept)
+
+
+def _switch_before(exit: ir.Operation) -> ir.Operation | None:
+    switch = exit.operands[0].owner
+    return switch if isinstance(switch, ir.Operation) and route_of(switch) == "switch" else None
 
 
 def _forward_operands(merge: ir.Operation) -> list[ir.Value]:

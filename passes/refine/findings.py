@@ -1,56 +1,93 @@
 """Turning the contradictions that frames met into diagnostics."""
 
-from irtool import ir
-from irtool.opdefs.consulted import error_context
-from irtool.syntax.locations import node_name, user_frame
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from .frame import Finding, Frame, Runs
+from irtool import ir
+from irtool.analysis import Analysis, Finding, Requirement, Runs
+from irtool.opdefs.consulted import error_context
+from irtool.shapes.conditions import Operator, Relation
+from irtool.shapes.phrasing import spell_condition
+
+from .frame import Frame
 
 _SHOWN_CALLERS = 3
+_SHOWN_CONFLICTS = 3
 
 
-def collect_findings(roots: list[Frame]) -> list[tuple[Finding, list[ir.Operation]]]:
-    """The gravest finding for each op, in the order of the text, with the calls that lead to it."""
+class _Arrival(NamedTuple):
+    """A frame, the call that reaches it, and whether its entry function has results to prune for."""
+
+    frame: Frame
+    is_pruned: bool
+    call: ir.Operation | None = None
+    caller: Frame | None = None
+
+
+def collect_findings(roots: list[Frame]) -> list[Finding]:
+    """The gravest finding for each op, in the order of the text."""
     worst: dict[ir.Operation, tuple[Finding, Frame]] = {}
-    callers: dict[Frame, tuple[ir.Operation, Frame] | None] = {}
-    arrivals: dict[Runs, list[tuple[Frame, tuple[ir.Operation, Frame] | None]]] = {runs: [] for runs in Runs}
-    arrivals[Runs.ALWAYS] += [(root, None) for root in roots]
+    first: dict[Frame, _Arrival] = {}
+    arrivals: dict[Runs, list[_Arrival]] = {runs: [] for runs in Runs}
+    arrivals[Runs.ALWAYS] += [_Arrival(root, bool(ir.function_type(root.function).results)) for root in roots]
     for runs in Runs:
-        for frame, caller in arrivals[runs]:
-            if frame in callers:
+        for arrival in arrivals[runs]:
+            frame = arrival.frame
+            if first.setdefault(frame, arrival) is not arrival:
                 continue
-            callers[frame] = caller
             for (op, _), finding in frame.findings.items():
-                if op not in worst or max(runs, finding.runs) < worst[op][0].runs:
-                    worst[op] = finding._replace(runs=max(runs, finding.runs)), frame
+                is_pruned = arrival.is_pruned and op is not frame.function and not _is_needed(frame, op)
+                op_runs = max(runs, finding.runs, Runs.MAYBE if is_pruned else Runs.ALWAYS)
+                if op not in worst or op_runs < worst[op][0].runs:
+                    worst[op] = finding._replace(runs=op_runs), frame
             for (callee, call_runs), call in frame.reached.items():
-                arrivals[max(runs, call_runs)].append((callee, (call, frame)))
+                arrivals[max(runs, call_runs)].append(_Arrival(callee, arrival.is_pruned, call, frame))
 
-    def calls_to(frame: Frame) -> list[ir.Operation]:
+    def calls_to(frame: Frame) -> tuple[ir.Operation, ...]:
         calls: list[ir.Operation] = []
-        while len(calls) < _SHOWN_CALLERS and (caller := callers[frame]):
-            calls.append(caller[0])
-            frame = caller[1]
-        return calls
+        _, _, call, caller = first[frame]
+        while call and caller and len(calls) < _SHOWN_CALLERS:
+            calls.append(call)
+            _, _, call, caller = first[caller]
+        return tuple(calls)
 
-    return sorted(
-        [(finding, calls_to(frame)) for finding, frame in worst.values()], key=lambda each: each[0].op.position
-    )
-
-
-def report_finding(module: ir.Module, finding: Finding, calls: list[ir.Operation]) -> None:
-    op, runs, message, case = finding
-    if runs is Runs.NEVER:
-        return
-    if case:
-        message += " " + error_context(*case, node_name(module, op) or op.name.removeprefix("tf."))
-    notes = []
-    if written_at := user_frame(module, op):
-        notes.append(ir.Diagnostic("note", "the op was created here", *written_at))
-    module.report("error" if runs is Runs.ALWAYS else "warning", op, message, notes + _call_notes(module, calls))
+    findings = [finding._replace(calls=calls_to(frame)) for finding, frame in worst.values()]
+    return sorted([each for each in findings if each.runs is not Runs.NEVER], key=lambda each: each.op.position)
 
 
-def _call_notes(module: ir.Module, calls: list[ir.Operation]) -> list[ir.Diagnostic]:
-    return [
-        ir.diagnose(module.source, call.position, "note", "called from here") for call in calls if call.position >= 0
-    ]
+def _is_needed(frame: Frame, op: ir.Operation) -> bool:
+    """`op` may stand in a module that an op of the frame's own carries."""
+    programs = {frame.program, *frame.context.premises.programs.values()} if op.position < 0 else {frame.program}
+    return any(op in program.liveness.needed for program in programs)
+
+
+def diagnostic_of(analysis: Analysis, finding: Finding) -> ir.Diagnostic:
+    op, message = finding.op, finding.message
+    if finding.case:
+        message += " " + error_context(*finding.case, analysis.node_name(op) or op.name.partition(".")[2])
+    notes = [_conflict_note(analysis, requirement) for requirement in _conflicts(analysis, finding)]
+    calls = [call for call in finding.calls if call.position >= 0 and analysis.carrier_of(call) is None]
+    notes += [ir.diagnose(analysis.module.source, call.position, "note", "called from here") for call in calls]
+    return analysis.diagnose("error" if finding.runs is Runs.ALWAYS else "warning", op, message, notes)
+
+
+def _conflicts(analysis: Analysis, finding: Finding) -> list[Requirement]:
+    """The ops that fixed an input's size at a number which the failed op was then given."""
+    operands = finding.case[1].operands if finding.case else ()
+    numbers = {size for operand in operands for size in operand.shape or () if isinstance(size, int)}
+    pins = {each.op: each for each, number in _pins(analysis) if number in numbers and each.op is not finding.op}
+    return list(pins.values())[:_SHOWN_CONFLICTS]
+
+
+def _pins(analysis: Analysis) -> Iterator[tuple[Requirement, int]]:
+    for entry in analysis.entries:
+        for requirement in entry.requirements:
+            condition = requirement.condition
+            if requirement.is_sure and isinstance(condition, Relation) and condition.operator is Operator.EQUALS:
+                yield from ((requirement, side) for side in (condition.left, condition.right) if isinstance(side, int))
+
+
+def _conflict_note(analysis: Analysis, requirement: Requirement) -> ir.Diagnostic:
+    op = requirement.op
+    text = f"'{analysis.node_name(op) or op.name}' needs {spell_condition(requirement.condition, analysis.names)}"
+    return analysis.diagnose("note", op, text)._replace(notes=())

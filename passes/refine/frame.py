@@ -1,53 +1,29 @@
-"""One function, analysed for one set of arguments."""
+"""One function while it is analysed for one set of arguments."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from enum import IntEnum
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from irtool import ir
+from irtool.analysis import Finding, Invocation, Requirement, Runs
+from irtool.analysis.names import symbols_in
 from irtool.opdefs.binding import Node
-from irtool.opdefs.conversion import is_ref, tensor_of
+from irtool.opdefs.conversion import tensor_of
 from irtool.opdefs.inferrer import Rule, Tensors
-from irtool.shapes import UNKNOWN, Dim, ShapeError, Tensor, format_shape
-from irtool.shapes.dims import collecting_equalities
-from irtool.shapes.equalities import Equalities, Equality
-from irtool.shapes.lattice import compatible, meet
-from irtool.shapes.polynomial import new_symbol, next_serial
+from irtool.shapes import Claim, Condition, Dim, Expr, Requirements, ShapeError, Tensor, all_of, equals, implies
+from irtool.shapes.polynomial import Symbol
+from irtool.shapes.requirements import Equality
 
-if TYPE_CHECKING:
-    from .solver import Solver
+from .context import Context
+from .declared import meet_declared, with_symbols
 
-
-class Runs(IntEnum):
-    """Whether code runs when its function does. It decides what a contradiction there is: error, warning or nothing."""
-
-    ALWAYS = 0
-    MAYBE = 1
-    NEVER = 2
+Path = tuple[object, ...]
+"""Where one size stands in a tensor: in its shape, among its elements, or in what it holds."""
 
 
-Mark = tuple[int, int]
-
-
-class Origin(NamedTuple):
-    """Where a symbol stands for the first time."""
-
-    value: ir.Value
-    axis: int
-
-
-class Finding(NamedTuple):
-    """A contradiction. One that a rule raised comes with what is needed to give its context."""
-
-    op: ir.Operation
-    runs: Runs
-    message: str
-    case: tuple[Rule, Node] | None = None
-
-
-class Outcome(NamedTuple):
+class Summary(NamedTuple):
     """What a region or a function gives back. It `diverges` while it waits on a recursive call's first result."""
 
     results: Tensors
@@ -55,66 +31,58 @@ class Outcome(NamedTuple):
     diverges: bool = False
 
 
-class Facts(dict[ir.Value, Tensor]):
-    def __missing__(self, value: ir.Value) -> Tensor:
-        return tensor_of(value.type)
+class Checkpoint(NamedTuple):
+    """How much a frame had recorded at some point."""
+
+    findings: int
+    reached: int
+    requirements: int
 
 
-def declared(values: Iterable[ir.Value]) -> Tensors:
-    return tuple([tensor_of(value.type) for value in values])
-
-
-def with_symbols(fact: Tensor, value: ir.Value) -> Tensor:
-    """`fact` with a new symbol for each unknown size. A ref variable gets none: its sizes may change between reads."""
-    if not fact.shape or UNKNOWN not in fact.shape or is_ref(value.type):
-        return fact
-    sizes: list[Dim] = [
-        new_symbol(origin=Origin(value, axis)) if size is UNKNOWN else size for axis, size in enumerate(fact.shape)
-    ]
-    return fact._replace(shape=tuple(sizes))
-
-
-def meet_declared(fact: Tensor, type: ir.Type) -> Tensor:
-    stated = tensor_of(type)
-    try:
-        return meet(fact, stated)
-    except ShapeError:
-        raise ShapeError(contradiction(fact, stated)) from None
-
-
-def contradiction(fact: Tensor, stated: Tensor) -> str:
-    if compatible(fact.shape, stated.shape) and fact.subtypes and stated.subtypes:
-        fact, stated = fact.subtypes[0], stated.subtypes[0]
-    return f"Shape {format_shape(fact.shape)} contradicts the declared shape {format_shape(stated.shape)}"
-
-
-class Frame:
-    def __init__(self, solver: Solver, function: ir.Operation) -> None:
-        self.solver = solver
-        self.function = function
-        self.serial = next_serial()
-        self.facts = Facts()
-        self.equalities = Equalities()
-        self.outcome = Outcome(())
+class Frame(Invocation):
+    def __init__(self, context: Context[Frame], function: ir.Operation, *, is_root: bool = False) -> None:
+        super().__init__(function)
+        self.context = context
+        self.program = context.premises.programs[function]
+        self.is_root = is_root
+        self.summary = Summary(())
         self.arguments: Tensors = ()
         """The arguments, with what the body has shown about them."""
-        self.findings: dict[tuple[ir.Operation, Runs], Finding] = {}
-        self.callees: dict[tuple[ir.Operation, ir.Operation, int], Frame] = {}
-        """The frame that each call ends up with; those from a loop's earlier trips are only in `reached`."""
         self.reached: dict[tuple[Frame, Runs], ir.Operation] = {}
-        self.loop_heads: dict[ir.Value, Tensor] = {}
+        """Every frame that an op led to. `callees` lacks those of a loop's earlier passes."""
+        self.requirements: dict[tuple[object, ...], Requirement] = {}
+        self.data_decides = False
         self.late_ranks: list[ir.Value] = []
-        """The values that got their rank from a use, until they are settled."""
-        # The state of the walk.
+        """The values that got their rank from a use, until their other users have been looked at."""
+        # What loops have shown.
+        self.loop_heads: dict[ir.Value, Tensor] = {}
+        self.loop_steps: dict[ir.Value, dict[Path, Dim]] = {}
+        self.is_in_loop = False
+        self.guessing_since: Checkpoint | None = None
+        """Set once the walk goes on from a loop whose state may yet widen: no run need have the facts that follow."""
+        # The scope of the op that is being visited.
         self.runs = Runs.ALWAYS
+        self.guard: Claim = True
+        """The condition on sizes under which this code runs, or None where data decides."""
         self.may_learn = True
         self.diverges = False
-        self.is_in_loop = False
-        self.unsettled_since: Mark | None = None
+
+    @contextmanager
+    def scope(self, runs: Runs = Runs.ALWAYS, guard: Claim = True) -> Iterator[None]:
+        """Code that `runs` when the code around it does, under `guard`. The scope around it comes back afterwards."""
+        outer = self.runs, self.guard, self.may_learn
+        self.runs, self.guard = max(self.runs, runs), all_of(self.guard, guard)
+        yield
+        self.runs, self.guard, self.may_learn = outer
 
     def read(self, values: Iterable[ir.Value]) -> Tensors:
         facts = map(self.facts.__getitem__, values)
         return tuple(map(self.equalities.resolve, facts) if self.equalities.learned else facts)
+
+    def operands(self, op: ir.Operation) -> Tensors:
+        """The operands of `op`, each handle with what has been assigned through it."""
+        variables = self.program.variables
+        return variables.operands(op, self.read) if op in variables.writes else self.read(op.operands)
 
     def define(self, op: ir.Operation, values: Iterable[ir.Value], facts: Iterable[Tensor]) -> None:
         """Record what `op` gives these values, together with what their types say."""
@@ -123,42 +91,108 @@ class Frame:
 
     def checked(self, op: ir.Operation, fact: Tensor, type: ir.Type, learn: bool = False) -> Tensor:
         """`fact` met with a declared type. A conflict is reported at `op`, and the type stands."""
-        if fact.handle is None and tensor_of(type) == (None, fact.dtype, None, None):
+        stated = tensor_of(type)
+        if fact.handle is None and stated == (None, fact.dtype, None, None):
             return fact
         try:
-            with collecting_equalities() as equalities:
+            with Requirements() as required:
                 met = meet_declared(fact, type)
         except ShapeError as error:
             self.report(op, f"{error} in '{op.name}'.")
-            return tensor_of(type)
-        if learn and equalities:
-            self.learn(op, equalities)
+            return stated
+        if learn and required:
+            self.assume(op, required)
         return met
 
     def is_certain(self, op: ir.Operation) -> bool:
         """Whether the code around `op` can only finish if `op` does, so that what it requires is a fact there."""
-        return self.may_learn and op in self.solver.liveness.needed
+        return self.may_learn and op in self.program.liveness.certain
 
-    def learn(self, op: ir.Operation, equalities: Sequence[Equality]) -> None:
-        if self.is_certain(op):
-            try:
-                self.equalities.learn(equalities)
-            except ShapeError as error:
-                self.report(op, f"{error} in '{op.name}'.")
+    def assume(self, op: ir.Operation, stated: Requirements) -> None:
+        """Take in all that a rule has stated."""
+        self.data_decides |= stated.data_decides
+        if stated.equalities:
+            self.learn(op, stated.equalities)
+        for condition in stated.conditions:
+            self.require(Requirement(condition, op))
+        for claim in stated.for_nonempty_result:
+            self.require(Requirement(claim, op, for_nonempty_result=True))
 
-    def report(
-        self, op: ir.Operation, message: str, case: tuple[Rule, Node] | None = None, runs: Runs = Runs.ALWAYS
-    ) -> None:
-        runs = max(runs, self.runs)
-        self.findings.setdefault((op, runs), Finding(op, runs, message, case))
+    def learn(self, op: ir.Operation, equalities: Iterable[Equality]) -> None:
+        resolve = self.equalities.resolve_dim
+        for left, right in equalities:
+            a, b = resolve(left), resolve(right)
+            if a == b:
+                continue
+            claim = equals(a, b)
+            if claim is False:
+                self._report_unequal(op, a, b)
+                return
+            if isinstance(claim, Condition) and not self._is_free(a) and not self._is_free(b):
+                self.require(Requirement(claim, op))
+            if self.is_certain(op):
+                try:
+                    self.equalities.learn([(a, b)])
+                except ShapeError:
+                    self._report_unequal(op, a, b)
+                    return
 
-    def mark(self) -> Mark:
-        """Take one before going on from a loop whose state may yet widen: no run need have the facts that follow."""
-        return len(self.findings), len(self.reached)
+    def _is_free(self, size: Dim) -> bool:
+        """Whether it is a size that data decides, and so says nothing of the inputs by being equal to another."""
+        symbol = size.atom if isinstance(size, Expr) else None
+        return isinstance(symbol, Symbol) and self.context.premises.analysis.names.input_of(symbol) is None
 
-    def retract(self, mark: Mark) -> None:
-        """Forget the contradictions met since `mark`, in callees too."""
-        while len(self.findings) > mark[0]:
+    def _report_unequal(self, op: ir.Operation, a: Dim, b: Dim) -> None:
+        for symbol in symbols_in((a, b)):
+            self.context.premises.analysis.names(symbol)
+        try:
+            self.equalities.learn([(a, b)])  # It fails again, now with names for the message.
+        except ShapeError as error:
+            self.report(op, f"{error} in '{op.name}'.")
+
+    def require(self, requirement: Requirement) -> None:
+        """Record what an op in this scope needs, or one that the op `requirement.site` in this scope leads to."""
+        if self.runs is Runs.NEVER:
+            return
+        if (requirement.site or requirement.op) not in self.program.liveness.needed:
+            requirement = requirement._replace(is_sure=False)
+        elif self.guard is None:
+            requirement = requirement._replace(is_sure=False)
+            self.data_decides = True
+        elif self.guard is not True:
+            claim = implies(self.guard, requirement.condition)
+            if claim is True or claim is None:
+                return
+            requirement = requirement._replace(condition=claim)
+        self.record(requirement)
+
+    def record(self, requirement: Requirement) -> None:
+        """Keep a requirement that has its guard built in. Of those with one condition, the first stands for all."""
+        key = (requirement.condition, requirement.is_sure, requirement.for_nonempty_result)
+        self.requirements.setdefault(key, requirement)
+
+    def report(self, op: ir.Operation, message: str, case: tuple[Rule, Node] | None = None) -> None:
+        """No run gets past `op`. In a branch on sizes, that rules those sizes out."""
+        self.findings.setdefault((op, self.runs), Finding(op, self.runs, message, case))
+        self.require(Requirement(False, op))
+
+    def note_contradiction(self, op: ir.Operation, message: str, is_sure: bool) -> None:
+        """A finding that rules no sizes out by itself. Unless it `is_sure`, a run may get past it."""
+        runs = max(self.runs, Runs.ALWAYS if is_sure else Runs.MAYBE)
+        self.findings.setdefault((op, runs), Finding(op, runs, message))
+
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(len(self.findings), len(self.reached), len(self.requirements))
+
+    def retract(self, checkpoint: Checkpoint) -> None:
+        """Forget the contradictions and the requirements met since `checkpoint`, in callees too."""
+        while len(self.findings) > checkpoint.findings:
             self.findings.popitem()
-        while len(self.reached) > mark[1]:
+        while len(self.reached) > checkpoint.reached:
             self.reached.popitem()
+        self.take_requirements(checkpoint)
+
+    def take_requirements(self, checkpoint: Checkpoint) -> list[Requirement]:
+        """Remove those recorded since `checkpoint`, and give them in order."""
+        count = len(self.requirements) - checkpoint.requirements
+        return [self.requirements.popitem()[1] for _ in range(count)][::-1]

@@ -1,31 +1,27 @@
 """Analysing a function's body, to a fixed point if it is recursive."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from irtool import ir
 from irtool.opdefs.inferrer import Tensors
 from irtool.shapes.lattice import forget_newer, join
 from irtool.shapes.polynomial import next_serial
 from irtool.structure.tasks import Task
 
-from .frame import Frame, Outcome
+from .context import Context
+from .frame import Frame, Summary
+from .late_facts import apply_late_facts
 from .regions import run_blocks
-from .settling import settle
-
-if TYPE_CHECKING:
-    from .solver import Solver
 
 
-def analyse_function(solver: Solver, function: ir.Operation, arguments: Tensors) -> Task[Frame]:
-    members = solver.cycles.get(function)
+def analyse_function(
+    context: Context[Frame], function: ir.Operation, arguments: Tensors, *, is_root: bool = False
+) -> Task[Frame]:
+    members = context.premises.programs[function].cycles.get(function)
     if members is None:
-        frame = Frame(solver, function)
+        frame = Frame(context, function, is_root=is_root)
         yield _run_body(frame, arguments)
         return frame
-    cycle = Cycle(solver)
-    solver.open_cycles.update(dict.fromkeys(members, cycle))
+    cycle = _Cycle(context)
+    context.open_cycles.update(dict.fromkeys(members, cycle.call))
     while True:
         cycle.has_changed = False
         cycle.frames.clear()
@@ -33,7 +29,7 @@ def analyse_function(solver: Solver, function: ir.Operation, arguments: Tensors)
         if not cycle.has_changed:
             break
     for member in members:
-        del solver.open_cycles[member]
+        del context.open_cycles[member]
     return cycle.frames[function]
 
 
@@ -43,18 +39,18 @@ def _run_body(frame: Frame, arguments: Tensors) -> Task[None]:
     frame.define(function, formals, arguments)
     given = {formal: frame.facts[formal] for formal in formals}
     results = yield run_blocks(frame, function.regions[0])
-    settle(frame, list(frame.facts) if frame.equalities.learned else ())
+    apply_late_facts(frame, list(frame.facts) if frame.equalities.learned else ())
     frame.arguments = frame.read(formals)
     # The arguments' types must go on admitting whatever the callers pass.
     frame.facts.update(given)
-    frame.outcome = Outcome(results, frame.equalities.learned, frame.diverges)
+    frame.summary = Summary(results, frame.equalities.learned, frame.diverges)
 
 
-class Cycle:
+class _Cycle:
     """Functions that call each other. Each has one summary, the join over all its calls, which grows until it holds."""
 
-    def __init__(self, solver: Solver) -> None:
-        self.solver = solver
+    def __init__(self, context: Context[Frame]) -> None:
+        self.context = context
         self.serial = next_serial()
         self.has_changed = False
         self.frames: dict[ir.Operation, Frame] = {}
@@ -65,16 +61,16 @@ class Cycle:
         self._include(self._arguments, function, arguments)
         frame = self.frames.get(function)
         if frame is None:
-            frame = self.frames[function] = Frame(self.solver, function)
-            frame.outcome = self._summary(function)
+            frame = self.frames[function] = Frame(self.context, function)
+            frame.summary = self._summary(function)
             yield _run_body(frame, self._arguments[function])
-            if not frame.outcome.diverges:
-                self._include(self._results, function, frame.outcome.results)
-            frame.outcome, frame.arguments = self._summary(function), ()
+            if not frame.summary.diverges:
+                self._include(self._results, function, frame.summary.results)
+            frame.summary, frame.arguments = self._summary(function), ()
         return frame
 
-    def _summary(self, function: ir.Operation) -> Outcome:
-        return Outcome(self._results.get(function, ()), diverges=function not in self._results)
+    def _summary(self, function: ir.Operation) -> Summary:
+        return Summary(self._results.get(function, ()), diverges=function not in self._results)
 
     def _include(self, table: dict[ir.Operation, Tensors], function: ir.Operation, facts: Tensors) -> None:
         facts = tuple([forget_newer(fact, self.serial) for fact in facts])

@@ -1,21 +1,28 @@
 """What a SavedModel's global tensors tell about the arguments that are bound to them."""
 
 from irtool import ir
+from irtool.analysis.inputs import argument_attributes
 from irtool.opdefs.conversion import constant_of
 from irtool.shapes import Tensor
 from irtool.structure.call_graph import CallGraph
 
-from .inputs import argument_attributes
 from .variables import Variables, holding
+
+
+def bound_symbol(call_graph: CallGraph, formal: ir.Value) -> ir.Operation | None:
+    """The global tensor, or the asset, that an argument stands for."""
+    function = formal.owner.parent
+    if function is None or not isinstance(formal.owner, ir.Block):
+        return None
+    return call_graph.symbol(function, argument_attributes(function, formal.index).get("tf_saved_model.bound_input"))
 
 
 def bound_argument(call_graph: CallGraph, variables: Variables, formal: ir.Value, fact: Tensor) -> Tensor:
     """`fact`, with the initial value of its global tensor as far as that is sure to last."""
-    function = formal.owner.parent
-    if function is None or not fact.subtypes:
+    if not fact.subtypes:
         return fact
-    bound = call_graph.symbol(function, argument_attributes(function, formal.index).get("tf_saved_model.bound_input"))
-    initial = bound.attributes.get("value") if bound and bound.name == "tf_saved_model.global_tensor" else None
+    bound = bound_symbol(call_graph, formal)
+    initial = bound.attributes.get("value") if bound else None
     if bound is None or not isinstance(initial, ir.ElementsAttr):
         return fact
     content = constant_of(initial)

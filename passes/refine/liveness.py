@@ -1,75 +1,103 @@
-"""Which ops are sure to run. TensorFlow inlines calls and prunes what nothing needs, so what such an op requires
-proves nothing."""
+"""Which ops are sure to run.
+
+TensorFlow inlines calls and prunes what nothing needs, so what such an op requires proves nothing.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from irtool import ir
-from irtool.dialects.tf.signatures import find_signature
+from irtool.analysis.result import FETCH_ANY
+from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.interfaces import Branch, Call, Loop, Wrapper
+from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
-
-from .structure import (
-    BRANCHES,
-    CONTROL_FLOW,
-    LOOPS,
-    WRAPPERS,
-    Arm,
-    arms_of,
+from irtool.structure.queries import (
+    Body,
     blocks_of,
     exits_of,
-    forwarded_from,
+    has_trait,
+    interface_of,
+    is_control_flow,
+    passed_span,
+    wrapped_values,
     yielded,
 )
 
 Item = ir.Operation | ir.Value
 
-_EFFECTS = -1  # Stands beside the positions of an arm's results for what it does anyway.
+_EFFECTS = -1  # Stands beside the positions of a body's results for what it does anyway.
 
 
 class Liveness:
-    """A function has one set of types, so a result of it is needed only once every place that runs it needs that."""
-
     def __init__(self, call_graph: CallGraph) -> None:
         self._call_graph = call_graph
-        self._demands: Counter[tuple[ir.Operation, int]] = Counter()
-
-    @cached_property
-    def _sites(self) -> dict[ir.Operation, list[ir.Operation]]:
-        references = self._call_graph.references
-        return {
-            function: [op for op in references.get(function, ()) if op.name in CONTROL_FLOW]
-            for function in self._call_graph.functions
+        self._sites = {
+            function: list(filter(is_control_flow, call_graph.references.get(function, ())))
+            for function in call_graph.functions
         }
+        self._entries = [function for function, sites in self._sites.items() if not sites]
 
     @cached_property
     def needed(self) -> set[Item]:
-        needed: set[Item] = set()
-        pending: list[Item] = []
-        for function, sites in self._sites.items():
-            if not sites:
-                pending += _run_by(function.regions)
+        """What runs when every result of each entry function is fetched."""
+        roots = [op for function in self._entries for op in _run_by(function.regions)]
+        return _Search(self._call_graph, self._sites).reached_from(roots)
+
+    @cached_property
+    def certain(self) -> set[Item]:
+        """The ops whose requirements hold for all values around them.
+
+        Where any node can be fetched alone, no node is one. The ops in a function that it calls still are, if they
+        run whichever result of the call is fetched.
+        """
+        open_graphs = [function for function in self._entries if FETCH_ANY in function.attributes]
+        if not open_graphs:
+            return self.needed
+        nodes = [op for function in open_graphs for op in function.walk()]
+        calls = list(filter(is_control_flow, nodes))
+        roots: list[Item] = [op for each in self._entries if each not in open_graphs for op in _run_by(each.regions)]
+        roots += [*calls, *[call.results[0] for call in calls if len(call.results) == 1]]
+        values = {result for op in nodes for result in op.results}
+        return _Search(self._call_graph, self._sites).reached_from(roots, stop_at=values).difference(nodes)
+
+
+class _Search:
+    """A function has one set of types, so a result of it is needed only once every place that runs it needs that."""
+
+    def __init__(self, call_graph: CallGraph, sites: dict[ir.Operation, list[ir.Operation]]) -> None:
+        self._call_graph = call_graph
+        self._sites = sites
+        self._demands: Counter[tuple[ir.Operation, int]] = Counter()
+
+    def reached_from(self, roots: Sequence[Item], stop_at: Collection[Item] = ()) -> set[Item]:
+        reached = set(roots)
+        pending = list(dict.fromkeys(roots))
         while pending:
             item = pending.pop()
-            if item not in needed:
-                needed.add(item)
-                pending += self._for_value(item) if isinstance(item, ir.Value) else self._for_op(item)
-        return needed
+            for needed in self._for_value(item) if isinstance(item, ir.Value) else self._for_op(item):
+                if needed not in reached and needed not in stop_at:
+                    reached.add(needed)
+                    pending.append(needed)
+        return reached
 
     def _for_op(self, op: ir.Operation) -> Sequence[Item]:
-        if op.name == "tf_executor.graph":
-            return yielded(op.regions[0])[len(op.results) :]
-        if op.name == "tf_executor.island":  # To wait for an op is not to need its results.
-            return [*op.operands, *_effects(op.regions[0]), *_defined_by(op)]
-        if op.name in WRAPPERS:
-            return [*op.operands, *[effect for region in op.regions for effect in _effects(region)]]
-        if op.name not in CONTROL_FLOW:
+        definition = definition_of(op.name)
+        interface = definition.interface
+        if interface is None or not isinstance(interface, Wrapper | Call | Branch | Loop):
             return [*op.operands, *_run_by(op.regions)] if op.regions else op.operands
-        arms = arms_of(self._call_graph, op)
-        found = [item for arm in arms for item in self._demand(arm, _EFFECTS)]
-        if not all(map(blocks_of, arms)):
+        if Trait.GRAPH in definition.traits:
+            return yielded(op.regions[0])[len(op.results) :]
+        if isinstance(interface, Wrapper):
+            return [*op.operands, *_run_by_wrapper(op)]
+        bodies = self._call_graph.bodies(op)
+        found = [item for body in bodies for item in self._demand(body, _EFFECTS)]
+        if not all(map(blocks_of, bodies)):
             return [*found, *op.operands]
-        return [*found, *(self._demand(arms[0], 0) if op.name in LOOPS else op.operands[: op.name in BRANCHES])]
+        if isinstance(interface, Loop):
+            return [*found, *self._demand(bodies[0], 0)]
+        return [*found, *op.operands[: passed_span(op).start]]
 
     def _for_value(self, value: ir.Value) -> Sequence[Item]:
         owner, index = value.owner, value.index
@@ -77,37 +105,44 @@ class Liveness:
             parent = owner.parent
             if parent is None or owner is not blocks_of(owner.region)[0]:
                 return ()
-            sites = [parent] if parent.name in CONTROL_FLOW else self._sites.get(parent, [])
+            sites = [parent] if is_control_flow(parent) else self._sites.get(parent, [])
             return [passed for site in sites for passed in _passed_at(site, index)]
-        if inner := forwarded_from(value):
-            return owner, inner
-        if owner.name not in CONTROL_FLOW:
+        interface = definition_of(owner.name).interface
+        if isinstance(interface, Wrapper):
+            return [owner, *wrapped_values(owner)[index : index + 1]]
+        if interface is None or not isinstance(interface, Call | Branch | Loop):
             return (owner,)
-        arms = arms_of(self._call_graph, owner)
-        if owner.name in LOOPS:
-            return [owner, *owner.operands[index : index + 1], *self._demand(arms[1], index)]
-        return [owner, *[item for arm in arms for item in self._demand(arm, index)]]
+        bodies = self._call_graph.bodies(owner)
+        if isinstance(interface, Loop):
+            return [owner, *owner.operands[index : index + 1], *self._demand(bodies[1], index)]
+        return [owner, *[item for body in bodies for item in self._demand(body, index)]]
 
-    def _demand(self, arm: Arm, port: int) -> Sequence[Item]:
-        if isinstance(arm, ir.Operation):
-            self._demands[arm, port] += 1
-            if self._demands[arm, port] != len(self._sites[arm]):
+    def _demand(self, body: Body, port: int) -> Sequence[Item]:
+        if isinstance(body, ir.Operation):
+            self._demands[body, port] += 1
+            if self._demands[body, port] != len(self._sites[body]):
                 return ()
         if port == _EFFECTS:
-            return _effects(arm)
-        return [value for exit in exits_of(arm) for value in exit.operands[port : port + 1]]
+            return _effects(body)
+        return [value for exit in exits_of(body) for value in exit.operands[port : port + 1]]
 
 
 def _passed_at(site: ir.Operation, index: int) -> list[ir.Value]:
-    """What is needed at a call, a branch or a loop for its arms to have this argument."""
-    start = index + (site.name in BRANCHES)
-    return (site.results if site.name in LOOPS else site.operands)[start : start + 1]
+    """What is needed at a call, a branch or a loop for its bodies to have this argument."""
+    if isinstance(interface_of(site), Loop):
+        return site.results[index : index + 1]
+    position = passed_span(site).start + index
+    return site.operands[position : position + 1]
 
 
-def _defined_by(island: ir.Operation) -> list[ir.Operation]:
-    """The ops of an island whose results it yields."""
-    owners = [value.owner for value in yielded(island.regions[0])]
-    return [owner for owner in owners if isinstance(owner, ir.Operation) and owner.parent is island]
+def _run_by_wrapper(wrapper: ir.Operation) -> list[ir.Operation]:
+    """To wait for an island is to wait for the ops whose results it yields, without needing those results."""
+    effects = [effect for region in wrapper.regions for effect in _effects(region)]
+    if not has_trait(wrapper.parent, Trait.GRAPH):
+        return effects
+    block = wrapper.body
+    owners = dict.fromkeys([value.owner for value in yielded(wrapper.regions[0])])
+    return [*effects, *[owner for owner in owners if isinstance(owner, ir.Operation) and owner.block is block]]
 
 
 def _run_by(regions: Sequence[ir.Region]) -> list[ir.Operation]:
@@ -115,13 +150,16 @@ def _run_by(regions: Sequence[ir.Region]) -> list[ir.Operation]:
     return [op for region in regions for block in region.blocks for op in block if _has_effects(op)]
 
 
-def _effects(arm: Arm) -> list[ir.Operation]:
+def _effects(body: Body) -> list[ir.Operation]:
     """The ops that run whether or not their results are used."""
-    return [op for block in blocks_of(arm) for op in block if (op.next or op.successors) and _has_effects(op)]
+    return [op for block in blocks_of(body) for op in block if (op.next or op.successors) and _has_effects(op)]
 
 
 def _has_effects(op: ir.Operation) -> bool:
-    if not op.results or op.name == "tf_executor.graph":
+    """An op that has no definition may be pruned, for all we know."""
+    definition = definition_of(op.name)
+    if not op.results or Trait.GRAPH in definition.traits:
         return True
-    signature = find_signature(op.name)
-    return signature is not None and signature.is_stateful
+    if definition.signature:
+        return definition.signature.is_stateful
+    return definition.is_defined and definition.effects in (Effects.WRITES, Effects.ANY)

@@ -1,38 +1,31 @@
 """Variables whose type leaves their shape open: a read has the shape of the assignments that can reach it."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import reduce
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.dialects.tf.signatures import find_signature
 from irtool.opdefs.conversion import tensor_of
+from irtool.opdefs.definition import Effects, Trait
 from irtool.opdefs.inferrer import Tensors
+from irtool.opdefs.interfaces import Branch, VariableAccess
+from irtool.opdefs.registry import definition_of
 from irtool.shapes import Handle, Tensor, all_known
 from irtool.shapes.lattice import join, map_contents
 from irtool.structure.call_graph import CallGraph
-
-from .frame import Frame
-from .structure import CONTROL_FLOW, forwarded_from, inputs_of
-
-ASSIGN = "tf.AssignVariableOp"
+from irtool.structure.queries import has_trait, inputs_of, interface_of, is_control_flow, route_of, underlying
 
 # Pairs of accesses are compared, so a block with more than this is left to its declared types.
 MAX_ACCESSES = 1000
+MAX_REACHING_VALUES = 32
 
 _ASSIGNED = "assigned variable"
-_READS = frozenset({"tf.ReadVariableOp", "tf.ResourceGather", "tf.ResourceGatherNd", "tf.VariableShape"})
-_CALLS = CONTROL_FLOW - {"tf.IfRegion", "tf.CaseRegion"}
-_KEEP_SHAPES = (
-    *("tf.AssignAddVariableOp", "tf.AssignSubVariableOp", "tf.Resource", "tf.VarHandleOp", "tf.VarIsInitializedOp"),
-    *("tf.Assert", "tf.PrintV2", "tf.Random", "tf.TruncatedNormal", "tf.IfRegion", "tf.CaseRegion", "tf.Yield"),
-    *("tf_executor.", "tf_device.", "func.", "arith.", "tensor.", "cf.", *_READS, *_CALLS),
-)
-_ANONYMOUS = ("", "cd2c89b7-88b7-44c8-ad83-06c2a9158347")
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""TensorFlow's name for a variable that no other op shares."""
 
 
 class _Access(NamedTuple):
-    """`earlier` has a bit for each step of the block that has finished by then; `bit` is this step's own."""
+    """`earlier` has a bit for each op of the block that has finished by then; `bit` is the one of its own."""
 
     op: ir.Operation
     bit: int
@@ -40,32 +33,34 @@ class _Access(NamedTuple):
     is_sure: bool
 
 
+class _Write(NamedTuple):
+    """`variable` is None for an op that may assign any."""
+
+    access: _Access
+    variable: Hashable
+
+
 class Variables:
     def __init__(self, call_graph: CallGraph) -> None:
-        self.writes: dict[ir.Operation, dict[int, list[ir.Value]]] = {}
+        self.writes: dict[ir.Operation, dict[int, tuple[ir.Value, ...]]] = {}
         """For a read or a call, and the position of a handle among its operands, the values that it can hold."""
         self._call_graph = call_graph
         self._traced: set[ir.Block] = set()
         self._reshaping_functions: set[ir.Operation] | None = None
 
-    def operands(self, frame: Frame, op: ir.Operation) -> Tensors:
-        """The operands of `op`, each handle with what has been assigned through it."""
-        facts = frame.read(op.operands)
-        if op not in self.writes:
-            return facts
-        marked = list(facts)
+    def operands(self, op: ir.Operation, read: Callable[[Iterable[ir.Value]], Tensors]) -> Tensors:
+        """The operands of an op in `writes`, each handle with what has been assigned through it."""
+        facts = list(read(op.operands))
         for position, values in self.writes[op].items():
-            held = reduce(join, frame.read(values))._replace(value=None)
-            marked[position] = holding(facts[position], held)
-        return tuple(marked)
+            facts[position] = holding(facts[position], reduce(join, read(values))._replace(value=None))
+        return tuple(facts)
 
     @property
     def all_keep_their_shapes(self) -> bool:
         return not self._reshaping()
 
-    def note_assignment(self, frame: Frame, assign: ir.Operation) -> None:
-        subtypes = frame.facts[assign.operands[0]].subtypes if len(assign.operands) == 2 else None
-        if subtypes is None or (subtypes and all_known(subtypes[0].shape) is not None):
+    def note_assignment(self, assign: ir.Operation, handle: Tensor) -> None:
+        if not _assigns_resource(assign) or (handle.subtypes and all_known(handle.subtypes[0].shape) is not None):
             return
         parent = assign.parent
         block = parent.block if parent and _is_only_op_of_island(assign) else assign.block
@@ -75,16 +70,16 @@ class Variables:
 
     def _accesses(self, block: ir.Block) -> list[_Access]:
         """Ops run in order, except in a graph, where only their inputs order them."""
-        is_graph = block.parent is not None and block.parent.name == "tf_executor.graph"
+        is_graph = has_trait(block.parent, Trait.GRAPH)
         accesses: list[_Access] = []
         finished: dict[ir.Operation | ir.Block, int] = {}
         earlier = 0
         for node in block:
-            if len(accesses) > MAX_ACCESSES or node.name == "tf_executor.Merge":
+            if len(accesses) > MAX_ACCESSES or route_of(node) == "merge":
                 return []
             if is_graph:
                 earlier = reduce(int.__or__, [finished.get(value.owner, 0) for value in inputs_of(node)], 0)
-            ops = [op for op in node.walk() if op.name in _READS or op.name in _CALLS or self._may_reshape(op)]
+            ops = [op for op in node.walk() if variable_role(op) == "read" or _passes_on(op) or self._may_reshape(op)]
             bit = 1 << len(accesses) if ops else 0
             accesses += [
                 _Access(op, bit, earlier, op is node or (op.parent is node and _is_only_op_of_island(op))) for op in ops
@@ -93,18 +88,31 @@ class Variables:
         return accesses
 
     def _trace(self, accesses: list[_Access]) -> None:
-        writes = [(access, _variable(access.op)) for access in accesses if self._may_reshape(access.op)]
-        for access in accesses:
-            for position, handle in enumerate(access.op.operands if not self._may_reshape(access.op) else ()):
-                if tensor_of(handle.type).dtype == "resource" and (values := _reaching(access, handle, writes)):
-                    self.writes.setdefault(access.op, {})[position] = values
+        reshaping = {access.op for access in accesses if self._may_reshape(access.op)}
+        writes = [_Write(access, _assigned_variable(access.op)) for access in accesses if access.op in reshaping]
+        write_bits = reduce(int.__or__, [write.access.bit for write in writes], 0)
+        # Reads that stand between the same writes see the same values.
+        answers: dict[tuple[int, int], dict[Hashable, tuple[ir.Value, ...]]] = {}
+        for read in accesses:
+            if read.op in reshaping:
+                continue
+            unordered = [write for write in writes if not read.bit & write.access.earlier]
+            unordered_bits = reduce(int.__or__, [write.access.bit for write in unordered], 0)
+            reaching = answers.setdefault((read.earlier & write_bits, unordered_bits), {})
+            for position, handle in enumerate(read.op.operands):
+                if tensor_of(handle.type).dtype == "resource":
+                    variable = _identity(handle)
+                    if variable not in reaching:
+                        reaching[variable] = _reaching(read, variable, unordered)
+                    if reaching[variable]:
+                        self.writes.setdefault(read.op, {})[position] = reaching[variable]
 
     def _may_reshape(self, op: ir.Operation) -> bool:
-        """Whether `op` itself, or a function that it calls, can give a variable another shape."""
-        if op.name in _CALLS and op in self._call_graph.holder:
+        """Whether `op` itself, or a function that it calls, can give a resource variable another shape."""
+        if _passes_on(op) and op in self._call_graph.holder:
             symbols = [self._call_graph.symbol(op, mention) for mention in ir.symbol_references(op.attributes)]
             return any(symbol is None or symbol in self._reshaping() for symbol in symbols)
-        return _reshapes(op, self._call_graph)
+        return _reshapes(op)
 
     def _reshaping(self) -> set[ir.Operation]:
         if self._reshaping_functions is None:
@@ -113,63 +121,81 @@ class Variables:
                 if any(
                     not ir.has_body(function)
                     or not found.isdisjoint(self._call_graph.callees[function])
-                    or any(_reshapes(op, self._call_graph) for op in function.walk())
+                    or any(map(_reshapes, function.walk()))
                     for function in group
                 ):
                     found.update(group)
         return self._reshaping_functions
 
 
-def _reshapes(op: ir.Operation, call_graph: CallGraph) -> bool:
-    if op.name.startswith(_KEEP_SHAPES):
-        return False
-    signature = find_signature(op.name)
-    return signature is None or signature.is_stateful or op in call_graph.holder or op.name.startswith("tf.PyFunc")
+def variable_role(op: ir.Operation | ir.Block) -> str:
+    access = interface_of(op)
+    return access.role if isinstance(access, VariableAccess) else ""
+
+
+def _assigns_resource(op: ir.Operation) -> bool:
+    is_assignment = variable_role(op) == "assign" and len(op.operands) == 2
+    return is_assignment and tensor_of(op.operands[0].type).dtype == "resource"
+
+
+def _reshapes(op: ir.Operation) -> bool:
+    if variable_role(op) == "assign":
+        return _assigns_resource(op)
+    return definition_of(op.name).effects is Effects.ANY and not is_control_flow(op)
+
+
+def _passes_on(op: ir.Operation) -> bool:
+    """Whether it hands its operands to other code. The regions of a branch take no arguments."""
+    return is_control_flow(op) and not (op.regions and isinstance(interface_of(op), Branch))
 
 
 def _is_only_op_of_island(op: ir.Operation) -> bool:
-    return op.previous is None and op.next is not None and op.next.name == "tf_executor.yield"
+    is_alone = op.previous is None and op.next is not None and op.next.next is None
+    return is_alone and op.parent is not None and has_trait(op.parent.parent, Trait.GRAPH)
 
 
-def _reaching(read: _Access, handle: ir.Value, writes: list[tuple[_Access, Hashable]]) -> list[ir.Value]:
-    """The values that may have been assigned last, or nothing if that cannot be told."""
-    variable = _identity(handle)
-    sure = [write for write, written in writes if written == variable and write.is_sure and write.bit & read.earlier]
+def _reaching(read: _Access, variable: Hashable, writes: list[_Write]) -> tuple[ir.Value, ...]:
+    """The values that may have been assigned last, or nothing if that cannot be told. No write follows the read."""
+    sure = [each for each, written in writes if written == variable and each.is_sure and each.bit & read.earlier]
     if not sure:
-        return []
-    values = []
+        return ()
+    dtype = tensor_of(sure[-1].op.operands[1].type).dtype
+    values: dict[ir.Value, None] = {}
     for write, written in writes:
-        is_overwritten, is_later = write.bit & sure[-1].earlier, read.bit & write.earlier
+        is_overwritten = write.bit & sure[-1].earlier
         are_distinct = isinstance(written, tuple) and isinstance(variable, tuple) and written != variable
-        if is_overwritten or is_later or are_distinct:
+        if is_overwritten or are_distinct:
             continue
-        if written is None or not write.is_sure or not write.bit & read.earlier:
-            return []
-        if tensor_of(write.op.operands[1].type).dtype == tensor_of(sure[-1].op.operands[1].type).dtype:
-            values.append(write.op.operands[1])
-    return values
+        if written is None or not write.is_sure or not write.bit & read.earlier or len(values) > MAX_REACHING_VALUES:
+            return ()
+        if tensor_of(write.op.operands[1].type).dtype == dtype:
+            values[write.op.operands[1]] = None
+    return tuple(values)
 
 
-def _variable(write: ir.Operation) -> Hashable:
-    return _identity(write.operands[0]) if write.name == ASSIGN and len(write.operands) == 2 else None
+def _assigned_variable(write: ir.Operation) -> Hashable:
+    return _identity(write.operands[0]) if _assigns_resource(write) else None
 
 
 def _identity(handle: ir.Value) -> Hashable:
     """A tuple for a variable known by name, which no other tuple aliases; else the value that the handle comes from."""
-    while True:
-        owner = handle.owner
-        if inner := forwarded_from(handle):
-            handle = inner
-        elif isinstance(owner, ir.Operation) and owner.name in ("tf.Identity", "tf.Cast") and owner.operands:
-            handle = owner.operands[0]
-        else:
-            break
-    if not isinstance(owner, ir.Operation) or owner.name != "tf.VarHandleOp":
+    handle = underlying(handle, through_casts=True)
+    owner = handle.owner
+    if not isinstance(owner, ir.Operation) or variable_role(owner) != "create":
         return handle
-    container, name = (owner.attributes.get(key) or ir.StringAttr("") for key in ("container", "shared_name"))
-    if isinstance(name, ir.StringAttr) and name.value in _ANONYMOUS:
-        return (handle,) if name.value else handle
-    return container, name
+    container, name = shared_name(owner)
+    if name == _ANONYMOUS:
+        return (handle,)
+    return (container, name) if name else handle
+
+
+def shared_name(creation: ir.Operation) -> tuple[str, str]:
+    """The container and the name under which other ops can find a variable."""
+    container, name = map(creation.attributes.get, ("container", "shared_name"))
+    return (
+        container.value if isinstance(container, ir.StringAttr) else "",
+        name.value if isinstance(name, ir.StringAttr) else "",
+    )
 
 
 def holding(handle: Tensor, content: Tensor) -> Tensor:
@@ -179,8 +205,8 @@ def holding(handle: Tensor, content: Tensor) -> Tensor:
 
 def as_read_by(op: ir.Operation, operands: Tensors) -> Tensors:
     """Rules know a variable by its subtype, so that is where a read is shown what was assigned."""
-    handle = operands[0].handle if op.name in _READS and operands else None
-    if handle is None or handle.kind != _ASSIGNED or handle.slots[0] is None:
+    handle = operands[0].handle if operands else None
+    if handle is None or handle.kind != _ASSIGNED or handle.slots[0] is None or variable_role(op) != "read":
         return operands
     return (operands[0]._replace(handle=Handle((handle.slots[0],))), *operands[1:])
 

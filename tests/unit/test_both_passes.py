@@ -65,7 +65,8 @@ def test_deeply_nested_loops(pipeline):
     for level in range(300, 0, -1):
         test = f'^bb0(%c: {ANY}):\n%p = "tf.Unknown"() : () -> tensor<i1>\n"tf.Yield"(%p) : (tensor<i1>) -> ()'
         trip = f'^bb0(%x{level}: {ANY}):\n{body}\n"tf.Yield"(%r) : ({ANY}) -> ()'
-        body = f'%r = "tf.WhileRegion"(%x{level - 1 or ""}) ({{{test}}}, {{{trip}}}) {{is_stateless = true}} : ({ANY}) -> {ANY}'
+        regions = f"({{{test}}}, {{{trip}}}) {{is_stateless = true}}"
+        body = f'%r = "tf.WhileRegion"(%x{level - 1 or ""}) {regions} : ({ANY}) -> {ANY}'
     assert main_signature(pipeline, function("main", STATIC, body)) == f"({STATIC}) -> {STATIC}"
 
 
@@ -94,7 +95,7 @@ def test_the_search_for_writes_gives_up_where_too_many_lists_meet():
     ]
     arms = ", ".join(f'{{"tf.Yield"(%l{index}) : ({kind}) -> ()}}' for index in range(110))
     lines += [
-        f'%any = "tf.CaseRegion"(%n) ({arms}) : (tensor<i32>) -> {kind}',
+        f'%any = "tf.CaseRegion"(%n) ({arms}) {{is_stateless = true}} : (tensor<i32>) -> {kind}',
         f'%more = "tf.TensorListPushBack"(%any, %x) : ({kind}, {ANY}) -> {kind}',
         f'%r = "tf.Neg"(%x) : ({ANY}) -> {ANY}',
     ]

@@ -7,16 +7,17 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 LAYERS = [
-    "interning",
+    "interning op_text",
     "ir",
     "plugins shapes",
     "opdefs",
     "syntax structure",
     "analysis",
-    "verifier",
+    "verifier rewrite",
+    "formats",
     "dialects",
     "dot reports",
-    "passes formats one_op pass_registry lit",
+    "passes one_op pass_registry lit",
     "pipeline",
     "api",
     "shape_report",

@@ -18,7 +18,7 @@ rule("""
 
 @rule("arith.constant")
 def constant(*, value: object) -> Shape:
-    return value.shape if isinstance(value, Tensor) else None
+    return value.shape if isinstance(value, Tensor) else () if isinstance(value, int) else None
 
 
 @rule("arith.select")

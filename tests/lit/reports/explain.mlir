@@ -89,7 +89,7 @@ func.func @islands(%x: tensor<2xf32>) {
 // RULE-NEXT: fix: register one with @irtool.rule("Blend")
 
 // BRANCHES: why: the branches give different sizes
-// LOOP: why: the size changes from one trip of this loop to the next
+// LOOP: why: the size changes from one iteration of this loop to the next
 // VARIABLE: Cause: %v (argument
 // VARIABLE-NEXT: why: this variable's type does not give its whole shape
 // VARIABLE-NEXT: fix: --input arg3=SIZE,SIZE,...

@@ -3,21 +3,19 @@
 from typing import Literal, NamedTuple
 
 from irtool import ir
+from irtool.analysis import Analysis, Origin
+from irtool.analysis.names import symbols_in
 from irtool.dialects.tf.rules.variables import content
 from irtool.opdefs.consulted import consulted_values
+from irtool.opdefs.definition import Trait
+from irtool.opdefs.interfaces import Branch, Loop
 from irtool.opdefs.parts import evaluator
 from irtool.reports.records import CauseKind
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN
+from irtool.structure.queries import back_edge, forwarded_from, has_trait, interface_of, route_of
 
-from .executor import back_edge
-from .frame import Origin
-from .report import Reporter, symbols_in
-from .structure import BRANCHES, LOOPS, forwarded_from
-
-_SHAPE_READERS = frozenset({"tf.Shape", "tf.ShapeN", "tf.Size", "tf.Rank"})
 # Their rules use a value when it is known, but it is data rather than a shape, and is not expected to be.
 _COUNTING = ("tf.Where", "tf.Unique", "tf.ListDiff", "tf.DynamicPartition", "tf.Segment", "tf.SparseSegment")
-_HANDING_ON = frozenset({"tf.Identity", "tf.IdentityN", "tf.Cast"})
 
 
 About = Literal["rank", "elements"] | int
@@ -43,10 +41,9 @@ _DECLARE = "state the shape in its type, or pass it through tf.EnsureShape"
 
 
 class Investigator:
-    def __init__(self, reporter: Reporter) -> None:
-        self.reporter = reporter
-        self.solution = reporter.solution
-        self.facts = reporter.solution.facts
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self.facts = analysis.facts
 
     def open_questions(self, value: ir.Value) -> Answer:
         shape = self.facts[value].shape
@@ -64,16 +61,16 @@ class Investigator:
         else:
             parts = () if about == "rank" else fact.shape[about : about + 1]
         origins = [symbol.origin for symbol in symbols_in(parts)]
-        questions: Answer = [Question(*origin) for origin in origins if isinstance(origin, Origin)]
+        questions: Answer = [_first_asked(origin) for origin in origins if isinstance(origin, Origin)]
         return [*questions, Question(value, about)] if UNKNOWN in parts else questions
 
     def answer(self, question: Question) -> Answer:
         value, about = question
         if inner := forwarded_from(value):
             return self._asked_of(inner, about)
-        if value in self.reporter.inputs:
+        if value in self.analysis.inputs:
             return [self._input(question)]
-        if value in self.solution.sources:
+        if value in self.analysis.sources:
             return self._from_callers(question) or self._arrival(question)
         if isinstance(value.owner, ir.Operation):
             return self._computation(question, value.owner)
@@ -81,7 +78,7 @@ class Investigator:
 
     def _input(self, question: Question) -> Root:
         value, about = question
-        name = self.reporter.inputs[value].names[0]
+        name = self.analysis.inputs[value].names[0]
         if about == "elements":
             return Root("input", value, "a shape depends on the values fed to this input", "make it a constant")
         shape = content(self.facts[value]).shape
@@ -107,8 +104,7 @@ class Investigator:
         """A value that a call, a branch or a loop hands on."""
         value, about = question
         owner = value.owner
-        sources = list(self.solution.sources[value])
-        name = owner.name if isinstance(owner, ir.Operation) else ""
+        sources = list(self.analysis.sources[value])
         earlier = [each for source in sources for each in self._asked_of(source, about)]
         unknowable: Answer = [each for each in earlier if isinstance(each, Question) and isinstance(each.about, str)]
         what = "rank" if about == "rank" else "value" if about == "elements" else "size"
@@ -120,7 +116,7 @@ class Investigator:
             return [Root("loop", value, reason, remedy), *unknowable]
         if unknowable or (earlier and len(sources) == 1):
             return unknowable or earlier
-        if name in BRANCHES or name == "tf_executor.Merge":
+        if isinstance(interface_of(owner), Branch) or route_of(owner) == "merge":
             return [Root("branches", value, f"the branches give different {what}s", "make them agree")]
         remedy = "-tf-guarantee-all-funcs-one-use gives each caller its own copy"
         return [Root("callers", value, f"the {what} differs from one call to another", remedy)]
@@ -130,8 +126,8 @@ class Investigator:
         operands = tuple([self.facts[operand] for operand in op.operands])
         if about == "elements":
             return self._elements(value, op)
-        node = self.solution.inferrer.node(op, operands)
-        rule, _, error, _ = self.solution.inferrer.apply(node)
+        node = self.analysis.inferrer.node(op, operands)
+        rule, _, error, *_ = self.analysis.inferrer.apply(node)
         if rule is None:
             remedy = f'register one with @irtool.rule("{op.name.removeprefix("tf.")}") and --load it'
             return [Root("no rule", value, f"'{op.name}' has no shape rule", remedy)]
@@ -152,7 +148,7 @@ class Investigator:
         return answer or [_data_dependent(value, op)]
 
     def _elements(self, value: ir.Value, op: ir.Operation) -> Answer:
-        if op.name in _SHAPE_READERS:
+        if has_trait(op, Trait.READS_SHAPE):
             return self.open_questions(op.operands[value.index]) or [_data_dependent(value, op)]
         is_computed = evaluator.find(op.name) is not None and self.facts[value].dtype in INTEGER_DTYPES
         earlier = [each for operand in op.operands if is_computed for each in self._asked_of(operand, "elements")]
@@ -164,16 +160,16 @@ class Investigator:
             return Root("handle", value, reason, "give it a full element shape, and a length, where it is made")
         source = self._handle_source(handle)
         remedy = "give it the element type !tf_type.resource<tensor<...>>"
-        if source in self.reporter.inputs:
-            remedy = f"--input {self.reporter.inputs[source].names[0]}=SIZE,SIZE,... or {remedy}"
+        if source in self.analysis.inputs:
+            remedy = f"--input {self.analysis.inputs[source].names[0]}=SIZE,SIZE,... or {remedy}"
         return Root("variable", source, "this variable's type does not give its whole shape", remedy)
 
     def _handle_source(self, handle: ir.Value) -> ir.Value:
         seen = {handle}
         while True:
             owner = handle.owner
-            earlier = [forwarded_from(handle), *self.solution.sources.get(handle, ())]
-            if isinstance(owner, ir.Operation) and owner.name in _HANDING_ON | LOOPS:
+            earlier = [forwarded_from(handle), *self.analysis.sources.get(handle, ())]
+            if isinstance(owner, ir.Operation) and _hands_on(owner):
                 earlier.insert(0, owner.operands[handle.index])
             source = next((each for each in earlier if each and each not in seen), None)
             if source is None:
@@ -181,15 +177,26 @@ class Investigator:
             seen.add(handle := source)
 
 
+def _first_asked(origin: Origin) -> Question | Root:
+    if origin.axis is not None:
+        return Question(origin.value, origin.axis)
+    reason = "the size changes from one iteration of this loop to the next"
+    return Root("loop", origin.value, reason, "write into a tensor of the final size, or bound the loop by a size")
+
+
+def _hands_on(op: ir.Operation) -> bool:
+    return has_trait(op, Trait.IDENTITY) or has_trait(op, Trait.CAST) or isinstance(interface_of(op), Loop)
+
+
 def _loop_entry(value: ir.Value) -> ir.Value | None:
     """For a value that a loop carries, what it starts as."""
     owner = value.owner
     if not isinstance(owner, ir.Operation):
         return None
-    if owner.name in LOOPS:
+    if isinstance(interface_of(owner), Loop):
         return owner.operands[value.index]
     forward = [operand for operand in owner.operands if not back_edge(operand)]
-    return forward[0] if owner.name == "tf_executor.Merge" and 0 < len(forward) < len(owner.operands) else None
+    return forward[0] if route_of(owner) == "merge" and 0 < len(forward) < len(owner.operands) else None
 
 
 def _data_dependent(value: ir.Value, op: ir.Operation) -> Root:

@@ -1,26 +1,22 @@
-"""A solution as rows for people and programs, with a name for each symbol."""
+"""An analysis as rows for people and programs."""
 
-import re
 from collections.abc import Sequence
 from functools import cache, reduce
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.dialects.tf.rules.variables import content
+from irtool.analysis import Analysis
+from irtool.analysis.inputs import argument_names
+from irtool.analysis.names import symbols_in
 from irtool.opdefs.conversion import type_of
+from irtool.opdefs.definition import Trait
 from irtool.reports.records import FunctionShapes, Row, ShapeReport, SpelledShape, Status
-from irtool.shapes import Dim, Element, Expr, Tensor, Unknown
+from irtool.shapes import Dim, Expr, Tensor, Unknown
 from irtool.shapes.dims import unless_empty
 from irtool.shapes.lattice import join
-from irtool.shapes.polynomial import Symbol
 from irtool.shapes.spelling import spell
-from irtool.syntax.locations import node_name
+from irtool.structure.queries import forwarded_from, function_around, has_trait, is_wrapper, returns
 from irtool.syntax.written_names import written_name
-
-from . import Solution, refine
-from .frame import Origin
-from .inputs import Input, argument_names, inputs_of_function, is_reserved
-from .structure import WRAPPERS, forwarded_from, returns
 
 _PLAIN_WEIGHT = 2  # An expression with no more symbols and functions than this is short enough as it is.
 
@@ -33,37 +29,17 @@ class _Description(NamedTuple):
     status: Status
 
 
-def report_shapes(module: ir.Module, inputs: Sequence[str]) -> ShapeReport:
-    return Reporter(module, solve_or_raise(module, inputs)).report()
-
-
-def solve_or_raise(module: ir.Module, inputs: Sequence[str]) -> Solution:
-    reported = len(module.diagnostics)
-    solution = refine(module, inputs)
-    if any(diagnostic.severity == "error" for diagnostic in module.diagnostics[reported:]):
-        raise ir.Error(module.diagnostics[reported:])
-    return solution
-
-
 class Reporter:
-    def __init__(self, module: ir.Module, solution: Solution) -> None:
-        self.module = module
-        self.solution = solution
-        self.inputs: dict[ir.Value, Input] = {
-            each.value: each for function in solution.entries for each in inputs_of_function(module, function)
-        }
-        self._names: dict[Symbol, str] = {}
-        self._taken = {
-            symbol.name for value in self.inputs for symbol in symbols_in(content(solution.facts[value]).shape)
-        }
-        self._serials: dict[str, int] = {}
+    def __init__(self, analysis: Analysis) -> None:
+        self.module = analysis.module
+        self.analysis = analysis
         self._described: dict[tuple[Tensor, ir.Type], _Description] = {}
         self._spelled = cache(self._spell)
         self._argument_names: dict[ir.Operation, list[list[str]]] = {}
 
     def report(self) -> ShapeReport:
-        entries = set(self.solution.entries)
-        functions = [function for function in self.solution.call_graph.functions if ir.has_body(function)]
+        entries = {entry.function for entry in self.analysis.entries}
+        functions = [function for function in self.analysis.call_graph.functions if ir.has_body(function)]
         return ShapeReport([self._function(function, function in entries) for function in functions])
 
     def _function(self, function: ir.Operation, is_entry: bool) -> FunctionShapes:
@@ -72,7 +48,7 @@ class Reporter:
         values = [
             self.row(result, name)
             for op in function.walk()
-            if op.results and op.name not in WRAPPERS and op not in self.solution.inserted_casts
+            if op.results and not is_wrapper(op) and op not in self.analysis.inserted_casts
             for result in op.results
             if isinstance(result.type, ir.TensorType)
         ]
@@ -82,14 +58,14 @@ class Reporter:
 
     def _result(self, port: int, returned: Sequence[ir.Value], function: str) -> Row:
         values = [self._definition(value) for value in returned]
-        fact = reduce(join, map(self.solution.facts.__getitem__, values))
+        fact = reduce(join, map(self.analysis.facts.__getitem__, values))
         return self.row(values[0], function)._replace(port=port, **self._describe(fact, values[0])._asdict())
 
     def _definition(self, value: ir.Value) -> ir.Value:
         """The value that this one only hands on."""
         while True:
             owner = value.owner
-            is_cast = isinstance(owner, ir.Operation) and owner in self.solution.inserted_casts
+            is_cast = isinstance(owner, ir.Operation) and owner in self.analysis.inserted_casts
             inner = owner.operands[0] if is_cast and isinstance(owner, ir.Operation) else forwarded_from(value)
             if inner is None:
                 return value
@@ -98,19 +74,19 @@ class Reporter:
     def row(self, value: ir.Value, function: str | None = None) -> Row:
         owner = value.owner
         if isinstance(owner, ir.Operation):
-            op, name, position = owner.name, node_name(self.module, owner), owner.position
+            op, name, position = owner.name, self.analysis.node_name(owner), owner.position
             label = name and (f"{name}:{value.index}" if _has_several_outputs(owner) else name)
         else:
             op, name, position = None, self._argument_name(owner, value.index), _argument_position(owner, value.index)
             label = None if name == f"arg{value.index}" else name
         line = self.module.source.line_and_column(position)[0] if position >= 0 else None
         label = label or written_name(self.module, value) or name or ""
-        described = self._describe(self.solution.facts[value], value)
+        described = self._describe(self.analysis.facts[value], value)
         return Row(function or _function_around(owner), label, op, name, value.index, line, position, *described, value)
 
     def _argument_name(self, block: ir.Block, index: int) -> str:
         function = block.parent
-        if function is None or function.name != "func.func" or function.body is not block:
+        if function is None or not has_trait(function, Trait.FUNCTION) or function.body is not block:
             return f"arg{index}"
         if function not in self._argument_names:
             self._argument_names[function] = argument_names(function)
@@ -133,11 +109,11 @@ class Reporter:
         """The exact text, and the one for people. Allowing for empty tensors can make Reshape's -1 fill a screen."""
         if not isinstance(size, Expr):
             return (size, size) if isinstance(size, int) else (None, None)
-        exact = spell(size, self.name)
+        exact = spell(size, self.analysis.names)
         usual = unless_empty(size) if size.weight > _PLAIN_WEIGHT else size
         if isinstance(usual, Unknown) or (isinstance(usual, Expr) and 2 * usual.weight > size.weight):
             return exact, exact
-        short = spell(usual, self.name)
+        short = spell(usual, self.analysis.names)
         return exact, f"({short})'" if " " in short else f"{short}'"
 
     def _status(self, fact: Tensor) -> Status:
@@ -148,37 +124,7 @@ class Reporter:
         if all(isinstance(size, int) for size in fact.shape):
             return "static"
         is_told = not any(isinstance(size, Unknown) for size in fact.shape)
-        return "symbolic" if is_told and all(map(self._input_of, symbols_in(fact.shape))) else "unknown"
-
-    def _input_of(self, symbol: Symbol) -> Input | None:
-        return self.inputs.get(symbol.origin.value) if isinstance(symbol.origin, Origin) else None
-
-    def name(self, symbol: Symbol) -> str:
-        """The user's name, or `image_0` for an input's first size, or `n1` for the first that only a run decides."""
-        if symbol not in self._names:
-            source, origin = self._input_of(symbol), symbol.origin
-            if symbol.name:
-                self._names[symbol] = symbol.name
-            elif source and isinstance(origin, Origin):
-                stem = re.sub(r"\W+|^(?=\d)", "_", source.names[0], flags=re.ASCII)
-                self._names[symbol] = self._unused(f"{stem}_{origin.axis}", separator="_")
-            else:
-                self._names[symbol] = self._unused("n", separator="")
-        return self._names[symbol]
-
-    def _unused(self, stem: str, separator: str) -> str:
-        name = stem
-        while name in self._taken or name == "n" or is_reserved(name):
-            self._serials[stem] = self._serials.get(stem, 0) + 1
-            name = f"{stem}{separator}{self._serials[stem]}"
-        self._taken.add(name)
-        return name
-
-
-def symbols_in(sizes: Sequence[Element] | None) -> list[Symbol]:
-    """Oldest first."""
-    symbols = {symbol for size in sizes or () if isinstance(size, Expr) for symbol in size.symbols}
-    return sorted(symbols, key=lambda symbol: symbol.serial)
+        return "symbolic" if is_told and all(map(self.analysis.names.input_of, symbols_in(fact.shape))) else "unknown"
 
 
 def _has_several_outputs(op: ir.Operation) -> bool:
@@ -186,10 +132,8 @@ def _has_several_outputs(op: ir.Operation) -> bool:
 
 
 def _function_around(item: ir.Operation | ir.Block) -> str:
-    parent = item.parent
-    while parent and parent.name != "func.func":
-        parent = parent.parent
-    return (parent and ir.symbol_name(parent)) or ""
+    function = function_around(item)
+    return (function and ir.symbol_name(function)) or ""
 
 
 def _argument_position(block: ir.Block, index: int) -> int:

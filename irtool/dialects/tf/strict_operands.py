@@ -3,15 +3,14 @@
 That happens where more is known of a value at one use than its type may say, as for the argument of a shared callee.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from irtool import ir
 from irtool.dialects.tf.rules.elementwise import BROADCASTING_OPS
 from irtool.opdefs.conversion import tensor_of, type_of
-from irtool.shapes import UNKNOWN, Shape
+from irtool.shapes import UNKNOWN, Shape, Tensor
 
-from .frame import Facts
-
+Facts = Mapping[ir.Value, Tensor]
 Shapes = list[Shape]
 
 

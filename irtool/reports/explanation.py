@@ -1,29 +1,29 @@
 """Root causes ranked by what they cost, and the paths by which they reach a value."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import reduce
 from operator import or_
 
 from irtool import ir
+from irtool.analysis import Analysis, Origin
+from irtool.analysis.names import symbols_in
+from irtool.reports.causes import Investigator, Question, Root
 from irtool.reports.records import Cause, Explanation, Row, Subject, Trace
+from irtool.reports.rows import Reporter
+from irtool.structure.queries import forwarded_from, forwarded_to, is_wrapper
 from irtool.structure.tasks import Worklist
 from irtool.syntax.written_names import written_name
 
-from .causes import Investigator, Question, Root
-from .frame import Origin
-from .report import Reporter, solve_or_raise, symbols_in
-from .structure import WRAPPERS, forwarded_from, forwarded_to
 
-
-def explain(module: ir.Module, inputs: Sequence[str], target: str | None, function: str | None) -> Explanation:
-    reporter = Reporter(module, solve_or_raise(module, inputs))
+def explain(analysis: Analysis, target: str | None, function: str | None) -> Explanation:
+    reporter = Reporter(analysis)
     report = reporter.report()
     functions = [report.function(function)] if function else report.functions
     rows = [row for each in functions for row in each.arguments + each.values]
     tracer = _Tracer(reporter, rows)
-    subjects = [] if target is None else _named(module, rows, target)
+    subjects = [] if target is None else _named(analysis.module, rows, target)
     return Explanation(tracer.causes, [Subject(row, tracer.traces(row.value)) for row in subjects])
 
 
@@ -55,7 +55,7 @@ class _Tracer:
 
     def __init__(self, reporter: Reporter, rows: list[Row]) -> None:
         self._reporter = reporter
-        self._investigator = Investigator(self._reporter)
+        self._investigator = Investigator(reporter.analysis)
         self._answers: dict[Question, list[Question | Root]] = {}
         counts = self._count_affected([row.value for row in rows if row.status not in ("static", "handle")])
         self._causes = {root: self._cause(root, count) for root, count in counts.most_common()}
@@ -119,7 +119,7 @@ class _Tracer:
         path = [value]
         for waypoint in reversed(waypoints):
             path += self._path(path[-1], waypoint)
-        shown = [each for each in path if not isinstance(each.owner, ir.Operation) or each.owner.name not in WRAPPERS]
+        shown = [each for each in path if not is_wrapper(each.owner)]
         steps: list[Row] = [self._reporter.row(each) for each in dict.fromkeys(shown)]
         return Trace(self._causes.get(root) or self._cause(root, 1), steps)
 
@@ -143,9 +143,9 @@ class _Tracer:
         if inner := forwarded_from(value):
             return [inner]
         operands = value.owner.operands if isinstance(value.owner, ir.Operation) else []
-        return list(self._reporter.solution.sources.get(value, operands))
+        return list(self._reporter.analysis.sources.get(value, operands))
 
     def _carries(self, value: ir.Value, source: ir.Value) -> bool:
-        fact = self._reporter.solution.facts[value]
+        fact = self._reporter.analysis.facts[value]
         origins = [symbol.origin for symbol in symbols_in((*(fact.shape or ()), *(fact.value or ())))]
         return value is source or any(isinstance(origin, Origin) and origin.value is source for origin in origins)

@@ -1,0 +1,42 @@
+"""Ops that have a shape rule, or nothing: one step from the operands to the results."""
+
+from irtool import ir
+from irtool.opdefs.definition import Trait
+from irtool.structure.queries import has_trait
+
+from .backward import learn_ranks
+from .declared import with_symbols
+from .derivation import Derivation, derive
+from .frame import Frame
+from .variables import as_read_by
+
+
+def derivation_of(frame: Frame, op: ir.Operation) -> Derivation:
+    """Models repeat themselves, so each distinct case is worked out once."""
+    context = frame.context
+    operands = frame.operands(op)
+    key = (op.name, op.attributes, op.properties, operands, *[result.type for result in op.results])
+    derivation = context.derivations.get(key)
+    if derivation is None:
+        derivation = context.derivations[key] = derive(context.premises.analysis, op, as_read_by(op, operands))
+    return derivation
+
+
+def run_plain(frame: Frame, op: ir.Operation) -> None:
+    results, is_complete, stated, ranks, failure = derivation_of(frame, op)
+    facts = frame.facts
+    if is_complete:
+        for result in op.results:
+            facts[result] = results[result.index]
+        return
+    if ranks and learn_ranks(frame, op, [(op.operands[position], rank) for position, rank in ranks]):
+        run_plain(frame, op)
+        return
+    if failure and failure.is_of_declared_type and has_trait(op, Trait.MISDECLARED):
+        frame.context.doubted.update(dict.fromkeys(op.results, f"{failure.message} in '{op.name}'."))
+    elif failure:
+        frame.report(op, failure.message, failure.case)
+    elif stated:
+        frame.assume(op, stated)
+    for result in op.results:
+        facts[result] = with_symbols(results[result.index], result)
