@@ -127,6 +127,11 @@ FAULTS = {
     "regions are nested more than 1000 deep": file_of([nested_ops(1002)]),
     "an attribute or a type expands": file_with_attribute(doubling(0, 1, 60)),
     "expands to over": file_with_attribute([numbers(6, 60)], [F32, *doubling(15, 0, 60)]),
+    "the file's contents expand": file_of(
+        [numbers(0) + b"\x02" + numbers(0, 400, *range(17, 417))],
+        [],
+        [F32, *doubling(15, 0, 16), *[numbers(15, 1, 16)] * 400],
+    ),
     "items cannot fit": file_with_attribute([numbers(0, 1 << 60)]),
     "1099511627776 items": file_of([op_with_region(PLAIN_OP, values=1 << 40)]),
     "fewer values than it declares": file_of([op_with_region(PLAIN_OP, values=1)]),

@@ -35,7 +35,7 @@ class Cursor:
         position = self.position
         try:
             first = self.data[position]
-            # Nearly all numbers have one or two bytes. Reading those without slicing halves the time for an op.
+            # Nearly all numbers have one or two bytes. Reading those without slicing saves a third of the time.
             if first & 1:
                 self.position = position + 1
                 return first >> 1
