@@ -68,7 +68,7 @@ def reshaped_variables(context: Context[Frame], facts: Facts, *, keeps_sizes: bo
         for key in keys & shapes.keys():
             shape = relax(shape, shapes[key])
         if shape != content(fact).shape:
-            held = content(fact)._replace(shape=shape, value=None)
+            held = content(fact)._replace(shape=shape, value=None, element_range=None)
             reshaped[root] = fact._replace(handle=Handle((held,))) if fact.dtype == "resource" else held
     return reshaped
 

@@ -8,6 +8,7 @@ from irtool.opdefs.conversion import is_ref, tensor_of, upper_bounds
 from irtool.opdefs.inferrer import Tensors
 from irtool.shapes import UNKNOWN, Dim, ShapeError, Tensor, at_most, brief, format_shape, require
 from irtool.shapes.lattice import compatible, meet
+from irtool.shapes.magnitude import note_shape
 from irtool.shapes.polynomial import new_symbol
 
 
@@ -22,6 +23,7 @@ def with_symbols(fact: Tensor, value: ir.Value) -> Tensor:
     sizes: list[Dim] = [
         new_symbol(origin=Origin(value, axis)) if size is UNKNOWN else size for axis, size in enumerate(fact.shape)
     ]
+    note_shape(tuple(sizes))
     return Tensor(tuple(sizes), *fact[1:])
 
 

@@ -7,7 +7,7 @@ from irtool.analysis import Analysis
 from irtool.analysis.names import symbols_in
 from irtool.opdefs.binding import Node
 from irtool.opdefs.consulted import required_ranks
-from irtool.opdefs.inference import apply_rule, evaluate
+from irtool.opdefs.inference import apply_rule, evaluate, summarize
 from irtool.opdefs.inferrer import Rule, Tensors
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Requirements, ShapeError
@@ -60,7 +60,7 @@ def _derive(analysis: Analysis, op: ir.Operation, operands: Tensors) -> Derivati
                 return Derivation(tuple(results), False, failure=Failure(str(error), (rule, node), bool(inferred)))
         elif not definition.is_defined:
             stated.data_decides = True
-        results = evaluate(node, results)
+        results = summarize(node, evaluate(node, results))
     ranks = _required_ranks(rule, node) if rule else ()
     is_open = UNKNOWN in [size for result in results for size in result.shape or ()]
     return Derivation(tuple(results), not (stated or ranks or is_open), stated or None, ranks)

@@ -92,7 +92,7 @@ class Frame(Invocation):
     def checked(self, op: ir.Operation, fact: Tensor, type: ir.Type, learn: bool = False) -> Tensor:
         """`fact` met with a declared type. A conflict is reported at `op`, and the type stands."""
         stated = tensor_of(type)
-        if fact.handle is None and stated == (None, fact.dtype, None, None):
+        if fact.handle is None and stated.shape is None and stated.handle is None and stated.dtype == fact.dtype:
             return fact
         try:
             with Requirements() as required:

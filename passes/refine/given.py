@@ -12,6 +12,7 @@ from irtool.opdefs.conversion import tensor_of
 from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Requirements, ShapeError, Tensor, format_shape
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.lattice import meet
+from irtool.shapes.magnitude import note_shape
 from irtool.shapes.polynomial import MAX_SIZE, new_symbol
 from irtool.shapes.shape import MAX_RANK
 
@@ -45,7 +46,10 @@ def given_inputs(analysis: Analysis, specs: Sequence[str]) -> dict[ir.Value, Ten
                 )
                 raise ir.Error([ir.diagnose(module.source, position, "error", message)]) from None
     analysis.names.reserve(symbols)
-    return {value: with_symbols(equalities.resolve(fact), value) for value, fact in given.items()}
+    given = {value: with_symbols(equalities.resolve(fact), value) for value, fact in given.items()}
+    for fact in given.values() if symbols else ():
+        note_shape(content(fact).shape or ())
+    return given
 
 
 def _with_sizes(stated: Tensor, shape: Dims) -> Tensor:

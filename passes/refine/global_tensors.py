@@ -31,5 +31,5 @@ def bound_argument(call_graph: CallGraph, variables: Variables, formal: ir.Value
         is_exported = isinstance(exported, ir.ArrayAttr) and bool(exported.items)
         if content.shape == fact.subtypes[0].shape or is_exported or not variables.all_keep_their_shapes:
             return fact
-        content = content._replace(value=None)
+        content = content._replace(value=None, element_range=None)
     return holding(fact, content) if content.dtype == fact.subtypes[0].dtype else fact

@@ -168,7 +168,7 @@ def _sizes(fact: Tensor, within: Path = ()) -> Iterator[tuple[Path, Dim]]:
 
 def _with_sizes(fact: Tensor, start: Tensor, sizes: Mapping[Path, Dim], within: Path = ()) -> Tensor:
     """`fact` with these sizes in their places, wherever it still has the form of `start`."""
-    shape, dtype, value, handle = fact
+    shape, value, handle = fact.shape, fact.value, fact.handle
     if shape and fact.rank == start.rank:
         shape = tuple([sizes.get((*within, "shape", axis), size) for axis, size in enumerate(shape)])
     if start.value and fact.shape == start.shape and any(path[:-1] == (*within, "value") for path in sizes):
@@ -180,4 +180,4 @@ def _with_sizes(fact: Tensor, start: Tensor, sizes: Mapping[Path, Dim], within: 
             for position, (slot, first) in enumerate(zip(handle.slots, start.handle.slots, strict=True))
         ]
         handle = handle._replace(slots=tuple(slots))
-    return map_expressions(Tensor(shape, dtype, value, handle), plain)
+    return map_expressions(fact._replace(shape=shape, value=value, handle=handle), plain)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
-from irtool.shapes import UNKNOWN, Element, Expr, Tensor
+from irtool.shapes import UNKNOWN, Element, Expr, Tensor, Unknown
 from irtool.structure.queries import forwarded_to, has_trait, is_control_flow, is_wrapper, route_of
 
 from .frame import Frame
@@ -60,4 +60,4 @@ def _knows_more(new: Tensor, old: Tensor) -> bool:
         return True
     pairs: list[tuple[Element, Element]] = [*zip(new.shape or (), old.shape or (), strict=False)]
     pairs += zip(new.value or (), old.value or (UNKNOWN,) * len(new.value or ()), strict=False)
-    return new.handle != old.handle or any(a != b and a is not UNKNOWN and not isinstance(a, Expr) for a, b in pairs)
+    return new.handle != old.handle or any(a != b and not isinstance(a, Unknown | Expr) for a, b in pairs)

@@ -1,6 +1,6 @@
 """Writing facts back as types, and casting where the IR needs two types to agree."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 
 from irtool import ir
@@ -38,12 +38,21 @@ def write_types(analysis: Analysis, failed: Collection[ir.Operation], opened: Co
     for embedded in analysis.embedded.values():
         for op in embedded.module.walk():
             kept.update(op.results, *[block.arguments for region in op.regions for block in region.blocks])
-    for function in analysis.call_graph.functions:
-        if ir.has_body(function) and keeps_signature(analysis.call_graph, function):
-            kept.update(function.body.arguments)
+    kept.update(_typed_by_function_values(analysis))
     if kept:
         facts = {value: fact for value, fact in facts.items() if value not in kept}
     _Retyper(analysis, failed).write(facts, [value for value in analysis.sources if value not in kept])
+
+
+def _typed_by_function_values(analysis: Analysis) -> Iterator[ir.Value]:
+    """The arguments of a function that is used as a value, and the results of calling such a value."""
+    call_graph = analysis.call_graph
+    fixed = [each for each in call_graph.functions if ir.has_body(each) and keeps_signature(call_graph, each)]
+    for function in fixed:
+        yield from function.body.arguments
+    for value in list(analysis.facts):
+        if isinstance(value.type, ir.FunctionType):
+            yield from (result for call in value.users for result in call.results if call.operands[0] is value)
 
 
 class _Retyper:

@@ -52,7 +52,9 @@ class Variables:
         """The operands of an op in `writes`, each handle with what has been assigned through it."""
         facts = list(read(op.operands))
         for position, values in self.writes[op].items():
-            facts[position] = holding(facts[position], reduce(join, read(values))._replace(value=None))
+            facts[position] = holding(
+                facts[position], reduce(join, read(values))._replace(value=None, element_range=None)
+            )
         return tuple(facts)
 
     @property
