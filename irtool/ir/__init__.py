@@ -2,8 +2,6 @@
 
 from irtool.ir.aliases import Aliases
 from irtool.ir.attributes import (
-    NO_ATTRIBUTES,
-    UNIT,
     ArrayAttr,
     Attribute,
     BoolAttr,
@@ -26,6 +24,7 @@ from irtool.ir.attributes import (
     UnitAttr,
     attribute_of,
 )
+from irtool.ir.common import CONTROL, F32, F64, I1, I32, I64, INDEX, NO_ATTRIBUTES, STRING, TOKEN, UNIT
 from irtool.ir.diagnostics import Diagnostic, Error, Severity, diagnose, printable
 from irtool.ir.graph import Block, Operation, Region, Value
 from irtool.ir.module import Module, Syntax, module_around
@@ -43,15 +42,6 @@ from irtool.ir.symbols import (
     symbol_table,
 )
 from irtool.ir.types import (
-    CONTROL,
-    F32,
-    F64,
-    I1,
-    I32,
-    I64,
-    INDEX,
-    STRING,
-    TOKEN,
     FunctionType,
     HandleType,
     NamedType,

@@ -17,9 +17,12 @@ from irtool.ir.arguments import (
     text_from,
     whole_number,
 )
-from irtool.ir.types import DIALECT_SPELLING, F32, I64, ShapedType, StaticShape, TensorType, Type, scalar_of
+from irtool.ir.types import DIALECT_SPELLING, NamedType, ShapedType, StaticShape, TensorType, Type, scalar_of
 
 _OPAQUE_SPELLING = rf'(?:#{DIALECT_SPELLING}|".*")(?: : .+)?|(?:affine_map|affine_set|strided|distinct\[\w+\])<.*>'
+
+
+_I64, _F32 = NamedType("i64"), NamedType("f32")
 
 
 class Attribute(Interned):
@@ -42,7 +45,7 @@ class BoolAttr(Attribute):
 
 class IntegerAttr(Attribute):
     value: int
-    type: Type = I64
+    type: Type = _I64
 
     @classmethod
     def _checked(cls, *values: Any) -> tuple[Any, ...]:
@@ -57,7 +60,7 @@ class FloatAttr(Attribute):
     """Held as little-endian bytes, so that NaN payloads and signed zeros survive. Build it from those or a number."""
 
     data: bytes
-    type: Type = F32
+    type: Type = _F32
 
     @classmethod
     def _checked(cls, *values: Any) -> tuple[Any, ...]:
@@ -352,7 +355,3 @@ def compacted(data: Any, size: int) -> Any:
     if not data or data[-size:] != first or data[size : 2 * size] != first:
         return data
     return first if data.count(first if isinstance(data, bytes) else first[0]) * size == len(data) else data
-
-
-UNIT = UnitAttr()
-NO_ATTRIBUTES = DictAttr()

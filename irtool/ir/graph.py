@@ -7,14 +7,18 @@ current operation and insert others; operations inserted directly after the curr
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Final
+from typing import Any, Final
 
 from irtool import op_text
-from irtool.ir.attributes import NO_ATTRIBUTES, Attribute, DictAttr
+from irtool.ir.attributes import Attribute, DictAttr
+from irtool.ir.common import NO_ATTRIBUTES
 from irtool.ir.types import Type
 from irtool.ir.users import ManyUsers
 
 _FEW_USERS: Final = 32
+# Compiled code finds a final name at once, and any other by a look-up.
+_TYPE: Final = Type
+_DICTIONARY: Final = DictAttr
 
 
 class Value:
@@ -89,10 +93,10 @@ class Operation:
         if not isinstance(name, str) or not name:
             raise TypeError(f"the name of an op must be a string that is not empty, but is {name!r:.80}")
         self.name = name
-        self.attributes = attributes if isinstance(attributes, DictAttr) else DictAttr.of(attributes)
+        self.attributes = attributes if isinstance(attributes, _DICTIONARY) else DictAttr.of(attributes)
         self.results: list[Value] = []
-        for type in result_types:
-            if not isinstance(type, Type):
+        for type in tuple(result_types):
+            if not isinstance(type, _TYPE):
                 raise TypeError(f"the type of a result must be a Type, but is {type!r:.80}")
             self.results.append(Value(type, self, len(self.results)))
         self.operands = _values_in(operands)
@@ -100,8 +104,9 @@ class Operation:
             operand.users.append(self)
         self.properties: Attribute | None = None
         self.regions = regions
-        for region in regions:
-            region.parent = self
+        if regions:
+            for region in regions:
+                region.parent = self
         self.successors = successors
         self.position = position
         self.location = location
@@ -232,7 +237,7 @@ class Block:
 
     def __init__(self, argument_types: Iterable[Type] = ()) -> None:
         self.arguments: list[Value] = []
-        for type in argument_types:
+        for type in tuple(argument_types):
             self.arguments.append(Value(type, self, len(self.arguments)))
         self.argument_locations: Sequence[tuple[int, str | None]] = ()
         self.region: Region | None = None
@@ -266,18 +271,17 @@ class Region:
     __slots__ = ("blocks", "parent")
 
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
-        self.blocks = [*blocks]
+        self.blocks = list(blocks)
         for block in self.blocks:
             block.region = self
         self.parent: Operation | None = None
 
 
 def _values_in(operands: Iterable[object]) -> list[Value]:
-    values = []
-    for operand in operands:
+    values: list[Any] = list(operands)
+    for operand in values:
         if not isinstance(operand, Value):
             raise TypeError(f"an operand must be a Value, such as op.results[0], but is {operand!r:.80}")
-        values.append(operand)
     return values
 
 

@@ -1,14 +1,14 @@
 """Symbols, and the functions that they name."""
 
 from collections.abc import Iterator
-from typing import cast
+from typing import Final, cast
 
 from irtool.ir.attributes import ArrayAttr, Attribute, DictAttr, FuncAttr, StringAttr, SymbolRefAttr, TypeAttr
 from irtool.ir.graph import Operation
 from irtool.ir.types import FunctionType
 
-MODULE = "builtin.module"
-FUNCTION = "func.func"
+MODULE: Final = "builtin.module"
+FUNCTION: Final = "func.func"
 
 
 def symbol_name(op: Operation) -> str | None:

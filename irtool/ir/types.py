@@ -3,7 +3,6 @@
 from typing import Any
 
 from irtool.interning import Interned, computed
-from irtool.interning.table import interned
 from irtool.ir.arguments import instance_of, instances_of, shape_from, spelling_from
 from irtool.ir.scalars import Scalar, scalar_named
 
@@ -140,15 +139,3 @@ def can_be_element(type: Type) -> bool:
 def scalar_of(type: Type) -> Scalar | None:
     """None for a type whose elements are not numbers."""
     return scalar_named(type.name) if isinstance(type, NamedType) else None
-
-
-I1 = NamedType("i1")
-I32 = NamedType("i32")
-I64 = NamedType("i64")
-F32 = NamedType("f32")
-F64 = NamedType("f64")
-INDEX = NamedType("index")
-# These skip the check, whose patterns would take a part of every start-up to compile.
-STRING = interned(NamedType, ("!tf_type.string",))
-CONTROL = interned(NamedType, ("!tf_executor.control",))
-TOKEN = interned(NamedType, ("!tf_executor.token",))

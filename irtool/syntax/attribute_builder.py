@@ -15,7 +15,7 @@ from irtool.syntax.tokens import ReadError, Token, faults_at
 from irtool.syntax.type_builder import check_alias, dialect_spelling, read_by_dialect, shape_in
 
 _MAX_LITERAL_RANK = 254
-_SYMBOL_PART = re.compile(r'@("(?:[^"\\]|\\.)*+"|[\w$.]+)')
+_SYMBOL_PART = r'@("(?:[^"\\]|\\.)*+"|[\w$.]+)'
 
 
 def _opaque(text: str) -> ir.Attribute:
@@ -40,7 +40,7 @@ def false(reader: Reader) -> ir.Attribute:
 
 def type_attribute(reader: Reader, type: ir.Type) -> ir.Attribute:
     attribute = ir.TypeAttr(type)
-    reader.measures[attribute] = reader.measure([type])
+    reader.nest(attribute, [type])
     return attribute
 
 
@@ -63,8 +63,9 @@ def string(reader: Reader, literal: Token, type: ir.Type | None) -> ir.Attribute
 
 
 def symbol(reader: Reader, token: Token) -> ir.SymbolRefAttr:
-    name, *nested = [reader.unquoted(token, part) for part in _SYMBOL_PART.findall(token.text)]
-    return ir.SymbolRefAttr(name, tuple(nested))
+    text = token.text
+    names = [reader.unquoted(token, part) for part in (re.findall(_SYMBOL_PART, text) if ":" in text else [text[1:]])]
+    return interned(ir.SymbolRefAttr, (names[0], tuple(names[1:])))
 
 
 def no_symbol(reader: Reader) -> ir.SymbolRefAttr:
@@ -73,7 +74,7 @@ def no_symbol(reader: Reader) -> ir.SymbolRefAttr:
 
 def array(reader: Reader, items: list[ir.Attribute]) -> ir.Attribute:
     attribute = interned(ir.ArrayAttr, (tuple(items),))
-    reader.measures[attribute] = reader.measure(items)
+    reader.nest(attribute, items)
     return attribute
 
 
@@ -87,7 +88,7 @@ def dictionary(reader: Reader, entries: list[tuple[Token, ir.Attribute | None]])
             raise ReadError(key, f"duplicate key '{name}' in dictionary attribute")
         mapping[name] = ir.UNIT if value is None else value
     attribute = dictionary_of(mapping)
-    reader.measures[attribute] = reader.measure(mapping.values(), sum(map(len, mapping)))
+    reader.nest(attribute, mapping.values())
     return attribute
 
 
@@ -111,7 +112,7 @@ def shape(reader: Reader, name: Token, sizes: Token | None) -> ir.Attribute:
 def func(reader: Reader, name: Token, symbol: ir.SymbolRefAttr, attributes: ir.DictAttr) -> ir.Attribute:
     dialect_spelling(reader, name, None)
     attribute = ir.FuncAttr(symbol, attributes)
-    reader.measures[attribute] = reader.measure([symbol, attributes])
+    reader.nest(attribute, [symbol, attributes])
     return attribute
 
 

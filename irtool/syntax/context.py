@@ -42,10 +42,11 @@ class Reader(Parser):
         self.resources: dict[str, dict[str, dict[str, str]]] = {}
         # Those of which the text shows signs.
         self.syntaxes: set[ir.Syntax] = set()
-        # The depth and rough printed length of each value that has parts.
-        self.measures: dict[Part, tuple[int, int]] = {}
+        # How deep the parts of each value go, and the rough length of the text of each that an alias has stood for.
+        self._depths: dict[Part, int] = {}
+        self.lengths: dict[Part, int] = {}
         # What each generic op's description is today, by how it was written.
-        self.descriptions: dict[Description, Description] = {}
+        self.descriptions: dict[object, Description] = {}
         # What dialects have made of the text of their types and attributes.
         self.dialect_values: dict[str, Any] = {}
         self.dialect_depth = 0
@@ -72,24 +73,36 @@ class Reader(Parser):
         finally:
             self.position = position
 
-    def measure(self, parts: Iterable[Part], own_length: int = 0) -> tuple[int, int]:
-        """The depth and length of a value with these parts, which must be within the limits."""
-        depth, length = 0, own_length
+    def nest(self, whole: Part, parts: Iterable[Part]) -> None:
+        """Notes that a value has these parts, and refuses it if that is too deep."""
+        depth = 0
         for part in parts:
-            part_depth, part_length = self.measures.get(part) or (0, _leaf_length(part))
-            depth = max(depth, part_depth)
-            length += part_length
+            depth = max(depth, self._depths.get(part, 0))
         if depth >= MAX_NESTING:
             raise ReadError(self.position, f"types and attributes are nested more than {MAX_NESTING} deep")
-        if length > len(self.source.text) + MAX_EXPANSION:
-            raise ReadError(self.position, f"aliases expand to over {MAX_EXPANSION} characters more than the file has")
-        return depth + 1, length
+        self._depths[whole] = depth + 1
 
     def count_alias(self, name: Token, value: Part) -> None:
-        self.expansion += self.measures[value][1] if value in self.measures else _leaf_length(value)
+        """Notes a use of an alias, and refuses it if aliases stand for too much."""
+        length = self._length(value)
+        if length > len(self.source.text) + MAX_EXPANSION:
+            raise ReadError(name, f"aliases expand to over {MAX_EXPANSION} characters more than the file has")
+        self.expansion += length
         limit = MAX_TOTAL_EXPANSION + EXPANSION_PER_CHARACTER * len(self.source.text)
         if self.expansion > limit:
             raise ReadError(name, f"the uses of aliases expand past the limit, of {limit} characters for this file")
+
+    def _length(self, field: object) -> int:
+        """Roughly that of its text."""
+        if isinstance(field, (str, bytes)):
+            return len(field)
+        if isinstance(field, tuple):
+            return sum([1 + self._length(item) for item in field])
+        if not isinstance(field, (ir.Type, ir.Attribute)):
+            return 1
+        if field not in self.lengths:
+            self.lengths[field] = 1 + sum([self._length(getattr(field, name)) for name in field._fields])
+        return self.lengths[field]
 
     # Ops
 
@@ -113,8 +126,9 @@ class Reader(Parser):
             raise ReadError(position, f"expected {len(names)} operand type{plural} but had {len(types)}")
         known = self.scope.values
         operands = []
-        for index, name in enumerate(names):
-            value, type = known.get(name), types[index]
+        for index in range(len(names)):
+            name, type = names[index], types[index]
+            value = known.get(name)
             operands.append(value if value and value.type is type else self.scope.use(name, type, position))
         return operands
 
@@ -154,13 +168,3 @@ class Reader(Parser):
 
 def custom_op_error(keyword: Token, message: str) -> ReadError:
     return ReadError(keyword, f"custom op '{keyword.text}' {message}")
-
-
-def _leaf_length(part: Part) -> int:
-    length = 1
-    for field in [*vars(part).values()]:
-        if isinstance(field, str | bytes | tuple):
-            length += len(field)
-        elif isinstance(field, ir.Type):
-            length += len(field.text)
-    return length

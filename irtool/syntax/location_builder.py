@@ -54,7 +54,7 @@ def location_attribute(reader: Reader, text: str) -> ir.Attribute:
         raise ReadError(reader.position, f"a location has more than {_MAX_INNER_LOCATIONS} others in its metadata")
     location = resolve(reader, text, reader.position)
     try:
-        reader.measures[location] = reader.measure([], len(written_out(location)))
+        reader.lengths[location] = len(written_out(location))
     except ir.Error as error:
         raise ReadError(reader.position, error.diagnostics[0].message) from None
     return location

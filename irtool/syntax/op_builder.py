@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from irtool import ir
 from irtool.ir.attributes import dictionary_of
@@ -9,6 +10,7 @@ from irtool.syntax.context import Argument, Description, Reader, TypedOperands
 from irtool.syntax.messages import unknown_form
 from irtool.syntax.old_attributes import modernized
 from irtool.syntax.op_forms import name_today, op_form, sign_of
+from irtool.syntax.parser import Line
 from irtool.syntax.tokens import ReadError, Token
 
 # A generic op's properties, attributes and signature.
@@ -18,27 +20,42 @@ ResourceGroup = tuple[Token, list[tuple[Token, Token]]]
 # Statements
 
 
-def op_lines(reader: Reader, _: object, lines: Token, last_location: str | None) -> None:
-    for line, tail in lines.value:
-        results, wrapper, controls, name, operands, _, location, _ = line.groups()
-        op = _generic(reader, name, operands.split(", ") if operands else (), tail, line.start("name") - 1)
-        op.location = location or (last_location if line is lines.match else None)
-        if wrapper:
-            form = op_form(wrapper).custom
-            if form is None or form.wrapping is None:
-                raise ReadError(line.start("wrapper"), unknown_form(wrapper))
-            op = form.wrapping.wrap(reader, op, controls.split(", ") if controls else [], line.start())
-        _add(reader, op, results and results.split(", "), line.start())
+def op_lines(reader: Reader, _: object, token: Token, last_location: str | None) -> None:
+    lines: list[Line] = token.value
+    wrapping, last_wrapper = None, ""
+    for line in lines:
+        results: str | None = line.groups[0]
+        wrapper: str | None = line.groups[1]
+        controls: str | None = line.groups[2]
+        start: int = line.match.start()
+        name_start: int = line.match.start(4)
+        op = _generic(reader, line.groups[3], _names_in(line.groups[4]), line.tail, name_start - 1, ())
+        op.location = line.groups[6] or (last_location if line is lines[-1] else None)
+        if wrapper is not None:
+            if wrapper != last_wrapper:
+                form = op_form(wrapper).custom
+                wrapping, last_wrapper = form.wrapping if form else None, wrapper
+            if wrapping is None:
+                raise ReadError(line.match.start(2), unknown_form(wrapper))
+            op = wrapping.wrap(reader, op, _names_in(controls), start)
+        _add(reader, op, _names_in(results), start)
+
+
+def _names_in(text: str | None) -> list[str]:
+    if text is None:
+        return []
+    return text.split(", ") if "," in text else [text]
 
 
 def statement(reader: Reader, results: Token | None, op: ir.Operation, location: str | None) -> None:
     op.location = location or op.location
     if op.name != "module_terminator":  # 2021's modules may end with this
-        groups = re.sub(r"\s|//.*", "", results.text[:-1]).split(",") if results else None
+        names = results.text[:-1] if results else ""
+        groups = "".join((re.sub("//.*", "", names) if "//" in names else names).split()).split(",") if results else []
         _add(reader, op, groups, results.start if results else op.position)
 
 
-def _add(reader: Reader, op: ir.Operation, result_groups: Sequence[str] | None, position: int) -> None:
+def _add(reader: Reader, op: ir.Operation, result_groups: list[str], position: int) -> None:
     scope = reader.scope
     if result_groups:
         scope.define_results(result_groups, op.results, position)
@@ -88,10 +105,10 @@ def generic(
 
 
 def _generic(
-    reader: Reader, name: str, operands: Sequence[str], tail: Tail, position: int, regions: Sequence[ir.Region] = ()
+    reader: Reader, name: str, operands: list[str], tail: Tail, position: int, regions: Sequence[ir.Region]
 ) -> ir.Operation:
     properties, attributes, signature = tail
-    written = name, properties, ir.NO_ATTRIBUTES if attributes is None else attributes
+    written: Any = name, properties, ir.NO_ATTRIBUTES if attributes is None else attributes
     description = reader.descriptions.get(written)
     if description is None:
         description = reader.descriptions[written] = _describe(reader, written, position)

@@ -6,14 +6,36 @@ from irtool import ir
 from irtool.syntax.grammar import Grammar
 from irtool.syntax.messages import syntax_error
 from irtool.syntax.op_forms import name_today, op_form
-from irtool.syntax.tables import FORM_START, SPANS, Rule, State, Tables, Terminal, expected_terminals
+from irtool.syntax.tables import (
+    APPEND,
+    FORM_START,
+    IGNORE,
+    SPANS,
+    START_LIST,
+    Rule,
+    State,
+    Tables,
+    Terminal,
+    expected_terminals,
+)
 from irtool.syntax.tokens import ReadError, Token
 
 # Refuses endless opening brackets early. The limits on regions and on attributes keep valid input well below it.
 _MAX_STACK: Final = 20_000
 _MAX_LINES: Final = 256  # In one token, so that the matches of a long function are not all held at once.
 _MAX_UNCOUNTED_EXPANSION: Final = 1024  # A span whose aliases stand for more is parsed, and so counted, each time.
-_MARKS: Final = "()[]<>},:="  # Each is always a lexeme by itself.
+_MARKS: Final = frozenset("()[]<>},:=")  # Each is always a lexeme by itself.
+
+
+class Line:
+    """An op on one line: its match, the groups of that, and the value of its span."""
+
+    __slots__ = ("groups", "match", "tail")
+
+    def __init__(self, match: Any, groups: tuple[Any, ...], tail: Any) -> None:
+        self.match = match
+        self.groups = groups
+        self.tail = tail
 
 
 class Parser:
@@ -42,45 +64,44 @@ class Parser:
         """The value of a part of `text`, and the end of its last token."""
         first, last = tables.starts[start]
         state, final = tables.state(first).unpacked(), tables.state(last)
+        # Both stacks only grow, and `top` says how much of them is in use: shrinking a list is slow.
         stack = [state]
-        values: list[Any] = []
+        values: list[Any] = [None]
+        top = 0
         end = position
         while True:
             position = self._skip(text, end, stop)
             token = self._token(state, text, position, stop)
             move = state.moves.get(token.terminal)
             while isinstance(move, Rule):
-                value = self._reduce(move, values)
-                for _ in range(move.length):
-                    values.pop()
-                    stack.pop()
-                state = stack[-1].gotos[move.origin]
+                top -= move.length
+                value = self._reduce(move, values, top + 1)
+                state = stack[top].gotos[move.origin]
                 if state is final and position == stop:
                     return value, end
-                stack.append(state.unpacked())
-                values.append(value)
+                top = _push(stack, values, top, state, value)
                 move = state.moves.get(token.terminal)
             if move is None:
-                place, message = syntax_error(self.grammar, text, end, position, stop, expected_terminals(stack))
+                expected = expected_terminals(stack[: top + 1])
+                place, message = syntax_error(self.grammar, text, end, position, stop, expected)
                 raise ReadError(place, message)
-            if len(stack) > _MAX_STACK:
+            if top > _MAX_STACK:
                 raise ReadError(position, "brackets are nested too deeply")
-            if token.terminal == "$DIALECT":
-                entry, move = self._enter_dialect(token)
-                stack.append(entry)
-                values.append(None)
-                values.append(token)
-            else:
-                values.append(token if token.value is None or token.terminal == "$OP_LINE" else token.value)
-            state = move.unpacked()
-            stack.append(state)
+            state, value = move, token
+            if token.value is not None:
+                if token.terminal == "$DIALECT":
+                    entry, state = self._enter_dialect(token)
+                    top = _push(stack, values, top, entry, None)
+                elif token.terminal != "$OP_LINE":
+                    value = token.value
+            top = _push(stack, values, top, state, value)
             end = token.end
 
     def _skip(self, text: str, position: int, stop: int) -> int:
         """Goes past white space and comments. Most gaps are one space or none, which need no pattern."""
         if position < stop and text[position] == " ":
             position += 1
-        if position < stop and (text[position] <= " " or text[position] == "/"):
+        if position < stop and (ord(text[position]) <= ord(" ") or text[position] == "/"):
             position = self.grammar.skip(text, position, stop).end()
         return position
 
@@ -102,11 +123,12 @@ class Parser:
         lexeme: str = match[0]
         if lexeme in state.moves:
             return Token(lexeme, text, position, match.end(), match)
-        if match.lastgroup == "WORD" and "$DIALECT" in state.moves:
+        kind: str = match.lastgroup or ""
+        if kind == "WORD" and "$DIALECT" in state.moves:
             op_name = name_today(lexeme, is_keyword=True)
             if op_form(op_name).custom:
                 return Token("$DIALECT", text, position, match.end(), match, op_name)
-        return Token(f"${match.lastgroup}", text, position, match.end(), match)
+        return Token("$" + kind, text, position, match.end(), match)
 
     def _contextual_token(self, terminal: Terminal, text: str, position: int, stop: int) -> Token | None:
         match = terminal.match(text, position, stop)
@@ -114,12 +136,12 @@ class Parser:
             return None
         value = None
         if terminal.span_start:
-            value = self._span(terminal.span_start, match)
+            value = self._span(terminal, match, match[terminal.span_group])
             if value is None:
                 return None
             if terminal.name == "$OP_LINE":
-                value = self._lines_from(terminal, match, value, stop)
-                match = value[-1][0]
+                lines = self._lines_from(terminal, Line(match, match.groups(), value), text, stop)
+                match, value = lines[-1].match, lines
         return Token(terminal.name, text, position, match.end(), match, value)
 
     def _enter_dialect(self, keyword: Token) -> tuple[State, State]:
@@ -133,47 +155,63 @@ class Parser:
             raise ReadError(keyword, f"the grammar of '{form.syntax.name}' has no form for {form.custom.terminal}")
         return entry, following
 
-    def _reduce(self, rule: Rule, values: list[Any]) -> Any:
-        """The value of a rule whose children end `values`."""
-        base = len(values) - rule.length
-        if rule.builder is None:
-            if rule.action == "append":
-                values[base].append(values[-1])
-                return values[base]
-            if rule.action == "first" or rule.action == "empty":
-                return values[base:]
-            if rule.action == "ignore":
-                return None
-        parts = [None if index < 0 else values[base + index] for index in rule.parts]
+    def _reduce(self, rule: Rule, values: list[Any], first: int) -> Any:
+        """The value of a rule whose children start at `values[first]`."""
+        if rule.action == APPEND:
+            items: list[Any] = values[first]
+            items.append(values[first + rule.length - 1])
+            return items
+        if rule.action == START_LIST:
+            return [values[first]] if rule.length else []
+        if rule.action == IGNORE:
+            return None
+        parts: list[Any] = [] if rule.builder is None else [self]
+        for index in rule.parts:
+            parts.append(None if index < 0 else values[first + index])
         if rule.builder is not None:
-            return rule.builder(self, *parts)
+            return rule.builder(*parts)
         if len(parts) > 1:
             return tuple(parts)
         return parts[0] if parts else None
 
-    def _lines_from(self, terminal: Terminal, match: Any, tail: Any, stop: int) -> list[tuple[Any, Any]]:
-        """A run of op lines, each with the value of its span. They make one token: most of a model is such runs."""
-        lines = [(match, tail)]
-        text = match.string
-        for _ in range(_MAX_LINES):
-            match = terminal.match(text, match.end("gap"), stop)
-            if match is None or (tail := self._span(terminal.span_start, match)) is None:
+    def _lines_from(self, terminal: Terminal, line: Line, text: str, stop: int) -> list[Line]:
+        """A run of op lines. They make one token, since most of a model is such runs."""
+        lines = [line]
+        while len(lines) < _MAX_LINES:
+            match = terminal.match(text, line.match.end(len(line.groups)), stop)  # The last group is the gap after it.
+            if match is None:
                 break
-            lines.append((match, tail))
+            groups: tuple[Any, ...] = match.groups()
+            tail = self._span(terminal, match, groups[terminal.span_group - 1])
+            if tail is None:
+                break
+            line = Line(match, groups, tail)
+            lines.append(line)
         return lines
 
-    def _span(self, start: str, match: Any) -> Any:
-        """The value of a span, or None when its text is not a whole `start`."""
-        text, known = match["span"], self._spans[start]
+    def _span(self, terminal: Terminal, match: Any, text: str) -> Any:
+        """The value of a span, or None when its text is not a whole one of its start symbol."""
+        known = self._spans[terminal.span_start]
         value = known.get(text)
         if value is None and text not in known:
-            position, stop = match.span("span")
-            expansion = self.expansion
+            position: int = match.start(terminal.span_group)
+            stop, expansion = position + len(text), self.expansion
             try:
-                value, end = self.run(self.grammar.core, start, match.string, position, stop)
+                value, end = self.run(self.grammar.core, terminal.span_start, match.string, position, stop)
             except ReadError:
                 end = -1
             value = value if end == stop else None
             if self.expansion - expansion < _MAX_UNCOUNTED_EXPANSION:
                 known[text] = value
         return value
+
+
+def _push(stack: list[State], values: list[Any], top: int, state: State, value: Any) -> int:
+    top += 1
+    if top == len(stack):
+        stack.append(state.unpacked())
+        values.append(value)
+    else:
+        stack[top] = state.unpacked()
+        values[top] = value
+    return top

@@ -1,7 +1,6 @@
 """The names of values and blocks while a file is read, with uses that come before their definitions."""
 
 import re
-from collections.abc import Sequence
 
 from irtool import ir
 from irtool.syntax.tokens import ReadError, Token
@@ -86,7 +85,7 @@ class Scope:
         if name in self.values:
             note = self._definition(self.values[name]), "previously defined here"
             raise ReadError(self._find(name, position), f"redefinition of SSA value '{name}'", note)
-        if name in self.awaited:
+        if self.awaited and name in self.awaited:
             stand_in, first_use, is_certain = self.awaited.pop(name)
             if is_certain and stand_in.type is not value.type:
                 message = f"definition of SSA value '{name if '#' in name else name + '#0'}' has type '{value.type}'"
@@ -96,7 +95,7 @@ class Scope:
             value = values[index] = stand_in
         self.values[name] = value
 
-    def define_results(self, groups: Sequence[str], results: list[ir.Value], position: int) -> None:
+    def define_results(self, groups: list[str], results: list[ir.Value], position: int) -> None:
         """`groups` are as written: `%a` or `%a:2`."""
         index, total = 0, len(results)
         for group in groups:

@@ -114,7 +114,7 @@ def _terminal_rows(lark: Lark, literals: Collection[str]) -> tuple[list[str], li
     patterns.sort(key=lambda terminal: -terminal.priority)
     contextual, lexemes = [], []
     for terminal in patterns:
-        pattern = terminal.pattern.to_regexp()
+        pattern = _with_ranges(terminal.pattern.to_regexp())
         if terminal.priority:
             name = terminal.name.lstrip("_")
             contextual.append(f"${name}\t{_escaped(_first_characters(pattern))}\t{_escaped(pattern)}")
@@ -123,6 +123,11 @@ def _terminal_rows(lark: Lark, literals: Collection[str]) -> tuple[list[str], li
     marks = sorted(re.escape(text) for text in literals if len(text) > 1 and not text[-1].isalnum())
     ignored = lark.get_terminal(lark.ignore_tokens[0]).pattern.to_regexp()
     return contextual, [_escaped(f"(?:{ignored})?"), _escaped("|".join([*lexemes, *marks, "(?s:.)"]))]
+
+
+def _with_ranges(pattern: str) -> str:
+    """`re` tests a set of ranges by one bitmap, but `\\w` in a set by a call for each character."""
+    return re.sub(r"(?<!\\)\[\\w(?!-[^]])", "[0-9A-Z_a-z", pattern)
 
 
 def _escaped(text: str) -> str:

@@ -6,7 +6,7 @@ A terminal goes by its text if it is a literal, and otherwise by `$` and its nam
 import re
 from collections.abc import Callable, Mapping
 from sys import intern
-from typing import Any
+from typing import Any, Final
 
 from irtool.syntax.dialect import Builder
 
@@ -22,11 +22,17 @@ SPANS = {
 # The start symbol under which a dialect's tables list the state that expects the keyword of a custom form.
 FORM_START = "form"
 
+PASS_ON: Final = 0
+START_LIST: Final = 1
+APPEND: Final = 2
+IGNORE: Final = 3
+_ACTIONS: Final = {"empty": START_LIST, "first": START_LIST, "append": APPEND, "ignore": IGNORE}
+
 Matcher = Callable[[str, int, int], Any]
 
 
 class Rule:
-    """`action` names what makes the rule's value: one of the parser's own steps, or `builder`, from `parts`.
+    """Its value is made by `builder` from `parts`, or else by `action`, which is one of the parser's own.
 
     `parts` are positions among the rule's children, with -1 for an optional one that is left out.
     """
@@ -37,7 +43,7 @@ class Rule:
         origin, length, action, *parts = row.split(" ")
         self.origin = intern(origin)
         self.length = int(length)
-        self.action = intern(action)
+        self.action = _ACTIONS.get(action, PASS_ON)
         self.builder = builders.get(action)
         self.parts = [int(part) for part in parts]
 
@@ -45,7 +51,7 @@ class Rule:
 class Terminal:
     """One that is tried only where the grammar allows it. `span_start` is empty unless it is a span."""
 
-    __slots__ = ("_matcher", "first_characters", "name", "pattern", "span_start")
+    __slots__ = ("_matcher", "first_characters", "name", "pattern", "span_group", "span_start")
 
     def __init__(self, row: str) -> None:
         name, first_characters, pattern = row.split("\t")
@@ -53,29 +59,33 @@ class Terminal:
         self.first_characters = unescaped(first_characters)
         self.pattern = pattern
         self.span_start = SPANS.get(name, "")
+        self.span_group = 0
         self._matcher: Matcher | None = None
 
     def match(self, text: str, position: int, stop: int) -> Any:
         if self._matcher is None:
-            self._matcher = re.compile(unescaped(self.pattern), re.ASCII).match
+            pattern = re.compile(unescaped(self.pattern), re.ASCII)
+            self.span_group = pattern.groupindex.get("span", 0)
+            self._matcher = pattern.match
         return self._matcher(text, position, stop)
 
 
 class State:
-    """`moves` has, for a terminal, the state to shift to or the rule to reduce by. It is empty until unpacked."""
+    """`moves` has, for a terminal, the state to shift to or the rule to reduce by."""
 
-    __slots__ = ("contextual", "gotos", "moves", "number", "tables")
+    __slots__ = ("contextual", "gotos", "is_unpacked", "moves", "number", "tables")
 
     def __init__(self, tables: "Tables", number: int) -> None:
         self.tables = tables
         self.number = number
+        self.is_unpacked = False
         self.moves: dict[str, State | Rule] = {}
         self.gotos: dict[str, State] = {}
         self.contextual: dict[str, list[Terminal]] = {}
         """By the next character."""
 
     def unpacked(self) -> "State":
-        if not self.moves:
+        if not self.is_unpacked:
             self.tables.unpack(self)
         return self
 
@@ -108,7 +118,8 @@ class Tables:
                     contextual.setdefault(character, []).append(candidate)
         state.gotos = {origin: self.state(target) for origin, target in _pairs(gotos)}
         state.contextual = contextual
-        state.moves = moves  # Last, since other threads take it to mean that the state is ready.
+        state.moves = moves
+        state.is_unpacked = True
 
     def _rule(self, number: int) -> Rule:
         if number not in self._rules:

@@ -1,7 +1,5 @@
 """Tokens, and faults at a place in the text."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 
@@ -35,10 +33,15 @@ class ReadError(Exception):
         self.note = note
 
 
-@contextmanager
-def faults_at(at: Token | int) -> Iterator[None]:
-    """Gives a position to the ValueError that a bad literal raises."""
-    try:
-        yield
-    except ValueError as error:
-        raise ReadError(at, str(error)) from None
+class faults_at:
+    """A context that gives a position to the ValueError that a bad literal raises."""
+
+    def __init__(self, at: Token | int) -> None:
+        self._at = at
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, ValueError):
+            raise ReadError(self._at, str(error)) from None

@@ -6,6 +6,7 @@ from typing import Any
 
 from irtool import ir
 from irtool.interning.table import interned
+from irtool.ir.arguments import MAX_SIZE
 from irtool.ir.scalars import MAX_INTEGER_WIDTH, scalar_named
 from irtool.ir.types import can_be_element, scalar_of
 from irtool.syntax.attribute_printer import print_attribute
@@ -15,23 +16,29 @@ from irtool.syntax.quantized import canonical_quantized
 from irtool.syntax.tokens import ReadError, Token, faults_at
 
 _MAX_DIALECT_DEPTH = 16  # Each level is parsed by a call inside the last.
-_MAX_SIZE = (1 << 63) - 1
-_PRETTY_BODY = re.compile(r'<("?)([A-Za-z][\w.]*+(?:<.*>)?)\1>', re.DOTALL)
+_PRETTY_BODY = r'(?s)<("?)([A-Za-z][\w.]*+(?:<.*>)?)\1>'
 
 
 def shape_in(token: Token | None) -> ir.StaticShape:
-    if token and token.text.startswith("*"):
+    text = token.text if token else ""
+    if text.startswith("*"):
         return None
-    written = re.findall(r"-?\d+|\?", token.text) if token else []
-    if any(len(size) > 18 and (len(size) > 20 or abs(int(size)) > _MAX_SIZE) for size in written):
-        raise ReadError(token or 0, "invalid dimension: it does not fit in 64 bits")
-    return tuple([None if size == "?" else int(size) for size in written])
+    sizes: list[int | None] = []
+    for piece in text.split("x"):
+        size = piece.strip(" \t\r\n\f\v[]")
+        if size == "?":
+            sizes.append(None)
+        elif len(size) > 18 and (len(size) > 20 or abs(int(size)) > MAX_SIZE):
+            raise ReadError(token or 0, "invalid dimension: it does not fit in 64 bits")
+        elif size:
+            sizes.append(int(size))
+    return tuple(sizes)
 
 
 def dialect_spelling(reader: Reader, name: Token, body: str | None) -> str:
     """Today's spelling of a dialect's type or attribute: `!tf<"string">` is `!tf_type.string`."""
     text = name.text + (body or "")
-    if "." not in name.text and body and (pretty := _PRETTY_BODY.fullmatch(body)):
+    if "." not in name.text and body and (pretty := re.fullmatch(_PRETTY_BODY, body)):
         text = f"{name.text}.{pretty[2]}" if not pretty[1] or name.text[1:] == "tf" else text
     if text.startswith("tf.", 1):
         reader.syntaxes.add("2021")
@@ -52,7 +59,7 @@ def extent(reader: Reader, opening: Token, _: None, closing: Token) -> str:
 
 def scalar_type(reader: Reader, word: Token) -> ir.Type:
     if word.text == "none" or scalar_named(word.text):
-        return ir.NamedType(word.text)
+        return interned(ir.NamedType, (word.text,))
     if re.fullmatch(r"[su]?i[1-9]\d+", word.text):
         raise ReadError(word, f"integer bitwidth is limited to {MAX_INTEGER_WIDTH} bits")
     raise ReadError(word, f"expected a type or an attribute value, but found '{word.text[:40]}'")
@@ -69,15 +76,14 @@ def complex_type(reader: Reader, part: ir.Type) -> ir.Type:
 
 
 def tuple_type(reader: Reader, items: list[ir.Type]) -> ir.Type:
-    measure = reader.measure(items)
     type = ir.TupleType(tuple(items))
-    reader.measures[type] = measure
+    reader.nest(type, items)
     return type
 
 
 def function_type(reader: Reader, inputs: Sequence[ir.Type], results: Sequence[ir.Type]) -> ir.FunctionType:
     type = interned(ir.FunctionType, (tuple(inputs), tuple(results)))
-    reader.measures[type] = reader.measure([*inputs, *results])
+    reader.nest(type, [*inputs, *results])
     return type
 
 
@@ -90,7 +96,7 @@ def tensor_type(reader: Reader, sizes: Token | None, element: ir.Type, encoding:
     if shape is None and encoding is not None:
         raise ReadError(sizes or 0, "cannot apply encoding to unranked tensor")
     type = interned(ir.TensorType, (shape, element, None if encoding is None else print_attribute(encoding)))
-    reader.measures[type] = reader.measure([element] if encoding is None else [element, encoding], len(type.text))
+    reader.nest(type, [element] if encoding is None else [element, encoding])
     return type
 
 
@@ -105,11 +111,10 @@ def memref_type(reader: Reader, sizes: Token | None, element: ir.Type, layout: l
 def _shaped_type(
     reader: Reader, kind: str, sizes: Token | None, element: ir.Type, extras: list[ir.Attribute]
 ) -> ir.Type:
-    measure = reader.measure([element, *extras], len(sizes.text) if sizes else 0)
     parts = ["".join(sizes.text.split()) + element.text if sizes else element.text]
     parts += [print_attribute(extra).removesuffix(" : i64") for extra in extras]
     type = interned(ir.ShapedType, (f"{kind}<{', '.join(parts)}>", shape_in(sizes), element))
-    reader.measures[type] = measure
+    reader.nest(type, [element, *extras])
     return type
 
 
@@ -118,8 +123,8 @@ def handle_type(reader: Reader, name: Token, subtypes: list[ir.Type] | None) -> 
     if len(tensors) != len(subtypes or ()):
         raise ReadError(name, f"invalid subtype of '{name.text}': expected a tensor type")
     dialect_spelling(reader, name, None)
-    type = ir.HandleType(name.match[1], tensors)
-    reader.measures[type] = reader.measure(tensors)
+    type = interned(ir.HandleType, (name.match[1], tensors))
+    reader.nest(type, tensors)
     return type
 
 

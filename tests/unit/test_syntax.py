@@ -1,6 +1,7 @@
 """The reader and the printer, beyond what tests/lit/syntax shows."""
 
 import importlib.util
+import re
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from irtool import ir
+from irtool.syntax import reader
+from irtool.syntax.grammar import TableSource
 from irtool.syntax.locations import node_name, user_frame
 from irtool.syntax.op_forms import is_registered
-from irtool.syntax.parser import Parser
 from irtool.syntax.printer import PrintOptions, module_pieces, print_attribute, print_module
 from irtool.syntax.reader import parse_attribute, parse_type, read
 
@@ -48,8 +50,15 @@ def test_files_as_people_save_them(name):
 @pytest.mark.parametrize("name", sorted(SAMPLES))
 def test_spans_read_as_their_lexemes_do(name, monkeypatch):
     with_spans = round_trip(SAMPLES[name])
-    monkeypatch.setattr(Parser, "_span", lambda *_: None)
+    monkeypatch.setattr(TableSource, "text", lambda source: without_spans(source.path))
+    monkeypatch.setattr(reader, "_grammar", reader._grammar.__wrapped__)
     assert round_trip(SAMPLES[name]) == with_spans
+
+
+def without_spans(path):
+    text, count = re.subn(r"(?m)^\$(OP_LINE|\w+_SPAN)\t.*\n", "", Path(path).read_text("utf-8"))
+    assert count
+    return text
 
 
 def test_a_wrapping_island_has_the_structure_of_its_generic_form():

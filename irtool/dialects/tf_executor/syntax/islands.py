@@ -85,7 +85,7 @@ def wrap(reader: Reader, op: ir.Operation, controls: list[str], island_position:
     operands = reader.operands(controls, [ir.CONTROL] * len(controls), island_position) if controls else []
     types = [result.type for result in op.results]
     types.append(ir.CONTROL)
-    regions = [ir.Region([block])]
+    regions = (ir.Region((block,)),)
     return ir.Operation("tf_executor.island", operands, types, ir.NO_ATTRIBUTES, regions, (), position, location)
 
 
