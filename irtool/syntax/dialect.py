@@ -31,8 +31,9 @@ class Form(NamedTuple):
     text after the keyword, or None if the form cannot describe the op. It is called only for ops with this number of
     `regions` (None for any), with successors just if `successors`, and with no results unless `results`.
 
-    Ops of `default_dialect` drop their prefix directly inside these. `name_arguments` gives a name for the arguments
-    of an op's entry blocks. A form made by `template` also brings its `rule`, its `builder` and its `properties`.
+    Ops of `default_dialect` drop their prefix directly inside these. `name_arguments` gives one name for the
+    arguments of an op's entry blocks, or one for each. A form made by `template` also brings its `rule`, its `builder`
+    and its `properties`.
     """
 
     terminal: str
@@ -42,7 +43,7 @@ class Form(NamedTuple):
     successors: bool = False
     results: bool = True
     default_dialect: str = ""
-    name_arguments: Callable[[ir.Operation], str | None] | None = None
+    name_arguments: Callable[[ir.Operation], str | Sequence[str] | None] | None = None
     wrapping: Wrapping | None = None
     rule: str = ""
     builder: Builder | None = None

@@ -46,10 +46,10 @@ class ValueNames:
         self.results[op] = f"{', '.join(names)} = " if names and op is inner else ""
 
     def _name_block(self, block: ir.Block, is_entry: bool) -> list[ir.Region]:
-        stem = self._argument_stem(block) if is_entry and block.arguments else None
+        stems = self._argument_stems(block) if is_entry and block.arguments else ()
         for argument in block.arguments:
-            if stem:
-                self.uses[argument] = self._unique(f"%{stem}")
+            if argument.index < len(stems):
+                self.uses[argument] = self._unique(f"%{stems[argument.index]}")
             elif is_entry:
                 self.uses[argument] = f"%arg{self._next_argument}"
                 self._next_argument += 1
@@ -58,10 +58,11 @@ class ValueNames:
                 self._next_number += 1
         return self._name_ops(block.first, None)
 
-    def _argument_stem(self, block: ir.Block) -> str | None:
+    def _argument_stems(self, block: ir.Block) -> Sequence[str]:
         op = block.parent
         form = op_form(op.name).custom if op and not self._is_generic else None
-        return form.name_arguments(op) if op and form and form.name_arguments else None
+        stems = form.name_arguments(op) if op and form and form.name_arguments else None
+        return [stems] * len(block.arguments) if isinstance(stems, str) else stems or ()
 
     def _unique(self, stem: str) -> str:
         name = stem
