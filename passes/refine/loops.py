@@ -129,7 +129,7 @@ def _check_types(frame: Frame, loop: ir.Operation, entry: Tensors, returned: Ten
                 frame.note_contradiction(loop, f"{contradiction(*misfit)} in '{loop.name}'.", is_sure=False)
         if fact := next((fact for fact in facts if not compatible(fact.shape, stated(result).shape)), None):
             context.doubted[result] = f"{contradiction(fact, stated(result))} in '{loop.name}'."
-        elif arguments and _says_more(stated(result), arguments[0], facts[0]):
+        elif arguments and _says_more(loop, stated(result), arguments[0], facts[0]):
             context.doubted.setdefault(result, "")
         elif not all(fits(fact, stated(result)) for fact in facts):
             has_failed = True
@@ -138,16 +138,19 @@ def _check_types(frame: Frame, loop: ir.Operation, entry: Tensors, returned: Ten
     return has_failed
 
 
-def _says_more(result: Tensor, argument: Tensor, entry: Tensor) -> bool:
-    """Whether a result's type has a number that neither the body's argument nor the operand has.
+def _says_more(loop: ir.Operation, result: Tensor, argument: Tensor, entry: Tensor) -> bool:
+    """Whether a result's type has a rank or a number that neither the body's argument nor the operand has.
 
     TensorFlow gives a loop that it rewrote for a gradient the types of what the body returns. Those are wrong when
     the body never runs.
     """
-    if result.shape is None or argument.shape is None or entry.shape is None:
+    if result.shape is None or (argument.shape is None and "shape_invariant" not in loop.attributes):
         return False
-    sizes = zip(result.shape, argument.shape, entry.shape, strict=False)
-    return any(isinstance(size, int) and open is UNKNOWN and start != size for size, open, start in sizes)
+    if argument.shape is None and entry.shape is None:
+        return True
+    blank = (UNKNOWN,) * len(result.shape)
+    sizes = zip(result.shape, argument.shape or blank, entry.shape or blank, strict=False)
+    return any(isinstance(size, int) and stated is UNKNOWN and start != size for size, stated, start in sizes)
 
 
 def _is_recomputed(body: Body, result: ir.Value) -> bool:
