@@ -18,13 +18,20 @@ class Port(NamedTuple):
 
 
 class Signature(NamedTuple):
-    """`attributes` maps each name to its kind (`int`, `list(shape)`, …). In `defaults`, -1 is an unknown size."""
+    """`attributes` maps each name to its kind (`int`, `list(shape)`, …). In `defaults`, -1 is an unknown size.
+
+    `allowed` has the strings or dtypes that an attribute may hold, and `minimums` its least value or length.
+    A graph of the version `removed_in`, or a later one, may not hold the op.
+    """
 
     operands: tuple[Port, ...]
     results: tuple[Port, ...]
     attributes: dict[str, str]
     defaults: dict[str, Any]
     is_stateful: bool
+    allowed: Mapping[str, Sequence[str]] = {}
+    minimums: Mapping[str, int] = {}
+    removed_in: int | None = None
 
 
 def port_lengths(ports: Sequence[Port], count: int, attributes: Mapping[str, Any]) -> list[int] | None:

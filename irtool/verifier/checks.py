@@ -1,17 +1,18 @@
 """What the checks of all dialects share. The messages are MLIR's, since users' tests match them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from irtool import ir
 from irtool.opdefs.conversion import dtype_of, tensor_of
+from irtool.opdefs.declaration import declaration_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
 from irtool.shapes.lattice import compatible
 from irtool.structure.queries import has_trait
-from irtool.syntax.op_forms import is_registered
 
 Check = Callable[[ir.Operation], None]
 Note = tuple[ir.Operation, str]
@@ -26,18 +27,43 @@ _CONSTRAINTS: dict[type, str] = {
 }
 
 CHECKS_OF_CASES: set[Check] = set()
-SYMBOL_TABLES: ContextVar[dict[ir.Operation, dict[str, ir.Operation]]] = ContextVar("symbol tables")
-"""Those of the module that is being verified, so that each is built once."""
+
+
+class Verification(NamedTuple):
+    """`tables` has the symbols of each symbol table, so that it is built once."""
+
+    module: ir.Module
+    tables: dict[ir.Operation, dict[str, ir.Operation]]
+
+
+_VERIFICATION: ContextVar[Verification] = ContextVar("the verification under way")
+
+
+@contextmanager
+def verifying(module: ir.Module) -> Iterator[None]:
+    """Checks take only an op. Within this, they can also find its module and symbols."""
+    token = _VERIFICATION.set(Verification(module, {}))
+    try:
+        yield
+    finally:
+        _VERIFICATION.reset(token)
 
 
 class InvalidOpError(Exception):
-    def __init__(self, op: ir.Operation, message: str, *notes: Note) -> None:
-        self.op, self.message, self.notes = op, message, notes
+    """For some faults MLIR reports a second error, the `sequel`."""
+
+    def __init__(self, op: ir.Operation, message: str, *notes: Note, sequel: str = "") -> None:
+        self.op, self.message, self.notes, self.sequel = op, message, notes, sequel
 
 
-def invalid(op: ir.Operation, message: str, *notes: Note) -> InvalidOpError:
+def invalid(op: ir.Operation, message: str, *notes: Note, sequel: str = "") -> InvalidOpError:
     """A fault whose message starts with the op's name."""
-    return InvalidOpError(op, f"'{op.name}' op {message}", *notes)
+    return InvalidOpError(op, f"'{op.name}' op {message}", *notes, sequel=sequel)
+
+
+def expect(op: ir.Operation, condition: object, message: str) -> None:
+    if not condition:
+        raise invalid(op, message)
 
 
 def once_per_case(check: Check) -> Check:
@@ -47,15 +73,25 @@ def once_per_case(check: Check) -> Check:
 
 
 def is_checked(op: ir.Operation) -> bool:
-    """Whether the verifier knows the op. MLIR knows only a part of TensorFlow's registry."""
+    """Whether the verifier knows the op. Of the ops with a signature, MLIR knows only those that it declares."""
     definition = definition_of(op.name)
-    return definition.is_defined and (not op.name.startswith("tf.") or is_registered(op.name))
+    return definition.is_defined and (definition.signature is None or declaration_of(op.name) is not None)
+
+
+def is_graph_node(op: ir.Operation) -> bool:
+    """Whether the op comes from a GraphDef: the module has its versions, and the op has an island or a location."""
+    if "tf.versions" not in _VERIFICATION.get().module.operation.attributes:
+        return False
+    parent = op.parent
+    is_in_graph = parent is not None and (has_trait(parent, Trait.GRAPH) or has_trait(parent.parent, Trait.GRAPH))
+    return is_in_graph or op.location is not None
 
 
 def constant_of(value: ir.Value) -> ir.Attribute | None:
     owner = value.owner
-    is_constant = isinstance(owner, ir.Operation) and has_trait(owner, Trait.CONSTANT)
-    return owner.attributes.get("value") if isinstance(owner, ir.Operation) and is_constant else None
+    if isinstance(owner, ir.Operation) and Trait.CONSTANT in definition_of(owner.name).traits:
+        return owner.attributes.get("value")
+    return None
 
 
 def first_difference(found: Sequence[ir.Type], wanted: Sequence[ir.Type]) -> int | None:
@@ -112,20 +148,31 @@ def expect_parent(op: ir.Operation, name: str) -> ir.Operation:
     return parent
 
 
-def single_block(op: ir.Operation, index: int, terminator: str | None = None) -> tuple[ir.Block, ir.Operation]:
-    """The only block of a region, and the op that ends it."""
+def single_block(
+    op: ir.Operation, index: int, terminator: str | None = None, name: str = ""
+) -> tuple[ir.Block, ir.Operation]:
+    """The only block of a region, and the op that ends it. `name` is what MLIR calls the region."""
     blocks = op.regions[index].blocks
     if len(blocks) > 1:
         raise invalid(op, f"expects region #{index} to have 0 or 1 blocks")
     if not blocks:
-        raise invalid(op, f"region #{index} failed to verify constraint: region with 1 blocks")
+        region = f"region #{index} ('{name}')" if name else f"region #{index}"
+        raise invalid(op, f"{region} failed to verify constraint: region with 1 blocks")
     last = blocks[0].last
     if last is None:
         raise invalid(op, "expects a non-empty block")
     if terminator and last.name != terminator:
+        expect_to_end_block(last)
+        if has_trait(last, Trait.TERMINATOR) and (check := definition_of(last.name).verify):
+            check(last)  # MLIR lets a misplaced terminator speak first.
         note = (op, f"in custom textual format, the absence of terminator implies '{terminator}'")
         raise invalid(op, f"expects regions to end with '{terminator}', found '{last.name}'", note)
     return blocks[0], last
+
+
+def expect_to_end_block(last: ir.Operation) -> None:
+    if not has_trait(last, Trait.TERMINATOR) and is_checked(last):
+        raise InvalidOpError(last, f"block with no terminator, has '{last.name}'")
 
 
 def symbols_around(op: ir.Operation) -> dict[str, ir.Operation]:
@@ -135,7 +182,7 @@ def symbols_around(op: ir.Operation) -> dict[str, ir.Operation]:
         table = table.parent
     if table is None:
         return {}
-    tables = SYMBOL_TABLES.get({})
+    tables = _VERIFICATION.get().tables
     if table not in tables:
         tables[table] = ir.symbol_table(table)
     return tables[table]
@@ -150,11 +197,12 @@ def find_function(op: ir.Operation, reference: ir.Attribute) -> ir.Operation | N
     return function
 
 
-def named_signature(op: ir.Operation, attribute: str) -> ir.FunctionType:
+def named_signature(op: ir.Operation, attribute: str, prefix: str = "") -> ir.FunctionType:
+    """`prefix` stands before the function's name in the message."""
     reference = expect_attribute(op, attribute, ir.SymbolRefAttr)
     function = find_function(op, reference)
     if function is None:
-        raise InvalidOpError(op, f"'{attribute}' attribute refers to an undefined function: @{reference.name}")
+        raise InvalidOpError(op, f"'{attribute}' attribute refers to an undefined function: {prefix}{reference.name}")
     return signature_of(function)
 
 
@@ -175,5 +223,5 @@ def dtypes_agree(a: ir.Type, b: ir.Type) -> bool:
 
 @lru_cache(maxsize=4096)
 def cast_compatible(a: ir.Type, b: ir.Type) -> bool:
-    """Whether one value could have both types."""
+    """Whether one value could have both types, whatever their refs and subtypes."""
     return dtypes_agree(a, b) and compatible(tensor_of(a).shape, tensor_of(b).shape)

@@ -1,19 +1,16 @@
-"""The checks that an op's definition implies."""
+"""The checks that the traits of an op's definition imply."""
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
-from irtool.opdefs.registry import definition_of
 from irtool.structure.queries import has_trait
-from irtool.verifier.checks import InvalidOpError, expect_operands, expect_regions, expect_results, invalid, is_checked
-
-
-def check_counts(op: ir.Operation) -> None:
-    signature = definition_of(op.name).signature
-    if signature is not None and is_checked(op):
-        expect_regions(op, 0)
-        for ports, expect in ((signature.results, expect_results), (signature.operands, expect_operands)):
-            singles = sum(not port.length for port in ports)
-            expect(op, singles, or_more=singles < len(ports))
+from irtool.verifier.checks import (
+    InvalidOpError,
+    expect_regions,
+    expect_results,
+    expect_to_end_block,
+    invalid,
+    is_checked,
+)
 
 
 def check_terminator(op: ir.Operation) -> None:
@@ -21,6 +18,14 @@ def check_terminator(op: ir.Operation) -> None:
     expect_results(op, 0)
     if op.next:
         raise invalid(op, "must be the last operation in the parent block")
+
+
+def check_function_blocks(function: ir.Operation) -> None:
+    """MLIR checks this after the ops in them, and many of its tests leave out the return after an invalid op."""
+    for block in function.regions[0].blocks:
+        if block.last is None:
+            raise InvalidOpError(function, "empty block: expect at least a terminator")
+        expect_to_end_block(block.last)
 
 
 def check_symbol(op: ir.Operation) -> None:

@@ -1,11 +1,13 @@
 """What there is to check about the ops of one name, and the cases of them that have passed."""
 
 from irtool import ir
+from irtool.opdefs.declaration import declaration_of
 from irtool.opdefs.definition import OpDef, Trait
 from irtool.opdefs.registry import definition_of
 from irtool.shapes.errors import ShapeError
-from irtool.verifier import implied
-from irtool.verifier.checks import CHECKS_OF_CASES, Check, constant_of, invalid
+from irtool.verifier import declared, implied
+from irtool.verifier.checks import CHECKS_OF_CASES, Check, InvalidOpError, constant_of, invalid
+from irtool.verifier.dialect_attributes import check_dialect_attributes, has_dialect_attributes
 
 _CHECKS_BY_TRAIT = {Trait.SYMBOL: implied.check_symbol, Trait.SYMBOL_TABLE: implied.check_symbol_table}
 
@@ -20,20 +22,22 @@ class Plan:
         self.is_ordered = definition.is_defined and Trait.SYMBOL_TABLE not in traits
         self.is_transparent = self.is_ordered and not self.is_isolated
         self._is_terminator = Trait.TERMINATOR in traits
-        self._of_each_case: list[Check] = [implied.check_counts] if definition.signature else []
-        self._of_each_op: list[Check] = [check for trait, check in _CHECKS_BY_TRAIT.items() if trait in traits]
-        self._reads_constants = own in CHECKS_OF_CASES
-        if own:
-            (self._of_each_case if own in CHECKS_OF_CASES else self._of_each_op).append(own)
+        self._declaration = declaration_of(definition.name)
+        self._check_of_case = own if own in CHECKS_OF_CASES else None
+        self._has_cases = bool(self._declaration or self._check_of_case)
+        self._checks_of_op: list[Check] = [check for trait, check in _CHECKS_BY_TRAIT.items() if trait in traits]
+        if own and not self._check_of_case:
+            self._checks_of_op.append(own)
         self._passed: set[tuple[object, ...]] = set()
+        self._plain_attributes = {ir.NO_ATTRIBUTES}
 
     def check(self, op: ir.Operation) -> None:
         if self._is_terminator and (op.next or op.results or op.regions):
             implied.check_terminator(op)
         try:
-            if self._of_each_case:
+            if self._has_cases:
                 self._check_case(op)
-            for check in self._of_each_op:
+            for check in self._checks_of_op:
                 check(op)
         except ShapeError as error:
             raise invalid(op, str(error)) from None
@@ -41,6 +45,11 @@ class Plan:
             if error.diagnostics[0].file:
                 raise
             raise invalid(op, error.diagnostics[0].message) from None
+        if op.attributes not in self._plain_attributes:
+            if has_dialect_attributes(op.attributes):
+                check_dialect_attributes(op)
+            else:
+                self._plain_attributes.add(op.attributes)
 
     def _check_case(self, op: ir.Operation) -> None:
         parts: list[object] = [op.attributes, len(op.operands), len(op.regions)]
@@ -48,13 +57,28 @@ class Plan:
             parts.append(value.type)
         for value in op.results:
             parts.append(value.type)
-        if self._reads_constants:
+        if self._check_of_case:
             parts += map(constant_of, op.operands)
         case = tuple(parts)
-        if case not in self._passed:
-            for check in self._of_each_case:
-                check(op)
+        if case not in self._passed and self._passes(op):
             self._passed.add(case)
+
+    def _passes(self, op: ir.Operation) -> bool:
+        """False for an op that is at fault but excused, since the next op of its case may have no excuse."""
+        if self._declaration:
+            declared.check_structure(op, self._declaration)
+        try:
+            if self._declaration:
+                declared.check_constraints(op, self._declaration)
+            if self._check_of_case:
+                self._check_of_case(op)
+        except InvalidOpError:
+            from irtool.verifier.excuses import is_excused  # Few files need it, and it brings in inference.
+
+            if not is_excused(op):
+                raise
+            return False
+        return True
 
 
 class Plans(dict[str, Plan]):

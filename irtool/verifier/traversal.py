@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from irtool import ir
 from irtool.opdefs.definition import Trait
 from irtool.structure.queries import has_trait
-from irtool.verifier.checks import SYMBOL_TABLES, InvalidOpError, Note, invalid, is_checked
+from irtool.verifier import implied
+from irtool.verifier.checks import InvalidOpError, Note, invalid, is_checked, verifying
 from irtool.verifier.dominance import dominator_tree
 from irtool.verifier.plans import Plans
 
@@ -13,11 +14,10 @@ Visit = Iterator["Visit"]
 """A generator that yields the visits to finish before it goes on, which keeps Python's stack flat."""
 
 
-def check_all(top: ir.Operation) -> None:
+def check_all(module: ir.Module) -> None:
     """Raise `InvalidOpError` for the first fault."""
-    plans = Plans()
-    token = SYMBOL_TABLES.set({})
-    try:
+    top, plans = module.operation, Plans()
+    with verifying(module):
         plans[top.name].check(top)
         stack = [_visit_regions(top, set(), plans)]
         while stack:
@@ -26,8 +26,6 @@ def check_all(top: ir.Operation) -> None:
                 break
             else:
                 stack.pop()
-    finally:
-        SYMBOL_TABLES.reset(token)
 
 
 def _visit_regions(op: ir.Operation, visible: set[ir.Value], plans: Plans) -> Visit:
@@ -41,6 +39,8 @@ def _visit_regions(op: ir.Operation, visible: set[ir.Value], plans: Plans) -> Vi
             if not plan.is_ordered:
                 visible.update(_defined_in(region.blocks[0]))
             yield _visit_block(region.blocks[0], visible, plans)
+    if has_trait(op, Trait.FUNCTION):
+        implied.check_function_blocks(op)
 
 
 def _visit_block(block: ir.Block, visible: set[ir.Value], plans: Plans, dominated: Visit | None = None) -> Visit:

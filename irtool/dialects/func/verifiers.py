@@ -1,22 +1,22 @@
 """The checks of functions, returns and calls."""
 
 from irtool import ir
-from irtool.opdefs.definition import Trait
 from irtool.opdefs.parts import verifier
-from irtool.structure.queries import has_trait
 from irtool.verifier.checks import (
     InvalidOpError,
+    expect,
     expect_attribute,
     expect_counts,
+    expect_operands,
     expect_parent,
     expect_regions,
     find_function,
     first_difference,
     invalid,
-    is_checked,
     signature_of,
     types_of,
 )
+from irtool.verifier.dialect_attributes import check_port_attributes
 
 _VISIBILITIES = ("public", "private", "nested")
 
@@ -31,23 +31,11 @@ def _function(op: ir.Operation) -> None:
         if visibility not in _VISIBILITIES:
             choices = '["public", "private", "nested"]'
             raise invalid(op, f'visibility expected to be one of {choices}, but got "{visibility}"')
-    _check_attribute_list(op, "arg_attrs", "argument", len(signature.inputs))
-    _check_attribute_list(op, "res_attrs", "result", len(signature.results))
+    check_port_attributes(op)
     if ir.has_body(op):
         _check_body(op, signature)
     elif ir.is_public(op):
         raise invalid(op, "symbol declaration cannot have public visibility")
-
-
-def _check_attribute_list(function: ir.Operation, name: str, side: str, count: int) -> None:
-    if name not in function.attributes:
-        return
-    items = expect_attribute(function, name, ir.ArrayAttr).items
-    if not all(isinstance(item, ir.DictAttr) for item in items):
-        raise invalid(function, f"attribute '{name}' failed to satisfy constraint: Array of dictionary attributes")
-    if len(items) != count:
-        wanted = f"to have the same number of elements as the number of function {side}s"
-        raise invalid(function, f"expects {side} attribute array {wanted}, got {len(items)}, but expected {count}")
 
 
 def _check_body(function: ir.Operation, signature: ir.FunctionType) -> None:
@@ -57,12 +45,6 @@ def _check_body(function: ir.Operation, signature: ir.FunctionType) -> None:
     if (index := first_difference(arguments, signature.inputs)) is not None:
         wanted = f"the type of the corresponding argument in function signature('{signature.inputs[index]}')"
         raise invalid(function, f"type of entry block argument #{index}('{arguments[index]}') must match {wanted}")
-    for block in function.regions[0].blocks:
-        last = block.last
-        if last is None:
-            raise InvalidOpError(function, "empty block: expect at least a terminator")
-        if not has_trait(last, Trait.TERMINATOR) and is_checked(last):
-            raise InvalidOpError(last, f"block with no terminator, has '{last.name}'")
 
 
 @verifier("func.return")
@@ -95,3 +77,24 @@ def _call(op: ir.Operation) -> None:
         notes = [("      op", results), ("function", signature.results)]
         listed = [(op, f"{side} result types: " + ", ".join(f"'{type}'" for type in types)) for side, types in notes]
         raise invalid(op, f"result type mismatch at index {index}", *listed)
+
+
+@verifier("func.constant")
+def _constant(op: ir.Operation) -> None:
+    expect_counts(op, operands=0, results=1)
+    reference = expect_attribute(op, "value", ir.SymbolRefAttr)
+    function = find_function(op, reference)
+    if function is None:
+        raise invalid(op, f"reference to undefined function '{reference.name}'")
+    expect(op, signature_of(function) is op.results[0].type, "reference to function with mismatched type")
+
+
+@verifier("func.call_indirect")
+def _call_indirect(op: ir.Operation) -> None:
+    expect_regions(op, 0)
+    expect_operands(op, 1, or_more=True)
+    callee, *arguments = types_of(op.operands)
+    if not isinstance(callee, ir.FunctionType):
+        raise invalid(op, f"operand #0 must be function type, but got '{callee}'")
+    expect(op, callee.inputs == tuple(arguments), "failed to verify that callee input types match argument types")
+    expect(op, callee.results == types_of(op.results), "failed to verify that callee result types match result types")

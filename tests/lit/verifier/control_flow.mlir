@@ -2,7 +2,7 @@
 
 func.func @dangling() {
   // expected-error @below {{'f' attribute refers to an undefined function: @missing}}
-  "tf.PartitionedCall"() {f = @missing} : () -> ()
+  "tf.PartitionedCall"() {config = "", config_proto = "", executor_type = "", f = @missing} : () -> ()
   return
 }
 
@@ -11,7 +11,7 @@ func.func @dangling() {
 func.func private @callee(tensor<f32>)
 func.func @too_few() {
   // expected-error @below {{argument count mismatch: 'args' has 0 arguments, but '@callee' expects 1}}
-  "tf.StatefulPartitionedCall"() {f = @callee} : () -> ()
+  "tf.StatefulPartitionedCall"() {config = "", config_proto = "", executor_type = "", f = @callee} : () -> ()
   return
 }
 
@@ -19,7 +19,7 @@ func.func @too_few() {
 
 func.func @no_branch(%flag: tensor<i1>) {
   // expected-error @below {{'tf.If' op requires attribute 'then_branch'}}
-  "tf.If"(%flag) {is_stateless = true} : (tensor<i1>) -> ()
+  "tf.If"(%flag) {else_branch = @no_branch, is_stateless = true} : (tensor<i1>) -> ()
   return
 }
 
@@ -35,7 +35,7 @@ func.func @other_shape(%index: tensor<i32>) {
 // -----
 
 func.func @yields_too_much(%flag: tensor<i1>) {
-  // expected-error @below {{then results (size = 1) should have the same number of values as results (size = 0)}}
+  // expected-error @below {{region branch point has 1 operands, but region successor needs 0 inputs}}
   "tf.IfRegion"(%flag) ({
     "tf.Yield"(%flag) : (tensor<i1>) -> ()
   }, {

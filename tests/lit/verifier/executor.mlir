@@ -66,9 +66,9 @@ func.func @no_sink() {
 
 func.func @other_terminator() {
   // expected-note @below {{in custom textual format, the absence of terminator implies 'tf_device.return'}}
-  // expected-error @below {{expects regions to end with 'tf_device.return', found 'tf.Yield'}}
+  // expected-error @below {{expects regions to end with 'tf_device.return', found 'test.done'}}
   "tf_device.cluster"() ({
-    "tf.Yield"() : () -> ()
+    "test.done"() : () -> ()
   }) : () -> ()
   return
 }

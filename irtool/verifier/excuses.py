@@ -1,0 +1,35 @@
+"""The ops that MLIR refuses but that irtool must open."""
+
+from irtool import ir
+from irtool.opdefs.binding import Node
+from irtool.opdefs.conversion import plain_attributes, tensor_of
+from irtool.opdefs.definition import OpDef
+from irtool.opdefs.inference import apply_rule
+from irtool.opdefs.registry import definition_of
+from irtool.shapes import ShapeError
+from irtool.shapes.lattice import compatible
+from irtool.verifier.checks import is_graph_node
+from irtool.verifier.signatures import signature_fault
+from irtool.verifier.types import shape
+
+
+def is_excused(op: ir.Operation) -> bool:
+    """MLIR is narrower than the runtime, so a node of a GraphDef has only to be what the runtime would load."""
+    definition = definition_of(op.name)
+    if definition.signature is None or not is_graph_node(op) or signature_fault(op, definition.signature):
+        return False
+    # While a node states no shape, its operands' contradictions are for the passes, which can explain them.
+    return all(shape(result) is None for result in op.results) or _could_give_its_results(op, definition)
+
+
+def _could_give_its_results(op: ir.Operation, definition: OpDef) -> bool:
+    if definition.infer is None:
+        return True
+    declared = [tensor_of(result.type) for result in op.results]
+    operands = [tensor_of(operand.type) for operand in op.operands]
+    node = Node(op.name, operands, plain_attributes(op.attributes), [each.dtype for each in declared])
+    try:
+        inferred = apply_rule(definition.infer, node)
+    except ShapeError:
+        return False
+    return all(compatible(ours.shape, theirs.shape) for ours, theirs in zip(inferred, declared, strict=True))

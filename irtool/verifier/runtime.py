@@ -1,0 +1,85 @@
+"""What TensorFlow's runtime would refuse when it loads a module, although MLIR's verifier accepts it."""
+
+from collections.abc import Iterator, Sequence
+
+from irtool import ir
+from irtool.opdefs.conversion import dtype_of, is_ref
+from irtool.opdefs.dtypes import DTYPES_BY_REF_NAME
+from irtool.opdefs.interfaces import Call
+from irtool.opdefs.registry import definition_of
+from irtool.opdefs.signature import Signature
+from irtool.structure.queries import forwarded_from, passed_operands
+from irtool.syntax.locations import node_name
+from irtool.verifier.checks import dtypes_agree, find_function, invalid, types_of, verifying
+from irtool.verifier.faults import diagnostics_of
+from irtool.verifier.signatures import groups_of, signature_fault
+from irtool.verifier.types import element
+
+
+def runtime_diagnostics(module: ir.Module) -> list[ir.Diagnostic]:
+    """An error for each malformed op of a verified module, whether or not a run would reach it."""
+    version = _graph_version(module)
+    faults_by_case: dict[tuple[object, ...], str | None] = {}
+    diagnostics = []
+    with verifying(module):
+        for op in module.walk():
+            definition = definition_of(op.name)
+            fault = None
+            if signature := definition.signature:
+                case = (op.name, op.attributes, types_of(op.operands), types_of(op.results))
+                if case not in faults_by_case:
+                    faults_by_case[case] = _removal(signature, version) or signature_fault(op, signature)
+                fault = faults_by_case[case] or next(_ref_faults(op, signature), None)
+            if not fault and isinstance(definition.interface, Call):
+                fault = next(_call_faults(op, definition.interface), None)
+            if fault:
+                node = node_name(module, op)
+                diagnostics += diagnostics_of(module, invalid(op, f"{fault} (node '{node}')" if node else fault))
+    return diagnostics
+
+
+def _graph_version(module: ir.Module) -> int:
+    versions = module.operation.attributes.get("tf.versions")
+    producer = versions.get("producer") if isinstance(versions, ir.DictAttr) else None
+    return producer.value if isinstance(producer, ir.IntegerAttr) else 0
+
+
+def _removal(signature: Signature, version: int) -> str | None:
+    if signature.removed_in is None or version < signature.removed_in:
+        return None
+    return f"was removed in version {signature.removed_in} of GraphDef, and this graph has version {version}"
+
+
+def _ref_faults(op: ir.Operation, signature: Signature) -> Iterator[str]:
+    """Freezing a graph makes its variables constants, and may leave the ops that update them."""
+    if not any(port.is_ref for port in signature.operands):
+        return
+    for port, values in groups_of(op, signature, "operand") or ():
+        for value in values if port.is_ref else ():
+            if not is_ref(value.type) and _states_whether_ref(value):
+                yield f"operand '{port.name}' must be a reference to a variable, but is a {value.type}"
+
+
+def _states_whether_ref(value: ir.Value) -> bool:
+    """Some dtypes have no ref type in the IR, and the results of an op with no definition are guessed."""
+    owner = (forwarded_from(value) or value).owner
+    is_guessed = isinstance(owner, ir.Operation) and not definition_of(owner.name).is_defined
+    return dtype_of(element(value.type)) in DTYPES_BY_REF_NAME.values() and not is_guessed
+
+
+def _call_faults(op: ir.Operation, call: Call) -> Iterator[str]:
+    reference = op.attributes.get(call.callee)
+    callee = find_function(op, reference) if reference else None
+    if callee is None:
+        return
+    name, wanted = ir.symbol_name(callee), ir.function_type(callee)
+    sides: list[tuple[str, str, Sequence[ir.Type], Sequence[ir.Type]]] = [
+        ("operand", "takes", types_of(passed_operands(op)), wanted.inputs),
+        ("result", "gives", types_of(op.results), wanted.results),
+    ]
+    for side, verb, ours, theirs in sides:
+        if len(ours) != len(theirs):
+            yield f"has {len(ours)} {side}s, but @{name} {verb} {len(theirs)}"
+        for position, (a, b) in enumerate(zip(ours, theirs, strict=False)):
+            if not dtypes_agree(a, b):
+                yield f"{side} #{position} is {dtype_of(element(a))}, but @{name} {verb} {dtype_of(element(b))}"
