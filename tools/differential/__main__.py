@@ -1,4 +1,4 @@
-"""Compare irtool with TensorFlow's pass and with real execution, on generated uses of each op."""
+"""Compare irtool with TensorFlow's pass, with its verifier and with real execution, on generated uses of each op."""
 
 import argparse
 import re
@@ -9,8 +9,8 @@ from pathlib import Path
 from random import Random
 
 from irtool.dialects.tf.signatures import SIGNATURES
-from tools.differential import against_pass, against_run
-from tools.differential.findings import CONTRADICTIONS, DISAGREEMENTS, NOTES, Finding
+from tools.differential import against_pass, against_run, against_verifier
+from tools.differential.findings import CONTRADICTIONS, DISAGREEMENTS, MISJUDGED, NOTES, Finding
 from tools.differential.samples import signature_of
 from tools.differential.trials import Record, record_of
 from tools.index_rules import family_of
@@ -31,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--sample", type=int, metavar="N", help="N of the ops, chosen by the seed")
     parser.add_argument("--cache", type=Path, metavar="DIR", help="keep TensorFlow's answers here, for reruns")
     parser.add_argument("--show", type=int, default=1, metavar="N", help="findings to print per op and kind")
-    kinds = [*CONTRADICTIONS, *DISAGREEMENTS, *NOTES]
+    kinds = [*CONTRADICTIONS, *DISAGREEMENTS, MISJUDGED, *NOTES]
     parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds[:-1], help="the kinds to print")
     parser.add_argument("--target", type=float, default=99, metavar="PERCENT", help="of modules that must agree")
     parser.add_argument("--coverage", action="store_true", help="list the ops that had no module, or never ran")
@@ -53,6 +53,10 @@ def chosen_ops(arguments: argparse.Namespace) -> list[str]:
 def findings_of(record: Record, random: Random) -> Iterator[Finding]:
     for trial in record.trials:
         yield from against_pass.compare(trial)
+        if trial.verdict.builds and trial.verdict.results is not None:
+            yield from against_verifier.false_alarms(trial.module)
+    for mutant in record.mutants:
+        yield from against_verifier.compare(mutant)
     for sample, verdict in record.runs:
         for finding in against_run.compare(sample, verdict.results or [], random):
             yield finding if verdict.builds else Finding("lenient", finding.detail)
@@ -61,11 +65,14 @@ def findings_of(record: Record, random: Random) -> Iterator[Finding]:
 def main() -> int:
     arguments = parse_arguments()
     worker = Worker("tools.differential.oracle", seconds_per_call=3)
-    ops_by_kind: dict[str, Counter[str]] = {kind: Counter() for kind in (*CONTRADICTIONS, *DISAGREEMENTS, *NOTES)}
-    module_counts, run_counts = {}, {}
+    ops_by_kind: dict[str, Counter[str]] = {
+        kind: Counter() for kind in (*CONTRADICTIONS, *DISAGREEMENTS, MISJUDGED, *NOTES)
+    }
+    module_counts, run_counts, mutants = {}, {}, 0
     for op in chosen_ops(arguments):
         record = record_of(op, arguments.seed, arguments.cases, worker, arguments.cache)
         module_counts[op] = len(record.trials)
+        mutants += len(record.mutants)
         if record.has_kernel:
             run_counts[op] = len(record.runs)
         for kind, detail in findings_of(record, Random(f"{op} {arguments.seed}")):
@@ -81,12 +88,18 @@ def main() -> int:
     modules = sum(module_counts.values())
     agreeing = modules - sum(ops_by_kind[kind].total() for kind in DISAGREEMENTS)
     contradictions = sum(ops_by_kind[kind].total() for kind in CONTRADICTIONS)
+    judged = mutants - ops_by_kind[MISJUDGED].total()
+    worded = judged - ops_by_kind["other words"].total()
+    print(
+        f"{judged}/{mutants} edited ops get TensorFlow's verdict (target {arguments.target:g}%), {worded} in its words"
+    )
     print(
         f"{agreeing}/{modules} modules of {sum(map(bool, module_counts.values()))} ops agree with TensorFlow's pass "
         f"(target {arguments.target:g}%); {contradictions} contradictions with {sum(run_counts.values())} runs of "
         f"{sum(map(bool, run_counts.values()))} ops (target 0)"
     )
-    return int(not modules or 100 * agreeing < arguments.target * modules or contradictions > 0)
+    agrees = 100 * agreeing >= arguments.target * modules and 100 * judged >= arguments.target * mutants
+    return 0 if modules and agrees and not contradictions else 1
 
 
 if __name__ == "__main__":

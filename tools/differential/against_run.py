@@ -11,8 +11,10 @@ from irtool.opdefs.consulted import required_ranks
 from irtool.opdefs.inference import apply_rule, evaluate
 from irtool.opdefs.parts import rule
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, Element, Expr, Handle, Shape, ShapeError, Tensor
-from irtool.shapes.dims import collecting_equalities, substitute
+from irtool.shapes.dims import substitute
+from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import Symbol, of_atom
+from irtool.shapes.requirements import Requirements
 from irtool.shapes.spelling import spell
 from tools.differential.findings import Finding, call_text
 from tools.differential.samples import HANDLES, Operand, Result, Sample
@@ -44,20 +46,39 @@ def compare(sample: Sample, results: list[Result], random: Random) -> Iterator[F
 
 
 def _fault(function: Any, node: Node, veil: "_Veil", operands: list[Operand], results: list[Result]) -> Finding | None:
-    with collecting_equalities() as equalities:
+    with Requirements() as stated:
         inferred = apply_rule(function, node)
     for position, (ours, real) in enumerate(zip(evaluate(node, inferred), results, strict=True)):
         if not veil.all_hold(ours.shape, real.shape):
             return Finding("wrong shape", f"result {position} is {_text(ours.shape)}, but the run gave {real.shape}")
         if real.value is not None and not veil.all_hold(ours.value, real.value):
             return Finding("wrong value", f"result {position} is {_text(ours.value)}, but the run gave {real.value}")
-    for a, b in equalities:
-        if veil.revealed(a) != veil.revealed(b):
-            return Finding("wrong claim", f"the rule requires that the sizes {_text((a, b))} are equal")
+    if broken := _broken_requirement(stated, veil, results):
+        return Finding("wrong claim", broken)
     for position, (rank, operand) in enumerate(zip(required_ranks(function, node), operands, strict=True)):
         if rank not in (None, 0 if operand.held_dtype else operand.array.ndim):
             return Finding("wrong claim", f"the rule requires that operand {position} has rank {rank}")
     return None
+
+
+def _broken_requirement(stated: Requirements, veil: "_Veil", results: list[Result]) -> str | None:
+    """The run finished, so all that the rule requires must hold."""
+    for a, b in stated.equalities:
+        if veil.revealed(a) != veil.revealed(b):
+            return f"the rule requires that the sizes {_text((a, b))} are equal"
+    for condition in stated.conditions:
+        if condition.substituted(veil.revealed) is False:
+            return f"the rule requires {spell_condition(condition, _symbol_name)}"
+    for claim in stated.for_nonempty_result if all(0 not in result.shape for result in results) else ():
+        if isinstance(claim, bool):
+            return "the rule says that the result is empty"
+        if claim.substituted(veil.revealed) is False:
+            return f"the rule says that the result is empty unless {spell_condition(claim, _symbol_name)}"
+    return None
+
+
+def _symbol_name(symbol: Symbol) -> str:
+    return symbol.name or ""
 
 
 class _Veil:
@@ -110,7 +131,7 @@ class _Veil:
 def _text(items: tuple[Element, ...] | None) -> str:
     if items is None:
         return "*"
-    texts = [spell(item, lambda symbol: symbol.name or "") if isinstance(item, Expr) else repr(item) for item in items]
+    texts = [spell(item, _symbol_name) if isinstance(item, Expr) else repr(item) for item in items]
     return f"[{','.join(texts)[:80]}]"
 
 

@@ -6,7 +6,8 @@ from tools.differential.samples import Sample
 
 CONTRADICTIONS = ("wrong shape", "wrong value", "wrong claim", "refused", "crash")
 DISAGREEMENTS = ("vaguer", "sharper", "different", "other text")
-NOTES = ("TensorFlow is wrong", "refine vaguer", "lenient")
+MISJUDGED = "other verdict"
+NOTES = ("other words", "TensorFlow is wrong", "refine vaguer", "lenient")
 
 
 class Finding(NamedTuple):

@@ -17,6 +17,7 @@ from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
 from tools.differential.safety import may_execute
 from tools.differential.samples import HANDLES, Operand, Result, Sample, Verdict
 from tools.kernels import breaks_promise, tensorflow_attributes, tensorflow_dtype
+from tools.verdicts import complaint as verifier_complaint  # noqa: F401 (the worker calls it by name)
 
 _MAX_VALUE_ELEMENTS = 1024
 # The built-in ones are what C++ exceptions become.

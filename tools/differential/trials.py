@@ -1,10 +1,13 @@
 """All that TensorFlow has to say about one op for one seed. It does not depend on irtool's rules, so it can be kept."""
 
 import pickle
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from tools.differential.against_verifier import Mutant, edited
 from tools.differential.modules import write_module
 from tools.differential.samples import Sample, Verdict
 from tools.differential.search import Found, Search, Standing
@@ -28,6 +31,7 @@ class Record(NamedTuple):
     trials: list[Trial]
     runs: list[Found]
     has_kernel: bool
+    mutants: Sequence[Mutant] = ()
 
 
 def record_of(op: str, seed: int, count: int, worker: Worker, cache: Path | None) -> Record:
@@ -60,4 +64,14 @@ def _record(op: str, random: Random, count: int, worker: Worker) -> Record:
             crashes += 1
         if len(trials) == count or crashes > count // 2:
             break
-    return Record(trials, found["runs"] + found["lenient"], search.goal == "runs")
+    return Record(
+        trials, found["runs"] + found["lenient"], search.goal == "runs", list(_mutants(trials, random, worker))
+    )
+
+
+def _mutants(trials: list[Trial], random: Random, worker: Worker) -> Iterator[Mutant]:
+    """They are edits of TensorFlow's output, whose results have the shapes that a verifier may check."""
+    for trial in trials:
+        if module := edited(trial.expected, f"tf.{trial.sample.op}", random):
+            with suppress(CrashError):
+                yield Mutant(module, worker.call("verifier_complaint", module))

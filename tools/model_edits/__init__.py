@@ -1,0 +1,1 @@
+"""Single edits to real models, judged by TensorFlow and by `irtool check`."""
