@@ -1,21 +1,34 @@
 """What MLIR declares of an op: the types of its operands and results, its attributes and its traits.
 
 It is narrower than a `Signature`, which is what the runtime takes. A dialect's declarations are the rows of its
-`declarations.tsv`, which `tools/generate_declarations.py` writes.
+`declarations.tsv`, which `tools/generate_declarations.py` writes, or come from `declare(op)` in its `declarations.py`.
 """
 
 import json
 import os
-from collections.abc import Callable
-from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol
 
 from irtool import ir
 from irtool.opdefs.op_table import OpTable
-from irtool.opdefs.parts import DIALECTS_FOLDER, built_in_dialects
+from irtool.opdefs.parts import DIALECTS_FOLDER, DIALECTS_PACKAGE, built_in_dialects
 
 QUANTIZED = "!quant."
 """Stands for all the element types that start with it."""
+
+
+class PortConstraint(Protocol):
+    """What an operand or a result, or each of a list of them, must be."""
+
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def is_variadic(self) -> bool: ...
+
+    def accepts(self, type: ir.Type) -> bool: ...
 
 
 class TypeConstraint(NamedTuple):
@@ -63,8 +76,8 @@ class AttributeConstraint(NamedTuple):
 class Declaration(NamedTuple):
     """`regions` is None for any number. A trait is its name in MLIR, followed by its arguments."""
 
-    operands: list[TypeConstraint]
-    results: list[TypeConstraint]
+    operands: Sequence[PortConstraint]
+    results: Sequence[PortConstraint]
     attributes: dict[str, AttributeConstraint]
     required: list[str]
     regions: int | None
@@ -138,12 +151,6 @@ def attribute_constraint(description: str) -> AttributeConstraint:
 
 
 @cache
-def _table(dialect: str) -> OpTable | None:
-    path = os.path.join(DIALECTS_FOLDER, dialect, "declarations.tsv")
-    return OpTable(path) if os.path.exists(path) else None
-
-
-@cache
 def _type_constraint(table: OpTable, number: int) -> TypeConstraint:
     description, is_variadic, elements, ranks = json.loads(table.row(f"type {number}") or "")
     return TypeConstraint(
@@ -154,9 +161,21 @@ def _type_constraint(table: OpTable, number: int) -> TypeConstraint:
 @lru_cache(maxsize=4096)
 def declaration_of(op: str) -> Declaration | None:
     dialect = op.partition(".")[0]
-    table = _table(dialect) if dialect in built_in_dialects() else None
-    row = table.row(op) if table else None
-    if table is None or row is None:
+    declare = _declarer(dialect) if dialect in built_in_dialects() else None
+    return declare(op) if declare else None
+
+
+@cache
+def _declarer(dialect: str) -> Callable[[str], Declaration | None] | None:
+    path = os.path.join(DIALECTS_FOLDER, dialect, "declarations")
+    if os.path.exists(f"{path}.tsv"):
+        return partial(_from_table, OpTable(f"{path}.tsv"))
+    return import_module(f"{DIALECTS_PACKAGE}.{dialect}.declarations").declare if os.path.exists(f"{path}.py") else None
+
+
+def _from_table(table: OpTable, op: str) -> Declaration | None:
+    row = table.row(op)
+    if row is None:
         return None
     operands, results, attributes, required, regions, traits = json.loads(row)
     return Declaration(

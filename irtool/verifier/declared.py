@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate, pairwise
 
 from irtool import ir
-from irtool.opdefs.declaration import AttributeConstraint, Declaration, TypeConstraint, declaration_of
+from irtool.opdefs.declaration import AttributeConstraint, Declaration, PortConstraint, declaration_of
 from irtool.verifier.checks import InvalidOpError, expect, expect_operands, expect_regions, expect_results, invalid
 from irtool.verifier.types import (
     all_fit,
@@ -78,7 +78,7 @@ def _segment_sizes(op: ir.Operation, side: str, ports: int, count: int) -> list[
 
 
 def expect_types(
-    op: ir.Operation, side: str, ports: Sequence[TypeConstraint], groups: Sequence[Sequence[ir.Value]]
+    op: ir.Operation, side: str, ports: Sequence[PortConstraint], groups: Sequence[Sequence[ir.Value]]
 ) -> None:
     position = 0
     for port, group in zip(ports, groups, strict=True):
