@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from irtool import api, ir, plugins
 from irtool.analysis import Analysis
+from irtool.analysis.inputs import UnusableInput
 from irtool.check.requirements import Requirement, unresolved
 from irtool.check.signatures import Entry, changes, entries_of
 from irtool.check.unchecked import ops_without_rules
 from irtool.formats.format import NotAModel, Selection, UnknownOutput
 from irtool.opdefs.definition import Trait
-from irtool.reports.records import UnusableInput
-from irtool.shape_report import shapes_of
-from irtool.structure.call_graph import CallGraph
+from irtool.pass_registry import passes_module
 from irtool.structure.queries import has_trait
+from irtool.verifier.runtime import runtime_diagnostics
 
 
 class Task(NamedTuple):
@@ -71,7 +71,9 @@ def _findings(task: Task, unused_options: dict[str, str]) -> Iterator[ir.Diagnos
         raise ir.Error("the file is empty" if is_empty else "the file defines no function, so nothing can be checked")
     entries = entries_of(module)
     yield from module.diagnostics
-    analysis = _analyze(module, task.inputs, unused_options)
+    if refusals := runtime_diagnostics(module):
+        raise ir.Error(refusals)  # Shapes mean nothing in a model that does not load.
+    analysis = _analyze(module, task, unused_options)
     yield from analysis.diagnostics
     if not analysis.has_errors:
         yield from _unmet_demands(task, analysis, entries)
@@ -96,13 +98,14 @@ def _load(path: str, selection: Selection, unused_options: dict[str, str]) -> ap
             unused_options[f"--output {error.name}"] = error.diagnostics[0].message
 
 
-def _analyze(module: api.Module, inputs: Sequence[str], unused_options: dict[str, str]) -> Analysis:
+def _analyze(module: api.Module, task: Task, unused_options: dict[str, str]) -> Analysis:
+    refinement = passes_module("refine")
+    solve = refinement.refine if task.old else refinement.analyze  # Signatures are compared by their refined types.
     while True:
         try:
-            start = len(module.diagnostics)
-            shapes_of(module, [spec for spec in inputs if f"--input {spec}" not in unused_options])
-            analysis = Analysis(module, CallGraph(module.operation), None, {})  # type: ignore[arg-type]
-            analysis.diagnostics = module.diagnostics[start:]
+            analysis: Analysis = solve(
+                module, [spec for spec in task.inputs if f"--input {spec}" not in unused_options]
+            )
             return analysis
         except UnusableInput as error:
             unused_options[f"--input {error.spec}"] = error.diagnostics[0].message
@@ -116,5 +119,5 @@ def _old_entries(path: str, task: Task) -> tuple[ir.Module, list[Entry]]:
     entries = entries_of(module)
     # The new version may be what mends a contradiction in the old, whose declared types are then all there is.
     with suppress(ir.Error):
-        _analyze(module, task.inputs, {})
+        _analyze(module, task, {})
     return module, entries

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 
-import irtool
 from irtool import api, ir
 from irtool.cli.flags import SPLIT_MARKER, Invocation, help_text, parse_flags
 from irtool.cli.streams import read_input, report, require_mlir_name, write_output, write_pieces
@@ -22,7 +21,9 @@ def main(words: list[str]) -> int:
     if invocation.flags.get("help"):
         write_output("-", help_text())
     elif invocation.flags.get("version"):
-        write_output("-", f"irtool {irtool.__version__}\n")
+        from irtool.cli.version import version_text
+
+        write_output("-", f"{version_text()}\n")
     else:
         return _Driver(invocation).run()
     return 0

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from commands import CONTRADICTION, IRTOOL, irtool_command, negation
-from graphs import FLOAT, X, binary, function, library, node, placeholder, saved_model
+from graphs import FLOAT, X, binary, constant, function, library, node, placeholder, saved_model
 
 from irtool.check import Task, check_file
 from irtool.check.discovery import Search, earlier_version
@@ -102,6 +102,12 @@ def test_each_kind_of_op_without_a_rule_gets_one_warning(write):
     assert warning.endswith("did you mean 'MatMul'?")
 
 
+def test_an_op_that_the_runtime_would_not_load_fails(write):
+    mirrored = node("y", "MirrorPad", "x", "c", T=FLOAT, mode='s: "WRAP"')
+    assert "mode" in messages(write("a.pbtxt", X + constant("DT_INT32", [1, 2], "") + mirrored))[0]
+    assert "ref" in messages(write("b.pbtxt", X + node("y", "Assign", "x", "x", T=FLOAT)))[0]
+
+
 def test_checkpoint_code_need_not_be_ranked(write):
     restore = node("r", "RestoreV2", "p", "p", "p", dtypes=f"list {{ {FLOAT} }}")
     functions = library(function("restore", {"p": "DT_STRING"}, {"r:tensors:0": "DT_FLOAT"}, restore))
@@ -123,7 +129,7 @@ def test_an_output_applies_to_the_files_that_have_it(write):
     )
 
 
-@pytest.mark.parametrize("words", [["check"], ["opt", "-refine-shapes"]])
+@pytest.mark.parametrize("words", [["check"], ["opt", "-refine-shapes"], ["explain"]])
 def test_no_line_of_output_starts_with_a_workflow_command(write, words):
     located = CONTRADICTION.replace("xf32>\n  return", 'xf32> loc("y"("::warning::x":1:1))\n  return')
     for text in (located, "  ::error::x"):

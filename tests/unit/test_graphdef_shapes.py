@@ -36,6 +36,8 @@ def test_a_loop_that_may_not_run_does_not_get_its_bodys_shape(load):
     assert result_types(module, "loop") == ["tensor<*xf32>"]
     module.run("refine-shapes")
     assert result_types(module, "loop") == ["tensor<?x3xf32>"]
+    with pytest.raises(irtool.Error, match="'output_shapes' has 2 shapes for 1 outputs"):
+        load(X + loop.replace("list { shape", "list { shape {} shape") + library(test, body))
 
 
 @pytest.mark.parametrize("pipeline", ["refine-shapes", "tf-shape-inference"])

@@ -53,6 +53,11 @@ def form_of(
     else:
         if node.op == "Placeholder":
             attributes["shape"] = _placeholder_shape(node, attributes["shape"], producer)
+        if node.op in _FUNCTIONAL_OPS and (count := len(recorded_shapes(node.attr, "output_shapes"))) not in (
+            0,
+            len(types),
+        ):
+            raise GraphError(f"attribute 'output_shapes' has {count} shapes for {len(types)} outputs")
         types = _stated_types(node, attributes, types)
         name = _EXECUTOR_OPS.get(node.op) or f"tf.{_FUNCTIONAL_OPS.get(node.op, node.op)}"
         _adapt(node.op, name, attributes, definition)
