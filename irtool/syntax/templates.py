@@ -137,7 +137,7 @@ def template(
 ) -> Form:
     """The form of `ops`, whose text after the keyword is `text`. docs/writing-a-dialect.md lists the holes."""
     parsed = _Template(text, fields or {}, kinds or {})
-    terminal = "OP_" + re.sub(r"\W", "_", ops.split()[0]).upper()
+    terminal = "FORM_" + re.sub(r"\W", "_", ops.split()[0]).upper()
     properties = [name for field in parsed.fields for name in field.attributes]
     return Form(
         terminal, ops, parsed.print, parsed.regions, rule=parsed.rule(), builder=parsed.build, properties=properties

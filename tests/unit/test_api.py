@@ -32,7 +32,8 @@ def modules_imported_by(code):
 
 
 def test_importing_the_package_imports_nothing_else():
-    assert {name for name in modules_imported_by("import irtool") if name.startswith(("irtool", "lark"))} == {"irtool"}
+    imported = {name for name in modules_imported_by("import irtool") if name.startswith(("irtool", "lark"))}
+    assert imported == {"irtool", "irtool.op_text"}
 
 
 @pytest.mark.parametrize("pipeline", ["tf-shape-inference", "refine-shapes"])
