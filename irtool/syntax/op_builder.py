@@ -6,6 +6,8 @@ from typing import Any
 
 from irtool import ir
 from irtool.ir.attributes import dictionary_of
+from irtool.opdefs.declaration import unreadable_property
+from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.context import Argument, Description, Reader, TypedOperands
 from irtool.syntax.messages import unknown_form
 from irtool.syntax.old_attributes import modernized
@@ -130,6 +132,9 @@ def _describe(reader: Reader, written: Description, position: int) -> Descriptio
         return name, properties, modernized(name, attributes) if form.properties else attributes
     if not isinstance(properties, ir.DictAttr):
         raise ReadError(position, f"invalid properties for op {name}: expected a dictionary")
+    if bad := unreadable_property(name, properties):
+        fault = f"Invalid attribute `{bad}` in property conversion: {print_attribute(properties[bad])}"
+        raise ReadError(position, f"invalid properties {print_attribute(properties)} for op {name}: {fault}")
     # As in MLIR, those that the op does not have are dropped.
     kept = [entry for entry in modernized(name, properties).entries if entry[0] in form.properties]
     return name, None, dictionary_of(dict([*kept, *attributes.entries]))
