@@ -11,7 +11,7 @@ from irtool.opdefs.inferrer import Inferrer, Rule
 from irtool.opdefs.parts import rule
 from irtool.shapes import Tensor
 
-from .combining import can_be_refined, merged, shape, subtypes, with_shape, with_subtypes
+from .combining import can_be_refined, conflict, merged, shape, subtypes, with_shape, with_subtypes
 from .known import Known, shown_to_rule
 from .op_sets import (
     CASTS,
@@ -32,11 +32,22 @@ from .quirks.folds.tracing import traced_elements
 
 
 class Refinement(NamedTuple):
-    """A change is a result's position, its type and what else is known. With an `order`, the operands move first."""
+    """A change is a result's position, its type and what else is known. With an `order`, the operands move first.
+
+    It `is_unchecked` if no rule has accepted the operands.
+    """
 
     changes: list[tuple[int, ir.Type, Known | None]]
-    order: list[int] | None
-    error: str | None
+    order: list[int] | None = None
+    error: str | None = None
+    is_unchecked: bool = False
+
+
+class _Inferred(NamedTuple):
+    """`types` is None if the op stays as it is."""
+
+    types: list[ir.Type] | None = None
+    error: str | None = None
 
 
 def choose_rule(name: str, attributes: Mapping[str, Any]) -> Rule | None:
@@ -60,61 +71,67 @@ class PlainOps:
         if op.name in rule.users:
             return self._refine_by_users_rule(op, operands)
         if order := new_order(op, operands):
-            return Refinement([], order, None)
+            return Refinement([], order)
         constants = self._folder.fold(op, operands)
-        error = None
+        error, is_unchecked = None, False
         if constants and (op.name not in CONSTANTS or can_be_refined(op.results[0].type)):
             pairs = zip(op.results, constants, strict=True)
             types = [with_shape(result.type, static_shape(constant.shape)) for result, constant in pairs]
         else:
-            types, error = self._result_types(op, operands)
+            inferred, error = self._result_types(op, operands)
+            types = [result.type for result in op.results] if inferred is None else inferred
+            is_unchecked = inferred is None and bool(operands)
             constants = constants or fold_to_splat(op, operands, types)
         changes = []
         for result, type in zip(op.results, types, strict=True):
             known = _known_of(op, operands, type, constants[result.index] if constants else None)
             if known or type is not result.type:
                 changes.append((result.index, type, known))
-        return Refinement(changes, None, error)
+        return Refinement(changes, None, error, is_unchecked)
 
     def _refine_by_users_rule(self, op: ir.Operation, operands: Sequence[Known]) -> Refinement:
         """The rule alone decides. What is built in may not hold of the op as the user sees it, values included."""
         current = [result.type for result in op.results]
         inferred, error = self._apply_rule(op, self._node(op, operands))
-        types = map(merged, current, inferred)
-        return Refinement([(position, type, None) for position, type in enumerate(types)], None, error)
+        types = map(merged, current, inferred or ())
+        return Refinement([(position, type, None) for position, type in enumerate(types)], error=error)
 
-    def _result_types(self, op: ir.Operation, operands: Sequence[Known]) -> tuple[list[ir.Type], str | None]:
+    def _result_types(self, op: ir.Operation, operands: Sequence[Known]) -> _Inferred:
         current = [result.type for result in op.results]
         if op.name in CASTS or not any(map(can_be_refined, current)):
-            return current, None
+            return _Inferred()
         given = [operand.type for operand in op.operands]
         if op.name in PASS_THROUGH:
-            return [*map(merged, current, given), *current[len(given) :]], None
+            return _Inferred([*map(merged, current, given), *current[len(given) :]])
         if op.name in SAME_TYPE and given:
-            return [merged(_retyped(type, reduce(merged, given)), type) for type in current], None
+            common = reduce(merged, given)
+            if any(conflict(common, type) for type in given[1:]):
+                return _Inferred()
+            return _Inferred([merged(_retyped(type, common), type) for type in current])
         if op.name in COPY_TYPE and given:
-            return [_retyped(type, given[0]) for type in current], None
+            return _Inferred([_retyped(type, given[0]) for type in current])
         node = self._node(op, operands)
         if not has_accepted_ranks(node):
-            return current, None
+            return _Inferred()
         inferred, error = self._apply_rule(op, node)
-        return list(map(merged, inferred, current) if op.name in NATIVE else map(merged, current, inferred)), error
+        if inferred is None:
+            return _Inferred(error=error)
+        return _Inferred(list(map(merged, inferred, current) if op.name in NATIVE else map(merged, current, inferred)))
 
     def _node(self, op: ir.Operation, operands: Sequence[Known]) -> Node:
         partial = op.name in READ_PARTIAL_SHAPES
         pairs = zip(op.operands, operands, strict=True)
         return self._inferrer.node(op, tuple([shown_to_rule(value.type, known, partial) for value, known in pairs]))
 
-    def _apply_rule(self, op: ir.Operation, node: Node) -> tuple[list[ir.Type], str | None]:
-        """The types that the rule gives, or else the current ones. Most failures are silent, as in TensorFlow."""
-        current = [result.type for result in op.results]
+    def _apply_rule(self, op: ir.Operation, node: Node) -> _Inferred:
+        """Most failures are silent, as in TensorFlow."""
         inference = self._inferrer.apply(node)
         if inference.results is not None:
-            return list(map(type_of, inference.results, current)), None
+            return _Inferred(list(map(type_of, inference.results, [result.type for result in op.results])))
         error = inference.error
         is_contradiction = error is not None and not isinstance(error, MalformedOpError)
         is_reported = isinstance(error, RuleCrashError) or (is_contradiction and op.name in REPORT_ERRORS)
-        return current, f"'{op.name}' op {error}" if is_reported else None
+        return _Inferred(error=f"'{op.name}' op {error}" if is_reported else None)
 
 
 def _known_of(op: ir.Operation, operands: Sequence[Known], type: ir.Type, constant: Tensor | None) -> Known | None:

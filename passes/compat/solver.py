@@ -48,6 +48,8 @@ class CompatSolver:
         """The functions of loops that are called too, once the calls have been seen to agree with the loop."""
         self.widened_results: set[ir.Value] = set()
         """The results of loops that have lost some of their stated sizes."""
+        self.unchecked: dict[ir.Operation, None] = {}
+        """The plain ops whose operands no rule has accepted."""
         self.list_visits: Counter[ir.Value] = Counter()
         self.reports: dict[tuple[ir.Operation, ir.Severity], str] = {}
         self.returns_of = cache(returns)
@@ -111,7 +113,9 @@ class CompatSolver:
         if refinement is None:
             operands = [known.get(operand, NOTHING) for operand in op.operands]
             refinement = self._refinements[case] = self._plain_ops.refine(op, operands)
-        changes, order, error = refinement
+        changes, order, error, is_unchecked = refinement
+        if is_unchecked:
+            self.unchecked[op] = None
         if order:
             op.operands[:] = [op.operands[position] for position in order]
             self.infer(op)

@@ -10,6 +10,7 @@ from .calls import types_of
 from .casts import tf_cast
 from .combining import merged, same_dtype
 from .conflicts import can_conflict, hide_conflicts
+from .ill_shaped import hide_ill_shaped_ops
 from .op_sets import CASTS, DEVICE_CALLS, is_arithmetic
 from .solver import CompatSolver
 
@@ -21,6 +22,7 @@ def write_back(solver: CompatSolver) -> None:
         for value, declared in solver.declared.items():
             if value in needed and value.type is not declared:
                 _cast_back(solver, casts, value, declared)
+    hide_ill_shaped_ops(solver, casts)
     functions = [function for function in call_graph.functions if ir.has_body(function)]
     for function in functions:
         _cast_returned_values(solver, casts, function)

@@ -1,0 +1,29 @@
+"""Ops that a refined operand shows to be ill-shaped, as in a branch that is never taken.
+
+TensorFlow's verifier then refuses the pass's output. We give such an op its old operand types, and warn.
+"""
+
+from irtool import ir
+from irtool.verifier.checks import InvalidOpError, verifying
+from irtool.verifier.plans import Plans
+
+from ..engine.casts import Casts
+from ..engine.write_back import cast_operands
+from .calls import types_of
+from .solver import CompatSolver
+
+
+def hide_ill_shaped_ops(solver: CompatSolver, casts: Casts) -> None:
+    needs: dict[ir.Operation, list[ir.Type]] = {}
+    plans = Plans()
+    with verifying(solver.module):
+        for op in solver.unchecked:
+            declared = [solver.declared_type(operand) for operand in op.operands]
+            if op.block is None or declared == types_of(op.operands):
+                continue
+            try:
+                plans[op.name].check(op)
+            except InvalidOpError as fault:
+                needs[op] = declared
+                solver.reports[op, "warning"] = f"with refined operands, {fault.message}; they keep their old types"
+    cast_operands(casts, needs)
