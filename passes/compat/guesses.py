@@ -51,6 +51,10 @@ class Guesses:
         self._made[key] = _Guess(type, evidence, lenient)
         return type
 
+    def reliable_type(self, value: ir.Value) -> ir.Type:
+        """Once nothing more is guessed, only the declared type counts: a refined one may rest on a stated shape."""
+        return value.type if self._wrong_rounds < _ROUNDS else self.declared.get(value, value.type)
+
     def hold(self, final: Callable[[ir.Value], ir.Type], limits: Limits) -> bool:
         """Whether the evidence bore out this round's guesses. If not, the round is undone, and the next is vaguer."""
         wrong, as_solved = {}, cache(partial(_common_type, final))
@@ -59,8 +63,7 @@ class Guesses:
             if (corrected := reduce(joined, found, type)) is not type:
                 wrong[key] = corrected
         for handle, limit in limits.items():
-            earlier = self.limits.get(handle, limit)
-            self.limits[handle] = agreed_sizes(earlier, limit) if self._wrong_rounds < _ROUNDS else None
+            self.limits[handle] = agreed_sizes(self.limits.get(handle, limit), limit)
         if wrong or limits:
             self._wrong_rounds += 1
             self._corrections.update(wrong)

@@ -14,7 +14,7 @@ from irtool.structure.tasks import Task
 from .calls import accepts_types, input_types, propagate, types_of
 from .combining import agreed_sizes, joined, merged, shape, subtypes, with_shape, with_subtypes
 from .guesses import Evidence
-from .provable import provable_type
+from .provable import Prover
 from .solver import CompatSolver
 
 _MAX_ITERATIONS = 4
@@ -93,20 +93,21 @@ def _invariants(solver: CompatSolver, op: ir.Operation, body: ir.Operation | ir.
         current, traced = types_of(arguments), [solver.declared_type(argument) for argument in arguments]
     else:
         current, traced, name = [*input_types(body)], [*ir.function_type(body).inputs], ir.symbol_name(body) or ""
+    prover = Prover(solver.known)
     for operand, result, argument in zip(op.operands, op.results, traced, strict=False):
         if not _is_only_returned(solver, result):
-            _widen_stated_result(solver, result, operand, argument, is_rewritten=_GRADIENT_MARK in name)
+            _widen_stated_result(solver, prover, result, operand, argument, is_rewritten=_GRADIENT_MARK in name)
     return list(map(_invariant, types_of(op.operands), types_of(op.results), current))
 
 
 def _widen_stated_result(
-    solver: CompatSolver, result: ir.Value, operand: ir.Value, traced: ir.Type, is_rewritten: bool
+    solver: CompatSolver, prover: Prover, result: ir.Value, operand: ir.Value, traced: ir.Type, is_rewritten: bool
 ) -> None:
     """For a gradient, TensorFlow states the body's shapes as the loop's. The body's arguments keep the invariants."""
     stated = solver.declared_type(result)
     trusted = solver.guesses.make(result, stated, [Evidence(operand)], lenient=True)
     if is_rewritten or shape(traced) is not None:
-        trusted = with_shape(trusted, _confirmed_sizes(solver, trusted, operand, traced))
+        trusted = with_shape(trusted, _confirmed_sizes(prover, trusted, operand, traced))
     if shape(trusted) != shape(stated):
         if result not in solver.widened_results:
             solver.widened_results.add(result)
@@ -143,10 +144,11 @@ def _refine_from_entry(solver: CompatSolver, op: ir.Operation, entering: Sequenc
 
 def _refine_from_body(solver: CompatSolver, op: ir.Operation, returned: Sequence[ir.Type]) -> None:
     """TensorFlow takes the body's shape. We take what the operand shares with it, as the loop may not run at all."""
+    prover = Prover(solver.known)
     for operand, result, last in zip(op.operands, op.results, returned, strict=False):
         if shape(merged(result.type, last)) == shape(last):
             shared = joined(last, operand.type) if subtypes(operand.type) else last
-            shared = with_shape(shared, _confirmed_sizes(solver, last, operand, result.type))
+            shared = with_shape(shared, _confirmed_sizes(prover, last, operand, result.type))
             offered = _filled(with_shape(result.type, shape(merged(result.type, shared))), shared)
         else:
             offered = _filled(result.type, operand.type)
@@ -154,9 +156,9 @@ def _refine_from_body(solver: CompatSolver, op: ir.Operation, returned: Sequence
             solver.agenda.wake([op])
 
 
-def _confirmed_sizes(solver: CompatSolver, claim: ir.Type, operand: ir.Value, invariant: ir.Type) -> ir.StaticShape:
+def _confirmed_sizes(prover: Prover, claim: ir.Type, operand: ir.Value, invariant: ir.Type) -> ir.StaticShape:
     """The sizes of `claim` that a value has when it enters the loop, by its own type or by its `invariant`."""
     sizes = agreed_sizes(shape(claim), shape(merged(operand.type, invariant)))
     if sizes == shape(claim):
         return sizes
-    return agreed_sizes(shape(claim), shape(merged(provable_type(operand, solver.known), invariant)))
+    return agreed_sizes(shape(claim), shape(merged(prover.sharpest_type(operand), invariant)))

@@ -21,19 +21,22 @@ _MAX_VALUES = 200
 """How many values one question may look at. It keeps the time linear."""
 
 
-def provable_type(value: ir.Value, known: Mapping[ir.Value, Known]) -> ir.Type:
-    """The type of `value`, with the sizes that can be proved filled in."""
-    tensor = run_tasks(_Prover(known).tensor(value))
-    return merged(value.type, with_shape(value.type, shape(type_of(tensor, value.type))))
+class Prover:
+    """It remembers its answers, so use a new one when types have changed."""
 
-
-class _Prover:
     def __init__(self, known: Mapping[ir.Value, Known]) -> None:
         self._known = known
         self._inferrer = Inferrer(lambda name, attributes: rule.find(name))
         self._tensors: dict[ir.Value, Tensor] = {}
+        self._limit = 0
 
-    def tensor(self, value: ir.Value) -> Task[Tensor]:
+    def sharpest_type(self, value: ir.Value) -> ir.Type:
+        """The type of `value`, with the sizes that can be proved filled in."""
+        self._limit = len(self._tensors) + _MAX_VALUES
+        tensor = run_tasks(self._tensor(value))
+        return merged(value.type, with_shape(value.type, shape(type_of(tensor, value.type))))
+
+    def _tensor(self, value: ir.Value) -> Task[Tensor]:
         if value in self._tensors:
             return self._tensors[value]
         known = self._known.get(value)
@@ -41,10 +44,10 @@ class _Prover:
             return known.constant
         stated = self._tensors[value] = tensor_of(value.type)
         is_complete = is_static(value.type) and tracked_count(stated.shape, stated.dtype) is None
-        if is_complete or len(self._tensors) > _MAX_VALUES:
+        if is_complete or len(self._tensors) > self._limit:
             return stated
         if inner := forwarded_from(value):
-            self._tensors[value] = yield self.tensor(inner)
+            self._tensors[value] = yield self._tensor(inner)
         elif isinstance(value.owner, ir.Operation) and not value.owner.regions and not interface_of(value.owner):
             self._tensors[value] = yield self._inferred(value.owner, value)
         return self._tensors[value]
@@ -52,7 +55,7 @@ class _Prover:
     def _inferred(self, op: ir.Operation, result: ir.Value) -> Task[Tensor]:
         operands = []
         for operand in op.operands[:_MAX_VALUES]:
-            operands.append((yield self.tensor(operand)))
+            operands.append((yield self._tensor(operand)))
         node = self._inferrer.node(op, tuple(operands))
         results = self._inferrer.apply(node).results if len(operands) == len(op.operands) else None
         if results is None:

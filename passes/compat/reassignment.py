@@ -5,7 +5,7 @@ from every handle of that variable the sizes that can change.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import reduce
 
 from irtool import ir
@@ -29,17 +29,20 @@ def limited(type: ir.Type, limit: ir.StaticShape) -> ir.Type:
     return with_subtypes(type, tuple([held.with_shape(agreed_sizes(held.shape, limit)) for held in subtypes(type)]))
 
 
-def needed_limits(call_graph: CallGraph, agenda: Agenda) -> Limits:
-    """The limits for the variables whose handles now state a shape that an assignment may not keep."""
+def needed_limits(call_graph: CallGraph, agenda: Agenda, type_of: Callable[[ir.Value], ir.Type]) -> Limits:
+    """The limits for the variables whose handles now state a shape that an assignment may not keep.
+
+    `type_of` gives the type of an assigned value.
+    """
     suspects = [op for op in agenda.select(lambda name: has_role(name, "assign")) if _is_unvalidated(op)]
-    if all(_is_shown_to_keep_shape(op) for op in suspects):
+    if all(_is_shown_to_keep_shape(op, type_of) for op in suspects):
         return {}
     aliases, trusted = Aliases(call_graph, agenda.ops), _trusted_values(agenda)
     assigned: dict[Hashable, list[ir.StaticShape]] = defaultdict(list)
     for op in suspects:
         handle, value = op.operands
         if value not in trusted:
-            assigned[aliases.root(handle)].append(shape(value.type))
+            assigned[aliases.root(handle)].append(shape(type_of(value)))
     limits: Limits = {}
     for root, handles in aliases.groups(assigned.keys()).items():
         stated = [_content_shape(handle.type) for handle in handles if not _has_owner_role(handle, "assign")]
@@ -62,9 +65,9 @@ def _is_unvalidated(assignment: ir.Operation) -> bool:
     return not (signature and signature.defaults.get("validate_shape"))
 
 
-def _is_shown_to_keep_shape(assignment: ir.Operation) -> bool:
+def _is_shown_to_keep_shape(assignment: ir.Operation, type_of: Callable[[ir.Value], ir.Type]) -> bool:
     handle, value = assignment.operands
-    return is_static(value.type) and shape(value.type) == _content_shape(handle.type)
+    return is_static(type_of(value)) and shape(type_of(value)) == _content_shape(handle.type)
 
 
 def _trusted_values(agenda: Agenda) -> set[ir.Value]:

@@ -197,7 +197,7 @@ def solve(module: ir.Module, visitor_of: VisitorChooser, given: Mapping[ir.Value
             solver.force(value, type)
         for function in solver.agenda.functions:
             run_tasks(solver.solve_function(function))
-        if guesses.hold(solver.returned_type, needed_limits(call_graph, solver.agenda)):
+        if guesses.hold(solver.returned_type, needed_limits(call_graph, solver.agenda, guesses.reliable_type)):
             for handle in guesses.limits:  # The stated types stay in the file, though nothing follows from them.
                 handle.type = merged(solver.declared_type(handle), handle.type)
             return solver
