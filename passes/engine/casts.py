@@ -3,18 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from irtool import ir
-from irtool.opdefs.definition import Trait
 from irtool.opdefs.dialect import CastMaker
 from irtool.opdefs.registry import dialect_of, find_dialect
-from irtool.structure.queries import function_around, has_trait
+from irtool.structure.queries import function_around
 
 _NEUTRAL_DIALECT = "tensor"
 """It can cast any tensor, and its ops stand among those of any other dialect. So it is asked last."""
-
-
-def accepts_refined_operand(user: ir.Operation) -> bool:
-    """Whether `user` stays valid when an operand's type gets sharper."""
-    return has_trait(user, Trait.ACCEPTS_REFINED_OPERANDS)
 
 
 class Casts:
@@ -84,37 +78,3 @@ def _own_maker(op: ir.Operation) -> CastMaker | None:
 def _maker_of(name: str) -> CastMaker | None:
     dialect = find_dialect(name)
     return dialect.cast if dialect else None
-
-
-_NOT_TRUNCATING = ir.DictAttr.of({"Truncate": ir.BoolAttr(False)})
-
-
-def cast_name(type: ir.Type) -> str | None:
-    """The op that can change the shape of a value of this type, if there is one."""
-    if not isinstance(type, ir.TensorType):
-        return None
-    element = type.element.text
-    if element == "index":
-        return "tensor.cast"
-    return "tf.Cast" if element.startswith("!tf_type.") or not element.startswith(("!", "vector", "tuple")) else None
-
-
-def make_cast(value: ir.Value, type: ir.Type, near: ir.Operation) -> ir.Operation:
-    """A cast of `value` in no block yet, with the location of `near`."""
-    name = cast_name(type) or "tensor.cast"
-    attributes = _NOT_TRUNCATING if name == "tf.Cast" else ir.NO_ATTRIBUTES
-    return ir.Operation(name, [value], [type], attributes, position=near.position, location=near.location)
-
-
-def cast_for_users(value: ir.Value, type: ir.Type, users: Iterable[ir.Operation]) -> ir.Operation:
-    """Make `users` use one cast of `value` to `type`, placed directly after its definition."""
-    users = list(users)
-    owner = value.owner
-    anchor = owner if isinstance(owner, ir.Operation) else owner.first or users[0]
-    cast = make_cast(value, type, anchor)
-    if anchor is owner:
-        cast.insert_after(anchor)
-    else:
-        cast.insert_before(anchor)
-    value.replace_uses(cast.results[0], users)
-    return cast

@@ -72,3 +72,14 @@ func.func private @later(%x: !any) -> (!any, !any) {
   %0 = "tf.Const"() {value = dense<0.5> : tensor<4xf32>} : () -> !any
   return %x, %0 : !any, !any
 }
+
+// CHECK-LABEL: @remote({{.*}}) -> tensor<5xf32>
+func.func @remote(%target: tensor<!tf_type.string>, %x: tensor<5xf32>) -> tensor<*xf32> {
+  %0 = "tf.RemoteCall"(%target, %x) {f = @run_remotely} : (tensor<!tf_type.string>, tensor<5xf32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}
+
+// CHECK: @run_remotely(%arg0: tensor<5xf32>)
+func.func private @run_remotely(%x: tensor<*xf32>) -> tensor<*xf32> {
+  return %x : tensor<*xf32>
+}

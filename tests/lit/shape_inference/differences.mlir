@@ -183,3 +183,13 @@ func.func @calls_indirectly(%x: !rows) -> !any {
   %0 = func.call_indirect %f(%x) : (!rows) -> !any
   return %0 : !any
 }
+
+// CHECK-LABEL: @ill_shaped
+// CHECK: %1 = "tf.Cast"(%0) <{Truncate = false}> : (tensor<2x3xf32>) -> tensor<*xf32>
+// CHECK: "tf.Sub"(%1, %arg1)
+func.func @ill_shaped(%x: !rows, %y: tensor<4xf32>) -> !any {
+  %0 = "tf.Neg"(%x) : (!rows) -> !any
+  // expected-warning @+1 {{broadcast-compatible shapes; they keep their old types}}
+  %1 = "tf.Sub"(%0, %y) : (!any, tensor<4xf32>) -> !any
+  return %1 : !any
+}
