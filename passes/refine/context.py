@@ -29,7 +29,10 @@ class Assignment(NamedTuple):
 class Premises:
     """What every round starts from."""
 
-    def __init__(self, analysis: Analysis, program: Program, given: dict[ir.Value, Tensor]) -> None:
+    def __init__(
+        self, analysis: Analysis, program: Program, given: dict[ir.Value, Tensor], learns_from_uses: bool
+    ) -> None:
+        self.learns_from_uses = learns_from_uses
         self.analysis = analysis
         self.program = program
         self.given = given

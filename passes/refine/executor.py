@@ -212,7 +212,8 @@ class _Sweep:
             if sent := back_edge(value):
                 returned = frame.read([sent])
                 if head.induction:
-                    is_stable &= head.induction.check_steps(carried, (head.fact,), (head.entry,), Summary(returned))
+                    state = frame.read(carried)
+                    is_stable &= head.induction.check_steps(carried, state, (head.entry,), Summary(returned))
                 frame.facts[value] = self._outside(returned[0], head.depth)
                 is_stable &= widen(frame, carried, (head.fact,), Summary((frame.facts[value],)), next_serial())
         return is_stable

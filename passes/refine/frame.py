@@ -57,6 +57,7 @@ class Frame(Invocation):
         # What loops have shown.
         self.loop_heads: dict[ir.Value, Tensor] = {}
         self.loop_steps: dict[ir.Value, dict[Path, Dim]] = {}
+        """What each size of a loop's state changes by in one iteration. It is unknown once a guess has failed."""
         self.is_in_loop = False
         self.guessing_since: Checkpoint | None = None
         """Set once the walk goes on from a loop whose state may yet widen: no run need have the facts that follow."""
@@ -106,7 +107,7 @@ class Frame(Invocation):
 
     def is_certain(self, op: ir.Operation) -> bool:
         """Whether the code around `op` can only finish if `op` does, so that what it requires is a fact there."""
-        return self.may_learn and op in self.program.liveness.certain
+        return self.may_learn and self.context.premises.learns_from_uses and op in self.program.liveness.certain
 
     def assume(self, op: ir.Operation, stated: Requirements) -> None:
         """Take in all that a rule has stated."""

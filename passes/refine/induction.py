@@ -57,24 +57,25 @@ class Induction:
             for value, fact, start in zip(carried, facts, entry, strict=True)
         )
 
-    def check_steps(self, carried: Sequence[ir.Value], head: Tensors, entry: Tensors, body: Summary) -> bool:
-        """Drop the steps that an iteration does not bear out, and guess new ones. Says whether all were borne out."""
-        all_hold = True
+    def check_steps(self, carried: Sequence[ir.Value], state: Tensors, entry: Tensors, body: Summary) -> bool:
+        """Refute the steps that an iteration does not bear out, and guess new ones. Says whether there were neither."""
+        is_stable = True
         with agreement_within(self.frame, body) as agree:
-            for value, before, start, after in zip(carried, head, entry, body.results, strict=False):
+            for value, before, start, after in zip(carried, state, entry, body.results, strict=False):
                 steps = self.frame.loop_steps.get(value, {})
                 if before == after and not steps:
                     continue
                 reached = dict(_sizes(after))
                 for path, expected in _stepped(start, steps, self.index + 1).items():
                     if expected is UNKNOWN or not agree(expected, reached.get(path)):
-                        del steps[path]
-                        all_hold = False
+                        steps[path] = UNKNOWN
+                        is_stable = False
                 for path, size in _sizes(before):
                     step = reached.get(path, UNKNOWN) - size
-                    if self.is_invariant(step) and not agree(size, reached[path]):
+                    if path not in steps and self.is_invariant(step) and not agree(size, reached[path]):
                         self.frame.loop_steps.setdefault(value, steps)[path] = step
-        return all_hold
+                        is_stable = False
+        return is_stable
 
     def is_invariant(self, dim: Dim) -> bool:
         if isinstance(dim, Expr):
@@ -151,7 +152,8 @@ class Induction:
 
 
 def _stepped(start: Tensor, steps: Mapping[Path, Dim], count: Dim) -> dict[Path, Dim]:
-    return {path: size + count * steps[path] for path, size in _sizes(start) if path in steps} if steps else {}
+    starts = _sizes(start) if steps else ()
+    return {path: size + count * steps[path] for path, size in starts if steps.get(path, UNKNOWN) is not UNKNOWN}
 
 
 def _sizes(fact: Tensor, within: Path = ()) -> Iterator[tuple[Path, Dim]]:

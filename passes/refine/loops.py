@@ -75,7 +75,7 @@ def _run_pass(frame: Frame, op: ir.Operation, entry: Tensors, is_outermost: bool
     has_failed = op not in context.failed and _check_types(frame, op, entry, summary.results)
     summary = summary._replace(results=summary.results or declared(carried))
     # In a recursive function, the loop may run inside itself, where its symbol would stand for two numbers.
-    is_stable = frame.function in frame.program.cycles or induction.check_steps(carried, head, entry, summary)
+    is_stable = frame.function in frame.program.cycles or induction.check_steps(carried, state, entry, summary)
     summary = summary._replace(results=induction.without_index(summary.results))
     is_stable &= widen(frame, carried, head, summary, induction.serial, is_alone=is_outermost) and not has_failed
     iterations = induction.count(goes_on) if is_stable and not frame.guessing_since else UNKNOWN

@@ -28,16 +28,19 @@ RESTARTS_WITH_SIZES = 4
 
 
 class Rounds:
-    """`analysis` is complete once `run` has returned. The module is then as it was."""
+    """`analysis` is complete once `run` has returned. The module is then as it was.
 
-    def __init__(self, module: ir.Module, specs: Sequence[str]) -> None:
+    Unless it `learns_from_uses`, a fact rests only on the ops before it, and holds even in a run that fails later.
+    """
+
+    def __init__(self, module: ir.Module, specs: Sequence[str], *, learns_from_uses: bool = True) -> None:
         program = Program(module)
         call_graph = program.call_graph
         self._entries = [function for function in call_graph.functions if _is_entry(function, call_graph)]
         self._inputs_of = {function: list(inputs_of_function(module, function)) for function in self._entries}
         inputs = {each.value: each for listed in self._inputs_of.values() for each in listed}
         self.analysis = Analysis(module, call_graph, Inferrer(lambda op, _: rule.find(op)), inputs)
-        self._premises = Premises(self.analysis, program, given_inputs(self.analysis, specs))
+        self._premises = Premises(self.analysis, program, given_inputs(self.analysis, specs), learns_from_uses)
         self._earlier: dict[ir.Operation, list[Requirement]] = {}
         self._warnings: dict[ir.Operation, Finding] = {}
         self.failed: set[ir.Operation] = set()

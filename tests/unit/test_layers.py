@@ -1,9 +1,14 @@
-"""Each layer imports only those before it, and the product never imports TensorFlow."""
+"""Layers go one way, no module imports itself by any path, and only those who must know an op's name do."""
 
 import ast
+import re
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import pytest
+
+from irtool.opdefs.registry import definition_of
 
 ROOT = Path(__file__).parents[2]
 LAYERS = [
@@ -16,45 +21,102 @@ LAYERS = [
     "verifier rewrite",
     "formats",
     "dialects",
-    "dot reports",
+    "formats.graphdef dot",
     "passes one_op pass_registry lit",
     "pipeline",
     "api",
+    "reports",
     "shape_report",
     "check",
     "cli",
     "__init__ __main__",
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts.split()}
-SOURCES = sorted(path.relative_to(ROOT) for folder in ("irtool", "passes") for path in (ROOT / folder).rglob("*.py"))
+NEVER_IMPORTED = {"tensorflow", "jax", "jaxlib", "passes", "tools", "benchmarks"}
+MAY_NAME_OPS = (
+    "irtool.dialects.",
+    "irtool.formats.graphdef.",
+    "irtool.passes.compat.op_sets",
+    "irtool.passes.compat.quirks.",
+)
+# Every module has these two, and the IR cannot be built without them.
+STRUCTURAL_OPS = {"irtool.ir.symbols": {"builtin.module", "func.func"}}
 
 
-def part_of(source):
-    return "passes" if source.parts[0] == "passes" else source.parts[1].removesuffix(".py")
+def module_name(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    return ".".join(parts if parts[0] == "irtool" else ("irtool", *parts))
 
 
-def imports_of(source):
-    for node in ast.walk(ast.parse((ROOT / source).read_bytes())):
+SOURCES = {module_name(path): path for folder in ("irtool", "passes") for path in (ROOT / folder).rglob("*.py")}
+
+
+@cache
+def nodes_of(module):
+    return list(ast.walk(ast.parse(SOURCES[module].read_bytes())))
+
+
+def imports_of(module):
+    """Every import, those in functions and for type checkers too, as one of our modules or another's name."""
+    for node in nodes_of(module):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.level == 0:
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (resolved(alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = module.split(".")[: -node.level] if node.level else []
+            yield from (resolved(".".join(filter(None, [*base, node.module, alias.name]))) for alias in node.names)
+
+
+def resolved(name):
+    parent = name.rpartition(".")[0]
+    candidates = [name, f"{name}.__init__", parent, f"{parent}.__init__"]
+    return next((each for each in candidates if each in SOURCES), name)
+
+
+def part_of(module):
+    _, first, *rest = module.split(".")
+    return next(part for part in (".".join([first, *rest[:1]]), first) if part in DEPTH or part == first)
 
 
 def is_allowed(importer, name):
-    package, part, *_ = [*name.split("."), "__init__"]
-    if package != "irtool":
-        return package not in ("tensorflow", "passes", "tools", "benchmarks")
-    if part == "passes" or (importer, part) == ("shapes", "ir"):
-        return False
-    return part == importer or DEPTH[part] < DEPTH[importer] or (importer, part) == ("cli", "__init__")
-
-
-@pytest.mark.parametrize("part", DEPTH)
-def test_a_part_imports_only_earlier_layers(part):
-    imports = [(str(source), name) for source in SOURCES if part_of(source) == part for name in imports_of(source)]
-    assert [(source, name) for source, name in imports if not is_allowed(part, name)] == []
+    if name not in SOURCES:
+        return name.partition(".")[0] not in NEVER_IMPORTED
+    part = part_of(name)
+    if part == importer or (importer, part) == ("cli", "__init__"):
+        return True
+    # `irtool` reaches the passes by name only, and sizes know nothing of the IR.
+    return DEPTH[part] < DEPTH[importer] and part != "passes" and (importer, part) != ("shapes", "ir")
 
 
 def test_every_part_has_a_layer():
     assert set(map(part_of, SOURCES)) == set(DEPTH)
+
+
+def test_a_part_imports_only_earlier_layers():
+    imports = {(module, name) for module in SOURCES for name in imports_of(module)}
+    assert sorted(each for each in imports if not is_allowed(part_of(each[0]), each[1])) == []
+
+
+def test_imports_make_no_circle():
+    graph = {module: {name for name in imports_of(module) if name in SOURCES} for module in SOURCES}
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        pytest.fail(" <- ".join(error.args[1]))
+
+
+def op_names_in(module):
+    """Strings that are an op's name, or a list of them."""
+    for node in nodes_of(module):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            words = node.value.split()
+            if words and all(re.fullmatch(r"\w+\.[\w.]+", word) for word in words):
+                yield from (word for word in words if definition_of(word).is_defined)
+
+
+def test_only_dialects_quirks_and_the_importer_name_ops():
+    named = {(module, op) for module in SOURCES if not module.startswith(MAY_NAME_OPS) for op in op_names_in(module)}
+    assert sorted((module, op) for module, op in named if op not in STRUCTURAL_OPS.get(module, ())) == []
+
+
+def test_op_names_are_found():
+    assert "func.call" in op_names_in("irtool.dialects.func.__init__")
