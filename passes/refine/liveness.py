@@ -17,7 +17,6 @@ from irtool.structure.queries import (
     Body,
     blocks_of,
     exits_of,
-    has_trait,
     interface_of,
     is_control_flow,
     passed_span,
@@ -40,13 +39,13 @@ class Liveness:
         self._entries = [function for function, sites in self._sites.items() if not sites]
 
     @cached_property
-    def needed(self) -> set[Item]:
+    def needed(self) -> set[ir.Operation]:
         """What runs when every result of each entry function is fetched."""
         roots = [op for function in self._entries for op in _run_by(function.regions)]
         return _Search(self._call_graph, self._sites).reached_from(roots)
 
     @cached_property
-    def certain(self) -> set[Item]:
+    def certain(self) -> set[ir.Operation]:
         """The ops whose requirements hold for all values around them.
 
         Where any node can be fetched alone, no node is one. The ops in a function that it calls still are, if they
@@ -58,8 +57,9 @@ class Liveness:
         nodes = [op for function in open_graphs for op in function.walk()]
         calls = list(filter(is_control_flow, nodes))
         roots: list[Item] = [op for each in self._entries if each not in open_graphs for op in _run_by(each.regions)]
-        roots += [*calls, *[call.results[0] for call in calls if len(call.results) == 1]]
-        values = {result for op in nodes for result in op.results}
+        only_results = {call.results[0] for call in calls if len(call.results) == 1}
+        roots += [*calls, *only_results]
+        values = {result for op in nodes for result in op.results} - only_results
         return _Search(self._call_graph, self._sites).reached_from(roots, stop_at=values).difference(nodes)
 
 
@@ -71,26 +71,40 @@ class _Search:
         self._sites = sites
         self._demands: Counter[tuple[ir.Operation, int]] = Counter()
 
-    def reached_from(self, roots: Sequence[Item], stop_at: Collection[Item] = ()) -> set[Item]:
-        reached = set(roots)
-        pending = list(dict.fromkeys(roots))
+    def reached_from(self, roots: Sequence[Item], stop_at: Collection[ir.Value] = ()) -> set[ir.Operation]:
+        ops: set[ir.Operation] = set()
+        ports: set[ir.Value] = set()
+        pending = list(roots)
         while pending:
             item = pending.pop()
-            for needed in self._for_value(item) if isinstance(item, ir.Value) else self._for_op(item):
-                if needed not in reached and needed not in stop_at:
-                    reached.add(needed)
-                    pending.append(needed)
-        return reached
+            if isinstance(item, ir.Operation):
+                op = item
+            elif stop_at and item in stop_at:
+                continue
+            else:
+                owner = item.owner
+                # A plain op needs all of its operands for any of its results. Only the others are followed by port.
+                is_plain = isinstance(owner, ir.Operation) and definition_of(owner.name).interface is None
+                if not is_plain and item not in ports:
+                    ports.add(item)
+                    pending += self._for_port(item)
+                if not isinstance(owner, ir.Operation):
+                    continue
+                op = owner
+            if op not in ops:
+                ops.add(op)
+                pending += self._for_op(op)
+        return ops
 
     def _for_op(self, op: ir.Operation) -> Sequence[Item]:
         definition = definition_of(op.name)
         interface = definition.interface
-        if interface is None or not isinstance(interface, Wrapper | Call | Branch | Loop):
-            return [*op.operands, *_run_by(op.regions)] if op.regions else op.operands
-        if Trait.GRAPH in definition.traits:
-            return yielded(op.regions[0])[len(op.results) :]
         if isinstance(interface, Wrapper):
-            return [*op.operands, *_run_by_wrapper(op)]
+            if Trait.GRAPH in definition.traits:
+                return yielded(op.regions[0])[len(op.results) :]
+            return _run_by_wrapper(op)
+        if interface is None or not isinstance(interface, Call | Branch | Loop):
+            return [*op.operands, *_run_by(op.regions)] if op.regions else op.operands
         bodies = self._call_graph.bodies(op)
         found = [item for body in bodies for item in self._demand(body, _EFFECTS)]
         if not all(map(blocks_of, bodies)):
@@ -99,7 +113,8 @@ class _Search:
             return [*found, *self._demand(bodies[0], 0)]
         return [*found, *op.operands[: passed_span(op).start]]
 
-    def _for_value(self, value: ir.Value) -> Sequence[Item]:
+    def _for_port(self, value: ir.Value) -> Sequence[Item]:
+        """What a result or an argument needs, besides the op that gives it."""
         owner, index = value.owner, value.index
         if isinstance(owner, ir.Block):
             parent = owner.parent
@@ -109,13 +124,13 @@ class _Search:
             return [passed for site in sites for passed in _passed_at(site, index)]
         interface = definition_of(owner.name).interface
         if isinstance(interface, Wrapper):
-            return [owner, *wrapped_values(owner)[index : index + 1]]
-        if interface is None or not isinstance(interface, Call | Branch | Loop):
-            return (owner,)
+            return wrapped_values(owner)[index : index + 1]
+        if not isinstance(interface, Call | Branch | Loop):
+            return ()
         bodies = self._call_graph.bodies(owner)
         if isinstance(interface, Loop):
-            return [owner, *owner.operands[index : index + 1], *self._demand(bodies[1], index)]
-        return [owner, *[item for body in bodies for item in self._demand(body, index)]]
+            return [*owner.operands[index : index + 1], *self._demand(bodies[1], index)]
+        return [item for body in bodies for item in self._demand(body, index)]
 
     def _demand(self, body: Body, port: int) -> Sequence[Item]:
         if isinstance(body, ir.Operation):
@@ -135,14 +150,19 @@ def _passed_at(site: ir.Operation, index: int) -> list[ir.Value]:
     return site.operands[position : position + 1]
 
 
-def _run_by_wrapper(wrapper: ir.Operation) -> list[ir.Operation]:
-    """To wait for an island is to wait for the ops whose results it yields, without needing those results."""
-    effects = [effect for region in wrapper.regions for effect in _effects(region)]
-    if not has_trait(wrapper.parent, Trait.GRAPH):
-        return effects
-    block = wrapper.body
-    owners = dict.fromkeys([value.owner for value in yielded(wrapper.regions[0])])
-    return [*effects, *[owner for owner in owners if isinstance(owner, ir.Operation) and owner.block is block]]
+def _run_by_wrapper(wrapper: ir.Operation) -> list[Item]:
+    """An island has a result more than it yields. To wait for that is to wait for the ops whose results it yields."""
+    needed: list[Item] = [*wrapper.operands]
+    values = wrapped_values(wrapper)
+    awaited = {value.owner for value in values} if len(wrapper.results) > len(values) else ()
+    for region in wrapper.regions:
+        for block in region.blocks:
+            op = block.first
+            while op is not None and op.next is not None:
+                if op in awaited or _has_effects(op):
+                    needed.append(op)
+                op = op.next
+    return needed
 
 
 def _run_by(regions: Sequence[ir.Region]) -> list[ir.Operation]:
