@@ -1,8 +1,6 @@
 """Comparing and combining sizes. Comparisons answer True, False, or None when they cannot tell."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager
-from importlib import import_module
+from collections.abc import Callable, Container, Iterable
 from itertools import permutations
 from math import inf, prod
 from typing import cast
@@ -28,13 +26,6 @@ from irtool.shapes.spelling import spell
 _MAX_CASE_SPLITS = 2
 _MAX_BRIEF_ATOMS = 16
 _MAX_EXPANDED_DEGREE = 5
-
-
-@contextmanager
-def collecting_equalities() -> Iterator[list[tuple[Dim, Dim]]]:
-    """Goes when its last user has moved to `Requirements`."""
-    with import_module("irtool.shapes.requirements").Requirements() as stated:
-        yield stated.equalities
 
 
 def less_equal(a: Dim, b: Dim) -> bool | None:
@@ -125,11 +116,16 @@ def plain(dim: Dim) -> Dim:
     return _unmarked(dim, 0) if isinstance(dim, Expr) and dim.is_marked else dim
 
 
+def wrapped_number(value: int, bits: int) -> int:
+    half = 1 << (bits - 1)
+    return (value + half) % (2 * half) - half
+
+
 def wrapped(dim: Dim, bits: int) -> Dim:
     """The outcome of exact arithmetic, as a signed integer of this width holds it."""
-    half: int = 2 ** (bits - 1)
     if not isinstance(dim, Expr):
-        return (dim + half) % (2 * half) - half
+        return wrapped_number(dim, bits) if isinstance(dim, int) else UNKNOWN
+    half = 2 ** (bits - 1)
     if (dim.bounds[0] >= -half and dim.bounds[1] < half) or magnitude(dim) < half:
         return dim
 
@@ -162,6 +158,9 @@ class Rewriter:
             return dim
         for inner in calls_within(dim, self._atoms):
             self._atoms[inner] = self._call(inner)
+        return self._sum(dim)
+
+    def _sum(self, dim: Expr) -> Dim:
         return _map_atoms(dim, self._atom)
 
     def _atom(self, atom: Atom) -> Dim:
@@ -170,7 +169,7 @@ class Rewriter:
         return self._atoms[atom]
 
     def _call(self, atom: Call) -> Dim:
-        arguments = [_map_atoms(each, self._atom) if isinstance(each, Expr) else each for each in atom.arguments]
+        arguments = [self._sum(each) if isinstance(each, Expr) else each for each in atom.arguments]
         match atom.function:
             case "size":
                 return self._mark(arguments[0])

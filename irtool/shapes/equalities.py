@@ -35,6 +35,18 @@ class Equalities:
                 self._bind(*solution)
                 self._resolved = {}
 
+    def bind(self, symbol: Symbol, value: Dim) -> None:
+        """Learn an equality that has been solved for `symbol`. Neither side may have a symbol that is bound."""
+        self.learned.append((of_atom(symbol), value))
+        self._bind(symbol, value)
+        self._resolved = {}
+
+    def copy(self) -> "Equalities":
+        """What the copy has learned already cannot be undone."""
+        other = Equalities()
+        other._bindings = dict(self._bindings)
+        return other
+
     def _bind(self, key: Symbol | Expr, value: Dim) -> None:
         self._trail.append((len(self.learned), key, self._bindings.get(key)))
         self._bindings[key] = value

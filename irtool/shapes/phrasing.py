@@ -1,8 +1,11 @@
 """Conditions written as Python boolean expressions."""
 
+from collections.abc import Iterator
+from typing import cast
+
 from irtool.shapes.conditions import Condition, Junction, Operator, Relation
 from irtool.shapes.dims import less_equal, unless_empty
-from irtool.shapes.polynomial import Expr
+from irtool.shapes.polynomial import Expr, constant_term
 from irtool.shapes.spelling import Namer, spell, spell_operand
 
 
@@ -12,17 +15,47 @@ def spell_condition(condition: Condition | bool, name: Namer) -> str:
         return str(condition)
     if isinstance(condition, Relation):
         return _spell_relation(condition, name)
-    parts = [spell_condition(part, name) for part in condition.parts]
     if condition.needs_all:
+        parts = [spell_condition(part, name) for part in condition.parts]
         return " and ".join(f"({part})" if " or " in part else part for part in parts)
-    is_nested = [isinstance(part, Junction) for part in condition.parts]
-    return " or ".join(f"({part})" if nested else part for part, nested in zip(parts, is_nested, strict=True))
+    return " or ".join(_spell_cases(condition.parts, name))
+
+
+def _spell_cases(cases: tuple[Condition, ...], name: Namer) -> Iterator[str]:
+    """Equalities with one left side are written as one `in`."""
+    choices: dict[str, list[str]] = {}
+    others = []
+    for case in cases:
+        if isinstance(case, Relation) and (sides := _sides_of_equality(case, name)):
+            left, right = sides[::-1] if sides[1] in choices else sides
+            choices.setdefault(left, []).append(right)
+        else:
+            text = spell_condition(case, name)
+            others.append(f"({text})" if isinstance(case, Junction) else text)
+    for left, rights in choices.items():
+        yield f"{left} == {rights[0]}" if len(rights) == 1 else f"{left} in ({', '.join(rights)})"
+    yield from others
+
+
+def _sides_of_equality(relation: Relation, name: Namer) -> tuple[str, str] | None:
+    operator, left, right = relation
+    if operator is Operator.EQUALS:
+        return (spell(right, name), str(left)) if isinstance(left, int) else (spell(left, name), spell(right, name))
+    if operator is Operator.DIVISIBLE and isinstance(right, int):
+        offset = constant_term(left)
+        return f"{spell_operand(cast(Expr, left - offset), name)} % {abs(right)}", str(-offset % abs(right))
+    return None
 
 
 def _spell_relation(relation: Relation, name: Namer) -> str:
     operator, left, right = relation
+    if sides := _sides_of_equality(relation, name):
+        return " == ".join(sides)
     if operator is Operator.DIVISIBLE:
-        return _spell_divisible(left, right, name)
+        remainder = f"{spell_operand(left, name)} % {spell_operand(right, name)}"
+        if less_equal(1, unless_empty(right)):
+            return f"{remainder} == 0"
+        return f"{spell(left, name)} == 0 or ({spell(right, name)} != 0 and {remainder} == 0)"
     is_swapped = isinstance(left, int)  # The number goes last.
     first, second = (spell(side, name) for side in ((right, left) if is_swapped else (left, right)))
     if operator is not Operator.BROADCASTABLE:
@@ -30,10 +63,3 @@ def _spell_relation(relation: Relation, name: Namer) -> str:
     if isinstance(left, int) or isinstance(right, int):
         return f"{first} in (1, {second})"
     return f"{first} == {second} or 1 in ({first}, {second})"
-
-
-def _spell_divisible(dividend: int | Expr, divisor: int | Expr, name: Namer) -> str:
-    remainder = f"{spell_operand(dividend, name)} % {spell_operand(divisor, name)}"
-    if isinstance(divisor, int) or less_equal(1, unless_empty(divisor)):
-        return f"{remainder} == 0"
-    return f"{spell(dividend, name)} == 0 or ({spell(divisor, name)} != 0 and {remainder} == 0)"

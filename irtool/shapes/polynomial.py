@@ -239,6 +239,11 @@ def terms_of(dim: int | Expr) -> Terms:
     return dim.terms if isinstance(dim, Expr) else (((), dim),)
 
 
+def constant_term(dim: int | Expr) -> int:
+    monomial, coefficient = terms_of(dim)[-1]
+    return 0 if monomial else coefficient
+
+
 def polynomial(terms: Iterable[tuple[Monomial, int]]) -> Dim:
     """The canonical sum of these terms; unknown when it is too large to be worth keeping."""
     totals: dict[Monomial, int] = {}

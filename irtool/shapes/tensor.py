@@ -60,10 +60,13 @@ class Ratio(Unknown):
         return Ratio(numerator, self.denominator, self.is_exact, self.has_floor, self.has_ceiling)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Ratio) and vars(self) == vars(other)
+        return isinstance(other, Ratio) and self._fields() == other._fields()
 
     def __hash__(self) -> int:
-        return hash((self.numerator, self.denominator))
+        return hash(self._fields())
+
+    def _fields(self) -> tuple[object, ...]:
+        return self.numerator, self.denominator, self.is_exact, self.has_floor, self.has_ceiling
 
 
 class Handle(NamedTuple):

@@ -1,0 +1,66 @@
+"""Sizes and conditions where each symbol has a value."""
+
+from collections.abc import Callable
+from math import prod
+
+from irtool.shapes.conditions import Condition, Junction, Operator
+from irtool.shapes.dims import wrapped_number
+from irtool.shapes.polynomial import Atom, Call, Expr, Symbol, calls_within
+
+
+class Point:
+    """A division by zero or an impossible broadcast has some value here: the op that does it has its own condition."""
+
+    def __init__(self, value_of: Callable[[Symbol], int]) -> None:
+        self._value_of = value_of
+        self._atoms: dict[Atom, int] = {}
+
+    def value(self, dim: int | Expr) -> int:
+        if isinstance(dim, Expr):
+            for call in calls_within(dim, self._atoms):
+                self._atoms[call] = _apply(call, list(map(self._sum, call.arguments)))
+        return self._sum(dim)
+
+    def meets(self, condition: Condition | bool) -> bool:
+        if isinstance(condition, bool):
+            return condition
+        if isinstance(condition, Junction):
+            return (all if condition.needs_all else any)(map(self.meets, condition.parts))
+        a, b = self.value(condition.left), self.value(condition.right)
+        match condition.operator:
+            case Operator.EQUALS:
+                return a == b
+            case Operator.DIFFERS:
+                return a != b
+            case Operator.AT_MOST:
+                return a <= b
+            case Operator.DIVISIBLE:
+                return (a % b if b else a) == 0
+        return a == b or 1 in (a, b)
+
+    def _sum(self, dim: int | Expr) -> int:
+        if isinstance(dim, int):
+            return dim
+        return sum([prod(map(self._atom, monomial), start=coefficient) for monomial, coefficient in dim.terms])
+
+    def _atom(self, atom: Atom) -> int:
+        return self._value_of(atom) if isinstance(atom, Symbol) else self._atoms[atom]
+
+
+_TOO_LARGE = 2**256  # Sizes that square themselves at each of many steps would fill the memory.
+
+
+def _apply(call: Call, arguments: list[int]) -> int:
+    first = arguments[0]
+    match call.function:
+        case "//":
+            return first // arguments[1] if arguments[1] else 0
+        case "min":
+            return min(arguments)
+        case "max":
+            return max(arguments)
+        case "broadcast":
+            return next((size for size in arguments if size != 1), 1)
+        case "wrap":
+            return wrapped_number(first, arguments[1])
+    return max(min(first, _TOO_LARGE), -_TOO_LARGE)

@@ -1,0 +1,76 @@
+"""A relation in its lowest terms."""
+
+from collections.abc import Callable
+from math import gcd
+
+from irtool.shapes.conditions import (
+    Claim,
+    Operator,
+    Relation,
+    all_of,
+    differs,
+    divisible,
+    equals,
+    not_negative,
+    sides,
+)
+from irtool.shapes.dims import broadcast_parts, extremes_in, less_equal
+from irtool.shapes.polynomial import Dim, Expr, common_atoms, constant_term, of_atom, terms_of, without_atoms
+
+IsPositive = Callable[[Dim], bool]
+
+
+def reduced(relation: Relation, is_positive: IsPositive) -> Claim:
+    """The same condition, with common factors cancelled and each `min` and `max` taken apart."""
+    operator, left, right = relation
+    if operator is Operator.BROADCASTABLE:
+        return relation
+    if operator is Operator.DIVISIBLE:
+        return _divisibility(*_cancelled([left, right], is_positive))
+    gap = right - left
+    gap = _cancelled([gap], is_positive)[0] if isinstance(gap, Expr) else gap
+    if not isinstance(gap, Expr):
+        return relation._replace(left=0, right=gap).substituted(lambda side: side) if isinstance(gap, int) else relation
+    common = _content(gap)
+    if operator is Operator.AT_MOST:
+        return not_negative(gap // common)
+    if constant_term(gap) % common:
+        return operator is Operator.DIFFERS
+    gap = gap // common
+    return _is_zero(gap) if operator is Operator.EQUALS else differs(*_ordered_sides(gap))
+
+
+def _content(dim: Expr) -> int:
+    return gcd(*[coefficient for monomial, coefficient in dim.terms if monomial])
+
+
+def _cancelled(dims: list[int | Expr], is_positive: IsPositive) -> list[Dim]:
+    shared = [atom for atom in common_atoms(*dims) if is_positive(of_atom(atom))]
+    return [without_atoms(dim, shared) for dim in dims]
+
+
+def _ordered_sides(gap: Dim) -> tuple[Dim, Dim]:
+    """The same for `gap` and for `-gap`."""
+    return sides(-gap if isinstance(gap, Expr) and gap.terms[0][1] > 0 else gap)
+
+
+def _is_zero(gap: Dim) -> Claim:
+    left, right = _ordered_sides(gap)
+    if right == 1 and isinstance(left, Expr) and len(parts := broadcast_parts(left)) > 1:
+        return all_of(*[equals(part, 1) for part in parts])
+    for signed in (gap, -gap) if extremes_in(gap) else ():
+        if less_equal(signed, 0):  # `min(n, m) == n` is `n <= m`.
+            return not_negative(signed)
+    return equals(left, right)
+
+
+def _divisibility(dividend: Dim, divisor: Dim) -> Claim:
+    if not isinstance(dividend, int | Expr) or not isinstance(divisor, int | Expr):
+        return None
+    common = gcd(*[coefficient for side in (dividend, divisor) for _, coefficient in terms_of(side)]) or 1
+    dividend, divisor = dividend // common, divisor // common
+    if not isinstance(divisor, int) or not isinstance(dividend, Expr):
+        return divisible(dividend, divisor)
+    if gcd(_content(dividend), divisor) > 1:  # The constant term has no part in that factor.
+        return False
+    return divisible(dividend // gcd(_content(dividend), constant_term(dividend)), abs(divisor))

@@ -1,0 +1,152 @@
+"""A normal form as the few conditions on the inputs that a person would write."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+from irtool.shapes.conditions import (
+    Claim,
+    Condition,
+    Operator,
+    Relation,
+    all_of,
+    any_of,
+    at_most,
+    differs,
+    divisible,
+    equals,
+    negation,
+)
+from irtool.shapes.polynomial import MAX_SIZE, Dim, Expr, Symbol, of_atom
+from irtool.shapes.solving.normal_form import Narrowing, NormalForm
+from irtool.shapes.solving.search import is_refuted
+from irtool.shapes.solving.size_sets import Piece, SizeSet
+
+Source = TypeVar("Source")
+
+_MAX_EXAMINED = 32
+_STEPS_PER_CONDITION = 24
+_MAX_LISTED = 16
+_MAX_EXCEPTIONS = 3
+
+
+def tighten(form: NormalForm[Source]) -> None:
+    """Drop the cases of broadcasts that other conditions rule out, and then the conditions that others imply."""
+    examined: set[Condition] = set()
+    while len(examined) < _MAX_EXAMINED and not form.is_impossible:
+        broadcast = next((each for each in form.rest if _is_broadcast(each) and each not in examined), None)
+        if not isinstance(broadcast, Relation):
+            break
+        examined.add(broadcast)
+        _tighten_broadcast(form, broadcast)
+    for condition in list(form.rest)[:_MAX_EXAMINED][::-1]:
+        others = form.copy()
+        del others.rest[condition]
+        if is_refuted(others.given(negation(condition), form.rest[condition]), _STEPS_PER_CONDITION):
+            del form.rest[condition]
+
+
+def _is_broadcast(condition: Condition) -> bool:
+    return isinstance(condition, Relation) and condition.operator is Operator.BROADCASTABLE
+
+
+def _tighten_broadcast(form: NormalForm[Source], broadcast: Relation) -> None:
+    _, a, b = broadcast
+    source = form.rest[broadcast]
+
+    def never_stretches(size: Dim, other: Dim) -> bool:
+        return is_refuted(form.given(all_of(equals(size, 1), differs(other, 1)), source), _STEPS_PER_CONDITION)
+
+    keeps_a, keeps_b = never_stretches(a, b), never_stretches(b, a)
+    if keeps_a or keeps_b:
+        del form.rest[broadcast]
+    if keeps_a and keeps_b:
+        form.add([(equals(a, b), source)])
+    elif keeps_a or keeps_b:
+        form.absorb(*((a, b) if keeps_a else (b, a)), source)
+
+
+def input_size(form: NormalForm[Any], symbol: Symbol) -> Dim:
+    """How to show an input's size: as a number or as another's name where it must be that, and otherwise as itself."""
+    size = form.domain.simplify(of_atom(symbol))
+    is_plain = isinstance(size, int) or (isinstance(size, Expr) and isinstance(size.atom, Symbol))
+    return size if is_plain else of_atom(symbol)
+
+
+def simplest_conditions(form: NormalForm[Source]) -> list[tuple[Condition, Source]]:
+    """Those on the inputs alone, apart from what `input_size` shows."""
+    found: list[tuple[Claim, Source]] = []
+    for symbol in sorted(form.narrowings, key=lambda symbol: symbol.serial):
+        found += _describe(symbol, form.narrowings[symbol])
+    for symbol, source in form.bindings.items():
+        if input_size(form, symbol) == of_atom(symbol):
+            found.append((equals(of_atom(symbol), form.domain.simplify(of_atom(symbol))), source))
+    found += form.rest.items()
+    return [
+        (claim, source)
+        for claim, source in found
+        if isinstance(claim, Condition) and all(map(form.domain.is_input, claim.symbols))
+    ]
+
+
+def _describe(symbol: Symbol, narrowings: Sequence[Narrowing[Source]]) -> Iterator[tuple[Claim, Source]]:
+    values, size = narrowings[-1].values, of_atom(symbol)
+    if values.size == 1:
+        return
+    main = max(values.pieces, key=lambda piece: piece.size)
+    whole = main._replace(first=values.least, last=values.greatest)
+    missing = _missing(whole, values)
+    if missing is not None and len(whole.residues) <= _MAX_LISTED:
+        for claim, example in _parts(size, whole, values.is_bounded):
+            yield claim, _source_against(example, narrowings)
+        yield from ((differs(size, value), _source_against(value, narrowings)) for value in missing)
+    elif (cases := _cases(size, values)) is not None:
+        yield cases, narrowings[-1].source
+    else:
+        yield from ((each.condition, each.source) for each in narrowings)
+
+
+def _missing(whole: Piece, values: SizeSet) -> list[int] | None:
+    """The few numbers by which `whole` is larger than `values`, if that is all that they differ by."""
+    if whole.size - values.size > _MAX_EXCEPTIONS:
+        return None
+    if any(piece.intersection(whole).size != piece.size for piece in values.pieces):
+        return None
+    pairs = zip(values.pieces, values.pieces[1:], strict=False)
+    missing = [value for a, b in pairs for value in whole.within(a.last + 1, b.first - 1).ascending()]
+    return missing if len(missing) == whole.size - values.size else None
+
+
+def _parts(size: Dim, piece: Piece, is_bounded: bool) -> Iterator[tuple[Claim, int]]:
+    """The conditions that make up `piece`, each with the nearest number that it alone excludes."""
+    if smaller := next(piece._replace(first=1, last=piece.first - 1).descending(), None):
+        yield at_most(piece.first, size), smaller
+    if is_bounded:
+        yield at_most(size, piece.last), next(piece._replace(first=piece.last + 1, last=MAX_SIZE).ascending())
+    if piece.period > 1:
+        # The half-way number is the last that a chain of halvings excludes.
+        numbers = (piece.first + piece.period // 2, *range(piece.first, piece.first + len(piece.residues) + 1))
+        pattern = any_of(*[divisible(size - residue, piece.period) for residue in piece.residues])
+        yield pattern, next(number for number in numbers if not piece.fits(number))
+
+
+def _cases(size: Dim, values: SizeSet) -> Claim:
+    """A choice among a few numbers and a few pieces, if that is enough."""
+    if values.size <= _MAX_LISTED and len(values.pieces) > values.size // 3:
+        return any_of(*[equals(size, value) for value in values.nearest(0)])
+    if len(values.pieces) > _MAX_EXCEPTIONS or any(len(each.residues) > _MAX_EXCEPTIONS for each in values.pieces):
+        return None
+    cases: list[Claim] = []
+    for piece in values.pieces:
+        if piece.size <= _MAX_EXCEPTIONS:
+            cases += [equals(size, value) for value in piece.ascending()]
+        else:
+            is_bounded = values.is_bounded or piece.last < values.greatest
+            cases.append(all_of(*[claim for claim, _ in _parts(size, piece, is_bounded)]))
+    return any_of(*cases)
+
+
+def _source_against(value: int, narrowings: Sequence[Narrowing[Source]]) -> Source:
+    """The first source that excludes `value`."""
+    excluding = (each for each in narrowings if [value] != list(islice(each.values.nearest(value), 1)))
+    return next(excluding, narrowings[-1]).source
