@@ -19,16 +19,23 @@ from irtool.verifier.types import (
     without_ref,
 )
 
+_SEGMENTS = {"operand": ["AttrSizedOperandSegments"], "result": ["AttrSizedResultSegments"]}
+
 
 def check_structure(op: ir.Operation, declaration: Declaration) -> None:
     """That the op has all its parts. Passes rely on this, so no op is excused from it."""
     if declaration.regions is not None:
         expect_regions(op, declaration.regions)
-    for ports, expect_count in ((declaration.results, expect_results), (declaration.operands, expect_operands)):
-        singles = sum(not port.is_variadic for port in ports)
-        expect_count(op, singles, or_more=singles < len(ports))
+    for values, ports, expect_count in (
+        (op.results, declaration.results, expect_results),
+        (op.operands, declaration.operands, expect_operands),
+    ):
+        if len(values) != len(ports):
+            singles = sum(not port.is_variadic for port in ports)
+            expect_count(op, singles, or_more=singles < len(ports))
     for side in ("operand", "result"):
-        grouped(op, side)
+        if _SEGMENTS[side] in declaration.traits:
+            grouped(op, side)
     for name in declaration.required:
         if name not in op.attributes:
             raise invalid(op, f"requires attribute '{name}'")
@@ -55,8 +62,10 @@ def grouped(op: ir.Operation, side: str = "operand") -> list[list[ir.Value]]:
     declaration = declaration_of(op.name)
     assert declaration is not None
     values, ports = (op.operands, declaration.operands) if side == "operand" else (op.results, declaration.results)
-    if [f"AttrSized{side.title()}Segments"] in declaration.traits:
+    if _SEGMENTS[side] in declaration.traits:
         sizes = _segment_sizes(op, side, len(ports), len(values))
+    elif len(values) == len(ports):
+        return [[value] for value in values]
     else:
         lists = sum(port.is_variadic for port in ports)
         share = (len(values) - len(ports) + lists) // (lists or 1)

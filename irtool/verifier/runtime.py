@@ -6,6 +6,7 @@ from irtool import ir
 from irtool.opdefs.conversion import dtype_of, is_ref
 from irtool.opdefs.dtypes import DTYPES_BY_REF_NAME
 from irtool.opdefs.interfaces import Call
+from irtool.opdefs.parts import Registry
 from irtool.opdefs.registry import definition_of
 from irtool.opdefs.signature import Signature
 from irtool.structure.queries import forwarded_from, passed_operands
@@ -14,12 +15,17 @@ from irtool.verifier.checks import dtypes_agree, find_function, invalid, types_o
 from irtool.verifier.faults import diagnostics_of
 from irtool.verifier.signatures import groups_of, signature_fault
 from irtool.verifier.types import element
+from irtool.verifier.variable_dtypes import variable_faults
+
+kernel_check = Registry("kernel_checks")
+"""Registers what yields an op's faults, from its attributes alone. It is given only ops that fit their signatures."""
 
 
 def runtime_diagnostics(module: ir.Module) -> list[ir.Diagnostic]:
     """An error for each malformed op of a verified module, whether or not a run would reach it."""
     version = _graph_version(module)
     faults_by_case: dict[tuple[object, ...], str | None] = {}
+    of_variables = variable_faults(module)
     diagnostics = []
     with verifying(module):
         for op in module.walk():
@@ -28,8 +34,10 @@ def runtime_diagnostics(module: ir.Module) -> list[ir.Diagnostic]:
             if signature := definition.signature:
                 case = (op.name, op.attributes, types_of(op.operands), types_of(op.results))
                 if case not in faults_by_case:
-                    faults_by_case[case] = _removal(signature, version) or signature_fault(op, signature)
-                fault = faults_by_case[case] or next(_ref_faults(op, signature), None)
+                    faults_by_case[case] = (
+                        _removal(signature, version) or signature_fault(op, signature) or _kernel_fault(op)
+                    )
+                fault = faults_by_case[case] or of_variables.get(op) or next(_ref_faults(op, signature), None)
             if not fault and isinstance(definition.interface, Call):
                 fault = next(_call_faults(op, definition.interface), None)
             if fault:
@@ -48,6 +56,11 @@ def _removal(signature: Signature, version: int) -> str | None:
     if signature.removed_in is None or version < signature.removed_in:
         return None
     return f"was removed in version {signature.removed_in} of GraphDef, and this graph has version {version}"
+
+
+def _kernel_fault(op: ir.Operation) -> str | None:
+    faults = kernel_check.find(op.name)
+    return next(faults(op), None) if faults else None
 
 
 def _ref_faults(op: ir.Operation, signature: Signature) -> Iterator[str]:
