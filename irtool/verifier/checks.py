@@ -26,6 +26,9 @@ _CONSTRAINTS: dict[type, str] = {
     ir.TypeAttr: "type attribute",
 }
 
+GRAPH_VERSIONS = "tf.versions"
+"""The attribute of a module that was a GraphDef."""
+
 CHECKS_OF_CASES: set[Check] = set()
 
 
@@ -80,7 +83,7 @@ def is_checked(op: ir.Operation) -> bool:
 
 def is_graph_node(op: ir.Operation) -> bool:
     """Whether the op comes from a GraphDef: the module has its versions, and the op has an island or a location."""
-    if "tf.versions" not in _VERIFICATION.get().module.operation.attributes:
+    if GRAPH_VERSIONS not in _VERIFICATION.get().module.operation.attributes:
         return False
     parent = op.parent
     is_in_graph = parent is not None and (has_trait(parent, Trait.GRAPH) or has_trait(parent.parent, Trait.GRAPH))

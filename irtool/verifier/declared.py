@@ -35,7 +35,7 @@ def check_structure(op: ir.Operation, declaration: Declaration) -> None:
             expect_count(op, singles, or_more=singles < len(ports))
     for side in ("operand", "result"):
         if _SEGMENTS[side] in declaration.traits:
-            grouped(op, side)
+            _sizes(op, side, declaration)
     for name in declaration.required:
         if name not in op.attributes:
             raise invalid(op, f"requires attribute '{name}'")
@@ -50,27 +50,36 @@ def expect_constraints(op: ir.Operation, constraints: Mapping[str, AttributeCons
 
 def check_constraints(op: ir.Operation, declaration: Declaration) -> None:
     expect_constraints(op, declaration.attributes)
-    expect_types(op, "operand", declaration.operands, grouped(op, "operand"))
-    expect_types(op, "result", declaration.results, grouped(op, "result"))
+    expect_ports(op, "operand", _port_of_each(op, "operand", declaration))
+    expect_ports(op, "result", _port_of_each(op, "result", declaration))
     for trait, *arguments in declaration.traits:
         if trait in _TRAITS:
             _TRAITS[trait](op, *arguments)
 
 
 def grouped(op: ir.Operation, side: str = "operand") -> list[list[ir.Value]]:
-    """The operands or the results of each port. Unless an attribute gives their sizes, lists have equal shares."""
+    """The operands, or the results, of each port."""
     declaration = declaration_of(op.name)
     assert declaration is not None
+    values = op.operands if side == "operand" else op.results
+    return [values[start:stop] for start, stop in pairwise(accumulate(_sizes(op, side, declaration), initial=0))]
+
+
+def _port_of_each(op: ir.Operation, side: str, declaration: Declaration) -> Sequence[PortConstraint]:
+    values, ports = (op.operands, declaration.operands) if side == "operand" else (op.results, declaration.results)
+    if len(values) == len(ports) and _SEGMENTS[side] not in declaration.traits:
+        return ports
+    return [port for port, size in zip(ports, _sizes(op, side, declaration), strict=True) for _ in range(size)]
+
+
+def _sizes(op: ir.Operation, side: str, declaration: Declaration) -> list[int]:
+    """How many values each port has. Unless an attribute says, the variadic ones have equal shares."""
     values, ports = (op.operands, declaration.operands) if side == "operand" else (op.results, declaration.results)
     if _SEGMENTS[side] in declaration.traits:
-        sizes = _segment_sizes(op, side, len(ports), len(values))
-    elif len(values) == len(ports):
-        return [[value] for value in values]
-    else:
-        lists = sum(port.is_variadic for port in ports)
-        share = (len(values) - len(ports) + lists) // (lists or 1)
-        sizes = [share if port.is_variadic else 1 for port in ports]
-    return [values[start:stop] for start, stop in pairwise(accumulate(sizes, initial=0))]
+        return _segment_sizes(op, side, len(ports), len(values))
+    lists = sum(port.is_variadic for port in ports)
+    share = (len(values) - len(ports) + lists) // (lists or 1)
+    return [share if port.is_variadic else 1 for port in ports]
 
 
 def _segment_sizes(op: ir.Operation, side: str, ports: int, count: int) -> list[int]:
@@ -86,15 +95,17 @@ def _segment_sizes(op: ir.Operation, side: str, ports: int, count: int) -> list[
     return sizes
 
 
-def expect_types(
-    op: ir.Operation, side: str, ports: Sequence[PortConstraint], groups: Sequence[Sequence[ir.Value]]
-) -> None:
-    position = 0
-    for port, group in zip(ports, groups, strict=True):
-        for value in group:
-            if not port.accepts(value.type):
-                raise invalid(op, f"{side} #{position} must be {port.description}, but got '{value.type}'")
-            position += 1
+def expect_ports(op: ir.Operation, side: str, ports: Sequence[PortConstraint]) -> None:
+    """`ports` has a constraint for each operand, or for each result."""
+    values = op.operands if side == "operand" else op.results
+    for position, port in enumerate(ports):
+        if not port.accepts(type := values[position].type):
+            raise invalid(op, f"{side} #{position} must be {port.description}, but got '{type}'")
+
+
+def expect_types(op: ir.Operation, side: str, ports: Sequence[PortConstraint], _: object) -> None:
+    """Goes once the tensor dialect calls `expect_ports`."""
+    expect_ports(op, side, ports)
 
 
 def _values(op: ir.Operation) -> list[ir.Value]:
@@ -147,7 +158,7 @@ def _same_as_result_or_ref(op: ir.Operation) -> None:
 
 def expect_broadcast(op: ir.Operation) -> None:
     """A result may have more axes than its operands, in front."""
-    inferred = broadcast_sizes([sizes for sizes in map(shape, op.operands) if sizes is not None])
+    inferred = broadcast_sizes(*[sizes for sizes in map(shape, op.operands) if sizes is not None])
     if inferred is None:
         raise invalid(op, "operands don't have broadcast-compatible shapes")
     for sizes in map(shape, op.results):

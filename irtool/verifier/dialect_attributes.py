@@ -45,8 +45,10 @@ def port_attributes(function: ir.Operation, side: str) -> Sequence[ir.DictAttr]:
 
 def check_port_attributes(function: ir.Operation) -> None:
     for side in ("argument", "result"):
-        for position, attributes in enumerate(port_attributes(function, side)):
+        dictionaries = port_attributes(function, side)
+        checks = {name: attribute_check(name, side) for name in {name for each in dictionaries for name in each}}
+        expect(function, all("." in name for name in checks), f"{side}s may only have dialect attributes")
+        for position, attributes in enumerate(dictionaries):
             for name, attribute in attributes.entries:
-                expect(function, "." in name, f"{side}s may only have dialect attributes")
-                if check := attribute_check(name, side):
+                if check := checks[name]:
                     check(function, position, name, attribute)

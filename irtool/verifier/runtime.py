@@ -11,7 +11,7 @@ from irtool.opdefs.registry import definition_of
 from irtool.opdefs.signature import Signature
 from irtool.structure.queries import forwarded_from, passed_operands
 from irtool.syntax.locations import node_name
-from irtool.verifier.checks import dtypes_agree, find_function, invalid, types_of, verifying
+from irtool.verifier.checks import GRAPH_VERSIONS, dtypes_agree, find_function, invalid, types_of, verifying
 from irtool.verifier.faults import diagnostics_of
 from irtool.verifier.signatures import groups_of, signature_fault
 from irtool.verifier.types import element
@@ -47,7 +47,7 @@ def runtime_diagnostics(module: ir.Module) -> list[ir.Diagnostic]:
 
 
 def _graph_version(module: ir.Module) -> int:
-    versions = module.operation.attributes.get("tf.versions")
+    versions = module.operation.attributes.get(GRAPH_VERSIONS)
     producer = versions.get("producer") if isinstance(versions, ir.DictAttr) else None
     return producer.value if isinstance(producer, ir.IntegerAttr) else 0
 

@@ -84,6 +84,7 @@ def listed(sizes: Iterable[int | None]) -> str:
     return ", ".join(str(-(1 << 63) if size is None else size) for size in sizes)
 
 
+@lru_cache(maxsize=4096)
 def merged(*shapes: ir.StaticShape) -> ir.StaticShape:
     """Raises `ShapeError` unless they agree."""
     return static_shape(merge(*map(shape_of, shapes)))
@@ -97,7 +98,8 @@ def shapes_agree(*shapes: ir.StaticShape) -> bool:
     return True
 
 
-def broadcast_sizes(shapes: Iterable[Sizes]) -> Sizes | None:
+@lru_cache(maxsize=4096)
+def broadcast_sizes(*shapes: Sizes) -> Sizes | None:
     """None if they cannot be broadcast."""
     scalar: Shape = ()
     try:
@@ -146,7 +148,7 @@ def is_broadcastable(a: ir.Type, b: ir.Type) -> bool:
             return False
     elif ours is not theirs:
         return False
-    return a.shape is None or b.shape is None or broadcast_sizes([a.shape, b.shape]) is not None
+    return a.shape is None or b.shape is None or broadcast_sizes(a.shape, b.shape) is not None
 
 
 def expect_inferred(op: ir.Operation, inferred: Sequence[ir.Type], *, may_broadcast: bool = False) -> None:

@@ -155,7 +155,7 @@ def _expect_routed(op: ir.Operation, data: ir.Value, output: ir.Value, if_unfit:
     found = f"but got '{data.type}' vs '{output.type}'"
     if is_ref(output.type) and not is_ref(data.type) and not is_graph_node(op):
         raise invalid(op, f"expects same operand and output element type {found}")
-    sizes = broadcast_sizes([shape(data) or (), shape(output) or ()])
+    sizes = broadcast_sizes(shape(data) or (), shape(output) or ())
     expect(op, dtypes_agree(data.type, output.type) and sizes is not None, f"{if_unfit} {found}")
 
 

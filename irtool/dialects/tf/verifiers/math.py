@@ -92,7 +92,7 @@ def _batch_of(op: ir.Operation, x: Sizes, y: Sizes) -> Sizes:
     if op.name == "tf.BatchMatMul":
         batch, problem = None if any(map(differ, x[:-2], y[:-2])) else (), "mismatching"
     else:
-        batch, problem = broadcast_sizes([x[:-2], y[:-2]]), "incompatible broadcast"
+        batch, problem = broadcast_sizes(x[:-2], y[:-2]), "incompatible broadcast"
     if batch is None:
         lhs, rhs = (ir.TensorType(known_shape(operand), element(operand.type)) for operand in op.operands)
         raise invalid(op, f"found {problem} batch dimensions for lhs shape '{lhs}' and rhs shape '{rhs}'")
@@ -126,7 +126,7 @@ def _broadcast_gradient_args(op: ir.Operation) -> None:
     s0, s1 = map(integers, op.operands)
     if s0 is None or s1 is None:
         return
-    if broadcast_sizes([s0, s1]) is None:
+    if broadcast_sizes(s0, s1) is None:
         found = " and ".join(map(constant_text, op.operands))
         raise invalid(op, f"requires broadcast compatible shape tensors for 's0' and 's1', but got {found}")
     from irtool.dialects.tf.rules.gradient_axes import summed_axes  # Late, since only gradients need it.

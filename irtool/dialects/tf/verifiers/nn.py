@@ -146,7 +146,7 @@ def _cross_entropy(op: ir.Operation) -> None:
     features, labels = map(shape, op.operands)
     fit = element(op.operands[0].type) is element(op.operands[1].type)
     if features is not None and labels is not None:
-        fit = fit and len(broadcast_sizes([features, labels]) or ()) == 2
+        fit = fit and len(broadcast_sizes(features, labels) or ()) == 2
     expect(op, fit, "requires features and labels to be broadcast compatible to rank two")
 
 
