@@ -55,6 +55,7 @@ _passes = {
     "tf-standard-pipeline": Pass(
         "transforms.standard_pipeline", "Run what TensorFlow runs after an import", fails_on_reported_errors=False
     ),
+    "fold-shapes": Pass("transforms.fold_shapes", "Fold shape arithmetic, and remove the ops that shapes prove idle"),
     "symbol-dce": Pass("transforms.symbol_dce", "Remove unused private symbols"),
     "view-op-graph": Pass("view_op_graph", "Write the functions to standard error as Graphviz text"),
 }

@@ -16,6 +16,7 @@ from irtool.rewrite.hoisting import ConstantPool
 from irtool.rewrite.patterns import Folded, Pattern, folder
 from irtool.rewrite.purity import Purities
 from irtool.rewrite.rewriter import Rewriter
+from irtool.rewrite.uses import WIDE
 
 PatternSource = Callable[[str], Sequence[Pattern]]
 
@@ -23,9 +24,6 @@ PatternSource = Callable[[str], Sequence[Pattern]]
 _REWRITES_PER_OP = 50
 _SPARE_REWRITES = 10_000
 _REMEMBERED_REWRITES = 200
-
-# An op is tried again whenever something inside it changes. One with more operands waits for the next sweep.
-_WIDE = 64
 
 
 class Settings(NamedTuple):
@@ -75,6 +73,7 @@ class Driver(Rewriter):
         self._settings = settings
         self._handlers: dict[str, _Handlers] = {}
         self._worklist: dict[ir.Operation, None] = {}  # A stack without repeats.
+        self._waiting: dict[ir.Operation, None] = {}
         self._root: ir.Operation | None = None
         self._budget = 0
         self._recent: deque[str] = deque(maxlen=_REMEMBERED_REWRITES)
@@ -82,9 +81,15 @@ class Driver(Rewriter):
     def run(self, roots: Iterable[ir.Operation]) -> bool:
         """Each function is swept on its own, so one that needs many sweeps costs the others nothing."""
         start = self.edits
-        pending = deque(roots)
+        pending, holders = deque(roots), []
         while pending:
-            pending += self._converge(pending.popleft())
+            root = pending.popleft()
+            if inner := self._converge(root):
+                holders.append((root, self.edits))
+                pending += inner
+        for holder, edits in reversed(holders):
+            if self.edits != edits:  # A pattern may look into the functions that an op names.
+                self._converge(holder)
         return self.edits != start
 
     def _converge(self, root: ir.Operation) -> list[ir.Operation]:
@@ -138,7 +143,7 @@ class Driver(Rewriter):
         return self._handlers[name]
 
     def _seed(self, ops: list[ir.Operation]) -> None:
-        self._worklist = {}
+        self._worklist, self._waiting = {}, {}
         pool = ConstantPool(self)
         for op in ops:
             if not self._handlers[op.name].is_constant or pool.add(op):
@@ -151,9 +156,9 @@ class Driver(Rewriter):
 
     def _drain(self) -> None:
         rewrites = 0
-        while self._worklist and rewrites != self._settings.max_rewrites:
-            op, _ = self._worklist.popitem()
-            if op.block is None:  # A pattern erased it without the rewriter.
+        while (self._worklist or self._waiting) and rewrites != self._settings.max_rewrites:
+            op, _ = (self._worklist or self._waiting).popitem()
+            if op.block is None:  # It has been erased.
                 continue
             handlers = self._handlers.get(op.name) or self._look_up(op.name)
             if self.purities.is_dead(op):
@@ -179,6 +184,9 @@ class Driver(Rewriter):
         return True
 
     def _replace_by_folded(self, op: ir.Operation, folded: Sequence[ir.Value | ir.Attribute]) -> bool:
+        makes_constant = any(isinstance(each, ir.Attribute) for each in folded)
+        if makes_constant and None in map(constant_of, op.operands) and not self.may_drop_operands(op):
+            return False
         dialect = dialect_of(op.name)
         make = dialect.constant if dialect else None
         replacements = [
@@ -227,15 +235,14 @@ class Driver(Rewriter):
                 self._push(operand.owner)
         self._worklist.pop(op, None)
 
-    def _push(self, op: ir.Operation) -> None:
-        if op is self._root:
-            return
-        self._worklist[op] = None
-        parent = op.parent
-        while parent and parent is not self._root:
-            if len(parent.operands) <= _WIDE and len(parent.results) <= _WIDE:
-                self._worklist[parent] = None
-            parent = parent.parent
+    def _push(self, op: ir.Operation | None) -> None:
+        """The ops around it are tried again too. A wide one waits for the others, lest each of its parts cost a try."""
+        while op and op is not self._root:
+            if len(op.operands) <= WIDE and len(op.results) <= WIDE:
+                self._worklist[op] = None
+            elif op not in self._worklist:
+                self._waiting[op] = None
+            op = op.parent
 
 
 def _children(op: ir.Operation, *, is_reversed: bool) -> list[ir.Operation]:

@@ -10,7 +10,8 @@ from irtool.opdefs.interfaces import Wrapper
 from irtool.rewrite.builder import Builder, Operand, value_of
 from irtool.rewrite.inference import attribute_of
 from irtool.rewrite.purity import Purities
-from irtool.structure.queries import has_trait, interface_of
+from irtool.rewrite.uses import Uses
+from irtool.structure.queries import has_trait, interface_of, route_of
 
 Replacement = Operand | Sequence[Operand | None]
 """What stands for an op's results. None may stand for one that is unused."""
@@ -22,7 +23,9 @@ class Rewriter(Builder):
     def __init__(self, purities: Purities | None = None) -> None:
         super().__init__()
         self.purities = purities or Purities()
+        self.uses = Uses()
         self.edits = 0
+        self._steers: dict[ir.Operation, bool] = {}
         # For each block, the terminators that have led to it at some time.
         self._jumps: dict[ir.Block, dict[ir.Operation, None]] = {}
 
@@ -54,12 +57,15 @@ class Rewriter(Builder):
         new = value_of(replacement)
         if new is value:
             return
-        # MLIR takes the newest use first, and that decides the order of later rewrites.
-        users = [user for user in dict.fromkeys(value.users) if user is not new.owner][::-1]
-        if new.type is not value.type and (strict := [user for user in users if not _accepts_any_shape(user)]):
-            value.replace_uses(self.cast(new, value.type), strict)
-        value.replace_uses(new, users)
-        for user in users:
+        cast = None
+        for user, position in self.uses.of(value):
+            if user is new.owner:
+                continue
+            if new.type is value.type or _accepts_any_shape(user):
+                self.uses.set(user, position, new)
+            else:
+                cast = cast or self.cast(new, value.type)
+                self.uses.set(user, position, cast)
             self.changed(user)
 
     def replace(self, op: ir.Operation, replacement: Replacement) -> None:
@@ -90,6 +96,15 @@ class Rewriter(Builder):
                 op.insert_before(before)
                 self.changed(op)
         return [*block.last.operands] if block.last else []
+
+    def may_drop_operands(self, op: ir.Operation) -> bool:
+        """Not among TF1's `Switch` and `Enter` nodes, where an operand also says whether and when its op runs."""
+        holder = op.parent
+        while holder and not has_trait(holder, Trait.GRAPH):
+            holder = holder.parent
+        if holder and holder not in self._steers:
+            self._steers[holder] = any(route_of(node) in ("switch", "enter") for node in holder.body)
+        return not holder or not self._steers[holder]
 
     def jumps_to(self, block: ir.Block, most: int) -> list[ir.Operation]:
         """Up to `most` of the terminators that lead to a block."""

@@ -6,6 +6,7 @@ from irtool import ir
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite.purity import Purities, Purity
+from irtool.rewrite.uses import Uses
 from irtool.structure.tasks import Task, run_tasks
 from irtool.verifier.dominance import dominator_tree
 
@@ -30,6 +31,7 @@ def merge_equal_ops(roots: Iterable[ir.Operation]) -> bool:
 class _Merger:
     def __init__(self) -> None:
         self.purities = Purities()
+        self.uses = Uses()
         self.redundant: list[ir.Operation] = []
 
     def visit_regions(self, op: ir.Operation, known: Known) -> Task[None]:
@@ -65,7 +67,7 @@ class _Merger:
 
     def _merge(self, op: ir.Operation, earlier: ir.Operation) -> None:
         for result, replacement in zip(op.results, earlier.results, strict=True):
-            result.replace_uses(replacement)
+            self.uses.replace(result, replacement)
         if earlier.position < 0 and earlier.location is None:
             earlier.position, earlier.location = op.position, op.location
         self.redundant.append(op)

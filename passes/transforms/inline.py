@@ -7,6 +7,7 @@ from irtool import ir
 from irtool.dialects.tf.inlining import is_call_for_inliner, may_inline
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Call
+from irtool.rewrite.uses import Uses
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import has_trait, interface_of
 
@@ -115,7 +116,7 @@ class _Inliner:
         """Returns the number of calls replaced. Each call knows the recursive functions that it came from."""
         calls = () if function in self.dead else self._calls_in(function)
         pending = deque([(call, callee, frozenset[ir.Operation]()) for call, callee in calls])
-        count = 0
+        count, value_uses = 0, Uses()
         while pending:
             call, callee, history = pending.popleft()
             is_last_use = self._has_one_use(callee)
@@ -127,7 +128,7 @@ class _Inliner:
             history = history | {callee} if callee in self.graph.recursive else history
             pending += [(inner, target, history) for inner, target in self._calls_in(body)]
             self._move_mentions(call, callee, function, is_last_use)
-            splice(call, body)
+            splice(call, body, value_uses)
             count += 1
         return count
 

@@ -6,6 +6,7 @@ from irtool.dialects.tf.inlining import may_copy, may_inline_into, place
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import dialect_of
 from irtool.rewrite import Builder
+from irtool.rewrite.uses import Uses
 from irtool.structure.queries import has_trait, returns
 
 
@@ -25,14 +26,14 @@ def _are_tensors(*types: ir.Type) -> bool:
     return all(isinstance(type, ir.TensorType) for type in types)
 
 
-def splice(call: ir.Operation, callee: ir.Operation) -> None:
+def splice(call: ir.Operation, callee: ir.Operation, uses: Uses) -> None:
     """It takes the body away from `callee`, and erases the call. Casts make up for types that differ."""
     builder = Builder().before(call)
     entry, *others = callee.regions[0].blocks
     exits = returns(callee)
     place([op for op in callee.walk() if op is not callee], call)
     for argument, operand in zip(entry.arguments, call.operands, strict=True):
-        argument.replace_uses(builder.cast(operand, argument.type))
+        uses.replace(argument, builder.cast(operand, argument.type))
     if others or not exits:
         values = _splice_blocks(call, callee, exits)
     else:
@@ -42,7 +43,7 @@ def splice(call: ir.Operation, callee: ir.Operation) -> None:
         exits[0].erase()
     callee.regions[0].blocks.clear()
     for result, value in zip(call.results, values, strict=True):
-        result.replace_uses(builder.before(call).cast(value, result.type))
+        uses.replace(result, builder.before(call).cast(value, result.type))
     call.erase()
 
 

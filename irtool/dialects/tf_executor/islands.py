@@ -88,11 +88,14 @@ def _merge(group: _Group) -> None:
     inner_values: dict[ir.Value, ir.Value] = {}
     ops: list[ir.Operation] = []
     for island in group.nodes:
-        for op in island.walk():
-            if op is not island and not inner_values.keys().isdisjoint(op.operands):
-                op.set_operands([inner_values.get(operand, operand) for operand in op.operands])
         *body, terminator = island.body
-        inner_values.update(zip(island.results, terminator.operands, strict=False))
+        for op in [inner for each in body for inner in (each.walk() if each.regions else (each,))]:
+            for position, operand in enumerate(op.operands):
+                if operand in inner_values:
+                    op.set_operand(position, inner_values[operand])
+        for result, value in zip(island.results, terminator.operands, strict=False):
+            inner_values[result] = inner_values.get(value, value)
+        terminator.set_operands(())
         ops += body
     used_outside = [result for result in inner_values if result.users]
     controls = dict.fromkeys(
@@ -104,5 +107,6 @@ def _merge(group: _Group) -> None:
     # Each user is rewritten once, however many of its operands change.
     for user in dict.fromkeys([user for value in outer_values for user in value.users if user not in members]):
         user.set_operands([outer_values.get(operand, operand) for operand in user.operands])
-    for island in reversed(group.nodes):
-        island.erase()
+    for island in group.nodes:
+        island.set_operands(())
+        island.detach()

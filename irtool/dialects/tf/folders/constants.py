@@ -11,7 +11,7 @@ from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.definition import OpDef, Trait
 from irtool.opdefs.inference import evaluate
 from irtool.opdefs.registry import definition_of
-from irtool.rewrite.constants import constant_of, dense, layout_of
+from irtool.rewrite.constants import constant_of, dense, is_splat, layout_of, numpy_name
 from irtool.rewrite.evaluation import attributes_of, node_of, static_results
 from irtool.rewrite.inference import known_tensor
 from irtool.rewrite.patterns import Folded, folder
@@ -34,12 +34,17 @@ _RESHAPING = """
 
 @folder("tf.*")
 def fold_constants(op: ir.Operation) -> Folded:
-    are_constants = all(isinstance(constant_of(operand), ir.DenseAttr) for operand in op.operands)
+    are_constants = _are_constants(op.operands)
     if not op.results or not (are_constants or _is_empty(op.results[0])) or not _may_run(op, definition_of(op.name)):
         return None
     if all(map(_is_empty, op.results)) and is_registered(op.name):
         return [dense((), static_sizes(result.type) or (), element_of(result)) for result in op.results]
     return computed(op) if are_constants and is_within_policy(op) else None
+
+
+def _are_constants(values: Sequence[ir.Value]) -> bool:
+    """Every op is asked this, and most fail at their first operand."""
+    return not values or (constant_of(values[0]) is not None and None not in map(constant_of, values))
 
 
 def _is_empty(value: ir.Value) -> bool:
@@ -84,14 +89,21 @@ def computed(op: ir.Operation) -> Folded:
     node = node_of(op, [known_tensor(operand) for operand in op.operands])
     results = static_results(node)
     shapes = [all_known(result.shape) or () for result in results or ()]
-    if sum(map(prod, shapes)) > _MOST_ELEMENTS + sum(prod(layout_of(each)[0]) for each in constants):
-        return None
-    if results is None:
+    if results is None or sum(map(prod, shapes)) > _MOST_ELEMENTS + sum(prod(layout_of(each)[0]) for each in constants):
         return None
     if op.name.removeprefix("tf.") in _RESHAPING.split():
         return dense(constants[0].data, shapes[0], layout_of(constants[0])[1])
-    if small := attributes_of(evaluate(node, results)):
+    if op.name == "tf.Bitcast":
+        return _reinterpreted(constants[0], shapes[0], element_of(op.results[0]))
+    if definition_of(op.name).evaluate and (small := attributes_of(evaluate(node, results))):
         return small
     from irtool.dialects.tf.folders.kernels import run_kernel  # It imports NumPy.
 
     return run_kernel(node, constants, results)
+
+
+def _reinterpreted(constant: ir.DenseAttr, shape: Sequence[int], element: ir.Type) -> Folded:
+    sizes, source = layout_of(constant)
+    if not all(numpy_name(each) and each not in (ir.I1, ir.STRING) for each in (source, element)):
+        return None
+    return dense(constant.data * prod(sizes) if is_splat(constant) else constant.data, shape, element)

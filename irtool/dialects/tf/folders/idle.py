@@ -2,7 +2,7 @@
 
 from irtool import ir
 from irtool.dialects.tf.effects import ops_declaring
-from irtool.dialects.tf.patterns.common import keeps_shape, rank_of, setting, shape_of, static_sizes
+from irtool.dialects.tf.patterns.common import element_of, keeps_shape, rank_of, setting, shape_of, static_sizes
 from irtool.rewrite import constant_of, integers_of, producer, splat_of
 from irtool.rewrite.constants import dense, layout_of
 from irtool.rewrite.patterns import Folded, folder
@@ -134,4 +134,5 @@ def ensure_shape(op: ir.Operation) -> Folded:
     shape, wanted = shape_of(op.operands[0]), op.attributes.get("shape")
     if shape is None or not isinstance(wanted, ir.ShapeAttr) or wanted.shape is None or len(shape) != len(wanted.shape):
         return None
-    return op.operands[0] if all(want in (None, size) for size, want in zip(shape, wanted.shape, strict=True)) else None
+    is_met = all(want in (None, size) for size, want in zip(shape, wanted.shape, strict=True))
+    return op.operands[0] if is_met and element_of(op.operands[0]) is element_of(op.results[0]) else None

@@ -109,6 +109,8 @@ def div_no_nan_or_mul_no_nan_constant_y(op: ir.Operation, rewriter: Rewriter) ->
     if not producer(y, "tf.Const") or not isinstance(value := constant_of(y), ir.DenseAttr):
         return None
     if (splat := splat_of(y)) == 0:
+        if not rewriter.may_drop_operands(op):
+            return None
         if keeps_shape(y, x):
             return y
         sizes = static_sizes(op.results[0].type)
@@ -198,7 +200,8 @@ def to_bool_of_ranked_tensor(op: ir.Operation, rewriter: Rewriter) -> Replacemen
     if x.type is op.results[0].type:
         return x
     if shape:
-        return rewriter.constant(0 not in shape) if 0 in shape or None not in shape else None
+        is_decided = 0 in shape or None not in shape
+        return rewriter.constant(0 not in shape) if is_decided and rewriter.may_drop_operands(op) else None
     element, scalar = element_of(x), scalar_of(element_of(x))
     if shape is None or not (element is ir.STRING or (scalar and scalar.parts == 1)):
         return None

@@ -47,6 +47,8 @@ def shape_n_to_shape(op: ir.Operation, rewriter: Rewriter) -> Replacement | None
 
 @canonicalization("ShapeN")
 def shape_n_partial_static_input_shape(op: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    if not rewriter.may_drop_operands(op):
+        return None
     replacements: dict[ir.Value, ir.Value] = {}
     for operand, result in zip(op.operands, op.results, strict=True):
         if (sizes := static_sizes(operand.type)) is not None:
@@ -114,18 +116,23 @@ def hoist_cwise_unary_out_of_unpack(unpack: ir.Operation, rewriter: Rewriter) ->
     rewriter.erase(unpack)
 
 
+def _users_like(op: ir.Operation) -> list[ir.Operation]:
+    """The users of an op's first operand, if all have its name. The first of them answers for all."""
+    users = op.operands[0].users
+    return [*users] if users[0] is op and all(user.name == op.name for user in users) else []
+
+
 @canonicalization("ReadVariableOp")
-def read_variable_of_cast(read: ir.Operation, rewriter: Rewriter) -> Replacement | None:
-    cast = producer(read.operands[0], "tf.Cast")
-    if cast and all(user.name == read.name for user in cast.results[0].users):
-        return derived(rewriter, read, read.name, cast.operands)
-    return None
+def read_variable_of_cast(first: ir.Operation, rewriter: Rewriter) -> None:
+    if cast := producer(first.operands[0], "tf.Cast"):
+        for read in _users_like(first):
+            rewriter.replace(read, derived(rewriter.before(read), read, read.name, cast.operands))
 
 
 @canonicalization("TensorListGetItem")
-def tensor_list_get_item_to_gather(get: ir.Operation, rewriter: Rewriter) -> Replacement | None:
-    handle, index, _ = get.operands
-    source = producer(handle, "tf.TensorListFromTensor")
-    if source and all(user.name == get.name for user in handle.users):
-        return derived(rewriter, get, "tf.Gather", [source.operands[0], index])
-    return None
+def tensor_list_get_item_to_gather(first: ir.Operation, rewriter: Rewriter) -> None:
+    if source := producer(first.operands[0], "tf.TensorListFromTensor"):
+        for get in _users_like(first):
+            rewriter.replace(
+                get, derived(rewriter.before(get), get, "tf.Gather", [source.operands[0], get.operands[1]])
+            )

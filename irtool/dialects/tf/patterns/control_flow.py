@@ -34,8 +34,13 @@ def call_branch(op: ir.Operation, selector: int, rewriter: Rewriter) -> ir.Opera
         listed.items if isinstance(listed, ir.ArrayAttr) else [op.attributes[f"{s}_branch"] for s in ("then", "else")]
     )
     callee = branches[chosen_branch(op, selector, len(branches))]
+    callee = callee.symbol if isinstance(callee, ir.FuncAttr) else callee
     # TensorFlow makes every `Case` a call that may be pruned, even if it changes state.
-    is_stateful = rewriter.purities.callees_write(op, callee) if is_case else not setting(op, "is_stateless")
+    is_stateful = (
+        rewriter.purities.callees_write(op, callee)
+        if is_case
+        else op.name == "tf.If" and not setting(op, "is_stateless")
+    )
     name = "tf.StatefulPartitionedCall" if is_stateful else "tf.PartitionedCall"
     return derived(rewriter, op, name, op.operands[1:], f=callee, config="", config_proto="", executor_type="")
 

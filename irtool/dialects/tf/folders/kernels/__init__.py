@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from irtool import ir
-from irtool.dialects.tf.folders.kernels import elementwise, moving, reductions  # noqa: F401
+from irtool.dialects.tf.folders.kernels import elementwise, matrices, moving, quantization, reductions  # noqa: F401
 from irtool.dialects.tf.folders.kernels.registry import KERNELS
 from irtool.opdefs.binding import Node, bind
 from irtool.opdefs.conversion import element_type

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from irtool.dialects.tf.folders.kernels.registry import Array, kernel, sizes_of, widened
+from irtool.dialects.tf.folders.kernels.registry import Array, kernel, widened
 from irtool.opdefs.conversion import element_type
 from irtool.rewrite.constants import numpy_name, without_repeats
 from irtool.shapes import Tensor
@@ -27,7 +27,6 @@ def _each(function: Callable[[float], float]) -> Callable[..., Any]:
 # By the kinds of dtype that they take: booleans, integers (`i`, `u`), floats, complex numbers and strings (`O`).
 _EXACT: dict[str, dict[str, Callable[..., Any]]] = {
     "iufc": {
-        "Add AddV2": np.add,
         "Div RealDiv": lambda x, y: _truncated_quotient(x, y) if x.dtype.kind in "iu" else x / y,
         "Mul": np.multiply,
         "Neg": np.negative,
@@ -81,6 +80,7 @@ _EXACT: dict[str, dict[str, Callable[..., Any]]] = {
     "c": {"Conj": np.conj, "Imag": np.imag, "Real": np.real},
     "b": {"LogicalAnd": np.logical_and, "LogicalNot": np.logical_not, "LogicalOr": np.logical_or},
     "biufcO": {"Equal": np.equal, "NotEqual": np.not_equal, "SelectV2": np.where},
+    "iufcO": {"Add AddV2": np.add},
     "biufc": {"OnesLike": np.ones_like, "ZerosLike": np.zeros_like},
 }
 _APPROXIMATED: dict[str, dict[str, Callable[..., Any]]] = {
@@ -101,6 +101,7 @@ _APPROXIMATED: dict[str, dict[str, Callable[..., Any]]] = {
         "Elu": lambda x: np.where(x < 0, np.expm1(x), x),
         "Erf": _each(math.erf),
         "Erfc": _each(math.erfc),
+        "Selu": lambda x: 1.0507009873554805 * np.where(x < 0, 1.6732632423543772 * np.expm1(x), x),
         "Softplus": lambda x: np.logaddexp(x, 0),
         "Softsign": lambda x: x / (1 + np.abs(x)),
     },
@@ -137,14 +138,6 @@ def cast(x: Array, *, Truncate: bool, results: list[Tensor]) -> Array | None:
         if not ((widened(x) > limits.min - 1.0) & (widened(x) < limits.max + 1.0)).all():
             return None  # What a kernel makes of these depends on the device.
     return x.astype(np.float32) if dtype == np.float16 else x  # Kernels go through single precision.
-
-
-@kernel("Bitcast")
-def bitcast(x: Array, *, T: str, results: list[Tensor]) -> Array | None:
-    if {T, results[0].dtype} & {"bf16", "i1", "string"}:
-        return None
-    flat: Array = np.frombuffer(x.tobytes(), numpy_name(element_type(results[0].dtype)))
-    return flat.reshape(sizes_of(results[0]))
 
 
 @kernel("Select")

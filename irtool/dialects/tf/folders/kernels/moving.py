@@ -125,14 +125,18 @@ def one_hot(indices: Array, depth: Array, on_value: Array, off_value: Array, *, 
     return np.moveaxis(np.where(indices[..., None] == np.arange(depth.item()), on_value, off_value), -1, axis)
 
 
-@kernel("MatrixBandPart")
-def band_part(x: Array, num_lower: Array, num_upper: Array) -> Array | None:
-    rows, columns = x.shape[-2:]
-    if num_lower > rows or num_upper > columns:
+@kernel("ScatterNd")
+def scatter_nd(indices: Array, updates: Array, shape: Array) -> Array | None:
+    if updates.dtype == object or not _is_within(indices, shape[: indices.shape[-1]]):
         return None
-    below = np.arange(rows)[:, None] - np.arange(columns)
-    is_kept = ((num_lower < 0) | (below <= num_lower)) & ((num_upper < 0) | (-below <= num_upper))
-    return np.where(is_kept, x, np.zeros((), x.dtype))
+    target = np.zeros(shape, updates.dtype)
+    np.add.at(target, tuple(np.moveaxis(indices, -1, 0)), updates)
+    return target
+
+
+@kernel("LinSpace")
+def linear_space(start: Array, stop: Array, num: Array) -> Array:
+    return np.linspace(start, stop, num.item(), dtype=start.dtype)
 
 
 @kernel("Range")

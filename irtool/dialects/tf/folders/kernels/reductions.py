@@ -1,4 +1,4 @@
-"""Reductions, scans and products. Floats are summed in double precision, since kernels differ in their order."""
+"""Reductions and scans. Floats are summed in double precision, since kernels differ in their order."""
 
 from collections.abc import Callable
 from typing import Any
@@ -39,13 +39,22 @@ def arg_min(x: Array, dimension: Array) -> Any:
     return None if (x != x).any() else np.argmin(x, dimension.item())
 
 
+def _scan(operation: np.ufunc, x: Array, axis: int, exclusive: bool, reverse: bool) -> Array:
+    step = -1 if reverse else 1
+    lanes = np.moveaxis(widened(x), axis, 0)[::step]
+    if exclusive:
+        lanes = np.concatenate([np.full_like(lanes[:1], operation.identity), lanes[:-1]])
+    return np.moveaxis(operation.accumulate(lanes)[::step], 0, axis)
+
+
 @kernel("Cumsum")
 def cumulative_sum(x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
-    step = -1 if reverse else 1
-    lanes = np.moveaxis(widened(x), axis.item(), 0)[::step]
-    if exclusive:
-        lanes = np.concatenate([np.zeros_like(lanes[:1]), lanes[:-1]])
-    return np.moveaxis(np.cumsum(lanes, 0)[::step], 0, axis.item())
+    return _scan(np.add, x, axis.item(), exclusive, reverse)
+
+
+@kernel("Cumprod")
+def cumulative_product(x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
+    return _scan(np.multiply, x, axis.item(), exclusive, reverse)
 
 
 @kernel("Softmax")
@@ -59,11 +68,6 @@ def log_softmax(logits: Array) -> Any:
     return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
 
 
-@kernel("MatMul")
-def matmul(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Any:
-    return widened(a.T if transpose_a else a) @ widened(b.T if transpose_b else b)
-
-
-@kernel("BatchMatMul BatchMatMulV2")
-def batch_matmul(x: Array, y: Array, *, adj_x: bool, adj_y: bool) -> Any:
-    return widened(x.conj().swapaxes(-1, -2) if adj_x else x) @ widened(y.conj().swapaxes(-1, -2) if adj_y else y)
+@kernel("L2Loss")
+def l2_loss(x: Array) -> Any:
+    return np.square(widened(x)).sum() / 2
