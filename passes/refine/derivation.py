@@ -1,20 +1,23 @@
 """What an op's rule and evaluator make of one set of operands."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from irtool import ir
 from irtool.analysis import Analysis
 from irtool.analysis.names import symbols_in
 from irtool.opdefs.binding import Node
 from irtool.opdefs.consulted import required_ranks
+from irtool.opdefs.definition import Trait
 from irtool.opdefs.inference import apply_rule, evaluate, summarize
 from irtool.opdefs.inferrer import Rule, Tensors
 from irtool.opdefs.registry import definition_of
-from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Requirements, ShapeError
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Requirements, ShapeError, Tensor, element_count
 
 from .declared import meet_declared
 
 _HANDLES = ("resource", "variant")
+_INDEX_DTYPES = ("i32", "i64")
+_MAX_SCANNED_INDICES = 2**22
 
 
 class Failure(NamedTuple):
@@ -61,9 +64,21 @@ def _derive(analysis: Analysis, op: ir.Operation, operands: Tensors) -> Derivati
         elif not definition.is_defined:
             stated.data_decides = True
         results = summarize(node, evaluate(node, results))
+    if Trait.CONSTANT in definition.traits:
+        results = [_with_element_range(result, op.attributes.get("value")) for result in results]
     ranks = _required_ranks(rule, node) if rule else ()
     is_open = UNKNOWN in [size for result in results for size in result.shape or ()]
     return Derivation(tuple(results), not (stated or ranks or is_open), stated or None, ranks)
+
+
+def _with_element_range(constant: Tensor, value: ir.Attribute | None) -> Tensor:
+    """Indices that are too many to track still have a least and a greatest."""
+    count = element_count(constant.shape)
+    may_be_indices = constant.value is None and constant.dtype in _INDEX_DTYPES
+    if not may_be_indices or not isinstance(value, ir.ElementsAttr) or not isinstance(count, int):
+        return constant
+    elements = cast("tuple[int, ...] | None", value.elements()) if count <= _MAX_SCANNED_INDICES else None
+    return constant._replace(element_range=(min(elements), max(elements))) if elements else constant
 
 
 def _required_ranks(rule: Rule, node: Node) -> tuple[tuple[int, int], ...]:
