@@ -3,6 +3,8 @@
 TensorFlow's verifier then refuses the pass's output. We give such an op its old operand types, and warn.
 """
 
+from collections.abc import Sequence
+
 from irtool import ir
 from irtool.verifier.checks import InvalidOpError, verifying
 from irtool.verifier.plans import Plans
@@ -19,11 +21,22 @@ def hide_ill_shaped_ops(solver: CompatSolver, casts: Casts) -> None:
     with verifying(solver.module):
         for op in solver.unchecked:
             declared = [solver.declared_type(operand) for operand in op.operands]
-            if op.block is None or declared == types_of(op.operands):
+            if op.block is None or op.regions or declared == types_of(op.operands):
                 continue
-            try:
-                plans[op.name].check(op)
-            except InvalidOpError as fault:
+            fault = _fault(plans, op, op.operands)
+            if fault and not _fault(plans, op, ir.Block(declared).arguments):
                 needs[op] = declared
-                solver.reports[op, "warning"] = f"with refined operands, {fault.message}; they keep their old types"
+                solver.reports[op, "warning"] = f"with refined operands, {fault}; they keep their old types"
     cast_operands(casts, needs)
+
+
+def _fault(plans: Plans, op: ir.Operation, operands: Sequence[ir.Value]) -> str | None:
+    """It checks a copy that stands nowhere, since our verifier excuses a graph's nodes and TensorFlow's does not."""
+    copy = ir.Operation(op.name, operands, types_of(op.results), op.attributes)
+    try:
+        plans[op.name].check(copy)
+    except InvalidOpError as fault:
+        return fault.message
+    finally:
+        copy.erase()
+    return None
