@@ -69,8 +69,10 @@ def _dispatch(words: list[str]) -> int:
 
     from argparse import ArgumentParser
 
+    from irtool.cli.version import version_text
+
     parser = ArgumentParser("irtool", description=irtool.__doc__)
-    parser.add_argument("--version", action="version", version=f"irtool {irtool.__version__}")
+    parser.add_argument("--version", action="version", version=version_text())
     subparsers = parser.add_subparsers(metavar="COMMAND", dest="command", required=True)
     for name, (_, summary) in _COMMANDS.items():
         subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
