@@ -99,10 +99,12 @@ def assuming(
 
 
 def print_assuming(printer: Printer, op: ir.Operation) -> OpText | None:
-    if types_of(op.operands) != [_WITNESS] or terminator_operands(op, _ASSUMING_YIELD) is None:
+    yielded = terminator_operands(op, _ASSUMING_YIELD)
+    if types_of(op.operands) != [_WITNESS] or yielded is None:
         return None
     results = f" -> ({printer.types(op.results)})" if op.results else ""
-    return [f" {printer.operands(op.operands)}{results} ", Body(op.regions[0]), printer.dictionary(op.attributes)]
+    body = Body(op.regions[0], prints_terminator=bool(op.results or yielded))
+    return [f" {printer.operands(op.operands)}{results} ", body, printer.dictionary(op.attributes)]
 
 
 def reduce(

@@ -1,13 +1,15 @@
 """MLIR's own ops on tensors."""
 
 from irtool import ir
+from irtool.dialects.arith import DIALECT as ARITH
 from irtool.opdefs.definition import Effects, OpDef, Trait, alike
 from irtool.opdefs.dialect import Dialect
 
 _OTHER = """
-    bitcast collapse_shape concat dim empty expand_shape extract extract_slice from_elements gather generate insert
-    insert_slice pad parallel_insert_slice rank reshape scatter splat
+    bitcast collapse_shape concat empty expand_shape extract_slice from_elements gather generate insert insert_slice pad
+    parallel_insert_slice scatter splat
 """
+_ACCEPTS = Trait.ACCEPTS_REFINED_OPERANDS
 
 
 def _cast(value: ir.Value, type: ir.Type) -> ir.Operation | None:
@@ -17,9 +19,12 @@ def _cast(value: ir.Value, type: ir.Type) -> ir.Operation | None:
 DIALECT = Dialect(
     "tensor",
     [
-        OpDef("tensor.cast", traits=[Trait.CAST, Trait.ACCEPTS_REFINED_OPERANDS], effects=Effects.NONE),
+        OpDef("tensor.cast", traits=[Trait.CAST, _ACCEPTS], effects=Effects.NONE),
         OpDef("tensor.yield", traits=[Trait.TERMINATOR], effects=Effects.NONE),
+        *alike("dim rank", "tensor", traits=[Trait.READS_SHAPE, _ACCEPTS], effects=Effects.NONE),
+        *alike("extract reshape", "tensor", traits=[_ACCEPTS], effects=Effects.NONE),
         *alike(_OTHER, "tensor", effects=Effects.NONE),
     ],
     cast=_cast,
+    constant=ARITH.constant,
 )
