@@ -1,7 +1,7 @@
 """`mhlo`'s text. It has some of StableHLO's forms, and holds as tensors the lists that those show."""
 
 from irtool.dialects.mhlo import UNARY
-from irtool.dialects.stablehlo.syntax import GRAMMAR, irregular
+from irtool.dialects.stablehlo.syntax import GRAMMAR, irregular, scan
 from irtool.dialects.stablehlo.syntax.attributes import read_attribute
 from irtool.dialects.stablehlo.syntax.regular import ELEMENTWISE, PLAIN, forms, shared_forms
 from irtool.syntax.dialect import DialectSyntax
@@ -17,8 +17,8 @@ _OWN = {
 
 SYNTAX = DialectSyntax(
     "mhlo",
-    [*shared_forms("mhlo"), *forms("mhlo", _OWN), *irregular.FORMS],
-    grammar=GRAMMAR,
-    builders=irregular.BUILDERS,
+    [*shared_forms("mhlo"), *forms("mhlo", _OWN), *irregular.FORMS, scan.FORM],
+    grammar=GRAMMAR + scan.GRAMMAR,
+    builders=[*irregular.BUILDERS, scan.scan],
     read_attribute=read_attribute,
 )

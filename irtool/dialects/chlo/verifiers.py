@@ -1,0 +1,41 @@
+"""What `chlo`'s ops must satisfy beyond their declarations."""
+
+
+from irtool import ir
+from irtool.dialects.chlo import DIALECT
+from irtool.dialects.stablehlo.rules.constraints import counted
+from irtool.dialects.stablehlo.verifiers.element_types import check_constant, gives
+from irtool.dialects.stablehlo.verifiers.general import check_rule, register
+from irtool.dialects.stablehlo.verifiers.regions import signature
+from irtool.dialects.stablehlo.verifiers.types import dtype, expect_one_element
+from irtool.verifier.checks import Check
+
+
+def _constant_like(op: ir.Operation) -> None:
+    value = op.attributes["value"]
+    expect_one_element("", "The value and the result", str(getattr(value, "type", ir.I1)), dtype(op.results[0]))
+
+
+def _scan(op: ir.Operation) -> None:
+    taken, given = signature(op, 0)
+    counted("", "What the body takes", taken, len(op.operands))
+    counted("", "What the body gives", given, len(op.results))
+
+
+def _shape_check(name: str) -> Check | None:
+    """`chlo`'s own verifier accepts operands that cannot be broadcast. Only a run finds that fault."""
+    return None if name.startswith("broadcast_") else check_rule
+
+
+_CHECKS: dict[str, Check] = {
+    "broadcast_complex": gives("", lambda part: f"complex<{part}>"),
+    "broadcast_select": lambda op: expect_one_element(
+        "", "The choices and the result", *map(dtype, (*op.operands[1:], *op.results))
+    ),
+    "constant": check_constant,
+    "constant_like": _constant_like,
+    "scan": _scan,
+    "top_k": gives("", lambda same: same),
+}
+
+register(list(DIALECT.ops), _shape_check, _CHECKS)

@@ -1,0 +1,36 @@
+"""Gives each op its checks."""
+
+from functools import partial
+
+from irtool import ir
+from irtool.dialects.stablehlo import DIALECT
+from irtool.dialects.stablehlo.verifiers import communication, custom_calls, element_types, quantization, regions
+from irtool.dialects.stablehlo.verifiers.general import check_rule, known, register
+from irtool.verifier.checks import Check
+
+_READ_CONSTANTS = frozenset(
+    {"dynamic_broadcast_in_dim", "dynamic_gather", "dynamic_iota", "dynamic_pad", "dynamic_reshape", "rng"}
+)
+
+# StableHLO's own verifier accepts these whatever their sizes. Only a run, and so `-refine-shapes`, finds the fault.
+_CHECKED_WHEN_RUN = frozenset(
+    {"all_gather", "custom_call", "einsum", "reduce_scatter", "torch_index_select", "unary_einsum"}
+)
+
+
+def _check_dynamic_convolution(op: ir.Operation) -> None:
+    if known(op.operands[-1]).value is not None:
+        check_rule(op, reads_constants=True)
+
+
+def _shape_check(name: str) -> Check | None:
+    if name == "dynamic_conv":
+        return _check_dynamic_convolution
+    return None if name in _CHECKED_WHEN_RUN else partial(check_rule, reads_constants=name in _READ_CONSTANTS)
+
+
+register(
+    list(DIALECT.ops),
+    _shape_check,
+    *(module.CHECKS for module in (element_types, quantization, regions, communication, custom_calls)),
+)
