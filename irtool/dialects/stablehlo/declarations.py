@@ -74,7 +74,10 @@ def _tensors(description: str) -> list[_Tensors]:
     ]
 
 
-class _Port(TypeConstraint):
+class _Port(NamedTuple):
+    description: str
+    is_variadic: bool
+
     def accepts(self, type: ir.Type) -> bool:
         whole, _, members = self.description.partition("nested tuple")
         if not isinstance(type, ir.TupleType):
@@ -177,7 +180,7 @@ def declare(op: str) -> Declaration | None:
     if row is None:
         return None
 
-    def port(number: int) -> TypeConstraint:
+    def port(number: int) -> _Port:
         description = _table(dialect).row(f"type {number}") or ""
         return _Port(description, description.startswith("variadic"))
 

@@ -1,17 +1,19 @@
 """The check of a cast."""
 
 from irtool import ir
+from irtool.opdefs.declaration import ANY_TENSOR
 from irtool.opdefs.parts import verifier
-from irtool.verifier.checks import (
-    cast_compatible,
-    expect_counts,
-    invalid,
-)
+from irtool.verifier.checks import expect_counts, invalid, once_per_case
+from irtool.verifier.declared import expect_types
+from irtool.verifier.types import element, shape, shapes_agree
 
 
 @verifier("tensor.cast")
-def _tensor_cast(op: ir.Operation) -> None:
+@once_per_case
+def _cast(op: ir.Operation) -> None:
     expect_counts(op, operands=1, results=1)
-    source, target = op.operands[0].type, op.results[0].type
-    if not isinstance(source, ir.TensorType) or not cast_compatible(source, target):
-        raise invalid(op, f"operand type '{source}' and result type '{target}' are cast incompatible")
+    expect_types(op, "operand", [ANY_TENSOR], [op.operands])
+    expect_types(op, "result", [ANY_TENSOR], [op.results])
+    (source,), (target,) = op.operands, op.results
+    if element(source.type) is not element(target.type) or not shapes_agree(shape(source), shape(target)):
+        raise invalid(op, f"operand type '{source.type}' and result type '{target.type}' are cast incompatible")

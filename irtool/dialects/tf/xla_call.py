@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from irtool import ir
 from irtool.opdefs.conversion import constant_of
-from irtool.opdefs.interfaces import Embedded
+from irtool.opdefs.interfaces import Callback, Embedded
 from irtool.verifier import verify
 
 OP = "tf.XlaCallModule"
@@ -17,8 +17,6 @@ _BYTECODE_MAGIC = b"ML\xefR"
 _TOKENS = frozenset({"!stablehlo.token", "!mhlo.token"})
 _FIRST_VERSION_WITH_ASSERTIONS = 7
 _DIMENSION = re.compile(r"(\d{1,9})\.(\d{1,9})")
-
-Callback = tuple[ir.SymbolRefAttr, Sequence[ir.Value], Sequence[ir.Value]]
 
 
 def open_module(op: ir.Operation) -> Embedded:
@@ -100,7 +98,7 @@ def called_function(op: ir.Operation, call: ir.Operation) -> ir.SymbolRefAttr:
     return function
 
 
-def callbacks(op: ir.Operation, module: ir.Module) -> dict[ir.Operation, Callback]:
+def _callbacks(op: ir.Operation, module: ir.Module) -> dict[ir.Operation, Callback]:
     """The calls back into TensorFlow. Their tokens and the operands that give result shapes are not passed on."""
     found = {}
     for call in custom_calls(module, "tf.call_tf_function"):
@@ -110,7 +108,7 @@ def callbacks(op: ir.Operation, module: ir.Module) -> dict[ir.Operation, Callbac
         passed, results = (
             [each for each in side if each.type.text not in _TOKENS] for side in (operands, call.results)
         )
-        found[call] = (called_function(op, call), passed, results)
+        found[call] = Callback(called_function(op, call), passed, results)
     return found
 
 
@@ -143,7 +141,8 @@ def bind(op: ir.Operation, module: ir.Module, name: str = "main") -> Embedded:
         raise ir.Error(f"the embedded module gives {len(results)} results, but the op has {len(op.results)}")
     operands = dict(zip(taken, op.operands, strict=True))
     arguments = [operands.get(position) for position in range(len(signature.inputs))]
-    return Embedded(module, function, arguments, results, dict(zip(places, dimensions, strict=False)))
+    sizes = dict(zip(places, dimensions, strict=False))
+    return Embedded(module, function, arguments, results, sizes, _callbacks(op, module))
 
 
 def _dimension(op: ir.Operation, spec: str) -> tuple[ir.Value, int]:

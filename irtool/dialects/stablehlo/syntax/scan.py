@@ -53,4 +53,8 @@ def print_scan(printer: Printer, op: ir.Operation) -> OpText | None:
     return [head, Body(op.regions[0]), tail]
 
 
-FORM = Form("SCAN", "scan", print_scan, regions=1)
+def _name_arguments(op: ir.Operation) -> list[str]:
+    return ["input" if argument.index < _input_count(op) else "carry" for argument in op.body.arguments]
+
+
+FORM = Form("SCAN", "scan", print_scan, regions=1, name_arguments=_name_arguments)

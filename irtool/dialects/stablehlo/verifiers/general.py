@@ -60,16 +60,18 @@ _TRAITS: dict[str, Check] = {
 
 def register(ops: list[str], shape_check: Callable[[str], Check | None], *tables: Mapping[str, Check]) -> None:
     """The keys of the tables are names without the prefix, separated by white space."""
-    for op in ops:
+    for op in filter(declaration_of, ops):
         name = op.partition(".")[2]
         own = [check for table in tables for names, check in table.items() if name in names.split()]
         verifier(op)(_in_turn(op, [*filter(None, [shape_check(name)]), *own]))
 
 
 def _in_turn(name: str, own: list[Check]) -> Check:
+    declaration = declaration_of(name)
+    assert declaration
+    traits = [_TRAITS[trait] for trait, *_ in declaration.traits if trait in _TRAITS]
+
     def check(op: ir.Operation) -> None:
-        declaration = declaration_of(name)
-        traits = [_TRAITS[trait] for trait, *_ in declaration.traits if trait in _TRAITS] if declaration else []
         try:
             for value in (*op.operands, *op.results):
                 expect_valid_bounds(value.type)
@@ -79,10 +81,4 @@ def _in_turn(name: str, own: list[Check]) -> Check:
             message = str(error)
             raise ShapeError(message[0].lower() + message[1:]) from None
 
-    looks_further = name.partition(".")[2] in _WITH_REGIONS_OR_SYMBOLS
-    return check if looks_further else once_per_case(check)
-
-
-_WITH_REGIONS_OR_SYMBOLS = frozenset(
-    ["all_reduce", "case", "composite", "if", "map", "reduce", "reduce_scatter", "reduce_window", "scan", "scatter", "select_and_scatter", "sort", "while"]
-)
+    return once_per_case(check) if declaration.regions == 0 else check
