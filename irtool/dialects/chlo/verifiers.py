@@ -1,13 +1,13 @@
 """What `chlo`'s ops must satisfy beyond their declarations."""
 
-
 from irtool import ir
 from irtool.dialects.chlo import DIALECT
 from irtool.dialects.stablehlo.rules.constraints import counted
 from irtool.dialects.stablehlo.verifiers.element_types import check_constant, gives
-from irtool.dialects.stablehlo.verifiers.general import check_rule, register
+from irtool.dialects.stablehlo.verifiers.general import check_rule, expect_shapes, inferred_shapes, register
 from irtool.dialects.stablehlo.verifiers.regions import signature
 from irtool.dialects.stablehlo.verifiers.types import dtype, expect_one_element
+from irtool.shapes import ShapeError
 from irtool.verifier.checks import Check
 
 
@@ -22,16 +22,23 @@ def _scan(op: ir.Operation) -> None:
     counted("", "What the body gives", given, len(op.results))
 
 
-def _shape_check(name: str) -> Check | None:
+def _check_broadcast(op: ir.Operation) -> None:
     """`chlo`'s own verifier accepts operands that cannot be broadcast. Only a run finds that fault."""
-    return None if name.startswith("broadcast_") else check_rule
+    try:
+        shapes = inferred_shapes(op)
+    except ShapeError:
+        return
+    expect_shapes(op, shapes)
+
+
+def _shape_check(name: str) -> Check:
+    return _check_broadcast if name.startswith("broadcast_") else check_rule
 
 
 _CHECKS: dict[str, Check] = {
+    "broadcast_compare": lambda op: expect_one_element("", "Operands", *map(dtype, op.operands)),
     "broadcast_complex": gives("", lambda part: f"complex<{part}>"),
-    "broadcast_select": lambda op: expect_one_element(
-        "", "The choices and the result", *map(dtype, (*op.operands[1:], *op.results))
-    ),
+    "broadcast_select": lambda op: expect_one_element("", "on_true and on_false", *map(dtype, op.operands[1:])),
     "constant": check_constant,
     "constant_like": _constant_like,
     "scan": _scan,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from irtool import ir
 from irtool.dialects.stablehlo.syntax.attributes import dense_integers, integers_in
 from irtool.dialects.stablehlo.syntax.fields import numbers_of
+from irtool.dialects.stablehlo.syntax.types import implied_result
 from irtool.syntax.attribute_builder import number
 from irtool.syntax.context import Reader
 from irtool.syntax.dialect import DialectSyntax, Form
@@ -17,7 +18,7 @@ from irtool.syntax.forms import (
     types_of,
 )
 from irtool.syntax.op_printer import Body, OpText, Printer
-from irtool.syntax.template_fields import Draft, Field, Kind
+from irtool.syntax.template_fields import Kind
 from irtool.syntax.templates import template
 from irtool.syntax.tokens import Token
 
@@ -28,13 +29,6 @@ form: ASSUMING VALUE ["->" result_types] region attributes -> assuming
 
 _SHAPE, _SIZE, _WITNESS = (ir.NamedType(f"!shape.{name}") for name in ("shape", "size", "witness"))
 _ASSUMING_YIELD = "shape.assuming_yield"
-
-
-def _implied_result(type: ir.Type) -> Field:
-    def read(reader: Reader, draft: Draft, _: None) -> None:
-        draft.result_types = [type]
-
-    return Field("", read, lambda printer, op: "" if types_of(op.results) == [type] else None)
 
 
 def _read_extents(reader: Reader, literals: list[Token]) -> ir.Attribute:
@@ -52,12 +46,12 @@ def _write_index(printer: Printer, attribute: ir.Attribute) -> str | None:
 
 
 _FIELDS = {
-    "boolean": _implied_result(ir.I1),
-    "index": _implied_result(ir.INDEX),
-    "shape": _implied_result(_SHAPE),
-    "size": _implied_result(_SIZE),
-    "value_shape": _implied_result(ir.NamedType("!shape.value_shape")),
-    "witness": _implied_result(_WITNESS),
+    "boolean": implied_result(ir.I1),
+    "index": implied_result(ir.INDEX),
+    "shape": implied_result(_SHAPE),
+    "size": implied_result(_SIZE),
+    "value_shape": implied_result(ir.NamedType("!shape.value_shape")),
+    "witness": implied_result(_WITNESS),
 }
 _KINDS = {
     "extents": Kind("integer_list", _read_extents, _write_extents),

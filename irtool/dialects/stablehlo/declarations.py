@@ -11,7 +11,7 @@ from irtool import ir
 from irtool.dialects.stablehlo import bounds
 from irtool.dialects.stablehlo.attributes import parts_of
 from irtool.dialects.stablehlo.elements import quantized
-from irtool.opdefs.declaration import AttributeConstraint, Declaration, TypeConstraint, attribute_constraint
+from irtool.opdefs.declaration import AttributeConstraint, Declaration, attribute_constraint
 from irtool.opdefs.op_table import OpTable
 from irtool.opdefs.parts import DIALECTS_FOLDER
 

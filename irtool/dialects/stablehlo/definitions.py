@@ -18,7 +18,7 @@ _OTHER_PURE = """
     dynamic_broadcast_in_dim dynamic_conv dynamic_gather dynamic_iota dynamic_pad dynamic_reshape dynamic_slice
     dynamic_update_slice einsum fft gather get_dimension_size get_tuple_element iota is_finite map pad partition_id
     real_dynamic_slice reduce reduce_precision reduce_window replica_id reshape reverse rng_bit_generator scatter select
-    select_and_scatter slice sort torch_index_select transpose triangular_solve tuple unary_einsum
+    select_and_scatter slice sort torch_index_select transpose triangular_solve unary_einsum
 """
 _WITH_EFFECTS = """
     all_gather all_reduce all_to_all collective_broadcast collective_permute custom_call infeed outfeed recv
@@ -51,6 +51,7 @@ def definitions(dialect: str) -> list[OpDef]:
         pure("optimization_barrier", Trait.ACCEPTS_REFINED_OPERANDS),
         # The operand's type gives the bound that the new size may reach, so a sharper one would lower it.
         pure("set_dimension_size"),
+        pure("tuple"),
         pure("if", interface=Branch(is_boolean=True, exact_types=True)),
         pure("case", interface=Branch(is_boolean=False, exact_types=True)),
         pure("while", interface=Loop(exact_types=True)),

@@ -24,8 +24,6 @@ def reduced_inputs(on_count: str, on_shape: str, operands: Sequence[Tensor], cou
     if not count or len(operands) != 2 * count:
         problem = f"but got {len(operands)} operands and {count} results"
         raise violation(on_count, f"Expected an input and an initial value for each result, {problem}")
-    for initial in operands[count:]:
-        of_rank("I2", "An initial value", initial, 0)
     return one_shape(on_shape, "Inputs", operands[:count])
 
 

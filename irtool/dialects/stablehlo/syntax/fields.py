@@ -176,7 +176,8 @@ def _write_window(dialect: str, printer: Printer, op: ir.Operation) -> str | Non
 def _window_entry(dialect: str, key: str, attribute: ir.Attribute) -> str | None:
     if key != "pad":
         numbers = listed(dialect, attribute, ir.I1 if key == "reverse" else ir.I64)
-        return None if numbers is None else str(numbers).lower()
+        # `mhlo` prints a boolean as a number.
+        return None if numbers is None else str(list(map(int, numbers)) if dialect == "mhlo" else numbers).lower()
     edges = integers_in(attribute)
     if edges is None or len(edges) % 2 or dense_integers((len(edges) // 2, 2), edges) is not attribute:
         return None

@@ -9,7 +9,8 @@ from irtool.syntax.op_printer import Body, OpText, Printer
 from irtool.syntax.tokens import Token
 
 GRAMMAR = """
-form: SCAN "(" operands ")" "inits" "(" operands ")" "dimension" "=" INTEGER region attributes ":" function_type -> scan
+form: SCAN "(" operands ")" "inits" "(" operands ")" "dimension" "=" INTEGER scan_body -> scan
+scan_body: keyword_attributes region attributes ":" function_type
 """
 
 _SHOWN = ("dimension", "operandSegmentSizes", "resultSegmentSizes")
@@ -21,10 +22,10 @@ def scan(
     inputs: list[str],
     initial: list[str],
     dimension: Token,
-    region: ir.Region,
-    attributes: ir.DictAttr,
-    signature: ir.FunctionType,
+    body: tuple[ir.DictAttr, ir.Region, ir.DictAttr, ir.FunctionType],
 ) -> ir.Operation:
+    """jaxlib writes the attributes before the region, and TensorFlow after it."""
+    before, region, after, signature = body
     outputs = len(signature.results) - len(initial)
     if outputs < 0:
         raise custom_op_error(keyword, "expected a result for each initial value")
@@ -33,7 +34,7 @@ def scan(
         i32_array([len(inputs), len(initial)]),
         i32_array([outputs, len(initial)]),
     )
-    attributes = attributes.updated(dict(zip(_SHOWN, shown, strict=True)))
+    attributes = before.updated(dict(after.entries) | dict(zip(_SHOWN, shown, strict=True)))
     operands = reader.typed(keyword, [*inputs, *initial], signature.inputs)
     return reader.build(keyword, operands, signature.results, attributes, [region])
 

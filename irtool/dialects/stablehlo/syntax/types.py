@@ -42,6 +42,13 @@ def short_types(
     return Field(grammar, read, write)
 
 
+def implied_result(type: ir.Type) -> Field:
+    def read(reader: Reader, draft: Draft, _: None) -> None:
+        draft.result_types = [type]
+
+    return Field("", read, lambda printer, op: "" if types_of(op.results) == [type] else None)
+
+
 def only(types: Types) -> ir.Type:
     if len(types) != 1:
         raise ValueError(f"expected one type, but got {len(types)}")

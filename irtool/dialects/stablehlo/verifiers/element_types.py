@@ -61,10 +61,6 @@ def _rng(op: ir.Operation) -> None:
         raise violation("C2", "A normal distribution must be of floats")
 
 
-def _rng_bit_generator(op: ir.Operation) -> None:
-    expect_fit("C1", "initial_state and output_state", types_of(op.operands), types_of(op.results[:1]))
-
-
 def _triangular_solve(op: ir.Operation) -> None:
     if body_of(op.attributes["transpose_a"], "transpose") == "TRANSPOSE_INVALID":
         raise violation("", "transpose_a must be NO_TRANSPOSE, TRANSPOSE or ADJOINT")
@@ -94,7 +90,8 @@ def _accuracy(op: ir.Operation) -> None:
 
 
 def _tuple(op: ir.Operation) -> None:
-    expect_fit("C1", "The result and its operands", types_of(op.results), [ir.TupleType(types_of(op.operands))])
+    if op.results[0].type is not (expected := ir.TupleType(types_of(op.operands))):
+        raise violation("C1", f"The result must be {expected}, but is {op.results[0].type}")
 
 
 def _get_tuple_element(op: ir.Operation) -> None:
@@ -117,8 +114,7 @@ CHECKS: dict[str, Check] = {
     "constant": check_constant,
     "bitcast_convert": _bitcast,
     "select": _like_result("C2", slice(1, None)),
-    "dynamic_broadcast_in_dim dynamic_reshape": _like_result("C1", _FIRST),
-    "dynamic_gather dynamic_slice gather set_dimension_size": _like_result("", _FIRST),
+    "dynamic_gather dynamic_slice gather real_dynamic_slice set_dimension_size": _like_result("", _FIRST),
     "dynamic_pad dynamic_update_slice rng": _like_result("C1", _FIRST_TWO, exactly=True),
     "dynamic_slice": _one_type("C3", "start_indices", slice(1, None)),
     "dynamic_update_slice": _one_type("C5", "start_indices", slice(2, None)),
@@ -126,7 +122,6 @@ CHECKS: dict[str, Check] = {
     "real_dynamic_slice": _one_type("", "start_indices, limit_indices and strides", slice(1, None)),
     "fft": _fft,
     "rng": _rng,
-    "rng_bit_generator": _rng_bit_generator,
     "triangular_solve": _triangular_solve,
     "convolution dot dot_general dynamic_conv": _precisions,
     "cbrt cosine exponential exponential_minus_one log log_plus_one logistic rsqrt sine sqrt tan tanh": _accuracy,

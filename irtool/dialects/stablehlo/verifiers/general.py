@@ -1,6 +1,6 @@
 """The checks that every op of `stablehlo` and `chlo` goes through: of its traits, and of its rule."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from irtool import ir
 from irtool.dialects.stablehlo.rules.constraints import violation
@@ -10,23 +10,33 @@ from irtool.opdefs.conversion import constant_of, plain_attributes, static_shape
 from irtool.opdefs.declaration import declaration_of
 from irtool.opdefs.inference import apply_rule
 from irtool.opdefs.parts import rule, verifier
-from irtool.shapes import ShapeError, Tensor, format_shape
+from irtool.shapes import Shape, ShapeError, Tensor, format_shape
 from irtool.verifier import checks
 from irtool.verifier.checks import Check, once_per_case, types_of
 
 
-def check_rule(op: ir.Operation, reads_constants: bool = False) -> None:
+def check_rule(op: ir.Operation, reads_constants: bool = False, ignored: Sequence[str] = ()) -> None:
     """The op's own rule must accept the types of its operands, and give shapes that fit those of its results."""
+    expect_shapes(op, inferred_shapes(op, reads_constants, ignored))
+
+
+def inferred_shapes(op: ir.Operation, reads_constants: bool = False, ignored: Sequence[str] = ()) -> list[Shape]:
+    """A plugin's rule has no say in what is valid, so this asks the built-in one."""
     function = rule.find(op.name) and rule.built_in.get(op.name)
     if function is None:
-        return
+        return []
     operands = [known(operand) if reads_constants else tensor_of(operand.type) for operand in op.operands]
     declared = [tensor_of(result.type) for result in op.results]
-    node = Node(op.name, operands, plain_attributes(op.attributes), [each.dtype for each in declared], declared)
-    for result, inferred in zip(op.results, apply_rule(function, node), strict=True):
-        if not shapes_fit(ir.TensorType(static_shape(inferred.shape), ir.I1), result.type):
-            shape = format_shape(inferred.shape)
-            raise ShapeError(f"Result #{result.index} has the shape {shape}, but is declared as {result.type}")
+    attributes = plain_attributes(op.attributes.updated(dict.fromkeys(ignored)))
+    node = Node(op.name, operands, attributes, [each.dtype for each in declared], declared)
+    return [result.shape for result in apply_rule(function, node)]
+
+
+def expect_shapes(op: ir.Operation, shapes: Sequence[Shape]) -> None:
+    for result, shape in zip(op.results, shapes, strict=False):
+        if not shapes_fit(ir.TensorType(static_shape(shape), ir.I1), result.type):
+            problem = f"has the shape {format_shape(shape)}, but is declared as {result.type}"
+            raise ShapeError(f"Result #{result.index} {problem}")
 
 
 def known(value: ir.Value) -> Tensor:

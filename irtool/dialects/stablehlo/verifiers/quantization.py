@@ -27,7 +27,7 @@ def _expect(label: str, holds: bool, message: str) -> None:
 
 
 def _same_expressed_type(op: ir.Operation) -> None:
-    expect_one_element("C2", "The operand and the result, unquantized,", *map(_expressed, (*op.operands, *op.results)))
+    expect_one_element("", "The operand and the result, unquantized,", *map(_expressed, (op.operands[0], *op.results)))
 
 
 def _add(op: ir.Operation) -> None:
@@ -111,10 +111,10 @@ def _dot_general(op: ir.Operation) -> None:
 
 CHECKS: dict[str, Check] = {
     "add": _add,
-    "uniform_dequantize uniform_quantize": _same_expressed_type,
+    "dynamic_broadcast_in_dim dynamic_reshape uniform_dequantize uniform_quantize": _same_expressed_type,
     "broadcast_in_dim dynamic_broadcast_in_dim": _broadcast,
     "transpose": _transpose,
     "reshape": _reshape,
-    "convolution": _convolution,
+    "convolution dynamic_conv": _convolution,
     "dot_general": _dot_general,
 }

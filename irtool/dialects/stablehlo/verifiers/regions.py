@@ -11,6 +11,7 @@ from irtool.dialects.stablehlo.verifiers.types import (
     expect_fit,
     expect_one_element,
     is_promotable,
+    shapes_fit,
     spelled,
 )
 from irtool.verifier.checks import Check, expect_attribute, named_signature, single_block, types_of
@@ -66,15 +67,19 @@ def check_composite(op: ir.Operation) -> None:
             raise violation(label, f"The op {what} {spelled(ours)}, but its decomposition {what} {spelled(theirs)}")
 
 
-def _expect_reducer(label: str, op: ir.Operation, index: int, inputs: Sequence[ir.Value]) -> None:
-    """It takes two values for each input and gives one, all of a type that may be wider, and is the result's."""
+def _expect_reducer(label: str, op: ir.Operation, index: int, inputs: Sequence[ir.Value], initial: Types = ()) -> None:
+    """It takes two values for each input and gives one. Their element type, which may be wider, is the result's.
+
+    They are scalars, unless there are `initial` values of another shape.
+    """
+    initial = initial or _scalars(inputs)
     taken, given = signature(op, index)
     if len(given) != len(inputs):
         raise violation(label, f"The reducer must give {len(inputs)} values, but gives {len(given)}")
     expect_fit(label, "What the reducer takes and twice what it gives", taken, [*given, *given])
     for place, (value, accumulator) in enumerate(zip(inputs, given, strict=True)):
-        if not isinstance(accumulator, ir.TensorType) or (accumulator.shape and op.name != "stablehlo.reduce"):
-            raise violation(label, f"The reducer must give scalars, but gives {accumulator}")
+        if not isinstance(accumulator, ir.TensorType) or not shapes_fit(accumulator, initial[place]):
+            raise violation(label, f"The reducer must give the shape of {initial[place]}, but gives {accumulator}")
         if not is_promotable(dtype(value), accumulator.element.text):
             raise violation(label, f"Elements of {dtype(value)} cannot be accumulated in {accumulator.element}")
         for result in op.results[place : place + 1]:
@@ -86,8 +91,10 @@ def _reduction(label: str) -> Check:
 
     def check(op: ir.Operation) -> None:
         count = len(op.results)
-        _expect_reducer(label, op, 0, op.operands[:count])
-        _expect_reducer(label, op, 0, op.operands[-count:])
+        inputs, others = op.operands[:count], op.operands[-count:]
+        initial = () if op.name == "stablehlo.scatter" else types_of(others)
+        for values in (inputs, others):
+            _expect_reducer(label, op, 0, values, initial)
 
     return check
 
