@@ -1,3 +1,11 @@
+// RUN: tf-opt %s | tf-opt -mlir-print-op-generic | tf-opt | FileCheck %s
+// RUN: tf-opt %s -refine-shapes -o /dev/null
+// Every kind of op, valid. The checks are TensorFlow's text for the forms that are not printed as they are written.
+// tools/hlo/mutants.py takes its seeds from here.
+
+// CHECK-LABEL: @elementwise(
+// CHECK: %4 = stablehlo.exponential %arg0 {result_accuracy = #stablehlo.result_accuracy<atol = 1.000000e-05, ulps = 2, mode = #stablehlo.result_accuracy_mode<TOLERANCE>>}
+// CHECK: %5 = stablehlo.compare  LT, %arg0, %arg0,  TOTALORDER
 func.func @elementwise(%a: tensor<2x3xf32>, %d: tensor<?x3xf32>, %i: tensor<2x3xi32>, %p: tensor<2x3xi1>, %z: tensor<2x3xcomplex<f32>>, %s: tensor<f32>) {
   %0 = stablehlo.add %a, %a {note} : tensor<2x3xf32>
   %1 = stablehlo.subtract %a, %d : (tensor<2x3xf32>, tensor<?x3xf32>) -> tensor<?x3xf32>
@@ -23,6 +31,11 @@ func.func @elementwise(%a: tensor<2x3xf32>, %d: tensor<?x3xf32>, %i: tensor<2x3x
   }) : (tensor<2x3xf32>, tensor<2x3xi32>) -> tensor<2x3xi32>
   return
 }
+
+// CHECK-LABEL: @shaping(
+// CHECK: %cst = stablehlo.constant {note} dense<1.500000e+00>
+// CHECK: %11 = stablehlo.set_dimension_size %arg0, %arg2, dim = 1
+// CHECK: %18 = stablehlo.rng %arg4, %arg4, %c, distribution =  NORMAL
 func.func @shaping(%a: tensor<2x3xf32>, %d: tensor<?x3xf32>, %n: tensor<i32>, %shape: tensor<2xi32>, %s: tensor<f32>) {
   %0 = stablehlo.constant dense<[3, 2]> : tensor<2xi64>
   %1 = stablehlo.constant {note} dense<1.5> : tensor<f32>
@@ -49,6 +62,17 @@ func.func @shaping(%a: tensor<2x3xf32>, %d: tensor<?x3xf32>, %n: tensor<i32>, %s
   %22 = stablehlo.negate %13 : tensor<2x?xf32, #stablehlo.bounds<?, 3>>
   return
 }
+
+// CHECK-LABEL: @products(
+// CHECK: %1 = stablehlo.dot_general %arg3, %arg3, contracting_dims = [] x []
+// CHECK: %6 = stablehlo.cholesky %arg2
+// CHECK: %8 = stablehlo.fft %arg4, type =  RFFT, length = [3, 4]
+// CHECK: %9 = stablehlo.fft %8, type =  IRFFT, length = [5]
+// CHECK: %10 = stablehlo.fft %8, type =  FFT, length = [3]
+// CHECK: %output_state, %output = stablehlo.rng_bit_generator %arg5, algorithm =  THREE_FRY
+// CHECK: %output_0, %batch_mean, %batch_var = "stablehlo.batch_norm_training"(%arg4, %arg3, %arg3) <{epsilon = 1.000000e-03 : f32, feature_index = 0 : i64}>
+// CHECK: %11 = "stablehlo.batch_norm_inference"(%arg4, %arg3, %arg3, %arg3, %arg3) <{epsilon = 1.000000e-03 : f32, feature_index = 0 : i64}>
+// CHECK: %grad_operand, %grad_scale, %grad_offset = "stablehlo.batch_norm_grad"(%arg4, %arg3, %arg3, %arg3, %arg4) <{epsilon = 1.000000e-03 : f32, feature_index = 0 : i64}>
 func.func @products(%a: tensor<5x2x3xf32>, %b: tensor<5x3x4xf32>, %m: tensor<3x3xf32>, %v: tensor<3xf32>, %r: tensor<3x4xf32>, %state: tensor<2xui64>) {
   %0 = stablehlo.dot_general %a, %b, batching_dims = [0] x [0], contracting_dims = [2] x [1], precision = [DEFAULT, DEFAULT], algorithm = <lhs_precision_type = tf32, rhs_precision_type = tf32, accumulation_type = f32, lhs_component_count = 1, rhs_component_count = 1, num_primitive_operations = 1, allow_imprecise_accumulation = false> : (tensor<5x2x3xf32>, tensor<5x3x4xf32>) -> tensor<5x2x4xf32>
   %1 = "stablehlo.dot_general"(%v, %v) {dot_dimension_numbers = #stablehlo.dot<>} : (tensor<3xf32>, tensor<3xf32>) -> tensor<3x3xf32>
@@ -67,6 +91,11 @@ func.func @products(%a: tensor<5x2x3xf32>, %b: tensor<5x3x4xf32>, %m: tensor<3x3
   %14:3 = "stablehlo.batch_norm_grad"(%r, %v, %v, %v, %r) <{epsilon = 1.0e-03 : f32, feature_index = 0 : i64}> : (tensor<3x4xf32>, tensor<3xf32>, tensor<3xf32>, tensor<3xf32>, tensor<3x4xf32>) -> (tensor<3x4xf32>, tensor<3xf32>, tensor<3xf32>)
   return
 }
+
+// CHECK-LABEL: @windows(
+// CHECK: %0 = stablehlo.convolution(%arg0, %arg1) dim_numbers = [b, 0, f]x[0, i, o]->[b, f, 0], window = {stride = [2], pad = {{\[\[}}1, 2]], lhs_dilate = [1], rhs_dilate = [2], reverse = [true]} {batch_group_count = 1 : i64, feature_group_count = 2 : i64, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision HIGH>]}
+// CHECK: %1 = "stablehlo.dynamic_conv"(%arg0, %arg1, %arg3) <{batch_group_count = 1 : i64, dimension_numbers = #stablehlo.conv<[b, 0, f]x[0, i, o]->[b, 0, f]>, feature_group_count = 2 : i64}>
+// CHECK: %4 = stablehlo.compare  GE, %arg5, %arg6
 func.func @windows(%x: tensor<4x9x6xf32>, %k: tensor<3x3x8xf32>, %s: tensor<f32>, %pads: tensor<1x2xi32>, %source: tensor<4x4x6xf32>) {
   %0 = stablehlo.convolution(%x, %k) dim_numbers = [b, 0, f]x[0, i, o]->[b, f, 0], window = {stride = [2], pad = [[1, 2]], lhs_dilate = [1], rhs_dilate = [2], reverse = [1]} {batch_group_count = 1 : i64, feature_group_count = 2 : i64, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision HIGH>]} : (tensor<4x9x6xf32>, tensor<3x3x8xf32>) -> tensor<4x8x4xf32>
   %1 = "stablehlo.dynamic_conv"(%x, %k, %pads) <{batch_group_count = 1 : i64, dimension_numbers = #stablehlo.conv<raw input_feature_dimension = 2, input_spatial_dimensions = [1], kernel_input_feature_dimension = 1, kernel_output_feature_dimension = 2, kernel_spatial_dimensions = [0], output_feature_dimension = 2, output_spatial_dimensions = [1]>, feature_group_count = 2 : i64}> : (tensor<4x9x6xf32>, tensor<3x3x8xf32>, tensor<1x2xi32>) -> tensor<4x?x8xf32>
@@ -84,6 +113,9 @@ func.func @windows(%x: tensor<4x9x6xf32>, %k: tensor<3x3x8xf32>, %s: tensor<f32>
   }) : (tensor<4x9x6xf32>, tensor<4x4x6xf32>, tensor<f32>) -> tensor<4x9x6xf32>
   return
 }
+
+// CHECK-LABEL: @reductions(
+// CHECK: %4 = stablehlo.compare  LT, %arg4, %arg5
 func.func @reductions(%x: tensor<4x6xf32>, %i: tensor<4x6xi32>, %s: tensor<f32>, %n: tensor<i32>) {
   %0 = stablehlo.reduce(%x init: %s) applies stablehlo.maximum across dimensions = [1] {note} : (tensor<4x6xf32>, tensor<f32>) -> tensor<4xf32>
   %1:2 = stablehlo.reduce(%x init: %s), (%i init: %n) across dimensions = [0] : (tensor<4x6xf32>, tensor<4x6xi32>, tensor<f32>, tensor<i32>) -> (tensor<6xf32>, tensor<6xi32>)
@@ -102,6 +134,9 @@ func.func @reductions(%x: tensor<4x6xf32>, %i: tensor<4x6xi32>, %s: tensor<f32>,
   }) : (tensor<4x6xf32>, tensor<4x6xi32>) -> (tensor<4x6xf32>, tensor<4x6xi32>)
   return
 }
+
+// CHECK-LABEL: @indexing(
+// CHECK: %0 = "stablehlo.gather"(%arg0, %arg1) <{dimension_numbers = #stablehlo.gather<offset_dims = [2], collapsed_slice_dims = [1], operand_batching_dims = [0], start_indices_batching_dims = [0], start_index_map = [1], index_vector_dim = 2>, slice_sizes = array<i64: 1, 1, 3>}>
 func.func @indexing(%x: tensor<4x7x6xf32>, %i: tensor<4x5x1xi32>, %sizes: tensor<3xi32>, %j: tensor<5xi32>) {
   %0 = "stablehlo.gather"(%x, %i) <{dimension_numbers = #stablehlo.gather<index_vector_dim = 2, offset_dims = [2], collapsed_slice_dims = [1], operand_batching_dims = [0], start_indices_batching_dims = [0], start_index_map = [1]>, slice_sizes = array<i64: 1, 1, 3>}> : (tensor<4x7x6xf32>, tensor<4x5x1xi32>) -> tensor<4x5x3xf32>
   %1 = "stablehlo.dynamic_gather"(%x, %j, %sizes) <{dimension_numbers = #stablehlo.gather<offset_dims = [0, 2], collapsed_slice_dims = [1], start_index_map = [1], index_vector_dim = 1>}> : (tensor<4x7x6xf32>, tensor<5xi32>, tensor<3xi32>) -> tensor<?x5x?xf32>
@@ -112,6 +147,11 @@ func.func @indexing(%x: tensor<4x7x6xf32>, %i: tensor<4x5x1xi32>, %sizes: tensor
   %3 = "stablehlo.torch_index_select"(%x, %j) <{batch_dims = 0 : i64, dim = 1 : i64}> : (tensor<4x7x6xf32>, tensor<5xi32>) -> tensor<4x5x6xf32>
   return
 }
+
+// CHECK-LABEL: @collectives(
+// CHECK: %9 = stablehlo.after_all 
+// CHECK: %10:2 = "stablehlo.infeed"(%7) <{infeed_config = "", layout = {{\[\[}}1, 0]]}>
+// CHECK: %11 = "stablehlo.outfeed"(%arg0, %7) <{outfeed_config = ""}>
 func.func @collectives(%x: tensor<4x6xf32>) {
   %0 = "stablehlo.all_gather"(%x) <{all_gather_dim = 1 : i64, replica_groups = dense<[[0, 1], [2, 3]]> : tensor<2x2xi64>}> : (tensor<4x6xf32>) -> tensor<4x12xf32>
   %1 = "stablehlo.all_reduce"(%x) <{channel_handle = #stablehlo.channel_handle<handle = 1, type = 0>, replica_groups = dense<[[0, 1], [2, -1]]> : tensor<2x2xi64>, use_global_device_ids}> ({
@@ -135,6 +175,12 @@ func.func @collectives(%x: tensor<4x6xf32>) {
   %13:2 = "stablehlo.recv"(%7) <{channel_handle = #stablehlo.channel_handle<handle = 1, type = 3>, is_host_transfer = true}> : (!stablehlo.token) -> (tensor<4x6xf32>, !stablehlo.token)
   return
 }
+
+// CHECK-LABEL: @control(
+// CHECK: %3 = stablehlo.tuple  : tuple<>
+// CHECK: %6 = stablehlo.composite "my.op" %arg0 {decomposition = @same, version = 1 : i32}
+// CHECK: %7 = stablehlo.custom_call @"my target"(%arg0) {backend_config = "", operand_layouts = [dense<[1, 0]>
+// CHECK: stablehlo.custom_call @ffi() {api_version = 4 : i32, backend_config = {a = 1 : i64}, called_computations = [@same]} : () -> ()
 func.func @control(%x: tensor<4x6xf32>, %p: tensor<i1>, %n: tensor<i32>) {
   %0:2 = stablehlo.while(%i = %n, %y = %x) : tensor<i32>, tensor<4x6xf32> attributes {note}
   cond {
@@ -161,9 +207,13 @@ func.func @control(%x: tensor<4x6xf32>, %p: tensor<i1>, %n: tensor<i32>) {
   stablehlo.custom_call @ffi() {api_version = 4 : i32, backend_config = {a = 1}, called_computations = [@same]} : () -> ()
   return
 }
+
+// CHECK-LABEL: @same(
 func.func private @same(%x: tensor<4x6xf32>) -> tensor<4x6xf32> {
   return %x : tensor<4x6xf32>
 }
+
+// CHECK-LABEL: @quantized(
 func.func @quantized(%x: tensor<2x3xf32>, %w: tensor<3x2x!quant.uniform<i8:f32:1, {0.5, 0.25}>>, %image: tensor<1x4x3x!quant.uniform<i8:f32, 0.5:1>>, %kernel: tensor<2x3x2x!quant.uniform<i8:f32:2, {0.5, 0.25}>>) {
   %0 = stablehlo.uniform_quantize %x : (tensor<2x3xf32>) -> tensor<2x3x!quant.uniform<i8:f32, 0.5:1>>
   %1 = stablehlo.uniform_dequantize %0 : (tensor<2x3x!quant.uniform<i8:f32, 0.5:1>>) -> tensor<2x3xf32>
@@ -178,6 +228,13 @@ func.func @quantized(%x: tensor<2x3xf32>, %w: tensor<3x2x!quant.uniform<i8:f32:1
   %10 = stablehlo.convolution(%image, %kernel) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (tensor<1x4x3x!quant.uniform<i8:f32, 0.5:1>>, tensor<2x3x2x!quant.uniform<i8:f32:2, {0.5, 0.25}>>) -> tensor<1x3x2x!quant.uniform<i32:f32:2, {0.5, 0.25}>>
   return
 }
+
+// CHECK-LABEL: @chlo(
+// CHECK: %0 = chlo.constant dense<1.000000e+00>
+// CHECK: %values, %indices = chlo.top_k(%arg0, k = 2)
+// CHECK: %7 = "chlo.constant_like"(%arg0) <{value = 1.000000e+00 : f32}>
+// CHECK: %8 = "chlo.ragged_dot"(%arg0, %arg3, %arg4) <{ragged_dot_dimension_numbers = #chlo.ragged_dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [1], lhs_ragged_dimensions = [0], rhs_group_dimensions = [0]>}>
+// CHECK: %9:2 = chlo.scan(%arg0) inits (%0) dimension=0 {
 func.func @chlo(%x: tensor<4x6xf32>, %v: tensor<4xf32>, %p: tensor<6xi1>, %w: tensor<3x6x5xf32>, %groups: tensor<3xi32>) {
   %0 = chlo.constant dense<1.0> : tensor<6xf32>
   %1 = chlo.erf %x : tensor<4x6xf32> -> tensor<4x6xf32>
