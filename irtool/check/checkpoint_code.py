@@ -1,7 +1,7 @@
 """The part of a whole graph that only saves and restores. What a checkpoint holds has no shape until it is read."""
 
 from irtool import ir
-from irtool.dialects.tf.checkpoints import CHECKPOINT_OPS
+from irtool.dialects.tf.checkpoints import SAVING
 from irtool.opdefs.definition import Trait
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import has_trait, inputs_of
@@ -17,7 +17,7 @@ def checkpoint_code(function: ir.Operation, call_graph: CallGraph) -> set[ir.Ope
         sources = [value.owner for value in inputs_of(node)]
         for source in sources:
             consumers.setdefault(source, []).append(node)
-        if not found.isdisjoint(sources) or any(op.name in CHECKPOINT_OPS or op in calls for op in node.walk()):
+        if not found.isdisjoint(sources) or any(_uses_checkpoint(op) or op in calls for op in node.walk()):
             found.add(node)
     for node in reversed(nodes):
         if node in consumers and found.issuperset(consumers[node]):
@@ -29,6 +29,10 @@ def _calls_of_checkpoint_code(call_graph: CallGraph) -> set[ir.Operation]:
     """The ops that name a function which uses a checkpoint, at any depth."""
     found: set[ir.Operation] = set()
     for component in call_graph.components:  # Callees come first.
-        if any(op.name in CHECKPOINT_OPS or op in found for function in component for op in function.walk()):
+        if any(_uses_checkpoint(op) or op in found for function in component for op in function.walk()):
             found.update(op for function in component for op in call_graph.references.get(function, ()))
     return found
+
+
+def _uses_checkpoint(op: ir.Operation) -> bool:
+    return op.name in SAVING or has_trait(op, Trait.RESTORES)

@@ -1,4 +1,3 @@
-"""The ops that write and read checkpoints."""
+"""The ops that write checkpoints. Those that read one have the trait `RESTORES`."""
 
-RESTORING = frozenset({"tf.Restore", "tf.RestoreSlice", "tf.RestoreV2"})
-CHECKPOINT_OPS = RESTORING | {"tf.MergeV2Checkpoints", "tf.Save", "tf.SaveSlices", "tf.SaveV2"}
+SAVING = frozenset({"tf.MergeV2Checkpoints", "tf.Save", "tf.SaveSlices", "tf.SaveV2"})

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 
 from irtool import ir
-from irtool.dialects.tf.checkpoints import RESTORING
 from irtool.formats.graphdef.graphs import Graph
 from irtool.formats.graphdef.references import CONTROL_PORT
 from irtool.formats.graphdef.types import handle_holding
+from irtool.opdefs.definition import Trait
+from irtool.opdefs.registry import definition_of
 
 _FORWARDING = ("Identity", "Enter", "Switch")
 
@@ -44,7 +45,7 @@ def _may_reshape(graph: Graph, assignment: str) -> bool:
         return False
     (handle, _), (value, _), *_ = graph.inputs[assignment]
     source = graph.forms.get(_origin(graph, value))
-    return assignment != f"{handle}/Assign" and not (source and source.name in RESTORING)
+    return assignment != f"{handle}/Assign" and not (source and Trait.RESTORES in definition_of(source.name).traits)
 
 
 def _origin(graph: Graph, name: str) -> str:
