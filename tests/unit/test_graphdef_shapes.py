@@ -88,7 +88,7 @@ def test_a_function_attribute_may_name_an_op_or_a_label(load):
     label = node("y", "Neg", "x", T=FLOAT, _implements='func { name: "Fused" attr { key: "n" value { i: 3 } } }')
     module = load(X + gradient + label)
     module.run("refine-shapes")
-    assert "f = #tf_type.func<@Tanh, {}>" in str(module)
+    assert "f = @Tanh" in str(module)
     assert "_implements = #tf_type.func<@Fused, {n = 3 : i64}>" in str(module)
 
 

@@ -47,10 +47,12 @@ class Attributes:
             "func": self._function,
         }
 
-    def _function(self, function: Message) -> ir.Attribute:
-        """A name outside the library is that of an op, or a label for a converter."""
-        if function.name in self._symbols:
-            return self._symbols[function.name]
+    def _function(self, function: Message) -> ir.SymbolRefAttr:
+        """A name outside the library is that of an op, whose gradient is asked for."""
+        return self._symbols.get(function.name) or ir.SymbolRefAttr(function.name)
+
+    def _label(self, function: Message) -> ir.Attribute:
+        """A private attribute in the form of a function, such as `_implements`, is a message to a converter."""
         return ir.FuncAttr(ir.SymbolRefAttr(function.name), ir.DictAttr.of(self.convert_all(function.attr)))
 
     def convert(self, value: Message) -> ir.Attribute:
@@ -75,8 +77,10 @@ class Attributes:
                 if value.HasField("func"):
                     if not value.func.name:
                         continue
-                    if value.func.name in self._symbols:
-                        converted |= self.convert_all(value.func.attr, f"{prefix}{name}.")
+                    if value.func.name not in self._symbols and name.startswith("_"):
+                        converted[prefix + name] = self._label(value.func)
+                        continue
+                    converted |= self.convert_all(value.func.attr, f"{prefix}{name}.")
                 converted[prefix + name] = self.convert(value)
             except GraphError as error:
                 # The runtime does not check private attributes, and tools leave DT_INVALID in them.
