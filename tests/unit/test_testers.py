@@ -59,3 +59,19 @@ def test_a_pass_is_held_to_a_run(tool, pipeline, joined, complaint, kind):
     case = tool("soundness.cases").Case("MLIR", written, [run])
     fault = tool("soundness.checks").first_fault(case, pipeline, lambda text: complaint)
     assert (fault and fault.kind) == kind
+
+
+@pytest.mark.parametrize(("rows", "kind"), [(4, None), (3, "broken condition"), (0, None)])
+def test_a_condition_is_held_to_a_run(tool, rows, kind):
+    program = tool("soundness.program")
+    x, axis = program.Value("x", "f32", "data", "tensor<?xf32>"), program.Value("axis", "i32", "size", "tensor<i32>")
+    halves = [program.Value(name, "f32", "data") for name in ("left", "right")]
+    statements = [
+        program.Statement("Const", [], {"value": np.array(0, np.int32)}, [axis]),
+        program.Statement("Split", [axis, x], {}, halves),
+    ]
+    written = tool("soundness.writer").write(program.Program(program.Block("main", [x], statements, halves), []))
+    run = program.Run([np.zeros(rows)], program.Activation("main", shapes={"x": (rows,)}))
+    case = tool("soundness.cases").Case("MLIR", written, [run])
+    fault = tool("soundness.checks").first_fault(case, "refine-shapes", lambda text: "")
+    assert (fault and fault.kind) == kind

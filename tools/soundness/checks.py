@@ -12,6 +12,9 @@ from typing import NamedTuple
 import irtool
 from irtool import ir
 from irtool.reports.records import SpelledShape
+from irtool.shapes import Expr
+from irtool.shapes.phrasing import spell_condition
+from irtool.shapes.spelling import spell
 from irtool.syntax.locations import node_name
 from tools.soundness.cases import Case, Written
 from tools.soundness.program import Activation, Run
@@ -38,7 +41,8 @@ def first_fault(case: Case, pipeline: str, complaint_about: Reader) -> Fault | N
         for kind, detail in _faults(case, pipeline, complaint_about):
             return Fault(pipeline, kind, detail)
     except ir.Error as error:
-        if any(run.is_clean for run in case.runs):
+        # "No non-empty input can run" is an error too, so only a run of such inputs refutes one.
+        if any(run.is_clean and _has_nonempty_inputs(run) for run in case.runs):
             return Fault(pipeline, "error", str(error.diagnostics[-1]))
     except Exception as error:
         return Fault(pipeline, "crash", repr(error))
@@ -74,6 +78,7 @@ def _faults(case: Case, pipeline: str, complaint_about: Reader) -> Iterator[tupl
     module = _open(written)
     is_refining = pipeline == "refine-shapes"
     if is_refining:
+        yield from _broken_conditions(module, case)
         report = irtool.shapes_of(module)
         shapes = {row.value: row.shape for each in report.functions for row in (*each.arguments, *each.values)}
         yield from _wrong("wrong expression", _claims(module, written, shapes.get), runs)
@@ -95,15 +100,47 @@ def _static_shape(value: ir.Value) -> SpelledShape:
 
 
 def _claims(module: ir.Module, written: Written, shape_of: Callable[[ir.Value], SpelledShape]) -> Claims:
-    claims: Claims = {}
+    return {name: shape_of(value) for name, value in _values_by_name(module, written).items()}
+
+
+def _values_by_name(module: ir.Module, written: Written) -> dict[str, ir.Value]:
+    found: dict[str, ir.Value] = {}
     for op in module.walk():
         if op.name == "func.func":
             names, values = written.parameters.get(ir.symbol_name(op) or "", []), op.body.arguments
         else:
             names, values = written.results.get((node_name(module, op) or "", op.name), []), op.results
         for name, value in zip(names, values, strict=False):
-            claims.setdefault(name, shape_of(value))
-    return claims
+            found.setdefault(name, value)
+    return found
+
+
+def _broken_conditions(module: irtool.Module, case: Case) -> Iterator[tuple[str, str]]:
+    """No run that finishes may break a condition on the inputs' sizes. Conditions are about non-empty inputs."""
+    analysis = irtool.analyze(module)
+    names = {value: name for name, value in _values_by_name(module, case.written).items()}
+    for entry in analysis.entries:
+        conditions = [
+            (spell_condition(each.condition, analysis.names), each.op)
+            for each in entry.requirements
+            if each.is_sure and not each.for_nonempty_result
+        ]
+        inputs = {names[value]: tensor.shape or () for value, tensor in entry.inputs.items() if value in names}
+        for run in case.runs:
+            if run.is_finished and _has_nonempty_inputs(run) and (run.is_clean or not entry.can_fetch_any):
+                sizes = {
+                    spell(size, analysis.names): actual
+                    for name, shape in inputs.items()
+                    for size, actual in zip(shape, run.main.shapes.get(name, ()), strict=False)
+                    if isinstance(size, Expr)
+                }
+                for condition, op in conditions:
+                    if not _holds(sizes, condition, True):
+                        yield "broken condition", f"{condition}, of {op.name} {analysis.node_name(op)}, where {sizes}"
+
+
+def _has_nonempty_inputs(run: Run) -> bool:
+    return all(array.size for array in run.feed)
 
 
 def _wrong(kind: str, claims: Claims, runs: list[Run]) -> Iterator[tuple[str, str]]:
