@@ -42,7 +42,7 @@ def infer_shapes(op: str, inputs: Sequence[Any] = (), *, name: str = "", **attri
     try:
         return _result_shapes(bind(qualified, function)(node), len(node.result_dtypes) if signature else None)
     except ShapeError as error:
-        raise ir.Error(f"{error} {error_context(function, node, name or op)}") from None
+        raise ir.Error(f"{error} {error_context(function, node, name or op, with_attributes=False)}") from None
 
 
 def _result_shapes(outcome: Any, count: int | None) -> list[ir.StaticShape]:

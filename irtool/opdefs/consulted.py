@@ -47,8 +47,8 @@ def consulted_values(function: Callable[..., Any], node: Node) -> list[bool]:
     return [operand.was_read for operand in _watch(function, node)]
 
 
-def error_context(function: Callable[..., Any], node: Node, name: str) -> str:
-    """What follows a rule's error: the node, its input shapes, and the values that the rule consulted."""
+def error_context(function: Callable[..., Any], node: Node, name: str, with_attributes: bool = True) -> str:
+    """What follows a rule's error: the node, its input shapes, and the values and attributes consulted."""
     constants, partial_shapes = [], []
     for index, operand in enumerate(_watch(function, node)):
         value = operand.value if operand.was_read else None
@@ -64,7 +64,27 @@ def error_context(function: Callable[..., Any], node: Node, name: str) -> str:
         parts.append(f"with computed input tensors: {', '.join(constants)}")
     if partial_shapes:
         parts.append(f"with input tensors computed as partial shapes: {', '.join(partial_shapes)}")
-    return " and ".join(parts) + "."
+    attributes = _attributes(function, node) if with_attributes else ""
+    return " and ".join(parts) + "." + (f" Attributes: {attributes}." if attributes else "")
+
+
+def _attributes(function: Callable[..., Any], node: Node) -> str:
+    """Those that the rule takes. Empty ones say nothing, and the operands show the others that are left out."""
+    binding = bind(node.op, function)
+    given = {**binding.defaults, **node.attributes}
+    names = [name for name in binding.keywords if name in given and name not in binding.derived]
+    texts = {name: _attribute(given[name]) for name in names}
+    return ", ".join(f"{name} = {text}" for name, text in texts.items() if text)
+
+
+def _attribute(value: object) -> str | None:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float | str):
+        return str(value) if isinstance(value, int) else _element(value)
+    if isinstance(value, tuple) and value and all(isinstance(item, int | Unknown) for item in value):
+        return f"[{_summary(value, ',')}]"
+    return None
 
 
 def _summary(value: tuple[Element, ...], separator: str) -> str:

@@ -37,6 +37,7 @@ from irtool.shapes.requirements import (
     divide_evenly,
     empty_unless,
     require,
+    require_to_run,
     same,
 )
 from irtool.shapes.shape import (
@@ -108,6 +109,7 @@ __all__ = [
     "relax",
     "replace_dim",
     "require",
+    "require_to_run",
     "same",
     "subshape",
     "total",

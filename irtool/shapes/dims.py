@@ -10,6 +10,7 @@ from irtool.shapes.magnitude import magnitude
 from irtool.shapes.polynomial import (
     UNKNOWN,
     Atom,
+    Bound,
     Call,
     Dim,
     Expr,
@@ -263,7 +264,7 @@ def _is_one_or_among(part: int | Expr, parts: Container[int | Expr]) -> bool:
 
 
 @remembered
-def _least_gap(a: Dim, b: Dim) -> float:
+def _least_gap(a: Dim, b: Dim) -> Bound:
     """A lower bound of `b - a`."""
     if isinstance(a, Unknown) or isinstance(b, Unknown):
         return -inf
@@ -275,7 +276,7 @@ def _least_gap(a: Dim, b: Dim) -> float:
     return max(gap, *[_least(plain(b) - plain(low), _MAX_CASE_SPLITS) for low in (a, *_upper_by_dividend(a))])
 
 
-def _least(dim: Dim, splits: int) -> float:
+def _least(dim: Dim, splits: int) -> Bound:
     """A lower bound, sharpened by putting each argument of a `min` or `max` in its place in turn."""
     least = bounds(dim)[0]
     if least < 0 and isinstance(dim, Expr) and 1 < len(dim.terms[0][0]) <= _MAX_EXPANDED_DEGREE:
@@ -287,11 +288,11 @@ def _least(dim: Dim, splits: int) -> float:
     return least
 
 
-def _least_of_products(dim: Expr) -> float:
+def _least_of_products(dim: Expr) -> Bound:
     """A lower bound from writing each atom as its least value plus something: `a * b - a >= 0` if `b >= 1`."""
-    expanded: dict[tuple[Atom, ...], float] = {}
+    expanded: dict[tuple[Atom, ...], Bound] = {}
     for monomial, coefficient in dim.terms:
-        terms: list[tuple[tuple[Atom, ...], float]] = [((), coefficient)]
+        terms: list[tuple[tuple[Atom, ...], Bound]] = [((), coefficient)]
         for atom in monomial:
             low = atom.bounds[0]
             if low == -inf:

@@ -1,5 +1,6 @@
 """How large a size can get within the limits for which expressions are exact, so whether it fits a type of number."""
 
+from collections.abc import Mapping
 from math import ceil, inf, prod
 
 from irtool.shapes.polynomial import (
@@ -29,6 +30,12 @@ def note_shape(shape: tuple[Dim, ...]) -> None:
     fixed = prod([size or 1 for size in shape if isinstance(size, int)])
     for symbol in symbols:
         symbol.products += ((symbols, max(MAX_INPUT_ELEMENTS // fixed, 1)),)
+
+
+def is_within_limit(sizes: Mapping[Symbol, int]) -> bool:
+    """Whether the symbols can have these values together."""
+    groups = {group for symbol in sizes for group in symbol.products or (((symbol,), MAX_INPUT_ELEMENTS),)}
+    return all(prod([sizes.get(symbol, 1) for symbol in symbols]) <= limit for symbols, limit in groups)
 
 
 def magnitude(dim: Dim) -> float:

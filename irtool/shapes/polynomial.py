@@ -21,6 +21,9 @@ MAX_NAMED_ATOMS = 4 * MAX_EXPRESSION_ATOMS
 MAX_SYMBOLS = 128
 MAX_DEPTH = 512
 
+Bound = int | float
+"""An exact integer, or an infinity. A compiled `float` would round it."""
+
 Function = TypeVar("Function", bound=Callable[[Any, Any], Any])
 
 _serials = count()
@@ -69,7 +72,7 @@ class Symbol:
     is_marked = False
     may_wrap = False
 
-    def __init__(self, name: str | None = None, origin: object = None, bounds: tuple[float, float] = (0, inf)) -> None:
+    def __init__(self, name: str | None = None, origin: object = None, bounds: tuple[Bound, Bound] = (0, inf)) -> None:
         self.name = name
         self.origin = origin
         self.bounds = bounds
@@ -88,7 +91,7 @@ class _Compound:
 
     __slots__ = ("bounds", "depth", "is_marked", "may_wrap", "newest", "symbols", "weight")
 
-    def __init__(self, parts: Sequence[Atom | Expr], newest: Symbol, bounds: tuple[float, float]) -> None:
+    def __init__(self, parts: Sequence[Atom | Expr], newest: Symbol, bounds: tuple[Bound, Bound]) -> None:
         self.newest = newest
         self.bounds = bounds
         self.weight = self.depth = 0
@@ -125,7 +128,7 @@ class Call(_Compound):
         self.may_wrap |= function == "wrap"
 
 
-def _ends(function: str, arguments: tuple[int | Expr, ...]) -> tuple[float, float]:
+def _ends(function: str, arguments: tuple[int | Expr, ...]) -> tuple[Bound, Bound]:
     lows, highs = zip(*map(bounds, arguments), strict=True)
     match function:
         case "min":
@@ -174,11 +177,11 @@ class Expr(_Compound):
     __slots__ = ("answers", "atom", "terms")
 
     def __init__(self, terms: Terms, newest: Symbol) -> None:
-        low: float = 0
-        high: float = 0
+        low: Bound = 0
+        high: Bound = 0
         atoms: list[Atom] = []
         for monomial, coefficient in terms:
-            ends: list[float] = [coefficient]
+            ends: list[Bound] = [coefficient]
             for atom in monomial:
                 ends = [a * b if a and b else 0 for a in ends for b in atom.bounds]
                 ends = [min(ends), max(ends)]
@@ -230,7 +233,7 @@ Dim = int | Unknown | Expr
 """A size, or an element of a partly known integer tensor. All three kinds have `+ - * // %`."""
 
 
-def bounds(dim: Dim) -> tuple[float, float]:
+def bounds(dim: Dim) -> tuple[Bound, Bound]:
     """The least and the greatest that `dim` can be."""
     return (dim, dim) if isinstance(dim, int) else dim.bounds if isinstance(dim, Expr) else (-inf, inf)
 

@@ -66,6 +66,15 @@ def require(condition: Claim, message: str) -> None:
         stated._add(condition)
 
 
+def require_to_run(condition: Claim, message: str) -> None:
+    """`require`, for what only the kernel checks.
+
+    The shape of the result stands even if it fails, so this counts only where requirements are being collected.
+    """
+    if _collecting.get() is not None:
+        require(condition, message)
+
+
 def empty_unless(condition: Claim) -> None:
     """State that the op runs without `condition`, but gives an empty result that its user can hardly want."""
     if condition is not True and condition is not None and (stated := _collecting.get()) is not None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from irtool import ir
 from irtool.analysis import Analysis
 
+from .acceptance import judge
 from .retyping import write_types
 from .rounds import Rounds
 
@@ -30,4 +31,6 @@ def refine(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
 
 
 def _judged(rounds: Rounds, inputs: Sequence[str]) -> Analysis:
-    return rounds.run()
+    analysis = rounds.run()
+    judge(analysis, inputs, lambda specs: Rounds(analysis.module, specs).run())
+    return analysis

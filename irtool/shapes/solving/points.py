@@ -1,5 +1,6 @@
 """Sizes and conditions where each symbol has a value."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from math import prod
 
@@ -64,3 +65,8 @@ def _apply(call: Call, arguments: list[int]) -> int:
         case "wrap":
             return wrapped_number(first, arguments[1])
     return max(min(first, _TOO_LARGE), -_TOO_LARGE)
+
+
+def least_for_which(holds: Callable[[int], bool], last: int) -> int:
+    """A small number for which `holds`, given that it does for `last`: the least, if it goes on holding from there."""
+    return bisect_left(range(last), True, key=holds)

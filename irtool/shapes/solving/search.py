@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from irtool.shapes.conditions import Claim, Condition, Junction, Operator, all_of, at_most, differs, equals
 from irtool.shapes.polynomial import Expr, Symbol, of_atom
 from irtool.shapes.solving.normal_form import NormalForm
-from irtool.shapes.solving.points import Point
+from irtool.shapes.solving.points import Point, least_for_which
 
 Source = TypeVar("Source")
 Sizes = dict[Symbol, int]
@@ -99,16 +99,7 @@ def _with_upper_bound(form: NormalForm[Any], symbol: Symbol) -> NormalForm[Any]:
 
     if form.domain.values(symbol).size <= _MAX_OPEN_VALUES or not is_too_large(_LARGE_SIZE):
         return form
-    return form.given(at_most(of_atom(symbol), _first(is_too_large, _LARGE_SIZE) - 1), None)
-
-
-def _first(holds: Callable[[int], bool], last: int) -> int:
-    """A small number for which `holds`, given that it does for `last`: the least, if it goes on holding from there."""
-    low = 0
-    while low < last:
-        middle = (low + last) // 2
-        low, last = (low, middle) if holds(middle) else (middle + 1, last)
-    return last
+    return form.given(at_most(of_atom(symbol), least_for_which(is_too_large, _LARGE_SIZE) - 1), None)
 
 
 def sizes_that_fit(
@@ -135,7 +126,7 @@ def conflict_among(
         return is_refuted(NormalForm(is_input, [*given[:count], *core]))
 
     count = len(given)
-    while count := _first(is_enough, count):
+    while count := least_for_which(is_enough, count):
         count -= 1
         core.insert(0, given[count])
     return core

@@ -1,0 +1,144 @@
+"""What each public function takes and gives, and which sizes it accepts."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from irtool import ir
+from irtool.analysis import Analysis, Entry, Requirement
+from irtool.analysis.accepted import AcceptedInputs, shapes_at
+from irtool.analysis.inputs import argument_attributes
+from irtool.reports.records import SpelledShape
+from irtool.reports.signature_ports import output_names, result_facts
+from irtool.shapes import Condition, Shape, Unknown
+from irtool.shapes.phrasing import spell_condition
+from irtool.shapes.polynomial import Symbol
+from irtool.shapes.solving.simplest import simplest_conditions
+from irtool.shapes.spelling import definition_of_alias, spell
+
+
+class Port(NamedTuple):
+    """An input or an output. An input's size is a number or a name, and one name twice means equal."""
+
+    name: str
+    dtype: str
+    shape: SpelledShape
+
+
+class Need(NamedTuple):
+    """A Python boolean expression over the inputs' names, for sizes of at least 1, and the op that asks for it."""
+
+    condition: str
+    node: str | None
+    op: str
+
+
+class Signature(NamedTuple):
+    """No input runs unless it meets what the function `requires`.
+
+    One that breaks a condition of `empty_unless` runs, but empties a convolution or a pool. `data_decides` says that
+    a run may also fail for a reason that sizes do not show. `definitions` has the names of long expressions.
+    """
+
+    name: str
+    inputs: list[Port]
+    outputs: list[Port]
+    requires: list[Need]
+    empty_unless: list[Need]
+    data_decides: bool
+    smallest_input: dict[str, tuple[int, ...]] | None
+    definitions: dict[str, str]
+
+
+def signatures_in(analysis: Analysis) -> list[Signature]:
+    """The analysis must have no errors."""
+    return [_Writer(analysis, entry).signature() for entry in analysis.entries if ir.is_public(entry.function)]
+
+
+class _Writer:
+    def __init__(self, analysis: Analysis, entry: Entry) -> None:
+        self._analysis = analysis
+        self._entry = entry
+        self._accepted = AcceptedInputs(entry, _shared_requirements(entry))
+        self._aliases: list[Symbol] = []
+
+    def signature(self) -> Signature:
+        analysis, entry, accepted = self._analysis, self._entry, self._accepted
+        fed = {value: analysis.inputs[value].names[0] for value in entry.inputs if not _is_bound(analysis, value)}
+        inputs = [
+            Port(name, entry.inputs[value].dtype, self._spell(accepted.input_shape(entry.inputs[value])))
+            for value, name in fed.items()
+        ]
+        outputs = [
+            Port(name, fact.dtype, self._spell(fact.shape and tuple(map(accepted.simplify, fact.shape))))
+            for name, fact in zip(output_names(analysis, entry.function), result_facts(entry), strict=False)
+        ]
+        requires = [self._need(*each) for each in accepted.conditions()]
+        empty_unless = [need for need in self._needs_for_nonempty_results() if need not in requires]
+        sizes = accepted.nearest({})
+        shapes = shapes_at(entry, sizes) if sizes is not None else {}
+        has_all = sizes is not None and all(entry.inputs[value].shape is not None for value in fed)
+        smallest = {name: shapes[value] for value, name in fed.items() if value in shapes} if has_all else None
+        name = ir.symbol_name(entry.function) or ""
+        definitions = self._definitions()
+        return Signature(name, inputs, outputs, requires, empty_unless, self._data_decides(), smallest, definitions)
+
+    def _needs_for_nonempty_results(self) -> Iterator[Need]:
+        form = self._accepted.form.copy()
+        form.add(self._accepted.for_nonempty_results())
+        for condition, requirement in () if form.is_impossible else simplest_conditions(form):
+            if requirement.for_nonempty_result:
+                yield self._need(condition, requirement)
+
+    def _data_decides(self) -> bool:
+        accepted = self._accepted
+        if self._entry.data_decides or len(accepted.requirements) < len(self._entry.requirements):
+            return True
+        unsure = [each.condition for each in accepted.requirements if not (each.is_sure or each.for_nonempty_result)]
+        is_met = [
+            isinstance(each, Condition) and accepted.form.domain.simplify_condition(each) is True for each in unsure
+        ]
+        symbols = {*accepted.form.narrowings, *accepted.form.bindings}.union(
+            *[each.symbols for each in accepted.form.rest]
+        )
+        return not all(is_met) or not all(map(accepted.is_input, symbols))
+
+    def _need(self, condition: Condition, requirement: Requirement) -> Need:
+        op = requirement.op
+        return Need(spell_condition(condition, self._name), self._analysis.node_name(op), op.name)
+
+    def _spell(self, shape: Shape) -> SpelledShape:
+        if shape is None:
+            return None
+        return tuple(
+            [
+                None if isinstance(size, Unknown) else size if isinstance(size, int) else spell(size, self._name)
+                for size in shape
+            ]
+        )
+
+    def _name(self, symbol: Symbol) -> str:
+        if definition_of_alias(symbol) is not None and symbol not in self._aliases:
+            self._aliases.append(symbol)
+        return self._analysis.names(symbol)
+
+    def _definitions(self) -> dict[str, str]:
+        """Each after those that it mentions."""
+        texts = {}
+        for alias in self._aliases:  # Spelling one may add more.
+            texts[alias] = spell(definition_of_alias(alias) or 0, self._name)
+        return {self._name(alias): texts[alias] for alias in sorted(texts, key=lambda alias: alias.serial)}
+
+
+def _shared_requirements(entry: Entry) -> Sequence[Requirement]:
+    """Where any node can be fetched alone, an input is refused only for what every result requires."""
+    first, *others = list(entry.requirements_by_fetch()) or [[]]
+    shared = set(first).intersection(*others)
+    return [requirement for requirement in first if requirement in shared]
+
+
+def _is_bound(analysis: Analysis, value: ir.Value) -> bool:
+    """Whether the model itself supplies this argument, as it does a variable."""
+    source = analysis.inputs[value]
+    return isinstance(value.owner, ir.Block) and "tf_saved_model.bound_input" in argument_attributes(
+        source.function, source.position
+    )
