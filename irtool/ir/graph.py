@@ -200,8 +200,8 @@ class Operation:
             was_attached = op.block is not None
             yield op
             if op.regions and (op.block or not was_attached):
-                for region in op.regions[::-1]:
-                    for block in region.blocks[::-1]:
+                for index in range(len(op.regions) - 1, -1, -1):
+                    for block in reversed(op.regions[index].blocks):
                         if block.first:
                             pending.append(block.first)
 

@@ -35,13 +35,19 @@ class AttributePrinter:
 
     def pieces(self, text: str) -> Iterator[str]:
         """`text`, with the large constants that it stands for."""
-        for index, piece in enumerate(text.split("\0")):
+        for index, piece in enumerate(text.split("\0") if self._large_data else [text]):
             if index % 2:
                 data = memoryview(self._large_data[int(piece)])
                 for start in range(0, len(data), _PIECE_BYTES):
                     yield data[start : start + _PIECE_BYTES].hex().upper()
             else:
                 yield piece
+
+    def forget(self) -> None:
+        """The printer refers to itself, so only the collector frees it. Until then it must not keep much."""
+        self.types.clear()
+        self.attributes.clear()
+        self._large_data.clear()
 
     def entries(self, entries: Iterable[tuple[str, ir.Attribute]]) -> list[str]:
         return [

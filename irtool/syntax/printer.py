@@ -36,6 +36,7 @@ def module_pieces(module: ir.Module, options: PrintOptions = _DEFAULTS) -> Itera
     if printer.aliases.number():
         text = printer.aliases.definitions(early=True) + printer.text() + printer.aliases.definitions(early=False)
     yield from printer.values.pieces(text)
+    printer.values.forget()
     if not options.local_scope:
         yield from _resource_section(module, printer.values.resource_keys, options.elide_resources_above)
 
