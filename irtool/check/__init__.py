@@ -2,18 +2,16 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from irtool import api, ir, plugins
 from irtool.analysis import Analysis
 from irtool.analysis.inputs import UnusableInput
 from irtool.check.requirements import Requirement, unresolved
-from irtool.check.signatures import Entry, changes, entries_of
 from irtool.check.unchecked import ops_without_rules
 from irtool.formats.format import NotAModel, Selection, UnknownOutput
 from irtool.opdefs.definition import Trait
-from irtool.pass_registry import passes_module
+from irtool.shape_report import analyze_verified
 from irtool.structure.queries import has_trait
 from irtool.verifier.runtime import runtime_diagnostics
 
@@ -69,24 +67,25 @@ def _findings(task: Task, unused_options: dict[str, str]) -> Iterator[ir.Diagnos
         # That is valid MLIR, but it is what a failed export leaves.
         is_empty = os.path.isfile(task.path) and os.path.getsize(task.path) == 0
         raise ir.Error("the file is empty" if is_empty else "the file defines no function, so nothing can be checked")
-    entries = entries_of(module)
     yield from module.diagnostics
     if refusals := runtime_diagnostics(module):
         raise ir.Error(refusals)  # Shapes mean nothing in a model that does not load.
     analysis = _analyze(module, task, unused_options)
     yield from analysis.diagnostics
     if not analysis.has_errors:
-        yield from _unmet_demands(task, analysis, entries)
+        yield from _unmet_demands(task, analysis)
     yield from ops_without_rules(analysis)
 
 
-def _unmet_demands(task: Task, analysis: Analysis, entries: list[Entry]) -> Iterator[ir.Diagnostic]:
+def _unmet_demands(task: Task, analysis: Analysis) -> Iterator[ir.Diagnostic]:
     if task.requirement:
         yield from unresolved(analysis, task.requirement, task.results_only)
     if task.old and not os.path.exists(task.old):
         yield ir.Diagnostic("warning", f"there is no '{task.old}' to compare it with")
     elif task.old:
-        yield from changes(analysis.module, entries, *_old_entries(task.old, task))
+        from irtool.check.against import changes
+
+        yield from changes(analysis, _old_analysis(task.old, task))
 
 
 def _load(path: str, selection: Selection, unused_options: dict[str, str]) -> api.Module:
@@ -99,25 +98,19 @@ def _load(path: str, selection: Selection, unused_options: dict[str, str]) -> ap
 
 
 def _analyze(module: api.Module, task: Task, unused_options: dict[str, str]) -> Analysis:
-    refinement = passes_module("refine")
-    solve = refinement.refine if task.old else refinement.analyze  # Signatures are compared by their refined types.
     while True:
         try:
-            analysis: Analysis = solve(
-                module, [spec for spec in task.inputs if f"--input {spec}" not in unused_options]
-            )
-            return analysis
+            return analyze_verified(module, [spec for spec in task.inputs if f"--input {spec}" not in unused_options])
         except UnusableInput as error:
             unused_options[f"--input {error.spec}"] = error.diagnostics[0].message
 
 
-def _old_entries(path: str, task: Task) -> tuple[ir.Module, list[Entry]]:
+def _old_analysis(path: str, task: Task) -> Analysis:
     try:
         module = _load(path, task.selection, {})
     except NotAModel as error:  # Only the file to check may be skipped.
         raise ir.Error(error.diagnostics) from None
-    entries = entries_of(module)
-    # The new version may be what mends a contradiction in the old, whose declared types are then all there is.
-    with suppress(ir.Error):
-        _analyze(module, task, {})
-    return module, entries
+    try:
+        return _analyze(module, task, {})
+    except ir.Error:  # An `--input` that suits the new version may contradict the old one's declared shapes.
+        return analyze_verified(module)

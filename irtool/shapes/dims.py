@@ -9,6 +9,7 @@ from irtool.shapes.errors import ShapeError
 from irtool.shapes.magnitude import magnitude
 from irtool.shapes.polynomial import (
     UNKNOWN,
+    VAST,
     Atom,
     Bound,
     Call,
@@ -27,6 +28,7 @@ from irtool.shapes.spelling import spell
 _MAX_CASE_SPLITS = 2
 _MAX_BRIEF_ATOMS = 16
 _MAX_EXPANDED_DEGREE = 5
+_MAX_WRAPPED_DEGREE = 8  # A longer product that overflows is a hash, and no size.
 
 
 def less_equal(a: Dim, b: Dim) -> bool | None:
@@ -136,7 +138,9 @@ def wrapped(dim: Dim, bits: int) -> Dim:
         return atom.arguments[0] if is_wrap and isinstance(atom, Call) else of_atom(atom)
 
     exact = _map_atoms(dim, unwrapped) if dim.may_wrap else dim
-    return call("wrap", dim, bits) if exact is dim else wrapped(exact, bits)
+    if exact is not dim:
+        return wrapped(exact, bits)
+    return call("wrap", dim, bits) if len(dim.terms[0][0]) <= _MAX_WRAPPED_DEGREE else UNKNOWN
 
 
 class Rewriter:
@@ -175,7 +179,7 @@ class Rewriter:
             case "size":
                 return self._mark(arguments[0])
             case "named":
-                return arguments[0]
+                return UNKNOWN if isinstance(arguments[0], int) and abs(arguments[0]) > VAST else arguments[0]
             case "wrap":
                 return self._wrap(arguments[0], cast(int, arguments[1]))
             case "//":

@@ -13,6 +13,9 @@ from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 MAX_SIZE = 2**63 - 1
+VAST = 2**128
+"""Numbers past this are not kept: a size that squares itself at each of many steps would fill the memory."""
+
 MAX_EXPRESSION_ATOMS = 64
 """A larger expression gets a name, and counts as one atom from then on."""
 
@@ -128,6 +131,10 @@ class Call(_Compound):
         self.may_wrap |= function == "wrap"
 
 
+def _loosened(low: Bound, high: Bound) -> tuple[Bound, Bound]:
+    return -inf if low < -VAST else min(low, VAST), inf if high > VAST else max(high, -VAST)
+
+
 def _ends(function: str, arguments: tuple[int | Expr, ...]) -> tuple[Bound, Bound]:
     lows, highs = zip(*map(bounds, arguments), strict=True)
     match function:
@@ -181,11 +188,11 @@ class Expr(_Compound):
         high: Bound = 0
         atoms: list[Atom] = []
         for monomial, coefficient in terms:
-            ends: list[Bound] = [coefficient]
+            ends: tuple[Bound, Bound] = (coefficient, coefficient)
             for atom in monomial:
-                ends = [a * b if a and b else 0 for a in ends for b in atom.bounds]
-                ends = [min(ends), max(ends)]
-            low, high = low + ends[0], high + ends[-1]
+                corners = [a * b if a and b else 0 for a in ends for b in atom.bounds]
+                ends = _loosened(min(corners), max(corners))
+            low, high = low + ends[0], high + ends[1]
             atoms += monomial
         super().__init__(atoms, newest, (low, high))
         self.terms = terms

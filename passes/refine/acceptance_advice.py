@@ -91,11 +91,13 @@ def _broken_conditions(accepted: AcceptedInputs, wanted: Sizes) -> list[tuple[Co
 
 
 def _nearest(accepted: AcceptedInputs, wanted: Sizes) -> list[Sizes]:
-    """The nearest sizes, and those on the other side of what was wanted. Nothing if that seems to fit."""
+    """The nearest sizes, and the nearest larger ones if those are smaller, or the reverse. None if `wanted` fits."""
     best = accepted.example(wanted)
     changed = {symbol for symbol, size in wanted.items() if best and best[symbol] != size}
     if not best or not changed:
         return []
+    if len({best[symbol] < wanted[symbol] for symbol in changed}) > 1:
+        return [best]
     other_side = [
         at_most(size, of_atom(symbol)) if best[symbol] < size else at_most(of_atom(symbol), size)
         for symbol, size in wanted.items()

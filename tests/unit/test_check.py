@@ -145,7 +145,8 @@ def test_an_input_applies_to_the_files_that_have_it(write):
     ("old", "new", "complaint"),
     [
         (negation(), negation(), None),
-        (negation("?x3xf32"), negation("2x3xf32", "2x3xf32"), None),
+        (negation("?x3xf32"), negation("2x3xf32", "2x3xf32"), "the old version accepts x=1,3, which is now refused"),
+        (negation(), negation(result="2x3xf32"), None),
         (negation(name="__inference_f_1"), negation(name="__inference_f_22"), None),
         (CONTRADICTION, negation(), None),
         (negation(), negation("?x3xf32"), "argument 0 is tensor<?x3xf32>, which is vaguer than"),

@@ -94,6 +94,7 @@ def test_a_rule_states_its_conditions():
         ([broadcastable(h, w), at_most(2, h)], {"h >= 2": 1, "w in (1, h)": 0}),
         ([equals(data, h - 3), at_most(data, 4)], {"h >= 3": 0, "h <= 7": 1}),
         ([at_most(h, data)], {}),
+        ([divisible(h * w, 16), equals(h * w // 16, 4)], {"h * w == 64": 1}),
     ],
 )
 def test_simplest_conditions_with_their_sources(claims, expected):

@@ -95,11 +95,11 @@ class Domain:
                 simple = proved if isinstance(proved, bool) else simple
             elif bounded is not None:  # It is decided, or only one case of a broadcast is left.
                 simple = bounded.substituted(self._backward) if isinstance(bounded, Condition) else bounded
-            return reduced(simple, self._is_positive) if isinstance(simple, Relation) else simple
+            return reduced(simple, self.is_positive) if isinstance(simple, Relation) else simple
         except ShapeError:
             return simple
 
-    def _is_positive(self, dim: Dim) -> bool:
+    def is_positive(self, dim: Dim) -> bool:
         return bool(less_equal(1, self._forward(dim)))
 
     def _stand_in(self, symbol: Symbol) -> Dim:

@@ -8,7 +8,7 @@ from functools import reduce
 from math import ceil, floor, lcm
 from typing import NamedTuple
 
-from irtool.shapes.polynomial import Atom, Call, Expr, Symbol, calls_within
+from irtool.shapes.polynomial import VAST, Atom, Call, Expr, Symbol, calls_within
 
 Number = int | Fraction
 
@@ -99,6 +99,8 @@ class Envelopes:
                 half = -int(call.bounds[0])
                 turns = self._quotient(first.plus(_constant(half)), _constant(2 * half))
                 return first.minus(turns.times(2 * half))
+        if max(map(abs, self.ends(first))) > VAST:
+            raise OverflowError("a named expression is too large to bound")
         return first
 
     def _quotient(self, dividend: Envelope, divisor: Envelope) -> Envelope:

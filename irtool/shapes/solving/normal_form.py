@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from copy import copy
 from typing import Generic, NamedTuple, TypeVar
 
-from irtool.shapes.conditions import Claim, Condition, Junction, Operator, Relation, any_of, at_most, equals
+from irtool.shapes.conditions import Claim, Condition, Junction, Operator, Relation, any_of, at_most, divisible, equals
 from irtool.shapes.dims import broadcast_size
-from irtool.shapes.polynomial import Dim, Expr, Symbol, constant_term, exact_quotient, of_atom
+from irtool.shapes.polynomial import Call, Dim, Expr, Symbol, constant_term, exact_quotient, of_atom, polynomial
 from irtool.shapes.solving.domain import Domain
 from irtool.shapes.solving.one_symbol import restricted
 from irtool.shapes.solving.size_sets import SizeSet
@@ -81,8 +81,29 @@ class NormalForm(Generic[Source]):
             self.is_impossible |= claim is False
         elif isinstance(claim, Junction) and claim.needs_all:
             self._pending.extendleft([(part, source) for part in reversed(claim.parts)])
+        elif (multiplied := self._without_exact_division(claim)) is not None:
+            self._pending.appendleft((multiplied, source))
         elif not (self._narrow(claim, source) or self._bind(claim, source) or self._is_covered(claim, source)):
             self.rest.setdefault(claim, source)
+
+    def _without_exact_division(self, condition: Condition) -> Claim:
+        """`a // b == c` is `a == b * c` where `b` is known to divide `a`. None if there is no such quotient."""
+        is_equality = isinstance(condition, Relation) and condition.operator is Operator.EQUALS
+        gap = condition.left - condition.right if isinstance(condition, Relation) and is_equality else 0
+        if not self.rest or not isinstance(gap, Expr):
+            return None
+        for quotient in [atom for atoms, _ in gap.terms for atom in atoms if isinstance(atom, Call)]:
+            if quotient.function == "//" and self._divides(*quotient.arguments):
+                dividend, divisor = quotient.arguments
+                others = polynomial([term for term in gap.terms if quotient not in term[0]])
+                factor = exact_quotient(gap - others, of_atom(quotient))
+                return None if factor is None else equals(factor * dividend, -others * divisor)
+        return None
+
+    def _divides(self, dividend: int | Expr, divisor: int | Expr) -> bool:
+        claim = divisible(dividend, divisor)
+        is_known = isinstance(claim, Condition) and self.domain.simplify_condition(claim) in self.rest
+        return is_known and self.domain.is_positive(divisor)
 
     def _narrow(self, condition: Condition, source: Source) -> bool:
         if len(condition.symbols) != 1:

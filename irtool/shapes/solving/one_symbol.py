@@ -65,7 +65,10 @@ def _solved(piece: Piece, condition: Condition) -> list[Piece] | None:
 
     if piece.size <= _SHORT_RANGE:
         return [piece.within(value, value) for value in piece.ascending() if holds_at(value)]
-    verdict = _verdict(Envelopes(piece.first, piece.last), condition)
+    try:
+        verdict = _verdict(Envelopes(piece.first, piece.last), condition)
+    except OverflowError:
+        return None
     if verdict.holds is not None:
         return [piece] if verdict.holds else []
     period = lcm(piece.period, verdict.period)

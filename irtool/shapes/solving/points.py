@@ -6,7 +6,7 @@ from math import prod
 
 from irtool.shapes.conditions import Condition, Junction, Operator
 from irtool.shapes.dims import wrapped_number
-from irtool.shapes.polynomial import Atom, Call, Expr, Symbol, calls_within
+from irtool.shapes.polynomial import VAST, Atom, Call, Expr, Symbol, calls_within
 
 
 class Point:
@@ -48,9 +48,6 @@ class Point:
         return self._value_of(atom) if isinstance(atom, Symbol) else self._atoms[atom]
 
 
-_TOO_LARGE = 2**256  # Sizes that square themselves at each of many steps would fill the memory.
-
-
 def _apply(call: Call, arguments: list[int]) -> int:
     first = arguments[0]
     match call.function:
@@ -64,7 +61,7 @@ def _apply(call: Call, arguments: list[int]) -> int:
             return next((size for size in arguments if size != 1), 1)
         case "wrap":
             return wrapped_number(first, arguments[1])
-    return max(min(first, _TOO_LARGE), -_TOO_LARGE)
+    return max(min(first, VAST), -VAST)
 
 
 def least_for_which(holds: Callable[[int], bool], last: int) -> int:
