@@ -59,7 +59,8 @@ class Agenda:
                 op = op.previous
         positions = range(len(self.ops), len(self.ops) + len(ops))
         self.ops += reversed(ops)
-        self._positions.update(zip(reversed(ops), positions, strict=True))
+        for position in range(positions.start, positions.stop):
+            self._positions[self.ops[position]] = position
         for terminator, parent in parents.items():
             self._positions[terminator] = self._positions[parent]
         self._queues[function] = _Queue(function, positions)

@@ -41,7 +41,8 @@ class Guesses:
         self._made: dict[ir.Value, _Guess] = {}
         self._corrections: dict[ir.Value, ir.Type] = {}
         self._wrong_rounds = 0
-        self._as_declared = cache(partial(_common_type, lambda value: self.declared.get(value, value.type)))
+        declared = self.declared  # Not through `self`, which would keep the graph until the collector runs.
+        self._as_declared = cache(partial(_common_type, lambda value: declared.get(value, value.type)))
 
     def make(self, key: ir.Value, type: ir.Type, evidence: Sequence[Evidence], *, lenient: bool = False) -> ir.Type:
         """As much of `type` as the `evidence` may yet turn out to have or, if `lenient`, not to contradict."""

@@ -9,8 +9,9 @@ from .solver import CompatSolver
 def exact_wrapper(solver: CompatSolver, op: ir.Operation) -> None:
     """The results copy what is yielded, even when it is vaguer."""
     results = op.results
-    for index, value in enumerate(yielded(op.regions[0])[: len(results)]):  # `zip` with a keyword is slow.
-        result = results[index]
+    values = yielded(op.regions[0])
+    for index in range(min(len(values), len(results))):  # `zip` with a keyword is slow.
+        value, result = values[index], results[index]
         if result.type is not value.type:
             solver.force(result, value.type)
         if known := solver.known.get(value):

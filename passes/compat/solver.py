@@ -105,7 +105,8 @@ class CompatSolver:
         """Visit a plain op. Ops that are alike are worked out once."""
         known, key = self.known, [op.name, op.attributes, op.properties]
         for operand in op.operands:
-            key += operand.type, known.get(operand)
+            key.append(operand.type)
+            key.append(known.get(operand))
         for result in op.results:
             key.append(result.type)
         case = tuple(key)

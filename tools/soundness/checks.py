@@ -110,6 +110,8 @@ def _values_by_name(module: ir.Module, written: Written) -> dict[str, ir.Value]:
             names, values = written.parameters.get(ir.symbol_name(op) or "", []), op.body.arguments
         else:
             names, values = written.results.get((node_name(module, op) or "", op.name), []), op.results
+        if written.outputs and len(names) != len(values):
+            continue  # Pruning has dropped some, and moved the others.
         for name, value in zip(names, values, strict=False):
             found.setdefault(name, value)
     return found
@@ -171,7 +173,8 @@ def _contradictions(
             shown = {symbol: sizes[symbol] for symbol in re.findall(r"\w+", str(claim)) if symbol in sizes}
             yield f"{name} is said to be {list(claim)} but is {list(real)}" + f" where {shown}" * bool(shown)
     for inner in activation.inner:
-        yield from _contradictions(claims, inner, sizes_after[inner.outer_shapes_before], entered)
+        if inner.site in claims:  # Or else it was pruned, and would not have run.
+            yield from _contradictions(claims, inner, sizes_after[inner.outer_shapes_before], entered)
 
 
 @lru_cache(maxsize=1024)

@@ -44,7 +44,7 @@ class _Writer:
         """Write a block as a function, which takes what it captures after its parameters. Gives its name."""
         if block.name in self.parameters:
             return block.name
-        self.parameters[block.name] = [value.name for value in block.parameters]
+        self.parameters[block.name] = [value.name for value in block.parameters] + [""] * len(captures)
         function = self.graph.library.function.add()
         function.signature.name = block.name
         function.signature.is_stateful = any(statement.is_stateful for statement in block.statements)
@@ -82,8 +82,9 @@ class _Nodes:
                 inputs += self.last_effect
                 self.last_effect = [f"^{name}"]
             self.add(name, op, inputs, attributes)
-            self.writer.results[name, f"tf.{op}"] = [value.name for value in statement.results]
-            for index, (value, port) in enumerate(zip(statement.results, _ports(op, attributes), strict=False)):
+            ports, names = _ports(op, attributes), [value.name for value in statement.results]
+            self.writer.results[name, f"tf.{op}"] = names + [""] * (len(ports) - len(names))
+            for index, (value, port) in enumerate(zip(statement.results, ports, strict=False)):
                 self.tensors[value] = f"{name}:{port}" if self.is_function else f"{name}:{index}"
 
     def add(self, name: str, op: str, inputs: list[str], attributes: dict[str, Any]) -> None:

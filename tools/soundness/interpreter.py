@@ -93,6 +93,13 @@ class World:
                 activation.shapes[value.name] = tensor._shape_tuple()
 
     def run(self, statement: Statement, activation: Activation) -> Tensors:
+        earlier = len(activation.inner)
+        outputs = self._run(statement, activation)
+        for inner in activation.inner[earlier:]:
+            inner.site = statement.results[0].name
+        return outputs
+
+    def _run(self, statement: Statement, activation: Activation) -> Tensors:
         inputs = [self.values[value] for value in statement.inputs]
         if statement.blocks and any(self.values[value] is None for value in _captures(statement)):
             raise RunError  # What a branch or a loop might use is computed before it is known whether it does.

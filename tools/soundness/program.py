@@ -106,10 +106,14 @@ class Program:
 
 @dataclass(eq=False)
 class Activation:
-    """One execution of a block: the shape of each value, by name, and the executions of the blocks inside it."""
+    """One execution of a block: the shape of each value, by name, and the executions of the blocks inside it.
+
+    `site` names the first result of the statement that ran it.
+    """
 
     block: str
     outer_shapes_before: int = 0
+    site: str = ""
     shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)
     inner: list["Activation"] = field(default_factory=list)
 
