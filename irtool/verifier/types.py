@@ -9,7 +9,7 @@ from typing import Any, cast
 from irtool import ir
 from irtool.opdefs.conversion import dtype_of, element_type, is_ref, shape_of, static_shape
 from irtool.shapes import Shape, ShapeError, broadcast, merge
-from irtool.verifier.checks import constant_of, invalid
+from irtool.verifier.checks import InvalidOpError, constant_of, invalid, types_of
 
 Sizes = tuple[int | None, ...]
 
@@ -100,12 +100,14 @@ def shapes_agree(*shapes: ir.StaticShape) -> bool:
 
 @lru_cache(maxsize=4096)
 def broadcast_sizes(*shapes: Sizes) -> Sizes | None:
-    """None if they cannot be broadcast."""
+    """None if they cannot be broadcast. MLIR leaves a size unknown where an unknown one meets 0."""
     scalar: Shape = ()
     try:
-        return static_shape(reduce(broadcast, map(shape_of, shapes), scalar))
+        sizes = static_shape(reduce(broadcast, map(shape_of, shapes), scalar)) or ()
     except ShapeError:
         return None
+    unknown = {axis for each in shapes for axis, size in enumerate(each, -len(each)) if size is None}
+    return tuple(None if size == 0 and axis in unknown else size for axis, size in enumerate(sizes, -len(sizes)))
 
 
 def without_ref(type: ir.Type) -> ir.Type:
@@ -152,8 +154,11 @@ def is_broadcastable(a: ir.Type, b: ir.Type) -> bool:
 
 
 def expect_inferred(op: ir.Operation, inferred: Sequence[ir.Type], *, may_broadcast: bool = False) -> None:
-    declared = [result.type for result in op.results]
-    if not all(map(is_broadcastable if may_broadcast else fits, inferred, declared)):
-        ours, theirs = (", ".join(f"'{type}'" for type in types) for types in (inferred, declared))
-        message = f"inferred type(s) {ours} are incompatible with return type(s) of operation {theirs}"
-        raise invalid(op, message, sequel=INFERENCE_FAILED)
+    if not all(map(is_broadcastable if may_broadcast else fits, inferred, types_of(op.results))):
+        raise inference_conflict(op, inferred)
+
+
+def inference_conflict(op: ir.Operation, inferred: Sequence[ir.Type]) -> InvalidOpError:
+    ours, theirs = (", ".join(f"'{type}'" for type in types) for types in (inferred, types_of(op.results)))
+    message = f"inferred type(s) {ours} are incompatible with return type(s) of operation {theirs}"
+    return invalid(op, message, sequel=INFERENCE_FAILED)

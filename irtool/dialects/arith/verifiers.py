@@ -7,7 +7,7 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.opdefs.parts import verifier
 from irtool.verifier.checks import expect, expect_attribute, expect_counts, invalid, once_per_case, types_of
-from irtool.verifier.types import bit_width, shapes_agree
+from irtool.verifier.types import bit_width, inference_conflict, shapes_agree
 
 
 class Kind(NamedTuple):
@@ -70,7 +70,7 @@ def _expect_one_type(op: ir.Operation, values: Sequence[ir.Value], names: str) -
 
 
 def _expect_arithmetic(op: ir.Operation, kind: Kind, count: int) -> None:
-    """The types may differ in how many of their sizes they state, but not in whether they state a rank."""
+    """The second operand may state more or fewer of its sizes than the first and the result do."""
     _expect_kinds(op, [kind] * count, [kind])
     result = op.results[0].type
     for operand in types_of(op.operands):
@@ -79,6 +79,8 @@ def _expect_arithmetic(op: ir.Operation, kind: Kind, count: int) -> None:
         expect(op, agrees, "requires the same type for all operands and results")
     if len({_shape(value.type) is None for value in (*op.operands, *op.results)}) > 1:
         raise invalid(op, "all non-scalar operands/results must have the same shape and base type")
+    if (inferred := op.operands[0].type) is not result:
+        raise inference_conflict(op, [inferred])
 
 
 @verifier("arith.constant")

@@ -5,7 +5,6 @@ from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.declaration import ANY_TENSOR, TypeConstraint, attribute_constraint
 from irtool.opdefs.parts import verifier
 from irtool.verifier.checks import (
-    cast_compatible,
     dtypes_agree,
     expect,
     expect_attribute,
@@ -242,5 +241,5 @@ def _sink(op: ir.Operation) -> None:
         raise invalid(op, f"expects a token directly produced by a {_SOURCE} op: ")
     expect(op, source.name == _SOURCE, f"expects a token produced by a {_SOURCE} op: ")
     received = source.results[0].type
-    if sent.type is not received and not (is_graph_node(op) and cast_compatible(sent.type, received)):
+    if sent.type is not received:
         raise invalid(op, f"input type '{sent.type}' mismatch the {_SOURCE} output type: '{received}'")

@@ -82,3 +82,36 @@ func.func @returns_too_little() {
   }) : () -> tensor<f32>
   return
 }
+
+// -----
+
+func.func @merges_two_dtypes(%x: tensor<f32>, %n: tensor<i32>) {
+  tf_executor.graph {
+    // expected-error @below {{expects all operands to be broadcastable with output type but got 'tensor<i32>' vs 'tensor<f32>'}}
+    %0:3 = tf_executor.Merge %x, %n : (tensor<f32>, tensor<i32>) -> (tensor<f32>, tensor<i32>, !tf_executor.control)
+    tf_executor.fetch
+  }
+  return
+}
+
+// -----
+
+func.func @data_after_control(%x: tensor<f32>) {
+  tf_executor.graph {
+    %control = tf_executor.ControlTrigger
+    // expected-error @+2 {{found non-control operand #1 after control operand}}
+    // expected-error @+1 {{failed to verify that all control inputs must appear after any non-control input}}
+    "tf_executor.fetch"(%control, %x) : (!tf_executor.control, tensor<f32>) -> ()
+  }
+  return
+}
+
+// -----
+
+func.func @too_few_devices() {
+  // expected-error @below {{expects number of devices (1) to be equal to 'n' (2)}}
+  tf_device.replicate {n = 2 : i32, devices = {core = ["/TPU:0"]}} {
+    tf_device.return
+  }
+  return
+}
