@@ -26,6 +26,9 @@ _CONSTRAINTS: dict[type, str] = {
     ir.TypeAttr: "type attribute",
 }
 
+MIXED_DTYPES = "_mixed_dtypes"
+"""Marks an imported loop whose functions take other dtypes than it does. TensorFlow builds and saves such graphs."""
+
 GRAPH_VERSIONS = "tf.versions"
 """The attribute of a module that was a GraphDef."""
 
@@ -33,10 +36,11 @@ CHECKS_OF_CASES: set[Check] = set()
 
 
 class Verification(NamedTuple):
-    """`tables` has the symbols of each symbol table, so that it is built once."""
+    """`tables` has the symbols of each symbol table, and `searches` what `any_op_has` has found."""
 
     module: ir.Module
     tables: dict[ir.Operation, dict[str, ir.Operation]]
+    searches: dict[str, bool]
 
 
 _VERIFICATION: ContextVar[Verification] = ContextVar("the verification under way")
@@ -45,7 +49,7 @@ _VERIFICATION: ContextVar[Verification] = ContextVar("the verification under way
 @contextmanager
 def verifying(module: ir.Module) -> Iterator[None]:
     """Checks take only an op. Within this, they can also find its module and symbols."""
-    token = _VERIFICATION.set(Verification(module, {}))
+    token = _VERIFICATION.set(Verification(module, {}, {}))
     try:
         yield
     finally:
@@ -88,6 +92,13 @@ def is_graph_node(op: ir.Operation) -> bool:
     parent = op.parent
     is_in_graph = parent is not None and (has_trait(parent, Trait.GRAPH) or has_trait(parent.parent, Trait.GRAPH))
     return is_in_graph or op.location is not None
+
+
+def any_op_has(attribute: str) -> bool:
+    module, _, searches = _VERIFICATION.get()
+    if attribute not in searches:
+        searches[attribute] = any(attribute in op.attributes for op in module.walk())
+    return searches[attribute]
 
 
 def constant_of(value: ir.Value) -> ir.Attribute | None:

@@ -103,11 +103,6 @@ def expect_ports(op: ir.Operation, side: str, ports: Sequence[PortConstraint]) -
             raise invalid(op, f"{side} #{position} must be {port.description}, but got '{type}'")
 
 
-def expect_types(op: ir.Operation, side: str, ports: Sequence[PortConstraint], _: object) -> None:
-    """Goes once the tensor dialect calls `expect_ports`."""
-    expect_ports(op, side, ports)
-
-
 def _values(op: ir.Operation) -> list[ir.Value]:
     return [*op.operands, *op.results]
 

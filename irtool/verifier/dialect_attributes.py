@@ -46,9 +46,11 @@ def port_attributes(function: ir.Operation, side: str) -> Sequence[ir.DictAttr]:
 def check_port_attributes(function: ir.Operation) -> None:
     for side in ("argument", "result"):
         dictionaries = port_attributes(function, side)
-        checks = {name: attribute_check(name, side) for name in {name for each in dictionaries for name in each}}
+        checks = {
+            name: attribute_check(name, side) for name in {name for each in {*dictionaries} for name, _ in each.entries}
+        }
         expect(function, all("." in name for name in checks), f"{side}s may only have dialect attributes")
-        for position, attributes in enumerate(dictionaries):
+        for position, attributes in enumerate(dictionaries) if any(checks.values()) else ():
             for name, attribute in attributes.entries:
                 if check := checks[name]:
                     check(function, position, name, attribute)

@@ -8,7 +8,7 @@ from irtool.opdefs.inference import apply_rule
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import ShapeError
 from irtool.shapes.lattice import compatible
-from irtool.verifier.checks import is_graph_node
+from irtool.verifier.checks import MIXED_DTYPES, any_op_has, is_graph_node
 from irtool.verifier.signatures import signature_fault
 from irtool.verifier.types import shape
 
@@ -16,8 +16,10 @@ from irtool.verifier.types import shape
 def is_excused(op: ir.Operation) -> bool:
     """MLIR is narrower than the runtime, so a node of a GraphDef has only to be what the runtime would load."""
     definition = definition_of(op.name)
-    if definition.signature is None or not is_graph_node(op) or signature_fault(op, definition.signature):
+    if definition.signature is None or not is_graph_node(op):
         return False
+    if signature_fault(op, definition.signature):
+        return any_op_has(MIXED_DTYPES)  # Inference carries such a loop's dtypes into its functions.
     # While a node states no shape, its operands' contradictions are for the passes, which can explain them.
     return all(shape(result) is None for result in op.results) or _could_give_its_results(op, definition)
 

@@ -28,8 +28,8 @@ class Plan:
         self._checks_of_op: list[Check] = [check for trait, check in _CHECKS_BY_TRAIT.items() if trait in traits]
         if own and not self._check_of_case:
             self._checks_of_op.append(own)
-        self._passed: set[tuple[object, ...]] = set()
-        self._plain_attributes = {ir.NO_ATTRIBUTES}
+        self._passed: set[object] = set()
+        self._plain_attributes: set[ir.DictAttr] = set()
 
     def check(self, op: ir.Operation) -> None:
         if self._is_terminator and (op.next or op.results or op.regions):
@@ -45,7 +45,7 @@ class Plan:
             if error.diagnostics[0].file:
                 raise
             raise invalid(op, error.diagnostics[0].message) from None
-        if op.attributes not in self._plain_attributes:
+        if op.attributes is not ir.NO_ATTRIBUTES and op.attributes not in self._plain_attributes:
             if has_dialect_attributes(op.attributes):
                 check_dialect_attributes(op)
             else:
@@ -58,7 +58,8 @@ class Plan:
         for value in op.results:
             parts.append(value.type)
         if self._check_of_case:
-            parts += map(constant_of, op.operands)
+            for value in op.operands:
+                parts.append(constant_of(value))
         case = tuple(parts)
         if case not in self._passed and self._passes(op):
             self._passed.add(case)
@@ -81,7 +82,16 @@ class Plan:
         return True
 
 
-class Plans(dict[str, Plan]):
-    def __missing__(self, name: str) -> Plan:
-        plan = self[name] = Plan(definition_of(name))
+class Plans:
+    def __init__(self) -> None:
+        self._by_name: dict[str, Plan] = {}
+
+    def of(self, name: str) -> Plan:
+        plan = self._by_name.get(name)
+        if plan is None:
+            plan = self._by_name[name] = Plan(definition_of(name))
         return plan
+
+    def __getitem__(self, name: str) -> Plan:
+        """Goes once the compatible pass calls `of`."""
+        return self.of(name)

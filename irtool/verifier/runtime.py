@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from irtool import ir
 from irtool.opdefs.conversion import dtype_of, is_ref
 from irtool.opdefs.dtypes import DTYPES_BY_REF_NAME
-from irtool.opdefs.interfaces import Call
+from irtool.opdefs.interfaces import Call, Loop
 from irtool.opdefs.parts import Registry
 from irtool.opdefs.registry import definition_of
 from irtool.opdefs.signature import Signature
+from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import forwarded_from, passed_operands
 from irtool.syntax.locations import node_name
-from irtool.verifier.checks import GRAPH_VERSIONS, dtypes_agree, find_function, invalid, types_of, verifying
+from irtool.verifier.checks import GRAPH_VERSIONS, dtypes_agree, invalid, types_of
 from irtool.verifier.faults import diagnostics_of
 from irtool.verifier.signatures import groups_of, signature_fault
 from irtool.verifier.types import element
@@ -25,24 +26,24 @@ def runtime_diagnostics(module: ir.Module) -> list[ir.Diagnostic]:
     """An error for each malformed op of a verified module, whether or not a run would reach it."""
     version = _graph_version(module)
     faults_by_case: dict[tuple[object, ...], str | None] = {}
-    of_variables = variable_faults(module)
+    calls = CallGraph(module.operation)
+    of_variables = variable_faults(module, calls)
     diagnostics = []
-    with verifying(module):
-        for op in module.walk():
-            definition = definition_of(op.name)
-            fault = None
-            if signature := definition.signature:
-                case = (op.name, op.attributes, types_of(op.operands), types_of(op.results))
-                if case not in faults_by_case:
-                    faults_by_case[case] = (
-                        _removal(signature, version) or signature_fault(op, signature) or _kernel_fault(op)
-                    )
-                fault = faults_by_case[case] or of_variables.get(op) or next(_ref_faults(op, signature), None)
-            if not fault and isinstance(definition.interface, Call):
-                fault = next(_call_faults(op, definition.interface), None)
-            if fault:
-                node = node_name(module, op)
-                diagnostics += diagnostics_of(module, invalid(op, f"{fault} (node '{node}')" if node else fault))
+    for op in module.walk():
+        definition = definition_of(op.name)
+        fault = None
+        if signature := definition.signature:
+            case = (op.name, op.attributes, types_of(op.operands), types_of(op.results))
+            if case not in faults_by_case:
+                faults_by_case[case] = (
+                    _removal(signature, version) or signature_fault(op, signature) or _kernel_fault(op)
+                )
+            fault = faults_by_case[case] or of_variables.get(op) or next(_ref_faults(op, signature), None)
+        if not fault and isinstance(definition.interface, Call | Loop):
+            fault = next(_call_faults(op, calls), None)
+        if fault:
+            node = node_name(module, op)
+            diagnostics += diagnostics_of(module, invalid(op, f"{fault} (node '{node}')" if node else fault))
     return diagnostics
 
 
@@ -80,10 +81,10 @@ def _states_whether_ref(value: ir.Value) -> bool:
     return dtype_of(element(value.type)) in DTYPES_BY_REF_NAME.values() and not is_guessed
 
 
-def _call_faults(op: ir.Operation, call: Call) -> Iterator[str]:
-    reference = op.attributes.get(call.callee)
-    callee = find_function(op, reference) if reference else None
-    if callee is None:
+def _call_faults(op: ir.Operation, calls: CallGraph) -> Iterator[str]:
+    """A call against its callee, or a loop against its body. MLIR's verifier may have compared only their counts."""
+    callee = calls.bodies(op)[-1]
+    if not isinstance(callee, ir.Operation):
         return
     name, wanted = ir.symbol_name(callee), ir.function_type(callee)
     sides: list[tuple[str, str, Sequence[ir.Type], Sequence[ir.Type]]] = [

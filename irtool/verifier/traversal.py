@@ -18,7 +18,7 @@ def check_all(module: ir.Module) -> None:
     """Raise `InvalidOpError` for the first fault."""
     top, plans = module.operation, Plans()
     with verifying(module):
-        plans[top.name].check(top)
+        plans.of(top.name).check(top)
         stack = [_visit_regions(top, set(), plans)]
         while stack:
             for inner in stack[-1]:
@@ -29,7 +29,7 @@ def check_all(module: ir.Module) -> None:
 
 
 def _visit_regions(op: ir.Operation, visible: set[ir.Value], plans: Plans) -> Visit:
-    plan = plans[op.name]
+    plan = plans.of(op.name)
     if plan.is_isolated:
         visible = set()
     for region in op.regions:
@@ -55,14 +55,15 @@ def _visit_block(block: ir.Block, visible: set[ir.Value], plans: Plans, dominate
     while op is not None or entered:
         if op is None:
             op, defined_outside = entered.pop()
-            visible.difference_update(defined[defined_outside:])
-            del defined[defined_outside:]
+            while len(defined) > defined_outside:
+                visible.discard(defined.pop())
         else:
-            if not visible.issuperset(op.operands):
-                raise _misplaced_use(op, visible)
+            for operand in op.operands:
+                if operand not in visible:
+                    raise _misplaced_use(op, visible)
             if op.successors:
                 _check_successors(op)
-            plan = plans[op.name]
+            plan = plans.of(op.name)
             plan.check(op)
             if regions := op.regions:
                 blocks = regions[0].blocks
@@ -71,9 +72,9 @@ def _visit_block(block: ir.Block, visible: set[ir.Value], plans: Plans, dominate
                     op = blocks[0].first
                     continue
                 yield _visit_regions(op, visible, plans)
-        if results := op.results:
-            visible.update(results)
-            defined += results
+        for result in op.results:
+            visible.add(result)
+            defined.append(result)
         op = op.next
     if dominated:
         yield dominated

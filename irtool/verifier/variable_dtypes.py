@@ -22,9 +22,8 @@ from irtool.verifier.types import element
 _DTYPE_ATTRIBUTES = {"resource": "dtype", "var": "T", "ref": "T"}
 
 
-def variable_faults(module: ir.Module) -> dict[ir.Operation, str]:
+def variable_faults(module: ir.Module, calls: CallGraph) -> dict[ir.Operation, str]:
     """Follows each handle whose type says what it holds, into the functions that it is passed to."""
-    calls = CallGraph(module.operation)
     pending = list(_typed_handles(module))
     seen, faults = set(pending), {}
     for handle, dtype in pending:

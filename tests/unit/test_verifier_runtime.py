@@ -100,3 +100,17 @@ def test_an_excused_node_does_not_excuse_an_op_like_it():
 def test_ops_that_differ_only_in_a_constant_operand_are_both_checked():
     good, bad = (module_of(f"Tile(2xf32, [{times}]:1xi32) -> 4xf32 |").split("\nfunc.func")[0] for times in (2, 3))
     assert "(2) * 3" in complaint(good + "\n" + bad.replace("@main", "@other"))
+
+
+def test_a_loop_of_mixed_dtypes_opens_but_cannot_run():
+    text = as_graph("""
+    func.func private @test(tensor<i32>) -> tensor<i1>
+    func.func private @body(%n: tensor<i32>) -> tensor<f32> {
+      %0 = "tf.Neg"(%n) : (tensor<i32>) -> tensor<f32> loc("negate")
+      return %0 : tensor<f32>
+    }
+    func.func @main(%n: tensor<i32>) {
+      "tf.While"(%n) {cond = @test, body = @body, is_stateless = true, _mixed_dtypes} : (tensor<i32>) -> tensor<i32>
+      return
+    }""")
+    assert refusals(text)[-1] == "'tf.While' op result #0 is i32, but @body gives f32"

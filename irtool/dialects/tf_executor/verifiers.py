@@ -87,11 +87,11 @@ def _island(op: ir.Operation) -> None:
     yielded = terminator.operands
     if len(yielded) != len(results) - 1:
         raise invalid(terminator, f"has {len(yielded)} operand, but island returns {len(results) - 1}")
-    for result in results[:-1]:
-        if yielded[result.index].type is not result.type:
-            raise invalid(terminator, f"operand #{result.index} type mismatch island results")
-        if result.type is ir.CONTROL:
-            raise invalid(terminator, f"unexpected control type for operand #{result.index}")
+    for index, value in enumerate(yielded):
+        if value.type is not results[index].type:
+            raise invalid(terminator, f"operand #{index} type mismatch island results")
+        if value.type is ir.CONTROL:
+            raise invalid(terminator, f"unexpected control type for operand #{index}")
 
 
 @verifier("tf_executor.yield")

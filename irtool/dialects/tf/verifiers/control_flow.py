@@ -9,6 +9,7 @@ from itertools import combinations
 
 from irtool import ir
 from irtool.opdefs.parts import verifier
+from irtool.verifier.checks import MIXED_DTYPES as MIXED_DTYPES
 from irtool.verifier.checks import (
     InvalidOpError,
     cast_compatible,
@@ -27,9 +28,6 @@ from irtool.verifier.checks import (
     types_of,
 )
 from irtool.verifier.types import all_fit, expect_rank, fits
-
-MIXED_DTYPES = "_mixed_dtypes"
-"""Marks an imported loop whose functions take other dtypes than it does. TensorFlow builds and saves such graphs."""
 
 _YIELD = "tf.Yield"
 _YIELDED_TO = ("tf.CaseRegion", "tf.IfRegion", "tf.WhileRegion", "tf.GeneratorDatasetRegion")
