@@ -9,7 +9,7 @@ from irtool.opdefs.registry import definition_of
 from irtool.shapes import ShapeError
 from irtool.shapes.lattice import compatible
 from irtool.verifier.checks import MIXED_DTYPES, any_op_has, is_graph_node
-from irtool.verifier.signatures import signature_fault
+from irtool.verifier.signatures import attribute_faults, signature_fault
 from irtool.verifier.types import shape
 
 
@@ -19,7 +19,8 @@ def is_excused(op: ir.Operation) -> bool:
     if definition.signature is None or not is_graph_node(op):
         return False
     if signature_fault(op, definition.signature):
-        return any_op_has(MIXED_DTYPES)  # Inference carries such a loop's dtypes into its functions.
+        # Inference may have carried the dtypes of such a loop into its functions.
+        return any_op_has(MIXED_DTYPES) and not any(attribute_faults(op, definition.signature))
     # While a node states no shape, its operands' contradictions are for the passes, which can explain them.
     return all(shape(result) is None for result in op.results) or _could_give_its_results(op, definition)
 

@@ -46,7 +46,7 @@ def groups_of(op: ir.Operation, signature: Signature, side: str) -> list[Group] 
 
 def _faults(op: ir.Operation, signature: Signature) -> Iterator[str]:
     """Only the first counts: later ones take what came before them for granted."""
-    yield from _attribute_faults(op, signature)
+    yield from attribute_faults(op, signature)
     dtypes: dict[str, tuple[list[str], str]] = {}
     lengths: dict[str, tuple[int, str]] = {}
     for name, attribute in op.attributes.entries:
@@ -73,7 +73,7 @@ def _is_mangled(attribute: ir.Attribute) -> bool:
     return any(isinstance(item, ir.StringAttr) and item.value.startswith(_MANGLED) for item in _items(attribute))
 
 
-def _attribute_faults(op: ir.Operation, signature: Signature) -> Iterator[str]:
+def attribute_faults(op: ir.Operation, signature: Signature) -> Iterator[str]:
     declaration = declaration_of(op.name)
     implied = {name for port in (*signature.operands, *signature.results) for name in (port.type, port.length)}
     for name, kind in signature.attributes.items():
@@ -89,7 +89,7 @@ def _attribute_faults(op: ir.Operation, signature: Signature) -> Iterator[str]:
 
 def _value_faults(signature: Signature, name: str, kind: str, attribute: ir.Attribute) -> Iterator[str]:
     is_list, items = kind.startswith("list("), _items(attribute)
-    classes = _CLASSES[kind.removeprefix("list(").removesuffix(")")]
+    classes = _CLASSES.get(kind.removeprefix("list(").removesuffix(")"), (ir.Attribute,))
     if is_list != isinstance(attribute, ir.ArrayAttr) or not all(isinstance(item, classes) for item in items):
         yield f"attribute '{name}' must be of type {kind}"
     allowed = signature.allowed.get(name, ())
