@@ -10,7 +10,8 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple, NoReturn
 
-from irtool.shapes.dims import broadcast_parts, equal, extremes_in, less_equal, plain
+from irtool.shapes.dims import broadcast_parts, equal, less_equal, plain
+from irtool.shapes.estimates import extremes_in
 from irtool.shapes.polynomial import Dim, Expr, Symbol, Unknown, of_atom, polynomial, terms_of
 
 _MAX_CASE_SPLITS = 8

@@ -6,6 +6,7 @@ from math import inf, prod
 from typing import cast
 
 from irtool.shapes.errors import ShapeError
+from irtool.shapes.estimates import extremes_in, least_value, without_inner_floor
 from irtool.shapes.magnitude import magnitude
 from irtool.shapes.polynomial import (
     UNKNOWN,
@@ -25,9 +26,7 @@ from irtool.shapes.polynomial import (
 )
 from irtool.shapes.spelling import spell
 
-_MAX_CASE_SPLITS = 2
 _MAX_BRIEF_ATOMS = 16
-_MAX_EXPANDED_DEGREE = 5
 _MAX_WRAPPED_DEGREE = 8  # A longer product that overflows is a hash, and no size.
 
 
@@ -84,6 +83,8 @@ def minimum(*dims: Dim) -> Dim:
 
 
 def maximum(*dims: Dim) -> Dim:
+    if len(dims) == 2 and 0 in dims:
+        dims = (0, without_inner_floor(dims[1] if dims[0] == 0 else dims[0]))
     return _extreme("max", dims, lambda a, b: _least_gap(b, a) >= 0)
 
 
@@ -277,42 +278,7 @@ def _least_gap(a: Dim, b: Dim) -> Bound:
     parts = [dim for dim in (a, b) if isinstance(dim, Expr)]
     if sum([part.weight for part in parts]) == len({symbol for part in parts for symbol in part.symbols}):
         return gap
-    return max(gap, *[_least(plain(b) - plain(low), _MAX_CASE_SPLITS) for low in (a, *_upper_by_dividend(a))])
-
-
-def _least(dim: Dim, splits: int) -> Bound:
-    """A lower bound, sharpened by putting each argument of a `min` or `max` in its place in turn."""
-    least = bounds(dim)[0]
-    if least < 0 and isinstance(dim, Expr) and 1 < len(dim.terms[0][0]) <= _MAX_EXPANDED_DEGREE:
-        least = max(least, _least_of_products(dim))
-    for extreme, coefficient in extremes_in(dim)[:1] if splits else ():
-        rest = dim - of_atom(extreme) * coefficient
-        cases = [_least(rest + argument * coefficient, splits - 1) for argument in extreme.arguments]
-        least = max(least, max(cases) if (extreme.function == "max") == (coefficient > 0) else min(cases))
-    return least
-
-
-def _least_of_products(dim: Expr) -> Bound:
-    """A lower bound from writing each atom as its least value plus something: `a * b - a >= 0` if `b >= 1`."""
-    expanded: dict[tuple[Atom, ...], Bound] = {}
-    for monomial, coefficient in dim.terms:
-        terms: list[tuple[tuple[Atom, ...], Bound]] = [((), coefficient)]
-        for atom in monomial:
-            low = atom.bounds[0]
-            if low == -inf:
-                return -inf
-            terms = [((*atoms, atom), c) for atoms, c in terms] + [(atoms, c * low) for atoms, c in terms if low]
-        for atoms, factor in terms:
-            expanded[atoms] = expanded.get(atoms, 0) + factor
-    return expanded.get((), 0) if all(factor >= 0 for atoms, factor in expanded.items() if atoms) else -inf
-
-
-def extremes_in(dim: Dim) -> list[tuple[Call, int]]:
-    """The terms that are a multiple of a `min` or a `max`."""
-    terms = (
-        [(monomial[0], factor) for monomial, factor in dim.terms if len(monomial) == 1] if isinstance(dim, Expr) else []
-    )
-    return [(atom, factor) for atom, factor in terms if isinstance(atom, Call) and atom.function in ("min", "max")]
+    return max(gap, *[least_value(plain(b) - plain(low)) for low in (a, *_upper_by_dividend(a))])
 
 
 def _upper_by_dividend(dim: int | Expr) -> tuple[int | Expr, ...]:

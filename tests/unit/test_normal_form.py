@@ -94,6 +94,8 @@ def test_a_rule_states_its_conditions():
         ([broadcastable(h, w), at_most(2, h)], {"h >= 2": 1, "w in (1, h)": 0}),
         ([equals(data, h - 3), at_most(data, 4)], {"h >= 3": 0, "h <= 7": 1}),
         ([at_most(h, data)], {}),
+        ([equals(b * h * w, 12 * b * (h // 4) * (w // 3))], {"h % 4 == 0": 0, "w % 3 == 0": 0}),
+        ([broadcastable(2 * ceil_div(h, 4), ceil_div(h, 2))], {"h in (1, 2) or h % 4 in (0, 3)": 0}),
         ([divisible(h * w, 16), equals(h * w // 16, 4)], {"h * w == 64": 1}),
     ],
 )

@@ -111,6 +111,8 @@ def test_expressions_bounds_and_comparisons_hold(seed):
         (plain(as_size(a - 2) + 2), "a"),
         (broadcast_dims(a, minimum(a, 1)), "a"),
         (4 * a // (4 * b), "a // b"),
+        (maximum((maximum(a // 5 - 1, 0) + 1) // 2 - 1, 0), "max(0, a // 10 - 1)"),
+        (maximum((maximum(a - 3, 0) + 4) // 2 - 1, 0), "max(0, a - 3) // 2 + 1"),
         (-(-a // 3), "(a + 2) // 3"),
         (a + (4 - a % 4) % 4, "4 * ((a + 3) // 4)"),
         (unless_empty(maximum(16 * a, 1 - a) // maximum(a, 1)), "16"),

@@ -95,9 +95,16 @@ class Domain:
                 simple = proved if isinstance(proved, bool) else simple
             elif bounded is not None:  # It is decided, or only one case of a broadcast is left.
                 simple = bounded.substituted(self._backward) if isinstance(bounded, Condition) else bounded
-            return reduced(simple, self.is_positive) if isinstance(simple, Relation) else simple
+            lowest = reduced(simple, self.is_positive) if isinstance(simple, Relation) else simple
+            return self._without_decided_cases(lowest) if isinstance(lowest, Junction) else lowest
         except ShapeError:
             return simple
+
+    def _without_decided_cases(self, condition: Condition) -> Claim:
+        if isinstance(condition, Junction):
+            return (all_of if condition.needs_all else any_of)(*map(self._without_decided_cases, condition.parts))
+        bounded = condition.substituted(self._forward)
+        return bounded if isinstance(bounded, bool) else condition
 
     def is_positive(self, dim: Dim) -> bool:
         return bool(less_equal(1, self._forward(dim)))

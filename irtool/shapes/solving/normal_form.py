@@ -12,9 +12,12 @@ from irtool.shapes.dims import broadcast_size
 from irtool.shapes.polynomial import Call, Dim, Expr, Symbol, constant_term, exact_quotient, of_atom, polynomial
 from irtool.shapes.solving.domain import Domain
 from irtool.shapes.solving.one_symbol import restricted
+from irtool.shapes.solving.products import fixed_product, with_product
 from irtool.shapes.solving.size_sets import SizeSet
 
 Source = TypeVar("Source")
+
+_MAX_PRODUCTS = 8
 
 
 class Narrowing(NamedTuple, Generic[Source]):
@@ -40,6 +43,7 @@ class NormalForm(Generic[Source]):
         self.rest: dict[Condition, Source] = {}
         self._inequalities: dict[Dim, Relation] = {}
         """Those of the rest, by what their sides differ by apart from a number."""
+        self._products: list[tuple[Condition, Dim, Dim]] = []
         self._changed: set[Symbol] = set()
         self._pending: deque[tuple[Claim, Source]] = deque()
         self.add(given)
@@ -84,7 +88,21 @@ class NormalForm(Generic[Source]):
         elif (multiplied := self._without_exact_division(claim)) is not None:
             self._pending.appendleft((multiplied, source))
         elif not (self._narrow(claim, source) or self._bind(claim, source) or self._is_covered(claim, source)):
-            self.rest.setdefault(claim, source)
+            decided = self.by_products(claim)
+            if isinstance(decided, bool):
+                self.is_impossible |= not decided
+            else:
+                self.rest.setdefault(claim, source)
+                if fixed := fixed_product(claim):
+                    self._products = [*self._products[-_MAX_PRODUCTS:], (claim, *fixed)]
+
+    def by_products(self, condition: Condition) -> Claim:
+        """`condition`, rewritten with the other equalities among the rest that fix a product."""
+        claim: Claim = condition
+        for equality, product, value in self._products:
+            if equality != condition and equality in self.rest and isinstance(claim, Condition):
+                claim = with_product(claim, product, value)
+        return self.domain.simplify_condition(claim) if claim != condition and isinstance(claim, Condition) else claim
 
     def _without_exact_division(self, condition: Condition) -> Claim:
         """`a // b == c` is `a == b * c` where `b` is known to divide `a`. None if there is no such quotient."""

@@ -8,14 +8,26 @@ from irtool.shapes.conditions import (
     Operator,
     Relation,
     all_of,
+    any_of,
     differs,
     divisible,
     equals,
     not_negative,
     sides,
 )
-from irtool.shapes.dims import broadcast_parts, extremes_in, less_equal
-from irtool.shapes.polynomial import Dim, Expr, common_atoms, constant_term, of_atom, terms_of, without_atoms
+from irtool.shapes.dims import broadcast_parts, less_equal, product
+from irtool.shapes.estimates import extremes_in
+from irtool.shapes.polynomial import (
+    Atom,
+    Call,
+    Dim,
+    Expr,
+    common_atoms,
+    constant_term,
+    of_atom,
+    terms_of,
+    without_atoms,
+)
 
 IsPositive = Callable[[Dim], bool]
 
@@ -61,7 +73,39 @@ def _is_zero(gap: Dim) -> Claim:
     for signed in (gap, -gap) if extremes_in(gap) else ():
         if less_equal(signed, 0):  # `min(n, m) == n` is `n <= m`.
             return not_negative(signed)
-    return equals(left, right)
+    tiled = _as_tiling(left, right)
+    tiled = _as_tiling(right, left) if tiled is None else tiled
+    return equals(left, right) if tiled is None else tiled
+
+
+def _as_tiling(tiled: Dim, whole: Dim) -> Claim:
+    """`12 * (h // 4) * (w // 3) == h * w` needs both divisions to be exact, unless the product is 0."""
+    if not isinstance(tiled, Expr) or not isinstance(whole, Expr) or len(tiled.terms) > 1:
+        return None
+    ((monomial, coefficient),) = tiled.terms
+    factors = [of_atom(atom) for atom in common_atoms(whole)]
+    undivided: list[Dim] = []
+    divisions: list[tuple[Dim, int]] = []
+    for atom in monomial:
+        division = None if of_atom(atom) in factors else _division(atom, factors)
+        undivided.append(division[0] if division else of_atom(atom))
+        divisions += [division] if division else []
+    is_tiling = product([coefficient, *undivided]) == whole * product([divisor for _, divisor in divisions])
+    if not divisions or not is_tiling or not all(less_equal(0, size) for size in undivided):
+        return None
+    return any_of(*[equals(size, 0) for size in undivided], all_of(*[divisible(*each) for each in divisions]))
+
+
+def _division(atom: Atom, dividends: list[Dim]) -> tuple[Dim, int] | None:
+    """`atom` as a quotient by a number, of one of `dividends` if it can be: `h // 28` is `(h // 4) // 7`."""
+    if not isinstance(atom, Call) or atom.function != "//" or not isinstance(divisor := atom.arguments[1], int):
+        return None
+    for dividend in dividends:
+        inner = dividend.atom if isinstance(dividend, Expr) else None
+        step = inner.arguments[1] if isinstance(inner, Call) and inner.function == "//" else None
+        if isinstance(step, int) and divisor % step == 0 and dividend // (divisor // step) == of_atom(atom):
+            return dividend, divisor // step
+    return atom.arguments[0], divisor
 
 
 def _divisibility(dividend: Dim, divisor: Dim) -> Claim:

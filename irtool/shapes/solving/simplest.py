@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from irtool.shapes.conditions import (
     Claim,
     Condition,
+    Junction,
     Operator,
     Relation,
     all_of,
@@ -26,6 +27,7 @@ Source = TypeVar("Source")
 
 _MAX_EXAMINED = 32
 _STEPS_PER_CONDITION = 24
+_LONG_WEIGHT = 12
 _MAX_LISTED = 16
 _MAX_EXCEPTIONS = 3
 
@@ -42,8 +44,32 @@ def tighten(form: NormalForm[Source]) -> None:
     for condition in list(form.rest)[:_MAX_EXAMINED][::-1]:
         others = form.copy()
         del others.rest[condition]
-        if is_refuted(others.given(negation(condition), form.rest[condition]), _STEPS_PER_CONDITION):
+        source = form.rest[condition]
+        form.is_impossible |= others.by_products(condition) is False
+        if is_refuted(others.given(negation(condition), source), _STEPS_PER_CONDITION):
             del form.rest[condition]
+    for choice in [each for each in form.rest if isinstance(each, Junction)][:_MAX_EXCEPTIONS]:
+        _move_into_cases(form, choice)
+
+
+def _move_into_cases(form: NormalForm[Source], choice: Junction) -> None:
+    """A long condition may be short, or simply true, in each case of `choice`."""
+    for condition in [each for each in form.rest if each.symbols >= choice.symbols and _weight(each) > _LONG_WEIGHT]:
+        if condition == choice or choice not in form.rest:
+            continue
+        others = form.copy()
+        del others.rest[condition], others.rest[choice]
+        cases = [all_of(case, others.given(case, form.rest[choice]).by_products(condition)) for case in choice.parts]
+        merged = any_of(*cases)
+        if isinstance(merged, Condition) and _weight(merged) < _weight(condition) + _weight(choice):
+            del form.rest[condition]
+            form.rest[merged] = form.rest.pop(choice)
+
+
+def _weight(condition: Condition) -> int:
+    if isinstance(condition, Junction):
+        return sum(map(_weight, condition.parts))
+    return sum([side.weight for side in (condition.left, condition.right) if isinstance(side, Expr)])
 
 
 def _is_broadcast(condition: Condition) -> bool:
@@ -100,7 +126,7 @@ def _describe(symbol: Symbol, narrowings: Sequence[Narrowing[Source]]) -> Iterat
         for claim, example in _parts(size, whole, values.is_bounded):
             yield claim, _source_against(example, narrowings)
         yield from ((differs(size, value), _source_against(value, narrowings)) for value in missing)
-    elif (cases := _cases(size, values)) is not None:
+    elif (cases := _pattern_and_others(size, whole, values)) is not None or (cases := _cases(size, values)) is not None:
         yield cases, narrowings[-1].source
     else:
         yield from ((each.condition, each.source) for each in narrowings)
@@ -128,6 +154,19 @@ def _parts(size: Dim, piece: Piece, is_bounded: bool) -> Iterator[tuple[Claim, i
         numbers = (piece.first + piece.period // 2, *range(piece.first, piece.first + len(piece.residues) + 1))
         pattern = any_of(*[divisible(size - residue, piece.period) for residue in piece.residues])
         yield pattern, next(number for number in numbers if not piece.fits(number))
+
+
+def _pattern_and_others(size: Dim, whole: Piece, values: SizeSet) -> Claim:
+    """For values that are an unbroken run of the pattern of `whole`, and a few others."""
+    run = SizeSet([piece.intersection(whole) for piece in values.pieces])
+    if len(run.pieces) != 1 or values.size - run.size > _MAX_EXCEPTIONS or len(whole.residues) > _MAX_LISTED:
+        return None
+    short = [piece for piece in values.pieces if piece.size <= _MAX_LISTED]
+    others = [value for piece in short for value in piece.ascending() if not whole.fits(value)]
+    if len(others) != values.size - run.size or run.size <= _MAX_EXCEPTIONS:
+        return None
+    pattern = all_of(*[claim for claim, _ in _parts(size, run.pieces[0], run.is_bounded)])
+    return any_of(*[equals(size, value) for value in others], pattern)
 
 
 def _cases(size: Dim, values: SizeSet) -> Claim:

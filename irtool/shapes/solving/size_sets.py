@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from irtool.shapes.polynomial import MAX_SIZE
 
+_SHORT_PIECE = 16
+
 
 class Piece(NamedTuple):
     """The numbers from `first` to `last` whose remainder by `period` is among the sorted `residues`."""
@@ -76,11 +78,10 @@ class SizeSet:
     def __init__(self, pieces: Iterable[Piece]) -> None:
         self.pieces: list[Piece] = []
         for piece in [each.trimmed() for each in pieces if each.size]:
-            before = self.pieces[-1] if self.pieces else None
-            if before and (joined := _joined(before, piece) or _joined(piece, before)):
-                self.pieces[-1] = joined
-            else:
-                self.pieces.append(piece)
+            while self.pieces and (joined := _joined(self.pieces[-1], piece) or _joined(piece, self.pieces[-1])):
+                self.pieces.pop()
+                piece = joined
+            self.pieces.append(piece)
         self.size = sum([piece.size for piece in self.pieces])
         if len(self.pieces) > 1 and self.hull().size == self.size:
             self.pieces = [self.hull()]
@@ -121,7 +122,7 @@ class SizeSet:
 def _joined(piece: Piece, other: Piece) -> Piece | None:
     """One piece for both, if `other` only continues the pattern of `piece`."""
     is_alike = (piece.period, piece.residues) == (other.period, other.residues)
-    if not is_alike and not (other.size <= 2 and piece.fits(other.first) and piece.fits(other.last)):
+    if not is_alike and not (other.size <= _SHORT_PIECE and all(map(piece.fits, other.ascending()))):
         return None
     both = piece._replace(first=min(piece.first, other.first), last=max(piece.last, other.last))
     return both if both.size == piece.size + other.size else None
