@@ -18,6 +18,7 @@ _COMMANDS = {
     "opt": ("opt", "read a module, run passes on it and print it (the same as tf-opt)"),
     "shapes": ("shapes", "show the shape of every value"),
     "explain": ("explain", "trace an unknown rank or size back to its cause"),
+    "signature": ("signature", "show which sizes a model accepts, and those of its outputs"),
     "check": ("check", "fail on contradictions, unresolved shapes or changed signatures"),
     "import": ("importing", "write a GraphDef or a SavedModel as MLIR"),
 }
