@@ -1,4 +1,4 @@
-"""`-fold-shapes`: replace what is computed from shapes by constants, and remove the ops that shapes prove idle."""
+"""`-fold-shapes`: compute each size once or not at all, and remove the ops that shapes prove idle."""
 
 from functools import partial
 
@@ -10,7 +10,7 @@ from irtool.opdefs.definition import Trait
 from irtool.rewrite import Rewriter
 from irtool.rewrite.evaluation import attributes_of
 from irtool.rewrite.purity import Purity
-from irtool.shapes import INTEGER_DTYPES
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Tensor
 from irtool.structure.queries import has_trait
 
 from ..refine.rounds import Rounds
@@ -25,36 +25,44 @@ def run(module: ir.Module) -> bool:
         module.diagnostics += analysis.diagnostics
         return False
     rewriter = Rewriter()
-    # An op that cannot run is valid only while its operands are vague.
-    failing = {finding.op for finding in analysis.findings}
-    ops = [op for op in module.walk() if op.results or op.operands]
-    edits = [
-        _plan_constants(op, analysis, rewriter, failing) or plan_edit(op, analysis)
-        for op in ops
-        if op not in failing and rewriter.may_drop_operands(op)
-    ]
-    for edit in filter(None, reversed(edits)):  # The ops in a branch come before the branch, which may erase them.
+    planner = _Planner(analysis, rewriter)
+    edits = [edit for op in module.walk() if op.operands and (edit := planner.plan(op))]
+    for edit in reversed(edits):  # An edit may use the ops before its own, and may erase those inside it.
         edit(rewriter)
     return canonicalizer().run([module.operation]) or rewriter.edits > 0
 
 
-def _plan_constants(
-    op: ir.Operation, analysis: Analysis, rewriter: Rewriter, failing: set[ir.Operation]
-) -> Edit | None:
-    if not op.operands or op.regions or has_trait(op, Trait.INPUT) or rewriter.purities.of(op) is not Purity.PURE:
-        return None
-    constants = {}
-    for result in op.results:
-        fact = analysis[result]
-        is_count = isinstance(result.type, ir.TensorType) and (fact.dtype in INTEGER_DTYPES or fact.dtype == "i1")
-        is_wanted = result.users and failing.isdisjoint(result.users) and not is_ref(result.type)
-        if is_count and is_wanted and fact.value is not None and (attributes := attributes_of([fact])):
-            constants[result] = attributes[0]
-    return partial(_replace_by_constants, op, constants) if constants else None
+class _Planner:
+    """It takes the ops in the order of the text."""
+
+    def __init__(self, analysis: Analysis, rewriter: Rewriter) -> None:
+        self.analysis = analysis
+        self.rewriter = rewriter
+        self.failing = {finding.op for finding in analysis.findings}
+        """They cannot run, and are valid only while their operands are vague."""
+        self.earliest: dict[tuple[ir.Block | None, Tensor], ir.Value] = {}
+
+    def plan(self, op: ir.Operation) -> Edit | None:
+        if op in self.failing or not self.rewriter.may_drop_operands(op):
+            return None
+        is_computed = not op.regions and not has_trait(op, Trait.INPUT) and self.rewriter.purities.of(op) is Purity.PURE
+        known = {result: other for result in op.results if is_computed and (other := self._stand_in(result, op.block))}
+        return partial(_replace_results, op, known) if known else plan_edit(op, self.analysis)
+
+    def _stand_in(self, value: ir.Value, block: ir.Block | None) -> ir.Attribute | ir.Value | None:
+        """A constant with the elements of `value`, or an earlier value of its block with the same expressions."""
+        fact = self.analysis[value]
+        if fact.value is None or UNKNOWN in fact.value or not (fact.dtype in INTEGER_DTYPES or fact.dtype == "i1"):
+            return None
+        if not isinstance(value.type, ir.TensorType) or is_ref(value.type) or not self.failing.isdisjoint(value.users):
+            return None
+        if constants := attributes_of([fact]):
+            return constants[0]
+        earliest = self.earliest.setdefault((block, fact), value)
+        return None if earliest.owner is value.owner else earliest
 
 
-def _replace_by_constants(op: ir.Operation, constants: dict[ir.Value, ir.Attribute], rewriter: Rewriter) -> None:
-    for result, attribute in constants.items():
-        rewriter.replace_uses(result, rewriter.before(op).constant(attribute))
-    if not any(result.users for result in op.results):
-        rewriter.erase(op)
+def _replace_results(op: ir.Operation, known: dict[ir.Value, ir.Attribute | ir.Value], rewriter: Rewriter) -> None:
+    rewriter.before(op)
+    for result, other in known.items():
+        rewriter.replace_uses(result, other if isinstance(other, ir.Value) else rewriter.constant(other))
