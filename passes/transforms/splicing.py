@@ -2,9 +2,8 @@
 
 from irtool import ir
 from irtool.dialects.cf.jumps import make_jump
-from irtool.dialects.tf.inlining import may_copy, may_inline_into, place
+from irtool.dialects.tf.inlining import may_copy, may_inline_into, may_move, place
 from irtool.opdefs.definition import Trait
-from irtool.opdefs.registry import dialect_of
 from irtool.rewrite import Builder
 from irtool.rewrite.uses import Uses
 from irtool.structure.queries import has_trait, returns
@@ -19,7 +18,7 @@ def can_splice(call: ir.Operation, callee: ir.Operation, *, by_copying: bool) ->
         return False
     if not has_trait(holder, Trait.FUNCTION) and (len(callee.regions[0].blocks) > 1 or not may_inline_into(holder)):
         return False
-    return all(dialect_of(op.name) and (not by_copying or may_copy(op)) for op in callee.walk())
+    return all(may_move(op) and (not by_copying or may_copy(op)) for op in callee.walk())
 
 
 def _are_tensors(*types: ir.Type) -> bool:

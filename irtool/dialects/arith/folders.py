@@ -1,9 +1,10 @@
 """Arithmetic on constants, and on operands that decide or do not affect the result."""
 
 from irtool import ir
+from irtool.dialects.arith.numbers import compute
 from irtool.ir.numbers import Number, encode
 from irtool.ir.types import scalar_of
-from irtool.opdefs.conversion import dtype_of
+from irtool.opdefs.conversion import dtype_of, plain_attributes
 from irtool.opdefs.inference import evaluate
 from irtool.rewrite import constant_of, producer, splat_of
 from irtool.rewrite.constants import dense
@@ -112,12 +113,15 @@ def _computed(op: ir.Operation) -> Folded:
     if None in splats:
         are_constants = all(isinstance(constant_of(operand), ir.DenseAttr) for operand in op.operands)
         return evaluated(op, [*map(known_tensor, op.operands)]) if are_constants else None
+    type, scalar = op.results[0].type, scalar_of(element_of(op.operands[0].type))
+    predicate = plain_attributes(op.attributes).get("predicate", 0)
+    if scalar and (number := compute(op.name.removeprefix("arith."), splats, scalar, predicate)) is not None:
+        return filled(number, type)
     operands = [
         Tensor((), dtype_of(element_of(operand.type)), (splat,))
         for operand, splat in zip(op.operands, splats, strict=True)
         if splat is not None
     ]
-    type = op.results[0].type
     dtype = dtype_of(element_of(type))
     (result,) = evaluate(node_of(op, operands)._replace(result_dtypes=[dtype]), [Tensor((), dtype)])
     return filled(result.value[0], type) if result.value and isinstance(result.value[0], int | float) else None

@@ -87,3 +87,14 @@ def select_on_negation(op: ir.Operation, rewriter: Rewriter) -> None:
     condition, then, otherwise = op.operands
     if value := _negated_value(condition):
         rewriter.set_operands(op, [value, otherwise, then])
+
+
+@canonicalization("arith.select")
+def select_within_select(op: ir.Operation, rewriter: Rewriter) -> None:
+    """On one condition, the inner choice is the outer one."""
+    operands = [*op.operands]
+    for side in (1, 2):
+        if (inner := producer(operands[side], op.name)) and inner.operands[0] is operands[0]:
+            operands[side] = inner.operands[side]
+    if operands != op.operands:
+        rewriter.set_operands(op, operands)

@@ -5,11 +5,11 @@ import re
 from irtool import ir
 from irtool.dialects.tf.effects import declares
 from irtool.opdefs.definition import Trait
-from irtool.opdefs.registry import definition_of
+from irtool.opdefs.registry import definition_of, dialect_of
 from irtool.syntax.op_forms import is_registered
 
 _TRUE = ir.BoolAttr(True)
-_NEVER_INLINED = ("tf.TPUPartitionedCall", "tf_device.launch_func")
+_NEVER_INLINED = ("tf.RemoteCall", "tf.TPUPartitionedCall", "tf_device.cluster_func", "tf_device.launch_func")
 _PLACING_CALLS = ("tf.PartitionedCall", "tf.StatefulPartitionedCall")
 _DEVICE_PART = r"""(?x) /job:(?P<job>[a-zA-Z]\w*|\*) | /replica:(?P<replica>\d+|\*) | /task:(?P<task>\d+|\*)
     | /(?: device:(?P<type>[a-zA-Z]\w*|\*) | (?P<old_type>cpu|gpu|CPU|GPU)(?=:) ) (?: :(?P<id>\d+|\*) )?"""
@@ -29,6 +29,11 @@ def may_inline_into(holder: ir.Operation) -> bool:
     """Of TensorFlow's own ops with regions, only branches and loops."""
     definition = definition_of(holder.name)
     return definition.is_defined and (definition.interface is not None or not holder.name.startswith("tf."))
+
+
+def may_move(op: ir.Operation) -> bool:
+    """TensorFlow inlines no graph, and no op of a dialect that it does not know."""
+    return dialect_of(op.name) is not None and not op.name.startswith("tf_executor.")
 
 
 def may_copy(op: ir.Operation) -> bool:

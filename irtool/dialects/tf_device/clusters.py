@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from irtool import ir
-from irtool.rewrite import Builder
 from irtool.rewrite.purity import Purities, Purity
 from irtool.structure.queries import inputs_of
 
@@ -45,12 +44,12 @@ def _launch(ops: list[ir.Operation]) -> None:
     inside = {inner for op in ops for inner in op.walk()}
     outside = {result: users for op in ops for result in op.results if (users := [*{*result.users} - inside])}
     block, attributes = ir.Block(), {"device": ops[0].attributes["device"]}
-    builder = Builder().before(ops[0])
     types = [value.type for value in outside]
-    launch = builder.create("tf_device.launch", [], attributes, types=types, regions=[ir.Region([block])])
+    launch = ir.Operation("tf_device.launch", [], types, attributes, [ir.Region([block])])
+    launch.insert_before(ops[0])
     for op in ops:
         op.set_attribute("device", None)
         block.append(op)
     for (value, users), result in zip(outside.items(), launch.results, strict=True):
         value.replace_uses(result, users)
-    builder.at_end(block).create("tf_device.return", [*outside], types=[])
+    block.append(ir.Operation("tf_device.return", outside))

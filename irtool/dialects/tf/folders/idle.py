@@ -2,10 +2,11 @@
 
 from irtool import ir
 from irtool.dialects.tf.effects import ops_declaring
-from irtool.dialects.tf.patterns.common import element_of, keeps_shape, rank_of, setting, shape_of, static_sizes
+from irtool.dialects.tf.patterns.common import keeps_shape, rank_of, setting, shape_of, static_sizes
 from irtool.rewrite import constant_of, integers_of, producer, splat_of
 from irtool.rewrite.constants import dense, layout_of
 from irtool.rewrite.patterns import Folded, folder
+from irtool.verifier.checks import cast_compatible
 
 _NEUTRAL = {"tf.AddV2": 0, "tf.Sub": 0, "tf.Mul": 1, "tf.Div": 1, "tf.RealDiv": 1}
 
@@ -135,4 +136,4 @@ def ensure_shape(op: ir.Operation) -> Folded:
     if shape is None or not isinstance(wanted, ir.ShapeAttr) or wanted.shape is None or len(shape) != len(wanted.shape):
         return None
     is_met = all(want in (None, size) for size, want in zip(shape, wanted.shape, strict=True))
-    return op.operands[0] if is_met and element_of(op.operands[0]) is element_of(op.results[0]) else None
+    return op.operands[0] if is_met and cast_compatible(op.operands[0].type, op.results[0].type) else None

@@ -1,0 +1,117 @@
+"""What `-canonicalize` computes for ops of constants."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import irtool
+from irtool import ir
+from irtool.dialects.tf.folders.kernels import run_kernel
+from irtool.dialects.tf.folders.kernels.registry import KERNELS
+from irtool.opdefs.inference import evaluate
+from irtool.opdefs.registry import definition_of
+from irtool.rewrite import Builder, constant_of, to_array
+from irtool.rewrite.evaluation import attributes_of, node_of, static_results
+from irtool.rewrite.inference import known_tensor
+
+i32, f32 = np.int32, np.float32
+
+
+def build(name, *operands, **attributes):
+    module = irtool.parse("func.func @main() { return }")
+    builder = Builder().before(module.functions[0].body.last)
+    op = builder.create(f"tf.{name}", [builder.constant(operand) for operand in operands], attributes)
+    return module, op, builder.create("test.use", op.results, types=[])
+
+
+def folded(name, *operands, **attributes):
+    module, _, user = build(name, *operands, **attributes)
+    module.run("canonicalize")
+    return to_array(user.operands[0])
+
+
+LARGE = np.arange(-2000, 2000, dtype=i32)
+
+
+@pytest.mark.parametrize(
+    ("name", "operands", "attributes", "expected"),
+    [
+        ("Mul", [2**30, 6], {}, -(2**31)),
+        ("Mul", [LARGE, 2**30], {}, ((LARGE + 2) % 4 - 2) * 2**30),
+        ("Div", [LARGE, 7], {}, np.trunc(LARGE / 7)),
+        ("AddV2", [16777216.0, 1.0], {}, 16777216.0),
+        ("Exp", [[0.0, 1.0]], {}, [1, f32(np.e)]),
+        ("Cast", [LARGE], {"DstT": "ui8"}, LARGE % 256),
+        ("Bitcast", [[1.0, 1.0]], {"type": "ui16"}, [[0, 0x3F80]] * 2),
+        ("Transpose", [LARGE.reshape(40, 100), [1, 0]], {}, LARGE.reshape(40, 100).T),
+        ("StridedSlice", [LARGE, [-1], [10], [-3]], {}, LARGE[-1:10:-3]),
+        ("Sum", [LARGE.reshape(40, 100), [1]], {}, LARGE.reshape(40, 100).sum(1)),
+        ("MatrixDiag", [[1.0, 2.0]], {}, [[1, 0], [0, 2]]),
+        ("FakeQuantWithMinMaxArgs", [[-1.0, 1.4, 99.0]], {"min": 0.0, "max": 3.0, "num_bits": 2}, [0, 1, 3]),
+        ("Tile", [[1, 2], [1024]], {}, [1, 2] * 1024),
+        ("Fill", [[10**5, 10**5], 1.0], {}, "a splat"),
+    ],
+)
+def test_values(name, operands, attributes, expected):
+    array = folded(name, *operands, **attributes)
+    assert array.shape == (10**5, 10**5) if isinstance(expected, str) else np.array_equal(array, expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "operands", "attributes"),
+    [
+        ("FloorDiv", [LARGE, 0], {}),
+        ("Cast", [[1e30] * 20], {"DstT": "i32"}),
+        ("GatherV2", [LARGE, [4000], 0], {}),
+        ("Tile", [[1, 2], [1025]], {}),
+        ("RandomUniform", [[2]], {"dtype": "f32"}),
+        ("Identity", [1], {}),
+    ],
+)
+def test_what_fails_varies_or_grows_stays(name, operands, attributes):
+    assert folded(name, *operands, **attributes) is None
+
+
+def is_elementwise(op):
+    signature = definition_of(op).signature
+    return KERNELS[op].__name__ == "run" and {port.type for port in signature.operands} == {"T"}
+
+
+@pytest.mark.parametrize("dtype", [i32, np.uint8, f32])
+def test_kernels_agree_with_evaluators(dtype):
+    random = np.random.default_rng(0)
+    compared = 0
+    for name in [op for op in KERNELS if is_elementwise(op) and definition_of(op).evaluate]:
+        count = len(definition_of(name).signature.operands)
+        arrays = [(random.integers(1, 200, 12) / 4 * random.choice([-1, 1], 12)).astype(f32) for _ in range(count)]
+        _, op, _ = build(
+            name.removeprefix("tf."),
+            *[each if dtype is f32 else (each * 4).astype(i32).astype(dtype) for each in arrays],
+        )
+        node = node_of(op, [known_tensor(operand) for operand in op.operands])
+        results = static_results(node)
+        exact = attributes_of(evaluate(node, results))
+        computed = run_kernel(node, [constant_of(operand) for operand in op.operands], results)
+        if exact and computed:
+            assert exact == computed, name
+            compared += 1
+    assert compared >= 20
+
+
+def test_small_constants_need_no_numpy():
+    module, _, _ = build("AddV2", [1.0, 2.0], 3.0)
+    run = "irtool.run_pass_pipeline(sys.argv[1], 'tf-standard-pipeline')"
+    code = f"import sys, irtool; print({run}, 'numpy' in sys.modules)"
+    output = subprocess.run(
+        [sys.executable, "-c", code, str(module)], capture_output=True, text=True, check=True
+    ).stdout
+    assert "dense<[4.000000e+00, 5.000000e+00]>" in output
+    assert output.endswith("False\n")
+
+
+def test_bf16_is_rounded_after_each_op():
+    bf16 = ir.NamedType("bf16")
+    ones = irtool.rewrite.from_array(np.full(20, 256) + np.arange(20) * 2, bf16)
+    assert folded("AddV2", ones, irtool.rewrite.from_array(1, bf16))[:3].tolist() == [256, 260, 260]
