@@ -13,7 +13,7 @@ ENTRY_POINT_GROUP = "irtool.plugins"
 
 _OUR_PACKAGES = frozenset({"irtool", "google", "lark", "numpy", *sys.stdlib_module_names})
 _lock = RLock()
-_has_loaded_installed = False
+_has_loaded_installed = _is_loading_installed = False
 
 
 def load(plugin: str) -> None:
@@ -31,21 +31,22 @@ def load(plugin: str) -> None:
 
 def load_installed() -> None:
     """Import the modules that installed packages name as entry points, once."""
-    global _has_loaded_installed
+    global _has_loaded_installed, _is_loading_installed
+    if _has_loaded_installed:
+        return
     with _lock:
-        if _has_loaded_installed:
+        if _has_loaded_installed or _is_loading_installed:  # A plugin that registers something comes here too.
             return
-        _has_loaded_installed = True
-        if not any(ENTRY_POINT_GROUP.encode() in text for text in _entry_point_files()):
-            return
-        from importlib.metadata import entry_points
-
+        _is_loading_installed = True
         try:
-            for entry_point in entry_points(group=ENTRY_POINT_GROUP):
-                _import(entry_point.module)
-        except ir.Error:
-            _has_loaded_installed = False  # No later call may go on quietly without the plugin.
-            raise
+            if any(ENTRY_POINT_GROUP.encode() in text for text in _entry_point_files()):
+                from importlib.metadata import entry_points
+
+                for entry_point in entry_points(group=ENTRY_POINT_GROUP):
+                    _import(entry_point.module)
+            _has_loaded_installed = True  # Not after a failure: no later call may go on quietly without the plugin.
+        finally:
+            _is_loading_installed = False
 
 
 def _entry_point_files() -> Iterator[bytes]:

@@ -27,6 +27,8 @@ class Trait(StrEnum):
     PURE = "has no effect for a compiler, whatever its effects and interface say: it may be removed or merged"
     KEPT = "stays even if its results are unused"
     ALLOCATES = "makes new state each time, so two of them are never merged"
+    ASSERTS = "fails on purpose, so that it is no fault in code that need not run"
+    FIXED_RESULTS = "is valid only with the result types that it was declared with"
     RESTORES = "gives what a checkpoint holds"
     SHIFTS_RANK = "gives the rank of its first operand, plus a number that does not depend on that operand"
     MISDECLARED = "gets from its exporter a result type that a run can contradict"

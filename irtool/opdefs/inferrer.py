@@ -7,7 +7,7 @@ from irtool import ir
 from irtool.opdefs.binding import Node
 from irtool.opdefs.conversion import plain_attributes, tensor_of
 from irtool.opdefs.inference import apply_rule
-from irtool.shapes import Dim, Requirements, ShapeError, Tensor
+from irtool.shapes import ShapeError, Tensor
 
 Rule = Callable[..., Any]
 RuleChooser = Callable[[str, Mapping[str, Any]], Rule | None]
@@ -17,12 +17,11 @@ Tensors = tuple[Tensor, ...]
 
 
 class Inference(NamedTuple):
-    """`results` is None when there is no rule or it raised. `equalities` are those that the rule required."""
+    """`results` is None when there is no rule or it raised."""
 
     rule: Rule | None
     results: Tensors | None = None
     error: ShapeError | None = None
-    equalities: tuple[tuple[Dim, Dim], ...] = ()
 
 
 class Inferrer:
@@ -46,12 +45,11 @@ class Inferrer:
         return plain
 
     def apply(self, node: Node) -> Inference:
-        """What the op's rule makes of its operands. The declared result types give only the dtypes."""
+        """What the op's rule makes of its operands. What it requires of sizes is not collected."""
         rule = self._choose_rule(node.op, node.attributes)
         if rule is None:
             return Inference(None)
         try:
-            with Requirements() as stated:
-                return Inference(rule, tuple(apply_rule(rule, node)), None, tuple(stated.equalities))
+            return Inference(rule, tuple(apply_rule(rule, node)))
         except ShapeError as error:
             return Inference(rule, None, error.with_traceback(None))

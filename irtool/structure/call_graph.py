@@ -1,7 +1,6 @@
 """Which ops refer to which functions."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
@@ -23,6 +22,8 @@ class CallGraph:
         """For each op that names a symbol, the op directly in a module that it is, or is inside."""
         self._tables: dict[ir.Operation, dict[str, ir.Operation]] = {}
         self._mentions: dict[ir.DictAttr, list[ir.SymbolRefAttr]] = {}
+        self._components: list[list[ir.Operation]] | None = None
+        self._recursive: set[ir.Operation] | None = None
         modules = [module]
         for each in modules:
             table = ir.symbol_table(each)
@@ -39,6 +40,8 @@ class CallGraph:
         callees = self.callees[top] = []
         known = self._mentions
         for op in top.walk():
+            if op.attributes is ir.NO_ATTRIBUTES:
+                continue
             mentions = known.get(op.attributes)
             if mentions is None:
                 mentions = known[op.attributes] = list(ir.symbol_references(op.attributes))
@@ -72,9 +75,14 @@ class CallGraph:
         symbol = self.symbol(op, reference)
         return symbol if has_trait(symbol, Trait.FUNCTION) else None
 
-    @cached_property
+    @property
     def components(self) -> list[list[ir.Operation]]:
         """The functions, grouped with those that they can call and be called by; callees come first."""
+        if self._components is None:
+            self._components = self._find_components()
+        return self._components
+
+    def _find_components(self) -> list[list[ir.Operation]]:
         components: list[list[ir.Operation]] = []
         depth: dict[ir.Operation, int] = {}
         stack: list[ir.Operation] = []
@@ -98,8 +106,10 @@ class CallGraph:
                 run_tasks(visit(function))
         return components
 
-    @cached_property
+    @property
     def recursive(self) -> set[ir.Operation]:
         """The functions that can reach themselves."""
-        cycles = [group for group in self.components if len(group) > 1 or group[0] in self.callees[group[0]]]
-        return {function for group in cycles for function in group}
+        if self._recursive is None:
+            cycles = [group for group in self.components if len(group) > 1 or group[0] in self.callees[group[0]]]
+            self._recursive = {function for group in cycles for function in group}
+        return self._recursive

@@ -1,6 +1,7 @@
 """Functions and regions that an op runs in a way of its own: a dataset's, or any that we know nothing about."""
 
 from irtool import ir
+from irtool.dialects.tf.rules.dataset_contents import element_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.inferrer import Tensors
 from irtool.opdefs.registry import definition_of
@@ -43,12 +44,12 @@ def _arguments(frame: Frame, op: ir.Operation, function: ir.Operation) -> Tensor
     arguments[end:] = frame.read(captured)
     frame.context.link(formals[end:], captured)
     (dataset,) = frame.read(op.operands[:1])
-    components = dataset.handle.slots if dataset.handle and dataset.handle.kind == "dataset" else ()
+    components = element_of(dataset)
     if len(components) == end or (len(components) < end and "initial_state" in _operand_names(op)):
         for position, component in enumerate(components, end - len(components)):
             stated = arguments[position]
             # Sparse and ragged components travel as variants, with the shape of what they encode.
-            if component and component.dtype == stated.dtype != "variant" and compatible(component.shape, stated.shape):
+            if component.dtype == stated.dtype != "variant" and compatible(component.shape, stated.shape):
                 arguments[position] = component
     return tuple(arguments)
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.analysis import Analysis, Finding, Requirement, Runs
 from irtool.opdefs.consulted import error_context
+from irtool.opdefs.definition import Trait
 from irtool.shapes.conditions import Operator, Relation
 from irtool.shapes.phrasing import spell_condition
+from irtool.structure.queries import has_trait
 
 from .frame import Frame
 
@@ -52,7 +54,11 @@ def collect_findings(roots: list[Frame]) -> list[Finding]:
         return tuple(calls)
 
     findings = [finding._replace(calls=calls_to(frame)) for finding, frame in worst.values()]
-    return sorted([each for each in findings if each.runs is not Runs.NEVER], key=lambda each: each.op.position)
+    return sorted(filter(_is_fault, findings), key=lambda each: each.op.position)
+
+
+def _is_fault(finding: Finding) -> bool:
+    return finding.runs is Runs.ALWAYS or (finding.runs is Runs.MAYBE and not has_trait(finding.op, Trait.ASSERTS))
 
 
 def _is_needed(frame: Frame, op: ir.Operation) -> bool:

@@ -5,7 +5,6 @@ TensorFlow inlines calls and prunes what nothing needs, so what such an op requi
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import cached_property
 
 from irtool import ir
 from irtool.analysis.result import FETCH_ANY
@@ -37,20 +36,29 @@ class Liveness:
             for function in call_graph.functions
         }
         self._entries = [function for function, sites in self._sites.items() if not sites]
+        self._needed: set[ir.Operation] | None = None
+        self._certain: set[ir.Operation] | None = None
 
-    @cached_property
+    @property
     def needed(self) -> set[ir.Operation]:
         """What runs when every result of each entry function is fetched."""
-        roots = [op for function in self._entries for op in _run_by(function.regions)]
-        return _Search(self._call_graph, self._sites).reached_from(roots)
+        if self._needed is None:
+            roots = [op for function in self._entries for op in _run_by(function.regions)]
+            self._needed = _Search(self._call_graph, self._sites).reached_from(roots)
+        return self._needed
 
-    @cached_property
+    @property
     def certain(self) -> set[ir.Operation]:
         """The ops whose requirements hold for all values around them.
 
         Where any node can be fetched alone, no node is one. The ops in a function that it calls still are, if they
         run whichever result of the call is fetched.
         """
+        if self._certain is None:
+            self._certain = self._find_certain()
+        return self._certain
+
+    def _find_certain(self) -> set[ir.Operation]:
         open_graphs = [function for function in self._entries if FETCH_ANY in function.attributes]
         if not open_graphs:
             return self.needed

@@ -38,20 +38,22 @@ def write_types(analysis: Analysis, failed: Collection[ir.Operation], opened: Co
     for embedded in analysis.embedded.values():
         for op in embedded.module.walk():
             kept.update(op.results, *[block.arguments for region in op.regions for block in region.blocks])
-    kept.update(_typed_by_function_values(analysis))
+    kept.update(_with_fixed_types(analysis))
     if kept:
         facts = {value: fact for value, fact in facts.items() if value not in kept}
     _Retyper(analysis, failed).write(facts, [value for value in analysis.sources if value not in kept])
 
 
-def _typed_by_function_values(analysis: Analysis) -> Iterator[ir.Value]:
-    """The arguments of a function that is used as a value, and the results of calling such a value."""
+def _with_fixed_types(analysis: Analysis) -> Iterator[ir.Value]:
+    """The arguments of a function that is used as a value, the results of calling one, and those that cannot change."""
     call_graph = analysis.call_graph
     fixed = [each for each in call_graph.functions if ir.has_body(each) and keeps_signature(call_graph, each)]
     for function in fixed:
         yield from function.body.arguments
     for value in list(analysis.facts):
-        if isinstance(value.type, ir.FunctionType):
+        if has_trait(value.owner, Trait.FIXED_RESULTS):
+            yield value
+        elif isinstance(value.type, ir.FunctionType):
             yield from (result for call in value.users for result in call.results if call.operands[0] is value)
 
 
@@ -130,7 +132,7 @@ class _Retyper:
             )
             for each in state:
                 self._set(each, type)
-        elif route_of(owner) == "source":
+        elif route_of(owner) == "source" or (isinstance(owner, ir.Operation) and _spells_one_type(owner)):
             for source in arriving:
                 self._set(value, source.type)
 

@@ -14,6 +14,7 @@ _OPS_BY_TRAIT = {
     Trait.INPUT: "Placeholder PlaceholderV2 PlaceholderWithDefault",
     Trait.MISDECLARED: "DebugNanCount FractionalAvgPool FractionalMaxPool",
     Trait.SHIFTS_RANK: "ExpandDims MirrorPad Pad PadV2 Squeeze StridedSlice",
+    Trait.ASSERTS: "Assert",
     Trait.RESTORES: "Restore RestoreSlice RestoreV2",
     Trait.READS_SHAPE: "Rank Shape ShapeN Size",
 }

@@ -1,5 +1,7 @@
 """Ops that add, drop, reorder, repeat, reverse or pad axes."""
 
+from collections.abc import Sequence
+
 from irtool.dialects.tf.rules.common import fixed, scalars
 from irtool.dialects.tf.rules.operands import (
     dims_for,
@@ -13,9 +15,13 @@ from irtool.dialects.tf.rules.operands import (
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
     UNKNOWN,
+    Dims,
     Shape,
     Tensor,
+    at_most,
+    below,
     brief,
+    differs,
     divide_evenly,
     element_count,
     equal,
@@ -24,6 +30,7 @@ from irtool.shapes import (
     normalize_axis,
     replace_dim,
     require,
+    require_to_run,
     same,
 )
 
@@ -40,18 +47,35 @@ def expand_dims(tensor: Tensor, dim: Tensor) -> Shape:
 
 
 @rule("Squeeze")
-def squeeze(tensor: Tensor, *, squeeze_dims: tuple[int, ...]) -> Shape:
+def squeeze(tensor: Tensor, *, squeeze_dims: tuple[int, ...], declared: Sequence[Tensor] = ()) -> Shape:
     shape = tensor.shape
     if shape is None:
         return None
     if not squeeze_dims:
-        return None if any(equal(size, 1) is None for size in shape) else tuple(size for size in shape if size != 1)
+        return _without_ones(shape, declared[0].rank if declared else None)
     axes = {normalize_axis(axis, len(shape)) for axis in squeeze_dims}
     for axis in sorted(axes):
         size = shape[axis]
         require(equal(size, 1), f"Can not squeeze dim[{axis}], expected a dimension of 1, got {brief(size)}")
         same(size, 1)
     return tuple(size for axis, size in enumerate(shape) if axis not in axes)
+
+
+def _without_ones(shape: Dims, rank: int | None) -> Shape:
+    """Sizes that may be 1 leave the rank open. If the result's `rank` is known, it may show that all or none are."""
+    kept = tuple(size for size in shape if equal(size, 1) is not True)
+    unsure = [size for size in kept if equal(size, 1) is None]
+    if not unsure:
+        return kept
+    if rank == len(kept):
+        for size in unsure:
+            require(differs(size, 1), "A size of 1 would be squeezed away")
+        return kept
+    if rank == len(kept) - len(unsure):
+        for size in unsure:
+            same(size, 1)
+        return tuple(size for size in kept if equal(size, 1) is False)
+    return None
 
 
 @rule("Transpose ConjugateTranspose")
@@ -91,6 +115,18 @@ def pad(tensor: Tensor, paddings: Tensor, *constant_value: Tensor) -> Shape:
 
 
 @rule("MirrorPad")
+def mirror_pad(tensor: Tensor, paddings: Tensor, *, mode: str = "SYMMETRIC") -> Shape:
+    """A reflection leaves out the element at the edge, so it has one fewer to copy."""
+    padded = grown(tensor, paddings)
+    fits, limit = (below, "less than") if mode == "REFLECT" else (at_most, "no greater than")
+    shape = tensor.shape or ()
+    for size, margins in zip(shape, pairs(paddings, len(shape), "Paddings") if shape else (), strict=True):
+        for margin in margins:
+            message = f"Paddings must be {limit} the size {brief(size)}, but one is {brief(margin)}"
+            require_to_run(fits(margin, size), message)
+    return padded
+
+
 def grown(tensor: Tensor, paddings: Tensor, *others: Tensor) -> Shape:
     return _padded(tensor, paddings, 1)
 

@@ -5,7 +5,7 @@ from irtool.dialects.tf.rules.image import resized
 from irtool.dialects.tf.rules.image_gradients import sizes_of_rank
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, less, minimum, require, same
+from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, below, less, minimum, require, same
 
 rule("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3")(fixed("[n,4] [n] [] [] [] -> [?]"))
 rule("NonMaxSuppressionWithOverlaps")(fixed("[n,n] [n] [] [] [] -> [?]"))
@@ -50,7 +50,7 @@ def combined_suppression(
         same(box_classes, classes)
     scalars(max_per_class, max_total, *thresholds)
     kept = checked_size(max_total.scalar(), "max_total_size")
-    require(less(0, kept), "max_total_size should be > 0")
+    require(below(0, kept), "max_total_size should be > 0")
     if pad_per_class:
         kept = minimum(kept, checked_size(max_per_class.scalar(), "max_output_size_per_class") * classes)
     return [(batch, kept, 4), (batch, kept), (batch, kept), (batch,)]

@@ -5,7 +5,23 @@ from irtool.dialects.tf.rules.image import resized
 from irtool.dialects.tf.rules.operands import pairs
 from irtool.dialects.tf.rules.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes
 from irtool.opdefs.parts import rule
-from irtool.shapes import Dim, Dims, Shape, ShapeError, Tensor, divide_evenly, replace_dim, require, same
+from irtool.shapes import (
+    Dim,
+    Dims,
+    Expr,
+    Shape,
+    ShapeError,
+    Tensor,
+    any_of,
+    brief,
+    divide_evenly,
+    divisible,
+    equals,
+    replace_dim,
+    require,
+    require_to_run,
+    same,
+)
 
 
 def convolve(
@@ -16,11 +32,17 @@ def convolve(
     per_axis(strides, len(filter), "strides")
     sizes = slide(image, axes, filter[:-2], strides, padding, dilations, paddings)
     channels = channel_axis(data_format)
-    _check_groups(image[channels], *filter[-2:])
+    _check_groups(image[channels], filter[-2], filter[-1], replace_dim(sizes, channels))
     return replace_dim(sizes, channels, filter[-1])
 
 
-def _check_groups(depth: Dim, filter_in: Dim, filter_out: Dim) -> None:
+def _check_groups(depth: Dim, filter_in: Dim, filter_out: Dim, others: Dims) -> None:
+    """`others` are the result's other sizes. The kernel does not divide its work into groups when there is none."""
+    if isinstance(depth, Expr) and isinstance(filter_in, int) and filter_in > 0:
+        message = f"Depth of input ({brief(depth)}) does not make groups that fit the filter"
+        require_to_run(divisible(depth, filter_in), message)
+        is_empty = any_of(*[equals(size, 0) for size in (depth, *others)])
+        require_to_run(any_of(is_empty, divisible(filter_out, depth // filter_in)), message)
     if not isinstance(depth, int) or not isinstance(filter_in, int):
         return
     if filter_in <= 0 or depth % filter_in:

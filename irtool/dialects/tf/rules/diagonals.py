@@ -9,9 +9,10 @@ from irtool.shapes import (
     Shape,
     Tensor,
     all_known,
+    at_most,
+    below,
     concat,
     equal,
-    less,
     less_equal,
     maximum,
     merge,
@@ -87,7 +88,7 @@ def _side(given: Dim, least: Dim, other_side: Dim) -> Dim:
         return least if less_equal(0, other_side) else UNKNOWN
     if not less_equal(0, given):  # It may be -1.
         return UNKNOWN
-    require(less_equal(least, given), "num_rows or num_cols is too small")
+    require(at_most(least, given), "num_rows or num_cols is too small")
     return given
 
 
@@ -113,7 +114,7 @@ def _band_shape(matrices: Tensor, band: Band | None) -> Shape:
         return None
     rows, columns = shape[-2:]
     for index in filter(None, band):
-        require(less(index, columns) if index > 0 else less(-index, rows), f"Diagonal {index} is out of bounds")
+        require(below(index, columns) if index > 0 else below(-index, rows), f"Diagonal {index} is out of bounds")
     return (*shape[:-2], *_stacked(band), minimum(rows + min(band[1], 0), columns - max(band[0], 0)))
 
 

@@ -3,7 +3,23 @@
 import re
 
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dim, Dims, Shape, ShapeError, Tensor, broadcast, concat, less_equal, require, same
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Dims,
+    Shape,
+    ShapeError,
+    Tensor,
+    any_of,
+    brief,
+    broadcast,
+    concat,
+    equals,
+    less_equal,
+    require,
+    require_to_run,
+    same,
+)
 
 _TERM = re.compile(r"([^.,>-]*+)(\.\.\.)?([^.,>-]*+)")
 
@@ -48,6 +64,8 @@ def _shared_size(earlier: Dim, size: Dim) -> Dim:
     """The kernel takes an earlier size of 0 for no size yet, and then does not compare the two."""
     if less_equal(1, earlier):
         return same(earlier, size)
+    message = f"Dimensions must be equal, but are {brief(earlier)} and {brief(size)}"
+    require_to_run(any_of(equals(earlier, 0), equals(earlier, size)), message)
     return size if less_equal(2, size) else earlier
 
 

@@ -1,7 +1,7 @@
 """Reading and writing tensors at indices."""
 
 from irtool.dialects.tf.rules.common import unchanged
-from irtool.dialects.tf.rules.operands import known_axis, spelled_sizes
+from irtool.dialects.tf.rules.operands import known_axis, require_indices, spelled_sizes
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
     UNKNOWN,
@@ -12,6 +12,7 @@ from irtool.shapes import (
     concat,
     merge,
     require,
+    require_to_run,
     subshape,
     unknown_dims,
 )
@@ -23,11 +24,14 @@ rule("ScatterNdNonAliasingAdd _ParallelConcatUpdate")(unchanged)
 
 @rule("Gather")
 def gather(params: Tensor, indices: Tensor) -> Shape:
-    return concat(indices.shape, subshape(params.at_least(1), 1))
+    result = concat(indices.shape, subshape(params.at_least(1), 1))
+    require_indices(indices, params.dim(0), result)
+    return result
 
 
 @rule("GatherV2")
 def gather_along(params: Tensor, indices: Tensor, axis: Tensor, *, batch_dims: int) -> Shape:
+    require_to_run(axis.rank in (0, None), "axis must be scalar")
     shape, picked = params.at_least(1), indices.at_least(abs(batch_dims))
     if shape is None or picked is None:
         return None
@@ -38,7 +42,9 @@ def gather_along(params: Tensor, indices: Tensor, axis: Tensor, *, batch_dims: i
     if along is None:
         return unknown_dims(len(shape) + len(picked) - 1 - batch_rank)
     require(batch_rank <= along, f"batch_dims ({batch_rank}) must be less than or equal to axis ({along})")
-    return shape[:along] + picked[batch_rank:] + shape[along + 1 :]
+    result = shape[:along] + picked[batch_rank:] + shape[along + 1 :]
+    require_indices(indices, shape[along], result)
+    return result
 
 
 @rule("GatherNd")
@@ -47,7 +53,15 @@ def gather_nd(params: Tensor, indices: Tensor) -> Shape:
     depth = indices.dim(-1)
     if not isinstance(depth, int):
         return None
-    return concat(subshape(indices.shape, 0, -1), subshape(params.at_least(depth), depth))
+    result = concat(subshape(indices.shape, 0, -1), subshape(params.at_least(depth), depth))
+    for axis in range(depth):
+        require_indices(_coordinates(indices, axis, depth), params.dim(axis), result)
+    return result
+
+
+def _coordinates(indices: Tensor, axis: int, depth: int) -> Tensor:
+    """What the rows of `indices`, which have `depth` elements each, say of one axis."""
+    return indices if depth == 1 else Tensor(None, indices.dtype, indices.value and indices.value[axis::depth])
 
 
 @rule("ScatterNd")

@@ -1,9 +1,11 @@
 """Resizing, cropping and colouring images, and the formats of image files."""
 
+from collections.abc import Sequence
+
 from irtool.dialects.tf.rules.common import Operand, fixed, scalars
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, require, same, unknown_dims
+from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, at_most, require, require_to_run, same, unknown_dims
 
 RESIZE_OPS = "ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor ResizeNearestNeighborGrad ScaleAndTranslate"
 
@@ -25,6 +27,13 @@ def size_vector(vector: Tensor, count: int) -> Dims:
 
 
 @rule(RESIZE_OPS)
+def resize(images: Tensor, size: Tensor, *others: Operand) -> Dims:
+    result = resized(images, size)
+    for length in result[1:3]:
+        require_to_run(at_most(1, length), "output dimensions must be positive")
+    return result
+
+
 def resized(images: Tensor, size: Tensor, *others: Operand) -> Dims:
     batch, _, _, depth = images.dims(4)
     return (batch, *size_vector(size, 2), depth)
@@ -60,9 +69,13 @@ def decode(contents: Tensor, *, channels: int) -> Dims:
 
 
 @rule("DecodeImage")
-def decode_any(contents: Tensor, *, channels: int, expand_animations: bool) -> Shape:
+def decode_any(contents: Tensor, *, channels: int, expand_animations: bool, declared: Sequence[Tensor] = ()) -> Shape:
+    """An animation has an axis of frames, so only the result's rank tells what the file held."""
     still = decode(contents, channels=channels)
-    return None if expand_animations else still
+    rank = declared[0].rank if declared else None
+    if not expand_animations or rank == len(still):
+        return still
+    return (UNKNOWN, *still) if rank == len(still) + 1 else None
 
 
 @rule("DecodeAndCropJpeg")

@@ -1,8 +1,9 @@
 """Iterators and optionals, and the ops that take an element out of one or out of a dataset."""
 
 from irtool.dialects.tf.rules.common import Operand, fixed, scalar
-from irtool.dialects.tf.rules.datasets import DATASET, Dtypes, Shapes, dataset
-from irtool.dialects.tf.rules.handles import as_subtype, components, holding, slots_of, trusting
+from irtool.dialects.tf.rules.dataset_contents import dataset_of, element_of
+from irtool.dialects.tf.rules.datasets import Dtypes, Shapes, dataset
+from irtool.dialects.tf.rules.handles import as_subtype, components, holding, trusting
 from irtool.opdefs.parts import rule
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, subshape
 
@@ -24,12 +25,12 @@ rule("SerializeIterator")(fixed("-> [?]"))
 
 @rule("AnonymousIteratorV2 AnonymousMultiDeviceIterator")
 def iterator_and_deleter(*, output_shapes: Shapes = (), output_types: Dtypes = ()) -> list[Tensor]:
-    return [holding(DATASET, output_shapes, output_types), Tensor(())]
+    return [dataset_of(output_shapes, output_types), Tensor(())]
 
 
-def _taken(source: Tensor, kind: str, shapes: Shapes, dtypes: Dtypes) -> list[Tensor]:
+def _taken(held: list[Tensor], shapes: Shapes, dtypes: Dtypes) -> list[Tensor]:
     """For most of these ops the IR drops `output_shapes`, which the result types then imply."""
-    held = components(source, kind, len(dtypes))
+    held = held if len(held) == len(dtypes) else [Tensor()] * len(dtypes)
     stated = shapes if len(shapes) == len(held) else [None] * len(held)
     return [tensor._replace(shape=trusting(tensor.shape, shape)) for tensor, shape in zip(held, stated, strict=True)]
 
@@ -38,14 +39,12 @@ def _taken(source: Tensor, kind: str, shapes: Shapes, dtypes: Dtypes) -> list[Te
     DatasetToSingleElement GetElementAtIndex IteratorGetNext IteratorGetNextSync MultiDeviceIteratorGetNextFromShard
 """)
 def next_element(source: Tensor, *others: Tensor, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
-    """A resource's subtypes do not describe an iterator's elements."""
-    source = source if slots_of(source, DATASET) else Tensor()
-    return _taken(source, DATASET, output_shapes, result_dtypes)
+    return _taken(element_of(source), output_shapes, result_dtypes)
 
 
 @rule("ReduceDataset UncompressElement")
 def stated_results(*operands: Operand, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
-    return _taken(Tensor(), DATASET, output_shapes, result_dtypes)
+    return _taken([], output_shapes, result_dtypes)
 
 
 @rule("MapDefun")
@@ -73,4 +72,4 @@ def from_value(tensors: list[Tensor]) -> Tensor:
 
 @rule("OptionalGetValue")
 def get_value(optional: Tensor, *, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
-    return _taken(optional, OPTIONAL, output_shapes, result_dtypes)
+    return _taken(components(optional, OPTIONAL, len(result_dtypes)), output_shapes, result_dtypes)

@@ -10,11 +10,13 @@ from irtool.shapes import (
     Dims,
     Shape,
     Tensor,
+    at_most,
     divide_evenly,
     less_equal,
     merge,
     replace_dim,
     require,
+    require_to_run,
     same,
     total,
     unknown_dims,
@@ -41,9 +43,17 @@ def concatenate(values: list[Tensor], axis: Tensor) -> Shape:
     shapes = [value.dims(rank) for value in values]
     along = known_axis(axis, rank)
     if along is None:
+        require_to_run(_fit_some_axis(shapes), "The operands differ in more than one axis, so they fit along none")
         return unknown_dims(rank)
     rest = merge(*[replace_dim(shape, along) for shape in shapes]) or ()
     return insert_dim(rest, along, total([shape[along] for shape in shapes]))
+
+
+def _fit_some_axis(shapes: list[Dims]) -> bool | None:
+    """False if their numbers differ in two axes."""
+    numbers = [{size for size in sizes if isinstance(size, int)} for sizes in zip(*shapes, strict=True)]
+    differing = [each for each in numbers if len(each) > 1]
+    return False if len(differing) > 1 else None
 
 
 @rule("Concat")
@@ -95,6 +105,6 @@ def _pieces(sizes: Dims, whole: Dim) -> Dims:
     if -1 not in sizes and len(unsure) > 1:
         return tuple(UNKNOWN if index in unsure else size for index, size in enumerate(sizes))
     rest = sizes.index(-1) if -1 in sizes else unsure[0]
-    require(less_equal(-1, sizes[rest]), "A split size must be at least -1")
+    require(at_most(-1, sizes[rest]), "A split size must be at least -1")
     others = tuple(checked_size(size, "A split size") for size in replace_dim(sizes, rest))
     return insert_dim(others, rest, checked_size(whole - total(others), "The size left to split"))

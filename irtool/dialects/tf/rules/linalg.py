@@ -2,7 +2,19 @@
 
 from irtool.dialects.tf.rules.common import fixed, unknown
 from irtool.opdefs.parts import rule
-from irtool.shapes import Dim, Shape, Tensor, broadcast, concat, less, less_equal, minimum, require, same, subshape
+from irtool.shapes import (
+    Dim,
+    Shape,
+    Tensor,
+    at_most,
+    below,
+    broadcast,
+    concat,
+    minimum,
+    require,
+    same,
+    subshape,
+)
 
 rule("Cholesky CholeskyGrad MatrixExponential MatrixInverse MatrixLogarithm MatrixSquareRoot")(
     fixed("[...,n,n] -> [...,n,n]")
@@ -71,8 +83,8 @@ def triangular_solve(matrix: Tensor, rhs: Tensor) -> Shape:
 @rule("BandedTriangularSolve")
 def banded_solve(matrix: Tensor, rhs: Tensor) -> Shape:
     batch, bands, size = _matrices(matrix)
-    require(less(0, bands), "Number of bands must be positive")
-    require(less_equal(bands, size), "Number of bands cannot exceed the size of the matrix")
+    require(below(0, bands), "Number of bands must be positive")
+    require(at_most(bands, size), "Number of bands cannot exceed the size of the matrix")
     return _solution(batch, size, rhs)
 
 

@@ -13,14 +13,19 @@ from irtool.dialects.tf.rules.list_contents import (
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
+    Dim,
     Handle,
     Shape,
     Tensor,
+    at_most,
+    below,
+    brief,
     element_count,
     equal,
     maximum,
     merge,
     require,
+    require_to_run,
     same,
     subshape,
 )
@@ -82,7 +87,15 @@ def resize(handle: Tensor, size: Tensor) -> Tensor:
 @rule("TensorListSetItem")
 def set_item(handle: Tensor, index: Tensor, item: Tensor, *, resize_if_index_out_of_bounds: bool = False) -> Tensor:
     contents = contents_of(handle).writing(item)
-    return _list(contents.reaching(index.scalar() + 1) if resize_if_index_out_of_bounds else contents)
+    if resize_if_index_out_of_bounds:
+        return _list(contents.reaching(index.scalar() + 1))
+    _require_index(index.scalar(), contents.length)
+    return _list(contents)
+
+
+def _require_index(index: Dim, length: Dim) -> None:
+    message = f"Trying to access element {brief(index)} in a list with {brief(length)} elements"
+    require_to_run(below(index, length), message)
 
 
 @rule("TensorListPushBack")
@@ -94,12 +107,15 @@ def push_back(handle: Tensor, item: Tensor) -> Tensor:
 @rule("TensorListPopBack")
 def pop_back(handle: Tensor, element_shape: Tensor) -> list[Tensor]:
     contents = contents_of(handle)
+    require_to_run(at_most(1, contents.length), "Trying to pop from an empty list")
     return [_list(contents._replace(length=maximum(contents.length - 1, 0))), contents.item(element_shape)]
 
 
 @rule("TensorListGetItem")
 def get_item(handle: Tensor, index: Tensor, element_shape: Tensor) -> Tensor:
-    return contents_of(handle).item(element_shape)
+    contents = contents_of(handle)
+    _require_index(index.scalar(), contents.length)
+    return contents.item(element_shape)
 
 
 @rule("TensorListElementShape")

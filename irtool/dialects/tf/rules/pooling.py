@@ -6,7 +6,22 @@ from irtool.dialects.tf.evaluators.numbers import rounded
 from irtool.dialects.tf.rules.common import fixed
 from irtool.dialects.tf.rules.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, merge, product, require, same, unknown_dims
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Dims,
+    Shape,
+    Tensor,
+    divisible,
+    equals,
+    merge,
+    product,
+    replace_dim,
+    require,
+    require_to_run,
+    same,
+    unknown_dims,
+)
 
 rule("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax FractionalMaxPoolGrad")(fixed("[n,a,b,c] -> [n,a,b,c]"))
 rule("MaxPool3DGrad")(fixed("[n,a,b,c,d] -> [n,a,b,c,d]"))
@@ -34,8 +49,19 @@ def max_pool(
     """It can pool across channels too, in windows that do not overlap."""
     channels = channel_axis(data_format)
     steps = list(per_axis(strides, 4, "strides"))
+    if isinstance(depth := per_axis(ksize, 4, "ksize")[channels], int) and depth > 1:
+        _check_depth_pooling(input.dim(channels), depth, steps[channels], replace_dim(ksize, channels)[1:])
     steps[channels] = per_axis(ksize, 4, "ksize")[channels]
     return slide(_image(input, data_format), (1, 2, 3), ksize[1:], steps, padding, (), explicit_paddings)
+
+
+def _check_depth_pooling(channels: Dim, window: int, stride: Dim, other_windows: Dims) -> None:
+    require_to_run(
+        equals(product(other_windows), 1),
+        "MaxPooling pools across depth, or across width and height",
+    )
+    require_to_run(equals(stride, window), "Depthwise max pooling requires the depth window to equal the depth stride")
+    require_to_run(divisible(channels, window), "Depthwise max pooling requires the depth window to divide the depth")
 
 
 @rule("MaxPoolV2")

@@ -13,10 +13,11 @@ from irtool.shapes import (
     Element,
     Shape,
     Tensor,
+    at_most,
+    below,
     ceil_div,
-    equal,
+    differs,
     exact_quotient,
-    less,
     less_equal,
     plain,
     require,
@@ -46,12 +47,12 @@ def _only_element(tensor: Tensor) -> Element:
 
 
 def _integer_length(span: Dim, step: Dim) -> Dim:
-    require(not equal(step, 0), _NO_STEP)
+    require(differs(step, 0), _NO_STEP)
     if less_equal(0, step):
-        require(less_equal(0, span), _NOT_UPWARD)
+        require(at_most(0, span), _NOT_UPWARD)
         return _steps(span, step)
     if less_equal(step, 0):
-        require(less_equal(span, 0), _NOT_DOWNWARD)
+        require(at_most(span, 0), _NOT_DOWNWARD)
         return _steps(-span, -step)
     return UNKNOWN
 
@@ -71,7 +72,7 @@ def _float_length(start: float, limit: float, delta: float, dtype: str) -> Dim:
 @rule("LinSpace")
 def linspace(start: Tensor, stop: Tensor, num: Tensor) -> Shape:
     scalars(start, stop, num)
-    require(less(0, num.scalar()), "Requires num > 0")
+    require(below(0, num.scalar()), "Requires num > 0")
     return (num.scalar(),)
 
 

@@ -6,7 +6,7 @@ from irtool.dialects.tf.rules.common import unchanged
 from irtool.dialects.tf.rules.gradient_axes import reduced_for_gradient
 from irtool.dialects.tf.rules.operands import distinct_axes, either, known_axis
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, replace_dim, require, unknown_dims
+from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, at_most, replace_dim, require, require_to_run, unknown_dims
 
 REDUCTION_OPS = "All Any EuclideanNorm Max Mean Min Prod Sum"
 
@@ -45,4 +45,6 @@ def arg_extreme(tensor: Tensor, dimension: Tensor) -> Shape:
     if shape is None:
         return None
     axis = known_axis(dimension, len(shape))
+    if axis is not None:
+        require_to_run(at_most(1, shape[axis]), f"Reduction axis {axis} is empty")
     return either([replace_dim(shape, each) for each in (range(len(shape)) if axis is None else [axis])])

@@ -1,5 +1,7 @@
 """Reshape, whose `-1` is solved as the kernel solves it, empty tensors included."""
 
+from collections.abc import Sequence
+
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
     UNKNOWN,
@@ -9,27 +11,47 @@ from irtool.shapes import (
     Shape,
     ShapeError,
     Tensor,
+    any_of,
     as_size,
+    brief,
     divide_evenly,
+    divisible,
     element_count,
+    equals,
+    format_shape,
     less_equal,
     maximum,
     plain,
     product,
     replace_dim,
     require,
+    require_to_run,
     same,
 )
 
 
 @rule("Reshape")
-def reshape(tensor: Tensor, shape: Tensor) -> Shape:
+def reshape(tensor: Tensor, shape: Tensor, *, declared: Sequence[Tensor] = ()) -> Shape:
+    result = _reshaped(tensor, shape)
+    if declared and declared[0].shape is not None and (result is None or UNKNOWN in result):
+        _check_declared(element_count(tensor.shape), declared[0].shape)
+    return result
+
+
+def _check_declared(count: Dim, declared: Dims) -> None:
+    """The result's type may say what the shape operand leaves open."""
+    stated = product(size for size in declared if size is not UNKNOWN)
+    fits = divisible(count, stated) if UNKNOWN in declared else equals(count, stated)
+    require_to_run(fits, f"Cannot reshape {brief(count)} elements to the declared {format_shape(declared)}")
+
+
+def _reshaped(tensor: Tensor, shape: Tensor) -> Shape:
     target = shape.as_shape() if shape.rank != 0 else (UNKNOWN,)
     spelled = shape.ints()
     if target is None or spelled is None:
         return None
     require(spelled.count(-1) <= 1, "Only one size of a reshape may be -1")
-    if -1 in spelled:  # Then no expression is.
+    if -1 in spelled:  # Only one size may be -1, so an expression beside it is a true size.
         target = tuple(UNKNOWN if size == -1 else as_size(size) for size in spelled)
     if tensor.shape is None or target.count(UNKNOWN) > 1:
         return target
@@ -53,6 +75,9 @@ def _missing_size(sizes: Dims, others: Dims) -> Dim:
     if less_equal(1, product(others)):
         return divide_evenly(product(sizes), plain(product(others)))
     kept, divisors = _cancel(sizes, others)
+    fits = any_of(*[equals(other, 0) for other in others], divisible(product(kept), product(divisors)))
+    message = f"Cannot reshape {brief(product(sizes))} elements to a multiple of {brief(product(others))}"
+    require_to_run(fits, message)
     one_if_empty = 1 - product([other for other in others if not less_equal(1, other)])
     dividend = product([size if less_equal(1, size) else maximum(as_size(size), one_if_empty) for size in kept])
     return dividend // product([maximum(divisor, 1) for divisor in divisors])

@@ -4,7 +4,22 @@ from irtool.dialects.tf.rules.common import scalars
 from irtool.dialects.tf.rules.gathering import after_prefix, rows_for
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, concat, less, require, same, subshape
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Shape,
+    Tensor,
+    any_of,
+    below,
+    brief,
+    concat,
+    element_count,
+    equals,
+    require,
+    require_to_run,
+    same,
+    subshape,
+)
 
 SORTED_OPS = "SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum"
 
@@ -20,7 +35,11 @@ def sorted_segments(data: Tensor, segment_ids: Tensor) -> Shape:
     UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum
 """)
 def counted_segments(data: Tensor, segment_ids: Tensor, num_segments: Tensor) -> Shape:
-    return concat((_count(num_segments, "num_segments"),), after_prefix(data, segment_ids))
+    """A negative id drops its row."""
+    count, (_, greatest) = _count(num_segments, "num_segments"), segment_ids.extremes()
+    fits = any_of(equals(element_count(data.shape), 0), equals(count, 0), below(greatest, count))
+    require_to_run(fits, f"Segment id {brief(greatest)} is not in [0, {brief(count)})")
+    return concat((count,), after_prefix(data, segment_ids))
 
 
 @rule("SparseSegmentMean SparseSegmentSqrtN SparseSegmentSum")
@@ -66,5 +85,5 @@ def dense_bincount(values: Tensor, size: Tensor, weights: Tensor) -> Shape:
 def histogram(values: Tensor, value_range: Tensor, nbins: Tensor) -> Shape:
     same(value_range.dims(1)[0], 2)
     bins = _count(nbins, "nbins")
-    require(less(0, bins), "Requires nbins > 0")
+    require(below(0, bins), "Requires nbins > 0")
     return (bins,)

@@ -3,7 +3,7 @@
 from irtool.dialects.tf.rules.operands import spelled_sizes
 from irtool.dialects.tf.rules.sparse import sparse_tensors
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, less_equal, merge, require, same, subshape
+from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, at_most, merge, require, same, subshape
 
 
 def _dense_rank(sets: Tensor) -> Dim:
@@ -18,7 +18,7 @@ def _sparse_rank(indices: Tensor, values: Tensor, dense_shape: Tensor) -> Dim:
 
 def _combined(first_rank: Dim, second_rank: Dim) -> list[Shape]:
     rank = same(first_rank, second_rank)
-    require(less_equal(2, rank), "Sets must have rank 2 or more")
+    require(at_most(2, rank), "Sets must have rank 2 or more")
     return sparse_tensors(1, rank)
 
 

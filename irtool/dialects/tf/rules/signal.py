@@ -13,13 +13,18 @@ from irtool.shapes import (
     Shape,
     Tensor,
     all_known,
+    any_of,
+    at_most,
+    brief,
     ceil_div,
     concat,
+    equals,
     maximum,
     merge,
     minimum,
     replace_dim,
     require,
+    require_to_run,
     subshape,
 )
 
@@ -37,16 +42,22 @@ def _one_sided(lengths: Dims) -> Dims:
     return (*lengths[:-1], minimum(lengths[-1], lengths[-1] // 2 + 1))
 
 
-def _real_transform(rank: int, sizes: Callable[[Dims], Dims]) -> Callable[..., Shape]:
+def _real_transform(rank: int, sizes: Callable[[Dims], Dims], reads: Callable[[Dims], Dims]) -> Callable[..., Shape]:
+    """`sizes` and `reads` take the lengths of the transform, to the sizes of its result and to what it needs."""
+
     def transform(input: Tensor, fft_length: Tensor) -> Shape:
-        return concat(subshape(input.at_least(rank), 0, -rank), sizes(size_vector(fft_length, rank)))
+        batch, lengths = subshape(input.at_least(rank), 0, -rank), size_vector(fft_length, rank)
+        for size, needed in zip(subshape(input.shape, -rank) or (), reads(lengths), strict=False):
+            message = f"Input dimension must have length of at least {brief(needed)} but got: {brief(size)}"
+            require_to_run(any_of(equals(size, 0), at_most(needed, size)), message)
+        return concat(batch, sizes(lengths))
 
     return transform
 
 
 for _rank, _suffix in enumerate(("", "2D", "3D"), start=1):
-    rule(f"RFFT{_suffix}")(_real_transform(_rank, _one_sided))
-    rule(f"IRFFT{_suffix}")(_real_transform(_rank, tuple))
+    rule(f"RFFT{_suffix}")(_real_transform(_rank, _one_sided, reads=tuple))
+    rule(f"IRFFT{_suffix}")(_real_transform(_rank, tuple, reads=_one_sided))
 
 
 @rule("FFTND IFFTND IRFFTND")

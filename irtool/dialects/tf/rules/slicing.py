@@ -15,8 +15,11 @@ from irtool.shapes import (
     Shape,
     Tensor,
     as_size,
+    at_most,
+    below,
     brief,
     ceil_div,
+    differs,
     equal,
     less,
     less_equal,
@@ -25,6 +28,7 @@ from irtool.shapes import (
     require,
     same,
 )
+from irtool.shapes.conditions import not_negative
 
 _MASK_BITS = 32
 
@@ -43,7 +47,7 @@ def slice_(tensor: Tensor, begin: Tensor, size: Tensor) -> Shape:
 
 def _slice_length(whole: Dim, begin: Dim, size: Dim) -> Dim:
     rest = as_size(whole) - checked_size(begin, "The start of a slice")
-    fits = less_equal(maximum(size, 0), rest)
+    fits = at_most(size, rest) if less_equal(0, size) else not_negative(rest - maximum(size, 0))
     require(fits, f"A slice of size {brief(size)} from {brief(begin)} does not fit in size {brief(whole)}")
     if less_equal(0, size):
         return size
@@ -122,13 +126,13 @@ def _spans(shape: Dims, begins: Dims, ends: Dims, strides: Dims, masks: Masks) -
 def _single(size: Dim, index: Dim, stride: Dim) -> Span:
     require(less(0, stride), "Only stride 1 allowed on non-range indexing")
     message = f"Slice index {brief(index)} is out of bounds for size {brief(size)}"
-    require(less(index, size), message)
-    require(less_equal(-size, index), message)
+    require(below(index, size), message)
+    require(at_most(-size, index), message)
     return Span(_from_front(index, size), 1, None)
 
 
 def _span(size: Dim, begin: Dim | None, end: Dim | None, stride: Dim) -> Span:
-    require(not equal(stride, 0), "Strides must be non-zero")
+    require(differs(stride, 0), "Strides must be non-zero")
     if less_equal(0, stride):
         low = 0 if begin is None else _from_front(begin, size)
         high = size if end is None else _from_front(end, size)

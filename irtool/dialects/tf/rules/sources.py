@@ -3,7 +3,22 @@
 from irtool.dialects.tf.rules.common import fixed, scalar, scalars, unchanged
 from irtool.dialects.tf.rules.operands import checked_size, insert_dim, spelled_sizes
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Shape, Tensor, element_count, equal, merge, require, same
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Shape,
+    Tensor,
+    any_of,
+    brief,
+    element_count,
+    equal,
+    equals,
+    is_true,
+    merge,
+    require,
+    require_to_run,
+    same,
+)
 
 rule("""
     CheckNumerics CheckNumericsV2 Copy CopyHost DebugGradientIdentity DebugGradientRefIdentity DebugIdentity
@@ -11,7 +26,15 @@ rule("""
     StopGradient _EagerConst
 """)(unchanged)
 rule("Rank Size Timestamp ToBool")(scalar)
-rule("Assert PrintV2")(fixed("->"))
+rule("PrintV2")(fixed("->"))
+
+
+@rule("Assert")
+def assertion(condition: Tensor, data: list[Tensor]) -> list[Shape]:
+    texts = [each.value[0] for each in data if each.dtype == "string" and each.value]
+    reason = f": {texts[0]!s:.200}" if texts else ""
+    require_to_run(is_true(condition.value[0]) if condition.value else None, f"Assertion failed{reason}")
+    return []
 
 
 @rule("Const HostConst")
@@ -68,10 +91,15 @@ def broadcast_to(tensor: Tensor, shape: Tensor) -> Shape:
     if target is None or (sizes := tensor.at_most(len(target))) is None:
         return target
     extra = len(target) - len(sizes)
-    return target[:extra] + tuple(
-        wanted if equal(size, 1) is not False else same(wanted, size)
-        for size, wanted in zip(sizes, target[extra:], strict=True)
-    )
+    return target[:extra] + tuple(map(_stretched, sizes, target[extra:]))
+
+
+def _stretched(size: Dim, wanted: Dim) -> Dim:
+    if equal(size, 1) is False:
+        return same(wanted, size)
+    message = f"Unable to broadcast a size of {brief(size)} to {brief(wanted)}"
+    require_to_run(any_of(equals(size, 1), equals(size, wanted)), message)
+    return wanted
 
 
 @rule("OneHot")

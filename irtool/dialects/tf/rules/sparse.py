@@ -12,8 +12,8 @@ from irtool.shapes import (
     Shape,
     Tensor,
     all_known,
+    at_most,
     element_count,
-    less_equal,
     merge,
     minimum,
     normalize_axis,
@@ -144,7 +144,7 @@ def count_sparse(indices: Tensor, *others: Operand) -> list[Shape]:
 
 @rule("RaggedCountSparseOutput")
 def count_ragged(splits: Tensor, values: Tensor, weights: Tensor) -> list[Shape]:
-    require(less_equal(2, element_count(splits.shape)), "Splits must have at least 2 elements")
+    require(at_most(2, element_count(splits.shape)), "Splits must have at least 2 elements")
     if bounds := splits.ints():
         same(bounds[0], 0)
         same(bounds[-1], element_count(values.shape))

@@ -3,6 +3,7 @@
 from irtool.dialects.tf.rules.common import fixed, merged, scalar, unchanged
 from irtool.dialects.tf.rules.gathering import gather_nd, scatter_into
 from irtool.dialects.tf.rules.handles import any_of, stated_shape
+from irtool.dialects.tf.rules.operands import require_indices
 from irtool.opdefs.parts import rule
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, require, subshape
 
@@ -64,6 +65,7 @@ def gather(variable: Tensor, indices: Tensor, *, batch_dims: int) -> Tensor:
         return Tensor()
     shape, picked = content(variable).at_least(batch_dims + 1), subshape(indices.at_least(batch_dims), batch_dims)
     gathered = concat(subshape(shape, 0, batch_dims), picked, subshape(shape, batch_dims + 1))
+    require_indices(indices, content(variable).dim(batch_dims), gathered)
     return Tensor(gathered, handle=content(variable).handle)
 
 

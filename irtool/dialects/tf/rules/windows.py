@@ -3,7 +3,20 @@
 from collections.abc import Sequence, Sized
 from typing import TypeVar
 
-from irtool.shapes import Dim, Dims, ShapeError, as_size, brief, ceil_div, less_equal, maximum, require
+from irtool.shapes import (
+    Dim,
+    Dims,
+    ShapeError,
+    as_size,
+    at_most,
+    below,
+    brief,
+    ceil_div,
+    empty_unless,
+    less_equal,
+    maximum,
+    require,
+)
 
 Ints = tuple[int, ...]
 Values = TypeVar("Values", bound=Sized)
@@ -38,11 +51,13 @@ def window_count(size: Dim, window: Dim, stride: Dim, padding: str, dilation: in
         raise ShapeError(f"Invalid padding: {padding}")
     span = (window - 1) * dilation + 1
     count = (size - span) // stride + 1
+    if size != 0 and span != 1:
+        empty_unless(at_most(span, size))
     if less_equal(0, count):
         return count
     # Kernels round toward zero, so a window that overhangs by less than two strides gives an empty result.
-    if less_equal(size + 2 * stride, span):
-        raise ShapeError(f"Negative dimension size caused by subtracting {brief(span)} from {brief(size)}")
+    message = f"Negative dimension size caused by subtracting {brief(span)} from {brief(size)}"
+    require(below(span, size + 2 * stride), message)
     return as_size(count) if stride == 1 else maximum(count, 0)
 
 
