@@ -1,7 +1,10 @@
 """Ops that have a shape rule, or nothing: one step from the operands to the results."""
 
 from irtool import ir
+from irtool.analysis import Origin
 from irtool.opdefs.definition import Trait
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim
+from irtool.shapes.polynomial import new_symbol
 from irtool.structure.queries import has_trait
 
 from .backward import learn_ranks
@@ -9,6 +12,8 @@ from .declared import with_symbols
 from .derivation import Derivation, derive
 from .frame import Frame
 from .variables import as_read_by
+
+_MAX_NAMED_ELEMENTS = 16
 
 
 def derivation_of(frame: Frame, op: ir.Operation) -> Derivation:
@@ -40,3 +45,19 @@ def run_plain(frame: Frame, op: ir.Operation) -> None:
         frame.assume(op, stated)
     for result in op.results:
         facts[result] = with_symbols(results[result.index], result)
+
+
+def run_naming_elements(frame: Frame, op: ir.Operation) -> None:
+    """Give symbols to the unknown elements of a short integer vector, so that `(start + size) - start` is `size`."""
+    run_plain(frame, op)
+    for result in op.results:
+        fact = frame.facts[result]
+        elements = fact.ints() if fact.rank == 1 and fact.dtype in INTEGER_DTYPES else None
+        if elements and len(elements) <= _MAX_NAMED_ELEMENTS:
+            named = [_any_integer(result) if element is UNKNOWN else element for element in elements]
+            frame.facts[result] = fact._replace(value=tuple(named), element_range=None)
+
+
+def _any_integer(result: ir.Value) -> Dim:
+    """A symbol is never negative, but any integer is the difference of two."""
+    return new_symbol(origin=Origin(result, 0)) - new_symbol(origin=Origin(result, 0))
