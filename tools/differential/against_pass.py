@@ -14,6 +14,8 @@ _SIGNATURE = re.compile(r"func\.func @main\((.*?)\)")
 _CONSTANT = re.compile(r'(%\w+) = "tf.Const"\(\) \{value = dense(<.*>) : tensor<(.*)>\}')
 _PACK = re.compile(r'(%\w+) = "tf.Pack"\((.*?)\)')
 _OP = re.compile(r'%r:\d+ = "tf\.(.*?)"\((.*?)\) \{(.*)\} :')
+# TensorFlow's verifier refuses the true result of these, for operands that no ordinary program gives them.
+_MISDECLARED = ("MergeSummary",)
 
 
 def compare(trial: Trial) -> Iterator[Finding]:
@@ -27,10 +29,11 @@ def compare(trial: Trial) -> Iterator[Finding]:
         try:
             output = irtool.run_pass_pipeline(trial.module, pipeline)
         except ir.Error as error:
-            if real is not None or not is_refining:
-                yield Finding(
-                    "refused" if real is not None else "different", f"{about}: {error.diagnostics[0].message}"
-                )
+            message = error.diagnostics[0].message
+            if real is None and not is_refining:
+                yield Finding("different", f"{about}: {message}")
+            elif real is not None and not _ran_only_because_empty(trial, message):
+                yield Finding("refused", f"{about}: {message}")
             continue
         except Exception as error:
             yield Finding("crash", f"{about}: {error!r}")
@@ -38,7 +41,9 @@ def compare(trial: Trial) -> Iterator[Finding]:
         ours = _result_types(output)
         about += f" {_text(ours)}"
         if real is not None and not _all_hold(ours, real):
-            yield Finding("wrong shape", about)
+            yield Finding(
+                "TensorFlow is wrong" if trial.sample.op in _MISDECLARED and not is_refining else "wrong shape", about
+            )
         elif is_refining:
             if real is not None and not _arguments_hold(trial, output):
                 yield Finding("wrong shape", f"{about}, with the arguments {_SIGNATURE.findall(output)[0]}")
@@ -46,6 +51,12 @@ def compare(trial: Trial) -> Iterator[Finding]:
                 yield Finding("refine vaguer", about)
         elif not (agrees := output.rstrip() == trial.expected.rstrip()):
             yield Finding(_difference(ours, theirs) if they_hold else "TensorFlow is wrong", about)
+
+
+def _ran_only_because_empty(trial: Trial, message: str) -> bool:
+    """Diagnostics are about inputs whose sizes are at least 1."""
+    has_empty_operand = any(operand.array.size == 0 for operand in trial.sample.operands())
+    return has_empty_operand and message.startswith("no non-empty input can run")
 
 
 def _difference(ours: Sequence[ir.Type], theirs: Sequence[ir.Type]) -> str:

@@ -16,6 +16,7 @@ from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import Symbol, of_atom
 from irtool.shapes.requirements import Requirements
 from irtool.shapes.spelling import spell
+from irtool.shapes.tensor import Ratio
 from tools.differential.findings import Finding, call_text
 from tools.differential.samples import HANDLES, Operand, Result, Sample
 
@@ -121,6 +122,8 @@ class _Veil:
         return claims is None or (len(claims) == len(truths) and all(map(self._holds, claims, truths)))
 
     def _holds(self, claim: Element, truth: Any) -> bool:
+        if isinstance(claim, Ratio):
+            return not claim.is_exact or self._holds(claim.with_numerator(self.revealed(claim.numerator)), truth)
         if isinstance(claim, float | complex):
             return cmath.isclose(claim, truth, rel_tol=1e-6) or (cmath.isnan(claim) and cmath.isnan(truth))
         if isinstance(claim, str):
