@@ -1,8 +1,9 @@
-"""Run random programs on TensorFlow at several input sizes, and check all that both passes say about them."""
+"""Run random programs on TensorFlow at several input sizes, and check what passes say of them or do to them."""
 
 import argparse
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -13,7 +14,24 @@ from tools.soundness.program import Program
 from tools.soundness.reducer import reduce
 from tools.worker import CrashError, Worker
 
-PIPELINES = ("refine-shapes", "tf-shape-inference")
+SHAPE_PASSES = ("refine-shapes", "tf-shape-inference")
+REWRITES = (
+    "canonicalize",
+    "cse",
+    "inline",
+    "tf-optimize",
+    "tf-executor-graph-pruning",
+    "tf-executor-island-coarsening",
+    "tf-functional-control-flow-to-regions",
+    "tf-region-control-flow-to-functional",
+    "tf-standard-pipeline",
+    "fold-shapes",
+    # Many patterns need static types, and most see nothing inside a graph.
+    "refine-shapes,tf-standard-pipeline,fold-shapes,tf-optimize",
+    "tf-executor-island-coarsening,tf-functional-control-flow-to-regions,inline,cse,tf-region-control-flow-to-functional",
+)
+
+_COMPARED_FEEDS = 3
 
 # Named variables and TensorArrays live as long as the worker.
 _PROGRAMS_PER_WORKER = 100
@@ -27,7 +45,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--programs", type=int, default=200, help="how many must run (default 200)")
     parser.add_argument("--first", type=int, default=0, metavar="N", help="start at this program of the seed")
-    parser.add_argument("--passes", nargs="+", choices=PIPELINES, default=PIPELINES)
+    parser.add_argument(
+        "--passes",
+        nargs="+",
+        default=SHAPE_PASSES,
+        metavar="PIPELINE",
+        help="the two shape passes (the default) have their shapes checked, and any other pipeline its values",
+    )
+    parser.add_argument("--rewrites", dest="passes", action="store_const", const=REWRITES, help="check every rewrite")
     parser.add_argument("--show", type=int, default=3, metavar="N", help="reduce and print this many faulty programs")
     return parser.parse_args()
 
@@ -45,8 +70,22 @@ def make(worker: Worker, seed: int, number: int) -> tuple[Program | None, list[C
     return program, [case for case in cases if case.runs]
 
 
-def first_fault(worker: Worker, case: Case, pipeline: str) -> Fault | None:
-    return checks.first_fault(case, pipeline, partial(worker.call, "complaint_about"))
+def faults_of(worker: Worker, program: Program | None, case: Case, pipelines: Sequence[str]) -> tuple[int, list[Fault]]:
+    """How many runs of rewritten modules were compared, and the first fault of each pipeline."""
+    complaint_about = partial(worker.call, "complaint_about")
+    found = [checks.first_fault(case, pipeline, complaint_about) for pipeline in pipelines if pipeline in SHAPE_PASSES]
+    faults = [fault for fault in found if fault]
+    rewrites = [pipeline for pipeline in pipelines if pipeline not in SHAPE_PASSES]
+    feeds = [run.feed for run in case.runs if run.is_finished and run.is_clean]
+    has_results = isinstance(case.written.content, str) or case.written.outputs
+    if not (program and rewrites and feeds and has_results):
+        return 0, faults
+    feeds = feeds[:1] + feeds[1:][1 - _COMPARED_FEEDS :]  # The last have sizes of 0 and 1.
+    try:
+        compared, wrong = worker.call("rewrite_faults", case.written, program.main.parameters, feeds, rewrites)
+    except CrashError:
+        return 0, [*faults, Fault(rewrites[0], "crash", "the worker died or hung, in this pipeline or a later one")]
+    return compared, faults + [Fault(*each) for each in wrong]
 
 
 def show(worker: Worker, program: Program | None, case: Case, fault: Fault) -> None:
@@ -56,10 +95,10 @@ def show(worker: Worker, program: Program | None, case: Case, fault: Fault) -> N
     def still_fails(candidate: Program) -> bool:
         with suppress(CrashError):
             cases = worker.call("cases_of", candidate)
-            for each in cases:
-                new = first_fault(worker, each, fault.pipeline) if each.form == case.form and each.runs else None
-                if new and new.kind == fault.kind and not worker.call("complaint_about", cases[0].written.content):
-                    found.append((each, new))
+            (same,) = [each for each in cases if each.form == case.form]
+            for new in faults_of(worker, candidate, same, [fault.pipeline])[1] if same.runs else ():
+                if new.kind == fault.kind and not worker.call("complaint_about", cases[0].written.content):
+                    found.append((same, new))
                     return True
         return False
 
@@ -84,18 +123,21 @@ def main() -> int:
             continue
         runs = max((case.runs for case in cases), key=len)
         tally.update(programs=1, runs=len(runs), shapes=sum(run.main.shape_count() for run in runs))
-        for pipeline in arguments.passes:
-            for case in cases:
-                if fault := first_fault(worker, case, pipeline):
-                    tally["faults"] += 1
-                    summary = fault.detail.splitlines()[0][:200]
-                    print(f"program {number} as {case.form}: -{pipeline}: {fault.kind}: {summary}", flush=True)
-                    if tally["faults"] <= arguments.show:
-                        show(worker, program, case, fault)
-                    break
+        pipelines = list(arguments.passes)
+        for case in cases:
+            compared, faults = faults_of(worker, program, case, pipelines)
+            tally["compared"] += compared
+            for fault in faults:
+                pipelines.remove(fault.pipeline)  # The other form would show the same fault.
+                tally["faults"] += 1
+                summary = fault.detail.splitlines()[0][:200]
+                print(f"program {number} as {case.form}: -{fault.pipeline}: {fault.kind}: {summary}", flush=True)
+                if tally["faults"] <= arguments.show:
+                    show(worker, program, case, fault)
     print(
-        f"{tally['faults']} faults in {tally['programs']} programs, checked against {tally['shapes']} shapes from "
-        f"{tally['runs']} runs; {tally['skipped']} more programs never finished or crashed TensorFlow"
+        f"{tally['faults']} faults in {tally['programs']} programs, with {tally['shapes']} shapes from {tally['runs']} "
+        f"runs, and {tally['compared']} runs of rewritten modules; {tally['skipped']} more programs never finished or "
+        "crashed TensorFlow"
     )
     return int(tally["faults"] > 0 or tally["programs"] < arguments.programs)
 

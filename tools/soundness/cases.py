@@ -1,7 +1,9 @@
 """What the checks are given: a module in some form, and real runs of it."""
 
+import tempfile
 from typing import NamedTuple
 
+import irtool
 from tools.soundness.program import Run
 
 
@@ -18,6 +20,20 @@ class Written(NamedTuple):
 
 
 class Case(NamedTuple):
+    """It has no fixed point if a variable states a shape. A first pass doubts an assignment that only a later op
+    confirms, since the variable outlives a run that fails there; a second trusts the types that the first wrote.
+    """
+
     form: str
     written: Written
     runs: list[Run]
+    has_fixed_point: bool = True
+
+
+def open_module(written: Written) -> irtool.Module:
+    if isinstance(written.content, str):
+        return irtool.parse(written.content)
+    with tempfile.NamedTemporaryFile(suffix=".pb") as file:
+        file.write(written.content)
+        file.flush()
+        return irtool.load(file.name, outputs=written.outputs)

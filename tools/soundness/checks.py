@@ -2,7 +2,6 @@
 
 import re
 import signal
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -12,11 +11,13 @@ from typing import NamedTuple
 import irtool
 from irtool import ir
 from irtool.reports.records import SpelledShape
-from irtool.shapes import Expr
+from irtool.reports.signature import signatures_in
+from irtool.shapes import Expr, Shape
 from irtool.shapes.phrasing import spell_condition
+from irtool.shapes.polynomial import Symbol
 from irtool.shapes.spelling import spell
 from irtool.syntax.locations import node_name
-from tools.soundness.cases import Case, Written
+from tools.soundness.cases import Case, Written, open_module
 from tools.soundness.program import Activation, Run
 
 Claims = dict[str, SpelledShape]
@@ -51,20 +52,11 @@ def first_fault(case: Case, pipeline: str, complaint_about: Reader) -> Fault | N
     return None
 
 
-def _open(written: Written) -> irtool.Module:
-    if isinstance(written.content, str):
-        return irtool.parse(written.content)
-    with tempfile.NamedTemporaryFile(suffix=".pb") as file:
-        file.write(written.content)
-        file.flush()
-        return irtool.load(file.name, outputs=written.outputs)
-
-
 def text_of(written: Written) -> str:
     if isinstance(written.content, str):
         return written.content
     try:
-        return _open(written).text(debug_info=True)
+        return open_module(written).text(debug_info=True)
     except ir.Error:
         return "The GraphDef cannot be imported.\n"
 
@@ -75,7 +67,7 @@ def _give_up(*interruption: object) -> None:
 
 def _faults(case: Case, pipeline: str, complaint_about: Reader) -> Iterator[tuple[str, str]]:
     written, runs = case.written, case.runs
-    module = _open(written)
+    module = open_module(written)
     is_refining = pipeline == "refine-shapes"
     if is_refining:
         yield from _broken_conditions(module, case)
@@ -90,7 +82,7 @@ def _faults(case: Case, pipeline: str, complaint_about: Reader) -> Iterator[tupl
     # The drop-in pass prints an Exit as TensorFlow does, which TensorFlow cannot read back.
     if complaint := complaint_about(output if is_refining else module.text(generic=True)):
         yield "unreadable", complaint
-    if is_refining and (again := irtool.run_pass_pipeline(output, pipeline)) != output:
+    if is_refining and case.has_fixed_point and (again := irtool.run_pass_pipeline(output, pipeline)) != output:
         changes = (pair for pair in zip(output.splitlines(), again.splitlines(), strict=False) if pair[0] != pair[1])
         yield "no fixed point", "\n  becomes\n".join(next(changes))
 
@@ -118,27 +110,46 @@ def _values_by_name(module: ir.Module, written: Written) -> dict[str, ir.Value]:
 
 
 def _broken_conditions(module: irtool.Module, case: Case) -> Iterator[tuple[str, str]]:
-    """No run that finishes may break a condition on the inputs' sizes. Conditions are about non-empty inputs."""
+    """A run that finishes must fit the signature, and what each op requires. Both are about non-empty inputs."""
     analysis = irtool.analyze(module)
+    if analysis.has_errors:
+        return
     names = {value: name for name, value in _values_by_name(module, case.written).items()}
-    for entry in analysis.entries:
-        conditions = [
-            (spell_condition(each.condition, analysis.names), each.op)
-            for each in entry.requirements
-            if each.is_sure and not each.for_nonempty_result
-        ]
-        inputs = {names[value]: tensor.shape or () for value, tensor in entry.inputs.items() if value in names}
-        for run in case.runs:
-            if run.is_finished and _has_nonempty_inputs(run) and (run.is_clean or not entry.can_fetch_any):
-                sizes = {
-                    spell(size, analysis.names): actual
-                    for name, shape in inputs.items()
-                    for size, actual in zip(shape, run.main.shapes.get(name, ()), strict=False)
-                    if isinstance(size, Expr)
-                }
-                for condition, op in conditions:
-                    if not _holds(sizes, condition, True):
-                        yield "broken condition", f"{condition}, of {op.name} {analysis.node_name(op)}, where {sizes}"
+    entries = [entry for entry in analysis.entries if ir.is_public(entry.function)]
+    for entry, signature in zip(entries, signatures_in(analysis), strict=True):
+        runs = [run for run in case.runs if run.is_finished and _has_nonempty_inputs(run)]
+        runs = [run for run in runs if run.is_clean or not entry.can_fetch_any]
+        inputs = [names.get(value, "") for value in entry.inputs]
+        chosen = [_spelled(tensor.shape, analysis.names) for tensor in entry.inputs.values()]
+        required = [each for each in entry.requirements if each.is_sure and not each.for_nonempty_result]
+        conditions = [spell_condition(each.condition, analysis.names) for each in required]
+        yield from _unmet(dict(zip(inputs, chosen, strict=True)), conditions, {}, runs)
+        accepted = {name: port.shape for name, port in zip(inputs, signature.inputs, strict=True)}
+        yield from _unmet(accepted, [need.condition for need in signature.requires], signature.definitions, runs)
+
+
+def _spelled(shape: Shape, namer: Callable[[Symbol], str]) -> SpelledShape:
+    return shape and tuple(spell(size, namer) if isinstance(size, Expr) else None for size in shape)
+
+
+def _unmet(
+    inputs: Claims, conditions: list[str], definitions: dict[str, str], runs: list[Run]
+) -> Iterator[tuple[str, str]]:
+    for run in runs:
+        shapes = {name: run.main.shapes[name] for name in inputs if name in run.main.shapes}
+        yield from _wrong("refused input", inputs, [Run(run.feed, Activation("main", shapes=shapes))])
+        sizes = {
+            size: actual
+            for name, real in shapes.items()
+            for size, actual in zip(inputs[name] or (), real, strict=False)
+            if isinstance(size, str)
+        }
+        for name, definition in definitions.items():
+            with suppress(NameError, ZeroDivisionError):
+                sizes[name] = _evaluated(definition, sizes)
+        for condition in conditions:
+            if not _holds(sizes, condition, True):
+                yield "broken condition", f"{condition}, where {sizes}"
 
 
 def _has_nonempty_inputs(run: Run) -> bool:
@@ -182,12 +193,16 @@ def _compiled(expression: str) -> CodeType:
     return compile(expression, "<size>", "eval")
 
 
+def _evaluated(expression: str, sizes: dict[str, int]) -> int:
+    return int(eval(_compiled(expression), {"__builtins__": {}, **_FUNCTIONS}, sizes))
+
+
 def _holds(sizes: dict[str, int], size: int | str | None, actual: int) -> bool:
     if not isinstance(size, str):
         return size in (None, actual)
     try:
         with suppress(NameError):  # A symbol that no shape shows by itself could be anything.
-            return bool(eval(_compiled(size), {"__builtins__": {}, **_FUNCTIONS}, sizes) == actual)
+            return _evaluated(size, sizes) == actual
     except ZeroDivisionError:
         return False
     return True

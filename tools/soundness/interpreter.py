@@ -1,5 +1,6 @@
 """Runs a program on TensorFlow's kernels, op by op, so that every value of every iteration and call is seen."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain, count
 from math import prod
@@ -46,10 +47,11 @@ class World:
             for parameter, array in zip(parameters, arrays, strict=True)
         ]
 
+    def variable(self, name: str) -> tf.Tensor:
+        return tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=None, container=self.container, shared_name=name)
+
     def _argument_variable(self, number: int) -> tf.Tensor:
-        handle = tf.raw_ops.VarHandleOp(
-            dtype=tf.float32, shape=None, container=self.container, shared_name=f"v{number}"
-        )
+        handle = self.variable(f"v{number}")
         tf.raw_ops.AssignVariableOp(resource=handle, value=np.ones((2,) * number, np.float32))
         return handle
 
@@ -107,12 +109,12 @@ class World:
             case "Call":
                 return self.run_block(statement.blocks[0], inputs, activation)
             case "If":
-                results = self.run_block(statement.blocks[not _scalar(inputs[0])], [], activation)
+                results = self.run_block(statement.blocks[not scalar_of(inputs[0])], [], activation)
                 if statement.form == "jumps" and any(tensor is None for tensor in results):
                     raise RunError  # Nothing prunes the operands of a jump.
                 return results
             case "Case":
-                index = _scalar(inputs[0])
+                index = scalar_of(inputs[0])
                 return self.run_block(
                     statement.blocks[index if 0 <= index < len(statement.blocks) else -1], [], activation
                 )
@@ -131,26 +133,15 @@ class World:
         for _ in range(MAX_ITERATIONS):
             if any(tensor is None for tensor in state):
                 break
-            if not _scalar(self.run_block(condition, state, activation)[0]):
+            if not scalar_of(self.run_block(condition, state, activation)[0]):
                 return state
             state = self.run_block(body, state, activation)
         raise RunError
 
     def _map(self, block: Block, dataset: tf.Tensor | None, activation: Activation) -> tf.Tensor:
-        """The block runs here on every element, and the new dataset only replays its results."""
         if dataset is None:
             raise RunError
-        mapped = tf.raw_ops.TensorSliceDataset(components=[tf.zeros(0)], output_shapes=[None])
-        try:
-            for element in tf.data.experimental.from_variant(dataset, tf.TensorSpec(None)):
-                (result,) = self.run_block(block, [element], activation)
-                if result is None:
-                    raise RunError
-                single = tf.raw_ops.TensorDataset(components=[result], output_shapes=[None])
-                mapped = tf.raw_ops.ConcatenateDataset(input_dataset=mapped, another_dataset=single, **_UNKNOWN_ELEMENT)
-        except tf.errors.OpError:
-            raise RunError from None
-        return mapped
+        return mapped_dataset(dataset, lambda element: self.run_block(block, [element], activation)[0])
 
     def _kernel(self, statement: Statement) -> Tensors | None:
         if statement.op == "Const":
@@ -169,7 +160,7 @@ class World:
             outcome = pywrap_tfe.TFE_Py_FastPathExecute(context.context(), statement.op, None, *arguments)
         except (core._NotOkStatusException, MemoryError):
             return None
-        outputs = [] if outcome is None else tf.nest.flatten(outcome)
+        outputs = [] if outcome is None else without_chance(statement.op, tf.nest.flatten(outcome))
         self.is_contrived |= statement.op == "TensorListElementShape" and not outputs[0].shape.rank
         if breaks_promise(statement.op, arguments[: len(statement.operands)], outputs):
             return None
@@ -179,8 +170,7 @@ class World:
     def _ref_kernel(self, statement: Statement) -> Tensors | None:
         """Refs do not run eagerly, so a resource variable stands in for one."""
         if statement.op == "VariableV2":
-            name = statement.results[0].name
-            return [tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=None, container=self.container, shared_name=name)]
+            return [self.variable(f"ref_{statement.results[0].name}")]
         handle, *assigned = [self.values[value] for value in statement.inputs]
         try:
             if not assigned:
@@ -190,6 +180,26 @@ class World:
         except tf.errors.OpError:
             return None
         return [handle]
+
+
+def mapped_dataset(dataset: tf.Tensor, function: Callable[[tf.Tensor], tf.Tensor | None]) -> tf.Tensor:
+    """The function runs here on every element, and the new dataset only replays its results."""
+    mapped = tf.raw_ops.TensorSliceDataset(components=[tf.zeros(0)], output_shapes=[None])
+    try:
+        for element in tf.data.experimental.from_variant(dataset, tf.TensorSpec(None)):
+            result = function(element)
+            if result is None:
+                raise RunError
+            single = tf.raw_ops.TensorDataset(components=[result], output_shapes=[None])
+            mapped = tf.raw_ops.ConcatenateDataset(input_dataset=mapped, another_dataset=single, **_UNKNOWN_ELEMENT)
+    except tf.errors.OpError:
+        raise RunError from None
+    return mapped
+
+
+def without_chance(op: str, outputs: list[tf.Tensor]) -> list[tf.Tensor]:
+    """Random numbers are all 0.5, so that a run can be repeated."""
+    return [tf.fill(tf.shape(outputs[0]), 0.5)] if op == "RandomUniform" else outputs
 
 
 @lru_cache(maxsize=1024)
@@ -204,7 +214,7 @@ def dtype_of(tensor: tf.Tensor) -> str:
 _captures = lru_cache(maxsize=1024)(captures_of)
 
 
-def _scalar(tensor: tf.Tensor | None) -> int:
+def scalar_of(tensor: tf.Tensor | None) -> int:
     if tensor is None or tensor._shape_tuple():
         raise RunError
     return int(tensor)

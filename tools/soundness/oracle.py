@@ -8,17 +8,18 @@ import tensorflow as tf
 from irtool import ir
 from tools.mlir_text import type_text
 from tools.soundness.builder import Builder, Recipe, Shared
-from tools.soundness.cases import Case
+from tools.soundness.cases import Case, Written
 from tools.soundness.flow_recipes import FLOW_RECIPES
 from tools.soundness.gradients import gradient_cases
 from tools.soundness.graphdef_writer import write_graphdef
 from tools.soundness.handle_recipes import DATASET_RECIPES, LIST_RECIPES, VARIABLE_RECIPES
-from tools.soundness.interpreter import World, run_program
+from tools.soundness.interpreter import RunError, World, run_program
 from tools.soundness.program import Block, Program, Value
+from tools.soundness.rewrites import Comparison, Feed
 from tools.soundness.tensor_recipes import ARRAY_RECIPES, SIZE_RECIPES
 from tools.soundness.writer import write
 
-__all__ = ["cases_of", "complaint_about", "generate", "gradient_cases"]
+__all__ = ["cases_of", "complaint_about", "generate", "gradient_cases", "rewrite_faults"]
 
 GUIDING_FEEDS = 4
 OTHER_FEEDS = 4
@@ -69,7 +70,24 @@ def cases_of(program: Program) -> list[Case]:
     finished = [run for run in runs if run.is_finished]
     fetches_results = bool(program.main.returns) and not program.fetches_any_node
     graph = write_graphdef(program, fetches_results)
-    return [Case("MLIR", write(program), finished), Case("GraphDef", graph, finished if fetches_results else runs)]
+    variables = [each for each in program.main.walk() if each.op in ("VariableV2", "VarHandleOp")]
+    has_fixed_point = all(variable.attributes["shape"] is None for variable in variables)
+    return [
+        Case("MLIR", write(program), finished, has_fixed_point),
+        Case("GraphDef", graph, finished if fetches_results else runs, has_fixed_point),
+    ]
+
+
+def rewrite_faults(
+    written: Written, inputs: list[Value], feeds: list[Feed], pipelines: list[str]
+) -> tuple[int, list[tuple[str, str, str]]]:
+    """How many runs were compared, and the pipeline, kind and details of each fault."""
+    try:
+        comparison = Comparison(written, inputs, feeds)
+    except RunError as error:
+        return 0, [(pipelines[0], "fails before any pass", str(error))]
+    faults = [(pipeline, *fault) for pipeline in pipelines if (fault := comparison.fault(pipeline, complaint_about))]
+    return comparison.compared_runs, faults
 
 
 def _input(name: str, dtype: str, role: str, shape: ir.StaticShape) -> Value:
