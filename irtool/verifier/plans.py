@@ -6,7 +6,7 @@ from irtool.opdefs.definition import OpDef, Trait
 from irtool.opdefs.registry import definition_of
 from irtool.shapes.errors import ShapeError
 from irtool.verifier import declared, implied
-from irtool.verifier.checks import CHECKS_OF_CASES, Check, InvalidOpError, constant_of, invalid
+from irtool.verifier.checks import CHECKS_OF_CASES, Check, InvalidOpError, constant_of, invalid, is_graph_node
 from irtool.verifier.dialect_attributes import check_dialect_attributes, has_dialect_attributes
 
 _CHECKS_BY_TRAIT = {Trait.SYMBOL: implied.check_symbol, Trait.SYMBOL_TABLE: implied.check_symbol_table}
@@ -29,6 +29,7 @@ class Plan:
         if own and not self._check_of_case:
             self._checks_of_op.append(own)
         self._passed: set[object] = set()
+        self._excused: set[object] = set()
         self._plain_attributes: set[ir.DictAttr] = set()
 
     def check(self, op: ir.Operation) -> None:
@@ -61,11 +62,12 @@ class Plan:
             for value in op.operands:
                 parts.append(constant_of(value))
         case = tuple(parts)
-        if case not in self._passed and self._passes(op):
-            self._passed.add(case)
+        if case in self._passed or (case in self._excused and is_graph_node(op)):
+            return
+        (self._passed if self._passes(op) else self._excused).add(case)
 
     def _passes(self, op: ir.Operation) -> bool:
-        """False for an op that is at fault but excused, since the next op of its case may have no excuse."""
+        """False for an op that is at fault but excused, as a node of a GraphDef may be."""
         if self._declaration:
             declared.check_structure(op, self._declaration)
         try:
@@ -86,12 +88,8 @@ class Plans:
     def __init__(self) -> None:
         self._by_name: dict[str, Plan] = {}
 
-    def of(self, name: str) -> Plan:
+    def __getitem__(self, name: str) -> Plan:
         plan = self._by_name.get(name)
         if plan is None:
             plan = self._by_name[name] = Plan(definition_of(name))
         return plan
-
-    def __getitem__(self, name: str) -> Plan:
-        """Goes once the compatible pass calls `of`."""
-        return self.of(name)
