@@ -14,7 +14,7 @@ from irtool.rewrite.blocks import erase_unreachable_blocks, simplify_blocks
 from irtool.rewrite.constants import constant_of
 from irtool.rewrite.hoisting import ConstantPool
 from irtool.rewrite.patterns import Folded, Pattern, folder
-from irtool.rewrite.purity import Purities
+from irtool.rewrite.purity import Purities, reads_reference
 from irtool.rewrite.rewriter import Rewriter
 from irtool.rewrite.uses import WIDE
 
@@ -184,6 +184,8 @@ class Driver(Rewriter):
         return True
 
     def _replace_by_folded(self, op: ir.Operation, folded: Sequence[ir.Value | ir.Attribute]) -> bool:
+        if reads_reference(op) and any(isinstance(each, ir.Value) for each in folded):
+            return False  # Its users would read the variable later.
         makes_constant = any(isinstance(each, ir.Attribute) for each in folded)
         if makes_constant and None in map(constant_of, op.operands) and not self.may_drop_operands(op):
             return False

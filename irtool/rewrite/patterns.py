@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from irtool import ir
 from irtool.opdefs.parts import Registry, full_name
+from irtool.rewrite.purity import reads_reference
 from irtool.rewrite.rewriter import Replacement, Rewriter
 
 PatternFunction = Callable[[ir.Operation, Rewriter], Replacement | None]
@@ -65,6 +66,8 @@ folder = Registry("folders")
 
 
 def producer(value: ir.Value, *names: str) -> ir.Operation | None:
-    """The op that gives `value`, if it has one of these names."""
+    """The op that gives `value`, if it has one of these names. Not one that reads a TF1 variable, whose value a
+    later op may not see.
+    """
     owner = value.owner
-    return owner if isinstance(owner, ir.Operation) and owner.name in names else None
+    return owner if isinstance(owner, ir.Operation) and owner.name in names and not reads_reference(owner) else None

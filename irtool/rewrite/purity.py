@@ -4,6 +4,7 @@ from enum import Enum
 from functools import lru_cache
 
 from irtool import ir
+from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.definition import Effects, OpDef, Trait
 from irtool.opdefs.interfaces import Call, VariableAccess
 from irtool.opdefs.registry import definition_of
@@ -13,7 +14,7 @@ from irtool.structure.queries import has_trait
 class Purity(Enum):
     PURE = "gives the same for the same operands, and does nothing else"
     READS = "also reads state"
-    ALLOCATES = "makes new state"
+    ALLOCATES = "makes new state, or stands for an input"
     OPAQUE = "may do anything"
 
 
@@ -23,6 +24,8 @@ def declared_purity(definition: OpDef) -> Purity:
     traits, interface = definition.traits, definition.interface
     if Trait.TERMINATOR in traits or Trait.SYMBOL in traits:
         return Purity.OPAQUE
+    if Trait.INPUT in traits:
+        return Purity.ALLOCATES  # Two that look alike can be fed different values.
     if Trait.PURE in traits:
         return Purity.PURE
     if interface is not None and not isinstance(interface, VariableAccess):
@@ -30,6 +33,11 @@ def declared_purity(definition: OpDef) -> Purity:
     if definition.effects is Effects.READS and Trait.KEPT not in traits:
         return Purity.ALLOCATES if Trait.ALLOCATES in traits else Purity.READS
     return Purity.PURE if definition.effects is Effects.NONE else Purity.OPAQUE
+
+
+def reads_reference(op: ir.Operation) -> bool:
+    """An operand of a ref type is a TF1 variable, which the op reads when it runs."""
+    return any(is_ref(operand.type) for operand in op.operands)
 
 
 class Purities:
@@ -53,7 +61,7 @@ class Purities:
         may_call = is_plain_call or definition.effects is Effects.ANY
         if may_call and self.callees_write(op, op.attributes):
             return Purity.OPAQUE
-        return purity
+        return Purity.READS if purity is Purity.PURE and reads_reference(op) else purity
 
     def is_dead(self, op: ir.Operation) -> bool:
         for result in op.results:

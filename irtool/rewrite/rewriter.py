@@ -113,7 +113,7 @@ class Rewriter(Builder):
             for terminator in (each.last for each in block.region.blocks if each.last):
                 for target in terminator.successors:
                     self._jumps[target][terminator] = None
-        return [*islice((op for op in self._jumps[block] if op.block and block in op.successors), most)]
+        return [*islice(filter(lambda op: op.block and block in op.successors, self._jumps[block]), most)]
 
     def take_regions(self, op: ir.Operation) -> list[ir.Region]:
         """Take an op's regions away, to give them to the op that will replace it."""

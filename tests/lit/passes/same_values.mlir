@@ -85,3 +85,27 @@ func.func @dead_branch(%x: tensor<2xf32>, %p: tensor<i1>) -> tensor<i32> {
   }
   return %0 : tensor<i32>
 }
+
+// CHECK-LABEL: func @inputs
+// CHECK-COUNT-2: "tf.Placeholder"
+// CHECK: "tf.PlaceholderWithDefault"
+func.func @inputs() -> (tensor<f32>, tensor<f32>, tensor<i1>) {
+  %0 = "tf.Placeholder"() {shape = #tf_type.shape<>} : () -> tensor<f32>
+  %1 = "tf.Placeholder"() {shape = #tf_type.shape<>} : () -> tensor<f32>
+  %false = "tf.Const"() {value = dense<false> : tensor<i1>} : () -> tensor<i1>
+  %2 = "tf.PlaceholderWithDefault"(%false) {shape = #tf_type.shape<>} : (tensor<i1>) -> tensor<i1>
+  return %0, %1, %2 : tensor<f32>, tensor<f32>, tensor<i1>
+}
+
+// CHECK-LABEL: func @reference_variable
+// CHECK-NEXT: %[[OLD:.*]] = "tf.Neg"(%arg0)
+// CHECK-NEXT: "tf.Assign"
+// CHECK-NEXT: %[[NEW:.*]] = "tf.Neg"(%arg0)
+// CHECK-NEXT: "tf.Sub"(%[[NEW]], %[[OLD]])
+func.func @reference_variable(%variable: tensor<!tf_type.f32ref>, %x: tensor<f32>) -> tensor<f32> {
+  %old = "tf.Neg"(%variable) : (tensor<!tf_type.f32ref>) -> tensor<f32>
+  %0 = "tf.Assign"(%variable, %x) : (tensor<!tf_type.f32ref>, tensor<f32>) -> tensor<!tf_type.f32ref>
+  %new = "tf.Neg"(%variable) : (tensor<!tf_type.f32ref>) -> tensor<f32>
+  %1 = "tf.Sub"(%new, %old) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  return %1 : tensor<f32>
+}

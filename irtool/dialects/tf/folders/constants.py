@@ -27,7 +27,7 @@ _MOST_ELEMENTS = 2**25
 
 # They give the elements of their first operand in their order, whatever those are.
 _RESHAPING = """
-    DeepCopy EnsureShape ExpandDims GuaranteeConst PlaceholderWithDefault PreventGradient Reshape Snapshot Squeeze
+    DeepCopy EnsureShape ExpandDims GuaranteeConst PreventGradient Reshape Snapshot Squeeze
     StopGradient _EagerConst
 """
 
