@@ -1,0 +1,161 @@
+"""`irtool signature`, and what the gate makes of the conditions on a function's inputs."""
+
+import json
+
+import pytest
+from commands import EXAMPLES, irtool_command
+
+import irtool
+from irtool.check.against import changes
+
+ANY = "tensor<*xf32>"
+
+
+def function(inputs, *ops, key="y"):
+    """An op is (name, operands, attributes), and gives the value %N. An operand is a value's name or a constant."""
+    types = {f"%{name}": f"tensor<{shape}xf32>" for name, shape in inputs.items()}
+    arguments = ", ".join(
+        f'{value}: {type} {{tf_saved_model.index_path = ["{value[1:]}"]}}' for value, type in types.items()
+    )
+    lines = []
+    for position, (op, operands, *attributes) in enumerate(ops):
+        names = []
+        for operand in operands:
+            name = operand if isinstance(operand, str) else f"%c{len(types)}"
+            if not isinstance(operand, str):
+                types[name] = type = f"tensor<{len(operand)}xi32>" if isinstance(operand, list) else "tensor<i32>"
+                lines.append(f'{name} = "tf.Const"() {{value = dense<{operand}> : {type}}} : () -> {type}')
+            names.append(name)
+        is_integer = op == "Size" or (op in ("Mul", "Range") and "i32" in types[names[0]])
+        types[f"%{position}"] = result = "tensor<*xi32>" if is_integer else ANY
+        signature = f"({', '.join(map(types.get, names))}) -> {result}"
+        lines.append(
+            f'%{position} = "tf.{op}"({", ".join(names)}) {{{"".join(attributes)}}} : {signature} loc("op{position}")'
+        )
+    head = f'func.func @main({arguments}) -> ({result} {{tf_saved_model.index_path = ["{key}"]}})'
+    return "\n".join([f"{head} {{", *lines, f"return %{len(ops) - 1} : {result}", "}"])
+
+
+def pool(operand, stride, padding="SAME", window=2):
+    return "MaxPool", [operand], f'ksize = [1, {window}, 1, 1], strides = [1, {stride}, 1, 1], padding = "{padding}"'
+
+
+def diagnostics(text, *inputs):
+    return [
+        (each.severity, each.message, *(note.message for note in each.notes))
+        for each in irtool.analyze(text, inputs).diagnostics
+    ]
+
+
+def complaints(new, old):
+    return [each.message.removeprefix("@main: ") for each in changes(irtool.analyze(new), irtool.analyze(old))]
+
+
+def test_the_json_of_a_model():
+    done = irtool_command("signature", str(EXAMPLES / "unet.mlir"), "--input", "image=b,h,8,4", "--json")
+    (signature,) = json.loads(done.stdout)["signatures"]
+    assert signature["inputs"] == [{"name": "image", "dtype": "f32", "shape": ["b", "h", 8, 4]}]
+    assert signature["outputs"] == [{"name": "up2/concat", "dtype": "f32", "shape": ["b", "h", 8, 6]}]
+    assert signature["requires"] == [{"condition": "h % 4 == 0", "node": "up1/concat", "op": "tf.ConcatV2"}]
+    assert (signature["smallest_input"], signature["data_decides"]) == ({"image": [1, 4, 8, 4]}, False)
+
+
+def test_equal_sizes_share_a_name():
+    (signature,) = irtool.signature_of(function({"a": "?x?", "b": "?x?"}, ("MatMul", ["%a", "%b"])))
+    assert [port.shape for port in signature.inputs] == [("a_0", "a_1"), ("a_1", "b_1")]
+    assert (signature.outputs[0], signature.requires) == (("y", "f32", ("a_0", "b_1")), [])
+
+
+def test_an_empty_pool_is_not_excluded_but_is_told():
+    text = function({"x": "1x?x1x1"}, pool("%x", 4, "VALID", window=4))
+    (signature,) = irtool.signature_of(text)
+    assert (signature.requires, [need.condition for need in signature.empty_unless]) == ([], ["x_1 >= 4"])
+    assert diagnostics(text, "x=1,4,1,1") == []
+    assert diagnostics(text, "x=1,3,1,1") == [
+        ("warning", "'op0' gives an empty result: its window is larger than its input")
+    ]
+    assert diagnostics(text.replace("1x?x1x1", "0x3x1x1")) == []
+
+
+PAIRS = ("Reshape", ["%x", [-1, 2]])
+
+
+def test_a_conflict_names_its_ops():
+    text = function(
+        {"x": "?", "one": "1"},
+        PAIRS,
+        ("ConcatV2", ["%x", "%one", 0]),
+        ("Reshape", ["%1", [-1, 2]]),
+        ("ConcatV2", ["%0", "%2", 0]),
+    )
+    message = "no non-empty input can run: 'op2' (Reshape) needs x_0 % 2 == 1, but 'op0' (Reshape) needs x_0 % 2 == 0"
+    assert diagnostics(text) == [("error", message, "'op0' (Reshape) needs x_0 % 2 == 0")]
+    with pytest.raises(irtool.Error, match="no non-empty input"):
+        irtool.signature_of(text)
+
+
+def test_given_sizes_get_the_condition_and_the_nearest_that_fit():
+    ((severity, _, *notes),) = diagnostics(function({"x": "?x3"}, PAIRS), "x=7,3")
+    assert severity == "error"
+    assert notes == ["'op0' (Reshape) needs x_0 % 2 == 0, but x_0 is 7", "the nearest sizes that fit: x=6,3 or x=8,3"]
+
+
+def test_an_open_size_with_one_value():
+    text = function({"x": "?x?", "w": "8x2"}, ("MatMul", ["%x", "%w"]))
+    assert diagnostics(text) == [("warning", "size x_1 of input 'x' is open, but 'op0' (MatMul) needs it to be 8")]
+    assert diagnostics(text, "x=b,8") == []
+
+
+def test_a_size_that_wraps_around():
+    def samples(factor):
+        return function({"x": "?"}, ("Size", ["%x"]), ("Mul", ["%0", factor]), ("Range", [0, "%1", 1]))
+
+    message = "44100 * x_0 is computed in int32, which wraps around from x_0 = 48696; a shape depends on it"
+    assert diagnostics(samples(44100)) == [("warning", message)]
+    assert diagnostics(samples(100)) == []
+
+
+IMAGE = {"x": "1x?x?x1"}
+HALVED = function(IMAGE, pool("%x", 2))
+
+
+@pytest.mark.parametrize(
+    ("new", "complaint"),
+    [
+        (function(IMAGE, pool("%x", 2, window=3)), None),
+        (function(IMAGE, pool("%x", 2), key="z"), "output 'y' is gone; there is now 'z'"),
+        (function({"z": "1x?x?x1"}, pool("%z", 2)), "input 'x' is gone; there is now 'z'"),
+        (
+            function({**IMAGE, "z": "1"}, pool("%x", 2)),
+            "input 'z' is new, and the old version's callers do not give it",
+        ),
+        (
+            function(IMAGE, pool("%x", 4)),
+            "size 1 of output 'y' is (x_1 + 3) // 4, but was (x_1 + 1) // 2: for x=1,3,1,1 it is 1, not 2",
+        ),
+        (
+            function(IMAGE, pool("%x", 2), ("Transpose", ["%0", [0, 2, 1, 3]])),
+            "size 1 of output 'y' is x_2, but was (x_1 + 1) // 2: for x=1,1,2,1 it is 2, not 1",
+        ),
+        (
+            function(
+                IMAGE,
+                ("SpaceToDepth", ["%x"], "block_size = 2"),
+                ("DepthToSpace", ["%0"], "block_size = 2"),
+                pool("%1", 2),
+            ),
+            "the old version accepts x=1,1,1,1, which is now refused: 'op0' needs x_1 % 2 == 0",
+        ),
+    ],
+    ids=lambda value: "" if value and "func" in value else str(value)[:30],
+)
+def test_against(new, complaint):
+    assert complaints(new, HALVED) == ([complaint] if complaint else [])
+
+
+def test_against_pairs_inputs_by_key_and_lets_a_version_accept_more():
+    product = ("MatMul", ["%a", "%b"])
+    assert complaints(function({"b": "3x?", "a": "?x3"}, product), function({"a": "?x3", "b": "3x?"}, product)) == []
+    strict = function({"x": "?"}, ("Reshape", ["%x", [-1, 4]]), ("Reshape", ["%0", [-1, 2]]))
+    assert complaints(function({"x": "?"}, PAIRS), strict) == []
+    assert "accepts x=2, which is now refused" in complaints(strict, function({"x": "?"}, PAIRS))[0]
