@@ -1,7 +1,6 @@
 """The inputs that an entry function accepts."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 from irtool import ir
@@ -10,10 +9,13 @@ from irtool.analysis.names import symbols_in
 from irtool.analysis.result import Analysis, Entry
 from irtool.shapes import Claim, Condition, Dim, Dims, Expr, Tensor
 from irtool.shapes.polynomial import Symbol
+from irtool.shapes.solving.budget import Budget
 from irtool.shapes.solving.normal_form import NormalForm
 from irtool.shapes.solving.points import Point
 from irtool.shapes.solving.search import Sizes, conflict_among, is_refuted, sizes_that_fit
 from irtool.shapes.solving.simplest import input_size, simplest_conditions, tighten
+
+_QUICK_SCALE = 0.25
 
 
 def input_symbols(entry: Entry) -> list[Symbol]:
@@ -27,20 +29,38 @@ def necessary(requirements: Sequence[Requirement]) -> list[Requirement]:
 
 
 class AcceptedInputs:
-    """All of this is about inputs whose open sizes are at least 1. `requirements` may be a part of the entry's."""
+    """All of this is about inputs whose open sizes are at least 1. `requirements` may be a part of the entry's.
 
-    def __init__(self, entry: Entry, requirements: Sequence[Requirement] | None = None) -> None:
+    A quick one leaves out the conditions on sizes that data decides, and does not look for the simplest form.
+    """
+
+    def __init__(
+        self, entry: Entry, requirements: Sequence[Requirement] | None = None, *, is_quick: bool = False
+    ) -> None:
         self.entry = entry
         self.symbols = input_symbols(entry)
-        self.is_input = frozenset(self.symbols).__contains__
+        inputs = frozenset(self.symbols)
+        self.is_input = inputs.__contains__
         self.requirements = entry.requirements if requirements is None else requirements
-        self._given = [(each.condition, each) for each in necessary(self.requirements)]
+        self._given: list[tuple[Condition | bool, Requirement]] = []
+        about_data: list[tuple[Condition | bool, Requirement]] = []
+        for each in necessary(self.requirements):
+            is_about_inputs = isinstance(each.condition, bool) or each.condition.symbols <= inputs
+            (self._given if is_about_inputs else about_data).append((each.condition, each))
+        self.form = NormalForm(self.is_input, self._given, Budget(self._given, _QUICK_SCALE if is_quick else 1))
+        self.depends_on_data = bool(about_data)
+        if not is_quick:
+            self._work_out(about_data)
 
-    @cached_property
-    def form(self) -> NormalForm[Requirement]:
-        form = NormalForm(self.is_input, self._given)
+    def _work_out(self, about_data: list[tuple[Condition | bool, Requirement]]) -> None:
+        """Each stage has a budget of its own, so that one that runs out leaves the next its due."""
+        form = self.form
+        form.budget = Budget(scale=_QUICK_SCALE)
+        form.add(about_data)
+        self.depends_on_data = form.forget_data()
+        form.budget = Budget(self._given)
         tighten(form)
-        return form
+        form.budget = Budget(self._given)
 
     def simplify(self, dim: Dim) -> Dim:
         """A size that equals `dim` for every input that runs."""
@@ -69,12 +89,11 @@ class AcceptedInputs:
         """Requirements that are proved to leave no input, if there are any."""
         if not is_refuted(self.form):
             return []
-        return [requirement for _, requirement in conflict_among(self._given, self.is_input)] or necessary(
-            self.requirements
-        )
+        return [requirement for _, requirement in conflict_among(self._given, self.is_input)]
 
     def for_nonempty_results(self) -> list[tuple[Claim, Requirement]]:
-        return [(each.condition, each) for each in self.requirements if each.is_sure and each.for_nonempty_result]
+        wished = [(each.condition, each) for each in self.requirements if each.is_sure and each.for_nonempty_result]
+        return [each for each in wished if isinstance(each[0], bool) or all(map(self.is_input, each[0].symbols))]
 
     def nearest(self, wanted: Mapping[Symbol, int], *claims: Claim) -> Sizes | None:
         """Sizes near those `wanted`, and small otherwise, that meet every requirement and these further claims."""

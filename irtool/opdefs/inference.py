@@ -16,7 +16,6 @@ from irtool.shapes import (
     ShapeError,
     Tensor,
     at_most,
-    brief,
     plain,
     require,
     tracked_count,
@@ -103,7 +102,7 @@ def _checked_size(size: Dim, operands: Sequence[Tensor]) -> Dim:
         size = plain(size)
         # The size of an operand was checked by the op that made it.
         if bounds(size)[0] < 0 and not any(size in (operand.shape or ()) for operand in operands):
-            require(at_most(0, size), f"Dimension size {brief(size)} is negative")
+            require(at_most(0, size), "Dimension size {} is negative", size)
     if isinstance(size, Integral):  # NumPy's integers too.
         size = int(size)
     if isinstance(size, int):

@@ -97,10 +97,7 @@ class _Writer:
         is_met = [
             isinstance(each, Condition) and accepted.form.domain.simplify_condition(each) is True for each in unsure
         ]
-        symbols = {*accepted.form.narrowings, *accepted.form.bindings}.union(
-            *[each.symbols for each in accepted.form.rest]
-        )
-        return not all(is_met) or not all(map(accepted.is_input, symbols))
+        return accepted.depends_on_data or not all(is_met)
 
     def _need(self, condition: Condition, requirement: Requirement) -> Need:
         op = requirement.op

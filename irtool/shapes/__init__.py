@@ -32,6 +32,7 @@ from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr, Unknown, exact_quotient
 from irtool.shapes.requirements import (
     Requirements,
+    are_requirements_collected,
     broadcast_dims,
     data_decides,
     divide_evenly,
@@ -76,6 +77,7 @@ __all__ = [
     "all_known",
     "all_of",
     "any_of",
+    "are_requirements_collected",
     "as_size",
     "at_most",
     "below",

@@ -5,8 +5,8 @@ from typing import cast
 
 from irtool.shapes.conditions import Condition, Junction, Operator, Relation
 from irtool.shapes.dims import less_equal, substitute
-from irtool.shapes.polynomial import Expr, constant_term, of_atom
 from irtool.shapes.errors import ShapeError
+from irtool.shapes.polynomial import Expr, constant_term, of_atom
 from irtool.shapes.spelling import Namer, spell, spell_operand
 
 

@@ -56,23 +56,30 @@ class Requirements:
 _collecting: ContextVar[Requirements | None] = ContextVar("collecting", default=None)
 
 
-def require(condition: Claim, message: str) -> None:
-    """State that the op fails unless `condition` holds. Raises `ShapeError` when it is proved false."""
+def are_requirements_collected() -> bool:
+    return _collecting.get() is not None
+
+
+def require(condition: Claim, message: str, *sizes: Dim) -> None:
+    """State that the op fails unless `condition` holds. Raises `ShapeError` when it is proved false.
+
+    Any `sizes` take the places of the `{}` in the message.
+    """
     if condition is False:
-        raise ShapeError(message)
+        raise ShapeError(message.format(*map(brief, sizes)) if sizes else message)
     if condition is None:
         data_decides()
     elif isinstance(condition, Condition) and (stated := _collecting.get()) is not None:
         stated._add(condition)
 
 
-def require_to_run(condition: Claim, message: str) -> None:
+def require_to_run(condition: Claim, message: str, *sizes: Dim) -> None:
     """`require`, for what only the kernel checks.
 
     The shape of the result stands even if it fails, so this counts only where requirements are being collected.
     """
-    if _collecting.get() is not None:
-        require(condition, message)
+    if are_requirements_collected():
+        require(condition, message, *sizes)
 
 
 def empty_unless(condition: Claim) -> None:
@@ -104,7 +111,7 @@ def divide_evenly(dividend: Dim, divisor: Dim) -> Dim:
     """The quotient, for an op that fails when there is a remainder."""
     claim = False if divisor == 0 else divisible(dividend, divisor)
     if claim is not True and claim is not None:
-        require(claim, f"Dimension size must be evenly divisible by {brief(divisor)} but is {brief(dividend)}")
+        require(claim, "Dimension size must be evenly divisible by {} but is {}", divisor, dividend)
     return dividend // divisor
 
 

@@ -5,6 +5,7 @@ from itertools import islice
 
 from irtool import ir
 from irtool.analysis import Analysis, Entry, Requirement
+from irtool.analysis.names import symbols_in
 from irtool.shapes.solving.points import Point
 
 from .acceptance_wrapping import wrapping_warnings
@@ -37,7 +38,9 @@ def judge(analysis: Analysis, specs: Sequence[str], reanalyze: Reanalyze) -> Non
 
 def _is_plainly_open(entry: Entry) -> bool:
     """Whether two inputs that differ in every size run. Then nothing conflicts, and no size has only one value."""
-    conditions = [each.condition for each in entry.requirements if each.is_sure and not each.for_nonempty_result]
+    inputs = {symbol for fact in entry.inputs.values() for symbol in symbols_in(fact.shape)}
+    sure = [each.condition for each in entry.requirements if each.is_sure and not each.for_nonempty_result]
+    conditions = [each for each in sure if isinstance(each, bool) or each.symbols <= inputs]
     fitting = (size for size in _USUAL_SIZES if all(map(Point(_always(size)).meets, conditions)))
     return len(list(islice(fitting, 2))) == 2
 

@@ -1,6 +1,7 @@
 """Requirements that leave a function no input, or that leave an open size one value."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from irtool import ir
 from irtool.analysis import Analysis, Entry, Finding, Requirement, Runs
@@ -11,18 +12,23 @@ from irtool.shapes.polynomial import Symbol, of_atom
 from irtool.shapes.solving.domain import Domain
 
 _SHOWN_CONFLICTS = 6
+_MAX_FETCHES = 32
 
 
 def conflicts_and_fixed_sizes(analysis: Analysis, entry: Entry) -> Iterator[ir.Diagnostic]:
-    fetches = [AcceptedInputs(entry, requirements) for requirements in entry.requirements_by_fetch()]
-    conflicts = list(filter(None, [accepted.conflict() for accepted in fetches]))
-    for conflict in conflicts:
-        error = _conflict_error(analysis, conflict, Domain(fetches[0].is_input))
+    accepted = AcceptedInputs(entry, is_quick=True)
+    conflict = accepted.conflict()
+    fetches = list(islice(entry.requirements_by_fetch(), _MAX_FETCHES if conflict else 2))
+    # Where any node can be fetched, only what one result needs must hold together.
+    if conflict and entry.can_fetch_any:
+        conflicts = (AcceptedInputs(entry, requirements, is_quick=True).conflict() for requirements in fetches)
+        conflict = next(filter(None, conflicts), [])
+    elif not conflict and len(fetches) == 1:
+        yield from _fixed_size_warnings(analysis, accepted)
+    if conflict:
+        error = _conflict_error(analysis, conflict, Domain(accepted.is_input))
         analysis.findings.append(Finding(conflict[-1].op, Runs.ALWAYS, error.message))
         yield error
-    # Where any node can be fetched, what one result needs says nothing of an input as such.
-    if not conflicts and len(fetches) == 1:
-        yield from _fixed_size_warnings(analysis, fetches[0])
 
 
 def op_label(analysis: Analysis, op: ir.Operation) -> str:

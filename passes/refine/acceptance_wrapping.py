@@ -1,6 +1,7 @@
 """Warnings about sizes that are computed in integers too narrow for them."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from irtool import ir
 from irtool.analysis import Analysis, Origin
@@ -11,6 +12,8 @@ from irtool.shapes.magnitude import MAX_INPUT_ELEMENTS, is_within_limit
 from irtool.shapes.polynomial import Call, Symbol
 from irtool.shapes.solving.points import Point, least_for_which
 from irtool.shapes.wrapping import wrapping_calls
+
+_MAX_WARNINGS = 16
 
 
 def wrapping_warnings(analysis: Analysis) -> Iterator[ir.Diagnostic]:
@@ -24,9 +27,11 @@ def wrapping_warnings(analysis: Analysis) -> Iterator[ir.Diagnostic]:
                 makers.setdefault(call, value.owner)
             if calls and any(_has_shape_from_wrapping(analysis, user) for user in value.users):
                 deciding.update(dict.fromkeys(calls))
-    for call in deciding:
+    greatest = _greatest_sizes(analysis) if deciding else {}
+    for call in islice(deciding, _MAX_WARNINGS):
         exact, bits = call.arguments
-        if isinstance(exact, Expr) and (sizes := _first_wrapping(call, exact)) and _is_accepted(analysis, sizes):
+        sizes = _first_wrapping(call, exact) if isinstance(exact, Expr) else None
+        if sizes and all(size <= greatest.get(symbol, size) for symbol, size in sizes.items()):
             when = " and ".join(f"{analysis.names(symbol)} = {size}" for symbol, size in sizes.items())
             message = f"{brief(exact)} is computed in int{bits}, which wraps around from {when}; a shape depends on it"
             yield analysis.diagnose("warning", makers[call], message)
@@ -60,12 +65,9 @@ def _first_wrapping(call: Call, exact: Expr) -> dict[Symbol, int] | None:
     return None
 
 
-def _is_accepted(analysis: Analysis, sizes: dict[Symbol, int]) -> bool:
-    """False if a requirement keeps the sizes below these, as a table of positions does."""
+def _greatest_sizes(analysis: Analysis) -> dict[Symbol, int]:
+    """A requirement may keep a size too small to wrap around, as a table of positions does."""
     from irtool.analysis.accepted import AcceptedInputs
 
-    for accepted in map(AcceptedInputs, analysis.entries):
-        for symbol in filter(accepted.is_input, sizes):
-            if sizes[symbol] > accepted.form.domain.values(symbol).greatest:
-                return False
-    return True
+    entries = [AcceptedInputs(entry, is_quick=True) for entry in analysis.entries]
+    return {symbol: each.form.domain.values(symbol).greatest for each in entries for symbol in each.symbols}

@@ -52,6 +52,11 @@ class Domain:
         self._forward = Rewriter(self._stand_in, plain)
         self._backward = _Restorer(self._replaced)
 
+    def take_steps(self) -> int:
+        """The work of rewriting that has been done since this was last asked."""
+        steps, self._backward.steps = self._backward.steps, 0
+        return steps
+
     def values(self, symbol: Symbol) -> SizeSet:
         """For a symbol that no others decide."""
         return self._values.get(symbol) or (_NOT_EMPTY if self.is_input(symbol) else _ANY_SIZE)
@@ -127,8 +132,10 @@ class _Restorer(Rewriter):
     def __init__(self, replaced: dict[Dim, Dim]) -> None:
         super().__init__(mark=plain)
         self._replaced = replaced
+        self.steps = 0
 
     def _sum(self, dim: Expr) -> Dim:
+        self.steps += sum([len(monomial) + 1 for monomial, _ in dim.terms])
         terms = []
         for monomial, coefficient in dim.terms:
             factors: list[Dim] = []

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from typing import Generic, NamedTuple, TypeVar
 
 from irtool.shapes.conditions import Claim, Condition, Junction, Operator, Relation, any_of, at_most, divisible, equals
 from irtool.shapes.dims import broadcast_size
 from irtool.shapes.polynomial import Call, Dim, Expr, Symbol, constant_term, exact_quotient, of_atom, polynomial
+from irtool.shapes.solving.budget import Budget, weight
 from irtool.shapes.solving.domain import Domain
 from irtool.shapes.solving.one_symbol import restricted
 from irtool.shapes.solving.products import fixed_product, with_product
@@ -18,6 +19,7 @@ from irtool.shapes.solving.size_sets import SizeSet
 Source = TypeVar("Source")
 
 _MAX_PRODUCTS = 8
+_COPIES_PER_STEP = 8
 
 
 class Narrowing(NamedTuple, Generic[Source]):
@@ -32,10 +34,17 @@ class NormalForm(Generic[Source]):
     """It is equivalent to the conditions that it was given, for inputs whose sizes are at least 1.
 
     Each condition comes with a source, such as the op that needs it. `is_impossible` is set only on proof.
-    `bindings` has the symbols that others decide, each with the source of its equality.
+    `bindings` has the symbols that others decide, each with the source of its equality. Copies share the `budget`;
+    once that is spent, conditions join the rest as they are.
     """
 
-    def __init__(self, is_input: Callable[[Symbol], bool], given: Iterable[tuple[Claim, Source]] = ()) -> None:
+    def __init__(
+        self,
+        is_input: Callable[[Symbol], bool],
+        given: Sequence[tuple[Claim, Source]] = (),
+        budget: Budget | None = None,
+    ) -> None:
+        self.budget = budget or Budget(given)
         self.domain = Domain(is_input)
         self.is_impossible = False
         self.narrowings: dict[Symbol, tuple[Narrowing[Source], ...]] = {}
@@ -49,6 +58,7 @@ class NormalForm(Generic[Source]):
         self.add(given)
 
     def copy(self) -> NormalForm[Source]:
+        self.budget.spend(1 + (len(self.narrowings) + len(self.bindings) + len(self.rest)) // _COPIES_PER_STEP)
         other = copy(self)
         other.domain = self.domain.copy()
         other.narrowings, other.bindings, other.rest = dict(self.narrowings), dict(self.bindings), dict(self.rest)
@@ -65,12 +75,20 @@ class NormalForm(Generic[Source]):
         self._pending += given
         while (self._pending or self._changed) and not self.is_impossible:
             if self._pending:
-                claim, source = self._pending.popleft()
-                self._take(self.domain.simplify_condition(claim) if isinstance(claim, Condition) else claim, source)
+                self._consider(*self._pending.popleft())
+            elif self.budget.is_spent:
+                self._changed = set()
             else:
+                self.budget.spend(len(self.rest))
                 stale = [condition for condition in self.rest if not self._changed.isdisjoint(condition.symbols)]
                 self._pending += [(condition, self.rest.pop(condition)) for condition in stale]
                 self._changed = set()
+
+    def forget_data(self) -> bool:
+        """Drop what is left of the conditions on sizes that only data decides, and say whether there were any."""
+        symbols = {*self.narrowings, *self.bindings}.union(*[condition.symbols for condition in self.rest])
+        self.rest = {each: source for each, source in self.rest.items() if all(map(self.domain.is_input, each.symbols))}
+        return not all(map(self.domain.is_input, symbols))
 
     def absorb(self, size: int | Expr, other: int | Expr, source: Source) -> None:
         """Add that `other` is 1 or `size`, so that the two broadcast to `size`."""
@@ -79,6 +97,16 @@ class NormalForm(Generic[Source]):
             self.domain.replace(both, size)
             self._changed |= both.symbols
         self.add([(any_of(equals(other, 1), equals(other, size)), source)])
+
+    def _consider(self, claim: Claim, source: Source) -> None:
+        if isinstance(claim, Condition) and self.budget.is_spent:
+            self.rest.setdefault(claim, source)
+        elif isinstance(claim, Condition):
+            simple = self.domain.simplify_condition(claim)
+            self.budget.spend(weight(claim) + self.domain.take_steps())
+            self._take(simple, source)
+        else:
+            self._take(claim, source)
 
     def _take(self, claim: Claim, source: Source) -> None:
         if not isinstance(claim, Condition):
@@ -101,6 +129,7 @@ class NormalForm(Generic[Source]):
         claim: Claim = condition
         for equality, product, value in self._products:
             if equality != condition and equality in self.rest and isinstance(claim, Condition):
+                self.budget.spend(weight(claim))
                 claim = with_product(claim, product, value)
         return self.domain.simplify_condition(claim) if claim != condition and isinstance(claim, Condition) else claim
 
@@ -128,7 +157,7 @@ class NormalForm(Generic[Source]):
             return False
         (symbol,) = condition.symbols
         before = self.domain.values(symbol)
-        after = restricted(before, condition)
+        after = restricted(before, condition, self.budget)
         if after is None:
             return False
         if not after.size:

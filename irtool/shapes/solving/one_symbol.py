@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from irtool.shapes.conditions import Condition, Junction, Operator, Relation
 from irtool.shapes.polynomial import Expr, Symbol, constant_term
+from irtool.shapes.solving.budget import Budget, weight
 from irtool.shapes.solving.envelopes import Envelope, Envelopes
 from irtool.shapes.solving.points import Point
 from irtool.shapes.solving.size_sets import Piece, SizeSet
@@ -16,6 +17,7 @@ from irtool.shapes.solving.size_sets import Piece, SizeSet
 _MAX_RANGES = 400
 _MAX_TABLE = 4096
 _SHORT_RANGE = 8
+_EVALUATIONS_PER_STEP = 4
 
 
 class _Verdict(NamedTuple):
@@ -25,18 +27,21 @@ class _Verdict(NamedTuple):
     period: int = 1
 
 
-def restricted(values: SizeSet, condition: Condition) -> SizeSet | None:
+def restricted(values: SizeSet, condition: Condition, budget: Budget) -> SizeSet | None:
     """Those of `values` that meet a condition in their symbol. None if it takes too long to find out."""
     congruence = _as_congruence(condition)
     if congruence and all(piece.period <= _MAX_TABLE for piece in values.pieces):
+        budget.spend(sum([piece.period for piece in values.pieces]) // _EVALUATIONS_PER_STEP)
         return SizeSet([piece.intersection(congruence._replace(last=piece.last)) for piece in values.pieces])
     kept: list[Piece] = []
     pending = values.pieces[::-1]
     for _ in range(_MAX_RANGES + len(pending)):
         if not pending:
             return SizeSet(kept)
+        if budget.is_spent:
+            break
         piece = pending.pop()
-        solved = _solved(piece, condition)
+        solved = _solved(piece, condition, budget)
         if solved is None:
             middle = min((piece.first + piece.last) // 2, 16 * (piece.first + piece.period))
             halves = (piece.within(middle + 1, piece.last), piece.within(piece.first, middle))
@@ -59,10 +64,11 @@ def _as_congruence(condition: Condition) -> Piece | None:
     return Piece(0, 0, modulus, (-offset * pow(factor, -1, modulus) % modulus,))
 
 
-def _solved(piece: Piece, condition: Condition) -> list[Piece] | None:
+def _solved(piece: Piece, condition: Condition, budget: Budget) -> list[Piece] | None:
     def holds_at(value: int) -> bool:
         return Point(lambda _: value).meets(condition)
 
+    budget.spend(2 * weight(condition))
     if piece.size <= _SHORT_RANGE:
         return [piece.within(value, value) for value in piece.ascending() if holds_at(value)]
     try:
@@ -75,6 +81,7 @@ def _solved(piece: Piece, condition: Condition) -> list[Piece] | None:
     sample = piece.within(piece.first, piece.first + period - 1)
     if not period or sample.size > _MAX_TABLE:
         return None
+    budget.spend(sample.size * weight(condition) // _EVALUATIONS_PER_STEP)
     residues = sorted([value % period for value in sample.ascending() if holds_at(value)])
     return [Piece(piece.first, piece.last, period, tuple(residues))]
 

@@ -1,11 +1,13 @@
 """Finding sizes that meet conditions, or proving that there are none. Failing to find any proves nothing."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from irtool.shapes.conditions import Claim, Condition, Junction, Operator, all_of, at_most, differs, equals
 from irtool.shapes.polynomial import Expr, Symbol, of_atom
+from irtool.shapes.solving.budget import Budget, weight
 from irtool.shapes.solving.normal_form import NormalForm
 from irtool.shapes.solving.points import Point, least_for_which
 
@@ -36,13 +38,14 @@ class Search:
     def run(self, form: NormalForm[Any], depth: int = 0) -> Outcome:
         if form.is_impossible:
             return Outcome(is_impossible=True)
-        point = Point(lambda symbol: next(self._candidates(form, symbol)))
+        form.budget.spend(len(self._wanted) + sum(map(weight, form.rest)) // 2)
+        point = Point(cache(lambda symbol: next(self._candidates(form, symbol))))
         broken = next((condition for condition in form.rest if not point.meets(condition)), None)
         if broken is None:
             values = {symbol: form.domain.definition(symbol) for symbol in self._wanted}
             known = {symbol: point.value(value) for symbol, value in values.items() if isinstance(value, int | Expr)}
             return Outcome(known if len(known) == len(values) else None)
-        if depth >= _MAX_DEPTH:
+        if depth >= _MAX_DEPTH or not self._can_go_on(form):
             return Outcome()
         cases = _cases(broken)
         return self._best_case(form, cases, depth) if cases else self._first_value(form, broken, depth)
@@ -50,9 +53,12 @@ class Search:
     def _candidates(self, form: NormalForm[Any], symbol: Symbol) -> Iterator[int]:
         return form.domain.values(symbol).nearest(self._wanted.get(symbol, 0))
 
+    def _can_go_on(self, form: NormalForm[Any]) -> bool:
+        return self._steps >= 0 and not form.budget.is_spent
+
     def _step(self, form: NormalForm[Any], claim: Claim, depth: int) -> Outcome:
         self._steps -= 1
-        return self.run(form.given(claim, None), depth + 1) if self._steps >= 0 else Outcome()
+        return self.run(form.given(claim, None), depth + 1) if self._can_go_on(form) else Outcome()
 
     def _best_case(self, form: NormalForm[Any], cases: Sequence[Claim], depth: int) -> Outcome:
         outcomes = [self._step(form, case, depth) for case in cases]
@@ -68,6 +74,10 @@ class Search:
     def _first_value(self, form: NormalForm[Any], broken: Condition, depth: int) -> Outcome:
         """Try the values of one symbol in turn. The last symbol is solved for, not tried."""
         symbol = min(broken.symbols, key=lambda each: (form.domain.values(each).size, each.serial))
+        nearest = next(self._candidates(form, symbol))
+        outcome = self._step(form, equals(of_atom(symbol), nearest), depth)
+        if outcome.sizes is not None:
+            return outcome
         form = _with_upper_bound(form, symbol)
         if form.is_impossible:
             return Outcome(is_impossible=True)
@@ -75,10 +85,10 @@ class Search:
         count = _MAX_VALUES if values.is_bounded else _MAX_OPEN_VALUES
         is_impossible = values.size <= count
         for value in islice(self._candidates(form, symbol), count):
-            outcome = self._step(form, equals(of_atom(symbol), value), depth)
-            if outcome.sizes is not None or self._steps < 0:
-                return Outcome(outcome.sizes)
-            is_impossible &= outcome.is_impossible
+            tried = outcome if value == nearest else self._step(form, equals(of_atom(symbol), value), depth)
+            if tried.sizes is not None or not self._can_go_on(form):
+                return Outcome(tried.sizes)
+            is_impossible &= tried.is_impossible
         return Outcome(None, is_impossible)
 
 
@@ -122,11 +132,13 @@ def conflict_among(
     """A few of these conditions, in their order, that cannot hold together. All of them must have been refuted."""
     core: list[tuple[Claim, Source]] = []
 
+    budget = Budget(given, scale=4)
+
     def is_enough(count: int) -> bool:
-        return is_refuted(NormalForm(is_input, [*given[:count], *core]))
+        return not budget.is_spent and is_refuted(NormalForm(is_input, [*given[:count], *core], budget))
 
     count = len(given)
-    while count := least_for_which(is_enough, count):
+    while (count := least_for_which(is_enough, count)) and not budget.is_spent:
         count -= 1
         core.insert(0, given[count])
-    return core
+    return [*given[:count], *core]

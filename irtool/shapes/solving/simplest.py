@@ -1,6 +1,7 @@
 """A normal form as the few conditions on the inputs that a person would write."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -18,7 +19,10 @@ from irtool.shapes.conditions import (
     equals,
     negation,
 )
+from irtool.shapes.dims import Rewriter
+from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import MAX_SIZE, Dim, Expr, Symbol, of_atom
+from irtool.shapes.solving.budget import weight
 from irtool.shapes.solving.normal_form import Narrowing, NormalForm
 from irtool.shapes.solving.search import is_refuted
 from irtool.shapes.solving.size_sets import Piece, SizeSet
@@ -35,13 +39,15 @@ _MAX_EXCEPTIONS = 3
 def tighten(form: NormalForm[Source]) -> None:
     """Drop the cases of broadcasts that other conditions rule out, and then the conditions that others imply."""
     examined: set[Condition] = set()
-    while len(examined) < _MAX_EXAMINED and not form.is_impossible:
+    while len(examined) < _MAX_EXAMINED and not form.is_impossible and not form.budget.is_spent:
         broadcast = next((each for each in form.rest if _is_broadcast(each) and each not in examined), None)
         if not isinstance(broadcast, Relation):
             break
         examined.add(broadcast)
         _tighten_broadcast(form, broadcast)
     for condition in list(form.rest)[:_MAX_EXAMINED][::-1]:
+        if form.budget.is_spent:
+            return
         others = form.copy()
         del others.rest[condition]
         source = form.rest[condition]
@@ -54,22 +60,16 @@ def tighten(form: NormalForm[Source]) -> None:
 
 def _move_into_cases(form: NormalForm[Source], choice: Junction) -> None:
     """A long condition may be short, or simply true, in each case of `choice`."""
-    for condition in [each for each in form.rest if each.symbols >= choice.symbols and _weight(each) > _LONG_WEIGHT]:
-        if condition == choice or choice not in form.rest:
+    for condition in [each for each in form.rest if each.symbols >= choice.symbols and weight(each) > _LONG_WEIGHT]:
+        if condition == choice or choice not in form.rest or form.budget.is_spent:
             continue
         others = form.copy()
         del others.rest[condition], others.rest[choice]
         cases = [all_of(case, others.given(case, form.rest[choice]).by_products(condition)) for case in choice.parts]
         merged = any_of(*cases)
-        if isinstance(merged, Condition) and _weight(merged) < _weight(condition) + _weight(choice):
+        if isinstance(merged, Condition) and weight(merged) < weight(condition) + weight(choice):
             del form.rest[condition]
             form.rest[merged] = form.rest.pop(choice)
-
-
-def _weight(condition: Condition) -> int:
-    if isinstance(condition, Junction):
-        return sum(map(_weight, condition.parts))
-    return sum([side.weight for side in (condition.left, condition.right) if isinstance(side, Expr)])
 
 
 def _is_broadcast(condition: Condition) -> bool:
@@ -107,7 +107,11 @@ def simplest_conditions(form: NormalForm[Source]) -> list[tuple[Condition, Sourc
     for symbol, source in form.bindings.items():
         if input_size(form, symbol) == of_atom(symbol):
             found.append((equals(of_atom(symbol), form.domain.simplify(of_atom(symbol))), source))
-    found += form.rest.items()
+    # Those that came after the budget was spent may still mention a symbol that others decide.
+    resolve = Rewriter(lambda symbol: input_size(form, symbol))
+    for condition, source in form.rest.items():
+        with suppress(ShapeError):
+            found.append((condition.substituted(resolve), source))
     return [
         (claim, source)
         for claim, source in found
