@@ -1,8 +1,7 @@
 """What jaxlib says of a module."""
 
 from jax._src.interpreters.mlir import make_ir_context
-from jaxlib.mlir import ir, passmanager
-from jaxlib.mlir.dialects import stablehlo
+from jaxlib.mlir import ir
 
 
 def complaint(text: str) -> str:
@@ -13,13 +12,3 @@ def complaint(text: str) -> str:
         except ir.MLIRError as error:
             return next((diagnostic.message for diagnostic in error.error_diagnostics), str(error))
     return ""
-
-
-def refined(text: str, argument_types: list[str]) -> str:
-    """The module after StableHLO's own refinement for these arguments, with its locations."""
-    stablehlo.register_stablehlo_passes()
-    pipeline = f"stablehlo-refine-arguments{{types='{','.join(argument_types)}'}},stablehlo-refine-shapes"
-    with make_ir_context():
-        module = ir.Module.parse(text)
-        passmanager.PassManager.parse(f"builtin.module({pipeline})").run(module.operation)
-        return str(module.operation.get_asm(enable_debug_info=True))
