@@ -4,6 +4,8 @@ The solver refines types, and starts again when a guess proves wrong. Casts and 
 """
 
 from irtool import ir
+from irtool.opdefs.interfaces import EmbeddedCall
+from irtool.structure.queries import interface_of
 
 from .arguments import argument_types
 from .solver import solve
@@ -20,10 +22,13 @@ def run(
 ) -> None:
     """Refine types as TensorFlow's pass does.
 
-    `input_arg_shapes` gives the shapes of `main`'s arguments, as in `1,?,3:8`. The other options are accepted and
-    ignored: there is no cap on iterations, and `tf.XlaCallModule` keeps its declared types.
+    `input_arg_shapes` gives the shapes of `main`'s arguments, as in `1,?,3:8`. `max_iterations` is accepted and ignored:
+    there is no cap. `enable_stablehlo_propagation` only warns that embedded modules are not rewritten.
     """
     solver = solve(module, visitor_of, argument_types(module, input_arg_shapes))
     write_back(solver)
     for (op, severity), message in solver.reports.items():
         module.report(severity, op, message)
+    for op in module.walk() if enable_stablehlo_propagation else ():
+        if isinstance(interface_of(op), EmbeddedCall):
+            module.report("warning", op, "enable-stablehlo-propagation: irtool does not rewrite the module in this op")

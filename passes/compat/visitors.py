@@ -2,7 +2,7 @@
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
-from irtool.opdefs.interfaces import Branch, Call, EmbeddedCall, Loop, Route, Wrapper
+from irtool.opdefs.interfaces import Branch, Call, Loop, Route, Wrapper
 from irtool.opdefs.parts import rule
 from irtool.opdefs.registry import definition_of
 
@@ -43,8 +43,6 @@ def _structural_visitor(op: str) -> Visitor | None:
         return regions.exact_wrapper if interface.exact_types else regions.lenient_wrapper
     if isinstance(interface, Route) and interface.role == "sink":
         return regions.next_iteration
-    if isinstance(interface, EmbeddedCall):
-        return _keep_declared_types
     return calls.return_ if Trait.RETURN in definition.traits else None
 
 

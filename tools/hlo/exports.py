@@ -79,8 +79,8 @@ def judge(path: Path, runs: list[dict[str, Any]], is_verbose: bool) -> Counter[s
                 tally.update(verdicts)
                 if is_verbose and set(verdicts) - {"exact"}:
                     print(f"  {ops[int(place.split()[-1])].name} at {place}: {verdicts} for {actual}")
-    static = " ".join(f"input={place}={','.join(map(str, shape))}" for place, shape in enumerate(runs[0]["inputs"]))
-    for options in ("", f"{{{static}}}"):
+    static = ";".join(f"{place}={','.join(map(str, shape))}" for place, shape in enumerate(runs[0]["inputs"]))
+    for options in ("", f"{{input={static}}}"):
         if problem := complaint(irtool.run_pass_pipeline(str(module), f"refine-shapes{options}")):
             print(f"  refine-shapes{options}: {problem}")
             tally["invalid"] += 1

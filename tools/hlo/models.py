@@ -45,7 +45,7 @@ class _ResidualNet(nn.Module):
         x = nn.max_pool(nn.relu(nn.Conv(8, (7, 7), strides=2)(x)), (3, 3), (2, 2), "SAME")
         for width in (8, 16):
             y = nn.BatchNorm(use_running_average=True)(nn.Conv(width, (3, 3), strides=2)(x))
-            x = nn.relu(nn.Conv(width, (3, 3))(nn.relu(y)) + nn.Conv(width, (1, 1), strides=2)(x))
+            x = nn.relu(nn.Conv(width, (3, 3))(nn.relu(y)) + nn.Conv(width, (3, 3), strides=2)(x))
         return x, nn.Dense(10)(x.mean((1, 2)))
 
 
@@ -54,7 +54,7 @@ class _ValidNet(nn.Module):
     def __call__(self, x: jax.Array) -> jax.Array:
         x = nn.avg_pool(nn.Conv(4, (5, 5), padding="VALID")(x), (2, 2), (2, 2))
         x = nn.Conv(8, (3, 3), kernel_dilation=2, padding="VALID", feature_group_count=4)(x)
-        return x.reshape(x.shape[0], -1)
+        return x.transpose(0, 3, 1, 2)
 
 
 class _UNet(nn.Module):
@@ -226,7 +226,7 @@ def gradient_static() -> Function:
     return jax.value_and_grad(lambda x: network(x)[1].sum())
 
 
-@model("b, n, n", "b, n, k", b=(1, 2, 3), n=(2, 5, 3), k=(1, 4, 6))
+@model("b, n, n", "b, n, k", b=(1, 2, 3), n=(2, 5, 7), k=(1, 4, 6), constraints=("n >= k + 1",))
 def linear_algebra() -> Function:
     def run(a: jax.Array, rhs: jax.Array) -> Any:
         values, vectors = jnp.linalg.eigh(a)

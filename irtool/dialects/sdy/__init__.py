@@ -1,5 +1,12 @@
-"""Shardy's meshes and shardings, which JAX leaves in its modules. The dialect is here for their bytecode encoding."""
+"""Shardy's meshes and shardings, which JAX leaves in its modules."""
 
+from irtool.opdefs.definition import Effects, Trait, alike
 from irtool.opdefs.dialect import Dialect
 
-DIALECT = Dialect("sdy")
+ANNOTATIONS = "propagation_barrier reshard sharding_constraint"
+"""Each gives its operand back, and says how it is spread over devices."""
+
+DIALECT = Dialect(
+    "sdy",
+    alike(f"{ANNOTATIONS} sharding_group", "sdy", traits=[Trait.ACCEPTS_REFINED_OPERANDS], effects=Effects.WRITES),
+)

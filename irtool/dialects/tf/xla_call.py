@@ -13,7 +13,6 @@ ENTRY_FUNCTION = "_entry_function"
 """Names the function that stands for the payload, once that has been moved into the module around the op."""
 CALLBACK_CONFIG = "tf.backend_config"
 
-_BYTECODE_MAGIC = b"ML\xefR"
 _TOKENS = frozenset({"!stablehlo.token", "!mhlo.token"})
 _FIRST_VERSION_WITH_ASSERTIONS = 7
 _DIMENSION = re.compile(r"(\d{1,9})\.(\d{1,9})")
@@ -40,13 +39,17 @@ def payload_of(op: ir.Operation) -> bytes:
     return payload.value.encode("utf-8", "surrogateescape") if isinstance(payload, ir.StringAttr) else b""
 
 
+def is_bytecode(payload: bytes) -> bool:
+    return payload.startswith(b"ML\xefR")
+
+
 def read_payload(op: ir.Operation) -> ir.Module:
     """The first versions of the op held text."""
     from irtool.formats import bytecode
     from irtool.syntax.reader import read
 
     payload, name = payload_of(op), "the embedded module"
-    if payload.startswith(_BYTECODE_MAGIC):
+    if is_bytecode(payload):
         module = bytecode.read(payload, name)
     else:
         module = read(ir.Source(name, payload.decode("utf-8", "surrogateescape")))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from math import prod
+from typing import Any
 
 from irtool import ir
 from irtool.dialects.stablehlo import bounds
@@ -33,7 +34,9 @@ _RAW_LAYOUTS = [
     ("kernel_input_feature_dimension", "kernel_output_feature_dimension", "kernel_spatial_dimensions"),
     ("output_batch_dimension", "output_feature_dimension", "output_spatial_dimensions"),
 ]
-_RAW_FIELDS = {name: empty for names in _RAW_LAYOUTS for name, empty in zip(names, (0, 0, ()), strict=True)}
+_RAW_FIELDS: dict[str, Any] = {
+    name: empty for names in _RAW_LAYOUTS for name, empty in zip(names, (0, 0, ()), strict=True)
+}
 
 
 def read_attribute(reader: Reader, text: str) -> ir.Attribute | None:
@@ -94,7 +97,7 @@ def integer_list(dialect: str, numbers: Sequence[int], element: ir.Type = ir.I64
     return ir.DenseArrayAttr(element, _fitted(numbers, element))
 
 
-def _fitted(numbers: Sequence[int], element: ir.Type) -> list[int]:
+def _fitted(numbers: Sequence[int], element: ir.Type) -> Any:
     return list(map(bool, numbers) if element is ir.I1 else numbers)
 
 

@@ -110,6 +110,10 @@ def _write_target(printer: Printer, attribute: ir.Attribute) -> str | None:
     return f"@{bare_or_quoted(attribute.value)}" if isinstance(attribute, ir.StringAttr) else None
 
 
+SYMBOL_NAME = Kind("SYMBOL", defined_symbol, _write_target)
+"""A string that is written as `@name`."""
+
+
 def _read_ranges(reader: Reader, draft: Draft, ranges: list[tuple[Token, Token, Token | None]]) -> None:
     for column, name in enumerate(_RANGES):
         literals = [each[column] for each in ranges]
@@ -195,7 +199,7 @@ def kinds(dialect: str) -> dict[str, Kind]:
             lambda printer, attribute: _own_body(dialect, "conv", attribute),
         ),
         "precisions": Kind("words", _read_precisions, _write_precisions),
-        "target": Kind("SYMBOL", defined_symbol, _write_target),
+        "target": SYMBOL_NAME,
     }
 
 

@@ -9,7 +9,7 @@ from irtool.dialects.stablehlo.syntax.fields import numbers_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
 from irtool.syntax.context import Argument, Reader, custom_op_error
-from irtool.syntax.dialect import Form
+from irtool.syntax.dialect import Builder, Form
 from irtool.syntax.forms import types_of
 from irtool.syntax.op_printer import Body, OpText, Printer
 from irtool.syntax.tokens import Token
@@ -224,7 +224,7 @@ FORMS = [
     Form("WHILE", "while", print_while, regions=2, name_arguments=lambda op: "iterArg"),
     Form("REDUCE", "reduce", print_reduce, regions=1),
 ]
-BUILDERS = [
+BUILDERS: list[Builder] = [
     barrier,
     close_last_region,
     constant,

@@ -64,13 +64,15 @@ def embedded_host_compute(solver: CompatSolver, op: ir.Operation) -> None:
                 solver.replace(result, type)
 
 
-def _keep_declared_types(solver: CompatSolver, op: ir.Operation) -> None:
-    pass
+def call_module(solver: CompatSolver, op: ir.Operation) -> None:
+    from . import xla_call  # Few models need it, and it brings in the bytecode reader.
+
+    xla_call.call_module(solver, op)
 
 
 VISITORS: dict[str, Visitor] = {
     **dict.fromkeys(SCALAR_COMPUTATIONS, scalar_computations),
-    "tf.XlaCallModule": _keep_declared_types,
+    "tf.XlaCallModule": call_module,
     "tf.XlaHostCompute": host_compute,
     "tf._XlaHostComputeMlir": embedded_host_compute,
 }
