@@ -21,6 +21,6 @@ DIALECT = Dialect(
     [
         *alike(_ALL, "chlo", traits=[Trait.ACCEPTS_REFINED_OPERANDS], effects=Effects.NONE),
         OpDef("chlo.constant", traits=[Trait.CONSTANT], effects=Effects.NONE),
-        OpDef("chlo.scan", effects=Effects.NONE),
+        OpDef("chlo.scan", traits=[Trait.FIXED_RESULTS], effects=Effects.NONE),
     ],
 )

@@ -44,6 +44,7 @@ IDENTITY_TARGETS = frozenset(
 )
 
 _LINEAR_ALGEBRA = re.compile(r"(?:lapack_[sdcz]|cusolver_|hipsolver_)([a-z]+)_ffi")
+_JAX_APPENDIX = re.compile(r"\.? (?:Obtained dimension variables:|Please see https:).*", re.DOTALL)
 _OF_SQUARE_MATRICES = frozenset({"gees", "geev", "gehrd", "heevd", "hetrd", "potrf", "syevd", "sytrd"})
 
 Attributes = Mapping[str, Any]
@@ -129,7 +130,7 @@ def _shape_assertion(operands: Sequence[Tensor], results: Sequence[Tensor], attr
 
     of_rank("", "The condition", operands[0], 0)
     claim = is_true(operands[0].scalar())
-    message = str(attributes.get("error_message", "A shape assertion fails"))
+    message = _JAX_APPENDIX.sub("", str(attributes.get("error_message", "A shape assertion fails")))
     require(claim, re.sub(r"\{(\d{1,3})}", shown, message) if claim is False else message)
     return _as_declared(operands, results, attributes)
 
