@@ -10,7 +10,7 @@ from irtool.dialects.stablehlo.rules.constraints import (
     ranked,
     vector,
 )
-from irtool.shapes import Dim, Dims, Tensor, at_most, ceil_div, maximum
+from irtool.shapes import Dim, Dims, Tensor, at_most, ceil_div, equal, maximum
 
 
 @hlo_rule("slice")
@@ -30,7 +30,10 @@ def real_dynamic_slice(operand: Tensor, start_indices: Tensor, limit_indices: Te
     dims = ranked(operand)
     starts = vector("", "start_indices", start_indices, len(dims))
     limits = vector("", "limit_indices", limit_indices, len(dims))
-    lengths = _lengths(starts, limits, vector("", "strides", strides, len(dims)))
+    steps = vector("", "strides", strides, len(dims))
+    if any(equal(step, 1) is False for step in steps):
+        return slice_(operand, start_indices=starts, limit_indices=limits, strides=steps)
+    lengths = _lengths(starts, limits, steps)
     _check_lengths("", "The slice", lengths, dims)
     return lengths
 
