@@ -10,7 +10,7 @@ from irtool.structure.queries import Body, has_trait, interface_of, passed_opera
 from irtool.structure.tasks import Task
 
 from ..engine.write_back import keeps_signature
-from .combining import joined
+from .combining import joined, same_dtype
 from .known import NOTHING
 from .solver import CompatSolver
 
@@ -41,7 +41,8 @@ def propagate(solver: CompatSolver, op: ir.Operation, function: Body, types: Seq
         return
     if accepts_types(solver, op, function):
         for argument, type in zip(function.body.arguments, types, strict=False):
-            solver.force(argument, type)
+            if same_dtype(argument.type, type):  # A GraphDef's loop may be given another dtype than its body takes.
+                solver.force(argument, type)
         solver.solved_for[function] = op
         yield solver.solve_function(function)
         del solver.solved_for[function]

@@ -34,7 +34,7 @@ def _fault(plans: Plans, op: ir.Operation, operands: Sequence[ir.Value]) -> str 
     """It checks a copy that stands nowhere, since our verifier excuses a graph's nodes and TensorFlow's does not."""
     copy = ir.Operation(op.name, operands, types_of(op.results), op.attributes)
     try:
-        plans[op.name].check(copy)
+        plans.of(op.name).check(copy)
     except InvalidOpError as fault:
         return fault.message
     finally:

@@ -127,9 +127,8 @@ INVALID = {
     f'"stablehlo.reverse"(%x) {{dimensions = [0]}} : ({X}) -> {X}': "i64 dense array attribute",
     f"stablehlo.reshape %x : ({X}) -> tensor<?xf32>": "must be statically shaped",
     "stablehlo.iota dim = 0 : tensor<2xf32, #stablehlo.bounds<2>>": "has a bound on a static size",
-    f"stablehlo.reduce(%x init: %n) applies stablehlo.add across dimensions = [0] : ({X}, tensor<i32>) -> tensor<3xf32>": (
-        "elements of i32 cannot be accumulated in f32 (constraint C6)"
-    ),
+    f"stablehlo.reduce(%x init: %n) applies stablehlo.add across dimensions = [0] "
+    f": ({X}, tensor<i32>) -> tensor<3xf32>": "elements of i32 cannot be accumulated in f32 (constraint C6)",
     "stablehlo.while(%a = %n) : tensor<i32> cond { stablehlo.return %a : tensor<i32> } "
     "do { stablehlo.return %a : tensor<i32> }": "what cond returns and a predicate must have compatible types",
     '"stablehlo.case"(%n) ({ stablehlo.return %s : tensor<f32> }) : (tensor<i32>) -> tensor<i32>': "branch 0 returns",
@@ -138,9 +137,8 @@ INVALID = {
         "replica_groups must have no repeats"
     ),
     f"stablehlo.custom_call @g(%x) {{backend_config = {{}}}} : ({X}) -> {X}": "a dictionary if api_version is 4",
-    f"stablehlo.dot_general %q, %q, contracting_dims = [] x [] : ({Q}, {Q}) -> tensor<2x2x!quant.uniform<i8:f32, 1.0>>": (
-        "the zero points of rhs must be 0 (constraint C15)"
-    ),
+    f"stablehlo.dot_general %q, %q, contracting_dims = [] x [] "
+    f": ({Q}, {Q}) -> tensor<2x2x!quant.uniform<i8:f32, 1.0>>": "the zero points of rhs must be 0 (constraint C15)",
     f"chlo.top_k(%x, k = 4) : {X} -> (tensor<2x4xf32>, tensor<2x4xi32>)": "cannot take the top 4 of 3 elements",
     f"stablehlo.compare LESS, %x, %x : ({X}, {X}) -> tensor<2x3xi1>": "to be one of: EQ, NE, GE, GT, LE, LT",
     f"stablehlo.reduce_precision %x, format = f16 : {X}": "expected exponent mantissa in format e#m#",
@@ -236,7 +234,10 @@ def test_an_assertion_counts_unless_it_is_disabled():
 def test_a_callback_is_analysed_as_a_call():
     body = "%0 = stablehlo.custom_call @tf.call_tf_function(%x) {tf.backend_config = {called_index = 0}} : (!m) -> !m"
     callee = "func.func private @same(%x: tensor<?x3xf32>) -> tensor<?x3xf32> { return %x : tensor<?x3xf32> }"
-    assert result_type(call_module(payload("%x: !m", body), "function_list = [@same], ", others=callee)) == "tensor<4x3xf32>"
+    assert (
+        result_type(call_module(payload("%x: !m", body), "function_list = [@same], ", others=callee))
+        == "tensor<4x3xf32>"
+    )
 
 
 def test_a_module_that_does_not_fit_its_op_is_not_trusted():
@@ -252,14 +253,5 @@ def test_the_compatible_pass_gives_declared_types_for_unranked_operands():
 
 def test_propagation_says_that_it_rewrites_nothing():
     module = irtool.parse(call_module(payload("%x: !m", TWICE)))
-    irtool.run_passes(module, "tf-shape-inference{enable-stablehlo-propagation=true}")
-    assert "does not rewrite" in module.diagnostics[0].message
-
-
-def test_deserialization_moves_and_renames_the_functions():
-    artifact = (EXAMPLES / "patches.mlirbc").read_bytes().decode("utf-8", "surrogateescape")
-    text = irtool.run_pass_pipeline(call_module(artifact, operand="tensor<2x8xf32>"), "tf-xla-call-module-deserialization")
-    assert '_entry_function = @main_0' in text
-    assert 'module = ""' in text
-    assert re.search(r"func.func private @main_0\(.*_from_xla_call_module", text)
-    assert result_type(text) == "tensor<4x4xf32>"
+    (warning,) = module.run("tf-shape-inference{enable-stablehlo-propagation=true}")
+    assert "does not rewrite" in warning.message

@@ -26,6 +26,7 @@ _WITH_EFFECTS = """
 """
 _FURTHER_TRAITS = {
     **dict.fromkeys(("add", "and", "maximum", "minimum", "multiply", "or", "xor"), (Trait.COMMUTATIVE,)),
+    "clamp": (Trait.NAMES_ELEMENTS,),  # JAX clamps where a slice starts, and adds its length to give where it ends.
     "convert": (Trait.CAST,),
     "get_dimension_size": (Trait.READS_SHAPE,),
 }
