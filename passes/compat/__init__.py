@@ -22,7 +22,7 @@ def run(
 ) -> None:
     """Refine types as TensorFlow's pass does.
 
-    `input_arg_shapes` gives the shapes of `main`'s arguments, as in `1,?,3:8`. `max_iterations` is accepted and ignored:
+    `input_arg_shapes` gives the shapes of `main`'s arguments, as in `1,?,3:8`. `max_iterations` is ignored, as
     there is no cap. `enable_stablehlo_propagation` only warns that embedded modules are not rewritten.
     """
     solver = solve(module, visitor_of, argument_types(module, input_arg_shapes))
