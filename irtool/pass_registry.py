@@ -56,6 +56,9 @@ _passes = {
         "transforms.standard_pipeline", "Run what TensorFlow runs after an import", fails_on_reported_errors=False
     ),
     "fold-shapes": Pass("transforms.fold_shapes", "Fold shape arithmetic, and remove the ops that shapes prove idle"),
+    "tf-xla-call-module-deserialization": Pass(
+        "transforms.xla_call_module_deserialization", "Show the StableHLO inside each tf.XlaCallModule as functions"
+    ),
     "symbol-dce": Pass("transforms.symbol_dce", "Remove unused private symbols"),
     "view-op-graph": Pass("view_op_graph", "Write the functions to standard error as Graphviz text"),
 }

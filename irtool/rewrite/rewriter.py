@@ -53,7 +53,7 @@ class Rewriter(Builder):
         self.changed(op)
 
     def replace_uses(self, value: ir.Value, replacement: Operand) -> None:
-        """The users that need the type that they had get a cast, at the insertion point."""
+        """A user gets a cast to the old type, at the insertion point, unless it accepts a sharper one."""
         new = value_of(replacement)
         if new is value:
             return
@@ -61,7 +61,7 @@ class Rewriter(Builder):
         for user, position in self.uses.of(value):
             if user is new.owner:
                 continue
-            if new.type is value.type or _accepts_any_shape(user):
+            if new.type is value.type or (_is_sharper(new.type, value.type) and _accepts_sharper_types(user)):
                 self.uses.set(user, position, new)
             else:
                 cast = cast or self.cast(new, value.type)
@@ -134,7 +134,16 @@ def without(items: Sequence[Any], positions: Collection[int]) -> list[Any]:
     return [item for position, item in enumerate(items) if position not in positions]
 
 
-def _accepts_any_shape(user: ir.Operation) -> bool:
+def _is_sharper(new: ir.Type, old: ir.Type) -> bool:
+    """Whether it states every size that `old` does."""
+    if not isinstance(new, ir.TensorType) or not isinstance(old, ir.TensorType) or old.shape is None:
+        return True
+    if new.shape is None or len(new.shape) != len(old.shape):
+        return False
+    return all(size in (None, other) for size, other in zip(old.shape, new.shape, strict=True))
+
+
+def _accepts_sharper_types(user: ir.Operation) -> bool:
     if has_trait(user, Trait.TERMINATOR) and isinstance(interface_of(user.parent), Wrapper):
         return False
     return has_trait(user, Trait.ACCEPTS_REFINED_OPERANDS)

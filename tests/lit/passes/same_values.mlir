@@ -98,14 +98,14 @@ func.func @inputs() -> (tensor<f32>, tensor<f32>, tensor<i1>) {
 }
 
 // CHECK-LABEL: func @reference_variable
-// CHECK-NEXT: %[[OLD:.*]] = "tf.Neg"(%arg0)
+// CHECK-NEXT: %[[OLD:.*]] = "tf.Identity"(%arg0)
 // CHECK-NEXT: "tf.Assign"
-// CHECK-NEXT: %[[NEW:.*]] = "tf.Neg"(%arg0)
+// CHECK-NEXT: %[[NEW:.*]] = "tf.Identity"(%arg0)
 // CHECK-NEXT: "tf.Sub"(%[[NEW]], %[[OLD]])
 func.func @reference_variable(%variable: tensor<!tf_type.f32ref>, %x: tensor<f32>) -> tensor<f32> {
-  %old = "tf.Neg"(%variable) : (tensor<!tf_type.f32ref>) -> tensor<f32>
+  %old = "tf.Identity"(%variable) : (tensor<!tf_type.f32ref>) -> tensor<f32>
   %0 = "tf.Assign"(%variable, %x) : (tensor<!tf_type.f32ref>, tensor<f32>) -> tensor<!tf_type.f32ref>
-  %new = "tf.Neg"(%variable) : (tensor<!tf_type.f32ref>) -> tensor<f32>
+  %new = "tf.Identity"(%variable) : (tensor<!tf_type.f32ref>) -> tensor<f32>
   %1 = "tf.Sub"(%new, %old) : (tensor<f32>, tensor<f32>) -> tensor<f32>
   return %1 : tensor<f32>
 }
