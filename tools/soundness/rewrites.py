@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import copy
 from functools import lru_cache
 from typing import Any
 
@@ -31,17 +32,18 @@ class Comparison:
     """One form of one program, with its outcomes before any pass."""
 
     def __init__(self, written: Written, inputs: list[Value], feeds: list[Feed]) -> None:
-        self._written, self._inputs = written, inputs
-        module = open_module(written)
-        self._expected: list[tuple[Feed, Outcome]] = []
-        for feed in feeds:
-            self._expected.append((feed, self._outcome(module, feed)))
+        self._inputs = inputs
+        self._original = module = open_module(written)
+        has_variables = any(value.role == "variable" for value in inputs)
+        self._variables = _SHARED_VARIABLES if has_variables else ()
+        self._expected = [(feed, self._outcome(module, feed)) for feed in feeds]
         self._seen = {module.text()}
         self.compared_runs = 0
 
     def fault(self, pipeline: str, complaint_about: Callable[[str], str]) -> tuple[str, str] | None:
         """The kind and the details of what `pipeline` gets wrong, if anything."""
-        module = open_module(self._written)
+        module = copy(self._original)
+        module.operation = module.operation.clone()  # Much faster than reading it again.
         try:
             module.run(pipeline)
         except ir.Error as error:
@@ -70,7 +72,7 @@ class Comparison:
         inputs = dict(zip([value.name for value in self._inputs], world.feed(self._inputs, feed), strict=True))
         results = Executor(module, _call_graph(module), world, inputs).run_main()
         named = [(f"result {index}", read(result)) for index, result in enumerate(results)]
-        named += [(f"variable {name}", world.variable(name)) for name in _SHARED_VARIABLES]
+        named += [(f"variable {name}", world.variable(name)) for name in self._variables]
         return [(name, array) for name, tensor in named for array in _contents(tensor)]
 
 
