@@ -80,6 +80,10 @@ class Executor:
                 return [self._inputs[node_name(self._module, op) or ""]]
             case "tensor.extract" | "tensor.cast":
                 return inputs[:1]
+            case "arith.select":
+                return [inputs[1] if scalar_of(inputs[0]) else inputs[2]]
+            case "arith.xori":
+                return [inputs[0] ^ inputs[1]]
             case "func.constant":
                 return [self._call_graph.function(op, "value")]
             case "func.call_indirect":
@@ -158,7 +162,7 @@ def _attributes(op: ir.Operation) -> tuple[Any, ...]:
     """Names and values in turn, with those that the IR leaves to the types. Stated shapes are left open."""
     signature = find_signature(op.name)
     if signature is None:
-        raise NotImplementedError(op.name)
+        raise RunError(f"the tester cannot run {op.name}")
     written = plain_attributes(op.attributes)
     kinds = signature.attributes
     found = {name: _converted(value, kinds[name]) for name, value in written.items() if name in kinds}

@@ -73,7 +73,7 @@ class _Graph:
                 return [_DEAD, data, _DONE] if scalar_of(predicate) else [data, _DEAD, _DONE]
             case "LoopCond":
                 return self._forward(node.operands, at)
-        raise NotImplementedError(node.name)
+        raise RunError(f"the tester cannot run {node.name}")
 
     def _forward(self, operands: Sequence[ir.Value], at: _Iterations) -> list[Any] | None:
         inputs = self.values(operands, at)
