@@ -88,7 +88,7 @@ class Plans:
     def __init__(self) -> None:
         self._by_name: dict[str, Plan] = {}
 
-    def __getitem__(self, name: str) -> Plan:
+    def of(self, name: str) -> Plan:
         plan = self._by_name.get(name)
         if plan is None:
             plan = self._by_name[name] = Plan(definition_of(name))

@@ -18,7 +18,7 @@ def check_all(module: ir.Module) -> None:
     """Raise `InvalidOpError` for the first fault."""
     top, plans = module.operation, Plans()
     with verifying(module):
-        plans[top.name].check(top)
+        plans.of(top.name).check(top)
         stack = [_visit_regions(top, set(), plans)]
         while stack:
             for inner in stack[-1]:
@@ -29,7 +29,7 @@ def check_all(module: ir.Module) -> None:
 
 
 def _visit_regions(op: ir.Operation, visible: set[ir.Value], plans: Plans) -> Visit:
-    plan = plans[op.name]
+    plan = plans.of(op.name)
     if plan.is_isolated:
         visible = set()
     for region in op.regions:
@@ -63,7 +63,7 @@ def _visit_block(block: ir.Block, visible: set[ir.Value], plans: Plans, dominate
                     raise _misplaced_use(op, visible)
             if op.successors:
                 _check_successors(op)
-            plan = plans[op.name]
+            plan = plans.of(op.name)
             plan.check(op)
             if regions := op.regions:
                 blocks = regions[0].blocks
