@@ -255,3 +255,14 @@ def test_propagation_says_that_it_rewrites_nothing():
     module = irtool.parse(call_module(payload("%x: !m", TWICE)))
     (warning,) = module.run("tf-shape-inference{enable-stablehlo-propagation=true}")
     assert "does not rewrite" in warning.message
+
+
+def test_deserialization_moves_and_renames_the_functions():
+    artifact = (EXAMPLES / "patches.mlirbc").read_bytes().decode("utf-8", "surrogateescape")
+    text = irtool.run_pass_pipeline(
+        call_module(artifact, operand="tensor<2x8xf32>"), "tf-xla-call-module-deserialization"
+    )
+    assert "_entry_function = @main_0" in text
+    assert 'module = ""' in text
+    assert re.search(r"func.func private @main_0\(.*_from_xla_call_module", text)
+    assert result_type(text) == "tensor<4x4xf32>"

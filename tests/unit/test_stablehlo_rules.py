@@ -59,7 +59,7 @@ SHAPES = """
     set_dimension_size [8,3] =n {dimension = 0} -> [n,3]
     slice [n] {start_indices = [1], limit_indices = [6], strides = [2]} -> [3] if n >= 6
     real_dynamic_slice [n] =[0] =[n] =[3] -> [(n+2)//3]
-    real_dynamic_slice [n] =[1] =[n] =[1] -> [n-1] if n >= 1, n - 1 >= 0
+    real_dynamic_slice [n] =[1] =[n] =[1] -> [n-1] if n - 1 >= 0
     real_dynamic_slice [4] =[3] =[5] =[1] -> [2]
     real_dynamic_slice [4] =[0] =[5] =[1] -> has size 5 where the operand has only 4
     dynamic_slice [n] [] {slice_sizes = [3]} -> [3] if n >= 3
@@ -103,6 +103,9 @@ SHAPES = """
     chlo.top_k [n,m] {k = 2} -> [n,2] [n,2] if m >= 2
     mhlo.transpose [n,2] {permutation = dense<[1, 0]> : tensor<2xi64>} -> [2,n]
     shape.cstr_eq =[n,2] =[3,m] -> [] if n == 3, m == 2
+    tensor.empty =n =m -> [n,m]
+    tensor.splat [] =n -> [n]
+    tensor.concat [n,2] [m,?] {dim = 0} -> [n+m,2]
     tensor.reshape [n,4] =[2,2*n] -> [2,2*n]
 """
 

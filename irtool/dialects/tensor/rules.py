@@ -1,12 +1,10 @@
-"""The shapes of the `tensor` dialect's results.
+"""The shapes of the results of those of the `tensor` dialect's ops that stand among StableHLO's."""
 
-Ops such as `empty` and `extract_slice` have none: they take an operand for each `?` in the result's type, which a
-sharper type would contradict.
-"""
-
+from irtool.dialects.stablehlo.rules.constraints import counted, ranked
+from irtool.dialects.stablehlo.rules.shaping import concatenate
 from irtool.dialects.tf.rules.common import scalar, unchanged
 from irtool.opdefs.parts import rule
-from irtool.shapes import Shape, Tensor, element_count, same
+from irtool.shapes import UNKNOWN, Shape, Tensor, element_count, same
 
 rule("tensor.cast")(unchanged)
 rule("tensor.dim tensor.extract tensor.rank")(scalar)
@@ -15,6 +13,23 @@ rule("tensor.dim tensor.extract tensor.rank")(scalar)
 @rule("tensor.from_elements")
 def from_elements(*elements: Tensor, declared: list[Tensor]) -> Shape:
     return declared[0].shape
+
+
+@rule("tensor.empty tensor.generate")
+def empty(*sizes: Tensor, declared: list[Tensor]) -> Shape:
+    dims, given = ranked(declared[0]), iter(sizes)
+    counted("", "The list of dynamic sizes", sizes, dims.count(UNKNOWN))
+    return tuple([next(given).scalar() if size is UNKNOWN else size for size in dims])
+
+
+@rule("tensor.splat")
+def splat(element: Tensor, *sizes: Tensor, declared: list[Tensor]) -> Shape:
+    return empty(*sizes, declared=declared)
+
+
+@rule("tensor.concat")
+def concat(*inputs: Tensor, dim: int) -> Shape:
+    return concatenate(*inputs, dimension=dim)
 
 
 @rule("tensor.reshape")

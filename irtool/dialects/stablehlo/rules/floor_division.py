@@ -54,6 +54,8 @@ def _step(operation: str, lhs: Tensor, rhs: Tensor) -> tuple[str, tuple[Dim, ...
             return "signs differ", (a, b)
         case "NE", ("negative remainder", a, b), ("negative", c) if b == c:
             return "signs differ", (a, b)
+        case "NE", ("signs differ" | "inexact" as step, a, b), _ if rhs.value == (False,):
+            return step, (a, b)  # JAX may cast a boolean to itself so.
         case "and", ("signs differ", a, b), ("inexact", c, d) if (a, b) == (c, d):
             return "rounded up", (a, b)
     if x is None or y is None:

@@ -41,7 +41,7 @@ def real_dynamic_slice(operand: Tensor, start_indices: Tensor, limit_indices: Te
 def _lengths(starts: Dims, limits: Dims, strides: Dims) -> Dims:
     at_least("C4", "strides", strides, 1)
     for start, limit in zip(starts, limits, strict=True):
-        check("C3", at_most(start, limit), "The start {} is past the limit {}", start, limit)
+        check("C3", at_most(0, limit - start), "The start {} is past the limit {}", start, limit)
     return tuple([ceil_div(limit - start, step) for start, limit, step in zip(starts, limits, strides, strict=True)])
 
 
