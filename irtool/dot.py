@@ -1,6 +1,7 @@
 """Graphviz text, in one style for every drawing."""
 
 from collections.abc import Iterable
+from textwrap import wrap
 
 from irtool.ir import printable
 
@@ -23,6 +24,12 @@ def edge_style(status: str) -> str:
     if status in ("unknown", "unranked"):
         return f', color="{UNRESOLVED_COLOUR}", fontcolor="{UNRESOLVED_COLOUR}", style=dashed, penwidth=2'
     return f', fontcolor="{SYMBOLIC_COLOUR}"' if status == "symbolic" else ""
+
+
+def legend(lines: Iterable[str]) -> list[str]:
+    """The statement for a note that stands by itself, if there is anything to say."""
+    wrapped = [piece for line in lines for piece in wrap(line, _MAX_LINE, subsequent_indent="    ")]
+    return [f"legend [label={label(*wrapped)}, {NOTE_STYLE}]"] if wrapped else []
 
 
 def digraph(statements: Iterable[str]) -> str:

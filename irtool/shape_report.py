@@ -1,12 +1,17 @@
-"""The analysis of a module, and what `irtool shapes` and `irtool explain` show of it, for Python."""
+"""The analysis of a module, and what `irtool shapes`, `explain` and `signature` show of it, for Python."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from irtool import api, ir
 from irtool.analysis import Analysis
 from irtool.pass_registry import passes_module
 from irtool.reports.records import Explanation, ShapeReport
+
+if TYPE_CHECKING:
+    from irtool.reports.signature import Signature
 
 
 @api.collector_paused()
@@ -37,11 +42,22 @@ def explain(
 ) -> Explanation:
     """Refine as `shapes_of` does, and find the root causes of what stays unknown.
 
-    `target` is a node name, a `%value` or a line number, looked for in `function` or in all of them.
+    `target` is a key, a node name, a `%value` or a line number, looked for in `function` or in all of them.
     """
     from irtool.reports import explanation
 
     return explanation.explain(_refined(module, inputs), target, function)
+
+
+@api.collector_paused()
+def signature_of(module: ir.Module | str, inputs: Sequence[str] = ()) -> list[Signature]:
+    """What each public function takes, gives and requires. Leaves the module as it is; contradictions raise `Error`."""
+    from irtool.reports.signature import signatures_in
+
+    analysis = analyze(module, inputs)
+    if analysis.has_errors:
+        raise ir.Error(analysis.diagnostics)
+    return signatures_in(analysis)
 
 
 def _refined(module: api.Module | str, inputs: Sequence[str]) -> Analysis:

@@ -1,22 +1,22 @@
 """Why a rank or a size is unknown: following each question back until it has an answer."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from irtool import ir
-from irtool.analysis import Analysis, Origin
+from irtool.analysis import Origin
 from irtool.analysis.names import symbols_in
 from irtool.dialects.tf.rules.variables import content
-from irtool.opdefs.consulted import consulted_values
-from irtool.opdefs.definition import Trait
-from irtool.opdefs.interfaces import Branch, Loop
-from irtool.opdefs.parts import evaluator
+from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.interfaces import Call, VariableAccess
+from irtool.opdefs.registry import definition_of
+from irtool.reports.flow import Flow, Role, Step
+from irtool.reports.probing import Probe
 from irtool.reports.records import CauseKind
-from irtool.shapes import INTEGER_DTYPES, UNKNOWN
-from irtool.structure.queries import back_edge, forwarded_from, has_trait, interface_of, route_of
-
-# Their rules use a value when it is known, but it is data rather than a shape, and is not expected to be.
-_COUNTING = ("tf.Where", "tf.Unique", "tf.ListDiff", "tf.DynamicPartition", "tf.Segment", "tf.SparseSegment")
-
+from irtool.reports.views import View
+from irtool.shapes import INTEGER_DTYPES, Element, Tensor, Unknown
+from irtool.shapes.polynomial import Symbol
+from irtool.structure.queries import interface_of
 
 About = Literal["rank", "elements"] | int
 
@@ -24,180 +24,255 @@ About = Literal["rank", "elements"] | int
 class Question(NamedTuple):
     """What is unknown about a value: its rank, its elements, or the size at one axis."""
 
-    value: ir.Value
+    flow: Flow
     about: About
+
+
+class Operands(NamedTuple):
+    """What an op lacks of its operands. All its results share the question, or a wide op would take quadratic time."""
+
+    step: Step
+    is_about_rank: bool
 
 
 class Root(NamedTuple):
     kind: CauseKind
-    value: ir.Value
+    flow: Flow
     reason: str
     remedy: str
 
 
-Answer = list[Question | Root]
+Lead = Question | Operands | Root
 
 _DECLARE = "state the shape in its type, or pass it through tf.EnsureShape"
+_FIX_INPUTS = "give the inputs' sizes as numbers with --input"
 
 
 class Investigator:
-    def __init__(self, analysis: Analysis) -> None:
-        self.analysis = analysis
-        self.facts = analysis.facts
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._analysis = view.analysis
+        self._probes: dict[Step, Probe] = {}
+        self._answers: dict[Question | Operands, Sequence[Lead]] = {}
+        self._variables: dict[Flow, Flow] = {}
+        self._first_flows: dict[ir.Value, Flow] = {}
+        self._births: dict[Symbol, Question] = {}
+        self._first_uses: dict[Symbol, Question] = {}
+        for step in view.graph.steps:
+            for flow in step.outputs:
+                self._index(flow)
 
-    def open_questions(self, value: ir.Value) -> Answer:
-        shape = self.facts[value].shape
+    def _index(self, flow: Flow) -> None:
+        self._first_flows.setdefault(flow.value, flow)
+        for axis, size in enumerate(content(flow.fact).shape or ()):
+            for symbol in () if isinstance(size, int | Unknown) else size.symbols:
+                is_origin = isinstance(symbol.origin, Origin) and symbol.origin.value is flow.value
+                (self._births if is_origin else self._first_uses).setdefault(symbol, Question(flow, axis))
+
+    def probe(self, step: Step, op: ir.Operation) -> Probe:
+        if step not in self._probes:
+            self._probes[step] = Probe(self._analysis, step, op)
+        return self._probes[step]
+
+    def open_questions(self, flow: Flow) -> list[Lead]:
+        shape = self.view.shape(flow)
         if shape is None:
-            return [Question(value, "rank")]
-        return [question for axis in range(len(shape)) for question in self._asked_of(value, axis)]
+            return [Question(flow, "rank")]
+        return [lead for axis in range(len(shape)) for lead in self._asked_of(flow, axis)]
 
-    def _asked_of(self, value: ir.Value, about: About) -> Answer:
+    def _asked_of(self, flow: Flow, about: About) -> list[Lead]:
         """The questions that this one comes down to. A symbol leads straight to where it first stands."""
-        fact = self.facts[value]
+        shape = self.view.shape(flow)
+        parts: Sequence[Element]
         if about == "elements":
-            parts = (UNKNOWN,) if fact.value is None else fact.value
-        elif fact.shape is None:
-            return [Question(value, "rank")]
+            parts = (Unknown(),) if flow.fact.value is None else flow.fact.value
+        elif shape is None:
+            return [Question(flow, "rank")]
         else:
-            parts = () if about == "rank" else fact.shape[about : about + 1]
-        origins = [symbol.origin for symbol in symbols_in(parts)]
-        questions: Answer = [_first_asked(origin) for origin in origins if isinstance(origin, Origin)]
-        return [*questions, Question(value, about)] if UNKNOWN in parts else questions
+            parts = () if about == "rank" else shape[about : about + 1]
+        leads: list[Lead] = [lead for symbol in symbols_in(parts) if (lead := self.origin_of(symbol))]
+        return [*leads, Question(flow, about)] if _has_unknown(parts) else leads
 
-    def answer(self, question: Question) -> Answer:
-        value, about = question
-        if inner := forwarded_from(value):
-            return self._asked_of(inner, about)
-        if value in self.analysis.inputs:
-            return [self._input(question)]
-        if value in self.analysis.sources:
-            return self._from_callers(question) or self._arrival(question)
-        if isinstance(value.owner, ir.Operation):
-            return self._computation(question, value.owner)
-        return [Root("no rule", value, "it is given by an op whose regions or functions have no rule", _DECLARE)]
+    def origin_of(self, symbol: Symbol) -> Question | Root | None:
+        origin = symbol.origin
+        flow = self._first_flows.get(origin.value) if isinstance(origin, Origin) else None
+        if flow is None or not isinstance(origin, Origin):
+            return self._first_uses.get(symbol)
+        if origin.axis is not None:
+            return self._births.get(symbol) or Question(flow, origin.axis)
+        reason = "the size changes from one iteration of this loop to the next"
+        return Root("loop", flow, reason, "write into a tensor of the final size, or bound the loop by a size")
 
-    def _input(self, question: Question) -> Root:
-        value, about = question
-        name = self.analysis.inputs[value].names[0]
+    def answer(self, lead: Lead) -> Sequence[Lead]:
+        if isinstance(lead, Root):
+            return ()
+        if lead not in self._answers:
+            self._answers[lead] = self._of_operands(lead) if isinstance(lead, Operands) else self._of_value(lead)
+        return self._answers[lead]
+
+    def _of_value(self, question: Question) -> Sequence[Lead]:
+        flow, about = question
+        step = flow.step
+        if flow.value in self._analysis.inputs and step.role is not Role.OUTPUT and step.function is self._entry:
+            return [self._input(flow, about)]
+        if step.role is Role.INPUT:
+            return [Root("callers", flow, "no call that can run gives this argument a shape", _DECLARE)]
+        if step.role is Role.GIVEN:
+            return [Root("no rule", flow, "it is given by an op whose regions or functions have no rule", _DECLARE)]
+        if step.role is not Role.OP or step.op is None:
+            return self._arrival(flow, about)
+        if step.finding:
+            return [Root("contradiction", flow, f"this op cannot run: {step.finding.message}", "correct its operands")]
+        return self._elements(flow, step.op) if about == "elements" else self._computation(flow, step.op, about)
+
+    @property
+    def _entry(self) -> ir.Operation:
+        return self.view.graph.function
+
+    def _input(self, flow: Flow, about: About) -> Root:
+        name = self._analysis.inputs[flow.value].names[0]
         if about == "elements":
-            return Root("input", value, "a shape depends on the values fed to this input", "make it a constant")
-        shape = content(self.facts[value]).shape
+            return Root("input", flow, "a shape depends on the values fed to this input", "make it a constant")
+        shape = self.view.simplified(content(flow.fact).shape)
         if shape is None:
-            return Root("input", value, "this input has no rank", f"--input {name}=SIZE,SIZE,...")
+            return Root("input", flow, "this input has no rank", f"--input {name}=SIZE,SIZE,...")
         sizes = ",".join(str(size) if isinstance(size, int) else "SIZE" for size in shape)
-        return Root("input", value, "the caller chooses sizes of this input", f"--input {name}={sizes}")
+        return Root("input", flow, "the caller chooses sizes of this input", f"--input {name}={sizes}")
 
-    def _from_callers(self, question: Question) -> Answer:
-        """A size with no symbol differs between the calls of this function, so it came in with an operand."""
-        value, about = question
-        shape = self.facts[value].shape or ()
-        if (
-            isinstance(about, str)
-            or shape[about : about + 1] != (UNKNOWN,)
-            or not isinstance(value.owner, ir.Operation)
-        ):
-            return []
-        varying = [operand for operand in value.owner.operands if UNKNOWN in (self.facts[operand].shape or ())]
-        return [each for operand in varying for each in self.open_questions(operand)]
-
-    def _arrival(self, question: Question) -> Answer:
+    def _arrival(self, flow: Flow, about: About) -> Sequence[Lead]:
         """A value that a call, a branch or a loop hands on."""
-        value, about = question
-        owner = value.owner
-        sources = list(self.analysis.sources[value])
-        earlier = [each for source in sources for each in self._asked_of(source, about)]
-        unknowable: Answer = [each for each in earlier if isinstance(each, Question) and isinstance(each.about, str)]
+        step = flow.step
+        earlier = [lead for source in step.inputs for lead in self._asked_of(source, about)]
+        unknowable = [lead for lead in earlier if isinstance(lead, Question) and isinstance(lead.about, str)]
         what = "rank" if about == "rank" else "value" if about == "elements" else "size"
-        if entry := _loop_entry(value):
-            if isinstance(about, str) and (on_entry := self._asked_of(entry, about)):
+        is_fed_back = any(source.step.index > step.index for source in step.inputs)
+        if step.role in (Role.STATE, Role.LOOP) or (step.role is Role.BRANCH and is_fed_back):
+            if isinstance(about, str) and (on_entry := self._asked_of(step.inputs[0], about) if step.inputs else []):
                 return on_entry
-            reason = f"the {what} changes from one trip of this loop to the next"
-            remedy = "keep it the same on every trip, for instance by writing into a tensor of the final size"
-            return [Root("loop", value, reason, remedy), *unknowable]
-        if unknowable or (earlier and len(sources) == 1):
+            reason = f"the {what} changes from one iteration of this loop to the next"
+            remedy = "keep it the same in every iteration, for instance by writing into a tensor of the final size"
+            return [Root("loop", flow, reason, remedy), *unknowable]
+        if unknowable or (earlier and len(step.inputs) == 1):
             return unknowable or earlier
-        if isinstance(interface_of(owner), Branch) or route_of(owner) == "merge":
-            return [Root("branches", value, f"the branches give different {what}s", "make them agree")]
+        if len(step.inputs) > 1:
+            return [Root("branches", flow, f"the branches give different {what}s", "make them agree")]
         remedy = "-tf-guarantee-all-funcs-one-use gives each caller its own copy"
-        return [Root("callers", value, f"the {what} differs from one call to another", remedy)]
+        return [Root("callers", flow, f"the {what} is not followed through this call, which is one of many", remedy)]
 
-    def _computation(self, question: Question, op: ir.Operation) -> Answer:
-        value, about = question
-        operands = tuple([self.facts[operand] for operand in op.operands])
-        if about == "elements":
-            return self._elements(value, op)
-        node = self.analysis.inferrer.node(op, operands)
-        rule, _, error, *_ = self.analysis.inferrer.apply(node)
-        if rule is None:
+    def _computation(self, flow: Flow, op: ir.Operation, about: About) -> Sequence[Lead]:
+        step, definition = flow.step, definition_of(op.name)
+        if not step.is_unfolded:
+            return [Root("callers", flow, "this call is recursive, or one of too many to follow", _DECLARE)]
+        if isinstance(definition.interface, Call):
+            return [Root("no rule", flow, "the function that this op calls has no body here", _DECLARE)]
+        if definition.infer is None:
             remedy = f'register one with @irtool.rule("{op.name.removeprefix("tf.")}") and --load it'
-            return [Root("no rule", value, f"'{op.name}' has no shape rule", remedy)]
-        if error:
-            return [Root("contradiction", value, f"this op cannot run: {error}", "correct its operands")]
-        consulted = consulted_values(rule, node)
-        answer: Answer = []
-        for operand, fact, is_consulted in zip(op.operands, operands, consulted, strict=True):
-            is_read = is_consulted and fact.dtype in INTEGER_DTYPES and not op.name.startswith(_COUNTING)
-            if fact.dtype in ("resource", "variant"):
-                answer.append(self._contents(value, op, operand))
-            elif (
-                fact.shape is None or UNKNOWN in fact.shape or (is_read and about == "rank" and fact.elements() is None)
-            ):
-                answer += self.open_questions(operand)
-            elif is_read and about != "rank" and (fact.value is None or UNKNOWN in fact.value):
-                answer.append(Question(operand, "elements"))
-        return answer or [_data_dependent(value, op)]
+            return [Root("no rule", flow, f"'{op.name}' has no shape rule", remedy)]
+        if _is_scratch_space(op, flow.value.index):
+            reason = f"this output of '{op.name}' is scratch space for its gradient, and the kernel chooses its shape"
+            return [Root("kernel", flow, reason, "none is needed, since no other op depends on its shape")]
+        operands = Operands(step, is_about_rank=about == "rank")
+        return [operands] if self.answer(operands) else [self._own_cause(flow, op, about)]
 
-    def _elements(self, value: ir.Value, op: ir.Operation) -> Answer:
-        if has_trait(op, Trait.READS_SHAPE):
-            return self.open_questions(op.operands[value.index]) or [_data_dependent(value, op)]
-        is_computed = evaluator.find(op.name) is not None and self.facts[value].dtype in INTEGER_DTYPES
-        earlier = [each for operand in op.operands if is_computed for each in self._asked_of(operand, "elements")]
-        return earlier or [Root("data", value, f"a shape depends on the values that '{op.name}' computes", _DECLARE)]
+    def _of_operands(self, question: Operands) -> Sequence[Lead]:
+        step, is_about_rank = question
+        consulted = self.probe(step, step.op).consulted if step.op else ()
+        leads: list[Lead] = []
+        for operand, is_consulted in zip(step.inputs, consulted, strict=True):
+            fact = operand.fact
+            is_read = is_consulted and fact.dtype in INTEGER_DTYPES and not self._is_bulk_data(operand)
+            if operand.is_handle:
+                leads += self._contents(step, operand)
+            elif not _is_told(fact) or (is_read and is_about_rank and fact.elements() is None):
+                leads += self.open_questions(operand)
+            elif is_read and not is_about_rank and (fact.value is None or _has_unknown(fact.value)):
+                leads.append(Question(operand, "elements"))
+        return leads
 
-    def _contents(self, value: ir.Value, op: ir.Operation, handle: ir.Value) -> Root:
-        if "Variable" not in op.name and not op.name.startswith("tf.Resource"):
+    def _is_bulk_data(self, flow: Flow) -> bool:
+        """An op that counts, as Unique does, reads values too, but nobody expects those to be known."""
+        fact = flow.fact
+        is_short = fact.elements() is not None and (fact.rank or 0) < 3
+        return flow.step in self.view.dependence.from_data and not is_short and fact.rank is not None
+
+    def _own_cause(self, flow: Flow, op: ir.Operation, about: About) -> Root:
+        """All is known of the operands that the rule asks for, and it still leaves this open."""
+        probe = self.probe(flow.step, op)
+
+        def is_given(results: list[Tensor] | None) -> bool:
+            shape = results[flow.value.index].shape if results else None
+            return shape is not None and not (isinstance(about, int) and _has_unknown(shape[about : about + 1]))
+
+        what = "rank" if about == "rank" else "size"
+        if is_given(probe.actual):
+            return Root("limit", flow, f"the {what} is known in this call, but was not followed through it", _DECLARE)
+        if is_given(probe.with_short_sizes):
+            return Root("limit", flow, f"the expression for this {what} grew too long to keep", _FIX_INPUTS)
+        if is_given(probe.with_numbers):
+            reason = f"the {what} that '{op.name}' gives follows from other sizes, but irtool has no expression for it"
+            return Root("limit", flow, reason, _FIX_INPUTS)
+        remedy = f"if it is fixed, {_DECLARE}"
+        if definition_of(op.name).effects is not Effects.NONE or not flow.step.inputs:
+            return Root("data", flow, f"'{op.name}' decides this {what} when it runs", remedy)
+        if probe.with_numbers and any(each.fact.value is None for each in flow.step.inputs):
+            return Root("data", flow, f"the shape that '{op.name}' gives depends on its data", remedy)
+        return Root("no rule", flow, f"the shape rule of '{op.name}' does not give this {what}", remedy)
+
+    def _elements(self, flow: Flow, op: ir.Operation) -> Sequence[Lead]:
+        step = flow.step
+        if step.has_trait(Trait.READS_SHAPE):
+            leads = self.open_questions(step.inputs[min(flow.value.index, len(step.inputs) - 1)])
+            if any(isinstance(lead, Question) and isinstance(lead.about, str) for lead in leads):
+                return leads
+        elif definition_of(op.name).evaluate and flow.fact.dtype in INTEGER_DTYPES:
+            unknown = [each for each in step.inputs if each.fact.value is None or _has_unknown(each.fact.value)]
+            if unknown:
+                return [Question(operand, "elements") for operand in dict.fromkeys(unknown)]
+        if step in self.view.dependence.from_data or definition_of(op.name).effects is not Effects.NONE:
+            return [Root("data", flow, f"a shape depends on the values that '{op.name}' computes", _DECLARE)]
+        if step.has_trait(Trait.CONSTANT):
+            return [Root("limit", flow, "a shape depends on this constant, which is too large to follow", _DECLARE)]
+        reason = f"'{op.name}' computes a size in a way for which irtool has no expression, or only too long a one"
+        return [Root("limit", flow, reason, f"{_FIX_INPUTS}, or {_DECLARE}")]
+
+    def _contents(self, step: Step, handle: Flow) -> list[Root]:
+        if not isinstance(interface_of(step.op), VariableAccess):
             reason = "the shape or the number of what this list, dataset or table holds is not fixed"
-            return Root("handle", value, reason, "give it a full element shape, and a length, where it is made")
-        source = self._handle_source(handle)
+            return [
+                Root("handle", step.outputs[0], reason, "give it a full element shape, and a length, where it is made")
+            ]
+        if _is_told(content(handle.fact)):
+            return []
+        source = self._variable(handle)
         remedy = "give it the element type !tf_type.resource<tensor<...>>"
-        if source in self.analysis.inputs:
-            remedy = f"--input {self.analysis.inputs[source].names[0]}=SIZE,SIZE,... or {remedy}"
-        return Root("variable", source, "this variable's type does not give its whole shape", remedy)
+        if source.value in self._analysis.inputs:
+            remedy = f"--input {self._analysis.inputs[source.value].names[0]}=SIZE,SIZE,... or {remedy}"
+        return [Root("variable", source, "this variable's type does not give its whole shape", remedy)]
 
-    def _handle_source(self, handle: ir.Value) -> ir.Value:
-        seen = {handle}
-        while True:
-            owner = handle.owner
-            earlier = [forwarded_from(handle), *self.analysis.sources.get(handle, ())]
-            if isinstance(owner, ir.Operation) and _hands_on(owner):
-                earlier.insert(0, owner.operands[handle.index])
-            source = next((each for each in earlier if each and each not in seen), None)
-            if source is None:
-                return handle
-            seen.add(handle := source)
-
-
-def _first_asked(origin: Origin) -> Question | Root:
-    if origin.axis is not None:
-        return Question(origin.value, origin.axis)
-    reason = "the size changes from one iteration of this loop to the next"
-    return Root("loop", origin.value, reason, "write into a tensor of the final size, or bound the loop by a size")
+    def _variable(self, handle: Flow) -> Flow:
+        """Where a handle comes from."""
+        passed = []
+        while handle not in self._variables:
+            step = handle.step
+            hands_on = step.role is not Role.OP or step.has_trait(Trait.CAST)
+            if not (hands_on and step.inputs and step.inputs[0].step.index < step.index):
+                self._variables[handle] = handle
+            else:
+                passed.append(handle)
+                handle = step.inputs[0]
+        self._variables.update(dict.fromkeys(passed, self._variables[handle]))
+        return self._variables[handle]
 
 
-def _hands_on(op: ir.Operation) -> bool:
-    return has_trait(op, Trait.IDENTITY) or has_trait(op, Trait.CAST) or isinstance(interface_of(op), Loop)
+def _has_unknown(parts: Sequence[Element]) -> bool:
+    return any(isinstance(part, Unknown) for part in parts)
 
 
-def _loop_entry(value: ir.Value) -> ir.Value | None:
-    """For a value that a loop carries, what it starts as."""
-    owner = value.owner
-    if not isinstance(owner, ir.Operation):
-        return None
-    if isinstance(interface_of(owner), Loop):
-        return owner.operands[value.index]
-    forward = [operand for operand in owner.operands if not back_edge(operand)]
-    return forward[0] if route_of(owner) == "merge" and 0 < len(forward) < len(owner.operands) else None
+def _is_told(fact: Tensor) -> bool:
+    return fact.shape is not None and not _has_unknown(fact.shape)
 
 
-def _data_dependent(value: ir.Value, op: ir.Operation) -> Root:
-    return Root("data", value, f"the shape that '{op.name}' gives depends on its data", f"if it is fixed, {_DECLARE}")
+def _is_scratch_space(op: ir.Operation, port: int) -> bool:
+    """TensorFlow's signatures call such outputs reserved."""
+    signature = definition_of(op.name).signature
+    return signature is not None and any("reserve" in each.name for each in signature.results[port : port + 1])

@@ -1,7 +1,12 @@
-"""The keys under which a function's callers get its results."""
+"""The keys under which a function's callers give its arguments and get its results."""
 
 from irtool import ir
+from irtool.analysis.inputs import argument_attributes
 from irtool.opdefs.conversion import plain_value
+
+
+def input_keys(function: ir.Operation) -> list[str | None]:
+    return [_stated_key(argument_attributes(function, argument.index)) for argument in function.body.arguments]
 
 
 def output_keys(function: ir.Operation) -> list[str | None]:

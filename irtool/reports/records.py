@@ -3,7 +3,6 @@
 from typing import Literal, NamedTuple
 
 from irtool import ir
-from irtool.analysis.inputs import UnusableInput as UnusableInput
 
 Status = Literal["static", "symbolic", "unknown", "unranked", "handle"]
 """`symbolic` sizes follow from the inputs' sizes; `unknown` ones do not. A `handle` is a resource or a variant."""
@@ -17,6 +16,7 @@ class Row(NamedTuple):
 
     `label` is what to call it: its node, with the port if there are several, or else its name in the source.
     `short_shape` is for people: a size that ends in `'` stands for a much longer one, and holds unless a symbol is 0.
+    `key` is what a signature calls an argument or a result.
     """
 
     function: str
@@ -32,6 +32,7 @@ class Row(NamedTuple):
     short_shape: SpelledShape
     status: Status
     value: ir.Value
+    key: str | None = None
 
 
 class FunctionShapes(NamedTuple):
@@ -44,7 +45,10 @@ class FunctionShapes(NamedTuple):
 
 
 class ShapeReport(NamedTuple):
+    """`definitions` has the very long expressions that sizes call by a name, each after those that it mentions."""
+
     functions: list[FunctionShapes]
+    definitions: dict[str, str]
 
     def function(self, name: str) -> FunctionShapes:
         for function in self.functions:
@@ -53,7 +57,9 @@ class ShapeReport(NamedTuple):
         raise ir.Error(f"no function is named '{name}'")
 
 
-CauseKind = Literal["input", "data", "no rule", "branches", "callers", "loop", "variable", "handle", "contradiction"]
+CauseKind = Literal[
+    "input", "data", "no rule", "branches", "callers", "loop", "variable", "handle", "contradiction", "limit", "kernel"
+]
 
 
 class Cause(NamedTuple):
@@ -81,7 +87,8 @@ class Subject(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """`causes` has every root cause, the costliest first."""
+    """`causes` has every root cause, the costliest first. `definitions` is as in `ShapeReport`."""
 
     causes: list[Cause]
     subjects: list[Subject]
+    definitions: dict[str, str]

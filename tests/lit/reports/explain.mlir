@@ -77,7 +77,6 @@ func.func @islands(%x: tensor<2xf32>) {
 // INPUT-NEXT: fix: --input x=SIZE,SIZE,...
 // INPUT: first Tanh
 // INPUT: inner Neg
-// INPUT: call PartitionedCall
 // INPUT: head Relu
 
 // DATA: %picked (GatherNd {{.*}}) is f32 [n1]
@@ -100,7 +99,7 @@ func.func @islands(%x: tensor<2xf32>) {
 // RESOLVED: is f32 [2, 3], which is static
 
 // RANKING: 6 values: x (argument
-// RANKING: 2 values: where (Where
+// RANKING: 4 values: %grown (WhileRegion
 // RANKING: 5 more causes
 
 // DOT: digraph

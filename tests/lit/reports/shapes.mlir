@@ -1,4 +1,4 @@
-// RUN: irtool shapes %s | FileCheck %s
+// RUN: irtool shapes %s --all | FileCheck %s
 // RUN: irtool shapes %s --unresolved | FileCheck %s --check-prefix=UNRESOLVED
 // RUN: irtool shapes %s --node 'block/*q' | FileCheck %s --check-prefix=NODE
 // RUN: irtool shapes %s --function helper | FileCheck %s --check-prefix=FUNCTION
@@ -19,13 +19,13 @@ func.func @helper(%y: tensor<2x?xf32>) -> tensor<*xf32> {
 
 // CHECK:      @main
 // CHECK-NEXT:   Line Node Op Dtype Shape
-// CHECK-NEXT:   8 x argument f32 [x_0]
-// CHECK-NEXT:   8 %v argument resource *
+// CHECK-NEXT:   8 x input f32 [b]
+// CHECK-NEXT:   8 %v input resource *
 // CHECK-NEXT:   9 block/unique:0 Unique f32 [n1]
-// CHECK-NEXT:   9 block/unique:1 Unique i32 [x_0]
+// CHECK-NEXT:   9 block/unique:1 Unique i32 [b]
 // CHECK-NEXT:   10 line\nbreak\x1b[31m Size i32 []
 // CHECK-NEXT:   11 %w ReadVariableOp f32 *
-// CHECK-NEXT:   block/unique:0 result 0 f32 [n1]
+// CHECK-NEXT:   result 0 output f32 [n1]
 // CHECK:      7 tensors: 1 static, 4 symbolic, 1 unknown, 1 unranked; 1 handle
 
 // UNRESOLVED:      Line

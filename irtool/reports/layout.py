@@ -1,0 +1,122 @@
+"""Lines of text that fit a width: aligned columns, and colour."""
+
+from collections.abc import Iterator, Sequence
+from textwrap import wrap
+from typing import Literal, NamedTuple
+
+from irtool import ir
+
+Style = Literal["plain", "bold", "faint", "symbolic", "unresolved", "error", "warning"]
+
+_ESCAPES: dict[Style, str] = {
+    "bold": "1",
+    "faint": "2",
+    "symbolic": "36",
+    "unresolved": "33",
+    "error": "1;31",
+    "warning": "1;35",
+}
+_GAP = "  "
+_NARROWEST = 12
+
+
+class Page(NamedTuple):
+    width: int
+    has_colour: bool = False
+
+    def paint(self, text: str, style: Style) -> str:
+        return f"\x1b[{_ESCAPES[style]}m{text}\x1b[0m" if self.has_colour and text and style != "plain" else text
+
+    def paragraph(self, text: str, indent: int = 0, style: Style = "plain", hanging: int = 2) -> Iterator[str]:
+        indent = min(indent, self.width // 2)
+        margins = {"initial_indent": " " * indent, "subsequent_indent": " " * (indent + hanging)}
+        for line in wrap(ir.printable(text), self.width, break_on_hyphens=False, **margins):  # type: ignore[arg-type]
+            yield self.paint(line, style) + "\n"
+
+
+class Column(NamedTuple):
+    """When the table is too wide, a column that may be cut loses the middle of its cells, and one that wraps wraps."""
+
+    title: str
+    overflow: Literal["never", "cut", "wrap"] = "never"
+    is_number: bool = False
+
+
+class Cells(NamedTuple):
+    texts: Sequence[str]
+    styles: Sequence[Style]
+
+
+class Note(NamedTuple):
+    """Text across the columns, between two rows. `indent` counts from the first column of names."""
+
+    text: str
+    indent: int
+    style: Style
+
+
+def table(
+    page: Page, columns: Sequence[Column], rows: Sequence[Cells | Note], indent: int = 2, has_titles: bool = True
+) -> Iterator[str]:
+    """Columns with nothing in them are left out."""
+    rows = [row._replace(texts=list(map(_inert, row.texts))) if isinstance(row, Cells) else row for row in rows]
+    cells = [row.texts for row in rows if isinstance(row, Cells)]
+    longest = [max([len(texts[index]) for texts in cells], default=0) for index in range(len(columns))]
+    used = [index for index, length in enumerate(longest) if length]
+    natural = {index: max(longest[index], len(columns[index].title) if has_titles else 0) for index in used}
+    widths = _fitted(natural, columns, page.width - indent - len(_GAP) * (len(used) - 1))
+    if has_titles and used:
+        rows = [Cells([column.title for column in columns], ["faint"] * len(columns)), *rows]
+    margin = indent + (widths[0] + len(_GAP) if 0 in widths and columns[0].is_number else 0)
+    for row in rows:
+        if isinstance(row, Note):
+            yield from page.paragraph(row.text, margin + row.indent, row.style)
+        else:
+            yield from _lines(page, columns, widths, row, indent)
+
+
+def _fitted(natural: dict[int, int], columns: Sequence[Column], room: int) -> dict[int, int]:
+    """Narrow the widest columns that can give way, until all fit."""
+    flexible = [index for index in natural if columns[index].overflow != "never"]
+    room -= sum(width for index, width in natural.items() if index not in flexible)
+    limit = room
+    while limit > _NARROWEST and sum(min(natural[index], limit) for index in flexible) > room:
+        limit -= 1
+    return {
+        index: min(width, max(limit, _NARROWEST)) if index in flexible else width for index, width in natural.items()
+    }
+
+
+def _lines(page: Page, columns: Sequence[Column], widths: dict[int, int], row: Cells, indent: int) -> Iterator[str]:
+    pieces = {index: _pieces(row.texts[index], width, columns[index]) for index, width in widths.items()}
+    for number in range(max(map(len, pieces.values()), default=0)):
+        parts = []
+        for index, width in widths.items():
+            text = pieces[index][number] if number < len(pieces[index]) else ""
+            painted, padding = page.paint(text, row.styles[index]), " " * (width - len(text))
+            parts.append(padding + painted if columns[index].is_number else painted + padding)
+        yield (" " * indent + _GAP.join(parts)).rstrip() + "\n"
+
+
+def _pieces(text: str, width: int, column: Column) -> list[str]:
+    if len(text) <= width:
+        return [text]
+    if column.overflow == "wrap":
+        return wrap(text, width, subsequent_indent=" ", break_on_hyphens=False)
+    name = text.lstrip(" ")
+    indent = min(len(text) - len(name), max(width - len(name), width // 3))
+    return [" " * indent + cut(name, width - indent)]
+
+
+def cut(text: str, width: int) -> str:
+    """Names differ most at their ends, so the middle goes."""
+    tail = 2 * (width - 1) // 3
+    return text if len(text) <= width else f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def _inert(text: str) -> str:
+    return text if text.isprintable() else ir.printable(text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,200 @@
+"""Steps as a tree of name scopes, in the order that data flows."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from heapq import heapify, heappop, heappush
+from itertools import takewhile
+
+from irtool.reports.flow import Flow, Level, Step
+from irtool.reports.labels import Labels, split_name
+
+Path = tuple[Level, ...]
+
+_MANY_LAYERS = 60
+_LONGEST_GAP_IN_BLOCK = 4
+
+
+class Scope:
+    """One that `is_folded` is shown as one row, or one box."""
+
+    def __init__(self, level: Level, children: list[Item]) -> None:
+        self.level = level
+        self.children = children
+        self.is_folded = False
+
+    def steps(self) -> list[Step]:
+        return [step for child in self.children for step in (child.steps() if isinstance(child, Scope) else [child])]
+
+    def units(self) -> Iterator[Item]:
+        """The folded scopes in it, and the steps outside them."""
+        for child in self.children:
+            yield from child.units() if isinstance(child, Scope) and not child.is_folded else [child]
+
+
+Item = Scope | Step
+
+
+def outline(
+    paths: Mapping[Step, Path], feeders: Mapping[Step, Sequence[Flow]], labels: Labels, keeps_calls: bool = False
+) -> Scope:
+    """`paths` has the steps in an order that respects their inputs."""
+    scopes = {path[:length] for path in set(paths.values()) for length in range(len(path) + 1)}
+    placed = {}
+    for step, path in paths.items():
+        # TensorFlow gives the last op of a composite, such as `Tensordot`, the name of the others' scope.
+        own = (*path, Level(split_name(labels.of_step(step))[-1]))
+        placed[step] = own if own in scopes else path
+    root = Scope(Level(""), _Arranger(placed, feeders).arrange(list(paths), 0))
+    _shorten(root, keeps_calls)
+    return root
+
+
+class _Arranger:
+    def __init__(self, paths: Mapping[Step, Path], feeders: Mapping[Step, Sequence[Flow]]) -> None:
+        self._paths = paths
+        self._feeders = feeders
+
+    def arrange(self, steps: list[Step], depth: int) -> list[Item]:
+        groups: dict[Level | Step, list[Step]] = {}
+        for step in steps:
+            path = self._paths[step]
+            groups.setdefault(path[depth] if depth < len(path) else step, []).append(step)
+        runs = self._in_flow_order(steps, list(groups.values())) if len(groups) > 1 else groups.values()
+        return [self._item(run, depth) for run in runs]
+
+    def _item(self, run: list[Step], depth: int) -> Item:
+        path = self._paths[run[0]]
+        return Scope(path[depth], self.arrange(run, depth + 1)) if depth < len(path) else run[0]
+
+    def _in_flow_order(self, steps: list[Step], groups: list[list[Step]]) -> Iterator[list[Step]]:
+        """Each group after those that feed it. Groups that feed each other come in pieces."""
+        group_of = {step: number for number, group in enumerate(groups) for step in group}
+        waiting = [0] * len(groups)
+        feeds: dict[Step, list[int]] = {}
+        for step in steps:
+            for source in [flow.step for flow in self._feeders[step]]:
+                if source.index < step.index and group_of.get(source) not in (None, group_of[step]):
+                    waiting[group_of[step]] += 1
+                    feeds.setdefault(source, []).append(group_of[step])
+        ready = [number for number, count in enumerate(waiting) if not count]
+        heapify(ready)
+        left = steps[::-1]
+        done: set[Step] = set()
+        while len(done) < len(steps):
+            run = [step for step in groups[heappop(ready)] if step not in done] if ready else _run(left, done, group_of)
+            done.update(run)
+            for number in [number for step in run for number in feeds.get(step, ())]:
+                waiting[number] -= 1
+                if not waiting[number]:
+                    heappush(ready, number)
+            if run:
+                yield run
+
+
+def _run(left: list[Step], done: set[Step], group_of: Mapping[Step, int]) -> list[Step]:
+    """Take the next steps in the order of the file, for as long as they are of one group. `left` is reversed."""
+    run: list[Step] = []
+    while left and (left[-1] in done or not run or group_of[left[-1]] == group_of[run[0]]):
+        if (step := left.pop()) not in done:
+            run.append(step)
+    return run
+
+
+def _shorten(scope: Scope, keeps_calls: bool) -> None:
+    """Drop the levels that say nothing, and join each chain of scopes into one."""
+    children: list[Item] = []
+    for child in scope.children:
+        if isinstance(child, Scope):
+            _shorten(child, keeps_calls)
+        is_idle = isinstance(child, Scope) and _says_nothing(child, len(scope.children) == 1, keeps_calls)
+        children += child.children if isinstance(child, Scope) and is_idle else [child]
+    scope.children = children
+    only = children[0] if len(children) == 1 else None
+    if isinstance(only, Scope) and scope.level.name and scope.level.kind == only.level.kind == "scope":
+        scope.level, scope.children = Level(f"{scope.level.name}/{only.level.name}"), only.children
+
+
+def _says_nothing(scope: Scope, is_alone: bool, keeps_calls: bool) -> bool:
+    if scope.level.kind == "control":
+        return not any(isinstance(child, Scope) for child in scope.children)
+    if scope.level.kind != "call" or keeps_calls:
+        return False
+    return is_alone or _main_scope(scope) is not None
+
+
+def _main_scope(scope: Scope) -> Scope | None:
+    """The one scope in it, if that holds most of it."""
+    inner = [child for child in scope.children if isinstance(child, Scope)]
+    if len(inner) != 1 or inner[0].level.kind not in ("scope", "call"):
+        return None
+    return inner[0] if len(inner[0].steps()) > 3 * (len(scope.children) - 1) else None
+
+
+def fold(root: Scope, depth: int) -> None:
+    """Fold the scopes at this depth. The prefix that the whole model shares does not count."""
+    top = root
+    while (main := _main_scope(top)) and any(isinstance(child, Scope) for child in main.children):
+        top = main
+    _fold(top, depth)
+
+
+def _fold(scope: Scope, depth: int) -> None:
+    scope.is_folded = depth == 0
+    if len(scope.children) > _MANY_LAYERS and scope.level.kind != "block":
+        scope.children = _in_blocks(scope.children)
+    inner = [child for child in scope.children if isinstance(child, Scope)] if depth else []
+    heads = Counter(child.level.name.partition("/")[0] for child in inner)
+    for child in inner:
+        _fold(child, depth if child.level.kind == "body" else depth - 1)
+        if child.is_folded and heads[head := child.level.name.partition("/")[0]] == 1:
+            child.level = child.level._replace(name=head)
+
+
+def _in_blocks(items: list[Item]) -> list[Item]:
+    """Keras has no scopes but its layers, so models name their blocks in the layers' names: `block_3_expand`.
+
+    A block also takes the layers between its own, which have default names such as `re_lu_7`.
+    """
+    stems = [_block_name(item.level.name) if isinstance(item, Scope) else None for item in items]
+    grouped: list[Item] = []
+    start = 0
+    while start < len(items):
+        stem, last = stems[start], start
+        while stem and stem in (window := stems[last + 1 : last + 2 + _LONGEST_GAP_IN_BLOCK]):
+            last += 1 + window.index(stem)
+        members = items[start : last + 1]
+        grouped += [Scope(Level(f"{stem}*", "block"), members)] if last > start else members
+        start = last + 1
+    return grouped
+
+
+def _block_name(name: str) -> str | None:
+    """The name up to its first number, unless all that follows is the counter that makes a name unique."""
+    words = name.partition("/")[0].split("_")
+    lead = list(takewhile(lambda word: not re.search(r"\d", word), words))
+    rest = words[len(lead) + 1 :]
+    if len(lead) == len(words) or re.fullmatch(r"(conv|pooling|padding|sampling|cropping)\dd", words[len(lead)]):
+        return None
+    return None if rest and all(word.isdigit() for word in rest) else "_".join(words[: len(lead) + 1])
+
+
+def exits(units: Sequence[Item], feeders: Mapping[Step, Sequence[Flow]]) -> dict[Item, list[Flow]]:
+    """For each unit, the values that another one reads."""
+    unit_of = units_by_step(units)
+    found: dict[Item, dict[Flow, None]] = {unit: {} for unit in units}
+    for step, flows in feeders.items():
+        for flow in flows:
+            if flow.step in unit_of and unit_of[flow.step] is not unit_of.get(step):
+                found[unit_of[flow.step]][flow] = None
+    return {unit: sorted(flows, key=lambda flow: flow.step.index) for unit, flows in found.items()}
+
+
+def units_by_step(units: Sequence[Item]) -> dict[Step, Item]:
+    return {step: unit for unit in units for step in steps_of(unit)}
+
+
+def steps_of(item: Item) -> list[Step]:
+    return item.steps() if isinstance(item, Scope) else [item]

@@ -1,0 +1,207 @@
+"""The table that `irtool shapes` prints for one view."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from irtool import ir
+from irtool.analysis import Runs
+from irtool.dialects.tf.rules.variables import content
+from irtool.opdefs.conversion import type_of
+from irtool.reports.flow import Flow, Role, Step
+from irtool.reports.labels import kind_of, short_op_name, split_name
+from irtool.reports.layout import Cells, Column, Note, Page, Style, counted, table
+from irtool.reports.outline import Item, Path, Scope, exits, fold, outline
+from irtool.reports.plumbing import Layers, weight_count
+from irtool.reports.records import Status
+from irtool.reports.rows import dtype_text
+from irtool.reports.summaries import op_summary, results_of
+from irtool.reports.views import View
+
+_COLUMNS = (
+    Column("Line", is_number=True),
+    Column("Node", "cut"),
+    Column("Op", "cut"),
+    Column("Dtype", "cut"),
+    Column("Shape", "wrap"),
+    Column("Weights", "wrap", is_number=True),
+)
+STYLES: dict[Status, Style] = {
+    "static": "plain",
+    "symbolic": "symbolic",
+    "unknown": "unresolved",
+    "unranked": "unresolved",
+    "handle": "faint",
+}
+_INDENT = 2
+_MOST_INPUTS_ON_TOP = 12
+_MOST_ROWS_OF_SCOPE = 3
+_MOST_WEIGHT_SHAPES = 2
+_MOST_CONDITIONS = 6
+
+
+class Choice(NamedTuple):
+    """What to show. `flows` picks rows by hand, plumbing too; `depth` folds scopes."""
+
+    shows_all: bool = False
+    depth: int | None = None
+    flows: set[Flow] | None = None
+
+
+class Table:
+    """`statuses` counts the values that it has a row for, or has folded."""
+
+    def __init__(self, view: View, choice: Choice) -> None:
+        self._view = view
+        self._choice = choice
+        self._labels = view.labels
+        self._names = view.size_names()
+        is_plain = not choice.shows_all and choice.flows is None
+        self._layers = view.layers if is_plain else Layers(view.graph, view.dependence, shows_all=True)
+        self._weights = view.layers.weights
+        self._blocked = self._layers.blocked if is_plain else set()
+        self._steps = [step for step in self._layers.steps if self._has_row(step)]
+        self._rows: list[Cells | Note] = []
+        self._exits: dict[Item, list[Flow]] = {}
+        tensors = [flow for step in self._steps if step.role is not Role.OUTPUT for flow in self._outputs(step)]
+        self.statuses = Counter(map(view.status, tensors))
+
+    def lines(self, page: Page) -> Iterator[str]:
+        if not self._steps and self._choice.flows is not None:
+            return
+        inputs = [step for step in self._steps if step.role is Role.INPUT]
+        on_top = inputs if len(inputs) <= _MOST_INPUTS_ON_TOP else []
+        for step in on_top:
+            self._add_step(step, self._labels.of_step(step), 0)
+        self._add_conditions()
+        self._add_items(self._outline(set(on_top)).children, 0)
+        if left_out := sum(step.role is not Role.OUTPUT for step in self._blocked.intersection(self._layers.steps)):
+            self._rows.append(Note(f"({counted(left_out, 'more op')} after the contradiction)", 0, "faint"))
+        for step in self._steps:
+            if step.role is Role.OUTPUT:
+                self._add_step(step, self._labels.of_step(step), 0)
+        yield from page.paragraph(self._view.title, style="bold")
+        yield from table(page, _COLUMNS, self._rows)
+        if total := self._weight_total(self._steps) if self._choice.flows is None and not self._blocked else 0:
+            yield from page.paragraph(counted(total, "weight"), _INDENT, "faint")
+        yield "\n"
+
+    def _outputs(self, step: Step) -> list[Flow]:
+        wanted = self._choice.flows
+        return [flow for flow in self._layers.outputs(step) if wanted is None or flow in wanted]
+
+    def _has_row(self, step: Step) -> bool:
+        if step in self._blocked:
+            return False
+        return bool(self._outputs(step)) or (step.finding is not None and self._choice.flows is None)
+
+    def _outline(self, on_top: set[Step]) -> Scope:
+        """Where there are many inputs, as when a model's weights are arguments, each stands before its first user."""
+        paths: dict[Step, Path] = {}
+        inputs = dict.fromkeys(step for step in self._steps if step.role is Role.INPUT and step not in on_top)
+        for step in self._steps:
+            if step.role not in (Role.INPUT, Role.OUTPUT):
+                for flow in self._layers.feeders[step]:
+                    if flow.step in inputs:
+                        paths.setdefault(flow.step, step.path)
+                paths[step] = step.path
+        paths = {step: () for step in inputs if step not in paths} | paths
+        root = outline(paths, self._layers.feeders, self._labels, keeps_calls=self._choice.shows_all)
+        if self._choice.depth is not None:
+            fold(root, self._choice.depth)
+            self._exits = exits(list(root.units()), self._layers.feeders)
+        return root
+
+    def _add_conditions(self) -> None:
+        accepted = self._view.accepted
+        conditions = accepted.conditions() if accepted and self._steps else []
+        texts = [self._names.condition(condition) for condition, _ in conditions[:_MOST_CONDITIONS]]
+        if len(conditions) > len(texts):
+            texts.append(f"and {len(conditions) - len(texts)} more, which `irtool signature` lists")
+        if texts:
+            self._rows.append(Note(f"requires {'; '.join(texts)}", _INDENT, "faint"))
+        self._add_definitions(0)
+
+    def _add_items(self, items: Sequence[Item], indent: int, prefix: str = "") -> None:
+        for item in items:
+            if isinstance(item, Step):
+                self._add_step(item, prefix, indent, is_prefix=True)
+            elif item.is_folded:
+                self._add_folded(item, indent)
+            elif item.level.kind == "scope" and len(item.children) == 1 and isinstance(item.children[0], Step):
+                self._add_items(item.children, indent, f"{item.level.name}/")
+            else:
+                self._add_heading(item, indent)
+                self._add_items(item.children, indent + _INDENT)
+
+    def _add_heading(self, scope: Scope, indent: int) -> None:
+        name, kind, op = scope.level
+        texts = [
+            self._line(op),
+            " " * indent + name + ("/" if kind == "scope" else ""),
+            short_op_name(op) if op else "",
+        ]
+        self._rows.append(Cells([*texts, "", "", ""], ["faint", "bold", *["plain"] * 4]))  # type: ignore[list-item]
+
+    def _add_step(self, step: Step, name: str, indent: int, is_prefix: bool = False) -> None:
+        weights = self._weights.get(step, [])
+        shapes = ["x".join(map(str, content(flow.fact).shape or (1,))) for flow in weights]
+        is_summed = self._choice.depth is not None or len(weights) > _MOST_WEIGHT_SHAPES
+        weight_text = f"{self._weight_total([step]):,}" if weights and is_summed else ", ".join(shapes)
+        has_ports = len(self._layers.outputs(step)) > 1
+        for flow in _at_least_one(self._outputs(step)):
+            needs_port = flow and (flow.value.index or has_ports)
+            label = self._labels.of_flow(flow) if flow and needs_port else self._labels.of_step(step)
+            shown = name + (label if step.role is Role.INPUT else split_name(label)[-1]) if is_prefix else name
+            line = "" if step.role is Role.OUTPUT else self._line(flow.value if flow else step.op)
+            self._add_row([line, " " * indent + shown, kind_of(step)], flow, weight_text, [step], indent)
+            weight_text = ""
+        if not step.is_unfolded:
+            self._rows.append(Note("(it calls a function that is shown above)", indent + _INDENT, "faint"))
+        self._add_findings([step], indent, is_named=False)
+
+    def _add_folded(self, scope: Scope, indent: int) -> None:
+        steps = scope.steps()
+        flows = list({self._view.shape(flow): flow for flow in results_of(steps, self._exits[scope])}.values())
+        total = self._weight_total(steps)
+        texts = ["", " " * indent + scope.level.name, op_summary(scope, self._weights)]
+        for flow in _at_least_one(flows[-_MOST_ROWS_OF_SCOPE:]):
+            self._add_row(texts, flow, f"{total:,}" if total else "", steps, indent)
+            texts, total = ["", "", ""], 0
+        if len(flows) > _MOST_ROWS_OF_SCOPE:
+            more = counted(len(flows) - _MOST_ROWS_OF_SCOPE, "more shape")
+            self._rows.append(Note(f"(and {more})", indent + _INDENT, "faint"))
+        self._add_findings(steps, indent, is_named=True)
+
+    def _add_row(self, texts: list[str], flow: Flow | None, weights: str, steps: Sequence[Step], indent: int) -> None:
+        dtype = dtype_text(type_of(flow.fact, flow.value.type)) if flow else ""
+        has_shape = flow and isinstance(flow.value.type, ir.TensorType)
+        shape = self._names.shape(self._view.shape(flow)) if flow and has_shape else ""
+        is_port = steps[0].role in (Role.INPUT, Role.OUTPUT)
+        style: Style = "error" if any(step.finding for step in steps) else "bold" if is_port else "plain"
+        shape_style = STYLES[self._view.status(flow)] if flow else "plain"
+        self._rows.append(
+            Cells([*texts, dtype, shape, weights], ["faint", style, style, "faint", shape_style, "faint"])
+        )
+        self._add_definitions(indent)
+
+    def _add_definitions(self, indent: int) -> None:
+        self._rows += [Note(f"where {text}", indent + _INDENT, "faint") for text in self._names.new_definitions()]
+
+    def _add_findings(self, steps: Sequence[Step], indent: int, is_named: bool) -> None:
+        for step in steps:
+            if step.finding:
+                severity: Style = "error" if step.finding.runs is Runs.ALWAYS else "warning"
+                place = f" in {self._labels.of_step(step)}" if is_named else ""
+                self._rows.append(Note(f"^ {severity}{place}: {step.finding.message}", indent, severity))
+
+    def _weight_total(self, steps: Sequence[Step]) -> int:
+        return sum(weight_count(flow) for step in steps for flow in self._weights.get(step, ()))
+
+    def _line(self, item: ir.Value | ir.Operation | None) -> str:
+        return str((item and self._labels.line(item)) or "")
+
+
+def _at_least_one(flows: Sequence[Flow]) -> Sequence[Flow | None]:
+    """An op with a contradiction needs a row even if it gives nothing."""
+    return flows or (None,)
