@@ -1,16 +1,29 @@
-"""Time irtool beside TensorFlow, which this Python must have, and print the figures as Markdown tables."""
+"""Time irtool beside its peers, which this Python must have, and print the figures as Markdown tables."""
 
 import argparse
+import shutil
+import sys
 from pathlib import Path
 
+from benchmarks import alone, peers
 from benchmarks.bench import HERE, Bench
-from benchmarks.sections import SECTIONS
+from benchmarks.growth import growth
+
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        *(peers.start_up, peers.whole_process, peers.in_process, peers.standard_pipeline, peers.stablehlo),
+        *(peers.saved_model, peers.text_graphs, peers.exponential, alone.commands, alone.one_op, growth, alone.scale),
+    )
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS, help="the tables to measure")
 parser.add_argument("--folder", type=Path, default=HERE.parent / "build" / "benchmarks", help="for generated files")
 parser.add_argument("--conformance", type=Path, default=HERE.parents[1] / "shared" / "conformance")
+parser.add_argument("--python", default=sys.executable, help="the Python to install irtool on")
+parser.add_argument("--mlir-opt", default=shutil.which("mlir-opt"), help="MLIR's native driver")
 arguments = parser.parse_args()
-bench = Bench(arguments.folder, arguments.conformance)
+bench = Bench(arguments.folder, arguments.conformance, arguments.python, arguments.mlir_opt)
 for name in arguments.only:
     SECTIONS[name](bench)

@@ -1,11 +1,11 @@
 """What every measurement needs: irtool as pip installs it, and the files to time it on."""
 
 import gzip
+import os
 import runpy
 import shutil
 import subprocess
 import sys
-import venv
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,34 +15,47 @@ from benchmarks.process import Run, run
 
 HERE = Path(__file__).resolve().parent
 FORMS = ("islands.located", "islands.bare", "flat.located", "flat.bare")
+COMPATIBLE, PRECISE, STANDARD = "tf-shape-inference", "refine-shapes", "tf-standard-pipeline"
 
 
 class Bench:
-    """`conformance` is a folder of reference suites, which adds its models and structures if it exists."""
+    """`conformance` is a folder of reference suites, which adds its models and structures if it exists.
 
-    def __init__(self, folder: Path, conformance: Path) -> None:
+    irtool runs on `python`, and its peers on this Python. `mlir_opt` is None if there is none to compare with.
+    """
+
+    def __init__(self, folder: Path, conformance: Path, python: str, mlir_opt: str | None) -> None:
         self.folder = folder.resolve()
         self.conformance = conformance.resolve()
+        self.python = python
+        self.mlir_opt = mlir_opt
         self.folder.mkdir(parents=True, exist_ok=True)
 
     @cached_property
     def bin(self) -> Path:
         """A new virtual environment, so that the package is compiled and has only its own dependencies."""
-        venv.create(self.folder / "venv", clear=True, with_pip=True)
+        subprocess.run([self.python, "-m", "venv", "--clear", self.folder / "venv"], check=True)
         scripts = self.folder / "venv" / "bin"
-        subprocess.run([scripts / "pip", "install", "--quiet", f"{HERE.parent}[graphdef]"], check=True)
+        install = [scripts / "pip", "install", "--quiet", f"{HERE.parent}[graphdef]"]
+        subprocess.run(install, check=True, env={"IRTOOL_COMPILE": "1", **os.environ})
+        versions = [run(scripts / program, "--version", keep_output=True).output for program in ("irtool", "python")]
+        print(" on ".join(map(str.strip, versions)), flush=True)
         return scripts
 
-    @cached_property
-    def fresh(self) -> Path:
-        """The folder of the models that `benchmarks.export` writes. They are kept from run to run."""
-        models = self.folder / "fresh"
+    def exported(self, script: str) -> Path:
+        """The folder of what a script in `benchmarks/exports` writes. It is kept from run to run."""
+        models = self.folder / script
         if not models.exists():
             unfinished = self.folder / "exporting"
-            unfinished.mkdir(exist_ok=True)
-            run(sys.executable, HERE / "export.py", unfinished)
+            shutil.rmtree(unfinished, ignore_errors=True)
+            unfinished.mkdir()
+            run(sys.executable, HERE / "exports" / f"{script}.py", unfinished)
             shutil.move(unfinished, models)
         return models
+
+    @cached_property
+    def keras_models(self) -> Path:
+        return self.exported("keras_models")
 
     @cached_property
     def reference_models(self) -> list[Path]:
@@ -62,10 +75,10 @@ class Bench:
         return path
 
     def worker(self, engine: str, pipeline: str, *paths: Path) -> Run:
-        python = self.bin / "python" if engine == "irtool" else sys.executable
+        python = self.bin / "python" if engine.startswith("irtool") else sys.executable
         return run(python, HERE / "worker.py", engine, pipeline, *paths, keep_output=True)
 
-    def in_process(self, engine: str, pipeline: str, warm_up: Path, paths: list[Path], repeats: int = 3) -> list[float]:
+    def in_process(self, engine: str, pipeline: str, warm_up: Path, paths: list[Path], repeats: int = 5) -> list[float]:
         """Each file's seconds in a loaded engine: the best of several new processes."""
         runs = [self.worker(engine, pipeline, warm_up, *paths).output.split()[1:] for _ in range(repeats)]
         return [min(map(float, column)) for column in zip(*runs, strict=True)]

@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+Rows = Iterator[Sequence[object]]
 
 
 class Run(NamedTuple):

@@ -1,4 +1,4 @@
-"""Export fresh models with TensorFlow, in each form that users bring: `python -m benchmarks.export FOLDER`."""
+"""Export fresh models with TensorFlow, in each form that users bring, to the folder given."""
 
 import sys
 from collections.abc import Callable

@@ -1,0 +1,56 @@
+"""The child process of the growth benchmark: `growth_worker.py TINY SMALL LARGE` prints each job's costs as JSON.
+
+Each run is a fork of a process that has run the job on the tiny file, so imports are not counted and nothing else is
+shared.
+"""
+
+import json
+import os
+import signal
+import sys
+import time
+
+from irtool import cli
+from irtool.pass_registry import all_passes
+
+COMMANDS = [["shapes"], ["shapes", "--json"], ["explain"], ["check"], ["signature"], ["draw"]]
+TIME_LIMIT = 60
+REPEATS = 3
+LONG_SECONDS = 0.3  # A longer run is steady enough to be timed once.
+
+
+def cost(words: list[str]) -> dict[str, float]:
+    reading, writing = os.pipe()
+    if not (child := os.fork()):
+        signal.alarm(TIME_LIMIT)
+        start = time.process_time()
+        status = cli.main(words)
+        os.write(writing, str(time.process_time() - start).encode())
+        os._exit(status)
+    os.close(writing)
+    with open(reading) as pipe:
+        seconds = float(pipe.read() or TIME_LIMIT)
+    _, status, usage = os.wait4(child, 0)
+    return {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024, "has_failed": os.WEXITSTATUS(status) != 0}
+
+
+def least_cost(words: list[str]) -> dict[str, float]:
+    first = cost(words)
+    others = [cost(words) for _ in range(REPEATS - 1)] if first["seconds"] < LONG_SECONDS else []
+    return min([first, *others], key=lambda each: each["seconds"])
+
+
+def main(tiny: str, *paths: str) -> None:
+    output = os.dup(1)
+    for stream in 1, 2:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    costs = {}
+    for job in [*COMMANDS, *(["opt", f"-{name}"] for name in all_passes())]:
+        cli.main([*job, tiny])
+        costs[" ".join(job).removeprefix("opt ")] = [cost([*job, tiny]), *(least_cost([*job, path]) for path in paths)]
+    with open(output, "w") as file:
+        json.dump(costs, file)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
