@@ -120,6 +120,13 @@ class Operation:
     def __str__(self) -> str:
         return op_text.of(self)
 
+    def __copy__(self) -> Operation:
+        """A stand-in that shares all this op's parts, and that nothing refers to. `clone` makes a new op."""
+        copy = Operation(self.name, (), (), self.attributes, (), self.successors, self.position, self.location)
+        copy.operands, copy.results, copy.regions = self.operands, self.results, self.regions
+        copy.properties, copy.block, copy.previous, copy.next = self.properties, self.block, self.previous, self.next
+        return copy
+
     @property
     def parent(self) -> Operation | None:
         return self.block.region.parent if self.block and self.block.region else None
