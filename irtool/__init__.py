@@ -28,6 +28,7 @@ __all__ = [
     "rule",
     "run_pass_pipeline",
     "shapes_of",
+    "signature_of",
 ]
 
 TYPE_CHECKING = False  # Type checkers know this name; importing it from `typing` would cost more than all the rest.
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from irtool.opdefs.registry import register_dialect
     from irtool.opdefs.users import op_check, rule
     from irtool.pass_registry import register_pass
-    from irtool.shape_report import analyze, explain, shapes_of
+    from irtool.shape_report import analyze, explain, shapes_of, signature_of
     from irtool.syntax.dialect import register_syntax
 else:
     _HOMES = {
@@ -50,7 +51,7 @@ else:
         "ir": ("Diagnostic", "Error"),
         "one_op": ("HandleOf", "PartialValue", "infer_shapes"),
         "pass_registry": ("register_pass",),
-        "shape_report": ("analyze", "explain", "shapes_of"),
+        "shape_report": ("analyze", "explain", "shapes_of", "signature_of"),
     }
 
     def __getattr__(name):

@@ -32,6 +32,7 @@ def run_graph(frame: Frame, graph: ir.Operation) -> Task[None]:
         yield _run_islands(frame, nodes)
     else:
         diverges = frame.diverges
+        frame.has_routes = True
         for passes in count(1):
             sweep = _Sweep(frame)
             if (yield sweep.run(nodes)):

@@ -18,6 +18,8 @@ from irtool.shapes.requirements import Equality
 
 from .context import Context
 from .declared import meet_declared, with_symbols
+from .derivation import Derivation, derive
+from .variables import as_read_by
 
 Path = tuple[object, ...]
 """Where one size stands in a tensor: in its shape, among its elements, or in what it holds."""
@@ -52,13 +54,15 @@ class Frame(Invocation):
         """Every frame that an op led to. `callees` lacks those of a loop's earlier passes."""
         self.requirements: dict[tuple[object, ...], Requirement] = {}
         self.data_decides = False
-        self.late_ranks: list[ir.Value] = []
-        """The values that got their rank from a use, until their other users have been looked at."""
+        self.improved: list[ir.Value] = []
+        """The values of which more is known than when they were defined, until their users have been looked at."""
         # What loops have shown.
         self.loop_heads: dict[ir.Value, Tensor] = {}
         self.loop_steps: dict[ir.Value, dict[Path, Dim]] = {}
         """What each size of a loop's state changes by in one iteration. It is unknown once a guess has failed."""
         self.is_in_loop = False
+        self.has_routes = False
+        """Whether jumps or TF1 control flow have been met, so that an op need not run just when its neighbours do."""
         self.guessing_since: Checkpoint | None = None
         """Set once the walk goes on from a loop whose state may yet widen: no run need have the facts that follow."""
         # The scope of the op that is being visited.
@@ -84,6 +88,15 @@ class Frame(Invocation):
         """The operands of `op`, each handle with what has been assigned through it."""
         variables = self.program.variables
         return variables.operands(op, self.read) if op in variables.writes else self.read(op.operands)
+
+    def derivation_of(self, op: ir.Operation) -> Derivation:
+        """Models repeat themselves, so each distinct case is worked out once."""
+        context, operands = self.context, self.operands(op)
+        key = (op.name, op.attributes, op.properties, operands, *[result.type for result in op.results])
+        derivation = context.derivations.get(key)
+        if derivation is None:
+            derivation = context.derivations[key] = derive(context.premises.analysis, op, as_read_by(op, operands))
+        return derivation
 
     def define(self, op: ir.Operation, values: Iterable[ir.Value], facts: Iterable[Tensor]) -> None:
         """Record what `op` gives these values, together with what their types say."""

@@ -8,7 +8,6 @@ from irtool.structure.tasks import Task
 
 from .context import Context
 from .frame import Frame, Summary
-from .late_facts import apply_late_facts
 from .regions import run_blocks
 
 
@@ -38,8 +37,7 @@ def _run_body(frame: Frame, arguments: Tensors) -> Task[None]:
     formals = function.body.arguments
     frame.define(function, formals, arguments)
     given = {formal: frame.facts[formal] for formal in formals}
-    results = yield run_blocks(frame, function.regions[0])
-    apply_late_facts(frame, list(frame.facts) if frame.equalities.learned else ())
+    results = yield run_blocks(frame, function.regions[0], lambda: list(frame.facts), known=0)
     frame.arguments = frame.read(formals)
     # The arguments' types must go on admitting whatever the callers pass.
     frame.facts.update(given)

@@ -9,26 +9,13 @@ from irtool.structure.queries import has_trait
 
 from .backward import learn_ranks
 from .declared import with_symbols
-from .derivation import Derivation, derive
 from .frame import Frame
-from .variables import as_read_by
 
 _MAX_NAMED_ELEMENTS = 16
 
 
-def derivation_of(frame: Frame, op: ir.Operation) -> Derivation:
-    """Models repeat themselves, so each distinct case is worked out once."""
-    context = frame.context
-    operands = frame.operands(op)
-    key = (op.name, op.attributes, op.properties, operands, *[result.type for result in op.results])
-    derivation = context.derivations.get(key)
-    if derivation is None:
-        derivation = context.derivations[key] = derive(context.premises.analysis, op, as_read_by(op, operands))
-    return derivation
-
-
 def run_plain(frame: Frame, op: ir.Operation) -> None:
-    results, is_complete, stated, ranks, failure = derivation_of(frame, op)
+    results, is_complete, stated, ranks, failure = frame.derivation_of(op)
     facts = frame.facts
     if is_complete:
         for result in op.results:

@@ -1,6 +1,6 @@
 """Walking regions: scopes for what is learned in them, and control flow between their blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from itertools import count
 
@@ -36,24 +36,30 @@ def run_wrapper(frame: Frame, op: ir.Operation) -> Task[None]:
 def run_region(frame: Frame, op: ir.Operation, region: ir.Region, arguments: Tensors) -> Task[Summary]:
     """Analyse a region that need not run. What is learned in it holds in it alone, and comes back in the summary."""
     known = len(frame.equalities.learned)
-    outer_ranks, outer_diverges = frame.late_ranks, frame.diverges
+    outer_improved, outer_diverges = frame.improved, frame.diverges
     with frame.scope():
-        frame.may_learn, frame.late_ranks, frame.diverges = True, [], False
+        frame.may_learn, frame.improved, frame.diverges = True, [], False
         entry = region.blocks[0]
         frame.define(op, entry.arguments, arguments)
         given = {argument: frame.facts[argument] for argument in entry.arguments}
-        results = yield run_blocks(frame, region)
-        defined = (result for block in region.blocks for top in block for op in top.walk() for result in op.results)
-        apply_late_facts(frame, defined if len(frame.equalities.learned) > known else ())
+        results = yield run_blocks(frame, region, lambda: _defined_in(region), known)
     frame.facts.update(given)
     summary = Summary(results, frame.equalities.undo(known), frame.diverges)
-    frame.late_ranks, frame.diverges = outer_ranks, outer_diverges
+    frame.improved, frame.diverges = outer_improved, outer_diverges
     return summary
 
 
-def run_blocks(frame: Frame, region: ir.Region) -> Task[Tensors]:
-    """Analyse a region whose arguments are defined, and give the join of what its exits yield."""
+def _defined_in(region: ir.Region) -> list[ir.Value]:
+    return [result for block in region.blocks for top in block for op in top.walk() for result in op.results]
+
+
+def run_blocks(frame: Frame, region: ir.Region, values: Callable[[], Iterable[ir.Value]], known: int) -> Task[Tensors]:
+    """Analyse a region whose arguments are defined, and give the join of what its exits yield.
+
+    The equalities past the first `known` are its own, and are applied to its `values`.
+    """
     order = _reverse_postorder(region.blocks[0]) if len(region.blocks) > 1 else region.blocks
+    frame.has_routes |= len(order) > 1
     start = frame.checkpoint()
     for passes in count(1):
         with frame.scope():
@@ -62,6 +68,7 @@ def run_blocks(frame: Frame, region: ir.Region) -> Task[Tensors]:
             break
         frame.retract(start)
         hasten(frame, passes, ((value, frame.facts[value]) for block in order[1:] for value in block.arguments))
+    apply_late_facts(frame, region, values, known)
     exits = [frame.read(block.last.operands) for block in order if block.last and not block.last.successors]
     return tuple([reduce(join, column) for column in zip(*exits, strict=False)])
 

@@ -8,7 +8,7 @@ from irtool import ir
 from irtool.opdefs.conversion import tensor_of
 from irtool.opdefs.definition import Effects, Trait
 from irtool.opdefs.inferrer import Tensors
-from irtool.opdefs.interfaces import Branch, VariableAccess
+from irtool.opdefs.interfaces import Branch, Call, Loop, VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import Handle, Tensor, all_known
 from irtool.shapes.lattice import join, map_contents
@@ -19,6 +19,7 @@ from irtool.structure.queries import has_trait, inputs_of, interface_of, is_cont
 MAX_ACCESSES = 1000
 MAX_REACHING_VALUES = 32
 
+_TOUCHING = (VariableAccess, Call, Branch, Loop)
 _ASSIGNED = "assigned variable"
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """TensorFlow's name for a variable that no other op shares."""
@@ -81,13 +82,16 @@ class Variables:
                 return []
             if is_graph:
                 earlier = reduce(int.__or__, [finished.get(value.owner, 0) for value in inputs_of(node)], 0)
-            ops = [op for op in node.walk() if variable_role(op) == "read" or _passes_on(op) or self._may_reshape(op)]
+            ops = [op for op in node.walk() if _may_touch_variables(op.name) and self._is_access(op)]
             bit = 1 << len(accesses) if ops else 0
             accesses += [
                 _Access(op, bit, earlier, op is node or (op.parent is node and _is_only_op_of_island(op))) for op in ops
             ]
             earlier = finished[node] = earlier | bit
         return accesses
+
+    def _is_access(self, op: ir.Operation) -> bool:
+        return variable_role(op) == "read" or _passes_on(op) or self._may_reshape(op)
 
     def _trace(self, accesses: list[_Access]) -> None:
         reshaping = {access.op for access in accesses if self._may_reshape(access.op)}
@@ -133,6 +137,11 @@ class Variables:
 def variable_role(op: ir.Operation | ir.Block) -> str:
     access = interface_of(op)
     return access.role if isinstance(access, VariableAccess) else ""
+
+
+def _may_touch_variables(op: str) -> bool:
+    definition = definition_of(op)
+    return definition.effects is Effects.ANY or isinstance(definition.interface, _TOUCHING)
 
 
 def _assigns_resource(op: ir.Operation) -> bool:

@@ -15,6 +15,7 @@ _OPS_BY_TRAIT = {
     Trait.MISDECLARED: "DebugNanCount FractionalAvgPool FractionalMaxPool",
     Trait.SHIFTS_RANK: "ExpandDims MirrorPad Pad PadV2 Squeeze StridedSlice",
     Trait.ASSERTS: "Assert",
+    Trait.FIXED_RESULTS: "MergeSummary",  # It gives a scalar, but is declared with the type of its operands.
     Trait.RESTORES: "Restore RestoreSlice RestoreV2",
     Trait.READS_SHAPE: "Rank Shape ShapeN Size",
 }
