@@ -12,7 +12,7 @@ from irtool.opdefs.inferrer import Inferrer
 from irtool.opdefs.interfaces import Embedded
 from irtool.shapes import Tensor
 from irtool.structure.call_graph import CallGraph
-from irtool.structure.queries import inputs_of, returns
+from irtool.structure.queries import function_around, inputs_of, is_control_flow, returns
 from irtool.syntax.locations import node_name, user_frame
 
 FETCH_ANY = "irtool.fetch_any"
@@ -96,6 +96,20 @@ class Analysis:
     @property
     def has_errors(self) -> bool:
         return any(diagnostic.severity == "error" for diagnostic in self.diagnostics)
+
+    @property
+    def exported(self) -> list[Entry]:
+        """The entries that a model offers: the public ones, but for those that serve `main`, as JAX's reducers do."""
+        public = [entry for entry in self.entries if ir.is_public(entry.function)]
+        main = self.module.lookup("main")
+        if main is None or not ir.is_public(main):
+            return public
+        return [entry for entry in public if entry.function is main or not self._is_only_named(entry.function)]
+
+    def _is_only_named(self, function: ir.Operation) -> bool:
+        """Whether ops in other functions name it, and none of them calls it."""
+        users = [op for op in self.call_graph.references.get(function, ()) if function_around(op)]
+        return bool(users) and not any(map(is_control_flow, users))
 
     def carrier_of(self, op: ir.Operation) -> ir.Operation | None:
         """The op that carries the module in which `op` stands, unless that is the file's own."""

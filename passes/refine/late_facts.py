@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterable
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
+from irtool.opdefs.inferrer import Tensors
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import UNKNOWN, Element, Expr, Requirements, ShapeError, Tensor, Unknown
+from irtool.shapes.polynomial import Symbol
+from irtool.shapes.requirements import Equality
 from irtool.structure.queries import forwarded_to, has_trait, is_wrapper, scope_of
 
 from .declared import with_symbols
@@ -32,6 +35,7 @@ def revisit_users(frame: Frame, improved: Iterable[ir.Value], scope: ir.Block | 
                 if derivation and not derivation.failure:
                     if derivation.stated:
                         frame.assume(user, derivation.stated)
+                    frame.learn(user, _renamed_sizes(frame.read(user.results), derivation.results))
                     changes += zip(user.results, derivation.results, strict=True)
         for result, fact in changes:
             (old,) = frame.read([result])
@@ -39,6 +43,17 @@ def revisit_users(frame: Frame, improved: Iterable[ir.Value], scope: ir.Block | 
                 facts[result] = with_symbols(_keeping_symbols(fact, old), result)
                 frame.improved.append(result)
                 pending.append(result)
+
+
+def _renamed_sizes(before: Tensors, now: Tensors) -> list[Equality]:
+    """The symbols that an op's results were given for want of better, each with what is now known of that size."""
+    return [
+        (old, new)
+        for earlier, later in zip(before, now, strict=True)
+        if earlier.rank == later.rank
+        for old, new in zip(earlier.shape or (), later.shape or (), strict=True)
+        if isinstance(old, Expr) and isinstance(new, Expr) and isinstance(old.atom, Symbol)
+    ]
 
 
 def _keeping_symbols(new: Tensor, old: Tensor) -> Tensor:

@@ -6,8 +6,8 @@
 
 // CHECK: @main(%arg0: tensor<2x8x8x3xf32> {{.*}}) -> (tensor<2x8x8xf32>, tensor<*xf32>)
 // CHECK: @other(%arg0: tensor<5xf32>) -> tensor<5xf32>
-// NAMED: Sum{{ +}}f32{{ +}}[batch, h, 8]
 // NAMED: Placeholder{{ +}}f32{{ +}}[batch]
+// NAMED: Sum{{ +}}f32{{ +}}[batch, h, 8]
 // CONTRADICTS: error: input 'image=2,8,8,4' contradicts the shape [?,?,?,3]
 // MISSING: error: no input is named 'picture'; the inputs are: image, mask, arg0
 // MALFORMED: error: '1.5' is not a size

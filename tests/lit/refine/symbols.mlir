@@ -24,7 +24,7 @@ func.func @main(%x: !any {tf._user_specified_name = "x"}, %y: !any {tf._user_spe
   %all = "tf.Shape"(%x) : (!any) -> !ints
   %batch = "tf.Slice"(%all, %begin, %one) : (!ints, tensor<1xi32>, tensor<1xi32>) -> !ints
   %target = "tf.ConcatV2"(%batch, %rest, %zero) : (!ints, tensor<2xi32>, tensor<i32>) -> !ints
-  // CHECK: %unchanged{{.*}} [n, h', 6]
+  // CHECK: %unchanged{{.*}} [n, h, 6]
   // EXACT: ["n", "max(1 - n, h)", 6]
   %unchanged = "tf.Reshape"(%x, %target) : (!any, !ints) -> !any
 
@@ -46,6 +46,5 @@ func.func @main(%x: !any {tf._user_specified_name = "x"}, %y: !any {tf._user_spe
   %found = "tf.Where"(%x) : (!any) -> tensor<*xi64>
   %picked = "tf.GatherNd"(%x, %found) : (!any, tensor<*xi64>) -> !any
   %found_too = "tf.Where"(%sum) : (!any) -> tensor<*xi64>
-  // CHECK: A size with ' holds unless a symbol is 0
   return
 }
