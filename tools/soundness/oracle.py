@@ -84,7 +84,7 @@ def rewrite_faults(
     """How many runs were compared, and the pipeline, kind and details of each fault."""
     try:
         comparison = Comparison(written, inputs, feeds)
-    except RunError as error:
+    except (RunError, ir.Error) as error:
         return 0, [(pipelines[0], "fails before any pass", str(error))]
     faults = [(pipeline, *fault) for pipeline in pipelines if (fault := comparison.fault(pipeline, complaint_about))]
     return comparison.compared_runs, faults
