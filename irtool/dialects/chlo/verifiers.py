@@ -13,7 +13,8 @@ from irtool.verifier.checks import Check
 
 def _constant_like(op: ir.Operation) -> None:
     value = op.attributes["value"]
-    expect_one_element("", "The value and the result", str(getattr(value, "type", ir.I1)), dtype(op.results[0]))
+    if isinstance(value, ir.IntegerAttr | ir.FloatAttr):
+        expect_one_element("", "The value and the result", value.type.text, dtype(op.results[0]))
 
 
 def _scan(op: ir.Operation) -> None:

@@ -134,7 +134,10 @@ _KINDS: dict[str, tuple[type[ir.Attribute], Callable[[Any], bool]]] = {
     "64-bit signless integer elements attribute": (ir.DenseAttr, lambda dense: _is_tensor_of(dense, ir.I64)),
     "Array of layout (1D tensor of index type) attributes": (ir.ArrayAttr, lambda a: all(map(_is_layout, a.items))),
     "Custom call API version": (ir.IntegerAttr, lambda n: getattr(n, "type", None) is ir.I32 and 0 <= n.value <= 4),
-    "TypedAttr instance": (ir.Attribute, lambda value: hasattr(value, "type") or isinstance(value, ir.BoolAttr)),
+    "TypedAttr instance": (
+        ir.Attribute,
+        lambda value: hasattr(value, "type") or isinstance(value, ir.BoolAttr | ir.OpaqueAttr),
+    ),
     "flat symbol ref array attribute": (
         ir.ArrayAttr,
         lambda array: all(isinstance(item, ir.SymbolRefAttr) and not item.nested for item in array.items),

@@ -17,6 +17,11 @@ class Quantized(NamedTuple):
     parameters: tuple[str, ...]
     """Each is a scale, with `:` and the zero point unless that is 0."""
 
+    @property
+    def integer(self) -> str:
+        """The signless type that holds an element."""
+        return "i" + self.storage.partition("<")[0][1:]
+
 
 @lru_cache(maxsize=256)
 def quantized(dtype: str) -> Quantized | None:
@@ -50,7 +55,6 @@ def bit_width(dtype: str) -> int | None:
         width = bit_width(real_part(dtype))
         return width and 2 * width
     if stored := quantized(dtype):
-        dtype = stored.storage.partition("<")[0]
-        dtype = f"ui{dtype[1:]}" if dtype.startswith("u") else dtype
+        dtype = stored.integer
     match = _NUMBER.fullmatch(dtype)
     return int(match[1]) if match else None

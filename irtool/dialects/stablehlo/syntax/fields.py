@@ -29,6 +29,7 @@ from irtool.syntax.template_fields import Draft, Field, Kind
 from irtool.syntax.tokens import Token
 
 GRAMMAR = r"""
+enum_case: WORD | HASH_NAME body
 words: "[" maybe_separated{WORD} "]"
 axis_pairs: integer_list "x" integer_list
 dot_axes: ["batching_dims" "=" axis_pairs ","] "contracting_dims" "=" axis_pairs
@@ -66,7 +67,11 @@ def _enum(dialect: str, mnemonic: str) -> Kind:
         case = _own_body(dialect, mnemonic, attribute)
         return case and f" {case}"
 
-    return Kind("WORD", lambda reader, word: make_enum(dialect, mnemonic, word.text), write)
+    def read(reader: Reader, written: Token | tuple[Token, str]) -> ir.Attribute:
+        case = written.text if isinstance(written, Token) else written[1][1:-1].strip().removeprefix(mnemonic).strip()
+        return make_enum(dialect, mnemonic, case)
+
+    return Kind("enum_case", read, write)
 
 
 def _read_precisions(reader: Reader, words: list[Token]) -> ir.Attribute:

@@ -47,7 +47,8 @@ def _replica_groups(op: ir.Operation) -> None:
         raise violation("", f"replica_groups must hold each id from 0 to {len(ids) - 1}")
     if "split_count" in op.attributes and 0 not in ranked(groups):
         same_size("C8", "split_count and the size of a group", _count(op, "split_count"), groups.dim(1))
-    if "use_global_device_ids" in op.attributes and (_channel(op, "handle") <= 0 or 0 in ranked(groups)):
+    lacks_channel = _channel(op, "handle") <= 0 and op.name != "stablehlo.all_gather"
+    if "use_global_device_ids" in op.attributes and (lacks_channel or 0 in ranked(groups)):
         raise violation("", "use_global_device_ids needs replica_groups, and a channel whose handle is positive")
 
 

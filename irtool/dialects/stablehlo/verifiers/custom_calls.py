@@ -40,7 +40,7 @@ def _expect_layouts(op: ir.Operation, name: str, types: Sequence[ir.Type]) -> No
     for layout, type in zip(layouts, types, strict=True):
         if isinstance(type, ir.TupleType):
             raise violation("", f"{name} cannot describe a tuple")
-        shape = type.shape if isinstance(type, ir.TensorType) else ()
+        shape = type.shape if isinstance(type, ir.TensorType | ir.ShapedType) else ()
         if shape is not None and (layout.shape != (len(shape),) or set(layout.value or ()) != set(range(len(shape)))):
             raise violation("", f"{name} must list each axis of {type} once")
 

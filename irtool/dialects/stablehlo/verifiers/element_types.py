@@ -35,8 +35,7 @@ def _one_type(label: str, what: str, operands: slice) -> Check:
 def check_constant(op: ir.Operation) -> None:
     value, stored = op.attributes["value"], quantized(dtype(op.results[0]))
     assert isinstance(value, ir.ElementsAttr)
-    storage = stored.storage.partition("<")[0].replace("u", "i") if stored else None
-    is_storage = element(value.type).text.removeprefix("u") == storage
+    is_storage = stored is not None and element(value.type).text.removeprefix("u") == stored.integer
     if value.type is not op.results[0].type and not is_storage:
         raise violation(
             "C1", f"The value and the result must have one type, but have {value.type} and {op.results[0].type}"

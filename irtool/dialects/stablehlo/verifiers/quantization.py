@@ -37,7 +37,7 @@ def _add(op: ir.Operation) -> None:
     if not (lhs and rhs and result):
         expect_one_element("C1", "Operands and results", *map(dtype, values))
         return
-    _expect("C3", lhs.storage == rhs.storage == result.storage, "Operands and results must have one storage type")
+    _expect("C3", lhs.integer == rhs.integer == result.integer, "Operands and results must have one storage type")
     expect_one_element("C4", "Operands and results, unquantized,", *map(_expressed, values))
     axes = {lhs.axis, rhs.axis} - {None} or {None}
     _expect("C5-C7", axes == {result.axis}, "The result must be quantized along the axis that the operands are")
@@ -84,8 +84,7 @@ def _product(op: ir.Operation, label: str) -> tuple[Quantized, Quantized | None]
         raise violation(label, "rhs must be quantized, with both or neither of lhs and the result")
     expect_one_element("", "Operands and results, unquantized,", *map(_expressed, values))
     if lhs and result:
-        types = {each.storage.partition("<")[0].replace("u", "i") for each in (lhs, rhs)}
-        _expect("", len(types) == 1, "lhs and rhs must have one storage type")
+        _expect("", lhs.integer == rhs.integer, "lhs and rhs must have one storage type")
         _expect("", rhs.axis is not None or result.axis is None, "Only with rhs may the result have a scale per index")
     return rhs, result
 
@@ -112,7 +111,7 @@ def _dot_general(op: ir.Operation) -> None:
 CHECKS: dict[str, Check] = {
     "add": _add,
     "dynamic_broadcast_in_dim dynamic_reshape uniform_dequantize uniform_quantize": _same_expressed_type,
-    "broadcast_in_dim dynamic_broadcast_in_dim": _broadcast,
+    "broadcast_in_dim": _broadcast,
     "transpose": _transpose,
     "reshape": _reshape,
     "convolution dynamic_conv": _convolution,
