@@ -5,7 +5,7 @@ from irtool.dialects.mhlo import UNARY
 from irtool.dialects.stablehlo.syntax import GRAMMAR, irregular, scan
 from irtool.dialects.stablehlo.syntax.attributes import read_attribute
 from irtool.dialects.stablehlo.syntax.regular import ELEMENTWISE, PLAIN, forms, shared_forms
-from irtool.dialects.stablehlo.syntax.types import implied_result
+from irtool.dialects.tensor.short_types import implied_result
 from irtool.syntax.dialect import DialectSyntax
 from irtool.syntax.templates import template
 

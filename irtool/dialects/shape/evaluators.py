@@ -2,12 +2,14 @@
 
 from irtool.dialects.shape.rules import broadcast_extents, extents
 from irtool.dialects.stablehlo.definitions import prefixed
+from irtool.dialects.tensor.evaluators import dim
 from irtool.dialects.tf.evaluators import scalars, sources
 from irtool.dialects.tf.evaluators.elementwise import mapping
 from irtool.opdefs.parts import evaluator
 from irtool.shapes import Requirements, Shape, Tensor, concat, element_count
 
 evaluator("shape.shape_of")(sources.shape)
+evaluator("shape.dim")(dim)
 evaluator("shape.add")(mapping(scalars.add))
 evaluator("shape.mul")(mapping(scalars.multiply))
 evaluator("shape.div")(mapping(scalars.floor_divide))
@@ -56,9 +58,3 @@ def rank(shape: Tensor) -> Shape:
 def get_extent(shape: Tensor, axis: Tensor) -> Shape:
     sizes, index = extents(shape) or (), axis.scalar()
     return (sizes[index],) if isinstance(index, int) and 0 <= index < len(sizes) else None
-
-
-@evaluator("shape.dim")
-def dim(operand: Tensor, axis: Tensor) -> Shape:
-    sizes = sources.shape(operand)
-    return sizes and get_extent(Tensor((len(sizes),), "index", sizes), axis)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from irtool import ir
 from irtool.dialects.stablehlo.syntax.attributes import dense_integers, integers_in
 from irtool.dialects.stablehlo.syntax.fields import numbers_of
-from irtool.dialects.stablehlo.syntax.types import implied_result
+from irtool.dialects.tensor.short_types import implied_result
 from irtool.syntax.attribute_builder import number
 from irtool.syntax.context import Reader
 from irtool.syntax.dialect import DialectSyntax, Form

@@ -1,14 +1,18 @@
 """The values of the `tensor` dialect's ops."""
 
-from irtool.dialects.shape.evaluators import dim
 from irtool.dialects.tf.evaluators.indexing import Elements, array
 from irtool.dialects.tf.evaluators.sources import rank, same_elements
 from irtool.opdefs.parts import evaluator
-from irtool.shapes import UNKNOWN, Tensor
+from irtool.shapes import UNKNOWN, Tensor, as_size
 
 evaluator("tensor.cast tensor.reshape")(same_elements)
-evaluator("tensor.dim")(dim)
 evaluator("tensor.rank")(rank)
+
+
+@evaluator("tensor.dim")
+def dim(tensor: Tensor, axis: Tensor) -> Elements | None:
+    index = axis.scalar()
+    return (as_size(tensor.dim(index)),) if isinstance(index, int) and index >= 0 else None
 
 
 @evaluator("tensor.from_elements")

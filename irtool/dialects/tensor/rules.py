@@ -1,10 +1,8 @@
 """The shapes of the results of those of the `tensor` dialect's ops that stand among StableHLO's."""
 
-from irtool.dialects.stablehlo.rules.constraints import counted, ranked
-from irtool.dialects.stablehlo.rules.shaping import concatenate
 from irtool.dialects.tf.rules.common import scalar, unchanged
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Shape, Tensor, element_count, same
+from irtool.shapes import UNKNOWN, Shape, Tensor, element_count, merge, replace_dim, require, same, total
 
 rule("tensor.cast")(unchanged)
 rule("tensor.dim tensor.extract tensor.rank")(scalar)
@@ -17,8 +15,8 @@ def from_elements(*elements: Tensor, declared: list[Tensor]) -> Shape:
 
 @rule("tensor.empty tensor.generate")
 def empty(*sizes: Tensor, declared: list[Tensor]) -> Shape:
-    dims, given = ranked(declared[0]), iter(sizes)
-    counted("", "The list of dynamic sizes", sizes, dims.count(UNKNOWN))
+    dims, given = declared[0].shape or (), iter(sizes)
+    require(len(sizes) == dims.count(UNKNOWN), "Expected an operand for each dynamic size")
     return tuple([next(given).scalar() if size is UNKNOWN else size for size in dims])
 
 
@@ -29,7 +27,8 @@ def splat(element: Tensor, *sizes: Tensor, declared: list[Tensor]) -> Shape:
 
 @rule("tensor.concat")
 def concat(*inputs: Tensor, dim: int) -> Shape:
-    return concatenate(*inputs, dimension=dim)
+    others = merge(*[each.shape and replace_dim(each.shape, dim, UNKNOWN) for each in inputs])
+    return others and replace_dim(others, dim, total(each.dim(dim) for each in inputs))
 
 
 @rule("tensor.reshape")

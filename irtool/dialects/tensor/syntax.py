@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from irtool import ir
-from irtool.dialects.stablehlo.syntax.attributes import integer_list, listed
-from irtool.dialects.stablehlo.syntax.types import Types, only, results_alone, short_types
-from irtool.ir.scalars import integer
+from irtool.dialects.tensor.short_types import Types, only, results_alone, short_types
+from irtool.ir.scalars import Scalar
 from irtool.syntax.context import Reader
 from irtool.syntax.dialect import DialectSyntax
 from irtool.syntax.forms import i32_array, sizes_in, types_of
@@ -68,6 +67,10 @@ def _write_destination(printer: Printer, op: ir.Operation) -> str | None:
     return printer.types(op.operands[1:2]) if is_whole else None
 
 
+def _static_indices(attribute: ir.Attribute | None) -> tuple[object, ...] | None:
+    return attribute.elements() if isinstance(attribute, ir.DenseArrayAttr) and attribute.element is ir.I64 else None
+
+
 def _mixed_list(name: str, lists: Sequence[str], has_segments: bool = True) -> Field:
     """`[%a, 4]`. It is one of `lists`, whose operands are the op's last ones."""
 
@@ -77,12 +80,12 @@ def _mixed_list(name: str, lists: Sequence[str], has_segments: bool = True) -> F
             before = sizes_in(draft.attributes.get(_SEGMENTS)) if name != lists[0] else [1] * len(draft.operands)
             draft.attributes[_SEGMENTS] = i32_array([*before, len(names)])
         draft.operands += names
-        numbers = [_DYNAMIC if index.text in names else integer(index.text) for index in indices]
-        draft.attributes[name] = integer_list("tensor", numbers)
+        numbers = [str(_DYNAMIC) if index.text in names else index.text for index in indices]
+        draft.attributes[name] = ir.DenseArrayAttr(ir.I64, Scalar(64).encode(numbers))
 
     def write(printer: Printer, op: ir.Operation) -> str | None:
-        statics = [listed("tensor", op.attributes.get(each)) for each in lists]
-        counts = [(numbers or []).count(_DYNAMIC) for numbers in statics]
+        statics = [_static_indices(op.attributes.get(each)) for each in lists]
+        counts = [(numbers or ()).count(_DYNAMIC) for numbers in statics]
         leading = 2 if "insert" in op.name else 1
         if None in statics or leading + sum(counts) != len(op.operands):
             return None
