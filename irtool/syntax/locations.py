@@ -14,18 +14,23 @@ _JAX_FILE = r'(?:^"|[/\\])(?:(?:jax|haiku|optax)[/\\]+(?:_src|experimental)|flax
 
 def node_name(module: ir.Module, op: ir.Operation) -> str | None:
     """The name of the op's TensorFlow node, without any `@function` suffix."""
-    piece = _first_piece(module, op, _is_node_name)
+    return location_name(module, op.location)
+
+
+def location_name(module: ir.Module, location: str | None) -> str | None:
+    """The first name in the text of a location."""
+    piece = _first_piece(module, location, _is_node_name)
     return piece and _value(piece).partition("@")[0]
 
 
 def user_frame(module: ir.Module, op: ir.Operation) -> tuple[str, int, int] | None:
     """The file, line and column of the innermost frame outside TensorFlow, JAX and their libraries of layers."""
     # A call site names its callee first, but TensorFlow writes stacks outermost first, ending inside its own code.
-    last_frame = _first_piece(module, op, _is_frame, backwards=True)
+    last_frame = _first_piece(module, op.location, _is_frame, backwards=True)
     if last_frame is None:
         return None
     is_reversed = re.search(_TENSORFLOW_FILE, last_frame) is not None
-    piece = _first_piece(module, op, _is_user_frame, backwards=is_reversed)
+    piece = _first_piece(module, op.location, _is_user_frame, backwards=is_reversed)
     if piece is None:
         return None
     file, _, numbers = piece.rpartition('"')
@@ -54,15 +59,15 @@ def _value(literal: str) -> str:
 
 
 def _first_piece(
-    module: ir.Module, op: ir.Operation, is_wanted: Callable[[str], bool], backwards: bool = False
+    module: ir.Module, location: str | None, is_wanted: Callable[[str], bool], backwards: bool = False
 ) -> str | None:
     """The first string that is wanted, in the order of the text with aliases written out."""
-    if op.location is None:
+    if location is None:
         return None
     definitions = module.aliases.locations
     found = module.aliases.searches.setdefault((is_wanted, backwards), {})
     step = -1 if backwards else 1
-    stack = [("", iter(re.findall(LOCATION_PIECE, op.location)[::step]))]
+    stack = [("", iter(re.findall(LOCATION_PIECE, location)[::step]))]
     while stack:
         piece = next(stack[-1][1], None)
         if piece is None:
