@@ -107,7 +107,10 @@ class World:
             raise RunError  # What a branch or a loop might use is computed before it is known whether it does.
         match statement.op:
             case "Call":
-                return self.run_block(statement.blocks[0], inputs, activation)
+                results = self.run_block(statement.blocks[0], inputs, activation)
+                if statement.form == "indirect" and any(tensor is None for tensor in (*inputs, *results)):
+                    raise RunError  # Nothing prunes into a function that is only a value.
+                return results
             case "If":
                 results = self.run_block(statement.blocks[not scalar_of(inputs[0])], [], activation)
                 if statement.form == "jumps" and any(tensor is None for tensor in results):
