@@ -16,8 +16,9 @@ from irtool import plugins
 
 _COMMANDS = {
     "opt": ("opt", "read a module, run passes on it and print it (the same as tf-opt)"),
-    "shapes": ("shapes", "show the shape of every value"),
-    "explain": ("explain", "trace an unknown rank or size back to its cause"),
+    "shapes": ("shapes", "show a model's layers and their shapes"),
+    "explain": ("explain", "trace an unknown size or a contradiction back to its cause"),
+    "draw": ("draw", "draw a model with its shapes, for Graphviz or Model Explorer"),
     "signature": ("signature", "show which sizes a model accepts, and those of its outputs"),
     "check": ("check", "fail on contradictions, unresolved shapes or changed signatures"),
     "import": ("importing", "write a GraphDef or a SavedModel as MLIR"),

@@ -57,7 +57,7 @@ class Tracer:
         return self._investigators[view]
 
     def subjects(self, target: str) -> list[tuple[View, Flow]]:
-        return find_target(self.model, self.views, target, self.function)
+        return find_target(self.views, self.model.everything(), target, self.function)
 
     def ranking(self) -> list[Ranked]:
         """The costliest first. A value counts once, however many calls reach it."""

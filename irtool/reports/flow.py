@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Literal, NamedTuple
 
 from irtool import ir
-from irtool.analysis import Activation, Entry, Finding
+from irtool.analysis import Activation, Entry, Finding, Runs
 from irtool.opdefs.definition import Trait
 from irtool.shapes import Expr, Tensor
 from irtool.structure.queries import forwarded_from, has_trait
@@ -59,11 +59,6 @@ class Step:
     not to be taken, and `is_unfolded` is false for an op whose function is not shown under it.
     """
 
-    __slots__ = (
-        *("controls", "finding", "function", "index", "inputs", "is_skipped", "is_unfolded", "key"),
-        *("op", "outputs", "path", "role"),
-    )
-
     def __init__(
         self, role: Role, op: ir.Operation | None, function: ir.Operation, path: tuple[Level, ...], index: int
     ) -> None:
@@ -75,10 +70,15 @@ class Step:
         self.inputs: list[Flow] = []
         self.controls: Sequence[Flow] = ()
         self.outputs: list[Flow] = []
+        self.node: str | None = None
         self.key: str | None = None
         self.finding: Finding | None = None
         self.is_skipped = False
         self.is_unfolded = True
+
+    @property
+    def is_error(self) -> bool:
+        return self.finding is not None and self.finding.runs is Runs.ALWAYS
 
     def has_trait(self, trait: Trait) -> bool:
         return self.role is Role.OP and has_trait(self.op, trait)

@@ -28,6 +28,8 @@ class Labels:
         owner = value.owner
         if isinstance(owner, ir.Operation):
             return self.node(owner)
+        if value in self._analysis.inputs:
+            return self._analysis.inputs[value].names[0]
         function = owner.parent
         if function is None or not has_trait(function, Trait.FUNCTION) or function.body is not owner:
             return f"arg{value.index}"
@@ -61,8 +63,8 @@ class Labels:
 
     def of_step(self, step: Step) -> str:
         """As `of_flow`, without a port."""
-        if step.role is Role.OP and step.op and (node := self.node(step.op)):
-            return node
+        if step.role is Role.OP and step.node:
+            return step.node
         if step.outputs:
             return self.of_flow(step.outputs[0])
         return short_op_name(step.op)
@@ -99,6 +101,11 @@ def kind_of(step: Step) -> str:
     if step.outputs and isinstance(step.outputs[0].value.owner, ir.Block):
         return {Role.INPUT: "input", Role.STATE: "state"}.get(step.role, "argument")
     return short_op_name(step.op)
+
+
+def own_name(step: Step, label: str) -> str:
+    """A label without the scopes that stand around it. Inputs and outputs keep the whole name, which callers use."""
+    return label if step.role in (Role.INPUT, Role.OUTPUT) else split_name(label)[-1]
 
 
 def split_name(name: str) -> list[str]:

@@ -7,12 +7,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import takewhile
+from typing import NamedTuple
 
-from irtool.reports.flow import Flow, Level, Step
+from irtool.reports.flow import Flow, Level, Role, Step
 from irtool.reports.labels import Labels, split_name
 
 Path = tuple[Level, ...]
+Feeders = Mapping[Step, Sequence[Flow]]
 
+_MOST_INPUTS_ON_TOP = 12
 _MANY_LAYERS = 60
 _LONGEST_GAP_IN_BLOCK = 4
 
@@ -37,10 +40,28 @@ class Scope:
 Item = Scope | Step
 
 
-def outline(
-    paths: Mapping[Step, Path], feeders: Mapping[Step, Sequence[Flow]], labels: Labels, keeps_calls: bool = False
-) -> Scope:
-    """`paths` has the steps in an order that respects their inputs."""
+class Outline(NamedTuple):
+    inputs: list[Step]
+    root: Scope
+    outputs: list[Step]
+
+
+def outline(steps: Sequence[Step], feeders: Feeders, labels: Labels, keeps_calls: bool = False) -> Outline:
+    """Where there are many inputs, as when a model's weights are arguments, each stands before its first user."""
+    inputs = [step for step in steps if step.role is Role.INPUT]
+    scattered = set(inputs if len(inputs) > _MOST_INPUTS_ON_TOP else ())
+    paths: dict[Step, Path] = {}
+    for step in steps:
+        if step.role not in (Role.INPUT, Role.OUTPUT):
+            for flow in feeders[step]:
+                if flow.step in scattered:
+                    paths.setdefault(flow.step, step.path)
+            paths[step] = step.path
+    outputs = [step for step in steps if step.role is Role.OUTPUT]
+    return Outline([step for step in inputs if step not in paths], _tree(paths, feeders, labels, keeps_calls), outputs)
+
+
+def _tree(paths: Mapping[Step, Path], feeders: Feeders, labels: Labels, keeps_calls: bool) -> Scope:
     scopes = {path[:length] for path in set(paths.values()) for length in range(len(path) + 1)}
     placed = {}
     for step, path in paths.items():
@@ -53,7 +74,7 @@ def outline(
 
 
 class _Arranger:
-    def __init__(self, paths: Mapping[Step, Path], feeders: Mapping[Step, Sequence[Flow]]) -> None:
+    def __init__(self, paths: Mapping[Step, Path], feeders: Feeders) -> None:
         self._paths = paths
         self._feeders = feeders
 
@@ -181,7 +202,7 @@ def _block_name(name: str) -> str | None:
     return None if rest and all(word.isdigit() for word in rest) else "_".join(words[: len(lead) + 1])
 
 
-def exits(units: Sequence[Item], feeders: Mapping[Step, Sequence[Flow]]) -> dict[Item, list[Flow]]:
+def exits(units: Sequence[Item], feeders: Feeders) -> dict[Item, list[Flow]]:
     """For each unit, the values that another one reads."""
     unit_of = units_by_step(units)
     found: dict[Item, dict[Flow, None]] = {unit: {} for unit in units}

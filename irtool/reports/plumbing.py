@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from math import prod
 
 from irtool import ir
-from irtool.analysis import Runs
 from irtool.dialects.tf.rules.variables import content
 from irtool.opdefs.definition import Effects, Trait
 from irtool.opdefs.interfaces import VariableAccess
@@ -51,7 +50,7 @@ class Layers:
         self.feeders = {step: list(self._gather([*step.inputs, *step.controls])) for step in self.steps}
         """The shown values that each step reads, directly or through plumbing."""
         self.weights = _weights_by_first_user(self.steps, self._shown)
-        errors = [step for step in self.steps if step.finding and step.finding.runs is Runs.ALWAYS]
+        errors = [step for step in self.steps if step.is_error]
         self.blocked = {step for step in reach(errors, dependence.after) if not step.finding}
 
     def outputs(self, step: Step) -> list[Flow]:
@@ -118,7 +117,7 @@ class Layers:
     def _is_part_of_user(self, step: Step) -> bool:
         """Lowering makes several ops of one, such as a broadcast and an addition, and gives them all its location."""
         op, users = step.op, self._dependence.after(step)
-        if step.role is not Role.OP or op is None or not users or len(step.path) == 0:
+        if step.role is not Role.OP or op is None or not users or step.node is None:
             return False
         return all(
             user.role is Role.OP and user.op and user.op.location == op.location and user.op.name != op.name

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import TypeVar
 
 from irtool import ir
-from irtool.analysis import Runs
 from irtool.dialects.tf.rules.variables import content
 from irtool.opdefs.conversion import type_of
 from irtool.reports.causes import Root
@@ -56,7 +55,7 @@ class Narrator:
             for step in reversed(view.graph.steps)
             if step.finding and self._tracer.function in (None, ir.symbol_name(step.function))
         }
-        steps = sorted(found.values(), key=lambda each: (each[1].finding and each[1].finding.runs, each[1].index))
+        steps = sorted(found.values(), key=lambda each: (not each[1].is_error, each[1].index))
         for view, step in steps[: self._top]:
             yield from self._conflict(view, step)
             yield "\n"
@@ -99,7 +98,7 @@ class Narrator:
         if step.finding is None:
             return
         sides, fork = trace_conflict(self._tracer.investigator(view), step)
-        title = "Contradiction" if step.finding.runs is Runs.ALWAYS else "Warning"
+        title = "Contradiction" if step.is_error else "Warning"
         yield from self._page.paragraph(f"{title}: {_place(view, step)}", style="error")
         yield from self._page.paragraph(f"why: {step.finding.message}", 2)
         if fork:
@@ -161,8 +160,7 @@ class Narrator:
 
 def _name(view: View, step: Step, flow: Flow | None) -> str:
     label = view.labels.of_flow(flow) if flow else view.labels.of_step(step)
-    is_node = step.role is Role.OP and step.op is not None and view.labels.node(step.op) is not None
-    return view.qualified_name(step, label) if is_node else label
+    return view.qualified_name(step, label) if step.role is Role.OP and step.node else label
 
 
 def _kind(step: Step, flow: Flow | None) -> str:

@@ -5,17 +5,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.analysis import Runs
-from irtool.dialects.tf.rules.variables import content
 from irtool.opdefs.conversion import type_of
 from irtool.reports.flow import Flow, Role, Step
-from irtool.reports.labels import kind_of, short_op_name, split_name
+from irtool.reports.labels import kind_of, own_name, short_op_name
 from irtool.reports.layout import Cells, Column, Note, Page, Style, counted, table
-from irtool.reports.outline import Item, Path, Scope, exits, fold, outline
-from irtool.reports.plumbing import Layers, weight_count
+from irtool.reports.outline import Item, Scope, exits, fold, outline
+from irtool.reports.plumbing import Layers
 from irtool.reports.records import Status
 from irtool.reports.rows import dtype_text
-from irtool.reports.summaries import op_summary, results_of
+from irtool.reports.summaries import op_summary, results_of, weight_text, weight_total
 from irtool.reports.views import View
 
 _COLUMNS = (
@@ -34,10 +32,7 @@ STYLES: dict[Status, Style] = {
     "handle": "faint",
 }
 _INDENT = 2
-_MOST_INPUTS_ON_TOP = 12
 _MOST_ROWS_OF_SCOPE = 3
-_MOST_WEIGHT_SHAPES = 2
-_MOST_CONDITIONS = 6
 
 
 class Choice(NamedTuple):
@@ -69,20 +64,19 @@ class Table:
     def lines(self, page: Page) -> Iterator[str]:
         if not self._steps and self._choice.flows is not None:
             return
-        inputs = [step for step in self._steps if step.role is Role.INPUT]
-        on_top = inputs if len(inputs) <= _MOST_INPUTS_ON_TOP else []
-        for step in on_top:
-            self._add_step(step, self._labels.of_step(step), 0)
+        inputs, root, outputs = outline(self._steps, self._layers.feeders, self._labels, self._choice.shows_all)
+        if self._choice.depth is not None:
+            fold(root, self._choice.depth)
+            self._exits = exits(list(root.units()), self._layers.feeders)
+        self._add_items(inputs, 0)
         self._add_conditions()
-        self._add_items(self._outline(set(on_top)).children, 0)
+        self._add_items(root.children, 0)
         if left_out := sum(step.role is not Role.OUTPUT for step in self._blocked.intersection(self._layers.steps)):
             self._rows.append(Note(f"({counted(left_out, 'more op')} after the contradiction)", 0, "faint"))
-        for step in self._steps:
-            if step.role is Role.OUTPUT:
-                self._add_step(step, self._labels.of_step(step), 0)
+        self._add_items(outputs, 0)
         yield from page.paragraph(self._view.title, style="bold")
         yield from table(page, _COLUMNS, self._rows)
-        if total := self._weight_total(self._steps) if self._choice.flows is None and not self._blocked else 0:
+        if total := weight_total(self._steps, self._weights) if self._choice.flows is None and not self._blocked else 0:
             yield from page.paragraph(counted(total, "weight"), _INDENT, "faint")
         yield "\n"
 
@@ -95,37 +89,15 @@ class Table:
             return False
         return bool(self._outputs(step)) or (step.finding is not None and self._choice.flows is None)
 
-    def _outline(self, on_top: set[Step]) -> Scope:
-        """Where there are many inputs, as when a model's weights are arguments, each stands before its first user."""
-        paths: dict[Step, Path] = {}
-        inputs = dict.fromkeys(step for step in self._steps if step.role is Role.INPUT and step not in on_top)
-        for step in self._steps:
-            if step.role not in (Role.INPUT, Role.OUTPUT):
-                for flow in self._layers.feeders[step]:
-                    if flow.step in inputs:
-                        paths.setdefault(flow.step, step.path)
-                paths[step] = step.path
-        paths = {step: () for step in inputs if step not in paths} | paths
-        root = outline(paths, self._layers.feeders, self._labels, keeps_calls=self._choice.shows_all)
-        if self._choice.depth is not None:
-            fold(root, self._choice.depth)
-            self._exits = exits(list(root.units()), self._layers.feeders)
-        return root
-
     def _add_conditions(self) -> None:
-        accepted = self._view.accepted
-        conditions = accepted.conditions() if accepted and self._steps else []
-        texts = [self._names.condition(condition) for condition, _ in conditions[:_MOST_CONDITIONS]]
-        if len(conditions) > len(texts):
-            texts.append(f"and {len(conditions) - len(texts)} more, which `irtool signature` lists")
-        if texts:
+        if texts := self._view.conditions(self._names):
             self._rows.append(Note(f"requires {'; '.join(texts)}", _INDENT, "faint"))
         self._add_definitions(0)
 
     def _add_items(self, items: Sequence[Item], indent: int, prefix: str = "") -> None:
         for item in items:
             if isinstance(item, Step):
-                self._add_step(item, prefix, indent, is_prefix=True)
+                self._add_step(item, prefix, indent)
             elif item.is_folded:
                 self._add_folded(item, indent)
             elif item.level.kind == "scope" and len(item.children) == 1 and isinstance(item.children[0], Step):
@@ -143,19 +115,17 @@ class Table:
         ]
         self._rows.append(Cells([*texts, "", "", ""], ["faint", "bold", *["plain"] * 4]))  # type: ignore[list-item]
 
-    def _add_step(self, step: Step, name: str, indent: int, is_prefix: bool = False) -> None:
-        weights = self._weights.get(step, [])
-        shapes = ["x".join(map(str, content(flow.fact).shape or (1,))) for flow in weights]
-        is_summed = self._choice.depth is not None or len(weights) > _MOST_WEIGHT_SHAPES
-        weight_text = f"{self._weight_total([step]):,}" if weights and is_summed else ", ".join(shapes)
+    def _add_step(self, step: Step, prefix: str, indent: int) -> None:
+        total = weight_total([step], self._weights)
+        weights = f"{total:,}" if total and self._choice.depth else weight_text(step, self._weights)
         has_ports = len(self._layers.outputs(step)) > 1
         for flow in _at_least_one(self._outputs(step)):
             needs_port = flow and (flow.value.index or has_ports)
             label = self._labels.of_flow(flow) if flow and needs_port else self._labels.of_step(step)
-            shown = name + (label if step.role is Role.INPUT else split_name(label)[-1]) if is_prefix else name
+            shown = prefix + own_name(step, label)
             line = "" if step.role is Role.OUTPUT else self._line(flow.value if flow else step.op)
-            self._add_row([line, " " * indent + shown, kind_of(step)], flow, weight_text, [step], indent)
-            weight_text = ""
+            self._add_row([line, " " * indent + shown, kind_of(step)], flow, weights, [step], indent)
+            weights = ""
         if not step.is_unfolded:
             self._rows.append(Note("(it calls a function that is shown above)", indent + _INDENT, "faint"))
         self._add_findings([step], indent, is_named=False)
@@ -163,7 +133,7 @@ class Table:
     def _add_folded(self, scope: Scope, indent: int) -> None:
         steps = scope.steps()
         flows = list({self._view.shape(flow): flow for flow in results_of(steps, self._exits[scope])}.values())
-        total = self._weight_total(steps)
+        total = weight_total(steps, self._weights)
         texts = ["", " " * indent + scope.level.name, op_summary(scope, self._weights)]
         for flow in _at_least_one(flows[-_MOST_ROWS_OF_SCOPE:]):
             self._add_row(texts, flow, f"{total:,}" if total else "", steps, indent)
@@ -191,12 +161,9 @@ class Table:
     def _add_findings(self, steps: Sequence[Step], indent: int, is_named: bool) -> None:
         for step in steps:
             if step.finding:
-                severity: Style = "error" if step.finding.runs is Runs.ALWAYS else "warning"
+                severity: Style = "error" if step.is_error else "warning"
                 place = f" in {self._labels.of_step(step)}" if is_named else ""
                 self._rows.append(Note(f"^ {severity}{place}: {step.finding.message}", indent, severity))
-
-    def _weight_total(self, steps: Sequence[Step]) -> int:
-        return sum(weight_count(flow) for step in steps for flow in self._weights.get(step, ()))
 
     def _line(self, item: ir.Value | ir.Operation | None) -> str:
         return str((item and self._labels.line(item)) or "")

@@ -7,7 +7,7 @@ from irtool import ir
 from irtool.reports.flow import Flow, Role
 from irtool.reports.labels import Labels
 from irtool.reports.plumbing import is_listed
-from irtool.reports.views import Model, View
+from irtool.reports.views import View
 from irtool.structure.queries import forwarded_to
 
 Found = list[tuple[View, Flow]]
@@ -15,9 +15,12 @@ Found = list[tuple[View, Flow]]
 _MOST_NAMES_COMPARED = 5000
 
 
-def find_target(model: Model, views: list[View], target: str, function: str | None = None) -> Found:
-    """A key, a node, a `%value`, a line, the end of a node's name as the table shows it, or a scope for its result."""
-    others = [view for view in model.everything() if view not in views]
+def find_target(views: list[View], further_views: list[View], target: str, function: str | None = None) -> Found:
+    """A key, a node, a `%value`, a line, the end of a node's name as the table shows it, or a scope for its result.
+
+    `further_views` are searched for each of these only if `views` lack it.
+    """
+    others = [view for view in further_views if view not in views]
     listed = [list(_candidates(each, function)) for each in (views, others)]
     for find in (_by_key, _by_name, _by_line, _by_ending, _by_scope):
         for candidates in listed:

@@ -84,6 +84,7 @@ class _Unfolder:
     ) -> Step:
         step = Step(role, op, site.activation.function, site.path, len(self.steps))
         step.inputs, step.outputs, step.is_skipped = inputs, site.read(values), site.is_skipped
+        step.node = self._labels.node(op) if op else None
         for flow in step.outputs:
             flow.step = step
         self.steps.append(step)

@@ -19,6 +19,8 @@ from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.spelling import spell
 
+_MOST_CONDITIONS = 6
+
 MAX_SOLVED_SIZES = 64
 """With more open sizes in its inputs, a model's requirements take too long to solve for a table."""
 
@@ -81,6 +83,13 @@ class View:
                 names.name_symbols(self.shape(step.outputs[0]))
         return names
 
+    def conditions(self, names: SizeNames) -> list[str]:
+        """What the simplified sizes take for granted."""
+        conditions = self.accepted.conditions() if self.accepted else []
+        texts = [names.condition(condition) for condition, _ in conditions[:_MOST_CONDITIONS]]
+        more = len(conditions) - len(texts)
+        return [*texts, f"{more} more, which `irtool signature` lists"] if more else texts
+
     def qualified_name(self, step: Step, label: str) -> str:
         """A label with the scopes of the calls around it, which the names in a function leave out."""
         scopes = [level.name for level in step.path if level.kind in ("scope", "control")]
@@ -121,11 +130,11 @@ class Model:
 
     def signatures(self) -> list[View]:
         """The public functions. A private one that nothing calls counts if it fails, or is all there is."""
-        has_public = any(ir.is_public(view.graph.function) for view in self.entries)
+        exported = {entry.function for entry in self.analysis.exported}
         views = [
             view
             for view in self.entries
-            if ir.is_public(view.graph.function) or not has_public or any(step.finding for step in view.graph.steps)
+            if view.graph.function in exported or not exported or any(step.finding for step in view.graph.steps)
         ]
         return distinct([view for view in views if view.layers.steps] or views)
 
