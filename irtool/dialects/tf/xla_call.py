@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 
 from irtool import ir
+from irtool.formats import bytecode
 from irtool.opdefs.conversion import constant_of
 from irtool.opdefs.interfaces import Callback, Embedded
+from irtool.syntax.reader import read
 from irtool.verifier import verify
 
 OP = "tf.XlaCallModule"
@@ -45,9 +47,6 @@ def is_bytecode(payload: bytes) -> bool:
 
 def read_payload(op: ir.Operation) -> ir.Module:
     """The first versions of the op held text."""
-    from irtool.formats import bytecode
-    from irtool.syntax.reader import read
-
     payload, name = payload_of(op), "the embedded module"
     if is_bytecode(payload):
         module = bytecode.read(payload, name)

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import body_of
+from irtool.dialects.stablehlo.rules.elementwise import has_own_order
 from irtool.dialects.stablehlo.rules.floor_division import floored
 from irtool.dialects.tf.evaluators import scalars
 from irtool.dialects.tf.evaluators.elementwise import cast, mapped, shift_left, shift_right
 from irtool.dialects.tf.evaluators.indexing import Elements
-from irtool.dialects.tf.evaluators.numbers import FLOAT_DTYPES, stored
+from irtool.dialects.tf.evaluators.numbers import stored
 from irtool.opdefs.parts import evaluator
 from irtool.shapes import INTEGER_DTYPES, Element, Tensor
 
@@ -81,9 +82,7 @@ def compare(
     compare_type: ir.Attribute | None = None,
     results: list[Tensor],
 ) -> Elements | None:
-    own_order = "FLOAT" if lhs.dtype in FLOAT_DTYPES else "SIGNED" if lhs.dtype[0] == "i" else "UNSIGNED"
-    own_order = "UNSIGNED" if lhs.dtype == "i1" else own_order
-    if compare_type and body_of(compare_type, "comparison_type") not in (own_order, "NOTYPE"):
+    if not has_own_order(lhs.dtype, compare_type):
         return None
     return mapped(_COMPARISONS[body_of(comparison_direction, "comparison_direction")], results[0], lhs, rhs)
 

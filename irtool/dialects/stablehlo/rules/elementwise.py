@@ -5,7 +5,7 @@ from collections.abc import Callable
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import Axes, body_of
 from irtool.dialects.stablehlo.definitions import BINARY, UNARY
-from irtool.dialects.stablehlo.elements import bit_width
+from irtool.dialects.stablehlo.elements import bit_width, is_float
 from irtool.dialects.stablehlo.rules.constraints import hlo_rule, one_shape, ranked, same_dims, same_size, violation
 from irtool.dialects.stablehlo.rules.floor_division import noted
 from irtool.shapes import Dims, Shape, Tensor
@@ -32,9 +32,18 @@ def convert(operand: Tensor, *, result_dtypes: list[str]) -> Tensor:
 
 
 @hlo_rule("compare")
-def compare(lhs: Tensor, rhs: Tensor, *, comparison_direction: ir.Attribute) -> Tensor:
+def compare(
+    lhs: Tensor, rhs: Tensor, *, comparison_direction: ir.Attribute, compare_type: ir.Attribute | None = None
+) -> Tensor:
     direction = body_of(comparison_direction, "comparison_direction")
-    return Tensor(one_shape("C2", "Operands", (lhs, rhs)), handle=noted(direction, lhs, rhs))
+    note = noted(direction, lhs, rhs) if has_own_order(lhs.dtype, compare_type) else None
+    return Tensor(one_shape("C2", "Operands", (lhs, rhs)), handle=note)
+
+
+def has_own_order(dtype: str, compare_type: ir.Attribute | None) -> bool:
+    """Whether a comparison orders elements by their values, and not by their bits read as another type."""
+    own = "FLOAT" if is_float(dtype) else "UNSIGNED" if dtype == "i1" or dtype.startswith("u") else "SIGNED"
+    return compare_type is None or body_of(compare_type, "comparison_type") in (own, "NOTYPE")
 
 
 @hlo_rule("select")
