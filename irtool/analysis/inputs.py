@@ -1,5 +1,6 @@
 """The inputs of a function, and the names that they go by."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +9,9 @@ from irtool import ir
 from irtool.opdefs.conversion import plain_value
 from irtool.opdefs.definition import Trait
 from irtool.structure.queries import has_trait
-from irtool.syntax.locations import node_name
+from irtool.syntax.locations import location_name, node_name
+
+_POSITION = re.compile(r"(%?arg)?\d+")
 
 
 class Input(NamedTuple):
@@ -49,8 +52,13 @@ def argument_attributes(function: ir.Operation, index: int) -> ir.DictAttr:
 def inputs_of_function(module: ir.Module, function: ir.Operation) -> Iterator[Input]:
     """The arguments, and after them the Placeholders."""
     arguments = function.body.arguments
+    located = [location_name(module, location) for _, location in function.body.argument_locations]
+    counts = Counter(located)
     for argument, names in zip(arguments, argument_names(function), strict=True):
-        yield Input(function, argument, names, argument.index)
+        # JAX names an argument by its location alone.
+        name = located[argument.index] if located else None
+        is_better = name and counts[name] == 1 and names[0] == f"arg{argument.index}" and not _POSITION.fullmatch(name)
+        yield Input(function, argument, [name, *names] if name and is_better else names, argument.index)
     placeholders = (op for op in function.walk() if op.results and has_trait(op, Trait.INPUT))
     for position, op in enumerate(placeholders, len(arguments)):
         name = node_name(module, op)

@@ -18,6 +18,8 @@ class SymbolNames:
         self._inputs = inputs
         self._taken = set[str]()
         self._serials: dict[str, int] = {}
+        self._taken_in: dict[ir.Operation, set[str]] = {}
+        """Two functions never share an input, so each can have its own `image_0`."""
 
     def __call__(self, symbol: Symbol) -> str:
         """The user's name, or `image_0` for an input's first size, or `n1` for the first that only a run decides.
@@ -28,11 +30,11 @@ class SymbolNames:
             source, origin = self.input_of(symbol), symbol.origin
             if source and isinstance(origin, Origin):
                 stem = re.sub(r"\W+|^(?=\d)", "_", source.names[0], flags=re.ASCII)
-                symbol.name = self._unused(f"{stem}_{origin.axis}", separator="_")
+                symbol.name = self._unused_in(source.function, f"{stem}_{origin.axis}")
             elif isinstance(origin, Origin) and origin.axis is None:
-                symbol.name = self._unused("i", separator="")
+                symbol.name = self._numbered("i")
             else:
-                symbol.name = self._unused("n", separator="")
+                symbol.name = self._numbered("n")
         return symbol.name
 
     def reserve(self, names: Iterable[str]) -> None:
@@ -44,13 +46,22 @@ class SymbolNames:
         origin = symbol.origin
         return self._inputs.get(origin.value) if isinstance(origin, Origin) and origin.axis is not None else None
 
-    def _unused(self, stem: str, separator: str) -> str:
-        name = stem
-        while name in self._taken or name in ("i", "n") or is_reserved(name):
-            self._serials[stem] = self._serials.get(stem, 0) + 1
-            name = f"{stem}{separator}{self._serials[stem]}"
-        self._taken.add(name)
+    def _unused_in(self, function: ir.Operation, wanted: str) -> str:
+        taken = self._taken_in.setdefault(function, set())
+        name = wanted
+        while name in taken or name in self._taken:
+            name = f"{wanted}_{self._next_serial(wanted)}"
+        taken.add(name)
         return name
+
+    def _numbered(self, stem: str) -> str:
+        while (name := f"{stem}{self._next_serial(stem)}") in self._taken:
+            pass
+        return name
+
+    def _next_serial(self, stem: str) -> int:
+        self._serials[stem] = self._serials.get(stem, 0) + 1
+        return self._serials[stem]
 
 
 def symbols_in(sizes: Sequence[Element] | None) -> list[Symbol]:

@@ -12,8 +12,14 @@ _OPS_BY_TRAIT = {
     Trait.CAST: "Cast",
     Trait.IDENTITY: "Identity IdentityN",
     Trait.INPUT: "Placeholder PlaceholderV2 PlaceholderWithDefault",
-    Trait.MISDECLARED: "DebugNanCount FractionalAvgPool FractionalMaxPool",
-    Trait.SHIFTS_RANK: "ExpandDims MirrorPad Pad PadV2 Squeeze StridedSlice",
+    Trait.MISDECLARED: """
+        CudnnRNNBackprop CudnnRNNBackpropV2 CudnnRNNBackpropV3 DebugNanCount FractionalAvgPool FractionalMaxPool
+        TPUOrdinalSelector
+    """,
+    Trait.SHIFTS_RANK: """
+        ClipByValue Cumprod Cumsum CumulativeLogsumexp DecodePaddedRaw DecodeRaw Dilation2DBackpropInput ExpandDims
+        MirrorPad Pad PadV2 ScatterNdNonAliasingAdd Squeeze StridedSlice TensorStridedSliceUpdate
+    """,
     Trait.ASSERTS: "Assert",
     Trait.FIXED_RESULTS: "MergeSummary",  # It gives a scalar, but is declared with the type of its operands.
     Trait.RESTORES: "Restore RestoreSlice RestoreV2",
