@@ -1,7 +1,7 @@
 """A whole file of IR."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from irtool.ir.aliases import Aliases
 from irtool.ir.diagnostics import Diagnostic, Severity, diagnose
@@ -25,6 +25,8 @@ class Module:
         self.syntax = syntax
         self.diagnostics: list[Diagnostic] = []
         self.aliases = Aliases()
+        self.memos: dict[object, Any] = {}
+        """What other layers have worked out that stays true through any edit, such as the cases that verify."""
         self.resources: dict[str, dict[str, Mapping[str, str]]] = {}
 
     @property
