@@ -1,26 +1,30 @@
-"""Generated tables with a line per op, searched rather than parsed so that start-up does not grow with them."""
+"""Generated tables with a line per op. A line is looked into only when its op is seen."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 
 class OpTable:
+    """The first line of a table is a comment."""
+
     def __init__(self, path: str) -> None:
         self.path = path
-        self.row = lru_cache(maxsize=4096)(self._row)
 
     @cached_property
-    def _text(self) -> str:
+    def _lines(self) -> list[str]:
         with open(self.path, encoding="utf-8") as file:
-            return file.read()
+            return file.read().splitlines()
+
+    @cached_property
+    def _rows(self) -> dict[str, str]:
+        return dict([line.partition("\t")[::2] for line in self._lines[1:]])
 
     @property
     def heading(self) -> str:
-        return self._text[: self._text.index("\n")]
+        return self._lines[0]
 
-    def _row(self, op: str) -> str | None:
-        """What follows the op's name on its line. The first line of a table is a comment."""
-        start = self._text.find(f"\n{op}\t")
-        return None if start < 0 else self._text[start + len(op) + 2 : self._text.index("\n", start + 1)]
+    def row(self, op: str) -> str | None:
+        """What follows the op's name on its line."""
+        return self._rows.get(op)
 
     def ops(self) -> list[str]:
-        return [line.partition("\t")[0] for line in self._text.splitlines()[1:]]
+        return list(self._rows)
