@@ -7,7 +7,7 @@ from irtool import ir
 from irtool.analysis import Analysis
 from irtool.dialects.tf.near_misses import MOST_SUGGESTIONS, near_miss
 from irtool.opdefs.definition import Trait
-from irtool.opdefs.registry import definition_of
+from irtool.opdefs.registry import definition_of, dialect_of
 
 _STRUCTURAL = frozenset({Trait.TERMINATOR, Trait.SYMBOL, Trait.SYMBOL_TABLE})
 
@@ -16,20 +16,32 @@ def ops_without_rules(analysis: Analysis) -> Iterator[ir.Diagnostic]:
     """One warning for each kind of op, at its first use."""
     module = analysis.module
     by_name: dict[str, list[ir.Operation]] = {}
-    for op in module.walk():
+    for op in _ops_to_check(analysis):
         by_name.setdefault(op.name, []).append(op)
     # The importer has warned of the ops whose outputs it had to guess.
     guessed = {match[1] for each in module.diagnostics if (match := re.search(r"op '(.*)' is unknown", each.message))}
-    unchecked = [
-        ops for name, ops in by_name.items() if _lacks_a_rule(name, ops) and name.partition(".")[2] not in guessed
-    ]
-    for index, ops in enumerate(unchecked):
-        name = ops[0].name
-        is_defined = definition_of(name).is_defined
+    unchecked = {
+        name: ops for name, ops in by_name.items() if _lacks_a_rule(name, ops) and name.partition(".")[2] not in guessed
+    }
+    for name, ops in by_name.items():
+        dialect = dialect_of(name)
+        if dialect and dialect.unchecked:
+            for op in ops:
+                if description := dialect.unchecked(op):
+                    unchecked.setdefault(description, []).append(op)
+    for index, (name, ops) in enumerate(unchecked.items()):
+        is_defined = definition_of(ops[0].name).is_defined
         lack = "has no shape rule" if is_defined else "is unknown"
         uses = "it is" if len(ops) == 1 else f"its {len(ops):,} uses are"
         hint = near_miss(name) if index < MOST_SUGGESTIONS and not is_defined else ""
         yield analysis.diagnose("warning", ops[0], f"op '{name}' {lack}, so {uses} not checked{hint}")
+
+
+def _ops_to_check(analysis: Analysis) -> Iterator[ir.Operation]:
+    """Those of embedded modules too. Their callbacks are analysed as calls."""
+    yield from analysis.module.walk()
+    for embedded in analysis.embedded.values():
+        yield from (op for op in embedded.module.walk() if op not in embedded.callbacks)
 
 
 def _lacks_a_rule(name: str, ops: list[ir.Operation]) -> bool:

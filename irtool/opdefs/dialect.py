@@ -23,6 +23,8 @@ class Dialect:
 
     `cast` makes an op that changes only the shape in a value's type, and `constant` one that gives an attribute.
     Either gives None for what the dialect cannot express.
+
+    `unchecked` describes an op that has a rule which knows nothing of this use of it, and gives None for any other.
     """
 
     def __init__(
@@ -34,6 +36,7 @@ class Dialect:
         cast: CastMaker | None = None,
         constant: ConstantMaker | None = None,
         bounds: BoundsEncoding | None = None,
+        unchecked: Callable[[ir.Operation], str | None] | None = None,
     ) -> None:
         self.name = name
         self.ops = {op.name: op for op in ops}
@@ -41,6 +44,7 @@ class Dialect:
         self.cast = cast
         self.constant = constant
         self.bounds = bounds
+        self.unchecked = unchecked
 
     def definition(self, op: str) -> OpDef | None:
         return self.ops.get(op) or (self.look_up(op) if self.look_up else None)

@@ -39,8 +39,9 @@ def _flows(solver: CompatSolver, op: ir.Operation) -> Iterator[_Flow]:
         for body in bodies:
             yield op, 1, _inputs(body)
             yield from ((exit, 0, results) for exit in exits_of(body))
-    elif "shape_invariant" not in op.attributes:
-        for user in (op, *exits_of(bodies[-1])):
+    else:
+        exits = exits_of(bodies[-1])  # With `shape_invariant`, only the operands are free to differ.
+        for user in exits if "shape_invariant" in op.attributes else [op, *exits]:
             yield from ((user, 0, wanted) for wanted in (results, *map(_inputs, bodies)))
 
 

@@ -4,6 +4,7 @@ from functools import partial
 
 from irtool.dialects.stablehlo import bounds, make_cast, make_constant
 from irtool.dialects.stablehlo.definitions import definitions
+from irtool.dialects.stablehlo.targets import unknown_custom_call
 from irtool.opdefs.definition import Effects, Trait, alike
 from irtool.opdefs.dialect import BoundsEncoding, Dialect
 
@@ -19,4 +20,5 @@ DIALECT = Dialect(
     cast=partial(make_cast, dialect="mhlo"),
     constant=partial(make_constant, dialect="mhlo"),
     bounds=BoundsEncoding(bounds.read, partial(bounds.spell, dialect="mhlo")),
+    unchecked=unknown_custom_call,
 )

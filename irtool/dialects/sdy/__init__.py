@@ -8,5 +8,5 @@ ANNOTATIONS = "propagation_barrier reshard sharding_constraint"
 
 DIALECT = Dialect(
     "sdy",
-    alike(f"{ANNOTATIONS} sharding_group", "sdy", traits=[Trait.ACCEPTS_REFINED_OPERANDS], effects=Effects.WRITES),
+    alike(f"{ANNOTATIONS} mesh sharding_group", "sdy", traits=[Trait.ACCEPTS_REFINED_OPERANDS], effects=Effects.WRITES),
 )

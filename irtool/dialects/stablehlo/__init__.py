@@ -3,6 +3,7 @@
 from irtool import ir
 from irtool.dialects.stablehlo import bounds
 from irtool.dialects.stablehlo.definitions import definitions
+from irtool.dialects.stablehlo.targets import unknown_custom_call
 from irtool.opdefs.dialect import BoundsEncoding, Dialect
 
 
@@ -30,4 +31,5 @@ DIALECT = Dialect(
     cast=make_cast,
     constant=make_constant,
     bounds=BoundsEncoding(bounds.read, bounds.spell),
+    unchecked=unknown_custom_call,
 )

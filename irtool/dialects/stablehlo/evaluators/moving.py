@@ -5,7 +5,7 @@ from math import prod
 from irtool.dialects.stablehlo.attributes import Axes
 from irtool.dialects.stablehlo.definitions import prefixed
 from irtool.dialects.stablehlo.rules import tuples
-from irtool.dialects.stablehlo.rules.custom_calls import IDENTITY_TARGETS
+from irtool.dialects.stablehlo.targets import kind_of
 from irtool.dialects.tf.evaluators import moving, sources
 from irtool.dialects.tf.evaluators.indexing import Array, Elements, array, broadcast_to, numbers, sizes_of
 from irtool.dialects.tf.evaluators.numbers import stored
@@ -50,7 +50,7 @@ def get_tuple_element(operand: Tensor, *, index: int) -> Elements | None:
 
 @evaluator("stablehlo.custom_call")
 def custom_call(*operands: Tensor, call_target_name: str, results: list[Tensor]) -> Elements | None:
-    is_identity = call_target_name in IDENTITY_TARGETS and operands and len(results) == 1
+    is_identity = kind_of(call_target_name) == "identity" and operands and len(results) == 1
     return operands[0].value if is_identity and operands[0].dtype == results[0].dtype else None
 
 

@@ -18,6 +18,7 @@ from irtool.dialects.stablehlo.rules.constraints import (
 )
 from irtool.dialects.stablehlo.rules.reductions import top_k
 from irtool.dialects.stablehlo.rules.windows import reduce_window
+from irtool.dialects.stablehlo.targets import kind_of
 from irtool.opdefs.conversion import plain_attributes
 from irtool.shapes import (
     Dim,
@@ -33,19 +34,7 @@ from irtool.shapes import (
     same,
 )
 
-IDENTITY_TARGETS = frozenset(
-    {
-        "LayoutConstraint",
-        "Sharding",
-        "annotate_device_placement",
-        "stablehlo.shape_refinement_operand_wrapper",
-        "xla.sdy.FuncResultSharding",
-    }
-)
-
-_LINEAR_ALGEBRA = re.compile(r"(?:lapack_[sdcz]|cusolver_|hipsolver_)([a-z]+)_ffi")
 _JAX_APPENDIX = re.compile(r"\.? (?:Obtained dimension variables:|Please see https:).*", re.DOTALL)
-_OF_SQUARE_MATRICES = frozenset({"gees", "geev", "gehrd", "heevd", "hetrd", "potrf", "syevd", "sytrd"})
 
 Attributes = Mapping[str, Any]
 Target = Callable[[Sequence[Tensor], Sequence[Tensor], Attributes], list[Shape]]
@@ -71,7 +60,7 @@ def custom_call(
         arguments = [operand for place, operand in enumerate(operands) if place not in places]
     for alias in output_operand_aliases:
         _share_shape(fields_of(alias, "output_operand_alias"), operands, shapes)
-    target = _find_target(call_target_name)
+    target = _TARGETS[kind_of(call_target_name)]
     return list(map(merge, shapes, target(arguments, declared, attributes)))
 
 
@@ -89,15 +78,6 @@ def _share_shape(alias: Attributes, operands: Sequence[Tensor], shapes: list[Sha
         shape = shapes[path[0]]
         what = "A result and the operand that it aliases"
         shapes[path[0]] = operand.shape if shape is None else same_dims("", what, shape, operand.shape)
-
-
-def _find_target(name: str) -> Target:
-    if name in IDENTITY_TARGETS:
-        return _like_operand
-    routine = _LINEAR_ALGEBRA.fullmatch(name)
-    if routine:
-        return _of_square_matrices if routine[1] in _OF_SQUARE_MATRICES else _as_declared
-    return _TARGETS.get(name, _unknown)
 
 
 def _as_declared(operands: Sequence[Tensor], results: Sequence[Tensor], attributes: Attributes) -> list[Shape]:
@@ -181,17 +161,16 @@ def _dynamic_bits(operands: Sequence[Tensor], results: Sequence[Tensor], attribu
     return [operands[0].shape, spelled_shape("", "output_shape", operands[1], results[-1])]
 
 
-_TARGETS: dict[str, Target] = {
-    "shape_assertion": _shape_assertion,
-    "stablehlo.dynamic_top_k": _dynamic_top_k,
-    "stablehlo.dynamic_reduce_window": _dynamic_windows,
-    "stablehlo.dynamic_rng_bit_generator": _dynamic_bits,
-    "stablehlo.dynamic_approx_top_k": _approximate_top_k,
-    "ApproxTopK": _approximate_top_k,
-    "mhlo.topk": _top_k,
-    "Eigh": _of_square_matrices,
-    **dict.fromkeys(("mhlo.acos", "mhlo.acosh", "mhlo.asin", "mhlo.asinh", "mhlo.atanh"), _like_operand),
-    **dict.fromkeys(("mhlo.cosh", "mhlo.erf", "mhlo.sinh", "mhlo.tan"), _like_operand),
-    **dict.fromkeys(("AllocateBuffer", "LuDecomposition", "ProductOfElementaryHouseholderReflectors"), _as_declared),
-    **dict.fromkeys(("Qr", "cu_lu_pivots_to_permutation", "cu_threefry2x32_ffi"), _as_declared),
+_TARGETS: dict[str | None, Target] = {
+    None: _unknown,
+    "identity": _like_operand,
+    "elementwise": _like_operand,
+    "declared": _as_declared,
+    "square matrices": _of_square_matrices,
+    "assertion": _shape_assertion,
+    "top k": _top_k,
+    "dynamic top k": _dynamic_top_k,
+    "approximate top k": _approximate_top_k,
+    "windows": _dynamic_windows,
+    "random bits": _dynamic_bits,
 }
