@@ -14,7 +14,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 CHOICE = os.environ.get("IRTOOL_COMPILE")
-PATTERNS = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["tool"]["irtool"]["compiled"]
+COMPILED = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["tool"]["irtool"]["compiled"]
 MYPY_OPTIONS = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports", "--no-site-packages"]
 
 
@@ -42,11 +42,9 @@ class CompileCore(build_ext):
 
         generated = os.path.abspath(self.build_temp)
         with contextlib.chdir(self.build_lib):
-            paths = sorted(str(path) for pattern in PATTERNS for path in Path().glob(pattern))
-            options = [*MYPY_OPTIONS, f"--cache-dir={os.devnull}"]
-            return mypycify(
-                [*options, *paths], opt_level="1", debug_level="0", target_dir=generated, group_name="irtool.core"
-            )
+            # Little time is spent in the generated code itself, so more optimization would only slow the install.
+            arguments = [*MYPY_OPTIONS, f"--cache-dir={os.devnull}", *COMPILED]
+            return mypycify(arguments, opt_level="1", debug_level="0", target_dir=generated, group_name="irtool.core")
 
     def remove_extensions(self) -> None:
         for path in Path(self.build_lib).rglob("*"):

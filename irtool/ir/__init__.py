@@ -6,18 +6,13 @@ from irtool.ir.attributes import (
     Attribute,
     BoolAttr,
     DenseArrayAttr,
-    DenseAttr,
-    DialectElementsAttr,
     DictAttr,
-    ElementsAttr,
     FloatAttr,
     FuncAttr,
     IntegerAttr,
     LocationAttr,
     OpaqueAttr,
-    ResourceAttr,
     ShapeAttr,
-    SparseAttr,
     StringAttr,
     SymbolRefAttr,
     TypeAttr,
@@ -26,6 +21,7 @@ from irtool.ir.attributes import (
 )
 from irtool.ir.common import CONTROL, F32, F64, I1, I32, I64, INDEX, NO_ATTRIBUTES, STRING, TOKEN, UNIT
 from irtool.ir.diagnostics import Diagnostic, Error, Severity, diagnose, printable
+from irtool.ir.elements import DenseAttr, DialectElementsAttr, ElementsAttr, ResourceAttr, SparseAttr
 from irtool.ir.graph import Block, Operation, Region, Value
 from irtool.ir.module import Module, Syntax, module_around
 from irtool.ir.source import Source

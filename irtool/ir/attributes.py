@@ -1,7 +1,6 @@
 """Attributes. They are interned: compare them with `is`."""
 
 from collections.abc import Callable, ItemsView, Iterator, Mapping
-from math import prod
 from typing import Any
 
 from irtool.interning import Interned, computed
@@ -10,19 +9,15 @@ from irtool.ir import numbers
 from irtool.ir.arguments import (
     MAX_SIZE,
     instance_of,
-    instances_of,
     items_in,
     shape_from,
     spelling_from,
     text_from,
     whole_number,
 )
-from irtool.ir.types import DIALECT_SPELLING, NamedType, ShapedType, StaticShape, TensorType, Type, scalar_of
+from irtool.ir.types import DIALECT_SPELLING, NamedType, ShapedType, StaticShape, TensorType, Type
 
 _OPAQUE_SPELLING = rf'(?:#{DIALECT_SPELLING}|".*")(?: : .+)?|(?:affine_map|affine_set|strided|distinct\[\w+\])<.*>'
-
-
-_I64, _F32 = NamedType("i64"), NamedType("f32")
 
 
 class Attribute(Interned):
@@ -45,7 +40,7 @@ class BoolAttr(Attribute):
 
 class IntegerAttr(Attribute):
     value: int
-    type: Type = _I64
+    type: Type = NamedType("i64")
 
     @classmethod
     def _checked(cls, *values: Any) -> tuple[Any, ...]:
@@ -60,7 +55,7 @@ class FloatAttr(Attribute):
     """Held as little-endian bytes, so that NaN payloads and signed zeros survive. Build it from those or a number."""
 
     data: bytes
-    type: Type = _F32
+    type: Type = NamedType("f32")
 
     @classmethod
     def _checked(cls, *values: Any) -> tuple[Any, ...]:
@@ -182,95 +177,6 @@ class DenseArrayAttr(Attribute):
         return numbers.decode(self.data, self.element)
 
 
-class ElementsAttr(Attribute):
-    """A constant tensor, in any of its forms."""
-
-    type: Type
-
-    def elements(self) -> tuple[numbers.Number | str, ...] | None:
-        """Every element in row-major order, or None when they cannot be decoded. Check the size first."""
-        return None
-
-
-class DenseAttr(ElementsAttr):
-    """`data` is little-endian bytes, or strings. It holds one element when all are equal.
-
-    It can also be built from one number or string for all elements, or from a flat list of them.
-    """
-
-    data: bytes | tuple[str, ...]
-
-    @classmethod
-    def _checked(cls, *values: Any) -> tuple[Any, ...]:
-        type, data = values
-        shape, element = constant_layout(type)
-        scalar = scalar_of(element)
-        if not isinstance(data, bytes) or scalar is None:
-            items = [data] if isinstance(data, str) or not hasattr(data, "__iter__") else list(data)
-            data = (
-                numbers.encode(items, element) if scalar else tuple([text_from(item, "an element") for item in items])
-            )
-        size = scalar.size * scalar.parts if scalar else 1
-        if len(data) not in (size, size * prod(shape)):
-            raise ValueError(f"a constant of type '{type}' cannot have {len(data) / size:g} elements")
-        return type, compacted(data, size)
-
-    @staticmethod
-    def view(type: Type, memory: memoryview) -> "DenseAttr":
-        """A constant that is not a splat, whose data stays in `memory` until asked for. It is not interned."""
-        attribute = object.__new__(_ViewedDenseAttr)
-        vars(attribute).update(type=type, memory=memory)
-        return attribute
-
-    def elements(self) -> tuple[numbers.Number | str, ...] | None:
-        if not isinstance(self.type, TensorType) or self.type.shape is None:
-            return None
-        stored = self.data if isinstance(self.data, tuple) else numbers.decode(self.data, self.type.element)
-        if stored is None or len(stored) != 1:
-            return stored
-        return stored * prod(size or 0 for size in self.type.shape)
-
-
-class _ViewedDenseAttr(DenseAttr):
-    @computed  # type: ignore[misc]
-    def data(self) -> bytes:
-        return bytes(vars(self)["memory"])
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return DenseAttr, (self.type, self.data)
-
-
-class SparseAttr(ElementsAttr):
-    indices: DenseAttr
-    values: DenseAttr
-
-    @classmethod
-    def _checked(cls, *values: Any) -> tuple[Any, ...]:
-        constant_layout(values[0])
-        return values[0], *instances_of(DenseAttr, values[1:], "the indices and values")
-
-
-class ResourceAttr(ElementsAttr):
-    """`dense_resource<key>`. The data, if the file has it, is in the module's `resources`."""
-
-    key: str
-
-    @classmethod
-    def _checked(cls, *values: Any) -> tuple[Any, ...]:
-        return instance_of(Type, values[0], "the type of a constant"), text_from(values[1], "the key of a resource")
-
-
-class DialectElementsAttr(ElementsAttr):
-    """A constant in a dialect's own encoding. `text` is all before the type: `#tf_type<tensor_proto : "0x…">`."""
-
-    text: str
-
-    @classmethod
-    def _checked(cls, *values: Any) -> tuple[Any, ...]:
-        text = spelling_from(values[1], f"opaque<.*>|#{DIALECT_SPELLING}", "a dialect's constant")
-        return instance_of(Type, values[0], "the type of a constant"), text
-
-
 class ShapeAttr(Attribute):
     """`#tf_type.shape<2x?>`."""
 
@@ -347,11 +253,3 @@ def constant_layout(type: object) -> tuple[tuple[int, ...], Type]:
     if type.shape is None or None in type.shape:
         raise ValueError("elements literal type must have static shape")
     return tuple([size or 0 for size in type.shape]), type.element
-
-
-def compacted(data: Any, size: int) -> Any:
-    """Only the first element of bytes or strings, if all are equal. An element takes `size` of them."""
-    first = data[:size]
-    if not data or data[-size:] != first or data[size : 2 * size] != first:
-        return data
-    return first if data.count(first if isinstance(data, bytes) else first[0]) * size == len(data) else data

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from irtool import ir
 from irtool.interning.table import interned
-from irtool.ir.attributes import compacted, constant_layout
+from irtool.ir.attributes import constant_layout
+from irtool.ir.elements import compacted
 from irtool.ir.scalars import Scalar
 from irtool.ir.types import scalar_of
 from irtool.syntax.strings import unquote

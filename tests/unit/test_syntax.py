@@ -192,6 +192,9 @@ REFUSED = {
     "integer constant out of range": op_with("9" * 10_000),
     "bitwidth is limited": op_with("i16777215"),
     "aliases expand to": doubling("#a0 = 1\n", "#a{this} = [{{a = #a{last}}}, {{a = #a{last}}}]"),
+    "past the limit": "#a0 = [1]\n"
+    + "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(15))
+    + op_with("#a15") * 1000,
     "more than the file has": doubling("!t0 = i1\n", "!t{this} = tuple<!t{last}, !t{last}>"),
     "characters long": doubling('#l0 = loc("a")\n', "#l{this} = loc(callsite(#l{last} at #l{last}))") + op_with("#l60"),
     "in terms of itself": '#loc = loc(callsite(#loc at #loc))\n"my.op"() : () -> () loc(#loc)',
@@ -205,3 +208,27 @@ REFUSED = {
 def test_refusals(message):
     with pytest.raises(ir.Error, match=message):
         round_trip(REFUSED[message], debug_info=True)
+
+
+def test_the_thresholds_of_hexadecimal_and_of_resources():
+    text = op_with("[dense<[1, 2]> : tensor<2xi8>, dense<1> : tensor<3xi8>, dense_resource<x> : tensor<1xi8>]")
+    text += '{-# dialect_resources: { builtin: { x: "0x0100000001" } } #-}'
+    assert '[dense<"0x0102"> : tensor<2xi8>, dense<1> :' in round_trip(text, hex_elements_above=0)
+    assert '"0x' not in round_trip(op_with(f"dense<{[1, 2] * 60}> : tensor<120xi8>"), hex_elements_above=-1)
+    assert "0x0100000001" in round_trip(text, elide_resources_above=14)
+    assert "0x0100000001" not in round_trip(text, elide_resources_above=13)
+
+
+def test_no_line_of_an_opaque_body_starts_a_ci_command():
+    assert "\n::" not in round_trip(op_with("#foo.bar<\n::error::hi\n>"))
+
+
+def test_a_refined_replicate_keeps_its_form_and_reads_back():
+    text = """func.func @f(%arg0: tensor<2xf32>, %arg1: tensor<*xf32>) -> tensor<*xf32> {
+    %0:2 = tf_device.replicate([%arg0, %arg1] as %arg2: tensor<*xf32>) {n = 2 : i32} {
+      tf_device.return %arg0 : tensor<2xf32>
+    }
+    tf_device.send %0#0 "key" "host" : tensor<*xf32>
+    return %0#1 : tensor<*xf32>
+  }"""
+    assert text in round_trip(text)
