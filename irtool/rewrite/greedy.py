@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
-from irtool.opdefs.registry import definition_of, dialect_of
+from irtool.opdefs.registry import definition_of
 from irtool.rewrite.blocks import erase_unreachable_blocks, simplify_blocks
-from irtool.rewrite.constants import constant_of
+from irtool.rewrite.folding import Folding
 from irtool.rewrite.hoisting import ConstantPool
-from irtool.rewrite.patterns import Folded, Pattern, folder
-from irtool.rewrite.purity import Purities, reads_reference
+from irtool.rewrite.patterns import Pattern
+from irtool.rewrite.purity import Purities
 from irtool.rewrite.rewriter import Rewriter
 from irtool.rewrite.uses import WIDE
 
@@ -41,10 +41,8 @@ class _Handlers(NamedTuple):
     """All that the driver asks about the ops of one name."""
 
     is_constant: bool
-    is_commutative: bool
     is_separate: bool
-    folder: Callable[[ir.Operation], Folded] | None
-    fallback: Callable[[ir.Operation], Folded] | None
+    folding: Folding
     patterns: Sequence[Pattern]
 
 
@@ -95,6 +93,7 @@ class Driver(Rewriter):
     def _converge(self, root: ir.Operation) -> list[ir.Operation]:
         """Returns the functions and modules inside `root`."""
         self._root, settings = root, self._settings
+        self._recent.clear()
         ops = self._ops_in(root)
         self._budget = _SPARE_REWRITES + _REWRITES_PER_OP * len(ops)
         sweeps = 0
@@ -110,7 +109,7 @@ class Driver(Rewriter):
                 simplify_blocks(branching, self, merging=settings.merges_blocks)
             if self.edits == start:
                 break
-            self._spend("a sweep")
+            self._spend()
             ops = self._ops_in(root)
         else:
             if settings.must_converge:
@@ -134,10 +133,8 @@ class Driver(Rewriter):
         traits = definition_of(name).traits
         self._handlers[name] = _Handlers(
             is_constant=Trait.CONSTANT in traits,
-            is_commutative=Trait.COMMUTATIVE in traits,
             is_separate=Trait.FUNCTION in traits or Trait.SYMBOL_TABLE in traits,
-            folder=folder.find(name),
-            fallback=folder.find(f"{name.partition('.')[0]}.*"),
+            folding=Folding(name),
             patterns=self._patterns_of(name),
         )
         return self._handlers[name]
@@ -163,43 +160,10 @@ class Driver(Rewriter):
             handlers = self._handlers.get(op.name) or self._look_up(op.name)
             if self.purities.is_dead(op):
                 self.erase(op)
-            elif not handlers.is_constant and self._fold(op, handlers):
+            elif not handlers.is_constant and handlers.folding.apply(op, self):
                 self._spend(f"the folder of '{op.name}'")
             elif handlers.patterns and self._match(op, handlers.patterns):
                 rewrites += 1
-
-    def _fold(self, op: ir.Operation, handlers: _Handlers) -> bool:
-        folded = handlers.folder(op) if handlers.folder else None
-        if folded is None and handlers.is_commutative and self._put_constants_last(op):
-            return True
-        if folded is None and handlers.fallback:
-            folded = handlers.fallback(op)
-        return folded is not None and self._replace_by_folded(op, folded if isinstance(folded, Sequence) else [folded])
-
-    def _put_constants_last(self, op: ir.Operation) -> bool:
-        ordered = sorted(op.operands, key=lambda operand: constant_of(operand) is not None)
-        if ordered == op.operands:
-            return False
-        self.set_operands(op, ordered)
-        return True
-
-    def _replace_by_folded(self, op: ir.Operation, folded: Sequence[ir.Value | ir.Attribute]) -> bool:
-        if reads_reference(op) and any(isinstance(each, ir.Value) for each in folded):
-            return False  # Its users would read the variable later.
-        makes_constant = any(isinstance(each, ir.Attribute) for each in folded)
-        if makes_constant and None in map(constant_of, op.operands) and not self.may_drop_operands(op):
-            return False
-        dialect = dialect_of(op.name)
-        make = dialect.constant if dialect else None
-        replacements = [
-            each if isinstance(each, ir.Value) else make and make(each, result.type)
-            for each, result in zip(folded, op.results, strict=True)
-        ]
-        if None in replacements:
-            return False
-        self.before(op)
-        self.replace(op, [self.insert(each) if isinstance(each, ir.Operation) else each for each in replacements])
-        return True
 
     def _match(self, op: ir.Operation, patterns: Sequence[Pattern]) -> bool:
         start = self.edits
@@ -212,14 +176,15 @@ class Driver(Rewriter):
                 return True
         return False
 
-    def _spend(self, rewrite: str) -> None:
-        self._recent.append(rewrite)
+    def _spend(self, rewrite: str = "") -> None:
+        if rewrite:
+            self._recent.append(rewrite)
         self._budget -= 1
         if self._budget < 0:
             raise self._divergence()
 
     def _divergence(self) -> ir.Error:
-        names = ", ".join(sorted(set(self._recent) - {"a sweep"}))
+        names = ", ".join(sorted(set(self._recent)))
         name = self._root and ir.symbol_name(self._root)
         return ir.Error(
             f"the patterns do not converge{f' in @{name}' if name else ''}; last applied: {names or 'none'}"

@@ -3,19 +3,23 @@
 from collections.abc import Callable, Sequence
 
 from irtool import ir
-from irtool.dialects.tf.patterns.arithmetic import INEXACT
+from irtool.dialects.tf.patterns.arithmetic import truncate_div_with_sqrt_divisor
+from irtool.dialects.tf.patterns.comparisons import logical_not_of_float_ordering
 from irtool.rewrite.greedy import Driver, Settings
 from irtool.rewrite.patterns import Pattern, canonical_patterns
 
 from .cse import merge_equal_ops
 from .optimize import optimizer
 
+# They change more than rounding, so only a run of `-canonicalize` itself applies them.
+_INEXACT = (logical_not_of_float_ordering, truncate_div_with_sqrt_divisor)
+
 
 def canonicalizer() -> Driver:
     """`-canonicalize`, without the patterns that change what a program computes."""
 
     def exact_patterns(op: str) -> Sequence[Pattern]:
-        return [each for each in canonical_patterns(op) if each not in INEXACT]
+        return [each for each in canonical_patterns(op) if each not in _INEXACT]
 
     return Driver(exact_patterns, Settings(must_converge=False))
 
