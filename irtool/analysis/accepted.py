@@ -1,7 +1,7 @@
 """The inputs that an entry function accepts."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from irtool import ir
 from irtool.analysis.invocation import Requirement
@@ -13,9 +13,14 @@ from irtool.shapes.solving.budget import Budget
 from irtool.shapes.solving.normal_form import NormalForm
 from irtool.shapes.solving.points import Point
 from irtool.shapes.solving.search import Sizes, conflict_among, is_refuted, sizes_that_fit
-from irtool.shapes.solving.simplest import input_size, simplest_conditions, tighten
+from irtool.shapes.solving.simplest import add_in_stages, drop_implied, input_size, simplest_conditions
 
-_QUICK_SCALE = 0.25
+
+class Conflict(NamedTuple):
+    """Requirements that are proved to leave no input. Unless it `is_whole`, that also takes some that come earlier."""
+
+    requirements: list[Requirement]
+    is_whole: bool
 
 
 def input_symbols(entry: Entry) -> list[Symbol]:
@@ -47,19 +52,22 @@ class AcceptedInputs:
         for each in necessary(self.requirements):
             is_about_inputs = isinstance(each.condition, bool) or each.condition.symbols <= inputs
             (self._given if is_about_inputs else about_data).append((each.condition, each))
-        self.form = NormalForm(self.is_input, self._given, Budget(self._given, _QUICK_SCALE if is_quick else 1))
+        self.form: NormalForm[Requirement] = NormalForm(self.is_input, (), Budget(self._given))
         self.depends_on_data = bool(about_data)
-        if not is_quick:
+        if is_quick:
+            self.form.add(self._given)
+        else:
             self._work_out(about_data)
 
     def _work_out(self, about_data: list[tuple[Condition | bool, Requirement]]) -> None:
         """Each stage has a budget of its own, so that one that runs out leaves the next its due."""
         form = self.form
-        form.budget = Budget(scale=_QUICK_SCALE)
+        add_in_stages(form, self._given)
+        form.budget = Budget(scale=0.25)
         form.add(about_data)
         self.depends_on_data = form.forget_data()
-        form.budget = Budget(self._given)
-        tighten(form)
+        form.budget = Budget()
+        drop_implied(form)
         form.budget = Budget(self._given)
 
     def simplify(self, dim: Dim) -> Dim:
@@ -85,11 +93,8 @@ class AcceptedInputs:
         """The requirement for which `input_shape` shows a number or another symbol in the place of this one."""
         return self.form.bindings.get(symbol) or self.form.narrowings[symbol][-1].source
 
-    def conflict(self) -> list[Requirement]:
-        """Requirements that are proved to leave no input, if there are any."""
-        if not is_refuted(self.form):
-            return []
-        return [requirement for _, requirement in conflict_among(self._given, self.is_input)]
+    def conflict(self) -> Conflict | None:
+        return Conflict(*conflict_among(self.form, self._given)) if is_refuted(self.form) else None
 
     def for_nonempty_results(self) -> list[tuple[Claim, Requirement]]:
         wished = [(each.condition, each) for each in self.requirements if each.is_sure and each.for_nonempty_result]

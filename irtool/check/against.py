@@ -38,7 +38,9 @@ def changes(new: Analysis, old: Analysis) -> Iterator[ir.Diagnostic]:
 
 
 def _public_functions(analysis: Analysis) -> list[ir.Operation]:
-    return [function for function in analysis.module.functions if ir.is_public(function)]
+    """Those that are declared without a body count too."""
+    inner = {entry.function for entry in analysis.entries} - {entry.function for entry in analysis.exported}
+    return [function for function in analysis.module.functions if ir.is_public(function) and function not in inner]
 
 
 def _lasting_name(function: ir.Operation) -> object:

@@ -51,7 +51,7 @@ class Signature(NamedTuple):
 
 def signatures_in(analysis: Analysis) -> list[Signature]:
     """The analysis must have no errors."""
-    return [_Writer(analysis, entry).signature() for entry in analysis.entries if ir.is_public(entry.function)]
+    return [_Writer(analysis, entry).signature() for entry in analysis.exported]
 
 
 class _Writer:

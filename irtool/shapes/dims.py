@@ -179,7 +179,7 @@ class Rewriter:
         match atom.function:
             case "size":
                 return self._mark(arguments[0])
-            case "named":
+            case "named" | "positive":
                 return UNKNOWN if isinstance(arguments[0], int) and abs(arguments[0]) > VAST else arguments[0]
             case "wrap":
                 return self._wrap(arguments[0], cast(int, arguments[1]))

@@ -114,6 +114,7 @@ class Call(_Compound):
     """Get one from `call`. The function is `//`, `min`, `max`, `broadcast`, or one of these:
 
     `size(x)` is `x`, known not to be negative. `wrap(x, bits)` is `x` as a signed integer of that width holds it.
+    `positive(x)` is `x`, known to be at least 1; it exists only while conditions are being simplified.
     `named(x)` is `x`, which is too long to write out: it is written as the symbol `alias`, whose origin is this call.
     """
 
@@ -150,6 +151,8 @@ def _ends(function: str, arguments: tuple[int | Expr, ...]) -> tuple[Bound, Boun
             return -inf, inf
         case "wrap":
             return -(2 ** (lows[1] - 1)), 2 ** (lows[1] - 1) - 1
+        case "positive":
+            return max(lows[0], 1), highs[0]
         case "named":
             return lows[0], highs[0]
     return max(min(lows), 0), max(highs)

@@ -26,13 +26,12 @@ def judge(analysis: Analysis, specs: Sequence[str], reanalyze: Reanalyze) -> Non
             advise(analysis, specs, reanalyze)
         return
     found = list(wrapping_warnings(analysis))
-    for entry in analysis.entries:
-        if ir.is_public(entry.function):
-            found += _empty_result_warning(analysis, entry)
-            if not _is_plainly_open(entry):
-                from .acceptance_conflicts import conflicts_and_fixed_sizes
+    for entry in analysis.exported:
+        found += _empty_result_warning(analysis, entry)
+        if not _is_plainly_open(entry):
+            from .acceptance_conflicts import conflicts_and_fixed_sizes
 
-                found += conflicts_and_fixed_sizes(analysis, entry)
+            found += conflicts_and_fixed_sizes(analysis, entry)
     analysis.diagnostics += dict.fromkeys(found)
 
 

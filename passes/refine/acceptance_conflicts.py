@@ -1,17 +1,20 @@
 """Requirements that leave a function no input, or that leave an open size one value."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
+from typing import cast
 
 from irtool import ir
 from irtool.analysis import Analysis, Entry, Finding, Requirement, Runs
-from irtool.analysis.accepted import AcceptedInputs
-from irtool.shapes import Condition
+from irtool.analysis.accepted import AcceptedInputs, Conflict
+from irtool.shapes import Condition, Expr
+from irtool.shapes.conditions import Junction
 from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import Symbol, of_atom
-from irtool.shapes.solving.domain import Domain
+from irtool.shapes.solving.budget import weight
 
 _SHOWN_CONFLICTS = 6
+_LONG_WEIGHT = 24
 _MAX_FETCHES = 32
 
 
@@ -22,12 +25,12 @@ def conflicts_and_fixed_sizes(analysis: Analysis, entry: Entry) -> Iterator[ir.D
     # Where any node can be fetched, only what one result needs must hold together.
     if conflict and entry.can_fetch_any:
         conflicts = (AcceptedInputs(entry, requirements, is_quick=True).conflict() for requirements in fetches)
-        conflict = next(filter(None, conflicts), [])
+        conflict = next(filter(None, conflicts), None)
     elif not conflict and len(fetches) == 1:
         yield from _fixed_size_warnings(analysis, accepted)
     if conflict:
-        error = _conflict_error(analysis, conflict, Domain(accepted.is_input))
-        analysis.findings.append(Finding(conflict[-1].op, Runs.ALWAYS, error.message))
+        error = _conflict_error(analysis, entry, conflict)
+        analysis.findings.append(Finding(conflict.requirements[-1].op, Runs.ALWAYS, error.message))
         yield error
 
 
@@ -36,22 +39,44 @@ def op_label(analysis: Analysis, op: ir.Operation) -> str:
     return f"'{name}' ({kind})" if name and name != kind else f"'{kind}'"
 
 
-def _conflict_error(analysis: Analysis, conflict: Sequence[Requirement], nonempty: Domain) -> ir.Diagnostic:
+def _conflict_error(analysis: Analysis, entry: Entry, conflict: Conflict) -> ir.Diagnostic:
+    *earlier, last = conflict.requirements
+    # Deep in a network a condition is long, until it is simplified by those before it.
+    is_long = isinstance(last.condition, Condition) and weight(last.condition) > _LONG_WEIGHT
+    before = entry.requirements[: entry.requirements.index(last)] if is_long else ()
+    earlier = [] if is_long else earlier[-_SHOWN_CONFLICTS:]
+    assumed = AcceptedInputs(entry, before)
+
     def need(requirement: Requirement) -> str:
-        condition = requirement.condition
-        plainer = condition.substituted(nonempty.simplify) if isinstance(condition, Condition) else None
-        shown = plainer if isinstance(plainer, Condition) else condition
+        shown = _plainer(requirement.condition, assumed)
         return f"{op_label(analysis, requirement.op)} needs {spell_condition(shown, analysis.names)}"
 
-    *earlier, last = conflict
-    earlier = earlier[-_SHOWN_CONFLICTS:]
     message = f"no non-empty input can run: {need(last)}"
     if earlier:
         message += f", but {' and '.join(map(need, earlier))}"
+    if not conflict.is_whole or len(earlier) + 1 < len(conflict.requirements):
+        message += ", given what the ops before it need"
     notes = [
         analysis.diagnose("note", each.op, need(each))._replace(notes=()) for each in earlier if each.op is not last.op
     ]
     return analysis.diagnose("error", last.op, message, notes)
+
+
+def _plainer(condition: Condition | bool, assumed: AcceptedInputs) -> Condition | bool:
+    """With simpler sizes, but not decided, since `False` would tell nothing."""
+    if isinstance(condition, bool):
+        return condition
+    if isinstance(condition, Junction):
+        possible = [
+            part
+            for part in condition.parts
+            if condition.needs_all or assumed.form.domain.simplify_condition(part) is not False
+        ]
+        parts = cast("list[Condition]", [_plainer(part, assumed) for part in possible or condition.parts])
+        return Junction(condition.needs_all, tuple(parts)) if len(parts) > 1 else parts[0]
+    left, right = assumed.simplify(condition.left), assumed.simplify(condition.right)
+    is_symbolic = isinstance(left, Expr) or isinstance(right, Expr)
+    return condition._replace(left=cast(Expr, left), right=cast(Expr, right)) if is_symbolic else condition
 
 
 def _fixed_size_warnings(analysis: Analysis, accepted: AcceptedInputs) -> Iterator[ir.Diagnostic]:

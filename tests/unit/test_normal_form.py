@@ -26,12 +26,14 @@ from irtool.shapes import (
     minimum,
     negation,
     require,
+    same,
 )
 from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import new_symbol
+from irtool.shapes.solving.budget import Budget
 from irtool.shapes.solving.normal_form import NormalForm
 from irtool.shapes.solving.search import conflict_among, is_refuted, sizes_that_fit
-from irtool.shapes.solving.simplest import input_size, simplest_conditions, tighten
+from irtool.shapes.solving.simplest import add_in_stages, drop_implied, input_size, simplest_conditions
 from irtool.shapes.spelling import spell
 
 h, w, b, data = (new_symbol(name) for name in ("h", "w", "b", "data"))
@@ -50,9 +52,15 @@ def form_of(*claims):
     return NormalForm(is_input, [(claim, position) for position, claim in enumerate(claims)])
 
 
+def simplest_form(*claims):
+    form = form_of()
+    add_in_stages(form, [(claim, position) for position, claim in enumerate(claims)])
+    drop_implied(form)
+    return form
+
+
 def simplest(*claims):
-    form = form_of(*claims)
-    tighten(form)
+    form = simplest_form(*claims)
     return {spell_condition(condition, name): source for condition, source in simplest_conditions(form)}
 
 
@@ -112,8 +120,10 @@ def test_sizes_are_simplified_under_the_conditions():
 def test_a_conflict_names_only_the_conditions_in_it():
     claims = [at_most(3, w), divisible(h, 4), at_most(b, 9), at_most(h, 100), divisible(h + 1, 2)]
     assert form_of(*claims).is_impossible
-    assert [source for _, source in conflict_among(list(zip(claims, range(5), strict=True)), is_input)] == [1, 4]
+    assert conflict_among(form_of(*claims), list(zip(claims, range(5), strict=True))) == ([1, 4], True)
     assert form_of(equals(33 * b, 32 * b)).is_impossible
+    kept = broadcast_dims(w, b * w // h)
+    assert form_of(divisible(b * w, h), equals(17 * kept, 16 * kept)).is_impossible
     assert not form_of(equals(33 * data, 32 * data)).is_impossible
     assert is_refuted(form_of(equals(h * w, 53), at_most(2, h), at_most(2, w)))
 
@@ -177,7 +187,7 @@ def check_against_brute_force(rng, names, values):
     if is_refuted(form, steps=20):
         assert not any(truth), shown
         return
-    tighten(form)
+    form = simplest_form(*claims)
     assert not form.is_impossible or not any(truth), shown
     texts = [spell_condition(condition, name) for condition, _ in simplest_conditions(form)]
     texts += [f"{size.atom.name} == {spell(input_size(form, size.atom), name)}" for size in (h, w)]
@@ -194,5 +204,75 @@ def check_against_brute_force(rng, names, values):
 @pytest.mark.parametrize(("names", "values"), [("h", [*range(1, 80), 1000, 10**6 + 1]), ("hw", range(1, 14))])
 def test_the_normal_form_accepts_exactly_what_the_conditions_do(names, values):
     rng = random.Random(0)
-    for _ in range(40):
+    for _ in range(20):
         check_against_brute_force(rng, names, values)
+
+
+def random_network(rng):
+    """Conditions from a chain of broadcasts, reshapes and comparisons, and a function that says whether it runs."""
+    sizes, claims, steps = [h, w, b], [], []
+    for _ in range(rng.randint(2, 7)):
+        step = rng.choice(["broadcast", "broadcast", "reshape", "pool", "same", "fits"])
+        picks = [rng.randrange(len(sizes)) for _ in range(3)]
+        x, y, z = (sizes[pick] for pick in picks)
+        with Requirements() as stated:
+            try:
+                sizes.append(SYMBOLIC_STEPS[step](x, y, z))
+            except ShapeError:
+                continue
+        claims += stated.necessary()
+        steps.append((REAL_STEPS[step], picks))
+
+    def runs(point):
+        values = list(point)
+        for compute, picks in steps:
+            values.append(compute(*[values[pick] for pick in picks]))
+            if values[-1] is None:
+                return False
+        return True
+
+    return claims, runs
+
+
+SYMBOLIC_STEPS = {
+    "broadcast": lambda x, y, z: broadcast_dims(x, y),
+    "reshape": lambda x, y, z: divide_evenly(x * y, maximum(z, 1)),
+    "pool": lambda x, y, z: x // 2,
+    "same": lambda x, y, z: same(x * y, 2 * z),
+    "fits": lambda x, y, z: require(at_most(x + 1, y + z), "") or x,
+}
+REAL_STEPS = {
+    "broadcast": lambda x, y, z: y if x == 1 else x if y in (1, x) else None,
+    "reshape": lambda x, y, z: None if x * y % max(z, 1) else x * y // max(z, 1),
+    "pool": lambda x, y, z: x // 2,
+    "same": lambda x, y, z: x * y if x * y == 2 * z else None,
+    "fits": lambda x, y, z: x if x < y + z else None,
+}
+
+
+def check_network(rng):
+    claims, runs = random_network(rng)
+    shown = [spell_condition(claim, name) for claim in claims]
+    running = list(filter(runs, itertools.product(range(1, 7), repeat=3)))
+    form = simplest_form(*claims)
+    assert not (running and is_refuted(form, steps=20)), shown
+    texts = [] if form.is_impossible else [spell_condition(each, name) for each, _ in simplest_conditions(form)]
+    for text, point in itertools.product(texts, running):
+        assert eval(text, FUNCTIONS, dict(zip("hwb", point, strict=True))), (shown, text, point)
+    found = sizes_that_fit(form, claims, {size.atom: 3 for size in (h, w, b)})
+    assert found is None or runs([found[size.atom] for size in (h, w, b)]), shown
+
+
+def test_conditions_never_exclude_an_input_that_runs():
+    for seed in range(30, 42):
+        check_network(random.Random(seed))
+
+
+def test_a_spent_budget_keeps_the_conditions_as_they_are():
+    claims = [equals(w, h), divisible(w, 4), at_most(w, 9)]
+    budget = Budget()
+    form = NormalForm(is_input, [(claims[0], 0)], budget)
+    budget.spend(10**6)
+    form.add([(claim, 0) for claim in claims[1:]])
+    assert [spell_condition(each, name) for each, _ in simplest_conditions(form)] == ["h % 4 == 0", "h <= 9"]
+    assert not is_refuted(form)

@@ -6,14 +6,15 @@ from irtool.shapes.conditions import Condition, Junction
 from irtool.shapes.polynomial import Expr
 
 _FLOOR = 20_000
-_PER_CONDITION = 40
+_PER_CONDITION = 400
+_CEILING = 150_000
 
 
 class Budget:
     """A step is about one atom rewritten or evaluated. Once the steps are spent, the answer is "cannot tell"."""
 
     def __init__(self, conditions: Sized = (), scale: float = 1) -> None:
-        self._left = scale * (_FLOOR + _PER_CONDITION * len(conditions))
+        self._left = scale * min(_FLOOR + _PER_CONDITION * len(conditions), _CEILING)
 
     def spend(self, steps: int) -> None:
         self._left -= steps

@@ -11,7 +11,7 @@ from irtool.shapes.conditions import Claim, Condition, Junction, Relation, all_o
 from irtool.shapes.dims import Rewriter, less_equal, plain, product, total
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.errors import ShapeError
-from irtool.shapes.polynomial import Call, Dim, Expr, Symbol, Unknown, of_atom
+from irtool.shapes.polynomial import Call, Dim, Expr, Symbol, Unknown, call, of_atom
 from irtool.shapes.solving.reduction import reduced
 from irtool.shapes.solving.size_sets import SizeSet
 
@@ -39,18 +39,19 @@ class Domain:
         self._values: dict[Symbol, SizeSet] = {}
         self._equalities = Equalities()
         self._replaced: dict[Dim, Dim] = {}
+        self._positive: set[Dim] = set()
         self._forget_rewriting()
 
     def copy(self) -> Domain:
         other = copy(self)
-        other._values, other._replaced = dict(self._values), dict(self._replaced)
+        other._values, other._replaced, other._positive = dict(self._values), dict(self._replaced), set(self._positive)
         other._equalities = self._equalities.copy()
         other._forget_rewriting()
         return other
 
     def _forget_rewriting(self) -> None:
-        self._forward = Rewriter(self._stand_in, plain)
-        self._backward = _Restorer(self._replaced)
+        self._backward = _Restorer()
+        self._forward = _Bounder(self._stand_in, self._backward, self._positive, self._replaced)
 
     def take_steps(self) -> int:
         """The work of rewriting that has been done since this was last asked."""
@@ -73,16 +74,19 @@ class Domain:
         self._equalities.bind(symbol, value)
         self._forget_rewriting()
 
-    def replace(self, call: Dim, value: Dim) -> None:
-        self._replaced[call] = value
+    def replace(self, atom: Dim, value: Dim) -> None:
+        self._replaced[atom] = value
         self._forget_rewriting()
+
+    def note_exact_division(self, dividend: Dim, divisor: Dim) -> None:
+        """Its quotient cannot be 0, which bounds do not show: the -1 of a reshape is empty only if the tensor is."""
+        if self.is_positive(dividend) and self.is_positive(divisor):
+            self._positive.add(dividend // divisor)
 
     def simplify(self, dim: Dim) -> Dim:
         """A size that equals `dim` throughout the domain: under `h % 8 == 0`, `8 * (h // 8)` is `h`."""
         try:
             simple = self._backward(self._forward(dim))
-            if self._replaced and simple != dim:
-                simple = self._backward(self._forward(simple))
         except ShapeError:  # A broadcast that is impossible here, which its own condition says.
             return dim
         return dim if isinstance(simple, Unknown) else simple
@@ -112,7 +116,10 @@ class Domain:
         return bounded if isinstance(bounded, bool) else condition
 
     def is_positive(self, dim: Dim) -> bool:
-        return bool(less_equal(1, self._forward(dim)))
+        try:
+            return bool(less_equal(1, self._forward(dim)))
+        except ShapeError:
+            return False
 
     def _stand_in(self, symbol: Symbol) -> Dim:
         definition = self.definition(symbol)
@@ -126,12 +133,32 @@ class Domain:
         return of_atom(Symbol(origin=_StandIn(symbol, modulus, residue), bounds=bounds)) * modulus + residue
 
 
+class _Bounder(Rewriter):
+    """Puts in the stand-ins, marks the quotients that are `positive`, and puts others for the calls `replaced`."""
+
+    def __init__(
+        self, stand_in: Callable[[Symbol], Dim], restore: Rewriter, positive: set[Dim], replaced: dict[Dim, Dim]
+    ) -> None:
+        super().__init__(stand_in, plain)
+        self._restore = restore
+        self._positive = positive
+        self._replaced = replaced
+
+    def _call(self, atom: Call) -> Dim:
+        bounded = super()._call(atom)
+        if not isinstance(bounded, Expr) or not (self._positive or self._replaced):
+            return bounded
+        restored = self._restore(bounded)
+        if restored in self._replaced:
+            return self(self._replaced[restored])
+        return call("positive", bounded) if restored in self._positive and bounded.bounds[0] < 1 else bounded
+
+
 class _Restorer(Rewriter):
     """Puts the symbols back. If `h` is `8 * k`, then `k` becomes `h // 8`, and `4 * k` becomes `h // 2`."""
 
-    def __init__(self, replaced: dict[Dim, Dim]) -> None:
+    def __init__(self) -> None:
         super().__init__(mark=plain)
-        self._replaced = replaced
         self.steps = 0
 
     def _sum(self, dim: Expr) -> Dim:
@@ -149,7 +176,3 @@ class _Restorer(Rewriter):
                     factors.append(self._atom(atom))
             terms.append(product([coefficient, *factors]))
         return total(terms)
-
-    def _call(self, atom: Call) -> Dim:
-        restored = super()._call(atom)
-        return self._replaced.get(restored, restored)

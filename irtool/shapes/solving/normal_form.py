@@ -47,6 +47,8 @@ class NormalForm(Generic[Source]):
         self.budget = budget or Budget(given)
         self.domain = Domain(is_input)
         self.is_impossible = False
+        self.last_source: Source | None = None
+        """That of the condition considered last, which is the one that made it impossible, if it is."""
         self.narrowings: dict[Symbol, tuple[Narrowing[Source], ...]] = {}
         self.bindings: dict[Symbol, Source] = {}
         self.rest: dict[Condition, Source] = {}
@@ -99,6 +101,7 @@ class NormalForm(Generic[Source]):
         self.add([(any_of(equals(other, 1), equals(other, size)), source)])
 
     def _consider(self, claim: Claim, source: Source) -> None:
+        self.last_source = source
         if isinstance(claim, Condition) and self.budget.is_spent:
             self.rest.setdefault(claim, source)
         elif isinstance(claim, Condition):
@@ -121,6 +124,8 @@ class NormalForm(Generic[Source]):
                 self.is_impossible |= not decided
             else:
                 self.rest.setdefault(claim, source)
+                if isinstance(claim, Relation) and claim.operator is Operator.DIVISIBLE:
+                    self.domain.note_exact_division(claim.left, claim.right)
                 if fixed := fixed_product(claim):
                     self._products = [*self._products[-_MAX_PRODUCTS:], (claim, *fixed)]
 

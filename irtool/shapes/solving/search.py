@@ -1,6 +1,6 @@
 """Finding sizes that meet conditions, or proving that there are none. Failing to find any proves nothing."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -126,19 +126,21 @@ def is_refuted(form: NormalForm[Any], steps: int = _MAX_STEPS) -> bool:
     return Search({}, steps).run(form).is_impossible
 
 
-def conflict_among(
-    given: Sequence[tuple[Claim, Source]], is_input: Callable[[Symbol], bool]
-) -> list[tuple[Claim, Source]]:
-    """A few of these conditions, in their order, that cannot hold together. All of them must have been refuted."""
-    core: list[tuple[Claim, Source]] = []
+def conflict_among(form: NormalForm[Source], given: Sequence[tuple[Claim, Source]]) -> tuple[list[Source], bool]:
+    """The sources of a few conditions that cannot hold together, in their order, and whether those are all it takes.
 
-    budget = Budget(given, scale=4)
+    `form` is the normal form of the conditions `given`, and must have been refuted.
+    """
+    core = [index for index, (_, source) in enumerate(given) if form.is_impossible and source is form.last_source][:1]
+    budget = Budget()
 
     def is_enough(count: int) -> bool:
-        return not budget.is_spent and is_refuted(NormalForm(is_input, [*given[:count], *core], budget))
+        chosen = [given[index] for index in sorted({*range(count), *core})]
+        return not budget.is_spent and is_refuted(NormalForm(form.domain.is_input, chosen, budget))
 
     count = len(given)
-    while (count := least_for_which(is_enough, count)) and not budget.is_spent:
-        count -= 1
-        core.insert(0, given[count])
-    return [*given[:count], *core]
+    while not (is_whole := is_enough(0)) and count > 0 and not budget.is_spent:
+        count = least_for_which(is_enough, count) - 1
+        if count >= 0 and not (core and budget.is_spent):
+            core.append(count)
+    return [given[index][1] for index in sorted(set(core))], is_whole

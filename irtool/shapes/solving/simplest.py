@@ -29,6 +29,7 @@ from irtool.shapes.solving.size_sets import Piece, SizeSet
 
 Source = TypeVar("Source")
 
+_FIRST_STAGE = 16
 _MAX_EXAMINED = 32
 _STEPS_PER_CONDITION = 24
 _LONG_WEIGHT = 12
@@ -36,15 +37,32 @@ _MAX_LISTED = 16
 _MAX_EXCEPTIONS = 3
 
 
-def tighten(form: NormalForm[Source]) -> None:
-    """Drop the cases of broadcasts that other conditions rule out, and then the conditions that others imply."""
+def add_in_stages(form: NormalForm[Source], given: Sequence[tuple[Claim, Source]]) -> None:
+    """Add conditions, and drop the cases of broadcasts that they rule out.
+
+    The first layers of a network often show that a mask has the batch size or 1. Knowing that early turns the ever
+    longer conditions of the later layers into those of the first.
+    """
+    start, count = 0, _FIRST_STAGE
+    while start < len(given) and not form.is_impossible:
+        form.add(given[start : start + count])
+        _tighten_broadcasts(form)
+        start, count = start + count, 4 * count
+
+
+def _tighten_broadcasts(form: NormalForm[Any]) -> None:
     examined: set[Condition] = set()
     while len(examined) < _MAX_EXAMINED and not form.is_impossible and not form.budget.is_spent:
-        broadcast = next((each for each in form.rest if _is_broadcast(each) and each not in examined), None)
+        unexamined = [each for each in form.rest if _is_broadcast(each) and each not in examined]
+        broadcast = min(unexamined, key=weight, default=None)
         if not isinstance(broadcast, Relation):
             break
         examined.add(broadcast)
         _tighten_broadcast(form, broadcast)
+
+
+def drop_implied(form: NormalForm[Source]) -> None:
+    """Drop the conditions that others imply, and shorten those that the cases of another make short."""
     for condition in list(form.rest)[:_MAX_EXAMINED][::-1]:
         if form.budget.is_spent:
             return
