@@ -72,7 +72,9 @@ class _Writer:
             Port(name, fact.dtype, self._spell(fact.shape and tuple(map(accepted.simplify, fact.shape))))
             for name, fact in zip(output_names(analysis, entry.function), result_facts(entry), strict=False)
         ]
-        requires = [self._need(*each) for each in accepted.conditions()]
+        conditions = accepted.conditions()
+        requires = [self._need(*each) for each in conditions if _can_be_written_out(each[0])]
+        data_decides = self._data_decides() or len(requires) < len(conditions)
         empty_unless = [need for need in self._needs_for_nonempty_results() if need not in requires]
         sizes = accepted.nearest({})
         shapes = shapes_at(entry, sizes) if sizes is not None else {}
@@ -80,13 +82,13 @@ class _Writer:
         smallest = {name: shapes[value] for value, name in fed.items() if value in shapes} if has_all else None
         name = ir.symbol_name(entry.function) or ""
         definitions = self._definitions()
-        return Signature(name, inputs, outputs, requires, empty_unless, self._data_decides(), smallest, definitions)
+        return Signature(name, inputs, outputs, requires, empty_unless, data_decides, smallest, definitions)
 
     def _needs_for_nonempty_results(self) -> Iterator[Need]:
         form = self._accepted.form.copy()
         form.add(self._accepted.for_nonempty_results())
         for condition, requirement in () if form.is_impossible else simplest_conditions(form):
-            if requirement.for_nonempty_result:
+            if requirement.for_nonempty_result and _can_be_written_out(condition):
                 yield self._need(condition, requirement)
 
     def _data_decides(self) -> bool:
@@ -124,6 +126,18 @@ class _Writer:
         for alias in self._aliases:  # Spelling one may add more.
             texts[alias] = spell(definition_of_alias(alias) or 0, self._name)
         return {self._name(alias): texts[alias] for alias in sorted(texts, key=lambda alias: alias.serial)}
+
+
+def _can_be_written_out(condition: Condition) -> bool:
+    """Whether it is short enough to need no names but those of the inputs' sizes."""
+    symbols: list[Symbol] = []
+
+    def note(symbol: Symbol) -> str:
+        symbols.append(symbol)
+        return "n"
+
+    spell_condition(condition, note)
+    return all(definition_of_alias(symbol) is None for symbol in symbols)
 
 
 def _shared_requirements(entry: Entry) -> Sequence[Requirement]:

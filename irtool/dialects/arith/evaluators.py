@@ -5,7 +5,6 @@ from collections.abc import Callable
 from irtool.dialects.tf.evaluators import scalars
 from irtool.dialects.tf.evaluators.elementwise import cast, mapped, mapping
 from irtool.dialects.tf.evaluators.indexing import Elements
-from irtool.dialects.tf.evaluators.sources import constant
 from irtool.opdefs.parts import evaluator
 from irtool.shapes import INTEGER_DTYPES, Element, Tensor
 
@@ -25,18 +24,11 @@ _FUNCTIONS: dict[str, Callable[..., Element]] = {
     "arith.subf arith.subi": scalars.subtract,
 }
 
-# By the number of the predicate. The unsigned comparisons follow these.
-_SIGNED_COMPARISONS = (
-    scalars.equal,
-    scalars.not_equal,
-    scalars.less,
-    scalars.less_equal,
-    scalars.greater,
-    scalars.greater_equal,
-)
 
+@evaluator("arith.constant")
+def constant(*, value: Tensor | int | float) -> Elements | None:
+    return value.value if isinstance(value, Tensor) else (value,)
 
-evaluator("arith.constant")(constant)
 
 for _ops, _function in _FUNCTIONS.items():
     evaluator(_ops)(mapping(_function))
@@ -44,9 +36,10 @@ for _ops, _function in _FUNCTIONS.items():
 
 @evaluator("arith.cmpi")
 def compare(a: Tensor, b: Tensor, *, predicate: int, results: list[Tensor]) -> Elements | None:
-    if a.dtype not in INTEGER_DTYPES or not 0 <= predicate < len(_SIGNED_COMPARISONS):
+    """The predicates past the signed comparisons are the unsigned ones."""
+    if a.dtype not in INTEGER_DTYPES or not 0 <= predicate < len(scalars.COMPARISONS):
         return None
-    return mapped(_SIGNED_COMPARISONS[predicate], results[0], a, b)
+    return mapped(scalars.COMPARISONS[predicate], results[0], a, b)
 
 
 @evaluator("arith.extsi arith.fptosi arith.index_cast arith.sitofp arith.trunci")

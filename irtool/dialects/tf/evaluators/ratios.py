@@ -28,11 +28,11 @@ def computed(function: Callable[..., Element], elements: tuple[Element, ...], so
     x, y = exact
     if function in (scalars.multiply, scalars.divide):
         return _product(x, y, source) if function is scalars.multiply else _quotient(x, y, source)
-    if function not in _SCALE_KEEPING and function not in _COMPARISONS:
+    if function not in _SCALE_KEEPING and function not in scalars.COMPARISONS:
         return UNKNOWN
     denominator = max(x.denominator, y.denominator)  # Both are powers of 2.
     outcome = function(x.numerator * (denominator // x.denominator), y.numerator * (denominator // y.denominator))
-    if function in _COMPARISONS:
+    if function in scalars.COMPARISONS:
         return bool(outcome) if isinstance(outcome, int) else outcome
     return _exactly(outcome, denominator, dtype)
 
@@ -148,11 +148,3 @@ _ROUNDINGS: dict[object, Callable[[Ratio], Dim]] = {
     scalars.round_to_even: _nearest,
 }
 _SCALE_KEEPING = (scalars.add, scalars.subtract, scalars.minimum, scalars.maximum)
-_COMPARISONS = (
-    scalars.equal,
-    scalars.not_equal,
-    scalars.less,
-    scalars.less_equal,
-    scalars.greater,
-    scalars.greater_equal,
-)

@@ -142,6 +142,10 @@ def greater_equal(a: Element, b: Element) -> Element:
     return less_equal(b, a)
 
 
+COMPARISONS = (equal, not_equal, less, less_equal, greater, greater_equal)
+"""In the order of MLIR's integer predicates."""
+
+
 def rectify(a: Element) -> Element:
     return maximum(a, 0.0 if isinstance(a, float) else 0)
 
