@@ -93,11 +93,12 @@ def _run_verified(module: Module, steps: list[Step]) -> None:
 
 
 @collector_paused()
-def open_module(input: registry.Input, selection: Selection = _EVERYTHING) -> Module:
-    """The selected part of an input, verified."""
+def open_module(input: registry.Input, selection: Selection = _EVERYTHING, *, must_verify: bool = True) -> Module:
+    """The selected part of an input. Only a verified module can be pruned, so outputs imply `must_verify`."""
     plain, outputs = input.read(selection)
     module = Module(plain)
-    verify(module)
+    if must_verify or outputs:
+        verify(module)
     if outputs:
         from irtool.formats.outputs import keep_outputs
 

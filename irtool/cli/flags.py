@@ -35,6 +35,7 @@ FLAGS = {
     "verify-diagnostics": Flag("Match diagnostics against the expected-* comments", "all|only-expected", str, "all"),
     "verify-roundtrip": Flag("Fail unless the input, once printed, reads back the same"),
     "verify-each": Flag("Verify after each pass (the default)"),
+    "mlir-very-unsafe-disable-verifier-on-parsing": Flag("Print invalid IR, if no pass is to run"),
     "upgrade-syntax": Flag("Print today's syntax, even if the input has 2021's"),
     "mlir-print-op-generic": Flag("Print every op in generic form"),
     "mlir-print-debuginfo": Flag("Print locations"),

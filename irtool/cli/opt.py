@@ -73,9 +73,12 @@ class _Driver:
         """The printed result, or nothing after an error."""
         diagnostics: list[ir.Diagnostic] = []
         output: Iterable[str] = ()
+        selection = Selection.of(self.flags.get("output", ()), self.flags.get("tags"))
+        needs_valid_input = bool(self.steps or self.flags.get("verify-roundtrip"))
+        must_verify = needs_valid_input or not self.flags.get("mlir-very-unsafe-disable-verifier-on-parsing")
         try:
             with self._timed("Parser"):
-                module = api.open_module(input, Selection.of(self.flags.get("output", ()), self.flags.get("tags")))
+                module = api.open_module(input, selection, must_verify=must_verify)
             diagnostics = module.diagnostics
             if self.flags.get("verify-roundtrip"):
                 from irtool.cli.round_trip import verify_round_trip
@@ -84,7 +87,7 @@ class _Driver:
             for step in self.steps:
                 self._run_step(module, step)
             with self._timed("Output"):
-                texts = module_pieces(module, self.print_options)
+                texts = module_pieces(module, self.print_options if must_verify else self._safe_options(module))
                 output = chain([next(texts)], texts)  # Any error comes with the first; large constants can wait.
         except ir.Error as error:
             diagnostics += error.diagnostics
@@ -95,6 +98,14 @@ class _Driver:
         report(diagnostics)
         self.has_failed |= any(diagnostic.severity == "error" for diagnostic in diagnostics)
         return output
+
+    def _safe_options(self, module: api.Module) -> PrintOptions:
+        """Custom forms rely on valid ops, so invalid IR is printed in generic form, as MLIR does."""
+        try:
+            module.verify()
+        except ir.Error:
+            return self.print_options._replace(generic=True)
+        return self.print_options
 
     def _run_step(self, module: ir.Module, step: Step) -> None:
         self._dump("before", module, step)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from irtool import ir
 from irtool.opdefs.conversion import dtype_of, tensor_of
@@ -86,12 +86,16 @@ def is_checked(op: ir.Operation) -> bool:
 
 
 def is_graph_node(op: ir.Operation) -> bool:
-    """Whether the op comes from a GraphDef: the module has its versions, and the op has an island or a location."""
-    if GRAPH_VERSIONS not in _VERIFICATION.get().module.operation.attributes:
-        return False
+    """Whether the op comes from a GraphDef. Importers give each node a device, which outlasts its island."""
     parent = op.parent
-    is_in_graph = parent is not None and (has_trait(parent, Trait.GRAPH) or has_trait(parent.parent, Trait.GRAPH))
-    return is_in_graph or op.location is not None
+    if parent is None or GRAPH_VERSIONS not in _VERIFICATION.get().module.operation.attributes:
+        return False
+    is_in_graph = has_trait(parent, Trait.GRAPH) or has_trait(parent.parent, Trait.GRAPH)
+    return is_in_graph or "device" in op.attributes or op.location is not None
+
+
+def module_memos() -> dict[object, Any]:
+    return _VERIFICATION.get().module.memos
 
 
 def any_op_has(attribute: str) -> bool:

@@ -6,7 +6,15 @@ from irtool.opdefs.definition import OpDef, Trait
 from irtool.opdefs.registry import definition_of
 from irtool.shapes.errors import ShapeError
 from irtool.verifier import declared, implied
-from irtool.verifier.checks import CHECKS_OF_CASES, Check, InvalidOpError, constant_of, invalid, is_graph_node
+from irtool.verifier.checks import (
+    CHECKS_OF_CASES,
+    Check,
+    InvalidOpError,
+    constant_of,
+    invalid,
+    is_graph_node,
+    module_memos,
+)
 from irtool.verifier.dialect_attributes import check_dialect_attributes, has_dialect_attributes
 
 _CHECKS_BY_TRAIT = {Trait.SYMBOL: implied.check_symbol, Trait.SYMBOL_TABLE: implied.check_symbol_table}
@@ -85,11 +93,16 @@ class Plan:
 
 
 class Plans:
+    """They stay with the module, so that verifying it again checks only the new cases."""
+
     def __init__(self) -> None:
         self._by_name: dict[str, Plan] = {}
 
     def of(self, name: str) -> Plan:
         plan = self._by_name.get(name)
         if plan is None:
-            plan = self._by_name[name] = Plan(definition_of(name))
+            # A plugin may replace a definition or a check between two verifications.
+            definition, memos = definition_of(name), module_memos()
+            key = (definition, definition.verify)
+            plan = self._by_name[name] = memos[key] = memos.get(key) or Plan(definition)
         return plan

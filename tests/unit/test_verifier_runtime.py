@@ -4,6 +4,7 @@ import pytest
 from test_verifier_ops import complaint, module_of
 
 import irtool
+from irtool.opdefs.parts import verifier
 from irtool.verifier.runtime import runtime_diagnostics
 
 RUNTIME = """
@@ -114,3 +115,24 @@ def test_a_loop_of_mixed_dtypes_opens_but_cannot_run():
       return
     }""")
     assert refusals(text)[-1] == "'tf.While' op result #0 is i32, but @body gives f32"
+
+
+def test_a_node_is_excused_once_it_has_lost_its_island_and_its_location():
+    op = '"tf.Neg"(%x) {device = ""} : (tensor<!tf_type.f32ref>) -> tensor<f32>'
+    graph = (
+        f"tf_executor.graph {{\n%0:2 = tf_executor.island wraps {op}\ntf_executor.fetch %0#1 : !tf_executor.control\n}}"
+    )
+    text = as_graph(f"func.func @main(%x: tensor<!tf_type.f32ref>) {{\n{graph}\nreturn\n}}")
+    converted = irtool.run_pass_pipeline(text, "tf-executor-to-functional-conversion")
+    assert "tf.Neg" in converted and "island" not in converted
+    assert complaint(converted) == ""
+
+
+def test_a_check_that_is_registered_after_a_verification_still_runs(monkeypatch):
+    def refuse(op):
+        raise irtool.Error("is unwelcome")
+
+    module = irtool.parse(module_of("Neg(2xf32) -> 2xf32 |"))
+    monkeypatch.setitem(verifier.users, "tf.Neg", refuse)
+    with pytest.raises(irtool.Error, match=r"'tf\.Neg' op is unwelcome"):
+        module.verify()

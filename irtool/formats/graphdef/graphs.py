@@ -3,13 +3,13 @@
 from collections.abc import Container, Iterable, Iterator, Sequence
 
 from irtool import ir
-from irtool.dialects.tf.verifiers.control_flow import MIXED_DTYPES
 from irtool.formats.graphdef.custom_ops import Use, guessed_form
 from irtool.formats.graphdef.forms import SOURCE, Form
 from irtool.formats.graphdef.library import Library
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.places import about_node
 from irtool.formats.graphdef.references import CONTROL_PORT, TensorId, parse_reference
+from irtool.verifier.checks import MIXED_DTYPES
 
 _LISTED_NODES = 10
 

@@ -9,8 +9,8 @@ from itertools import combinations
 
 from irtool import ir
 from irtool.opdefs.parts import verifier
-from irtool.verifier.checks import MIXED_DTYPES as MIXED_DTYPES
 from irtool.verifier.checks import (
+    MIXED_DTYPES,
     InvalidOpError,
     cast_compatible,
     dtypes_agree,
