@@ -115,7 +115,7 @@ INVALID = f"""
     Conv2D * * {ONES} padding="SAME" data_format="HWCN" -> Invalid data format
     Conv * * {ONES} padding="SAME" batch_dims=4611686018427387904 -> Rank must be between
     DepthwiseConv2dNative [1,7,7,3] [3,3,4,2] {ONES} padding="SAME" -> Dimensions must be equal, but are 3 and 4
-    Conv2DBackpropInput =[2,9,8,3] [3,3,3,5] [2,4,4,5] strides=[1,2,2,1] padding="SAME" -> but are 5 and 4
+    Conv2DBackpropInput =[2,9,8,3] [3,3,3,5] [2,4,4,5] strides=[1,2,2,1] padding="SAME" -> must have shape [2,5,4,5]
     FractionalAvgPool [1,4,4,1] pooling_ratio=[1.0,0.0,1.0,1.0] -> cannot be smaller than 1
     BiasAdd [2,4] [3] -> Dimensions must be equal, but are 4 and 3
     FusedBatchNormV3 [2,4,4,3] [3] [3] [0] [0] is_training=False -> but are 3 and 0

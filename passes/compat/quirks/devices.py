@@ -4,21 +4,13 @@ from collections.abc import Sequence
 from math import prod
 
 from irtool.dialects.tf.rules import collective, sparse_core, tpu, xla, xla_windows
-from irtool.dialects.tf.rules.common import Operand, unknown
+from irtool.dialects.tf.rules.common import Operand, fixed, unknown
 from irtool.dialects.tf.rules.handles import stated_shape
 from irtool.dialects.tf.rules.operands import rank_only
 from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, concat, subshape
 
 from . import quirk
-from .common import (
-    changing_results,
-    is_constant,
-    is_static,
-    needing_constants,
-    needing_ranks,
-    only_if,
-    ranks_only,
-)
+from .common import changing_results, is_constant, is_static, needing_constants, needing_ranks, only_if, ranks_only
 
 # TensorFlow infers nothing for these.
 quirk("""
@@ -27,6 +19,8 @@ quirk("""
     XlaSetBound XlaSplitND XlaSvd _DisconnectHostFromDistributedTPUSystem _TPUDeviceOrdinalPlaceholder _XlaCompile
 """)(unknown)
 quirk(*tpu.RETRIEVALS_FOR_DEBUGGING)(unknown)
+# TensorFlow declares a vector. The kernel gives a scalar.
+quirk("TPUOrdinalSelector")(fixed("-> [?]"))
 # TensorFlow needs a static input and a constant window.
 quirk("XlaReduceWindow")(only_if(needing_constants(xla_windows.reduce_window, 2, 3, 4, 5, 6), is_static, 0))
 # TensorFlow gives only the rank.

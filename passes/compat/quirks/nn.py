@@ -2,11 +2,21 @@
 
 from math import log
 
-from irtool.dialects.tf.rules import activations, boxes, image, image_gradients, normalization, random, recurrent, top_k
+from irtool.dialects.tf.rules import (
+    activations,
+    boxes,
+    image,
+    image_gradients,
+    linalg,
+    normalization,
+    random,
+    recurrent,
+    top_k,
+)
 from irtool.dialects.tf.rules.common import fixed, unchanged
 from irtool.dialects.tf.rules.operands import rank_only
 from irtool.dialects.tf.rules.windows import channel_axis
-from irtool.shapes import UNKNOWN, Shape, Tensor, concat, replace_dim, require, subshape
+from irtool.shapes import UNKNOWN, Shape, Tensor, at_most, concat, replace_dim, require, subshape
 
 from . import quirk
 from .common import changing_operands, is_static
@@ -18,11 +28,13 @@ def _as_partial_shape(size: Tensor) -> Tensor:
 
 
 # TensorFlow takes a size of -1 for unknown.
-quirk(image.RESIZE_OPS)(changing_operands(image.resized, _as_partial_shape, 1))
+quirk(image.RESIZE_OPS, "ResizeNearestNeighborGrad")(changing_operands(image.resized, _as_partial_shape, 1))
 # TensorFlow gives the original image's shape, and does not look at the gradient.
 quirk(image_gradients.RESIZE_OPS)(image_gradients.like_second)
 # TensorFlow gives the images' shape as it is.
 quirk("DrawBoundingBoxes")(unchanged)
+# TensorFlow gives the boxes' shape as it is.
+quirk("CropAndResizeGradBoxes")(fixed("* * [...] -> [...]"))
 # TensorFlow takes the shape of the right-hand side alone.
 quirk("TridiagonalMatMul")(fixed("* * * [...,m,k] -> [...,m,k]"))
 quirk("TridiagonalSolve")(fixed("* [...,m,k] -> [...,m,k]"))
@@ -112,3 +124,16 @@ def shuffled_index(index: Tensor, seed: Tensor, max_index: Tensor) -> Shape:
         return None
     shape = random.shuffled_index(index, seed, max_index)
     return shape if is_static(seed) and is_static(max_index) and index.shape != (UNKNOWN,) else rank_only(shape)
+
+
+@quirk("BandedTriangularSolve")
+def banded_solve(matrix: Tensor, rhs: Tensor) -> Shape:
+    """There may not be more bands than rows, although the kernel ignores the extra ones."""
+    require(at_most(matrix.dim(-2), matrix.dim(-1)), "Number of bands cannot exceed the size of the matrix")
+    return linalg.banded_solve(matrix, rhs)
+
+
+@quirk("CudnnRNNBackprop CudnnRNNBackpropV2 CudnnRNNBackpropV3")
+def cudnn_gradient(*operands: Tensor) -> list[Shape]:
+    """The cell state's gradient is shaped like it in every mode. Outside LSTM mode, the kernel gives a scalar."""
+    return [operand.shape for operand in operands[:4]]

@@ -3,7 +3,7 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.tf.rules import convolution, image_gradients, pooling
+from irtool.dialects.tf.rules import convolution, image_gradients, pooling, pooling_gradients
 from irtool.dialects.tf.rules.common import Operand, flattened
 from irtool.dialects.tf.rules.windows import channel_axis, spatial_axes
 from irtool.opdefs.inferrer import Rule
@@ -86,10 +86,12 @@ quirk("MaxPoolV2")(needing_constants(needing_room(pooling.max_pool_by_operands),
 quirk("MaxPoolWithArgmax")(needing_room(pooling.max_pool_with_argmax))
 quirk("AvgPool3D MaxPool3D")(needing_room(pooling.pool_3d))
 # TensorFlow takes the shape from the original input alone.
-quirk("MaxPoolGradGrad")(_from_input_alone(pooling.max_pool_second_gradient))
-quirk("MaxPoolGradGradV2")(needing_constants(_from_input_alone(pooling.max_pool_second_gradient_by_operands), 3, 4))
-quirk("MaxPoolGradGradWithArgmax")(_from_input_alone(pooling.max_pool_second_gradient_by_argmax))
-quirk("MaxPool3DGradGrad")(_from_input_alone(pooling.max_pool_3d_second_gradient))
+quirk("MaxPoolGradGrad")(_from_input_alone(pooling_gradients.max_pool_second_gradient))
+quirk("MaxPoolGradGradV2")(
+    needing_constants(_from_input_alone(pooling_gradients.max_pool_second_gradient_by_operands), 3, 4)
+)
+quirk("MaxPoolGradGradWithArgmax")(_from_input_alone(pooling_gradients.max_pool_second_gradient_by_argmax))
+quirk("MaxPool3DGradGrad")(_from_input_alone(pooling_gradients.max_pool_3d_second_gradient))
 # TensorFlow gives no spatial size unless it knows them all.
 quirk("ExtractImagePatches")(changing_operands(pooling.image_patches, _all_or_no_extents))
 quirk("ExtractVolumePatches")(changing_operands(pooling.volume_patches, _all_or_no_extents))

@@ -1,14 +1,14 @@
 """Activations, biases and losses."""
 
-from irtool.dialects.tf.rules.common import fixed, merged, scalar, unchanged
+from irtool.dialects.tf.rules.checks import require_indices
+from irtool.dialects.tf.rules.common import merged, scalar, unchanged
 from irtool.dialects.tf.rules.windows import channel_axis
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Shape, Tensor, broadcast, replace_dim, require, same
+from irtool.shapes import UNKNOWN, Shape, Tensor, at_most, broadcast, replace_dim, require, require_to_run, same
 
 rule("Elu LeakyRelu Relu Relu6 Selu Softplus Softsign")(unchanged)
 rule("EluGrad LeakyReluGrad Relu6Grad ReluGrad SeluGrad SoftplusGrad SoftsignGrad")(merged)
 rule("L2Loss")(scalar)
-rule("SparseSoftmaxCrossEntropyWithLogits")(fixed("[n,c] [n] -> [n] [n,c]"))
 rule("IsotonicRegression")(unchanged)
 
 
@@ -35,3 +35,12 @@ def softmax_cross_entropy(features: Tensor, labels: Tensor) -> list[Shape]:
     shape = broadcast(*shapes) or ()
     require(len(shape) == 2, f"Shape must be broadcasted with rank 2, but is rank {len(shape)}")
     return [shape[:1], shape]
+
+
+@rule("SparseSoftmaxCrossEntropyWithLogits")
+def sparse_softmax_cross_entropy(features: Tensor, labels: Tensor) -> list[Shape]:
+    rows, classes = features.dims(2)
+    rows = same(rows, *labels.dims(1))
+    require_to_run(at_most(1, classes), "Must have at least one class")
+    require_indices(labels, classes, what="Label")
+    return [(rows,), (rows, classes)]

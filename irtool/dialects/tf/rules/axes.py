@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from irtool.dialects.tf.rules.common import fixed, scalars
+from irtool.dialects.tf.rules.checks import kernel_only, require_axes, require_indices, require_lengths
+from irtool.dialects.tf.rules.common import scalars
 from irtool.dialects.tf.rules.operands import (
     dims_for,
     distinct_axes,
@@ -20,21 +21,24 @@ from irtool.shapes import (
     Tensor,
     at_most,
     below,
-    brief,
     differs,
     divide_evenly,
     element_count,
     equal,
+    equals,
     less,
     merge,
     normalize_axis,
     replace_dim,
     require,
-    require_to_run,
     same,
 )
 
-rule("InvertPermutation")(fixed("[n] -> [n]"))
+
+@rule("InvertPermutation")
+def invert_permutation(x: Tensor) -> Shape:
+    require_indices(x, x.dims(1)[0])
+    return x.dims(1)
 
 
 @rule("ExpandDims")
@@ -56,8 +60,7 @@ def squeeze(tensor: Tensor, *, squeeze_dims: tuple[int, ...], declared: Sequence
     axes = {normalize_axis(axis, len(shape)) for axis in squeeze_dims}
     for axis in sorted(axes):
         size = shape[axis]
-        require(equal(size, 1), f"Can not squeeze dim[{axis}], expected a dimension of 1, got {brief(size)}")
-        same(size, 1)
+        require(equals(size, 1), "Can not squeeze dim[{}], expected a dimension of 1, got {}", axis, size)
     return tuple(size for axis, size in enumerate(shape) if axis not in axes)
 
 
@@ -85,8 +88,9 @@ def transpose(x: Tensor, perm: Tensor) -> Shape:
         return None
     order = perm.ints() or (UNKNOWN,) * len(shape)
     named = distinct_axes(perm, len(shape))
-    others = [(size,) for axis, size in enumerate(shape) if axis not in named]
-    (other,) = (others and either(others)) or (UNKNOWN,)
+    # An axis that is not known is one of those that no other names.
+    unnamed = {size for axis, size in enumerate(shape) if axis not in named}
+    other = unnamed.pop() if len(unnamed) == 1 else UNKNOWN
     return tuple([shape[axis] if isinstance(axis, int) else other for axis in order])
 
 
@@ -116,15 +120,20 @@ def pad(tensor: Tensor, paddings: Tensor, *constant_value: Tensor) -> Shape:
 
 @rule("MirrorPad")
 def mirror_pad(tensor: Tensor, paddings: Tensor, *, mode: str = "SYMMETRIC") -> Shape:
-    """A reflection leaves out the element at the edge, so it has one fewer to copy."""
     padded = grown(tensor, paddings)
-    fits, limit = (below, "less than") if mode == "REFLECT" else (at_most, "no greater than")
-    shape = tensor.shape or ()
-    for size, margins in zip(shape, pairs(paddings, len(shape), "Paddings") if shape else (), strict=True):
-        for margin in margins:
-            message = f"Paddings must be {limit} the size {brief(size)}, but one is {brief(margin)}"
-            require_to_run(fits(margin, size), message)
+    require_mirrorable(tensor.shape, paddings, mode)
     return padded
+
+
+@kernel_only
+def require_mirrorable(shape: Shape, paddings: Tensor, mode: str) -> None:
+    """A reflection leaves out the element at the edge, so it has one fewer to copy."""
+    if not shape:
+        return
+    fits, limit = (below, "less than") if mode == "REFLECT" else (at_most, "no greater than")
+    for size, margins in zip(shape, pairs(paddings, len(shape), "Paddings"), strict=True):
+        for margin in margins:
+            require(fits(margin, size), "Paddings must be " + limit + " the size {}, but one is {}", size, margin)
 
 
 def grown(tensor: Tensor, paddings: Tensor, *others: Tensor) -> Shape:
@@ -132,8 +141,10 @@ def grown(tensor: Tensor, paddings: Tensor, *others: Tensor) -> Shape:
 
 
 @rule("MirrorPadGrad")
-def mirror_pad_grad(tensor: Tensor, paddings: Tensor) -> Shape:
-    return _padded(tensor, paddings, -1)
+def mirror_pad_grad(tensor: Tensor, paddings: Tensor, *, mode: str = "SYMMETRIC") -> Shape:
+    unpadded = _padded(tensor, paddings, -1)
+    require_mirrorable(unpadded, paddings, mode)
+    return unpadded
 
 
 def _padded(tensor: Tensor, paddings: Tensor, sign: int) -> Shape:
@@ -162,10 +173,12 @@ def reverse_v2(tensor: Tensor, axis: Tensor) -> Shape:
 def reverse_sequence(tensor: Tensor, seq_lengths: Tensor, *, seq_dim: int, batch_dim: int) -> Shape:
     (batch,) = seq_lengths.dims(1)
     shape = tensor.at_least(max(seq_dim, batch_dim) + 1)
+    require_lengths(seq_lengths, tensor.dim(seq_dim))
     return None if shape is None else replace_dim(shape, batch_dim, same(tensor.dim(batch_dim), batch))
 
 
 @rule("Roll")
 def roll(tensor: Tensor, shift: Tensor, axis: Tensor) -> Shape:
     merge(shift.at_most(1), axis.at_most(1))
+    require_axes(axis, tensor)
     return tensor.at_least(1)

@@ -2,7 +2,7 @@
 
 from irtool.dialects.tf.rules.operands import pairs, rank_only
 from irtool.opdefs.parts import rule
-from irtool.shapes import Dim, Shape, Tensor, divide_evenly, less, product, require, same, total, unknown_dims
+from irtool.shapes import Dim, Shape, Tensor, at_most, divide_evenly, product, require, same, total, unknown_dims
 
 # The axes of the height, the width and the channels.
 _LAYOUTS = {"NHWC": (1, 2, 3), "NCHW": (2, 3, 1), "NCHW_VECT_C": (2, 3, 1)}
@@ -41,7 +41,7 @@ def _blocks(block_shape: Tensor, margins: Tensor) -> Shape:
         return None
     blocks = block_shape.ints() or unknown_dims(count)
     for block in blocks:
-        require(less(0, block), "block_shape must be positive")
+        require(at_most(1, block), "block_shape must be positive")
     return blocks
 
 

@@ -1,5 +1,15 @@
 """Bounding boxes: suppressing, cropping, drawing and sampling them."""
 
+from irtool.dialects.tf.rules.checks import (
+    check_among,
+    check_shape,
+    checked,
+    kernel_only,
+    operand_check,
+    require_indices,
+    require_positive,
+    unless_empty,
+)
 from irtool.dialects.tf.rules.common import Operand, fixed, scalars
 from irtool.dialects.tf.rules.image import resized
 from irtool.dialects.tf.rules.image_gradients import sizes_of_rank
@@ -9,11 +19,20 @@ from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, below, less, minimum, re
 
 rule("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3")(fixed("[n,4] [n] [] [] [] -> [?]"))
 rule("NonMaxSuppressionWithOverlaps")(fixed("[n,n] [n] [] [] [] -> [?]"))
-rule("DrawBoundingBoxes")(fixed("[n,h,w,c] [?,?,4] -> [n,h,w,c]"))
-rule("DrawBoundingBoxesV2")(fixed("[...,h,w,c] -> [...,h,w,c]"))
 rule("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox")(
     fixed("[3] [?,?,4] [] [2] -> [3] [3] [1,1,4]")
 )
+
+
+@operand_check
+def _check_drawing(images: Tensor, boxes: Tensor, *colors: Tensor) -> None:
+    batch, _, _, depth = images.dims(4)
+    check_shape(boxes.shape, (batch, UNKNOWN, 4), "The boxes")
+    check_among(depth, (1, 3, 4), "The number of channels")
+
+
+rule("DrawBoundingBoxes")(checked(fixed("[n,h,w,c] [?,?,4] -> [n,h,w,c]"), _check_drawing))
+rule("DrawBoundingBoxesV2")(checked(fixed("[...,h,w,c] -> [...,h,w,c]"), _check_drawing))
 
 
 def _box_count(boxes: Tensor, per_box: Tensor) -> Dims:
@@ -65,14 +84,37 @@ def proposals(scores: Tensor, deltas: Tensor, *others: Operand, post_nms_topn: i
 
 @rule("CropAndResize")
 def crop_and_resize(image: Tensor, boxes: Tensor, box_indices: Tensor, crop_size: Tensor) -> Dims:
-    return _box_count(boxes, box_indices) + resized(image, crop_size)[1:]
+    crops = _box_count(boxes, box_indices) + resized(image, crop_size)[1:]
+    _require_crops(crops, image.dims(4), box_indices)
+    return crops
+
+
+@kernel_only
+def _require_crops(crops: Dims, image: Dims, box_indices: Tensor) -> None:
+    require_positive((*crops[1:3], *image[1:3]), "The heights and widths")
+    require_indices(box_indices, image[0], what="Box index")
+
+
+@operand_check
+def _check_crop_gradient(grads: Tensor, image: Tensor, boxes: Tensor, box_indices: Tensor) -> None:
+    crops = grads.dims(4)
+    _require_crops(crops, image.dims(4), box_indices)
+    same(crops[3], image.dim(3))
+    with unless_empty(boxes.shape):
+        same(crops[0], *_box_count(boxes, box_indices))
 
 
 @rule("CropAndResizeGradBoxes")
 def crop_gradient_of_boxes(grads: Tensor, image: Tensor, boxes: Tensor, box_indices: Tensor) -> Shape:
-    return boxes.shape
+    """With no boxes, the kernel takes any empty shape for them."""
+    _check_crop_gradient(grads, image, boxes, box_indices)
+    with unless_empty(boxes.shape):
+        _box_count(boxes, box_indices)
+    return boxes.dim(0) if boxes.rank == 2 else UNKNOWN, 4
 
 
 @rule("CropAndResizeGradImage")
 def crop_gradient_of_image(grads: Tensor, boxes: Tensor, box_indices: Tensor, image_size: Tensor) -> Dims:
-    return sizes_of_rank(image_size, 4)
+    image = sizes_of_rank(image_size, 4)
+    _check_crop_gradient(grads, Tensor(image), boxes, box_indices)
+    return image

@@ -1,25 +1,23 @@
 """Convolutions and morphological dilation."""
 
+from irtool.dialects.tf.rules.axes import require_mirrorable
+from irtool.dialects.tf.rules.checks import kernel_only, operand_shapes, unless_empty
 from irtool.dialects.tf.rules.common import Operand
-from irtool.dialects.tf.rules.image import resized
+from irtool.dialects.tf.rules.image import resize
 from irtool.dialects.tf.rules.operands import pairs
 from irtool.dialects.tf.rules.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
+    UNKNOWN,
     Dim,
     Dims,
-    Expr,
     Shape,
     ShapeError,
     Tensor,
-    any_of,
-    brief,
     divide_evenly,
     divisible,
-    equals,
     replace_dim,
     require,
-    require_to_run,
     same,
 )
 
@@ -37,19 +35,25 @@ def convolve(
 
 
 def _check_groups(depth: Dim, filter_in: Dim, filter_out: Dim, others: Dims) -> None:
-    """`others` are the result's other sizes. The kernel does not divide its work into groups when there is none."""
-    if isinstance(depth, Expr) and isinstance(filter_in, int) and filter_in > 0:
-        message = f"Depth of input ({brief(depth)}) does not make groups that fit the filter"
-        require_to_run(divisible(depth, filter_in), message)
-        is_empty = any_of(*[equals(size, 0) for size in (depth, *others)])
-        require_to_run(any_of(is_empty, divisible(filter_out, depth // filter_in)), message)
+    """`others` are the result's other sizes."""
     if not isinstance(depth, int) or not isinstance(filter_in, int):
+        _require_open_groups(depth, filter_in, filter_out, others)
         return
     if filter_in <= 0 or depth % filter_in:
         raise ShapeError(f"Depth of input ({depth}) is not a multiple of input depth of filter ({filter_in})")
     groups = depth // filter_in
     if groups and isinstance(filter_out, int) and filter_out % groups:
         raise ShapeError(f"Depth of output ({filter_out}) is not a multiple of the number of groups ({groups})")
+
+
+@kernel_only
+def _require_open_groups(depth: Dim, filter_in: Dim, filter_out: Dim, others: Dims) -> None:
+    if depth is UNKNOWN or filter_in is UNKNOWN or filter_in == 0 or depth == filter_in:
+        return
+    message = "Depth of input ({}) does not make groups that fit the filter"
+    require(divisible(depth, filter_in), message, depth)
+    with unless_empty((depth, *others)):
+        require(divisible(filter_out, depth // filter_in), message, depth)
 
 
 @rule("Conv2D _FusedConv2D")
@@ -136,15 +140,31 @@ def depthwise_conv(
 
 
 @rule("FusedPadConv2D")
-def pad_and_conv(input: Tensor, paddings: Tensor, filter: Tensor, *, strides: Ints, padding: str) -> Dims:
-    return convolve(padded(input.dims(4), paddings), filter.dims(4), strides, padding, "NHWC", ())
+def pad_and_conv(
+    input: Tensor, paddings: Tensor, filter: Tensor, *, strides: Ints, padding: str, mode: str = "SYMMETRIC"
+) -> Dims:
+    """Its kernel has no groups."""
+    result = convolve(padded(input.dims(4), paddings), filter.dims(4), strides, padding, "NHWC", ())
+    require_mirrorable(input.shape, paddings, mode)
+    _one_group(input, filter)
+    return result
+
+
+_one_group = operand_shapes("[?,?,?,c] [?,?,c,?]")
 
 
 @rule("FusedResizeAndPadConv2D")
 def resize_pad_and_conv(
-    input: Tensor, size: Tensor, paddings: Tensor, filter: Tensor, *, strides: Ints, padding: str
+    input: Tensor,
+    size: Tensor,
+    paddings: Tensor,
+    filter: Tensor,
+    *,
+    strides: Ints,
+    padding: str,
+    mode: str = "SYMMETRIC",
 ) -> Dims:
-    return pad_and_conv(Tensor(resized(input, size)), paddings, filter, strides=strides, padding=padding)
+    return pad_and_conv(Tensor(resize(input, size)), paddings, filter, strides=strides, padding=padding, mode=mode)
 
 
 def padded(image: Dims, paddings: Tensor) -> Dims:

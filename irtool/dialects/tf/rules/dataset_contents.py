@@ -10,7 +10,7 @@ _DATASET = "dataset"
 
 
 def dataset_of(shapes: Iterable[Shape], dtypes: Sequence[str] = (), cardinality: Dim = UNKNOWN) -> Tensor:
-    """With no components it says nothing, or it would give way in a join."""
+    """With no shapes, nothing is known of the dataset, not even its cardinality. See `holding`."""
     element = tuple(map(Tensor, shapes, chain(dtypes, repeat(""))))
     count = Tensor((), "i64", None if cardinality is UNKNOWN else (plain(cardinality),))
     return Tensor((), handle=Handle((), _DATASET, (count, *element)) if element else None)

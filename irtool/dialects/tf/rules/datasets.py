@@ -53,8 +53,12 @@ def dataset(*operands: Operand, output_shapes: Shapes = (), output_types: Dtypes
     return dataset_of(output_shapes, output_types)
 
 
+# A batch that meets an error is dropped, which shifts the later ones: the last may then be short after all.
+rule("ExperimentalIgnoreErrorsDataset IgnoreErrorsDataset")(dataset)
+
+
 def _stating(found: Sequence[Tensor], shapes: Shapes, dtypes: Dtypes, cardinality: Dim = UNKNOWN) -> Tensor:
-    """A dataset whose components have been worked out, and may be stated too."""
+    """A dataset with the components that were `found`, completed by the `shapes` that the op states."""
     if len(found) != len(shapes) and shapes:
         return dataset_of(shapes, dtypes, cardinality)
     met = [trusting(tensor.shape, shape) for tensor, shape in zip(found, shapes or [None] * len(found), strict=True)]
@@ -63,11 +67,11 @@ def _stating(found: Sequence[Tensor], shapes: Shapes, dtypes: Dtypes, cardinalit
 
 @rule("""
     AssertCardinalityDataset BytesProducedStatsDataset CacheDataset CacheDatasetV2 ExperimentalAssertNextDataset
-    ExperimentalBytesProducedStatsDataset ExperimentalIgnoreErrorsDataset ExperimentalLatencyStatsDataset
+    ExperimentalBytesProducedStatsDataset ExperimentalLatencyStatsDataset
     ExperimentalMaxIntraOpParallelismDataset ExperimentalNonSerializableDataset ExperimentalPrivateThreadPoolDataset
     ExperimentalSetStatsAggregatorDataset ExperimentalSleepDataset ExperimentalTakeWhileDataset
     ExperimentalThreadPoolDataset ExperimentalUniqueDataset FilterDataset FinalizeDataset GlobalShuffleDataset
-    IgnoreErrorsDataset LatencyStatsDataset NonSerializableDataset ParallelFilterDataset SamplingDataset
+    LatencyStatsDataset NonSerializableDataset ParallelFilterDataset SamplingDataset
     SetStatsAggregatorDataset ShardDataset ShuffleAndRepeatDataset ShuffleAndRepeatDatasetV2 SleepDataset
     TakeWhileDataset ThreadPoolDataset UniqueDataset
 """)
@@ -91,7 +95,7 @@ def mapped(
     output_types: Dtypes = (),
     preserve_cardinality: bool = False,
 ) -> Tensor:
-    """Otherwise the function may end the dataset early."""
+    """Without `preserve_cardinality`, the function may end the dataset early."""
     return dataset_of(output_shapes, output_types, cardinality_of(source) if preserve_cardinality else UNKNOWN)
 
 

@@ -9,15 +9,17 @@ from irtool.shapes import (
     Shape,
     Tensor,
     all_known,
+    any_of,
     at_most,
     below,
     concat,
-    equal,
+    equals,
     less_equal,
     maximum,
     merge,
     minimum,
     require,
+    require_to_run,
     subshape,
 )
 
@@ -27,7 +29,15 @@ Band = tuple[int, int]
 _MAIN = (0, 0)
 
 rule("MatrixDiag BatchMatrixDiag")(fixed("[...,n] -> [...,n,n]"))
-rule("MatrixBandPart BatchMatrixBandPart")(fixed("[...,m,n] [] [] -> [...,m,n]"))
+
+
+@rule("MatrixBandPart BatchMatrixBandPart")
+def band_part(matrices: Tensor, num_lower: Tensor, num_upper: Tensor) -> Shape:
+    shape = matrices.at_least(2)
+    scalars(num_lower, num_upper)
+    for count, size in ((num_lower.scalar(), matrices.dim(-2)), (num_upper.scalar(), matrices.dim(-1))):
+        require_to_run(at_most(count, size), "A band of {} diagonals does not fit in size {}", count, size)
+    return shape
 
 
 @rule("Diag")
@@ -78,7 +88,7 @@ def from_diagonals(diagonal: Tensor, k: Tensor, num_rows: Tensor, num_cols: Tens
     if rows == columns == -1:
         return concat(batch, (maximum(least_rows, least_columns),) * 2)
     rows, columns = _side(rows, least_rows, columns), _side(columns, least_columns, rows)
-    tight = equal(rows, least_rows) is not False or equal(columns, least_columns) is not False
+    tight = any_of(equals(rows, least_rows), equals(columns, least_columns))
     require(tight, "num_rows and num_cols are not consistent with k and the length of the diagonals")
     return concat(batch, (rows, columns))
 
@@ -113,8 +123,9 @@ def _band_shape(matrices: Tensor, band: Band | None) -> Shape:
     if band is None or shape is None:
         return None
     rows, columns = shape[-2:]
-    for index in filter(None, band):
-        require(below(index, columns) if index > 0 else below(-index, rows), f"Diagonal {index} is out of bounds")
+    for index in band:
+        if index != 0:
+            require(below(abs(index), columns if index > 0 else rows), "Diagonal {} is out of bounds", index)
     return (*shape[:-2], *_stacked(band), minimum(rows + min(band[1], 0), columns - max(band[0], 0)))
 
 

@@ -11,7 +11,6 @@ from irtool.shapes import (
     ShapeError,
     Tensor,
     any_of,
-    brief,
     broadcast,
     concat,
     equals,
@@ -61,11 +60,12 @@ def _read_term(term: str, operand: Tensor, sizes: dict[str, Dim]) -> Shape:
 
 
 def _shared_size(earlier: Dim, size: Dim) -> Dim:
-    """The kernel takes an earlier size of 0 for no size yet, and then does not compare the two."""
+    """The size of a label that occurs again. If the `earlier` size is 0, the kernel does not compare the two."""
     if less_equal(1, earlier):
         return same(earlier, size)
-    message = f"Dimensions must be equal, but are {brief(earlier)} and {brief(size)}"
-    require_to_run(any_of(equals(earlier, 0), equals(earlier, size)), message)
+    if earlier != size:
+        fits = any_of(equals(earlier, 0), equals(earlier, size))
+        require_to_run(fits, "Dimensions must be equal, but are {} and {}", earlier, size)
     return size if less_equal(2, size) else earlier
 
 

@@ -1,5 +1,6 @@
 """Ops that work element by element."""
 
+from irtool.dialects.tf.rules.checks import check_shape
 from irtool.dialects.tf.rules.common import broadcasting, merged, unchanged
 from irtool.dialects.tf.rules.handles import any_of, changing_values
 from irtool.opdefs.parts import rule
@@ -7,7 +8,7 @@ from irtool.shapes import Shape, ShapeError, Tensor, broadcast, element_count, e
 
 rule("""
     Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselK0
-    BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Bucketize Cast Ceil ClipByValue ComplexAbs Conj Cos Cosh Dawsn
+    BesselK0e BesselK1 BesselK1e BesselY0 BesselY1 Bucketize Cast Ceil ComplexAbs Conj Cos Cosh Dawsn
     Digamma Erf Erfc Erfinv Exp Expint Expm1 Floor FresnelCos FresnelSin Imag Inv Invert IsFinite IsInf IsNan Lgamma Log
     Log1p LogicalNot Ndtri Neg PopulationCount Real Reciprocal Rint Round Rsqrt Sigmoid Sign Sin Sinh Spence
     Sqrt Square Tan Tanh _HostCast _UnaryOpsComposition
@@ -76,3 +77,12 @@ def betainc(a: Tensor, b: Tensor, x: Tensor) -> Shape:
     """Each operand is a scalar or has the result's shape."""
     shapes = [operand.shape for operand in (a, b, x) if operand.rank != 0]
     return merge(*shapes) if shapes else ()
+
+
+@rule("ClipByValue")
+def clip(tensor: Tensor, low: Tensor, high: Tensor) -> Shape:
+    """Each limit is a scalar or has the tensor's shape."""
+    for limit in (low, high):
+        if limit.shape:
+            check_shape(limit.shape, tensor.shape, "A limit that is not a scalar")
+    return tensor.shape

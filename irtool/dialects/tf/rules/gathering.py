@@ -1,7 +1,8 @@
 """Reading and writing tensors at indices."""
 
+from irtool.dialects.tf.rules.checks import require_indices
 from irtool.dialects.tf.rules.common import unchanged
-from irtool.dialects.tf.rules.operands import known_axis, require_indices, spelled_sizes
+from irtool.dialects.tf.rules.operands import known_axis, spelled_sizes
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
     UNKNOWN,
@@ -19,7 +20,7 @@ from irtool.shapes import (
 
 TENSOR_SCATTER_OPS = "TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate"
 
-rule("ScatterNdNonAliasingAdd _ParallelConcatUpdate")(unchanged)
+rule("_ParallelConcatUpdate")(unchanged)
 
 
 @rule("Gather")
@@ -48,14 +49,15 @@ def gather_along(params: Tensor, indices: Tensor, axis: Tensor, *, batch_dims: i
 
 
 @rule("GatherNd")
-def gather_nd(params: Tensor, indices: Tensor) -> Shape:
+def gather_nd(params: Tensor, indices: Tensor, *, bad_indices_policy: str = "") -> Shape:
     indices.at_least(1)
     depth = indices.dim(-1)
     if not isinstance(depth, int):
         return None
     result = concat(subshape(indices.shape, 0, -1), subshape(params.at_least(depth), depth))
-    for axis in range(depth):
-        require_indices(_coordinates(indices, axis, depth), params.dim(axis), result)
+    if bad_indices_policy != "IGNORE":
+        for axis in range(depth):
+            require_indices(_coordinates(indices, axis, depth), params.dim(axis), result)
     return result
 
 
@@ -65,15 +67,23 @@ def _coordinates(indices: Tensor, axis: int, depth: int) -> Tensor:
 
 
 @rule("ScatterNd")
-def scatter_nd(indices: Tensor, updates: Tensor, shape: Tensor) -> Shape:
+def scatter_nd(indices: Tensor, updates: Tensor, shape: Tensor, *, bad_indices_policy: str = "") -> Shape:
     shape.dims(1)
-    return scatter_into(Tensor(spelled_sizes(shape)), indices, updates)
+    return scatter_into(Tensor(spelled_sizes(shape)), indices, updates, bad_indices_policy=bad_indices_policy)
 
 
 @rule(TENSOR_SCATTER_OPS)
-def scatter_into(tensor: Tensor, indices: Tensor, updates: Tensor) -> Shape:
-    merge(gather_nd(tensor, indices), updates.shape)
+def scatter_into(tensor: Tensor, indices: Tensor, updates: Tensor, *, bad_indices_policy: str = "") -> Shape:
+    merge(gather_nd(tensor, indices, bad_indices_policy=bad_indices_policy), updates.shape)
     return tensor.shape
+
+
+@rule("ScatterNdAdd ScatterNdMax ScatterNdMin ScatterNdNonAliasingAdd ScatterNdSub ScatterNdUpdate")
+def scatter_elements(tensor: Tensor, indices: Tensor, updates: Tensor, *, bad_indices_policy: str = "") -> Shape:
+    """A vector of indices is a column here, where GatherNd takes it for a row. It is not checked."""
+    if indices.shape is None or len(indices.shape) <= 1:
+        return tensor.shape
+    return scatter_into(tensor, indices, updates, bad_indices_policy=bad_indices_policy)
 
 
 @rule("InplaceAdd InplaceSub InplaceUpdate")

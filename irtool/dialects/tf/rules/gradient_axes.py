@@ -1,23 +1,10 @@
 """Broadcasting as a computation on shape vectors, and the axes over which a gradient undoes it."""
 
 from irtool.opdefs.parts import rule
-from irtool.shapes import (
-    UNKNOWN,
-    Dim,
-    Dims,
-    Handle,
-    Shape,
-    Tensor,
-    as_size,
-    broadcast,
-    equal,
-    maximum,
-    plain,
-    total,
-)
+from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Shape, Tensor, as_size, broadcast, equal, maximum, plain, total
 
-# How many axes a gradient sums over depends on which sizes are 1, so the axes are often no value that can be tracked.
-# They carry instead the two shapes that they lead between: the broadcast one, and the operand's at the same rank.
+# How many axes a gradient sums over depends on which sizes are 1, so their value is often unknown. Their handle holds
+# the shapes before and after the sum instead: the broadcast one, and the operand's at the same rank.
 GRADIENT_AXES = "gradient axes"
 
 
@@ -72,6 +59,8 @@ def _padded(own: Dims, other: Dims) -> Dims:
 
 
 def _is_one(size: Dim) -> Dim:
-    """No expression would be right: the kernel lists a symbol that is 1, and Grappler's folding of it does not."""
+    """1, 0 or unknown, never an expression: where a symbolic size is 1, the kernel lists its axis, but the constant
+    that Grappler puts in the op's place does not.
+    """
     answer = equal(size, 1)
     return UNKNOWN if answer is None else int(answer)

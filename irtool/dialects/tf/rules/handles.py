@@ -16,7 +16,11 @@ NAME_PAIR = (2,)
 
 
 def holding(kind: str, shapes: Iterable[Shape], dtypes: Sequence[str] = (), shape: Shape = ()) -> Tensor:
-    """A handle with a slot for each of `shapes`. With none it gets no kind, or it would give way in a join."""
+    """A handle with a slot for each of `shapes`.
+
+    With no shapes, nothing is known of it. It must not get an empty list of slots, which a join reads as "holds
+    nothing yet" and replaces with the other side's.
+    """
     slots = tuple(map(Tensor, shapes, chain(dtypes, repeat(""))))
     return Tensor(shape, handle=Handle((), kind, slots) if slots else None)
 

@@ -2,21 +2,27 @@
 
 from collections.abc import Sequence
 
+from irtool.dialects.tf.rules.checks import (
+    check_among,
+    check_shape,
+    checked,
+    operand_check,
+    operand_shapes,
+    require_positive,
+)
 from irtool.dialects.tf.rules.common import Operand, fixed, scalars
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, at_most, require, require_to_run, same, unknown_dims
+from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, require, same, subshape, unknown_dims
 
-RESIZE_OPS = "ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor ResizeNearestNeighborGrad ScaleAndTranslate"
+RESIZE_OPS = "ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor ScaleAndTranslate"
+_JPEG_CHANNELS = {"grayscale": (1,), "rgb": (3,)}
 
 rule("AdjustContrast")(fixed("[...,h,w,c] [] [] [] -> [...,h,w,c]"))
 rule("AdjustContrastv2")(fixed("[...,h,w,c] [] -> [...,h,w,c]"))
-rule("AdjustHue AdjustSaturation")(fixed("[...,h,w,c] -> [...,h,w,c]"))
+rule("AdjustHue AdjustSaturation")(checked(fixed("[...,h,w,c] -> [...,h,w,c]"), operand_shapes("[...,3]")))
 rule("HSVToRGB RGBToHSV")(fixed("[...,3] -> [...,3]"))
 rule("DecodeGif")(fixed("[] -> [?,?,?,3]"))
-rule("DecodeWebP")(fixed("[] -> *"))  # It accepts other formats too, and gives those no axis of frames.
-rule("EncodeJpeg EncodeJpegVariableQuality")(fixed("[?,?,?] -> []"))
-rule("EncodePng")(fixed("[...,?,?,?] -> [...]"))
 rule("ExtractJpegShape")(fixed("[] -> [3]"))
 
 
@@ -28,9 +34,15 @@ def size_vector(vector: Tensor, count: int) -> Dims:
 
 @rule(RESIZE_OPS)
 def resize(images: Tensor, size: Tensor, *others: Operand) -> Dims:
+    result = resample(images, size)
+    require_positive(images.dims(4)[1:], "The height, the width and the channels of the input")
+    return result
+
+
+@rule("ResizeNearestNeighborGrad")
+def resample(images: Tensor, size: Tensor) -> Dims:
     result = resized(images, size)
-    for length in result[1:3]:
-        require_to_run(at_most(1, length), "output dimensions must be positive")
+    require_positive(result[1:3], "The output dimensions")
     return result
 
 
@@ -41,7 +53,15 @@ def resized(images: Tensor, size: Tensor, *others: Operand) -> Dims:
 
 @rule("ImageProjectiveTransformV2 ImageProjectiveTransformV3")
 def projected(images: Tensor, transforms: Tensor, output_shape: Tensor, *fill_value: Operand) -> Dims:
-    return resized(images, output_shape)
+    result = resample(images, output_shape)
+    _check_transforms(transforms, result[0])
+    return result
+
+
+@operand_check
+def _check_transforms(transforms: Tensor, batch: Dim) -> None:
+    check_shape(transforms.shape, (UNKNOWN, 8), "The transforms")
+    check_among(transforms.dim(0), (1, batch), "The number of transforms")
 
 
 @rule("ExtractGlimpse ExtractGlimpseV2")
@@ -78,7 +98,26 @@ def decode_any(contents: Tensor, *, channels: int, expand_animations: bool, decl
     return (UNKNOWN, *still) if rank == len(still) + 1 else None
 
 
+@rule("DecodeWebP")
+def decode_webp(contents: Tensor, *, channels: int = 0, declared: Sequence[Tensor] = ()) -> Shape:
+    """It accepts the other formats too, and gives the still ones no axis of frames."""
+    return decode_any(contents, channels=channels, expand_animations=True, declared=declared)
+
+
 @rule("DecodeAndCropJpeg")
 def decode_and_crop(contents: Tensor, crop_window: Tensor, *, channels: int) -> Dims:
     scalars(contents)
     return (*size_vector(crop_window, 4)[2:], _depth(channels))
+
+
+@rule("EncodeJpeg EncodeJpegVariableQuality")
+def encode_jpeg(image: Tensor, *quality: Tensor, format: str = "") -> Dims:
+    check_among(image.dims(3)[2], _JPEG_CHANNELS.get(format, (1, 3)), "The number of channels")
+    return ()
+
+
+@rule("EncodePng")
+def encode_png(images: Tensor) -> Shape:
+    batch = subshape(images.at_least(3), 0, -3)
+    check_among(images.dim(-1), (1, 2, 3, 4), "The number of channels")
+    return batch

@@ -1,22 +1,18 @@
-"""Gradients of convolutions, average pools and resizes, which have the shape of what the forward op was given."""
+"""Gradients of convolutions and resizes, which have the shape of what the forward op was given."""
 
-from irtool.dialects.tf.rules.common import Operand, fixed, unchanged
-from irtool.dialects.tf.rules.convolution import convolve
+from collections.abc import Callable
+
+from irtool.dialects.tf.rules import convolution
+from irtool.dialects.tf.rules.checks import check_gradient, match_gradient
+from irtool.dialects.tf.rules.common import Operand
 from irtool.dialects.tf.rules.operands import spelled_sizes
 from irtool.dialects.tf.rules.windows import Ints, channel_axis
 from irtool.opdefs.parts import rule
-from irtool.shapes import Dims, Shape, Tensor, merge, same, with_rank
+from irtool.shapes import Dims, Shape, Tensor, same, with_rank
 
 RESIZE_OPS = "ResizeBicubicGrad ResizeBilinearGrad ScaleAndTranslateGrad"
 
-rule("Conv2DBackpropInputV2")(fixed("[n,a,b,c] -> [n,a,b,c]"))
-rule("Conv2DBackpropFilterV2")(fixed("* [h,w,i,o] -> [h,w,i,o]"))
-rule("Conv3DBackpropInput")(fixed("[n,a,b,c,d] -> [n,a,b,c,d]"))
-rule("Conv3DBackpropFilter")(fixed("* [d,h,w,i,o] -> [d,h,w,i,o]"))
-rule("Dilation2DBackpropInput")(unchanged)
 
-
-@rule("Dilation2DBackpropFilter")
 def like_second(first: Tensor, second: Tensor, *others: Operand) -> Shape:
     return second.shape
 
@@ -45,8 +41,8 @@ def transposed_conv_2d(
 ) -> Dims:
     kernel, gradient = filter.dims(4), out_backprop.dims(4)
     image = transposed_image(input_sizes, kernel, gradient, data_format)
-    forward = convolve(image, kernel, strides, padding, data_format, dilations, explicit_paddings)
-    merge(forward, gradient)
+    window = strides, padding, data_format, dilations, explicit_paddings
+    match_gradient(out_backprop, convolution.convolve, image, kernel, *window)
     return (same(image[0], gradient[0]), *image[1:])
 
 
@@ -58,27 +54,72 @@ def transposed_image(input_sizes: Tensor, filter: Dims, gradient: Dims, data_for
     return (gradient[0], filter[2], *sizes) if channel_axis(data_format) == 1 else (gradient[0], *sizes, filter[2])
 
 
+def _gradient(forward: Callable[..., Shape], rank: int, position: int, *, by_sizes: bool) -> Callable[..., Dims]:
+    """The rule for the gradient of the image (`position` 0) or the filter (1), which may be given by its sizes."""
+
+    def gradient(
+        image: Tensor,
+        filter: Tensor,
+        out_backprop: Tensor,
+        *,
+        strides: Ints = (),
+        padding: str = "",
+        dilations: Ints = (),
+        explicit_paddings: Ints = (),
+        data_format: str = "NHWC",
+    ) -> Dims:
+        operands = [image, filter]
+        shape = sizes_of_rank(operands[position], rank) if by_sizes else operands[position].dims(rank)
+        operands[position] = Tensor(shape)
+        window = {"strides": strides, "padding": padding, "dilations": dilations, "data_format": data_format}
+        if explicit_paddings:
+            window["explicit_paddings"] = explicit_paddings
+        check_gradient(out_backprop, forward, *operands, **window)
+        return shape
+
+    return gradient
+
+
+_IMAGE, _FILTER = 0, 1
+
+rule("Conv2DBackpropInputV2")(_gradient(convolution.conv_2d, 4, _IMAGE, by_sizes=False))
+rule("Conv2DBackpropFilter")(_gradient(convolution.conv_2d, 4, _FILTER, by_sizes=True))
+rule("Conv2DBackpropFilterV2")(_gradient(convolution.conv_2d, 4, _FILTER, by_sizes=False))
+rule("Conv3DBackpropInput")(_gradient(convolution.conv_3d, 5, _IMAGE, by_sizes=False))
+rule("Conv3DBackpropFilter")(_gradient(convolution.conv_3d, 5, _FILTER, by_sizes=False))
+rule("Conv3DBackpropFilterV2")(_gradient(convolution.conv_3d, 5, _FILTER, by_sizes=True))
+rule("DepthwiseConv2dNativeBackpropInput")(_gradient(convolution.depthwise_conv, 4, _IMAGE, by_sizes=True))
+rule("DepthwiseConv2dNativeBackpropFilter")(_gradient(convolution.depthwise_conv, 4, _FILTER, by_sizes=True))
+
+
 @rule("Conv3DBackpropInputV2")
-def transposed_conv_3d(input_sizes: Tensor, filter: Tensor, out_backprop: Tensor) -> Dims:
-    batch, *others = sizes_of_rank(input_sizes, 5)
-    return (same(batch, out_backprop.dims(5)[0]), *others)
+def transposed_conv_3d(
+    input_sizes: Tensor,
+    filter: Tensor,
+    out_backprop: Tensor,
+    *,
+    strides: Ints = (),
+    padding: str = "",
+    dilations: Ints = (),
+    data_format: str = "NDHWC",
+) -> Dims:
+    volume = sizes_of_rank(input_sizes, 5)
+    window = {"strides": strides, "padding": padding, "dilations": dilations, "data_format": data_format}
+    check_gradient(out_backprop, convolution.conv_3d, Tensor(volume), filter, **window)
+    return (same(volume[0], out_backprop.dims(5)[0]), *volume[1:])
 
 
-@rule("AvgPoolGrad DepthwiseConv2dNativeBackpropInput FractionalAvgPoolGrad")
-def image_from_sizes(sizes: Tensor, *others: Operand) -> Dims:
-    return sizes_of_rank(sizes, 4)
+@rule("Dilation2DBackpropInput")
+def dilation_gradient(
+    input: Tensor, filter: Tensor, out_backprop: Tensor, *, strides: Ints = (), rates: Ints = (), padding: str = ""
+) -> Shape:
+    check_gradient(out_backprop, convolution.dilation, input, filter, strides=strides, rates=rates, padding=padding)
+    return input.shape
 
 
-@rule("AvgPool3DGrad")
-def volume_from_sizes(sizes: Tensor, grad: Tensor) -> Dims:
-    return sizes_of_rank(sizes, 5)
-
-
-@rule("Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter")
-def filter_2d_from_sizes(input: Tensor, filter_sizes: Tensor, out_backprop: Tensor) -> Dims:
-    return sizes_of_rank(filter_sizes, 4)
-
-
-@rule("Conv3DBackpropFilterV2")
-def filter_3d_from_sizes(input: Tensor, filter_sizes: Tensor, out_backprop: Tensor) -> Dims:
-    return sizes_of_rank(filter_sizes, 5)
+@rule("Dilation2DBackpropFilter")
+def dilation_filter_gradient(
+    input: Tensor, filter: Tensor, out_backprop: Tensor, *, strides: Ints = (), rates: Ints = (), padding: str = ""
+) -> Shape:
+    dilation_gradient(input, filter, out_backprop, strides=strides, rates=rates, padding=padding)
+    return filter.shape

@@ -61,7 +61,7 @@ def next_as_optional(iterator: Tensor, *, output_shapes: Shapes = (), output_typ
 
 @rule("OptionalNone")
 def no_value() -> Tensor:
-    """With no slots yet, it gives way to the optional of another branch."""
+    """It has no slots, so a join with the optional of another branch keeps what that one holds."""
     return Tensor((), handle=Handle((), OPTIONAL))
 
 

@@ -1,24 +1,12 @@
 """Decompositions and solvers over batches of matrices."""
 
+from irtool.dialects.tf.rules.checks import checked, operand_shapes
 from irtool.dialects.tf.rules.common import fixed, unknown
 from irtool.opdefs.parts import rule
-from irtool.shapes import (
-    Dim,
-    Shape,
-    Tensor,
-    at_most,
-    below,
-    broadcast,
-    concat,
-    minimum,
-    require,
-    same,
-    subshape,
-)
+from irtool.shapes import Dim, Shape, Tensor, below, broadcast, concat, minimum, require, same, subshape
 
-rule("Cholesky CholeskyGrad MatrixExponential MatrixInverse MatrixLogarithm MatrixSquareRoot")(
-    fixed("[...,n,n] -> [...,n,n]")
-)
+rule("Cholesky MatrixExponential MatrixInverse MatrixLogarithm MatrixSquareRoot")(fixed("[...,n,n] -> [...,n,n]"))
+rule("CholeskyGrad")(checked(fixed("[...,n,n] -> [...,n,n]"), operand_shapes("[...,n,n] [...,n,n]")))
 rule("MatrixDeterminant LogMatrixDeterminant")(fixed("[...,n,n] -> [...]"))
 rule("Lu")(fixed("[...,n,n] -> [...,n,n] [...,n]"))
 rule("MatrixSolve")(fixed("[...,n,n] [...,n,k] -> [...,n,k]"))
@@ -84,7 +72,6 @@ def triangular_solve(matrix: Tensor, rhs: Tensor) -> Shape:
 def banded_solve(matrix: Tensor, rhs: Tensor) -> Shape:
     batch, bands, size = _matrices(matrix)
     require(below(0, bands), "Number of bands must be positive")
-    require(at_most(bands, size), "Number of bands cannot exceed the size of the matrix")
     return _solution(batch, size, rhs)
 
 

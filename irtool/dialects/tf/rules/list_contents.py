@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
+from irtool.dialects.tf.rules.checks import operand_check
 from irtool.dialects.tf.rules.handles import LIST, slots_of, trusting
 from irtool.shapes import (
     UNKNOWN,
@@ -14,13 +15,18 @@ from irtool.shapes import (
     ShapeError,
     Tensor,
     all_known,
+    below,
     concat,
+    equals,
     less_equal,
     maximum,
     merge,
     plain,
     relax,
+    require,
+    require_to_run,
     subshape,
+    total,
 )
 from irtool.shapes.lattice import join
 
@@ -55,7 +61,7 @@ class Contents(NamedTuple):
         return self._replace(items=join(self.items, item) if self.items else item)
 
     def writing(self, item: Tensor) -> Contents:
-        """`holding`, for an op that fails unless the item fits."""
+        """Like `holding`, for an op that fails unless the item fits the declared shape."""
         return self.holding(item._replace(shape=merge(self.bound, item.shape)))
 
     def resized(self, length: Dim) -> Contents:
@@ -101,7 +107,7 @@ class Contents(NamedTuple):
         return concat((self.length * size,), rows.common_shape(_rest(wanted), self.length) if rest is None else rest)
 
     def _takes_shape_from_items(self, wanted: Tensor) -> bool:
-        """Whether a size is sure to be left open, so that a read fails unless a written item settles it."""
+        """Whether a size is sure to be left open, so that a read fails unless a written item gives it."""
         vectors = [spelled.ints() or () for spelled in (self.declared, wanted) if spelled.rank != 0]
         return not vectors or any({*sizes} == {-1} for sizes in zip(*vectors, strict=False))
 
@@ -149,3 +155,17 @@ def length_for(indices: Tensor) -> Dim:
     """One more than the largest index."""
     elements = indices.ints()
     return UNKNOWN if elements is None else maximum(-1, *elements) + 1
+
+
+def require_position(index: Tensor, length: Dim) -> None:
+    """For an op that fails on an item past the end."""
+    position = index.scalar()
+    require_to_run(below(position, length), "Trying to access element {} in a list with {} elements", position, length)
+
+
+@operand_check
+def check_pieces(tensor: Tensor, lengths: Tensor) -> None:
+    """For an op that splits all of `tensor` into pieces of these lengths."""
+    sizes = lengths.ints()
+    used, rows = UNKNOWN if sizes is None else total(sizes), tensor.dim(0)
+    require(equals(used, rows), "The lengths add up to {}, but there are {} rows", used, rows)

@@ -1,27 +1,28 @@
 """TensorLists. A list is a value, so each op gives the facts of a new one."""
 
+from irtool.dialects.tf.rules.checks import require_indices
 from irtool.dialects.tf.rules.common import merged, scalar
 from irtool.dialects.tf.rules.list_contents import (
     Contents,
+    check_pieces,
     contents_of,
     length_for,
     new_contents,
     piece_of,
+    require_position,
     row_of,
     spelling,
 )
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
-    Dim,
     Handle,
     Shape,
     Tensor,
     at_most,
-    below,
-    brief,
     element_count,
-    equal,
+    equals,
+    less_equal,
     maximum,
     merge,
     require,
@@ -58,6 +59,7 @@ def split(tensor: Tensor, element_shape: Tensor, lengths: Tensor) -> Tensor:
     """The kernel does not hold the pieces to the first size of the element shape."""
     contents = new_contents(lengths.dims(1)[0], element_shape, tensor.dtype)
     merge(subshape(contents.bound, 1), row_of(tensor).shape)
+    check_pieces(tensor, lengths)
     return _list(contents._replace(items=piece_of(tensor, lengths)))
 
 
@@ -68,7 +70,10 @@ def scatter(tensor: Tensor, indices: Tensor, element_shape: Tensor) -> Tensor:
 
 @rule("TensorListScatterV2")
 def scatter_sized(tensor: Tensor, indices: Tensor, element_shape: Tensor, count: Tensor) -> Tensor:
+    """A count of -1 makes the list just long enough."""
     contents = new_contents(0, element_shape, tensor.dtype).resized(maximum(count.scalar(), 0))
+    if less_equal(0, count.scalar()):
+        require_indices(indices, count.scalar())
     return scatter_into(_list(contents), tensor, indices)
 
 
@@ -89,13 +94,8 @@ def set_item(handle: Tensor, index: Tensor, item: Tensor, *, resize_if_index_out
     contents = contents_of(handle).writing(item)
     if resize_if_index_out_of_bounds:
         return _list(contents.reaching(index.scalar() + 1))
-    _require_index(index.scalar(), contents.length)
+    require_position(index, contents.length)
     return _list(contents)
-
-
-def _require_index(index: Dim, length: Dim) -> None:
-    message = f"Trying to access element {brief(index)} in a list with {brief(length)} elements"
-    require_to_run(below(index, length), message)
 
 
 @rule("TensorListPushBack")
@@ -114,7 +114,7 @@ def pop_back(handle: Tensor, element_shape: Tensor) -> list[Tensor]:
 @rule("TensorListGetItem")
 def get_item(handle: Tensor, index: Tensor, element_shape: Tensor) -> Tensor:
     contents = contents_of(handle)
-    _require_index(index.scalar(), contents.length)
+    require_position(index, contents.length)
     return contents.item(element_shape)
 
 
@@ -134,8 +134,11 @@ def stack(handle: Tensor, element_shape: Tensor, *, num_elements: int) -> Shape:
 @rule("TensorListGather")
 def gather(handle: Tensor, indices: Tensor, element_shape: Tensor) -> Shape:
     for size in handle.shape or ():
-        require(equal(size, 1), "The handle must be of one list")
-    return contents_of(handle).stacked(element_shape, element_count(indices.shape))
+        require(equals(size, 1), "The handle must be of one list")
+    contents = contents_of(handle)
+    result = contents.stacked(element_shape, element_count(indices.shape))
+    require_indices(indices, contents.length, result)
+    return result
 
 
 @rule("TensorListConcat")

@@ -63,6 +63,19 @@ def like_plain_op(registry: Registry, name: str, own: Signature) -> Callable[...
     return None
 
 
+def _with_scalar_placeholders(gradient: Callable[..., Any]) -> Callable[..., Any]:
+    """Two results of a batch norm's gradient are unused. They are declared empty vectors, but come out as scalars."""
+
+    @wraps(gradient)
+    def without_claim(*operands: Operand, **attributes: Any) -> list[Any]:
+        results = gradient(*operands, **attributes)
+        return [*results[:3], None, None, *results[5:]]
+
+    return without_claim
+
+
 for _op, _name, _own in rewritten_ops():
-    if _rule := _padded_convolution(_own) if _name.startswith("PadWith") else like_plain_op(rule, _name, _own):
-        rule(_op)(_rule)
+    if _name.startswith("PadWith"):
+        rule(_op)(_padded_convolution(_own))
+    elif _rule := like_plain_op(rule, _name, _own):
+        rule(_op)(_with_scalar_placeholders(_rule) if _name.startswith("FusedBatchNormGrad") else _rule)

@@ -9,12 +9,8 @@ from irtool.shapes import (
     Expr,
     Shape,
     Tensor,
-    any_of,
     as_size,
     at_most,
-    below,
-    brief,
-    equals,
     normalize_axis,
     relax,
     require,
@@ -42,7 +38,7 @@ def distinct_axes(axes: Tensor, rank: int) -> set[int]:
 
 def checked_size(value: Dim, what: str) -> Dim:
     """`value` as a size, for an op that fails when it is negative."""
-    require(at_most(0, value), f"{what} must be non-negative, but is {brief(value)}")
+    require(at_most(0, value), what + " must be non-negative, but is {}", value)
     return as_size(value)
 
 
@@ -55,16 +51,8 @@ def spelled_sizes(vector: Tensor) -> Shape:
         return shape
     elements = vector.ints() or shape
     for element in elements:
-        require_to_run(at_most(0, element), f"A size must be non-negative, but is {brief(element)}")
+        require_to_run(at_most(0, element), "A size must be non-negative, but is {}", element)
     return tuple(as_size(new) if isinstance(new, Expr) else old for old, new in zip(shape, elements, strict=True))
-
-
-def require_indices(indices: Tensor, size: Dim, result: Shape) -> None:
-    """For an op that fails on an index outside an axis of this size, unless its `result` is empty."""
-    least, greatest = indices.extremes()
-    is_empty = any_of(*[equals(each, 0) for each in result or ()]) if result is not None else None
-    for claim, index in ((below(greatest, size), greatest), (at_most(0, least), least)):
-        require_to_run(any_of(is_empty, claim), f"Index {brief(index)} is not in [0, {brief(size)})")
 
 
 def dims_for(tensor: Tensor, count: Dim) -> Shape:

@@ -5,7 +5,19 @@ from irtool.dialects.tf.rules.common import Operand, scalar, scalars, unchanged,
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.dialects.tf.rules.sparse import sparse_tensors
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Shape, Tensor, concat, element_count, less_equal, merge, require, subshape
+from irtool.shapes import (
+    UNKNOWN,
+    Shape,
+    Tensor,
+    at_most,
+    concat,
+    divisible,
+    element_count,
+    merge,
+    require,
+    require_to_run,
+    subshape,
+)
 
 Types = tuple[str, ...]
 Shapes = tuple[Shape, ...]
@@ -109,7 +121,7 @@ def parse_sequences(
 def decode_csv(records: Tensor, defaults: list[Tensor]) -> Shape:
     for default in defaults:
         require(
-            less_equal(element_count(default.at_most(1)), 1),
+            at_most(element_count(default.at_most(1)), 1),
             "Shape of a default must be a length-0 or length-1 vector, or a scalar",
         )
     return records.shape
@@ -123,7 +135,10 @@ def decode_raw(bytes: Tensor) -> Shape:
 @rule("DecodePaddedRaw")
 def decode_padded(input_bytes: Tensor, fixed_length: Tensor, *, out_type: str) -> Shape:
     scalars(fixed_length)
-    return concat(input_bytes.shape, (checked_size(fixed_length.scalar(), "fixed_length") // byte_width(out_type),))
+    length, width = checked_size(fixed_length.scalar(), "fixed_length"), byte_width(out_type)
+    require_to_run(at_most(1, length), "fixed_length must be positive")
+    require_to_run(divisible(length, width), "fixed_length ({}) must be a multiple of {} bytes", length, width)
+    return concat(input_bytes.shape, (length // width,))
 
 
 @rule("DecodeProtoV2")

@@ -1,9 +1,9 @@
 """Pooling, and the extraction of patches."""
 
-from math import floor
+from math import ceil, floor
 
 from irtool.dialects.tf.evaluators.numbers import rounded
-from irtool.dialects.tf.rules.common import fixed
+from irtool.dialects.tf.rules.checks import kernel_only
 from irtool.dialects.tf.rules.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
@@ -12,9 +12,9 @@ from irtool.shapes import (
     Dims,
     Shape,
     Tensor,
+    at_most,
     divisible,
     equals,
-    merge,
     product,
     replace_dim,
     require,
@@ -22,9 +22,6 @@ from irtool.shapes import (
     same,
     unknown_dims,
 )
-
-rule("MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax FractionalMaxPoolGrad")(fixed("[n,a,b,c] -> [n,a,b,c]"))
-rule("MaxPool3DGrad")(fixed("[n,a,b,c,d] -> [n,a,b,c,d]"))
 
 
 def _pool(image: Dims, axes: range, ksize: Ints, strides: Ints, padding: str) -> Dims:
@@ -49,29 +46,30 @@ def max_pool(
     """It can pool across channels too, in windows that do not overlap."""
     channels = channel_axis(data_format)
     steps = list(per_axis(strides, 4, "strides"))
-    if isinstance(depth := per_axis(ksize, 4, "ksize")[channels], int) and depth > 1:
-        _check_depth_pooling(input.dim(channels), depth, steps[channels], replace_dim(ksize, channels)[1:])
-    steps[channels] = per_axis(ksize, 4, "ksize")[channels]
+    depth = per_axis(ksize, 4, "ksize")[channels]
+    if isinstance(depth, int) and depth > 1:
+        _require_depth_pooling(input.dim(channels), depth, steps[channels], replace_dim(ksize, channels)[1:])
+    steps[channels] = depth
     return slide(_image(input, data_format), (1, 2, 3), ksize[1:], steps, padding, (), explicit_paddings)
 
 
-def _check_depth_pooling(channels: Dim, window: int, stride: Dim, other_windows: Dims) -> None:
-    require_to_run(
-        equals(product(other_windows), 1),
-        "MaxPooling pools across depth, or across width and height",
-    )
-    require_to_run(equals(stride, window), "Depthwise max pooling requires the depth window to equal the depth stride")
-    require_to_run(divisible(channels, window), "Depthwise max pooling requires the depth window to divide the depth")
+@kernel_only
+def _require_depth_pooling(channels: Dim, window: int, stride: Dim, other_windows: Dims) -> None:
+    require(equals(product(other_windows), 1), "MaxPooling pools across depth, or across width and height")
+    require(equals(stride, window), "Depthwise max pooling requires the depth window to equal the depth stride")
+    require(divisible(channels, window), "Depthwise max pooling requires the depth window to divide the depth")
 
 
 @rule("MaxPoolV2")
 def max_pool_by_operands(
     input: Tensor, ksize: Tensor, strides: Tensor, *, padding: str, data_format: str = "NHWC"
 ) -> Dims:
-    return max_pool(input, ksize=_four(ksize), strides=_four(strides), padding=padding, data_format=data_format)
+    return max_pool(
+        input, ksize=four_values(ksize), strides=four_values(strides), padding=padding, data_format=data_format
+    )
 
 
-def _four(vector: Tensor) -> Dims:
+def four_values(vector: Tensor) -> Dims:
     same(vector.dims(1)[0], 4)
     return vector.ints() or unknown_dims(4)
 
@@ -86,45 +84,6 @@ def pool_3d(input: Tensor, *, ksize: Ints, strides: Ints, padding: str, data_for
     return _pool(input.dims(5), spatial_axes(data_format, 3), ksize, strides, padding)
 
 
-@rule("MaxPoolGradGrad")
-def max_pool_second_gradient(
-    input: Tensor, output: Tensor, grad: Tensor, *, ksize: Dims, strides: Dims, padding: str, data_format: str = "NHWC"
-) -> Shape:
-    image = Tensor(merge(input.shape, grad.shape))
-    return merge(max_pool(image, ksize=ksize, strides=strides, padding=padding, data_format=data_format), output.shape)
-
-
-@rule("MaxPoolGradGradV2")
-def max_pool_second_gradient_by_operands(
-    input: Tensor,
-    output: Tensor,
-    grad: Tensor,
-    ksize: Tensor,
-    strides: Tensor,
-    *,
-    padding: str,
-    data_format: str = "NHWC",
-) -> Shape:
-    return max_pool_second_gradient(
-        input, output, grad, ksize=_four(ksize), strides=_four(strides), padding=padding, data_format=data_format
-    )
-
-
-@rule("MaxPoolGradGradWithArgmax")
-def max_pool_second_gradient_by_argmax(
-    input: Tensor, grad: Tensor, argmax: Tensor, *, ksize: Ints, strides: Ints, padding: str
-) -> Shape:
-    return max_pool_second_gradient(input, argmax, grad, ksize=ksize, strides=strides, padding=padding)
-
-
-@rule("MaxPool3DGradGrad")
-def max_pool_3d_second_gradient(
-    input: Tensor, output: Tensor, grad: Tensor, *, ksize: Ints, strides: Ints, padding: str, data_format: str = "NDHWC"
-) -> Shape:
-    volume = Tensor(merge(input.shape, grad.shape))
-    return merge(pool_3d(volume, ksize=ksize, strides=strides, padding=padding, data_format=data_format), output.shape)
-
-
 @rule("FractionalAvgPool FractionalMaxPool")
 def fractional_pool(value: Tensor, *, pooling_ratio: tuple[float, ...]) -> list[Shape]:
     """The sequences hold the boundaries of the cells, so there is one more of them than of cells."""
@@ -137,6 +96,7 @@ def _fraction(size: Dim, ratio: float) -> Dim:
     require(ratio >= 1, f"pooling_ratio cannot be smaller than 1, got: {ratio}")
     if ratio == 1:
         return size
+    require_to_run(at_most(ceil(ratio), size), "A size of {} is smaller than its pooling ratio", size)
     return floor(rounded(size / rounded(ratio, "f32"), "f32")) if isinstance(size, int) else UNKNOWN
 
 

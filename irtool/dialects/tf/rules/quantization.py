@@ -1,8 +1,8 @@
 """Quantized ops, which carry the range of each tensor in two more, and fake quantization."""
 
+from irtool.dialects.tf.rules import image
 from irtool.dialects.tf.rules.activations import bias_add
 from irtool.dialects.tf.rules.common import Operand, fixed, merged, scalars, unchanged
-from irtool.dialects.tf.rules.image import resized
 from irtool.dialects.tf.rules.joining import concatenate
 from irtool.dialects.tf.rules.pooling import average_pool, max_pool, pool_3d
 from irtool.dialects.tf.rules.reshape import reshape
@@ -111,7 +111,7 @@ def reshape_quantized(tensor: Tensor, shape: Tensor, *limits: Tensor) -> list[Sh
 
 @rule("QuantizedResizeBilinear")
 def resize(images: Tensor, size: Tensor, *limits: Tensor) -> list[Shape]:
-    return with_range(resized(images, size), *limits)
+    return with_range(image.resize(images, size), *limits)
 
 
 @rule("QuantizedAvgPool")

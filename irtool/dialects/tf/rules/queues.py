@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from irtool.dialects.tf.rules.checks import check_shape, operand_check
 from irtool.dialects.tf.rules.common import fixed, scalar, unknown
 from irtool.dialects.tf.rules.handles import NAME_PAIR, components, holding, second
+from irtool.dialects.tf.rules.list_contents import row_of
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, concat, subshape
+from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, concat, merge, unknown_dims
 
 _QUEUE, _ACCUMULATOR = "queue", "accumulator"
 
@@ -37,6 +39,20 @@ def priority_queue(*, shapes: Sequence[Shape] = (), result_dtypes: list[str]) ->
 @rule("QueueDequeue QueueDequeueV2")
 def dequeue(handle: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
     return [component.shape for component in components(handle, _QUEUE, len(result_dtypes))]
+
+
+@rule("QueueEnqueue QueueEnqueueV2")
+@operand_check
+def enqueue(handle: Tensor, tensors: list[Tensor]) -> None:
+    for tensor, component in zip(tensors, components(handle, _QUEUE, len(tensors)), strict=True):
+        check_shape(tensor.shape, component.shape, "A component of the queue")
+
+
+@rule("QueueEnqueueMany QueueEnqueueManyV2")
+@operand_check
+def enqueue_many(handle: Tensor, tensors: list[Tensor]) -> None:
+    enqueue(handle, list(map(row_of, tensors)))
+    merge(*[(tensor.dim(0),) for tensor in tensors])
 
 
 def _batch(handle: Tensor, rows: Dim, dtypes: list[str]) -> list[Shape]:
@@ -70,5 +86,10 @@ def take_gradient(handle: Tensor, count: Tensor) -> Shape:
 
 
 @rule("SparseAccumulatorTakeGradient")
-def take_sparse_gradient(handle: Tensor, count: Tensor) -> list[Shape]:
-    return [(UNKNOWN,), concat((UNKNOWN,), subshape(take_gradient(handle, count), 1)), (UNKNOWN,)]
+def take_sparse_gradient(handle: Tensor, count: Tensor, *, declared: Sequence[Tensor] = ()) -> list[Shape]:
+    """The accumulator's shape is only a prefix of a gradient's, so it says nothing until the rank is known."""
+    prefix, rank = take_gradient(handle, count), declared[1].rank if declared else None
+    values = None
+    if prefix and rank is not None and rank >= len(prefix):
+        values = (UNKNOWN, *prefix[1:], *unknown_dims(rank - len(prefix)))
+    return [(UNKNOWN,), values, (UNKNOWN,)]

@@ -1,6 +1,8 @@
 """Ragged tensors, which are flat values and the vectors that split them into rows."""
 
-from irtool.dialects.tf.rules.common import fixed
+from collections.abc import Sequence
+
+from irtool.dialects.tf.rules.checks import operand_check, require_indices
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
@@ -8,8 +10,11 @@ from irtool.shapes import (
     Dim,
     Shape,
     Tensor,
+    any_of,
+    at_most,
     concat,
     element_count,
+    equals,
     less,
     merge,
     product,
@@ -20,11 +25,20 @@ from irtool.shapes import (
     with_rank,
 )
 
-rule("RaggedFillEmptyRowsGrad")(fixed("[n] [?] -> [n] []"))
-
 
 def _vectors(splits: list[Tensor]) -> list[Dim]:
     return [vector.dims(1)[0] for vector in splits]
+
+
+@operand_check
+def check_row_splits(splits: Sequence[Tensor], count: Dim) -> None:
+    """Each vector of splits runs from 0 to the number of rows of the next, and the last to `count`."""
+    totals = [*[vector.dim(0) - 1 for vector in splits[1:]], count]
+    for vector, rows in zip(splits, totals, strict=False):
+        require(at_most(1, element_count(vector.shape)), "Ragged splits may not be empty")
+        first, *_ = bounds = vector.ints() or (UNKNOWN,)
+        require(equals(first, 0), "Ragged splits must start with 0, but start with {}", first)
+        require(equals(bounds[-1], rows), "Ragged splits must end with {}, but end with {}", rows, bounds[-1])
 
 
 @rule("RaggedRange")
@@ -37,7 +51,7 @@ def ragged_range(*operands: Tensor) -> list[Shape]:
 @rule("RaggedGather")
 def ragged_gather(splits: list[Tensor], values: Tensor, indices: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
     """Each axis of `indices` becomes a level of rows."""
-    _vectors(splits)
+    require_indices(indices, _vectors(splits)[0] - 1)
     levels = len(result_dtypes) - 1
     picked = indices.dims(levels - len(splits) + 1)
     rows = [product(picked[: level + 1]) if level < len(picked) else UNKNOWN for level in range(levels)]
@@ -50,7 +64,7 @@ def to_dense(
 ) -> Shape:
     """Where `shape` says -1, the result is just large enough for the rows."""
     counts_rows = row_partition_types[0] == "FIRST_DIM_SIZE"
-    ragged_rank = len(row_partition_types) - counts_rows
+    ragged_rank = len(row_partition_types) - 1 if counts_rows else len(row_partition_types)
     asked, spelled = shape.as_shape(), shape.ints()
     inner = subshape(values.at_least(1), 1)
     sizes = merge(asked, concat(unknown_dims(ragged_rank + 1), inner))
@@ -64,6 +78,7 @@ def to_dense(
 def to_sparse(splits: list[Tensor], values: Tensor) -> list[Shape]:
     _vectors(splits)
     shape = values.at_least(1)
+    check_row_splits(splits, values.dim(0))
     count, rank = (UNKNOWN, UNKNOWN) if shape is None else (product(shape), len(splits) + len(shape))
     return [(count, rank), (count,), (rank,)]
 
@@ -71,6 +86,8 @@ def to_sparse(splits: list[Tensor], values: Tensor) -> list[Shape]:
 @rule("RaggedTensorToVariant")
 def to_variant(splits: list[Tensor], values: Tensor, *, batched_input: bool) -> Shape:
     lengths = _vectors(splits)
+    if splits and values.shape:
+        check_row_splits(splits, values.dim(0))
     if not batched_input:
         return ()
     return (lengths[0] - 1 if lengths else values.dim(0),)
@@ -98,7 +115,8 @@ def fill_empty_rows(row_ids: Tensor, values: Tensor, row_count: Tensor, default:
     default.dims(0)
     count = same(row_ids.dims(1)[0], values.dims(1)[0])
     rows = checked_size(row_count.scalar(), "nrows")
-    require(rows != 0 or not less(0, count), "There are values, but no rows")
+    require(any_of(at_most(1, rows), equals(count, 0)), "There are values, but no rows")
+    require_indices(row_ids, rows, what="Row id")
     # With no rows, the kernel gives the row ids a second axis.
     filled_ids = (UNKNOWN,) if less(0, rows) or less(0, count) else (0, 1) if rows == 0 else None
     return [filled_ids, (UNKNOWN,), (rows,), (count,)]
@@ -107,6 +125,7 @@ def fill_empty_rows(row_ids: Tensor, values: Tensor, row_count: Tensor, default:
 @rule("RaggedBincount")
 def ragged_bincount(splits: Tensor, values: Tensor, size: Tensor, weights: Tensor) -> Shape:
     size.dims(0)
+    check_row_splits([splits], element_count(values.shape))
     return element_count(splits.shape) - 1, checked_size(size.scalar(), "size")
 
 
@@ -119,6 +138,14 @@ def ragged_cross(
     shapes: list[Tensor],
     dense: list[Tensor],
 ) -> list[Shape]:
+    for flat_values, vector in zip(ragged_values, splits, strict=False):
+        check_row_splits([vector], element_count(flat_values.shape))
     lengths = [vector.shape for vector in splits if vector.rank == 1]
     lengths += [(matrix.dim(0) + 1,) for matrix in dense if matrix.rank]
     return [(UNKNOWN,), merge((UNKNOWN,), *lengths)]
+
+
+@rule("RaggedFillEmptyRowsGrad SparseFillEmptyRowsGrad")
+def fill_empty_rows_gradient(reverse_index_map: Tensor, grad_values: Tensor) -> list[Shape]:
+    require_indices(reverse_index_map, grad_values.dims(1)[0])
+    return [reverse_index_map.dims(1), ()]

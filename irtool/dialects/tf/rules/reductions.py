@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from irtool.dialects.tf.rules.common import unchanged
+from irtool.dialects.tf.rules.checks import require_axes
 from irtool.dialects.tf.rules.gradient_axes import reduced_for_gradient
 from irtool.dialects.tf.rules.operands import distinct_axes, either, known_axis
 from irtool.opdefs.parts import rule
@@ -10,7 +10,11 @@ from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, at_most, replace_dim, re
 
 REDUCTION_OPS = "All Any EuclideanNorm Max Mean Min Prod Sum"
 
-rule("Cumprod Cumsum CumulativeLogsumexp")(unchanged)
+
+@rule("Cumprod Cumsum CumulativeLogsumexp")
+def scan(tensor: Tensor, axis: Tensor) -> Shape:
+    require_axes(axis, tensor)
+    return tensor.shape
 
 
 @rule(REDUCTION_OPS)
@@ -23,7 +27,7 @@ def reduction(tensor: Tensor, axes: Tensor, *, keep_dims: bool) -> Shape:
     if listed is None:
         return _ones_only(shape) if keep_dims or not shape else None
     named = distinct_axes(axes, len(shape))
-    require(len(listed) <= len(shape), f"Cannot reduce {len(listed)} axes of a tensor of rank {len(shape)}")
+    require(len(listed) <= len(shape), "Cannot reduce {} axes of a tensor of rank {}", len(listed), len(shape))
     reduced = range(len(shape)) if len(listed) == len(shape) else named
     kept = without_axes(shape, reduced, keep_dims)
     if len(reduced) == len(listed):
@@ -46,5 +50,5 @@ def arg_extreme(tensor: Tensor, dimension: Tensor) -> Shape:
         return None
     axis = known_axis(dimension, len(shape))
     if axis is not None:
-        require_to_run(at_most(1, shape[axis]), f"Reduction axis {axis} is empty")
+        require_to_run(at_most(1, shape[axis]), "Reduction axis {} is empty", axis)
     return either([replace_dim(shape, each) for each in (range(len(shape)) if axis is None else [axis])])

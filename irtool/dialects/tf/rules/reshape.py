@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from irtool.dialects.tf.rules.checks import is_empty, kernel_only
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
     UNKNOWN,
@@ -13,7 +14,6 @@ from irtool.shapes import (
     Tensor,
     any_of,
     as_size,
-    brief,
     divide_evenly,
     divisible,
     element_count,
@@ -34,15 +34,16 @@ from irtool.shapes import (
 def reshape(tensor: Tensor, shape: Tensor, *, declared: Sequence[Tensor] = ()) -> Shape:
     result = _reshaped(tensor, shape)
     if declared and declared[0].shape is not None and (result is None or UNKNOWN in result):
-        _check_declared(element_count(tensor.shape), declared[0].shape)
+        _require_declared(element_count(tensor.shape), declared[0].shape)
     return result
 
 
-def _check_declared(count: Dim, declared: Dims) -> None:
+@kernel_only
+def _require_declared(count: Dim, declared: Dims) -> None:
     """The result's type may say what the shape operand leaves open."""
     stated = product(size for size in declared if size is not UNKNOWN)
     fits = divisible(count, stated) if UNKNOWN in declared else equals(count, stated)
-    require_to_run(fits, f"Cannot reshape {brief(count)} elements to the declared {format_shape(declared)}")
+    require(fits, "Cannot reshape {} elements to the declared " + format_shape(declared), count)
 
 
 def _reshaped(tensor: Tensor, shape: Tensor) -> Shape:
@@ -66,7 +67,7 @@ def _reshaped(tensor: Tensor, shape: Tensor) -> Shape:
     axis = target.index(UNKNOWN)
     others = replace_dim(target, axis)
     if spelled[axis] != -1 and not less_equal(1, product(others)):
-        return target  # Beside a zero, any size fits.
+        return target  # If another size may be 0, the count says nothing of this one.
     return replace_dim(target, axis, _missing_size(tensor.shape, others))
 
 
@@ -75,9 +76,10 @@ def _missing_size(sizes: Dims, others: Dims) -> Dim:
     if less_equal(1, product(others)):
         return divide_evenly(product(sizes), plain(product(others)))
     kept, divisors = _cancel(sizes, others)
-    fits = any_of(*[equals(other, 0) for other in others], divisible(product(kept), product(divisors)))
-    message = f"Cannot reshape {brief(product(sizes))} elements to a multiple of {brief(product(others))}"
-    require_to_run(fits, message)
+    if (divides := divisible(product(kept), product(divisors))) is not True:
+        message = "Cannot reshape {} elements to a multiple of {}"
+        require_to_run(any_of(is_empty(others), divides), message, product(sizes), product(others))
+    # A size of 0 must count as 1 only when one of the others is 0. This is 1 then, and at most 0 otherwise.
     one_if_empty = 1 - product([other for other in others if not less_equal(1, other)])
     dividend = product([size if less_equal(1, size) else maximum(as_size(size), one_if_empty) for size in kept])
     return dividend // product([maximum(divisor, 1) for divisor in divisors])

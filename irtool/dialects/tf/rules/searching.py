@@ -1,5 +1,6 @@
 """Ops that look for elements, most of which give as many results as they find."""
 
+from irtool.dialects.tf.rules.checks import require_positive
 from irtool.dialects.tf.rules.common import fixed
 from irtool.dialects.tf.rules.operands import known_axis, rank_only
 from irtool.opdefs.parts import rule
@@ -11,10 +12,14 @@ from irtool.shapes import (
     Shape,
     Tensor,
     Unknown,
+    at_most,
+    below,
     concat,
     less_equal,
     maximum,
+    product,
     replace_dim,
+    require_to_run,
     same,
     unknown_dims,
 )
@@ -33,7 +38,7 @@ def constant_elements(tensor: Tensor) -> tuple[Element, ...] | None:
 @rule("Where")
 def where(condition: Tensor) -> Shape:
     elements = constant_elements(condition)
-    count = UNKNOWN if elements is None else sum(map(bool, elements))
+    count = UNKNOWN if elements is None else len([element for element in elements if element])
     return count, UNKNOWN if condition.shape is None else len(condition.shape)
 
 
@@ -67,11 +72,16 @@ def list_diff(x: Tensor, y: Tensor) -> Shape:
     x.dims(1)
     y.dims(1)
     kept, removed = constant_elements(x), constant_elements(y)
-    return (UNKNOWN if kept is None or removed is None else sum(element not in removed for element in kept),)
+    return (UNKNOWN if kept is None or removed is None else len([each for each in kept if each not in removed]),)
 
 
 @rule("UnravelIndex")
 def unravel_index(indices: Tensor, dims: Tensor) -> Shape:
+    sizes = dims.ints()
+    require_positive(sizes, "The dimensions")
+    count = product(sizes) if sizes else UNKNOWN
+    _, greatest = indices.extremes()
+    require_to_run(below(greatest, count), "Index {} is not in [0, {})", greatest, count)
     return concat(dims.dims(1), indices.at_most(1))
 
 
@@ -90,6 +100,7 @@ def edit_distance(
     ):
         _sparse_tensor(indices, values, shape)
     rank = same(hypothesis_shape.dim(0), truth_shape.dim(0))
+    require_to_run(at_most(2, rank), "The sequences must have rank 2 or more")
     if not isinstance(rank, int):
         return None
     hypothesis, truth = [shape.ints() or unknown_dims(rank) for shape in (hypothesis_shape, truth_shape)]

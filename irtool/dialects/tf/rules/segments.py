@@ -1,25 +1,11 @@
 """Reductions over segments of rows, and counts into bins."""
 
+from irtool.dialects.tf.rules.checks import check_among, check_weights, kernel_only, require_indices, unless_empty
 from irtool.dialects.tf.rules.common import scalars
 from irtool.dialects.tf.rules.gathering import after_prefix, rows_for
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
-from irtool.shapes import (
-    UNKNOWN,
-    Dim,
-    Shape,
-    Tensor,
-    any_of,
-    below,
-    brief,
-    concat,
-    element_count,
-    equals,
-    require,
-    require_to_run,
-    same,
-    subshape,
-)
+from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, below, concat, element_count, require, same, subshape
 
 SORTED_OPS = "SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum"
 
@@ -35,30 +21,54 @@ def sorted_segments(data: Tensor, segment_ids: Tensor) -> Shape:
     UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum
 """)
 def counted_segments(data: Tensor, segment_ids: Tensor, num_segments: Tensor) -> Shape:
-    """A negative id drops its row."""
-    count, (_, greatest) = _count(num_segments, "num_segments"), segment_ids.extremes()
-    fits = any_of(equals(element_count(data.shape), 0), equals(count, 0), below(greatest, count))
-    require_to_run(fits, f"Segment id {brief(greatest)} is not in [0, {brief(count)})")
+    count = _count(num_segments, "num_segments")
+    _require_segment_ids(data, segment_ids, count)
     return concat((count,), after_prefix(data, segment_ids))
+
+
+@kernel_only
+def _require_segment_ids(data: Tensor, segment_ids: Tensor, count: Dim) -> None:
+    """A negative id drops its row."""
+    _, greatest = segment_ids.extremes()
+    with unless_empty(data.shape):
+        require(below(greatest, count), "Segment id {} is not in [0, {})", greatest, count)
 
 
 @rule("SparseSegmentMean SparseSegmentSqrtN SparseSegmentSum")
 def sparse_segments(data: Tensor, indices: Tensor, segment_ids: Tensor) -> Shape:
-    return selected_rows(data, indices, segment_ids, rows_for([segment_ids]))
+    result = selected_rows(data, indices, segment_ids, rows_for([segment_ids]))
+    require_indices(indices, data.dim(0), indices.shape, result)
+    return result
 
 
-@rule("""
-    SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments SparseSegmentSumWithNumSegments
-    SparseSegmentMeanGrad SparseSegmentSqrtNGrad SparseSegmentSumGrad
-""")
+@rule("SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments SparseSegmentSumWithNumSegments")
 def counted_sparse_segments(data: Tensor, indices: Tensor, segment_ids: Tensor, rows: Tensor) -> Shape:
-    return selected_rows(data, indices, segment_ids, _count(rows, "The number of rows"))
+    count = _count(rows, "The number of rows")
+    result = selected_rows(data, indices, segment_ids, count)
+    require_indices(indices, data.dim(0), indices.shape, result)
+    _require_segment_ids(Tensor(concat(indices.shape, result)), segment_ids, count)
+    return result
+
+
+@rule("SparseSegmentMeanGrad SparseSegmentSqrtNGrad SparseSegmentSumGrad")
+def sparse_segments_grad(grad: Tensor, indices: Tensor, segment_ids: Tensor, rows: Tensor) -> Shape:
+    count = _count(rows, "The number of rows")
+    result = selected_rows(grad, indices, segment_ids, count)
+    _require_gradient_rows(grad, indices, segment_ids, count)
+    return result
+
+
+def _require_gradient_rows(grad: Tensor, indices: Tensor, segment_ids: Tensor, rows: Dim) -> None:
+    require_indices(indices, rows, indices.shape, (rows,))
+    require_indices(segment_ids, grad.dim(0), indices.shape, (rows,), what="Segment id")
 
 
 @rule("SparseSegmentMeanGradV2 SparseSegmentSqrtNGradV2 SparseSegmentSumGradV2")
 def sparse_segments_sparse_grad(grad: Tensor, indices: Tensor, segment_ids: Tensor, rows: Tensor) -> list[Shape]:
     scalars(rows)
-    return [selected_rows(grad, indices, segment_ids, UNKNOWN), (UNKNOWN,)]
+    result = selected_rows(grad, indices, segment_ids, UNKNOWN)
+    _require_gradient_rows(grad, indices, segment_ids, rows.scalar())
+    return [result, (UNKNOWN,)]
 
 
 def selected_rows(data: Tensor, indices: Tensor, segment_ids: Tensor, rows: Dim) -> Shape:
@@ -73,11 +83,13 @@ def _count(count: Tensor, what: str) -> Dim:
 
 @rule("Bincount")
 def bincount(values: Tensor, size: Tensor, weights: Tensor) -> Shape:
+    check_among(element_count(weights.shape), (0, element_count(values.shape)), "The number of weights")
     return (_count(size, "size"),)
 
 
 @rule("DenseBincount")
 def dense_bincount(values: Tensor, size: Tensor, weights: Tensor) -> Shape:
+    check_weights(weights, values)
     return concat(subshape(values.at_most(2), 0, -1), (_count(size, "size"),))
 
 

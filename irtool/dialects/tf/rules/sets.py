@@ -1,7 +1,9 @@
 """Set operations. The last axis of a dense or sparse tensor holds a set."""
 
+from irtool.dialects.tf.rules.checks import check_shape
 from irtool.dialects.tf.rules.operands import spelled_sizes
 from irtool.dialects.tf.rules.sparse import sparse_tensors
+from irtool.dialects.tf.rules.sparse_checks import check_sparse
 from irtool.opdefs.parts import rule
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, at_most, merge, require, same, subshape
 
@@ -22,6 +24,10 @@ def _combined(first_rank: Dim, second_rank: Dim) -> list[Shape]:
     return sparse_tensors(1, rank)
 
 
+def _check_groups(first: Shape, second: Shape) -> None:
+    check_shape(subshape(second, 0, -1), subshape(first, 0, -1), "The second batch of sets")
+
+
 @rule("DenseToDenseSetOperation")
 def dense_with_dense(first: Tensor, second: Tensor) -> list[Shape]:
     merge(subshape(first.shape, 0, -1), subshape(second.shape, 0, -1))
@@ -30,14 +36,17 @@ def dense_with_dense(first: Tensor, second: Tensor) -> list[Shape]:
 
 @rule("DenseToSparseSetOperation")
 def dense_with_sparse(first: Tensor, *second: Tensor) -> list[Shape]:
+    _check_groups(first.shape, second[-1].ints())
     return _combined(_dense_rank(first), _sparse_rank(*second))
 
 
 @rule("SparseToSparseSetOperation")
 def sparse_with_sparse(*parts: Tensor) -> list[Shape]:
+    _check_groups(parts[2].ints(), parts[5].ints())
     return _combined(_sparse_rank(*parts[:3]), _sparse_rank(*parts[3:]))
 
 
 @rule("SetSize")
 def set_size(indices: Tensor, values: Tensor, dense_shape: Tensor) -> Shape:
+    check_sparse(indices, values, dense_shape)
     return subshape(spelled_sizes(dense_shape), 0, -1) if dense_shape.rank == 1 else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from irtool.dialects.tf.rules.checks import kernel_only, unless_empty
 from irtool.dialects.tf.rules.common import fixed, scalars, unknown
 from irtool.dialects.tf.rules.image import size_vector
 from irtool.dialects.tf.rules.operands import rank_only
@@ -13,20 +14,18 @@ from irtool.shapes import (
     Shape,
     Tensor,
     all_known,
-    any_of,
     at_most,
-    brief,
     ceil_div,
     concat,
-    equals,
     maximum,
     merge,
     minimum,
     replace_dim,
     require,
-    require_to_run,
     subshape,
 )
+
+Lengths = Callable[[Dims], Dims]
 
 rule("FFT IFFT")(fixed("[...,a] -> [...,a]"))
 rule("FFT2D IFFT2D")(fixed("[...,a,b] -> [...,a,b]"))
@@ -42,14 +41,20 @@ def _one_sided(lengths: Dims) -> Dims:
     return (*lengths[:-1], minimum(lengths[-1], lengths[-1] // 2 + 1))
 
 
-def _real_transform(rank: int, sizes: Callable[[Dims], Dims], reads: Callable[[Dims], Dims]) -> Callable[..., Shape]:
-    """`sizes` and `reads` take the lengths of the transform, to the sizes of its result and to what it needs."""
+@kernel_only
+def _require_input_lengths(input: Tensor, needed: Dims) -> None:
+    """The last axes are cropped to these lengths, and never padded."""
+    for size, length in zip(subshape(input.shape, -len(needed)) or (), needed, strict=False):
+        with unless_empty((size,)):
+            require(at_most(length, size), "Input dimension must have length of at least {} but got: {}", length, size)
+
+
+def _real_transform(rank: int, sizes: Lengths, reads: Lengths) -> Callable[..., Shape]:
+    """From the lengths of the transform, `sizes` gives those of the result and `reads` those of the input."""
 
     def transform(input: Tensor, fft_length: Tensor) -> Shape:
         batch, lengths = subshape(input.at_least(rank), 0, -rank), size_vector(fft_length, rank)
-        for size, needed in zip(subshape(input.shape, -rank) or (), reads(lengths), strict=False):
-            message = f"Input dimension must have length of at least {brief(needed)} but got: {brief(size)}"
-            require_to_run(any_of(equals(size, 0), at_most(needed, size)), message)
+        _require_input_lengths(input, reads(lengths))
         return concat(batch, sizes(lengths))
 
     return transform
@@ -61,7 +66,7 @@ for _rank, _suffix in enumerate(("", "2D", "3D"), start=1):
 
 
 @rule("FFTND IFFTND IRFFTND")
-def transform_on_axes(input: Tensor, fft_length: Tensor, axes: Tensor, sizes: Callable[[Dims], Dims] = tuple) -> Shape:
+def transform_on_axes(input: Tensor, fft_length: Tensor, axes: Tensor, sizes: Lengths = tuple) -> Shape:
     shape = input.at_least(1)
     merge(fft_length.dims(1), axes.dims(1))
     listed = all_known(axes.ints())

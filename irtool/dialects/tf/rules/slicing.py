@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from irtool.dialects.tf.rules.common import unchanged
-from irtool.dialects.tf.rules.operands import checked_size, dims_for, spelled_sizes
+from irtool.dialects.tf.rules.operands import checked_size, dims_for
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
     UNKNOWN,
@@ -17,7 +16,6 @@ from irtool.shapes import (
     as_size,
     at_most,
     below,
-    brief,
     ceil_div,
     differs,
     equal,
@@ -31,8 +29,6 @@ from irtool.shapes import (
 from irtool.shapes.conditions import not_negative
 
 _MASK_BITS = 32
-
-rule("StridedSliceAssign TensorStridedSliceUpdate")(unchanged)
 
 
 @rule("Slice")
@@ -48,7 +44,7 @@ def slice_(tensor: Tensor, begin: Tensor, size: Tensor) -> Shape:
 def _slice_length(whole: Dim, begin: Dim, size: Dim) -> Dim:
     rest = as_size(whole) - checked_size(begin, "The start of a slice")
     fits = at_most(size, rest) if less_equal(0, size) else not_negative(rest - maximum(size, 0))
-    require(fits, f"A slice of size {brief(size)} from {brief(begin)} does not fit in size {brief(whole)}")
+    require(fits, "A slice of size {} from {} does not fit in size {}", size, begin, whole)
     if less_equal(0, size):
         return size
     # A size that is not known to be positive may be -1, which takes the rest.
@@ -85,15 +81,13 @@ def strided_slice(
     shrink_axis_mask: int,
 ) -> Tensor:
     masks = Masks(begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-    taken = spans(tensor.shape, begin, end, strides, masks)
-    shape = None if taken is None else tuple([span.length for span in taken if span.length is not None])
+    shape = sliced_shape(tensor.shape, begin, end, strides, masks)
     return Tensor(shape, handle=Handle(tensor.subtypes) if tensor.subtypes else None)
 
 
-@rule("StridedSliceGrad")
-def strided_slice_grad(shape: Tensor, *others: Tensor) -> Shape:
-    shape.dims(1)
-    return spelled_sizes(shape)
+def sliced_shape(shape: Shape, begin: Tensor, end: Tensor, strides: Tensor, masks: Masks) -> Shape:
+    taken = spans(shape, begin, end, strides, masks)
+    return None if taken is None else tuple([span.length for span in taken if span.length is not None])
 
 
 def spans(shape: Shape, begin: Tensor, end: Tensor, strides: Tensor, masks: Masks) -> list[Span] | None:
@@ -107,8 +101,9 @@ def spans(shape: Shape, begin: Tensor, end: Tensor, strides: Tensor, masks: Mask
 
 
 def _spans(shape: Dims, begins: Dims, ends: Dims, strides: Dims, masks: Masks) -> Iterator[Span]:
-    indexed = sum(not (masks.ellipsis | masks.new_axis) >> position & 1 for position in range(len(begins)))
-    require(indexed <= len(shape), f"Index out of range using input dim {len(shape)}; input has only {len(shape)} dims")
+    without_axis = (masks.ellipsis | masks.new_axis) & ((1 << len(begins)) - 1)
+    indexed = len(begins) - without_axis.bit_count()
+    require(indexed <= len(shape), "Index out of range using input dim {0}; input has only {0} dims", len(shape))
     sizes = map(as_size, shape)
     for position, (begin, end, stride) in enumerate(zip(begins, ends, strides, strict=True)):
         bit = 1 << position
@@ -125,9 +120,8 @@ def _spans(shape: Dims, begins: Dims, ends: Dims, strides: Dims, masks: Masks) -
 
 def _single(size: Dim, index: Dim, stride: Dim) -> Span:
     require(less(0, stride), "Only stride 1 allowed on non-range indexing")
-    message = f"Slice index {brief(index)} is out of bounds for size {brief(size)}"
-    require(below(index, size), message)
-    require(at_most(-size, index), message)
+    for fits in (below(index, size), at_most(-size, index)):
+        require(fits, "Slice index {} is out of bounds for size {}", index, size)
     return Span(_from_front(index, size), 1, None)
 
 
@@ -152,7 +146,7 @@ def _overlap(low: Dim, high: Dim, size: Dim) -> Dim:
 
 
 def _from_front(index: Dim, size: Dim) -> Dim:
-    # An index of at least `size - 1` is negative only when there is nothing to count from.
+    # `size - 1` is negative only if the axis is empty, and then adding the size changes nothing.
     if less_equal(0, index) or less_equal(size - 1, index):
         return index
     return index + size * (1 if less(index, 0) else minimum(maximum(-index, 0), 1))

@@ -1,15 +1,13 @@
 """Ops that make a tensor from attributes, sizes or another tensor's shape, and ops that pass one on."""
 
+from irtool.dialects.tf.rules.checks import require_stretchable
 from irtool.dialects.tf.rules.common import fixed, scalar, scalars, unchanged
 from irtool.dialects.tf.rules.operands import checked_size, insert_dim, spelled_sizes
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
     UNKNOWN,
-    Dim,
     Shape,
     Tensor,
-    any_of,
-    brief,
     element_count,
     equal,
     equals,
@@ -75,7 +73,7 @@ def shapes_of(tensors: list[Tensor]) -> list[Shape]:
 
 @rule("Fill")
 def fill(dims: Tensor, value: Tensor) -> Tensor:
-    require(equal(element_count(value.at_most(1)), 1), "The value to fill with must be a scalar")
+    require(equals(element_count(value.at_most(1)), 1), "The value to fill with must be a scalar")
     return Tensor(spelled_sizes(dims), handle=value.handle)
 
 
@@ -91,15 +89,12 @@ def broadcast_to(tensor: Tensor, shape: Tensor) -> Shape:
     if target is None or (sizes := tensor.at_most(len(target))) is None:
         return target
     extra = len(target) - len(sizes)
-    return target[:extra] + tuple(map(_stretched, sizes, target[extra:]))
-
-
-def _stretched(size: Dim, wanted: Dim) -> Dim:
-    if equal(size, 1) is False:
-        return same(wanted, size)
-    message = f"Unable to broadcast a size of {brief(size)} to {brief(wanted)}"
-    require_to_run(any_of(equals(size, 1), equals(size, wanted)), message)
-    return wanted
+    result = target[:extra] + tuple(
+        same(wanted, size) if equal(size, 1) is False else wanted
+        for size, wanted in zip(sizes, target[extra:], strict=True)
+    )
+    require_stretchable(sizes, result)
+    return result
 
 
 @rule("OneHot")

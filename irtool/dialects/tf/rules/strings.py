@@ -1,6 +1,7 @@
 """Strings and Unicode."""
 
 from irtool.dialects.tf.rules.common import fixed, scalars, unchanged
+from irtool.dialects.tf.rules.ragged import check_row_splits
 from irtool.dialects.tf.rules.reductions import reduction
 from irtool.dialects.tf.rules.segments import counted_segments
 from irtool.opdefs.parts import rule
@@ -49,5 +50,5 @@ def unicode_decode(input: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
 
 @rule("UnicodeEncode")
 def unicode_encode(values: Tensor, splits: Tensor) -> Shape:
-    values.dims(1)
+    check_row_splits([splits], values.dims(1)[0])
     return (splits.dims(1)[0] - 1,)

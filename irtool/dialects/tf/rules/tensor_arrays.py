@@ -1,20 +1,23 @@
 """TF1's TensorArrays. The handle says what never changes; the flow value, which orders the writes, says the rest."""
 
+from irtool.dialects.tf.rules.checks import require_indices
 from irtool.dialects.tf.rules.common import scalar, scalars
 from irtool.dialects.tf.rules.handles import LIST, NAME_PAIR, slots_of
 from irtool.dialects.tf.rules.list_contents import (
     ANY_SHAPE,
     Contents,
+    check_pieces,
     contents_of,
     length_for,
     new_contents,
     piece_of,
+    require_position,
     row_of,
     spelling,
 )
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dim, Handle, Shape, Tensor, concat, same
+from irtool.shapes import UNKNOWN, Dim, Handle, Shape, Tensor, at_most, concat, require_to_run, same
 
 _FIXED, _GROWING = "tensor array", "growing tensor array"
 
@@ -39,7 +42,11 @@ def _may_grow(handle: Tensor) -> bool:
 
 def _flow(handle: Tensor, contents: Contents, length: Dim) -> Tensor:
     """The flow after a write that needs this length."""
-    contents = contents.reaching(length) if _may_grow(handle) else contents
+    if _may_grow(handle):
+        contents = contents.reaching(length)
+    else:
+        message = "The write needs {} elements, but the array has {} and cannot grow"
+        require_to_run(at_most(length, contents.length), message, length, contents.length)
     return Tensor((), handle=contents._replace(subtypes=()).handle())
 
 
@@ -93,24 +100,31 @@ def unpack(handle: Tensor, value: Tensor, flow: Tensor) -> Tensor:
 @rule("TensorArraySplit TensorArraySplitV2 TensorArraySplitV3")
 def split(handle: Tensor, value: Tensor, lengths: Tensor, flow: Tensor) -> Tensor:
     flow.dims(0)
+    check_pieces(value, lengths)
     return _flow(handle, array_contents(handle, flow).holding(piece_of(value, lengths)), lengths.dims(1)[0])
 
 
 @rule("TensorArrayRead TensorArrayReadV2 TensorArrayReadV3")
 def read(handle: Tensor, index: Tensor, flow: Tensor) -> Shape:
     scalars(index, flow)
-    return array_contents(handle, flow).item(ANY_SHAPE).shape
+    contents = array_contents(handle, flow)
+    if not _may_grow(handle):
+        require_position(index, contents.length)
+    return contents.item(ANY_SHAPE).shape
 
 
 @rule("TensorArrayGather TensorArrayGatherV2 TensorArrayGatherV3")
 def gather(handle: Tensor, indices: Tensor, flow: Tensor, *, element_shape: Shape) -> Shape:
     flow.dims(0)
-    return array_contents(handle, flow).stacked(spelling(element_shape), indices.dims(1)[0])
+    contents = array_contents(handle, flow)
+    if not _may_grow(handle):
+        require_indices(indices, contents.length)
+    return contents.stacked(spelling(element_shape), indices.dims(1)[0])
 
 
 @rule("TensorArrayPack")
 def pack(handle: Tensor, flow: Tensor, *, element_shape: Shape) -> Shape:
-    """A gradient array packs only as far as it was marked, so the length is not used."""
+    """A gradient array may pack fewer items than its length, so their number is unknown."""
     return array_contents(handle, flow).stacked(spelling(element_shape), UNKNOWN)
 
 

@@ -3,19 +3,7 @@
 from irtool.dialects.tf.rules.common import fixed, scalars
 from irtool.dialects.tf.rules.operands import checked_size
 from irtool.opdefs.parts import rule
-from irtool.shapes import (
-    UNKNOWN,
-    Dim,
-    Shape,
-    Tensor,
-    at_most,
-    below,
-    brief,
-    concat,
-    replace_dim,
-    require,
-    subshape,
-)
+from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, at_most, below, concat, replace_dim, require, subshape
 
 rule("InTopK InTopKV2")(fixed("[n,?] [n] -> [n]"))
 rule("KthOrderStatistic")(fixed("[n,?] -> [n]"))
@@ -26,7 +14,7 @@ rule("MakeUnique")(fixed("[n,m] -> [n,m]"))
 def top_k(input: Tensor, *, k: Dim) -> Shape:
     rows, k = subshape(input.at_least(1), 0, -1), checked_size(k, "k")
     columns = input.dim(-1)
-    require(at_most(k, columns), f"input must have last dimension >= k = {brief(k)} but is {brief(columns)}")
+    require(at_most(k, columns), "input must have last dimension >= k = {} but is {}", k, columns)
     return concat(rows, (k,))
 
 
@@ -45,7 +33,7 @@ def unique_top_k(input: Tensor, *, k: int) -> Shape:
 def nth_element(input: Tensor, n: Tensor) -> Shape:
     scalars(n)
     rows, index = subshape(input.at_least(1), 0, -1), checked_size(n.scalar(), "n")
-    require(below(index, input.dim(-1)), f"Input must have last dimension > n = {brief(index)}")
+    require(below(index, input.dim(-1)), "Input must have last dimension > n = {}", index)
     return rows
 
 
@@ -53,5 +41,5 @@ def nth_element(input: Tensor, n: Tensor) -> Shape:
 def approximate_top_k(input: Tensor, *, k: int, reduction_dimension: int, aggregate_to_topk: bool) -> Shape:
     """Unless they are aggregated, the number of candidates depends on the device."""
     shape, size = input.at_least(1), input.dim(reduction_dimension)
-    require(at_most(k, size), f"input must have last dimension >= k = {k} but was {brief(size)}")
+    require(at_most(k, size), "input must have last dimension >= k = {} but was {}", k, size)
     return shape and replace_dim(shape, reduction_dimension, k if aggregate_to_topk or size == k else UNKNOWN)

@@ -21,13 +21,14 @@ rule("""
     CollateTPUEmbeddingMemory ComputeDedupDataSize ComputeDedupDataSizeV2 ConfigureDistributedTPU
     ConfigureTPUEmbeddingHost ConfigureTPUEmbeddingMemory ExecuteTPUEmbeddingPartitioner GetTpuTaskId GlobalIterId
     IsTPUEmbeddingInitialized MergeDedupData Prelinearize PrelinearizeTuple ShutdownTPUSystem TPUCompilationResult
-    TPURoundRobin WorkerHeartbeat XlaRecvTPUEmbeddingDeduplicationData XlaRecvTPUEmbeddingDeduplicationDataV2
-    _ConfigureDistributedTPU _DisconnectHostFromDistributedTPUSystem _TPUDeviceOrdinalPlaceholder _WaitForDistributedTPU
+    TPURoundRobin WorkerHeartbeat XlaRecvTPUEmbeddingDeduplicationData
+    XlaRecvTPUEmbeddingDeduplicationDataV2 _ConfigureDistributedTPU _DisconnectHostFromDistributedTPUSystem
+    _TPUDeviceOrdinalPlaceholder _WaitForDistributedTPU
 """)(scalar)
-rule("""
-    ConfigureAndInitializeGlobalTPU SplitDedupData TPUOrdinalSelector TpuHandleToProtoKey
-    _InitializeHostForDistributedTPU
-""")(fixed("-> [?]"))
+rule("ConfigureAndInitializeGlobalTPU SplitDedupData TpuHandleToProtoKey _InitializeHostForDistributedTPU")(
+    fixed("-> [?]")
+)
+rule("TPUOrdinalSelector")(scalar)  # TensorFlow declares a vector, but the kernel gives a scalar.
 rule("ComputeDedupDataTupleMask ComputeDedupDataTupleMaskV2")(fixed("-> [?,?]"))
 rule("_XlaCompileMlirPlaceholderProgramKey")(fixed("-> [3]"))
 rule("InfeedDequeue OutfeedDequeue OutfeedDequeueV2 TPUDummyInput")(stated_shape)
@@ -83,7 +84,7 @@ def replicated_input(replicas: list[Tensor]) -> Tensor:
 
 
 def _scaled(tensor: Tensor, factors: Sequence[int], scale: Callable[[Dim, Dim], Dim]) -> Tensor:
-    """No factors at all stand for replication. Of a variable, it is the content that is partitioned."""
+    """An empty list of factors means that the tensor is replicated. For a variable, the content is scaled."""
     shape = tensor.shape
     if tensor.dtype == "resource":
         return Tensor(shape, handle=Handle(tuple(_scaled(held, factors, scale) for held in tensor.subtypes)))

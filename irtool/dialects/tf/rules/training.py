@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from irtool.dialects.tf.rules.checks import require_indices
 from irtool.dialects.tf.rules.variables import content
 from irtool.dialects.tf.signatures import find_signature
 from irtool.opdefs.parts import full_name, rule
@@ -27,7 +28,10 @@ def _optimizer(op: str) -> Callable[..., Shape]:
         if "indices" not in named:
             return merge(shape, gradient.shape)
         rows = merge(concat(named["indices"].dims(1), subshape(shape, 1)), gradient.shape)
-        return shape if shape == () else concat((Tensor(shape).dim(0),), subshape(rows, 1))
+        if shape == ():
+            return shape
+        require_indices(named["indices"], Tensor(shape).dim(0), rows)
+        return concat((Tensor(shape).dim(0),), subshape(rows, 1))
 
     return update
 

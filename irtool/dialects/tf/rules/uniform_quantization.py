@@ -1,19 +1,41 @@
 """Ops on tensors quantized by a scale and a zero point, for the whole tensor or for each slice along an axis."""
 
-from itertools import islice
-
+from irtool.dialects.tf.rules.checks import match_shape, operand_check
 from irtool.dialects.tf.rules.common import unchanged
 from irtool.dialects.tf.rules.matmul import matrix_product
+from irtool.dialects.tf.rules.messages import Message
 from irtool.dialects.tf.rules.windows import Ints, window_count
 from irtool.opdefs.parts import rule
 from irtool.shapes import Dim, Shape, Tensor, broadcast, maximum, require, unknown_dims
 
-rule("UniformDequantize UniformQuantize UniformQuantizedClipByValue UniformRequantize")(unchanged)
+rule("UniformQuantizedClipByValue")(unchanged)
 
 # The field numbers of the message `UniformQuantizedConvolutionDimensionNumbersAttr`.
 _INPUT_BATCH, _INPUT_SPATIAL, _KERNEL_OUTPUT, _KERNEL_SPATIAL = 1, 3, 5, 6
 _OUTPUT_BATCH, _OUTPUT_FEATURE, _OUTPUT_SPATIAL = 7, 8, 9
-_PACKED = 2
+_SPATIAL_FIELDS = (_INPUT_SPATIAL, _KERNEL_SPATIAL, _OUTPUT_SPATIAL)
+
+
+@operand_check
+def _check_parameters(tensor: Tensor, axis: int, *parameters: Tensor) -> None:
+    """Axis -1 stands for the whole tensor."""
+    for parameter in parameters:
+        match_shape(parameter.shape, () if axis == -1 else (tensor.dim(axis),), "A scale or a zero point")
+
+
+@rule("UniformDequantize UniformQuantize")
+def quantize(tensor: Tensor, scales: Tensor, zero_points: Tensor, *, quantization_axis: int = -1) -> Shape:
+    _check_parameters(tensor, quantization_axis, scales, zero_points)
+    return tensor.shape
+
+
+@rule("UniformRequantize")
+def requantize(
+    tensor: Tensor, *parameters: Tensor, input_quantization_axis: int = -1, output_quantization_axis: int = -1
+) -> Shape:
+    _check_parameters(tensor, input_quantization_axis, *parameters[:2])
+    _check_parameters(tensor, output_quantization_axis, *parameters[2:])
+    return tensor.shape
 
 
 @rule("UniformQuantizedAdd")
@@ -47,8 +69,8 @@ def convolution(
     ones = (1,) * (rank - 2)
     pads = explicit_padding if padding == "EXPLICIT" else (0, 0) * len(ones)
     sizes = list(unknown_dims(rank))
-    sizes[axes[_OUTPUT_BATCH][-1]] = image[axes[_INPUT_BATCH][-1]] // batch_group_count
-    sizes[axes[_OUTPUT_FEATURE][-1]] = kernel[axes[_KERNEL_OUTPUT][-1]]
+    sizes[axes[_OUTPUT_BATCH][0]] = image[axes[_INPUT_BATCH][0]] // batch_group_count
+    sizes[axes[_OUTPUT_FEATURE][0]] = kernel[axes[_KERNEL_OUTPUT][0]]
     for index, axis in enumerate(axes[_OUTPUT_SPATIAL]):
         size = _dilated(image[axes[_INPUT_SPATIAL][index]], (lhs_dilation or ones)[index])
         size += pads[2 * index] + pads[2 * index + 1]
@@ -62,20 +84,13 @@ def _dilated(size: Dim, dilation: int) -> Dim:
 
 
 def _axes(message: str, rank: int) -> dict[int, list[int]]:
-    """The axes in each field of the serialized message. Each number is small enough to be one byte."""
-    spatial = list(range(2, rank))
-    fields = {number: [0] for number in (_INPUT_BATCH, _KERNEL_OUTPUT, _OUTPUT_BATCH, _OUTPUT_FEATURE)}
+    """The axes in each field of the serialized message. With no message, the batch and the features come first."""
     if not message:
-        return {
-            **fields,
-            _OUTPUT_FEATURE: [1],
-            _INPUT_SPATIAL: spatial,
-            _KERNEL_SPATIAL: spatial,
-            _OUTPUT_SPATIAL: spatial,
-        }
+        spatial = {field: list(range(2, rank)) for field in _SPATIAL_FIELDS}
+        return {_INPUT_BATCH: [0], _KERNEL_OUTPUT: [0], _OUTPUT_BATCH: [0], _OUTPUT_FEATURE: [1], **spatial}
     require(message.isascii(), "Invalid dimension_numbers")
-    octets = iter(message.encode())
-    for tag in octets:
-        count = next(octets, 0) if tag & 7 == _PACKED else 1
-        fields.setdefault(tag >> 3, []).extend(islice(octets, count))
-    return {_OUTPUT_SPATIAL: [], **fields}
+    numbers = Message(message)
+    single = {
+        field: [numbers.single(field)] for field in (_INPUT_BATCH, _KERNEL_OUTPUT, _OUTPUT_BATCH, _OUTPUT_FEATURE)
+    }
+    return {**single, **{field: numbers[field] for field in _SPATIAL_FIELDS}}

@@ -1,9 +1,9 @@
 """Resource variables, which rules know by their subtype, and TF1's ref variables."""
 
+from irtool.dialects.tf.rules.checks import operand_check, require_indices, unless_empty
 from irtool.dialects.tf.rules.common import fixed, merged, scalar, unchanged
-from irtool.dialects.tf.rules.gathering import gather_nd, scatter_into
+from irtool.dialects.tf.rules.gathering import gather_nd, scatter_elements
 from irtool.dialects.tf.rules.handles import any_of, stated_shape
-from irtool.dialects.tf.rules.operands import require_indices
 from irtool.opdefs.parts import rule
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, require, subshape
 
@@ -65,7 +65,8 @@ def gather(variable: Tensor, indices: Tensor, *, batch_dims: int) -> Tensor:
         return Tensor()
     shape, picked = content(variable).at_least(batch_dims + 1), subshape(indices.at_least(batch_dims), batch_dims)
     gathered = concat(subshape(shape, 0, batch_dims), picked, subshape(shape, batch_dims + 1))
-    require_indices(indices, content(variable).dim(batch_dims), gathered)
+    if batch_dims == 0:  # Otherwise the kernel flattens the batch, and a bad index reads a neighbour's row.
+        require_indices(indices, content(variable).dim(0), gathered)
     return Tensor(gathered, handle=content(variable).handle)
 
 
@@ -76,7 +77,7 @@ def gather_elements(variable: Tensor, indices: Tensor) -> Shape:
 
 @rule("Variable")
 def legacy_variable(*, shape: Shape) -> Shape:
-    """This op wrote an unknown shape as a scalar's."""
+    """This old op writes an unknown shape as `[]`, so a scalar cannot be told from it."""
     return shape or None
 
 
@@ -89,13 +90,27 @@ def assign(ref: Tensor, value: Tensor, *, validate_shape: bool) -> Shape:
 def scatter(ref: Tensor, indices: Tensor, updates: Tensor) -> Shape:
     if updates.shape:  # A scalar updates every row.
         merge(concat(indices.shape, subshape(ref.shape, 1)), updates.shape)
+    if ref.shape:
+        require_indices(indices, ref.dim(0))
     return ref.shape
 
 
-@rule("ScatterNdAdd ScatterNdMax ScatterNdMin ScatterNdSub ScatterNdUpdate")
-def scatter_elements(ref: Tensor, indices: Tensor, updates: Tensor) -> Shape:
-    """A vector of indices is a column here, where GatherNd takes it for a row."""
-    return scatter_into(ref, indices, updates) if (indices.rank or 0) > 1 else ref.shape
+@rule("""
+    ResourceScatterAdd ResourceScatterDiv ResourceScatterMax ResourceScatterMin ResourceScatterMul ResourceScatterSub
+    ResourceScatterUpdate
+""")
+@operand_check
+def scatter_resource(variable: Tensor, indices: Tensor, updates: Tensor) -> None:
+    with unless_empty(indices.shape):
+        scatter(content(variable), indices, updates)
+
+
+@rule("ResourceScatterNdAdd ResourceScatterNdMax ResourceScatterNdMin ResourceScatterNdSub ResourceScatterNdUpdate")
+@operand_check
+def scatter_resource_elements(
+    variable: Tensor, indices: Tensor, updates: Tensor, *, bad_indices_policy: str = ""
+) -> None:
+    scatter_elements(content(variable), indices, updates, bad_indices_policy=bad_indices_policy)
 
 
 @rule("RefSelect")

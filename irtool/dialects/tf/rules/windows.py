@@ -56,8 +56,7 @@ def window_count(size: Dim, window: Dim, stride: Dim, padding: str, dilation: in
     if less_equal(0, count):
         return count
     # Kernels round toward zero, so a window that overhangs by less than two strides gives an empty result.
-    message = f"Negative dimension size caused by subtracting {brief(span)} from {brief(size)}"
-    require(below(span, size + 2 * stride), message)
+    require(below(span, size + 2 * stride), "Negative dimension size caused by subtracting {} from {}", span, size)
     return as_size(count) if stride == 1 else maximum(count, 0)
 
 

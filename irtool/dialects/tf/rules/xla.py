@@ -54,7 +54,7 @@ def custom_call(operands: list[Tensor], *, result_shapes: Sequence[Shape]) -> li
 
 @rule("XlaCallModule")
 def call_module(arguments: list[Tensor], *, Sout: Sequence[Shape], result_dtypes: list[str]) -> list[Shape] | None:
-    """The StableHLO module is not read, so the results are as the op declares them."""
+    """What the op declares. The passes refine this from its StableHLO module."""
     return list(Sout) if len(Sout) == len(result_dtypes) else None
 
 

@@ -8,10 +8,11 @@ from irtool.shapes import (
     Dims,
     Shape,
     Tensor,
+    at_most,
     brief,
     divide_evenly,
-    equal,
-    less,
+    divisible,
+    equals,
     less_equal,
     maximum,
     require,
@@ -85,7 +86,7 @@ def convolution(
     batch_group_count: int = 1,
 ) -> Shape:
     numbers, groups = Message(dimension_numbers), feature_groups.scalar()
-    require(less(0, groups), f"feature_group_count must be a positive number, got {brief(groups)}")
+    require(at_most(1, groups), "feature_group_count must be a positive number, got {}", groups)
     for name, rank in (("input", lhs.rank), ("kernel", rhs.rank)):
         require(
             rank is None or rank > 2,
@@ -111,12 +112,12 @@ def convolution(
 
 def _check_groups(given: Dim, taken: Dim, produced: Dim, groups: Dim) -> None:
     require(
-        equal(taken * groups, given),
+        equals(taken * groups, given),
         f"Expected the size of kernel_input_features (value {brief(taken)}) in rhs times feature_group_count "
         f"(value {brief(groups)}) in lhs should equal the size of the z dimension (value {brief(given)}) in lhs.",
     )
     require(
-        equal(produced % groups, 0),
+        divisible(produced, groups),
         f"Expected output feature dimension (value {brief(produced)}) to be divisible by feature_group_count "
         f"(value {brief(groups)}).",
     )
