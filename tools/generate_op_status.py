@@ -47,7 +47,7 @@ def listing(ops: list[str]) -> str:
     names = []
     for op in ops:
         marks = "".join(mark for mark, registry in (("v", evaluator), ("q", quirk)) if registry.find(op))
-        names.append(f"`{op.removeprefix('tf.')}`" + f"({marks})" * bool(marks))
+        names.append(f"`{op.removeprefix('tf.')}`" + (f"({marks})" if marks else ""))
     return textwrap.fill(", ".join(names), width=120) + "\n"
 
 

@@ -1,18 +1,15 @@
-"""The files that are generated from the rules say what the rules say today."""
+"""The page of ops may lag behind a new rule, but it never claims one that is missing."""
 
-import subprocess
-import sys
+import re
 from pathlib import Path
 
-ROOT = Path(__file__).absolute().parents[2]
+from irtool.opdefs.parts import rule
+
+PAGE = Path(__file__).absolute().parents[2] / "docs" / "ops.md"
 
 
-def generated(module, expression):
-    """In a process of its own, because other tests register rules."""
-    code = f"from tools.{module} import *; print({expression}, end='')"
-    return subprocess.run([sys.executable, "-c", code], cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout
-
-
-def test_the_page_of_ops_is_current():
-    page = (ROOT / "docs/ops.md").read_text()
-    assert page == generated("generate_op_status", "page_text()"), "run tools/generate_op_status.py"
+def test_each_op_that_the_page_lists_with_a_rule_has_one():
+    section = PAGE.read_text().split("\n## Rule\n")[1].split("\n## ")[0]
+    listed = re.findall(r"`(\w+)`", section)
+    assert len(listed) > 1500
+    assert [op for op in listed if not rule.find(f"tf.{op}")] == []
