@@ -168,6 +168,8 @@ class Investigator:
         if definition.infer is None:
             remedy = f'register one with @irtool.rule("{op.name.removeprefix("tf.")}") and --load it'
             return [Root("no rule", flow, f"'{op.name}' has no shape rule", remedy)]
+        if definition.interface == VariableAccess("create"):
+            return self._contents(step, flow)
         if _is_scratch_space(op, flow.value.index):
             reason = f"this output of '{op.name}' is scratch space for its gradient, and the kernel chooses its shape"
             return [Root("kernel", flow, reason, "none is needed, since no other op depends on its shape")]
@@ -180,12 +182,12 @@ class Investigator:
         leads: list[Lead] = []
         for operand, is_consulted in zip(step.inputs, consulted, strict=True):
             fact = operand.fact
-            is_read = is_consulted and fact.dtype in INTEGER_DTYPES and not self._is_bulk_data(operand)
+            is_read = is_consulted and fact.dtype in INTEGER_DTYPES
             if operand.is_handle:
                 leads += self._contents(step, operand)
             elif not _is_told(fact) or (is_read and is_about_rank and fact.elements() is None):
                 leads += self.open_questions(operand)
-            elif is_read and not is_about_rank and (fact.value is None or _has_unknown(fact.value)):
+            elif is_read and not is_about_rank and not _has_value(fact) and not self._is_bulk_data(operand):
                 leads.append(Question(operand, "elements"))
         return leads
 
@@ -209,10 +211,10 @@ class Investigator:
         if is_given(probe.with_short_sizes):
             return Root("limit", flow, f"the expression for this {what} grew too long to keep", _FIX_INPUTS)
         if is_given(probe.with_numbers):
-            reason = f"the {what} that '{op.name}' gives follows from other sizes, but irtool has no expression for it"
+            reason = f"the {what} that '{op.name}' gives is known only once the sizes of its operands are numbers"
             return Root("limit", flow, reason, _FIX_INPUTS)
         remedy = f"if it is fixed, {_DECLARE}"
-        if definition_of(op.name).effects is not Effects.NONE or not flow.step.inputs:
+        if definition_of(op.name).effects is not Effects.NONE:
             return Root("data", flow, f"'{op.name}' decides this {what} when it runs", remedy)
         if probe.with_numbers and any(each.fact.value is None for each in flow.step.inputs):
             return Root("data", flow, f"the shape that '{op.name}' gives depends on its data", remedy)
@@ -224,8 +226,8 @@ class Investigator:
             leads = self.open_questions(step.inputs[min(flow.value.index, len(step.inputs) - 1)])
             if any(isinstance(lead, Question) and isinstance(lead.about, str) for lead in leads):
                 return leads
-        elif definition_of(op.name).evaluate and flow.fact.dtype in INTEGER_DTYPES:
-            unknown = [each for each in step.inputs if each.fact.value is None or _has_unknown(each.fact.value)]
+        elif definition_of(op.name).evaluate and flow.fact.dtype in (*INTEGER_DTYPES, "i1"):
+            unknown = [each for each in step.inputs if not _has_value(each.fact)]
             if unknown:
                 return [Question(operand, "elements") for operand in dict.fromkeys(unknown)]
         if step in self.view.dependence.from_data or definition_of(op.name).effects is not Effects.NONE:
@@ -241,7 +243,7 @@ class Investigator:
             return [
                 Root("handle", step.outputs[0], reason, "give it a full element shape, and a length, where it is made")
             ]
-        if _is_told(content(handle.fact)):
+        if handle.step is not step and _is_told(content(handle.fact)):
             return []
         source = self._variable(handle)
         remedy = "give it the element type !tf_type.resource<tensor<...>>"
@@ -266,6 +268,10 @@ class Investigator:
 
 def _has_unknown(parts: Sequence[Element]) -> bool:
     return any(isinstance(part, Unknown) for part in parts)
+
+
+def _has_value(fact: Tensor) -> bool:
+    return fact.value is not None and not _has_unknown(fact.value)
 
 
 def _is_told(fact: Tensor) -> bool:

@@ -16,6 +16,7 @@ Path = tuple[Level, ...]
 Feeders = Mapping[Step, Sequence[Flow]]
 
 _MOST_INPUTS_ON_TOP = 12
+_MOST_PIECES = 2
 _MANY_LAYERS = 60
 _LONGEST_GAP_IN_BLOCK = 4
 
@@ -166,12 +167,34 @@ def _fold(scope: Scope, depth: int) -> None:
     scope.is_folded = depth == 0
     if len(scope.children) > _MANY_LAYERS and scope.level.kind != "block":
         scope.children = _in_blocks(scope.children)
+    if depth == 1:
+        scope.children = _rejoined(scope.children)
     inner = [child for child in scope.children if isinstance(child, Scope)] if depth else []
-    heads = Counter(child.level.name.partition("/")[0] for child in inner)
+    heads = Counter(map(_head, inner))
     for child in inner:
         _fold(child, depth if child.level.kind == "body" else depth - 1)
-        if child.is_folded and heads[head := child.level.name.partition("/")[0]] == 1:
-            child.level = child.level._replace(name=head)
+        if child.is_folded and heads[_head(child)] == 1:
+            child.level = child.level._replace(name=_head(child))
+
+
+def _head(scope: Scope) -> str:
+    return scope.level.name.partition("/")[0]
+
+
+def _rejoined(items: list[Item]) -> list[Item]:
+    """A scope that takes turns with another again and again, as a gradient's does, is shown where it starts."""
+    heads = [_head(item) if isinstance(item, Scope) and item.level.kind == "scope" else None for item in items]
+    counts = Counter(heads)
+    wholes: dict[str, Scope] = {}
+    joined: list[Item] = []
+    for item, head in zip(items, heads, strict=True):
+        if head is None or counts[head] <= _MOST_PIECES:
+            joined.append(item)
+        elif head in wholes:
+            wholes[head].children.append(item)
+        else:
+            joined.append(wholes.setdefault(head, Scope(Level(head), [item])))
+    return joined
 
 
 def _in_blocks(items: list[Item]) -> list[Item]:

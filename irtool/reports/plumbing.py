@@ -39,6 +39,7 @@ class Layers:
         self._graph = graph
         self._dependence = dependence
         self._shows_all = shows_all
+        self._restored = reach([step for step in graph.steps if step.has_trait(Trait.RESTORES)], dependence.after)
         self._shown = set(graph.steps) if shows_all else self._find_shown()
         self._carried: dict[Step, dict[Flow, None]] = {}
         for step in graph.steps:
@@ -81,9 +82,11 @@ class Layers:
     def _is_port(self, step: Step) -> bool:
         if step.role is Role.INPUT:
             return step.outputs[0].fact.dtype != "resource"
-        entry = self._graph.entry
-        # Where any node can be fetched, the results are merely the nodes that nothing uses.
-        return step.role is Role.OUTPUT and not (entry and entry.can_fetch_any)
+        if step.role is not Role.OUTPUT or not (self._graph.entry and self._graph.entry.can_fetch_any):
+            return step.role is Role.OUTPUT
+        # Where any node can be fetched, the results are merely the nodes that nothing uses. Most have a row already.
+        source = step.inputs[0].step
+        return source.role is Role.FORWARD and source in self._dependence.from_data and source not in self._restored
 
     def _needed(self) -> set[Step]:
         """TensorFlow prunes what leads to no result, and assertions and checkpoints are no part of the model."""
@@ -94,8 +97,7 @@ class Layers:
             for step in steps
             if step.role is Role.OUTPUT or step.finding or not (has_results and _is_exported(step)) or _has_effect(step)
         ]
-        restored = reach([step for step in steps if step.has_trait(Trait.RESTORES)], self._dependence.after)
-        return reach([step for step in goals if step not in restored], _before)
+        return reach([step for step in goals if step not in self._restored], _before)
 
     def _is_plumbing(self, step: Step) -> bool:
         if step.role in (Role.FORWARD, Role.INPUT, Role.OUTPUT) or step.is_skipped:

@@ -22,6 +22,7 @@ from irtool.shapes import INTEGER_DTYPES, Expr, Unknown
 
 STEPS_AT_EACH_END = 6
 _MOST_ELEMENTS = 8
+_VERDICTS = {"static": ", which is static", "handle": ", a handle"}
 
 _COLUMNS = (Column("", is_number=True), Column("", "cut"), Column("", "cut"), Column("", "cut"), Column("", "wrap"))
 
@@ -74,7 +75,7 @@ class Narrator:
 
     def _story(self, view: View, flow: Flow) -> Iterator[str]:
         inquiry = self._tracer.inquiry(view, flow)
-        verdict = "" if inquiry.roots else ", a handle" if flow.is_handle else ", which is static"
+        verdict = "" if inquiry.roots else _VERDICTS.get(view.status(flow), ", and no run gives it a value")
         dtype, shape = dtype_text(type_of(flow.fact, flow.value.type)), self.names.shape(view.shape(flow))
         yield from self._heading(f"{_place(view, flow.step, flow)} is {dtype} {shape}{verdict}")
         yield from self._definitions()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from irtool import ir
 from irtool.analysis import Activation, Entry, Invocation
+from irtool.analysis.result import FETCH_ANY
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Branch, Loop
 from irtool.reports.calls import Body, Calls, entry_block
@@ -73,11 +74,15 @@ class _Unfolder:
         for argument in activation.function.body.arguments:
             self._add(site, Role.INPUT, None, [], [argument])
         columns = yield self._run(site, activation)
+        fetched = FETCH_ANY in activation.function.attributes
         for port, (key, column) in enumerate(zip(output_keys(activation.function), columns, strict=False)):
             step = self._add(site, Role.OUTPUT, None, list(column), [])
             output = Flow(column[0].value, activation)
             output.step, output.fact = step, reduce(join, [flow.fact for flow in column])
-            step.outputs, step.key = [output], key or f"result {port}"
+            step.outputs, step.key = (
+                [output],
+                key or (fetched and self._labels.of_value(output.value)) or f"result {port}",
+            )
 
     def _add(
         self, site: _Site, role: Role, op: ir.Operation | None, inputs: list[Flow], values: Sequence[ir.Value]
