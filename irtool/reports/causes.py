@@ -1,24 +1,22 @@
 """Why a rank or a size is unknown: following each question back until it has an answer."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from irtool import ir
 from irtool.analysis import Origin
 from irtool.analysis.names import symbols_in
 from irtool.dialects.tf.rules.variables import content
 from irtool.opdefs.definition import Effects, Trait
-from irtool.opdefs.interfaces import Call, VariableAccess
+from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.reports.flow import Flow, Role, Step
 from irtool.reports.probing import Probe
-from irtool.reports.records import CauseKind
+from irtool.reports.roots import DECLARE, FIX_INPUTS, About, Root, has_unknown, own_cause, plain_cause
 from irtool.reports.views import View
-from irtool.shapes import INTEGER_DTYPES, Element, Tensor, Unknown
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Tensor, Unknown
 from irtool.shapes.polynomial import Symbol
 from irtool.structure.queries import interface_of
-
-About = Literal["rank", "elements"] | int
 
 
 class Question(NamedTuple):
@@ -35,17 +33,7 @@ class Operands(NamedTuple):
     is_about_rank: bool
 
 
-class Root(NamedTuple):
-    kind: CauseKind
-    flow: Flow
-    reason: str
-    remedy: str
-
-
 Lead = Question | Operands | Root
-
-_DECLARE = "state the shape in its type, or pass it through tf.EnsureShape"
-_FIX_INPUTS = "give the inputs' sizes as numbers with --input"
 
 
 class Investigator:
@@ -85,13 +73,13 @@ class Investigator:
         shape = self.view.shape(flow)
         parts: Sequence[Element]
         if about == "elements":
-            parts = (Unknown(),) if flow.fact.value is None else flow.fact.value
+            parts = (UNKNOWN,) if flow.fact.value is None else flow.fact.value
         elif shape is None:
             return [Question(flow, "rank")]
         else:
             parts = () if about == "rank" else shape[about : about + 1]
         leads: list[Lead] = [lead for symbol in symbols_in(parts) if (lead := self.origin_of(symbol))]
-        return [*leads, Question(flow, about)] if _has_unknown(parts) else leads
+        return [*leads, Question(flow, about)] if has_unknown(parts) else leads
 
     def origin_of(self, symbol: Symbol) -> Question | Root | None:
         origin = symbol.origin
@@ -113,21 +101,18 @@ class Investigator:
     def _of_value(self, question: Question) -> Sequence[Lead]:
         flow, about = question
         step = flow.step
-        if flow.value in self._analysis.inputs and step.role is not Role.OUTPUT and step.function is self._entry:
+        is_fed = flow.value in self._analysis.inputs and step.function is self.view.graph.function
+        if is_fed and step.role is not Role.OUTPUT:
             return [self._input(flow, about)]
         if step.role is Role.INPUT:
-            return [Root("callers", flow, "no call that can run gives this argument a shape", _DECLARE)]
+            return [Root("callers", flow, "no call that can run gives this argument a shape", DECLARE)]
         if step.role is Role.GIVEN:
-            return [Root("no rule", flow, "it is given by an op whose regions or functions have no rule", _DECLARE)]
+            return [Root("no rule", flow, "it is given by an op whose regions or functions have no rule", DECLARE)]
         if step.role is not Role.OP or step.op is None:
             return self._arrival(flow, about)
         if step.finding:
             return [Root("contradiction", flow, f"this op cannot run: {step.finding.message}", "correct its operands")]
         return self._elements(flow, step.op) if about == "elements" else self._computation(flow, step.op, about)
-
-    @property
-    def _entry(self) -> ir.Operation:
-        return self.view.graph.function
 
     def _input(self, flow: Flow, about: About) -> Root:
         name = self._analysis.inputs[flow.value].names[0]
@@ -160,21 +145,12 @@ class Investigator:
         return [Root("callers", flow, f"the {what} is not followed through this call, which is one of many", remedy)]
 
     def _computation(self, flow: Flow, op: ir.Operation, about: About) -> Sequence[Lead]:
-        step, definition = flow.step, definition_of(op.name)
-        if not step.is_unfolded:
-            return [Root("callers", flow, "this call is recursive, or one of too many to follow", _DECLARE)]
-        if isinstance(definition.interface, Call):
-            return [Root("no rule", flow, "the function that this op calls has no body here", _DECLARE)]
-        if definition.infer is None:
-            remedy = f'register one with @irtool.rule("{op.name.removeprefix("tf.")}") and --load it'
-            return [Root("no rule", flow, f"'{op.name}' has no shape rule", remedy)]
-        if definition.interface == VariableAccess("create"):
-            return self._contents(step, flow)
-        if _is_scratch_space(op, flow.value.index):
-            reason = f"this output of '{op.name}' is scratch space for its gradient, and the kernel chooses its shape"
-            return [Root("kernel", flow, reason, "none is needed, since no other op depends on its shape")]
-        operands = Operands(step, is_about_rank=about == "rank")
-        return [operands] if self.answer(operands) else [self._own_cause(flow, op, about)]
+        if root := plain_cause(flow, op):
+            return [root]
+        if interface_of(op) == VariableAccess("create"):
+            return self._contents(flow.step, flow)
+        operands = Operands(flow.step, is_about_rank=about == "rank")
+        return [operands] if self.answer(operands) else [own_cause(self.probe(flow.step, op), flow, op, about)]
 
     def _of_operands(self, question: Operands) -> Sequence[Lead]:
         step, is_about_rank = question
@@ -197,29 +173,6 @@ class Investigator:
         is_short = fact.elements() is not None and (fact.rank or 0) < 3
         return flow.step in self.view.dependence.from_data and not is_short and fact.rank is not None
 
-    def _own_cause(self, flow: Flow, op: ir.Operation, about: About) -> Root:
-        """All is known of the operands that the rule asks for, and it still leaves this open."""
-        probe = self.probe(flow.step, op)
-
-        def is_given(results: list[Tensor] | None) -> bool:
-            shape = results[flow.value.index].shape if results else None
-            return shape is not None and not (isinstance(about, int) and _has_unknown(shape[about : about + 1]))
-
-        what = "rank" if about == "rank" else "size"
-        if is_given(probe.actual):
-            return Root("limit", flow, f"the {what} is known in this call, but was not followed through it", _DECLARE)
-        if is_given(probe.with_short_sizes):
-            return Root("limit", flow, f"the expression for this {what} grew too long to keep", _FIX_INPUTS)
-        if is_given(probe.with_numbers):
-            reason = f"the {what} that '{op.name}' gives is known only once the sizes of its operands are numbers"
-            return Root("limit", flow, reason, _FIX_INPUTS)
-        remedy = f"if it is fixed, {_DECLARE}"
-        if definition_of(op.name).effects is not Effects.NONE:
-            return Root("data", flow, f"'{op.name}' decides this {what} when it runs", remedy)
-        if probe.with_numbers and any(each.fact.value is None for each in flow.step.inputs):
-            return Root("data", flow, f"the shape that '{op.name}' gives depends on its data", remedy)
-        return Root("no rule", flow, f"the shape rule of '{op.name}' does not give this {what}", remedy)
-
     def _elements(self, flow: Flow, op: ir.Operation) -> Sequence[Lead]:
         step = flow.step
         if step.has_trait(Trait.READS_SHAPE):
@@ -231,11 +184,11 @@ class Investigator:
             if unknown:
                 return [Question(operand, "elements") for operand in dict.fromkeys(unknown)]
         if step in self.view.dependence.from_data or definition_of(op.name).effects is not Effects.NONE:
-            return [Root("data", flow, f"a shape depends on the values that '{op.name}' computes", _DECLARE)]
+            return [Root("data", flow, f"a shape depends on the values that '{op.name}' computes", DECLARE)]
         if step.has_trait(Trait.CONSTANT):
-            return [Root("limit", flow, "a shape depends on this constant, which is too large to follow", _DECLARE)]
+            return [Root("limit", flow, "a shape depends on this constant, which is too large to follow", DECLARE)]
         reason = f"'{op.name}' computes a size in a way for which irtool has no expression, or only too long a one"
-        return [Root("limit", flow, reason, f"{_FIX_INPUTS}, or {_DECLARE}")]
+        return [Root("limit", flow, reason, f"{FIX_INPUTS}, or {DECLARE}")]
 
     def _contents(self, step: Step, handle: Flow) -> list[Root]:
         if not isinstance(interface_of(step.op), VariableAccess):
@@ -266,19 +219,9 @@ class Investigator:
         return self._variables[handle]
 
 
-def _has_unknown(parts: Sequence[Element]) -> bool:
-    return any(isinstance(part, Unknown) for part in parts)
-
-
 def _has_value(fact: Tensor) -> bool:
-    return fact.value is not None and not _has_unknown(fact.value)
+    return fact.value is not None and not has_unknown(fact.value)
 
 
 def _is_told(fact: Tensor) -> bool:
-    return fact.shape is not None and not _has_unknown(fact.shape)
-
-
-def _is_scratch_space(op: ir.Operation, port: int) -> bool:
-    """TensorFlow's signatures call such outputs reserved."""
-    signature = definition_of(op.name).signature
-    return signature is not None and any("reserve" in each.name for each in signature.results[port : port + 1])
+    return fact.shape is not None and not has_unknown(fact.shape)

@@ -5,7 +5,8 @@ from itertools import count
 from typing import NamedTuple
 
 from irtool.reports.flow import Flow, Step
-from irtool.reports.outline import Item, Outline, Scope, fold, outline, units_by_step
+from irtool.reports.folding import fold, units_by_step
+from irtool.reports.outline import Item, Outline, Scope, outline
 from irtool.reports.plumbing import reach
 from irtool.reports.views import View
 

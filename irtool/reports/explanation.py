@@ -7,10 +7,11 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.analysis import Analysis
 from irtool.analysis.names import symbols_in
-from irtool.reports.causes import Investigator, Lead, Operands, Root
+from irtool.reports.causes import Investigator, Lead, Operands
 from irtool.reports.flow import Flow, Role
 from irtool.reports.plumbing import is_listed
 from irtool.reports.records import Cause, Explanation, Row, Subject, Trace
+from irtool.reports.roots import Root
 from irtool.reports.rows import Reporter
 from irtool.reports.targets import find_target
 from irtool.reports.views import Model, View, distinct

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from irtool.opdefs.conversion import type_of
 from irtool.reports.diagram import Diagram
 from irtool.reports.flow import Flow, Role, Step
+from irtool.reports.folding import exits, units_by_step
 from irtool.reports.labels import kind_of, own_name
-from irtool.reports.outline import Item, Scope, exits, steps_of, units_by_step
+from irtool.reports.outline import Item, Scope, steps_of
 from irtool.reports.rows import dtype_text
 from irtool.reports.summaries import op_summary, weight_text, weight_total
 

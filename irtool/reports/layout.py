@@ -1,7 +1,7 @@
 """Lines of text that fit a width: aligned columns, and colour."""
 
 from collections.abc import Iterator, Sequence
-from textwrap import wrap
+from textwrap import TextWrapper, wrap
 from typing import Literal, NamedTuple
 
 from irtool import ir
@@ -17,6 +17,7 @@ _ESCAPES: dict[Style, str] = {
     "warning": "1;35",
 }
 _GAP = "  "
+_HANGING = 2
 _NARROWEST = 12
 
 
@@ -27,10 +28,10 @@ class Page(NamedTuple):
     def paint(self, text: str, style: Style) -> str:
         return f"\x1b[{_ESCAPES[style]}m{text}\x1b[0m" if self.has_colour and text and style != "plain" else text
 
-    def paragraph(self, text: str, indent: int = 0, style: Style = "plain", hanging: int = 2) -> Iterator[str]:
+    def paragraph(self, text: str, indent: int = 0, style: Style = "plain") -> Iterator[str]:
         indent = min(indent, self.width // 2)
-        margins = {"initial_indent": " " * indent, "subsequent_indent": " " * (indent + hanging)}
-        for line in wrap(ir.printable(text), self.width, break_on_hyphens=False, **margins):  # type: ignore[arg-type]
+        wrapper = TextWrapper(self.width, " " * indent, " " * (indent + _HANGING), break_on_hyphens=False)
+        for line in wrapper.wrap(ir.printable(text)):
             yield self.paint(line, style) + "\n"
 
 

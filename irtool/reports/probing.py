@@ -1,7 +1,7 @@
 """Learning what an op's result depends on, by running its rule again on altered operands."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from irtool import ir
@@ -60,7 +60,7 @@ class Probe:
     @cached_property
     def with_numbers(self) -> list[Tensor] | None:
         for number in _SAMPLE_SIZES:
-            if results := self._mapped(lambda size, number=number: substitute(size, lambda _: number)):  # type: ignore[misc]
+            if results := self._mapped(partial(_with_symbols_at, number)):
                 return results
         return None
 
@@ -96,6 +96,8 @@ class Probe:
         for position, operand in enumerate(operands):
             if self.consulted[position] and operand.dtype in INTEGER_DTYPES:
                 parts += [Part(position, index, is_element=True) for index in range(len(operand.value or ()))]
+        # A scalar, such as an axis, is forgotten last: without it, sizes that may differ would be part of the conflict.
+        parts.sort(key=lambda part: operands[part.operand].shape != ())
         # An op that fails only together with others is blamed for all that it requires.
         fails = self._fails if self._fails(()) else self._requires
         if not fails(()):
@@ -124,6 +126,10 @@ class Probe:
         except ShapeError:
             return None
         return stated
+
+
+def _with_symbols_at(number: int, size: Expr) -> Dim:
+    return substitute(size, lambda _: number)
 
 
 def _without(tensor: Tensor, part: Part) -> Tensor:

@@ -8,12 +8,12 @@ from typing import TypeVar
 from irtool import ir
 from irtool.dialects.tf.rules.variables import content
 from irtool.opdefs.conversion import type_of
-from irtool.reports.causes import Root
 from irtool.reports.conflicts import Side, Size, trace_conflict
 from irtool.reports.explanation import Tracer
 from irtool.reports.flow import Flow, Role, Step
 from irtool.reports.labels import short_op_name
 from irtool.reports.layout import Cells, Column, Note, Page, counted, table
+from irtool.reports.roots import Root
 from irtool.reports.rows import dtype_text
 from irtool.reports.size_names import SizeNames
 from irtool.reports.table import STYLES
@@ -41,10 +41,15 @@ class Narrator:
 
     def ranking(self) -> Iterator[str]:
         ranked = self._tracer.ranking()
+        # Every batch normalization has scratch space, and none of it matters.
+        scratch = [each for each in ranked if each.root.kind == "kernel"]
+        ranked = [each for each in ranked if each.root.kind != "kernel"]
+        ranked += [first._replace(affected=sum(each.affected for each in scratch)) for first in scratch[:1]]
         if not ranked:
             yield "Every shape is static.\n"
         for view, root, affected in ranked[: self._top]:
-            yield from self._heading(f"{counted(affected, 'value')}: {_place(view, root.flow.step, root.flow)}")
+            others = f" and {len(scratch) - 1:,} more" if root.kind == "kernel" and len(scratch) > 1 else ""
+            yield from self._heading(f"{counted(affected, 'value')}: {_place(view, root.flow.step, root.flow)}{others}")
             yield from self._advice(root)
         yield from _remainder([each.root for each in ranked[self._top :]])
 

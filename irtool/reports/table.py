@@ -7,9 +7,10 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.opdefs.conversion import type_of
 from irtool.reports.flow import Flow, Role, Step
+from irtool.reports.folding import exits, fold
 from irtool.reports.labels import kind_of, own_name, short_op_name
 from irtool.reports.layout import Cells, Column, Note, Page, Style, counted, table
-from irtool.reports.outline import Item, Scope, exits, fold, outline
+from irtool.reports.outline import Item, Scope, outline
 from irtool.reports.plumbing import Layers
 from irtool.reports.records import Status
 from irtool.reports.rows import dtype_text
@@ -58,7 +59,8 @@ class Table:
         self._steps = [step for step in self._layers.steps if self._has_row(step)]
         self._rows: list[Cells | Note] = []
         self._exits: dict[Item, list[Flow]] = {}
-        tensors = [flow for step in self._steps if step.role is not Role.OUTPUT for flow in self._outputs(step)]
+        counted_steps = [step for step in self._steps if step.role is not Role.OUTPUT and not step.is_error]
+        tensors = [flow for step in counted_steps for flow in self._outputs(step)]
         self.statuses = Counter(map(view.status, tensors))
 
     def lines(self, page: Page) -> Iterator[str]:
@@ -113,7 +115,7 @@ class Table:
             " " * indent + name + ("/" if kind == "scope" else ""),
             short_op_name(op) if op else "",
         ]
-        self._rows.append(Cells([*texts, "", "", ""], ["faint", "bold", *["plain"] * 4]))  # type: ignore[list-item]
+        self._rows.append(Cells([*texts, "", "", ""], ["faint", "bold", "plain", "plain", "plain", "plain"]))
 
     def _add_step(self, step: Step, prefix: str, indent: int) -> None:
         total = weight_total([step], self._weights)
@@ -145,7 +147,7 @@ class Table:
 
     def _add_row(self, texts: list[str], flow: Flow | None, weights: str, steps: Sequence[Step], indent: int) -> None:
         dtype = dtype_text(type_of(flow.fact, flow.value.type)) if flow else ""
-        has_shape = flow and isinstance(flow.value.type, ir.TensorType)
+        has_shape = flow and isinstance(flow.value.type, ir.TensorType) and not flow.step.is_error
         shape = self._names.shape(self._view.shape(flow)) if flow and has_shape else ""
         is_port = steps[0].role in (Role.INPUT, Role.OUTPUT)
         style: Style = "error" if any(step.finding for step in steps) else "bold" if is_port else "plain"

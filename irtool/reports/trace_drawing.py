@@ -4,11 +4,11 @@ from itertools import pairwise
 from textwrap import wrap
 
 from irtool import dot, ir
-from irtool.reports.causes import Root
 from irtool.reports.explanation import Tracer
 from irtool.reports.flow import Flow
 from irtool.reports.labels import kind_of
 from irtool.reports.layout import counted
+from irtool.reports.roots import Root
 from irtool.reports.size_names import SizeNames
 from irtool.reports.stories import STEPS_AT_EACH_END, abridged, without_forwarding
 from irtool.reports.views import View
