@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from sys import maxsize
+
 from irtool import ir
 from irtool.analysis.invocation import Callee, Invocation
 from irtool.shapes import Tensor
-from irtool.shapes.lattice import map_expressions
+from irtool.shapes.lattice import forget_newer, map_expressions
 
 
 class Activation:
@@ -21,6 +23,12 @@ class Activation:
         self.site = site
         self._callee = callee
         self._lifted: dict[Tensor, Tensor] = {}
+        # A call that learns no equality leaves its callers' symbols as they are, so `lift` can skip a chain of them.
+        self._nearest_learner: Activation = self
+        self._oldest_skipped = maxsize
+        if caller and not self.invocation.equalities.learned:
+            self._nearest_learner = caller._nearest_learner
+            self._oldest_skipped = min(self.invocation.serial, caller._oldest_skipped)
 
     def fact(self, value: ir.Value) -> Tensor:
         return self.lift(self.invocation.facts[value])
@@ -36,7 +44,7 @@ class Activation:
     def lift(self, fact: Tensor) -> Tensor:
         """A fact of this function, in the entry function's terms."""
         passed: list[tuple[Activation, Tensor]] = []
-        level: Activation | None = self
+        level: Activation | None = self if forget_newer(fact, self._oldest_skipped) != fact else self._nearest_learner
         while level:
             if fact in level._lifted:
                 fact = level._lifted[fact]

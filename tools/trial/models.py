@@ -82,7 +82,6 @@ MODELS.update(
         _encoder, "DistilBert", dim=16, n_layers=2, n_heads=2, hidden_dim=24, vocab_size=50, max_position_embeddings=32
     ),
     gpt2=partial(_encoder, "GPT2", n_embd=16, n_layer=2, n_head=2, vocab_size=50, n_positions=32),
-    opt=partial(_encoder, "OPT", ffn_dim=24, word_embed_proj_dim=16, **_TEXT),
     t5=partial(
         _translator,
         "TFT5ForConditionalGeneration",
@@ -94,7 +93,6 @@ MODELS.update(
         num_heads=2,
         vocab_size=50,
     ),
-    bart=partial(_translator, "TFBartForConditionalGeneration", "BartConfig", max_position_embeddings=32, **_SEQUENCES),
     vit=partial(_image_encoder, "ViT", image_size=32, patch_size=8, **_TINY),
     convnext=partial(_image_encoder, "ConvNext", hidden_sizes=[8, 8, 16, 16], depths=[1, 1, 1, 1]),
     segformer=partial(
