@@ -9,14 +9,16 @@ import os
 import signal
 import sys
 import time
+from operator import itemgetter
 
 from irtool import cli
 from irtool.pass_registry import all_passes
 
 COMMANDS = [["shapes"], ["shapes", "--json"], ["explain"], ["check"], ["signature"], ["draw"]]
 TIME_LIMIT = 60
-REPEATS = 3
-LONG_SECONDS = 0.3  # A longer run is steady enough to be timed once.
+REPEATS = 2
+STEEP = 12
+LONG_SECONDS = 3
 
 
 def cost(words: list[str]) -> dict[str, float]:
@@ -34,10 +36,15 @@ def cost(words: list[str]) -> dict[str, float]:
     return {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024, "has_failed": os.WEXITSTATUS(status) != 0}
 
 
-def least_cost(words: list[str]) -> dict[str, float]:
-    first = cost(words)
-    others = [cost(words) for _ in range(REPEATS - 1)] if first["seconds"] < LONG_SECONDS else []
-    return min([first, *others], key=lambda each: each["seconds"])
+def costs_of(job: list[str], tiny: str, small: str, large: str) -> list[dict[str, float]]:
+    """Noise only adds time, so the large file is run again only while its growth looks steep."""
+    seconds = itemgetter("seconds")
+    lean = min((cost([*job, small]) for _ in range(REPEATS)), key=seconds)
+    full = cost([*job, large])
+    for _ in range(REPEATS - 1):
+        if STEEP * seconds(lean) < seconds(full) < LONG_SECONDS:
+            full = min(full, cost([*job, large]), key=seconds)
+    return [cost([*job, tiny]), lean, full]
 
 
 def main(tiny: str, *paths: str) -> None:
@@ -47,7 +54,7 @@ def main(tiny: str, *paths: str) -> None:
     costs = {}
     for job in [*COMMANDS, *(["opt", f"-{name}"] for name in all_passes())]:
         cli.main([*job, tiny])
-        costs[" ".join(job).removeprefix("opt ")] = [cost([*job, tiny]), *(least_cost([*job, path]) for path in paths)]
+        costs[" ".join(job).removeprefix("opt ")] = costs_of(job, tiny, *paths)
     with open(output, "w") as file:
         json.dump(costs, file)
 
