@@ -7,6 +7,8 @@ from pathlib import PurePath
 
 from irtool.formats.registry import SAVED_MODEL_FILES, format_by_suffix, saved_model_file
 
+_SAVED_MODEL_METADATA = ("fingerprint.pb", "keras_metadata.pb")
+
 
 class Search:
     """`skipped` collects the files that are excluded or of a format that we only name, and `complaints` bad paths."""
@@ -32,6 +34,7 @@ class Search:
             subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
             if saved_model_file(folder):
                 yield folder
+                names = [name for name in names if name not in _SAVED_MODEL_METADATA]
             for name in sorted(names):
                 format, file = format_by_suffix(name), os.path.join(folder, name)
                 # Opening a named pipe would wait for ever. A broken link stays, to be reported.

@@ -36,9 +36,9 @@ def judge(analysis: Analysis, specs: Sequence[str], reanalyze: Reanalyze) -> Non
 
 
 def _is_plainly_open(entry: Entry) -> bool:
-    """Whether two inputs that differ in every size run. Then nothing conflicts, and no size has only one value."""
+    """Whether two inputs that differ in every size run, with no empty results. Then there is nothing to report."""
     inputs = {symbol for fact in entry.inputs.values() for symbol in symbols_in(fact.shape)}
-    sure = [each.condition for each in entry.requirements if each.is_sure and not each.for_nonempty_result]
+    sure = [each.condition for each in entry.requirements if each.is_sure and not _gives_empty_result(each)]
     conditions = [each for each in sure if isinstance(each, bool) or each.symbols <= inputs]
     fitting = (size for size in _USUAL_SIZES if all(map(Point(_always(size)).meets, conditions)))
     return len(list(islice(fitting, 2))) == 2

@@ -28,6 +28,7 @@ def conflicts_and_fixed_sizes(analysis: Analysis, entry: Entry) -> Iterator[ir.D
         conflict = next(filter(None, conflicts), None)
     elif not conflict and len(fetches) == 1:
         yield from _fixed_size_warnings(analysis, accepted)
+        yield from _always_empty_warning(analysis, accepted)
     if conflict:
         error = _conflict_error(analysis, entry, conflict)
         analysis.findings.append(Finding(conflict.requirements[-1].op, Runs.ALWAYS, error.message))
@@ -86,6 +87,21 @@ def _fixed_size_warnings(analysis: Analysis, accepted: AcceptedInputs) -> Iterat
             op = accepted.source_of_size(symbol).op
             message = f"{_size_label(analysis, symbol)} is open, but {op_label(analysis, op)} needs it to be {size}"
             yield analysis.diagnose("warning", op, message)
+
+
+def _always_empty_warning(analysis: Analysis, accepted: AcceptedInputs) -> Iterator[ir.Diagnostic]:
+    """A wrong weight behind a convolution can leave only the inputs that are smaller than its window."""
+    wishes = accepted.for_nonempty_results()
+    wished = [each._replace(for_nonempty_result=False) for claim, each in wishes if claim is not False]
+    if not wished:
+        return
+    conflict = AcceptedInputs(accepted.entry, [*wished, *accepted.requirements], is_quick=True).conflict()
+    culprits = [each for each in conflict.requirements if each not in wished] if conflict else []
+    if culprits:
+        culprit = culprits[-1]
+        need = spell_condition(_plainer(culprit.condition, AcceptedInputs(accepted.entry, ())), analysis.names)
+        message = "only inputs that give a convolution or a pool an empty result can run"
+        yield analysis.diagnose("warning", culprit.op, f"{message}: {op_label(analysis, culprit.op)} needs {need}")
 
 
 def _size_label(analysis: Analysis, symbol: Symbol) -> str:

@@ -41,7 +41,7 @@ def test_a_folder_is_checked_beside_its_saved_model_and_the_rest_is_counted(writ
     write("m/model.tflite", b"\x1c\0\0\0TFL3")
     found = json.loads(irtool_command("check", "m", "--exclude", "old", "--json").stdout)
     assert {file["path"]: file["ok"] for file in found["files"]} == {"m": True, "m/bad.mlir": False}
-    assert found["skipped"] == ["m/fingerprint.pb", "m/model.tflite", "m/old/worse.mlir"]
+    assert found["skipped"] == ["m/model.tflite", "m/old/worse.mlir"]
 
 
 def test_other_messages_are_skipped_only_among_several_files_or_for_pre_commit(write):

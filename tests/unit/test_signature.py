@@ -159,3 +159,11 @@ def test_against_pairs_inputs_by_key_and_lets_a_version_accept_more():
     strict = function({"x": "?"}, ("Reshape", ["%x", [-1, 4]]), ("Reshape", ["%0", [-1, 2]]))
     assert complaints(function({"x": "?"}, PAIRS), strict) == []
     assert "accepts x=2, which is now refused" in complaints(strict, function({"x": "?"}, PAIRS))[0]
+
+
+def test_a_model_that_runs_only_with_an_empty_pool_is_told():
+    doubled = ("ConcatV2", ["%0", "%0", 1])
+    text = function({"x": "1x?x1x1"}, pool("%x", 4, "VALID", window=4), doubled, ("ConcatV2", ["%0", "%1", 2]))
+    ((severity, message),) = diagnostics(text)
+    assert severity == "warning"
+    assert message.startswith("only inputs that give a convolution or a pool an empty result can run: 'op2' (ConcatV2)")
