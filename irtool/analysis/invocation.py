@@ -52,7 +52,8 @@ class Requirement(NamedTuple):
 
     If it `is_sure`, no run finishes without it. Otherwise data decides whether its op runs. If it is
     `for_nonempty_result`, the op runs without it and gives an empty result. `site` is the call, branch or loop of the
-    function itself through which `op` is reached. False stands for a condition that no sizes meet.
+    function itself through which `op` is reached. False stands for a condition that no sizes meet. A `reason`
+    is the rule's own message, where the condition alone would not tell what is wrong.
     """
 
     condition: Condition | bool
@@ -60,6 +61,7 @@ class Requirement(NamedTuple):
     is_sure: bool = True
     for_nonempty_result: bool = False
     site: ir.Operation | None = None
+    reason: str = ""
 
 
 class Invocation:

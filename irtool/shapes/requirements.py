@@ -17,16 +17,18 @@ class Requirements:
 
     No run gets past the op unless the `equalities` and the `conditions` hold. Unless those `for_nonempty_result` hold
     too, it gives an empty result; False among them says that it does. `data_decides` says that the op has a further
-    requirement, on something unknown.
+    requirement, on something unknown. `reasons` has the message for each condition that only excuses a fault,
+    as an empty batch excuses an index out of range.
     """
 
-    __slots__ = ("_token", "conditions", "data_decides", "equalities", "for_nonempty_result")
+    __slots__ = ("_token", "conditions", "data_decides", "equalities", "for_nonempty_result", "reasons")
 
     def __init__(self) -> None:
         self.equalities: list[Equality] = []
         self.conditions: list[Condition] = []
         self.for_nonempty_result: list[Condition | bool] = []
         self.data_decides = False
+        self.reasons: dict[Condition, str] = {}
 
     def __enter__(self) -> Requirements:
         self._token = _collecting.set(self)
@@ -71,6 +73,13 @@ def require(condition: Claim, message: str, *sizes: Dim) -> None:
         data_decides()
     elif isinstance(condition, Condition) and (stated := _collecting.get()) is not None:
         stated._add(condition)
+
+
+def require_excuse(condition: Claim, fault: ShapeError) -> None:
+    """State that the op fails with `fault` unless `condition` holds."""
+    require(condition, str(fault))
+    if isinstance(condition, Condition) and (stated := _collecting.get()) is not None:
+        stated.reasons[condition] = str(fault)
 
 
 def require_to_run(condition: Claim, message: str, *sizes: Dim) -> None:

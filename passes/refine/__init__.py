@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from irtool import ir
 from irtool.analysis import Analysis
+from irtool.dialects.tf.rules.checks import without_operand_checks
 
 from .acceptance import judge
 from .retyping import write_types
@@ -12,7 +13,8 @@ from .rounds import Rounds
 
 def run(module: ir.Module, *, input: str = "") -> bool:
     """Infer every provable shape, and report contradictions."""
-    return refine(module, [spec for spec in input.split(";") if spec.strip()]).has_changed_types
+    with without_operand_checks():
+        return refine(module, [spec for spec in input.split(";") if spec.strip()]).has_changed_types
 
 
 def analyze(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:

@@ -50,7 +50,8 @@ def _conflict_error(analysis: Analysis, entry: Entry, conflict: Conflict) -> ir.
 
     def need(requirement: Requirement) -> str:
         shown = _plainer(requirement.condition, assumed)
-        return f"{op_label(analysis, requirement.op)} needs {spell_condition(shown, analysis.names)}"
+        reason = f" ({requirement.reason})" if requirement.reason else ""
+        return f"{op_label(analysis, requirement.op)} needs {spell_condition(shown, analysis.names)}{reason}"
 
     message = f"no non-empty input can run: {need(last)}"
     if earlier:

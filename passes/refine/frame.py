@@ -125,6 +125,8 @@ class Frame(Invocation):
     def assume(self, op: ir.Operation, stated: Requirements) -> None:
         """Take in all that a rule has stated."""
         self.data_decides |= stated.data_decides
+        for condition, reason in stated.reasons.items():
+            self.require(Requirement(condition, op, reason=reason))
         if stated.equalities:
             self.learn(op, stated.equalities)
         for condition in stated.conditions:

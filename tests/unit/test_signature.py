@@ -167,3 +167,9 @@ def test_a_model_that_runs_only_with_an_empty_pool_is_told():
     ((severity, message),) = diagnostics(text)
     assert severity == "warning"
     assert message.startswith("only inputs that give a convolution or a pool an empty result can run: 'op2' (ConcatV2)")
+
+
+def test_a_fault_that_only_an_empty_batch_excuses_is_named():
+    text = function({"x": "?x4x8"}, ("GatherV2", ["%x", [0, 5], 1]))
+    message = "no non-empty input can run: 'op0' (GatherV2) needs x_0 == 0 (Index 5 is not in [0, 4))"
+    assert diagnostics(text) == [("error", message)]

@@ -30,6 +30,7 @@ from irtool.shapes import (
     merge,
     require,
 )
+from irtool.shapes.requirements import require_excuse
 
 Parameters = ParamSpec("Parameters")
 
@@ -94,7 +95,7 @@ def unless_empty(*shapes: Shape) -> Iterator[None]:
         with Requirements() as stated:
             yield
     except ShapeError as error:
-        require(is_empty(*shapes), str(error))
+        require_excuse(is_empty(*shapes), error)
         return
     for condition in stated.necessary():
         require(any_of(is_empty(*shapes), condition), _MISFIT)
