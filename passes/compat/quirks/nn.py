@@ -14,6 +14,7 @@ from irtool.dialects.tf.rules import (
     top_k,
 )
 from irtool.dialects.tf.rules.common import fixed, unchanged
+from irtool.dialects.tf.rules.handles import second
 from irtool.dialects.tf.rules.operands import rank_only
 from irtool.dialects.tf.rules.windows import channel_axis
 from irtool.shapes import UNKNOWN, Shape, Tensor, at_most, concat, replace_dim, require, subshape
@@ -30,7 +31,7 @@ def _as_partial_shape(size: Tensor) -> Tensor:
 # TensorFlow takes a size of -1 for unknown.
 quirk(image.RESIZE_OPS, "ResizeNearestNeighborGrad")(changing_operands(image.resized, _as_partial_shape, 1))
 # TensorFlow gives the original image's shape, and does not look at the gradient.
-quirk(image_gradients.RESIZE_OPS)(image_gradients.like_second)
+quirk(image_gradients.RESIZE_OPS)(second)
 # TensorFlow gives the images' shape as it is.
 quirk("DrawBoundingBoxes")(unchanged)
 # TensorFlow gives the boxes' shape as it is.

@@ -13,10 +13,6 @@ from irtool.shapes import Dims, Shape, Tensor, same, with_rank
 RESIZE_OPS = "ResizeBicubicGrad ResizeBilinearGrad ScaleAndTranslateGrad"
 
 
-def like_second(first: Tensor, second: Tensor, *others: Operand) -> Shape:
-    return second.shape
-
-
 @rule(RESIZE_OPS)
 def resize_gradient(grads: Tensor, original_image: Tensor, *others: Operand) -> Dims:
     batch, _, _, depth = grads.dims(4)
