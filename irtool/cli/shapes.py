@@ -84,9 +84,9 @@ def _tables(model: Model, arguments: Namespace) -> Iterator[str]:
             flows = _values(view) if flows is None else flows
             statuses.update(view.status(flow) for flow in flows if flow.step.role is not Role.OUTPUT)
             flows = [flow for flow in flows if view.status(flow) in _UNRESOLVED]
-        table = Table(view, Choice(arguments.all, arguments.depth, None if flows is None else set(flows)))
+        table = Table(view, Choice(arguments.all, arguments.depth, None if flows is None else set(flows)), page)
         statuses.update({} if arguments.unresolved else table.statuses)
-        yield from table.lines(page)
+        yield from table.lines()
     is_whole = arguments.all or arguments.unresolved or picked is not None
     hidden = None if is_whole else sum(len(_values(view)) for view in views) - statuses.total()
     yield from page.paragraph(_summary(statuses, hidden))
@@ -110,7 +110,7 @@ def _picked(views: list[View], text: str, shows_all: bool) -> dict[View, list[Fl
 def _summary(statuses: Counter[Status], hidden: int | None) -> str:
     handles = statuses.pop("handle", 0)
     tensors = ", ".join(f"{statuses[status]:,} {status}" for status in ("static", "symbolic", "unknown", "unranked"))
-    rest = f"; {counted(handles, 'handle')}" if hidden is None else f"; --all shows {hidden:,} more" if hidden else ""
+    rest = f"; {counted(handles, 'handle')}" if hidden is None else f"; {hidden:,} more in --all" if hidden else ""
     return f"{counted(statuses.total(), 'tensor')}: {tensors}{rest}"
 
 

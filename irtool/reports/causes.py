@@ -163,7 +163,7 @@ class Investigator:
                 leads += self._contents(step, operand)
             elif not _is_told(fact) or (is_read and is_about_rank and fact.elements() is None):
                 leads += self.open_questions(operand)
-            elif is_read and not is_about_rank and not _has_value(fact) and not self._is_bulk_data(operand):
+            elif is_read and not is_about_rank and not operand.has_value and not self._is_bulk_data(operand):
                 leads.append(Question(operand, "elements"))
         return leads
 
@@ -180,7 +180,7 @@ class Investigator:
             if any(isinstance(lead, Question) and isinstance(lead.about, str) for lead in leads):
                 return leads
         elif definition_of(op.name).evaluate and flow.fact.dtype in (*INTEGER_DTYPES, "i1"):
-            unknown = [each for each in step.inputs if not _has_value(each.fact)]
+            unknown = [each for each in step.inputs if not each.has_value]
             if unknown:
                 return [Question(operand, "elements") for operand in dict.fromkeys(unknown)]
         if step in self.view.dependence.from_data or definition_of(op.name).effects is not Effects.NONE:
@@ -217,10 +217,6 @@ class Investigator:
                 handle = step.inputs[0]
         self._variables.update(dict.fromkeys(passed, self._variables[handle]))
         return self._variables[handle]
-
-
-def _has_value(fact: Tensor) -> bool:
-    return fact.value is not None and not has_unknown(fact.value)
 
 
 def _is_told(fact: Tensor) -> bool:

@@ -24,6 +24,7 @@ _BLOCKED = f'color="{_GREY}", fontcolor="{_GREY}", style="rounded,dashed"'
 _OUTSIDE = f'shape=plain, style=solid, fontsize=9, fontcolor="{_GREY}"'
 _FRAME_FILLS = ("#f6f6f6", "#fdfdfd")
 _MOST_LABELS_OF_VALUE = 3
+_MOST_INPUTS = 12
 _MESSAGE_WIDTH = 48
 _MOST_MESSAGE_LINES = 6
 
@@ -66,8 +67,15 @@ class _Writer:
             labelled[arrow.flow] += 1
             yield from self._arrow(arrow, has_label=labelled[arrow.flow] <= _MOST_LABELS_OF_VALUE)
         conditions = self._view.conditions(self._names)
-        notes = [*[f"requires {text}" for text in conditions], *self._names.new_definitions()]
+        notes = [*self._inputs_outside(), *[f"requires {text}" for text in conditions], *self._names.new_definitions()]
         yield from dot.legend(notes, f"{self._prefix}legend")
+
+    def _inputs_outside(self) -> list[str]:
+        """They say what the names of sizes mean."""
+        view = self._view
+        steps = [step for step in self._layers.steps if step.role is Role.INPUT and step not in self._drawn_steps]
+        flows = [step.outputs[0] for step in steps if view.status(step.outputs[0]) == "symbolic"]
+        return [f"{view.labels.of_flow(flow)}: {self._names.shape(view.shape(flow))}" for flow in flows[:_MOST_INPUTS]]
 
     def _identifier(self, item: object) -> str:
         return self._identifiers.setdefault(item, f"{self._prefix}{len(self._identifiers)}")

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from irtool import ir
 from irtool.analysis import Activation, Entry, Finding, Runs
 from irtool.opdefs.definition import Trait
-from irtool.shapes import Expr, Tensor
+from irtool.shapes import Expr, Tensor, Unknown
 from irtool.structure.queries import forwarded_from, has_trait
 
 HANDLE_DTYPES = ("resource", "variant")
@@ -46,6 +46,11 @@ class Flow:
         is_symbolic = any(isinstance(each, Expr) for each in (*(fact.shape or ()), *(fact.value or ())))
         # Lifting takes time in the depth of the calls, and most facts do not need it.
         self.fact: Tensor = activation.lift(fact) if is_symbolic or fact.handle or fact.element_range else fact
+
+    @property
+    def has_value(self) -> bool:
+        """Whether each of its elements is known, as a number or an expression."""
+        return self.fact.value is not None and not any(isinstance(each, Unknown) for each in self.fact.value)
 
     @property
     def is_handle(self) -> bool:

@@ -1,5 +1,6 @@
 """Lines of text that fit a width: aligned columns, and colour."""
 
+import re
 from collections.abc import Iterator, Sequence
 from textwrap import TextWrapper, wrap
 from typing import Literal, NamedTuple
@@ -17,8 +18,9 @@ _ESCAPES: dict[Style, str] = {
     "warning": "1;35",
 }
 _GAP = "  "
+_NO_BREAK_SPACE = "\xa0"
 _HANGING = 2
-_NARROWEST = 12
+_NARROWEST_UNIT = 2
 
 
 class Page(NamedTuple):
@@ -36,10 +38,11 @@ class Page(NamedTuple):
 
 
 class Column(NamedTuple):
-    """When the table is too wide, a column that may be cut loses the middle of its cells, and one that wraps wraps."""
+    """A cell that is too wide wraps, or else loses its middle. A column with no `share` never gives way."""
 
     title: str
-    overflow: Literal["never", "cut", "wrap"] = "never"
+    share: int = 0
+    wraps: bool = False
     is_number: bool = False
 
 
@@ -77,15 +80,14 @@ def table(
 
 
 def _fitted(natural: dict[int, int], columns: Sequence[Column], room: int) -> dict[int, int]:
-    """Narrow the widest columns that can give way, until all fit."""
-    flexible = [index for index in natural if columns[index].overflow != "never"]
-    room -= sum(width for index, width in natural.items() if index not in flexible)
-    limit = room
-    while limit > _NARROWEST and sum(min(natural[index], limit) for index in flexible) > room:
-        limit -= 1
-    return {
-        index: min(width, max(limit, _NARROWEST)) if index in flexible else width for index, width in natural.items()
-    }
+    """Narrow the columns that are past their share, until all fit. What is then left first spares cells a wrap."""
+    for unit in range(room, _NARROWEST_UNIT - 1, -1):
+        widths = {index: min(width, unit * columns[index].share or width) for index, width in natural.items()}
+        if sum(widths.values()) <= room:
+            break
+    for index in sorted(widths, key=lambda index: not columns[index].wraps):
+        widths[index] = min(natural[index], widths[index] + max(room - sum(widths.values()), 0))
+    return widths
 
 
 def _lines(page: Page, columns: Sequence[Column], widths: dict[int, int], row: Cells, indent: int) -> Iterator[str]:
@@ -102,8 +104,10 @@ def _lines(page: Page, columns: Sequence[Column], widths: dict[int, int], row: C
 def _pieces(text: str, width: int, column: Column) -> list[str]:
     if len(text) <= width:
         return [text]
-    if column.overflow == "wrap":
-        return wrap(text, width, subsequent_indent=" ", break_on_hyphens=False)
+    if column.wraps:
+        unbreakable = re.sub(r"(?<!,) ", _NO_BREAK_SPACE, text)  # A shape breaks between its sizes.
+        lines = wrap(unbreakable, width, subsequent_indent=" ", break_on_hyphens=False)
+        return [line.replace(_NO_BREAK_SPACE, " ") for line in lines]
     name = text.lstrip(" ")
     indent = min(len(text) - len(name), max(width - len(name), width // 3))
     return [" " * indent + cut(name, width - indent)]

@@ -9,7 +9,7 @@ from irtool.opdefs.definition import Effects, Trait
 from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.reports.flow import Flow, FlowGraph, Role, Step
-from irtool.shapes import Tensor, Unknown
+from irtool.shapes import Tensor
 from irtool.structure.queries import interface_of, is_wrapper
 
 _INDEX_DTYPES = ("i1", "i32", "i64", "ui32", "ui64", "index")
@@ -107,13 +107,12 @@ class Layers:
             return True
         if _is_variable_or_read(step):
             return _is_static(step)  # A weight without a shape is why all after it have none.
-        is_used = any(flow in self._dependence.users for flow in tensors)
-        if step.role in (Role.STATE, Role.GIVEN) and not is_used:
+        if step.role in (Role.STATE, Role.GIVEN) and all(map(is_of_sizes, self._dependence.after(step))):
             return True
         if step.has_trait(Trait.CAST) and step.inputs[0].fact.dtype == tensors[0].fact.dtype:
             return True
         if step not in self._dependence.from_data and all(_is_index_like(flow.fact) for flow in tensors):
-            return is_used or _is_static(step)
+            return bool(self._dependence.after(step)) or _is_static(step)
         return _works_on_elements(step) or self._is_part_of_user(step)
 
     def _is_part_of_user(self, step: Step) -> bool:
@@ -149,8 +148,7 @@ def is_of_sizes(step: Step) -> bool:
     """Whether its values follow from shapes and constants, whatever else it is given."""
     if step.has_trait(Trait.READS_SHAPE):
         return True
-    values = [flow.fact.value for flow in step.outputs[:1] if len(step.outputs) == 1]
-    return any(value is not None and not any(isinstance(each, Unknown) for each in value) for value in values)
+    return len(step.outputs) == 1 and step.outputs[0].has_value
 
 
 def weight_count(flow: Flow) -> int:
@@ -172,7 +170,8 @@ def _brings_data(step: Step) -> bool:
         return not definition.is_defined
     if isinstance(definition.interface, VariableAccess):
         return False
-    return not step.inputs or definition.interface is not None or any(flow.is_handle for flow in step.inputs)
+    has_source = any(flow.is_handle and not _is_variable_or_read(flow.step) for flow in step.inputs)
+    return not step.inputs or definition.interface is not None or has_source
 
 
 def _has_effect(step: Step) -> bool:

@@ -14,18 +14,23 @@ from irtool.shapes.polynomial import Atom, Call, Symbol, call, calls_within, of_
 from irtool.shapes.spelling import spell
 
 _LONGEST_SIZE = 20
+_LONGEST_TERSE_SIZE = 10
 _FEW_USES = 8
 
 
 class SizeNames:
     """The names of one table or drawing. A symbol that the user or a diagnostic has named keeps its name.
 
-    With `shortens_inputs`, an input's sizes are `b, h, w` and not `image_0, image_1, image_2`.
+    With `shortens_inputs`, an input's sizes are `b, h, w` and not `image_0, image_1, image_2`. For a narrow
+    page, `is_terse` gives names to shorter expressions too.
     """
 
-    def __init__(self, analysis: Analysis, shapes: Sequence[Shape], shortens_inputs: bool = True) -> None:
+    def __init__(
+        self, analysis: Analysis, shapes: Sequence[Shape], shortens_inputs: bool = True, is_terse: bool = False
+    ) -> None:
         self._analysis = analysis
         self._shortens_inputs = shortens_inputs
+        self._longest = _LONGEST_TERSE_SIZE if is_terse and shortens_inputs else _LONGEST_SIZE
         self._uses = Counter(size for shape in shapes for size in shape or () if isinstance(size, Expr))
         self._taken = {symbol.name for size in self._uses for symbol in size.symbols if symbol.name}
         self._counts: dict[str, int] = {}
@@ -102,7 +107,7 @@ class SizeNames:
     def _abbreviated(self, size: Dim, is_forced: bool = False) -> Dim:
         if not isinstance(size, Expr) or isinstance(size.atom, Symbol):
             return size
-        if not is_forced and len(spell(size, self._likely_name)) <= _LONGEST_SIZE:
+        if not is_forced and len(spell(size, self._likely_name)) <= self._longest:
             return size
         if isinstance(size.atom, Call) and size.atom.function == "named":
             size = size.atom.arguments[0] if isinstance(size.atom.arguments[0], Expr) else size

@@ -24,7 +24,7 @@ STEPS_AT_EACH_END = 6
 _MOST_ELEMENTS = 8
 _VERDICTS = {"static": ", which is static", "handle": ", a handle"}
 
-_COLUMNS = (Column("", is_number=True), Column("", "cut"), Column("", "cut"), Column("", "cut"), Column("", "wrap"))
+_COLUMNS = (Column("", is_number=True), Column("", 5), Column("", 3), Column("", 3), Column("", 6, wraps=True))
 
 Item = TypeVar("Item")
 

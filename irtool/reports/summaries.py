@@ -11,11 +11,10 @@ from irtool.reports.plumbing import is_listed, weight_count
 
 Weights = Mapping[Step, Sequence[Flow]]
 
-_LONGEST_SUMMARY = 30
 _MOST_WEIGHT_SHAPES = 2
 
 
-def op_summary(scope: Scope, weights: Weights) -> str:
+def op_summary(scope: Scope, weights: Weights, longest: int = 30) -> str:
     """Its kinds of op in their order. If they do not all fit, loops, branches and those with weights come first."""
     if scope.level.kind == "control":
         return short_op_name(scope.level.op)
@@ -24,11 +23,11 @@ def op_summary(scope: Scope, weights: Weights) -> str:
     for step in [step for step in steps if step.role not in (Role.STATE, Role.INPUT)] or steps:
         totals[kind_of(step)] = totals.get(kind_of(step), 0) + weight_total([step], weights)
     kept = list(totals)
-    if len(", ".join(kept)) > _LONGEST_SUMMARY:
+    if len(", ".join(kept)) > longest:
         first, *others = sorted([kind for kind in totals if totals[kind]] or kept, key=lambda kind: -totals[kind])
         kept = [first]
         for kind in others:
-            kept += [kind] if len(", ".join([*kept, kind])) <= _LONGEST_SUMMARY else []
+            kept += [kind] if len(", ".join([*kept, kind])) <= longest else []
     text = ", ".join(kind for kind in totals if kind in kept)
     return text if len(kept) == len(totals) else f"{text} +{len(totals) - len(kept)}"
 

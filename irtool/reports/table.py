@@ -19,11 +19,11 @@ from irtool.reports.views import View
 
 _COLUMNS = (
     Column("Line", is_number=True),
-    Column("Node", "cut"),
-    Column("Op", "cut"),
-    Column("Dtype", "cut"),
-    Column("Shape", "wrap"),
-    Column("Weights", "wrap", is_number=True),
+    Column("Node", share=6),
+    Column("Op", share=3),
+    Column("Dtype", share=3),
+    Column("Shape", share=5, wraps=True),
+    Column("Weights", share=3, wraps=True, is_number=True),
 )
 STYLES: dict[Status, Style] = {
     "static": "plain",
@@ -33,6 +33,8 @@ STYLES: dict[Status, Style] = {
     "handle": "faint",
 }
 _INDENT = 2
+_ROOMY_WIDTH = 120
+_NARROW_SUMMARY, _WIDE_SUMMARY = 9, 30
 _MOST_ROWS_OF_SCOPE = 3
 
 
@@ -47,11 +49,13 @@ class Choice(NamedTuple):
 class Table:
     """`statuses` counts the values that it has a row for, or has folded."""
 
-    def __init__(self, view: View, choice: Choice) -> None:
+    def __init__(self, view: View, choice: Choice, page: Page) -> None:
         self._view = view
         self._choice = choice
+        self._page = page
+        self._is_narrow = page.width < _ROOMY_WIDTH
         self._labels = view.labels
-        self._names = view.size_names()
+        self._names = view.size_names(shortens_inputs=choice.flows is None, is_terse=self._is_narrow)
         is_plain = not choice.shows_all and choice.flows is None
         self._layers = view.layers if is_plain else Layers(view.graph, view.dependence, shows_all=True)
         self._weights = view.layers.weights
@@ -63,7 +67,8 @@ class Table:
         tensors = [flow for step in counted_steps for flow in self._outputs(step)]
         self.statuses = Counter(map(view.status, tensors))
 
-    def lines(self, page: Page) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
+        page = self._page
         if not self._steps and self._choice.flows is not None:
             return
         inputs, root, outputs = outline(self._steps, self._layers.feeders, self._labels, self._choice.shows_all)
@@ -92,7 +97,7 @@ class Table:
         return bool(self._outputs(step)) or (step.finding is not None and self._choice.flows is None)
 
     def _add_conditions(self) -> None:
-        if texts := self._view.conditions(self._names):
+        if texts := self._view.conditions(self._names) if self._choice.flows is None else []:
             self._rows.append(Note(f"requires {'; '.join(texts)}", _INDENT, "faint"))
         self._add_definitions(0)
 
@@ -110,11 +115,10 @@ class Table:
 
     def _add_heading(self, scope: Scope, indent: int) -> None:
         name, kind, op = scope.level
-        texts = [
-            self._line(op),
-            " " * indent + name + ("/" if kind == "scope" else ""),
-            short_op_name(op) if op else "",
-        ]
+        if op is None:  # It has no other cells, so it need not fit a column.
+            self._rows.append(Note(f"{name}/" if kind == "scope" else name, indent, "bold"))
+            return
+        texts = [self._line(op), " " * indent + name, short_op_name(op)]
         self._rows.append(Cells([*texts, "", "", ""], ["faint", "bold", "plain", "plain", "plain", "plain"]))
 
     def _add_step(self, step: Step, prefix: str, indent: int) -> None:
@@ -125,6 +129,8 @@ class Table:
             needs_port = flow and (flow.value.index or has_ports)
             label = self._labels.of_flow(flow) if flow and needs_port else self._labels.of_step(step)
             shown = prefix + own_name(step, label)
+            if prefix and self._is_narrow and not needs_port:
+                shown = prefix.removesuffix("/")  # The column of ops says the rest.
             line = "" if step.role is Role.OUTPUT else self._line(flow.value if flow else step.op)
             self._add_row([line, " " * indent + shown, kind_of(step)], flow, weights, [step], indent)
             weights = ""
@@ -136,7 +142,11 @@ class Table:
         steps = scope.steps()
         flows = list({self._view.shape(flow): flow for flow in results_of(steps, self._exits[scope])}.values())
         total = weight_total(steps, self._weights)
-        texts = ["", " " * indent + scope.level.name, op_summary(scope, self._weights)]
+        texts = [
+            "",
+            " " * indent + scope.level.name,
+            op_summary(scope, self._weights, _NARROW_SUMMARY if self._is_narrow else _WIDE_SUMMARY),
+        ]
         for flow in _at_least_one(flows[-_MOST_ROWS_OF_SCOPE:]):
             self._add_row(texts, flow, f"{total:,}" if total else "", steps, indent)
             texts, total = ["", "", ""], 0
@@ -158,7 +168,8 @@ class Table:
         self._add_definitions(indent)
 
     def _add_definitions(self, indent: int) -> None:
-        self._rows += [Note(f"where {text}", indent + _INDENT, "faint") for text in self._names.new_definitions()]
+        if texts := self._names.new_definitions():
+            self._rows.append(Note(f"where {'; '.join(texts)}", indent + _INDENT, "faint"))
 
     def _add_findings(self, steps: Sequence[Step], indent: int, is_named: bool) -> None:
         for step in steps:

@@ -75,9 +75,13 @@ class View:
     def shapes(self) -> list[Shape]:
         return [self.shape(flow) for step in self.graph.steps for flow in step.outputs]
 
-    def size_names(self) -> SizeNames:
-        """The inputs' sizes get their names in their order, whatever is shown."""
-        names = SizeNames(self.analysis, self.shapes())
+    def size_names(self, shortens_inputs: bool = True, is_terse: bool = False) -> SizeNames:
+        """The inputs' sizes get their names in their order, whatever is shown.
+
+        A called function does not have the inputs at hand that would say what short names mean.
+        """
+        is_entry = self.graph.entry is None or self.graph.entry.function is self.graph.function
+        names = SizeNames(self.analysis, self.shapes(), shortens_inputs and is_entry, is_terse)
         for step in self.graph.steps:
             if step.role is Role.INPUT:
                 names.name_symbols(self.shape(step.outputs[0]))
@@ -106,7 +110,13 @@ class View:
 
         rows: list[object] = []
         for step in self.layers.steps:
-            rows.append((step.op and step.op.name, bool(step.finding), [level.name for level in step.path]))
+            rows.append(
+                (
+                    step.op and (step.op.name, step.op.position),
+                    step.finding and step.finding.message,
+                    [level.name for level in step.path],
+                )
+            )
             for flow in self.layers.outputs(step):
                 shape = self.shape(flow)
                 if shape not in texts:

@@ -30,7 +30,7 @@ def test_calls_are_followed_and_rows_grouped_by_scope(show):
         "Relu Relu f32 [b, 2]",
         "scores output f32 [b, 2]",
         "weights",
-        "tensors: 0 static, 5 symbolic, 0 unknown, 0 unranked; --all shows 5 more",
+        "tensors: 0 static, 5 symbolic, 0 unknown, 0 unranked; 5 more in --all",
     ]
 
 
@@ -49,10 +49,15 @@ def test_identical_signatures_are_shown_once_and_others_keep_their_own_sizes(sho
     ]
 
 
+def test_functions_that_only_look_alike_are_both_shown(show):
+    text = "".join(main("tensor<2xf32>", op("r", "Neg", "y"), name=name) for name in ("first", "second"))
+    assert [row for row in rows(show("shapes", text)) if row.startswith("@")] == ["@first", "@second"]
+
+
 def test_a_called_function_is_shown_for_each_distinct_call(show):
     text = two_layers() + signature("again") + signature("one", type="tensor<1x4xf32>")
     table = rows(show("shapes", text, "--function", "body"))
-    assert [row for row in table if "output" in row] == ["result 0 output f32 [b, 2]", "result 0 output f32 [1, 2]"]
+    assert [row for row in table if "output" in row] == ["result 0 output f32 [x_0, 2]", "result 0 output f32 [1, 2]"]
 
 
 def test_scopes_stay_together_where_the_file_interleaves_them(show):
@@ -75,6 +80,15 @@ def test_many_flat_layers_fold_into_the_blocks_that_their_names_give(show):
             last = name
     table = rows(show("shapes", main("tensor<2xf32>", *lines, op("r", "Identity", last)), "--depth", "1"))
     assert [row.split()[0] for row in table[4:-2]] == [f"block_{block}*" for block in range(25)]
+
+
+def test_loop_bodies_are_indented_under_their_op(show):
+    loop = op("r", "While", "y", "loop", "cond = @test, body = @step, is_stateless = true")
+    verdict = constant("r", "tensor<i1>", "true")
+    test = f"func.func private @test(%x: {ANY}) -> tensor<i1> {{ {verdict} return %r : tensor<i1> }}"
+    step = function("step", f"%x: {ANY}", op("r", "Tanh", "x", "loop/squash"))
+    table = show("shapes", main("tensor<?xf32>", loop) + test + step)
+    assert re.search(r"\n.{8}loop +While\n.{8}  body\n.{8}    %x +state .*\n.{8}    squash +Tanh +f32 +\[b\]\n", table)
 
 
 def test_plumbing_is_hidden_but_can_be_asked_for(show):
@@ -101,7 +115,7 @@ def test_all_has_a_row_for_every_value_of_the_json(show):
 
 
 def test_keys_are_known_to_node_and_to_the_json(show):
-    assert rows(show("shapes", two_layers(), "--node", "scores"))[2] == "scores output f32 [b, 2]"
+    assert rows(show("shapes", two_layers(), "--node", "scores"))[2] == "scores output f32 [x_0, 2]"
     (serve,) = json.loads(show("shapes", two_layers(), "--node", "scores", "--json"))["functions"]
     assert serve["results"] == [{"type": "tensor<?x2xf32>", "shape": ["x_0", 2], "key": "scores"}]
     assert irtool.shapes_of(two_layers()).function("serve").results[0].key == "scores"
@@ -159,7 +173,9 @@ def halved(size, count):
 def test_long_expressions_get_names_that_are_defined_once(show):
     table = show("shapes", halvings(9))
     known = {"b": 1000}
-    for name, expression in re.findall(r"where (\w+) = (.*)", table):
+    for name, expression in re.findall(
+        r"(\w+) = ([^;]*)", " ".join(table.split("result 0")[0].partition("where")[2].split())
+    ):
         assert name not in known
         known[name] = eval(expression, {}, known)
     assert eval(re.search(r"output +f32 +(.*)", table)[1], {}, known) == [halved(1000, 9)]
