@@ -32,7 +32,7 @@ class _Values(NamedTuple):
 
     def __or__(self, other: "_Values") -> "_Values":
         offset = min(self.offset, other.offset)
-        return _Values(offset, self.bits << self.offset - offset | other.bits << other.offset - offset)
+        return _Values(offset, (self.bits << (self.offset - offset)) | (other.bits << (other.offset - offset)))
 
 
 class Tracer:
@@ -43,6 +43,7 @@ class Tracer:
         self.function = function and function.removeprefix("@")
         self.views = model.everything() if function else distinct(model.everything())
         self._investigators: dict[View, Investigator] = {}
+        self._differing_arguments: dict[ir.Operation, ir.Value | None] = {}
         self._flows: dict[ir.Value, list[tuple[View, Flow]]] = {}
         for view in self.views:
             for step in view.graph.steps:
@@ -96,10 +97,11 @@ class Tracer:
     def _differing_calls(self, value: ir.Value) -> tuple[View, Root] | None:
         """Each call may know a size that the function's types cannot state."""
         function = function_around(value.owner)
-        what = self._difference(value)
-        if not what or function is None or self.model.analysis.carrier_of(function):
+        if not self._difference(value) or function is None or self.model.analysis.carrier_of(function):
             return None
-        first = next((argument for argument in function.body.arguments if self._difference(argument)), value)
+        if function not in self._differing_arguments:
+            self._differing_arguments[function] = next(filter(self._difference, function.body.arguments), None)
+        first = self._differing_arguments[function] or value
         view, flow = self._flows[first][0]
         remedy = "-tf-guarantee-all-funcs-one-use gives each caller its own copy"
         return view, Root("callers", flow, f"the {self._difference(first)} differs from one call to another", remedy)
@@ -122,10 +124,9 @@ class Inquiry:
     def __init__(self, investigator: Investigator, subject: Flow, further_roots: list[Root]) -> None:
         self._investigator = investigator
         self._subject = subject
-        leads = list(
-            dict.fromkeys([*([] if subject.is_handle else investigator.open_questions(subject)), *further_roots])
-        )
-        self._asked_by: dict[Lead, Lead | None] = dict.fromkeys(leads)
+        questions = [] if subject.is_handle else investigator.open_questions(subject)
+        self._asked_by: dict[Lead, Lead | None] = dict.fromkeys([*questions, *further_roots])
+        leads = list(self._asked_by)
         for lead in leads:
             for further in investigator.answer(lead):
                 if further not in self._asked_by:

@@ -166,9 +166,9 @@ def _brings_data(step: Step) -> bool:
     if step.role is not Role.OP or step.op is None:
         return step.role is Role.GIVEN
     definition = definition_of(step.op.name)
-    if not definition.is_defined or definition.effects is Effects.NONE:
-        return not definition.is_defined
-    if isinstance(definition.interface, VariableAccess):
+    if not definition.is_defined:
+        return True
+    if definition.effects is Effects.NONE or isinstance(definition.interface, VariableAccess):
         return False
     has_source = any(flow.is_handle and not _is_variable_or_read(flow.step) for flow in step.inputs)
     return not step.inputs or definition.interface is not None or has_source

@@ -83,7 +83,8 @@ class Table:
         self._add_items(outputs, 0)
         yield from page.paragraph(self._view.title, style="bold")
         yield from table(page, _COLUMNS, self._rows)
-        if total := weight_total(self._steps, self._weights) if self._choice.flows is None and not self._blocked else 0:
+        total = weight_total(self._steps, self._weights)
+        if total and self._choice.flows is None and not self._blocked:
             yield from page.paragraph(counted(total, "weight"), _INDENT, "faint")
         yield "\n"
 
@@ -97,7 +98,7 @@ class Table:
         return bool(self._outputs(step)) or (step.finding is not None and self._choice.flows is None)
 
     def _add_conditions(self) -> None:
-        if texts := self._view.conditions(self._names) if self._choice.flows is None else []:
+        if self._choice.flows is None and (texts := self._view.conditions(self._names)):
             self._rows.append(Note(f"requires {'; '.join(texts)}", _INDENT, "faint"))
         self._add_definitions(0)
 
