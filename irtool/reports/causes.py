@@ -163,15 +163,17 @@ class Investigator:
                 leads += self._contents(step, operand)
             elif not _is_told(fact) or (is_read and is_about_rank and fact.elements() is None):
                 leads += self.open_questions(operand)
-            elif is_read and not is_about_rank and not operand.has_value and not self._is_bulk_data(operand):
+            elif is_read and not is_about_rank and not operand.has_value and not self._counts(step, operand):
                 leads.append(Question(operand, "elements"))
         return leads
 
-    def _is_bulk_data(self, flow: Flow) -> bool:
-        """An op that counts, as Unique does, reads values too, but nobody expects those to be known."""
-        fact = flow.fact
+    def _counts(self, step: Step, operand: Flow) -> bool:
+        """Whether the op works on this operand as data, as Unique does, and nobody expects its value to be known."""
+        fact = operand.fact
         is_short = fact.elements() is not None and (fact.rank or 0) < 3
-        return flow.step in self.view.dependence.from_data and not is_short and fact.rank is not None
+        if is_short or operand.step not in self.view.dependence.from_data or step.op is None:
+            return False
+        return self.probe(step, step.op).with_numbers is not None  # It would fail on a vector of 720 sizes.
 
     def _elements(self, flow: Flow, op: ir.Operation) -> Sequence[Lead]:
         step = flow.step
