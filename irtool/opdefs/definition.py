@@ -29,6 +29,7 @@ class Trait(StrEnum):
     ALLOCATES = "makes new state each time, so two of them are never merged"
     ASSERTS = "fails on purpose, so that it is no fault in code that need not run"
     FIXED_RESULTS = "is valid only with the result types that it was declared with"
+    COMPATIBLE_RESULTS = "is valid only while its results' shapes are compatible with its operands'"
     NAMES_ELEMENTS = "gives indices that data decides, and that later ops may add to and subtract again"
     RESTORES = "gives what a checkpoint holds"
     SHIFTS_RANK = "gives the rank of its first operand, plus a number that does not depend on that operand"

@@ -11,7 +11,7 @@ from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Branch, Loop, Wrapper
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import Tensor
-from irtool.shapes.lattice import fits, join
+from irtool.shapes.lattice import compatible, fits, join
 from irtool.structure.queries import forwarded_from, forwarded_to, has_trait, interface_of, returns, route_of
 from irtool.structure.tasks import Worklist
 
@@ -51,10 +51,17 @@ def _with_fixed_types(analysis: Analysis) -> Iterator[ir.Value]:
     for function in fixed:
         yield from function.body.arguments
     for value in list(analysis.facts):
-        if has_trait(value.owner, Trait.FIXED_RESULTS):
+        if has_trait(value.owner, Trait.FIXED_RESULTS) or _would_clash(analysis, value):
             yield value
         elif isinstance(value.type, ir.FunctionType):
             yield from (result for call in value.users for result in call.results if call.operands[0] is value)
+
+
+def _would_clash(analysis: Analysis, result: ir.Value) -> bool:
+    op, facts = result.owner, analysis.facts
+    if not isinstance(op, ir.Operation) or not has_trait(op, Trait.COMPATIBLE_RESULTS):
+        return False
+    return not all(compatible(facts[result].shape, facts[operand].shape) for operand in op.operands)
 
 
 class _Retyper:

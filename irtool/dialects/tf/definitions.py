@@ -21,7 +21,7 @@ _OPS_BY_TRAIT = {
         MirrorPad Pad PadV2 ScatterNdNonAliasingAdd Squeeze StridedSlice TensorStridedSliceUpdate
     """,
     Trait.ASSERTS: "Assert",
-    Trait.FIXED_RESULTS: "MergeSummary",  # It gives a scalar, but is declared with the type of its operands.
+    Trait.COMPATIBLE_RESULTS: "MergeSummary",  # It gives a scalar, whatever its operands are.
     Trait.RESTORES: "Restore RestoreSlice RestoreV2",
     Trait.READS_SHAPE: "Rank Shape ShapeN Size",
 }
