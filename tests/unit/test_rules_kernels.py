@@ -18,7 +18,7 @@ KERNELS = f"""
     CudnnRNNBackpropV3 {CUDNN_GRADIENT} * * rnn_mode='rnn_tanh' -> [5,2,3] [1,2,4] [] [108]
     CudnnRNNV2 [5,2,3] [1,2,4] [1,2,4] [108] rnn_mode='gru' -> [5,2,4] [1,2,4] [] * *
     TPUOrdinalSelector -> []
-    CropAndResizeGradBoxes [0,3,2,3] [2,5,6,3] [0,0] [0] -> [0,4]
+    CropAndResizeGradBoxes [0,3,2,3] [2,5,6,3] [1,0] [0] -> [?,4]
     _MklNativeFusedBatchNormGradV3 [2,5,6,3] [2,5,6,3] [3] [3] [3] * -> [2,5,6,3] [3] [3] * *
     {BATCHES} DatasetToSingleElement $0 -> [3]
     {BATCHES} IgnoreErrorsDataset $0 output_shapes=[[?]] ; DatasetToSingleElement $0 -> [?]

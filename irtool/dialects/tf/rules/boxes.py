@@ -110,7 +110,7 @@ def crop_gradient_of_boxes(grads: Tensor, image: Tensor, boxes: Tensor, box_indi
     _check_crop_gradient(grads, image, boxes, box_indices)
     with unless_empty(boxes.shape):
         _box_count(boxes, box_indices)
-    return boxes.dim(0) if boxes.rank == 2 else UNKNOWN, 4
+    return boxes.dim(0) if boxes.rank == 2 and boxes.dim(1) != 0 else UNKNOWN, 4
 
 
 @rule("CropAndResizeGradImage")
