@@ -9,6 +9,7 @@ from irtool.shapes import Dims, Element, Expr, Shape, ShapeError, Tensor, Unknow
 
 _SHOWN_ELEMENTS = 32
 _SHOWN_CHARACTERS = 40
+_SHOWN_OPERANDS = 32
 
 
 class _Watched(Tensor):
@@ -58,14 +59,19 @@ def error_context(function: Callable[..., Any], node: Node, name: str, with_attr
             partial_shapes.append(f"input[{index}] = [{_summary(value, ',')}]")
         else:
             constants.append(f"input[{index}] = <{_summary(value, ' ')}>")
-    shapes = ", ".join(format_shape(operand.shape) for operand in node.operands)
+    shapes = _listed([format_shape(operand.shape) for operand in node.operands])
     parts = [f"for '{name}' (op: '{node.op.removeprefix('tf.')}') with input shapes: {shapes}"]
     if constants:
-        parts.append(f"with computed input tensors: {', '.join(constants)}")
+        parts.append(f"with computed input tensors: {_listed(constants)}")
     if partial_shapes:
-        parts.append(f"with input tensors computed as partial shapes: {', '.join(partial_shapes)}")
+        parts.append(f"with input tensors computed as partial shapes: {_listed(partial_shapes)}")
     attributes = _attributes(function, node) if with_attributes else ""
     return " and ".join(parts) + "." + (f" Attributes: {attributes}." if attributes else "")
+
+
+def _listed(texts: list[str]) -> str:
+    rest = len(texts) - _SHOWN_OPERANDS
+    return ", ".join(texts[:_SHOWN_OPERANDS]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def _attributes(function: Callable[..., Any], node: Node) -> str:

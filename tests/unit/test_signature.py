@@ -173,3 +173,8 @@ def test_a_fault_that_only_an_empty_batch_excuses_is_named():
     text = function({"x": "?x4x8"}, ("GatherV2", ["%x", [0, 5], 1]))
     message = "no non-empty input can run: 'op0' (GatherV2) needs x_0 == 0 (Index 5 is not in [0, 4))"
     assert diagnostics(text) == [("error", message)]
+
+
+def test_a_message_lists_only_the_first_operands_of_a_wide_op():
+    ((_, message),) = diagnostics(function({"x": "2", "z": "3"}, ("Pack", ["%x"] * 99 + ["%z"])))
+    assert "[2], [2] and 68 more." in message

@@ -152,9 +152,10 @@ def require_stretchable(shape: Shape, target: Shape) -> None:
 def match_shape(actual: Shape, expected: Shape, what: str) -> None:
     """`merge`, with a message that says which operand is meant."""
     try:
-        merge(actual, expected)
-    except ShapeError:
-        raise ShapeError(f"{what} must have shape {format_shape(expected)}, but has {format_shape(actual)}") from None
+        merge(expected, actual)
+    except ShapeError as error:
+        detail = f"{what} must have shape {format_shape(expected)}, but has {format_shape(actual)}"
+        raise ShapeError(f"{error} ({detail})") from None
 
 
 def match_gradient(gradient: Tensor, forward: Callable[..., Shape], *operands: Any, **attributes: Any) -> None:
