@@ -176,5 +176,5 @@ def test_a_fault_that_only_an_empty_batch_excuses_is_named():
 
 
 def test_a_message_lists_only_the_first_operands_of_a_wide_op():
-    ((_, message),) = diagnostics(function({"x": "2", "z": "3"}, ("Pack", ["%x"] * 99 + ["%z"])))
+    ((_, message),) = diagnostics(function({"x": "2", "z": "3"}, ("Neg", ["%z"]), ("Pack", ["%x"] * 99 + ["%0"])))
     assert "[2], [2] and 68 more." in message
