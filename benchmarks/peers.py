@@ -12,6 +12,12 @@ TRIVIAL = """func.func @main(%x: tensor<2xf32>) -> tensor<*xf32> {
   return %0 : tensor<*xf32>
 }
 """
+# TensorFlow would import JAX, which it does not do for most of its users.
+SAVED_MODEL_CLI = """import sys
+sys.modules["jax"] = None
+from tensorflow.python.tools.saved_model_cli import main
+main()
+"""
 
 
 def count_ops(path: Path) -> int:
@@ -108,7 +114,7 @@ def saved_model(bench: Bench) -> None:
     show = ["show", "--dir", model, "--tag_set", "serve", "--signature_def", "serving_default"]
 
     def rows() -> Rows:
-        theirs = best_of(2, sys.executable, "-m", "tensorflow.python.tools.saved_model_cli", *show)
+        theirs = best_of(2, sys.executable, "-c", SAVED_MODEL_CLI, *show)
         for command in "check", "signature":
             ours = best_of(3, bench.bin / "irtool", command, model)
             yield f"`irtool {command}`", *ours[:2], *theirs[:2], theirs.seconds / ours.seconds

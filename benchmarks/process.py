@@ -34,7 +34,7 @@ def best_of(count: int, *command: object) -> Run:
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n## {title}\n\n| {' | '.join(header)} |\n|---{'|--:' * (len(header) - 1)}|")
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|---{'|--:' * (len(header) - 1)}|")
     for row in rows:
         print(f"| {' | '.join(map(_cell, row))} |", flush=True)
 

@@ -24,6 +24,7 @@ def irtool_text(pipeline: str) -> Engine:
 
 
 def tensorflow(pipeline: str) -> Engine:
+    sys.modules["jax"] = None  # TensorFlow would import it, which it does not do for most of its users.
     import tensorflow as tf
 
     def run(text: str) -> None:
