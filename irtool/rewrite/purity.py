@@ -8,7 +8,8 @@ from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.definition import Effects, OpDef, Trait
 from irtool.opdefs.interfaces import Call, VariableAccess
 from irtool.opdefs.registry import definition_of
-from irtool.structure.queries import has_trait
+from irtool.rewrite.steering import steers_its_island
+from irtool.structure.queries import has_trait, route_of
 
 
 class Purity(Enum):
@@ -45,6 +46,7 @@ class Purities:
 
     def __init__(self) -> None:
         self._tables: dict[ir.Operation, dict[str, ir.Operation]] = {}
+        self._steers: dict[ir.Operation, bool] = {}
         self._writing: dict[ir.Operation, bool] = {}
 
     def of(self, op: ir.Operation) -> Purity:
@@ -71,7 +73,19 @@ class Purities:
 
     def is_removable(self, op: ir.Operation) -> bool:
         """Whether it may go once its results are unused."""
-        return self.of(op) is not Purity.OPAQUE and not has_trait(op, Trait.KEPT)
+        if self.of(op) is Purity.OPAQUE or has_trait(op, Trait.KEPT):
+            return False
+        graph = self.steering_graph(op)
+        return graph is None or not steers_its_island(op, graph)
+
+    def steering_graph(self, op: ir.Operation) -> ir.Operation | None:
+        """The graph around `op`, if it has TF1's `Switch` or `Enter` nodes."""
+        holder = op.parent
+        while holder and not has_trait(holder, Trait.GRAPH):
+            holder = holder.parent
+        if holder and holder not in self._steers:
+            self._steers[holder] = any(route_of(node) in ("switch", "enter") for node in holder.body)
+        return holder if holder and self._steers[holder] else None
 
     def callees_write(self, op: ir.Operation, references: ir.Attribute) -> bool:
         """Whether the functions that an attribute of `op` names are known to change state, or to call one that does."""

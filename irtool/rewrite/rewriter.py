@@ -11,7 +11,7 @@ from irtool.rewrite.builder import Builder, Operand, value_of
 from irtool.rewrite.inference import attribute_of
 from irtool.rewrite.purity import Purities
 from irtool.rewrite.uses import Uses
-from irtool.structure.queries import has_trait, interface_of, route_of
+from irtool.structure.queries import has_trait, interface_of
 
 Replacement = Operand | Sequence[Operand | None]
 """What stands for an op's results. None may stand for one that is unused."""
@@ -25,7 +25,6 @@ class Rewriter(Builder):
         self.purities = purities or Purities()
         self.uses = Uses()
         self.edits = 0
-        self._steers: dict[ir.Operation, bool] = {}
         # For each block, the terminators that have led to it at some time.
         self._jumps: dict[ir.Block, dict[ir.Operation, None]] = {}
 
@@ -99,12 +98,7 @@ class Rewriter(Builder):
 
     def may_drop_operands(self, op: ir.Operation) -> bool:
         """Not among TF1's `Switch` and `Enter` nodes, where an operand also says whether and when its op runs."""
-        holder = op.parent
-        while holder and not has_trait(holder, Trait.GRAPH):
-            holder = holder.parent
-        if holder and holder not in self._steers:
-            self._steers[holder] = any(route_of(node) in ("switch", "enter") for node in holder.body)
-        return not holder or not self._steers[holder]
+        return self.purities.steering_graph(op) is None
 
     def jumps_to(self, block: ir.Block, most: int) -> list[ir.Operation]:
         """Up to `most` of the terminators that lead to a block."""

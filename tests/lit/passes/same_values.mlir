@@ -109,3 +109,18 @@ func.func @reference_variable(%variable: tensor<!tf_type.f32ref>, %x: tensor<f32
   %1 = "tf.Sub"(%new, %old) : (tensor<f32>, tensor<f32>) -> tensor<f32>
   return %1 : tensor<f32>
 }
+
+// Only the Identity ties the constant to its branch.
+// CHECK-LABEL: func @pivot
+// CHECK: tf_executor.Switch
+// CHECK: "tf.Identity"(%trueOutput)
+func.func @pivot(%x: tensor<f32>, %p: tensor<i1>) -> tensor<f32> {
+  %0 = tf_executor.graph {
+    %no, %yes, %c0 = tf_executor.Switch %x, %p : tensor<f32>
+    %pivot, %c1 = tf_executor.island wraps "tf.Identity"(%yes) : (tensor<f32>) -> tensor<f32>
+    %one, %c2 = tf_executor.island(%c1) wraps "tf.Const"() {value = dense<1.0> : tensor<f32>} : () -> tensor<f32>
+    %merged, %index, %c3 = tf_executor.Merge %one, %no : tensor<f32>
+    tf_executor.fetch %merged : tensor<f32>
+  }
+  return %0 : tensor<f32>
+}
