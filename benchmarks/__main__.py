@@ -25,5 +25,6 @@ parser.add_argument("--python", default=sys.executable, help="the Python to inst
 parser.add_argument("--mlir-opt", default=shutil.which("mlir-opt"), help="MLIR's native driver")
 arguments = parser.parse_args()
 bench = Bench(arguments.folder, arguments.conformance, arguments.python, arguments.mlir_opt)
+print(bench.versions())
 for name in arguments.only:
     SECTIONS[name](bench)

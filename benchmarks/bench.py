@@ -38,9 +38,11 @@ class Bench:
         scripts = self.folder / "venv" / "bin"
         install = [scripts / "pip", "install", "--quiet", f"{HERE.parent}[graphdef]"]
         subprocess.run(install, check=True, env={"IRTOOL_COMPILE": "1", **os.environ})
-        versions = [run(scripts / program, "--version", keep_output=True).output for program in ("irtool", "python")]
-        print(" on ".join(map(str.strip, versions)), flush=True)
         return scripts
+
+    def versions(self) -> str:
+        programs = [self.bin / "irtool", self.bin / "python"]
+        return " on ".join(run(program, "--version", keep_output=True).output.strip() for program in programs)
 
     def exported(self, script: str) -> Path:
         """The folder of what a script in `benchmarks/exports` writes. It is kept from run to run."""

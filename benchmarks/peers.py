@@ -32,9 +32,11 @@ def start_up(bench: Bench) -> None:
     path = bench.write("trivial.mlir", TRIVIAL)
 
     def rows() -> Rows:
-        theirs = best_of(20, bench.mlir_opt, "-allow-unregistered-dialect", path).seconds
+        native = [bench.mlir_opt, "-allow-unregistered-dialect", path]
         for flags in [], [f"-{COMPATIBLE}"], [f"-{PRECISE}"]:
-            ours = best_of(20, bench.bin / "tf-opt", path, *flags).seconds
+            # In turns, so that a change in the machine's load falls on both.
+            turns = [(run(bench.bin / "tf-opt", path, *flags).seconds, run(*native).seconds) for _ in range(20)]
+            ours, theirs = map(min, zip(*turns, strict=True))
             yield f"`{' '.join(['tf-opt', *flags])}`", ours * 1e3, theirs * 1e3, ours / theirs
 
     print_table("A trivial file, whole process (ms)", ["Command", "irtool", "`mlir-opt`", "÷ `mlir-opt`"], rows())
