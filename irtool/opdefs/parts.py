@@ -39,6 +39,7 @@ class Families:
         self._sources = dict.fromkeys(filter(os.path.isdir, (folder, named_after)))
         self._has_index = os.path.exists(self.index.path)
         self._is_complete = False
+        self._imported: set[str] = set()
 
     def names(self) -> list[str]:
         return [name.removesuffix(".py") for name in _python_files(self.folder) if name != "__init__.py"]
@@ -53,8 +54,9 @@ class Families:
 
     def import_indexed(self, op: str) -> None:
         family = self.index.row(op) if self._has_index else None
-        if family and os.path.exists(os.path.join(self.folder, f"{family}.py")):
+        if family and family not in self._imported and os.path.exists(os.path.join(self.folder, f"{family}.py")):
             import_module(f"{self.package}.{family}")
+            self._imported.add(family)
 
     def import_unindexed(self) -> None:
         if not self._is_complete and not (self._has_index and self.index.heading.endswith(self.checksum())):

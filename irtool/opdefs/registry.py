@@ -1,6 +1,6 @@
 """Dialects and definitions by name. A built-in dialect is imported when its prefix is first seen."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 from irtool import plugins
@@ -23,6 +23,11 @@ def find_dialect(name: str) -> Dialect | None:
     plugins.load_installed()
     if name in _plugin_dialects or name not in built_in_dialects():
         return _plugin_dialects.get(name)
+    return _built_in_dialect(name)
+
+
+@cache
+def _built_in_dialect(name: str) -> Dialect:
     dialect: Dialect = import_module(f"{DIALECTS_PACKAGE}.{name}").DIALECT
     return dialect
 

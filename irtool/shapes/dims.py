@@ -145,24 +145,29 @@ def wrapped(dim: Dim, bits: int) -> Dim:
 
 
 class Rewriter:
-    """Builds sizes anew from their parts, which simplifies them again. It remembers the parts that it has seen."""
+    """Builds sizes anew from their parts, which simplifies them again. It remembers the parts that it has seen.
+
+    It looks only into the calls that `may_change`.
+    """
 
     def __init__(
         self,
         replacement: Callable[[Symbol], Dim] = of_atom,
         mark: Callable[[Dim], Dim] = as_size,
         wrap: Callable[[Dim, int], Dim] = wrapped,
+        may_change: Callable[[Call], bool] = bool,
     ) -> None:
         self._replacement = replacement
         self._mark = mark
         self._wrap = wrap
+        self._may_change = may_change
         self._atoms: dict[Atom, Dim] = {}
 
     def __call__(self, dim: Dim) -> Dim:
         """Raises `ShapeError` for a broadcast that turns out to be impossible."""
         if not isinstance(dim, Expr):
             return dim
-        for inner in calls_within(dim, self._atoms):
+        for inner in calls_within(dim, self._atoms, self._may_change):
             self._atoms[inner] = self._call(inner)
         return self._sum(dim)
 
@@ -171,7 +176,7 @@ class Rewriter:
 
     def _atom(self, atom: Atom) -> Dim:
         if atom not in self._atoms:
-            self._atoms[atom] = self._replacement(cast(Symbol, atom))
+            self._atoms[atom] = self._replacement(atom) if isinstance(atom, Symbol) else of_atom(atom)
         return self._atoms[atom]
 
     def _call(self, atom: Call) -> Dim:
@@ -226,11 +231,7 @@ def _brief(dim: Dim, _: Dim) -> str:
 
 @remembered
 def _unmarked(dim: Dim, _: Dim) -> Dim:
-    def unmarked(atom: Atom) -> Dim:
-        return rewriter(of_atom(atom)) if atom.is_marked else of_atom(atom)
-
-    rewriter = Rewriter(mark=plain)
-    return _map_atoms(cast(Expr, dim), unmarked)
+    return Rewriter(mark=plain, may_change=lambda call: call.is_marked)(dim)
 
 
 def _map_atoms(dim: Expr, change: Callable[[Atom], Dim]) -> Dim:

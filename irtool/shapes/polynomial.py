@@ -291,14 +291,14 @@ def call(function: str, *arguments: int | Expr) -> Dim:
     return of_atom(newest.table.get(key) or newest.table.setdefault(key, Call(function, arguments, newest)))
 
 
-def calls_within(dim: Expr, done: Container[Atom] = ()) -> list[Call]:
-    """Each after those in its arguments, so that no walk needs to recurse. It does not look into those `done`."""
+def calls_within(dim: Expr, done: Container[Atom] = (), is_wanted: Callable[[Call], bool] = bool) -> list[Call]:
+    """Each after those in its arguments, so that no walk needs to recurse. It skips those `done` or not wanted."""
     found: dict[Call, None] = {}
     pending: list[int | Expr] = [dim] if dim.depth else []
     while pending:
         for monomial, _ in terms_of(pending.pop()):
             for atom in monomial:
-                if isinstance(atom, Call) and atom not in found and atom not in done:
+                if isinstance(atom, Call) and atom not in found and atom not in done and is_wanted(atom):
                     found[atom] = None
                     pending += atom.arguments if atom.depth > 1 else ()
     return sorted(found, key=_serial)

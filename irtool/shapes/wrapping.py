@@ -12,7 +12,7 @@ def wrapping_calls(dim: object) -> list[Call]:
     """The places in `dim` where arithmetic may wrap around. Each has the exact value and the bits as arguments."""
     if not isinstance(dim, Expr) or not dim.may_wrap:
         return []
-    return [call for call in calls_within(dim) if call.function == "wrap"]
+    return [call for call in calls_within(dim, is_wanted=_may_wrap) if call.function == "wrap"]
 
 
 def without_needless_wrapping(operands: Sequence[Tensor]) -> Sequence[Tensor]:
@@ -28,8 +28,12 @@ def without_needless_wrapping(operands: Sequence[Tensor]) -> Sequence[Tensor]:
     def wrapped_unless_counted(dim: Dim, bits: int) -> Dim:
         return dim if any(_is_within(plain(dim), count) for count in counts) else wrapped(dim, bits)
 
-    rewriter = Rewriter(wrap=wrapped_unless_counted)
+    rewriter = Rewriter(wrap=wrapped_unless_counted, may_change=_may_wrap)
     return [map_expressions(operand, rewriter)._replace(shape=operand.shape) for operand in operands]
+
+
+def _may_wrap(call: Call) -> bool:
+    return call.may_wrap
 
 
 def _is_within(dim: Dim, count: Dim) -> bool:

@@ -74,7 +74,10 @@ def expect(op: ir.Operation, condition: object, message: str) -> None:
 
 
 def once_per_case(check: Check) -> Check:
-    """Marks a check that reads only an op's name, attributes, types and constant operands. Ops alike share one run."""
+    """Marks a check that reads only an op's name, attributes, types, constant operands and its regions' signatures.
+
+    Ops that are alike in those share one run.
+    """
     CHECKS_OF_CASES.add(check)
     return check
 

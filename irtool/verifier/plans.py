@@ -14,6 +14,7 @@ from irtool.verifier.checks import (
     invalid,
     is_graph_node,
     module_memos,
+    types_of,
 )
 from irtool.verifier.dialect_attributes import check_dialect_attributes, has_dialect_attributes
 
@@ -21,7 +22,7 @@ _CHECKS_BY_TRAIT = {Trait.SYMBOL: implied.check_symbol, Trait.SYMBOL_TABLE: impl
 
 
 class Plan:
-    """A case is an op's attributes and types, with its constant operands if it has a check that may read them."""
+    """A case is an op's attributes and types, and what else a `once_per_case` check may read, if it has one."""
 
     def __init__(self, definition: OpDef) -> None:
         traits, own = definition.traits, definition.verify
@@ -69,6 +70,8 @@ class Plan:
         if self._check_of_case:
             for value in op.operands:
                 parts.append(constant_of(value))
+            for region in op.regions:
+                parts.append(_outline(region))
         case = tuple(parts)
         if case in self._passed or (case in self._excused and is_graph_node(op)):
             return
@@ -90,6 +93,15 @@ class Plan:
                 raise
             return False
         return True
+
+
+def _outline(region: ir.Region) -> tuple[object, ...]:
+    """What each block takes, and how it ends."""
+    parts: list[object] = []
+    for block in region.blocks:
+        last = block.last
+        parts += [types_of(block.arguments), last and last.name, last and types_of(last.operands)]
+    return tuple(parts)
 
 
 class Plans:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
+from typing import cast
 
 from irtool import ir
 from irtool.analysis import Analysis
@@ -50,18 +51,17 @@ def _with_fixed_types(analysis: Analysis) -> Iterator[ir.Value]:
     fixed = [each for each in call_graph.functions if ir.has_body(each) and keeps_signature(call_graph, each)]
     for function in fixed:
         yield from function.body.arguments
-    for value in list(analysis.facts):
-        if has_trait(value.owner, Trait.FIXED_RESULTS) or _would_clash(analysis, value):
+    for value in analysis.facts:
+        traits = definition_of(value.owner.name).traits if isinstance(value.owner, ir.Operation) else ()
+        if Trait.FIXED_RESULTS in traits or (Trait.COMPATIBLE_RESULTS in traits and _would_clash(analysis, value)):
             yield value
         elif isinstance(value.type, ir.FunctionType):
             yield from (result for call in value.users for result in call.results if call.operands[0] is value)
 
 
 def _would_clash(analysis: Analysis, result: ir.Value) -> bool:
-    op, facts = result.owner, analysis.facts
-    if not isinstance(op, ir.Operation) or not has_trait(op, Trait.COMPATIBLE_RESULTS):
-        return False
-    return not all(compatible(facts[result].shape, facts[operand].shape) for operand in op.operands)
+    operands = cast(ir.Operation, result.owner).operands
+    return not all(compatible(analysis[result].shape, analysis[operand].shape) for operand in operands)
 
 
 class _Retyper:

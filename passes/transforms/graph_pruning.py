@@ -24,7 +24,9 @@ def _prune(graph: ir.Operation, preserved: Collection[str]) -> int:
     """Returns the number of nodes removed."""
     *nodes, fetch = graph.body
     contents = {node: [*node.walk()] for node in (*nodes, fetch)}
-    pending = [node for node in nodes if node.regions and any(_stays(op.name, preserved) for op in contents[node])]
+    names = {op.name for ops in contents.values() for op in ops}
+    staying = {name for name in names if must_execute(name) or name in preserved}
+    pending = [node for node in nodes if staying and node.regions and any(op.name in staying for op in contents[node])]
     pending.append(fetch)
     live = set()
     while pending:
@@ -39,7 +41,3 @@ def _prune(graph: ir.Operation, preserved: Collection[str]) -> int:
     for node in reversed(dead):
         node.erase()
     return len(dead)
-
-
-def _stays(op: str, preserved: Collection[str]) -> bool:
-    return must_execute(op) or op in preserved

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 
 from irtool import ir
+from irtool.ir.graph import dismantle
 
 _ISLAND = "tf_executor.island"
 
@@ -110,3 +111,4 @@ def _merge(group: _Group) -> None:
     for island in group.nodes:
         island.set_operands(())
         island.detach()
+        dismantle(island)

@@ -91,4 +91,4 @@ def _in_turn(name: str, own: list[Check]) -> Check:
             message = str(error)
             raise ShapeError(message[0].lower() + message[1:]) from None
 
-    return once_per_case(check) if declaration.regions == 0 else check
+    return check if name == "stablehlo.composite" else once_per_case(check)  # That one also reads its callee.
