@@ -1,6 +1,7 @@
 """Ops that compute each element from the elements in the same place."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from math import isfinite
 
 from irtool.dialects.tf.evaluators import scalars
@@ -8,7 +9,7 @@ from irtool.dialects.tf.evaluators.indexing import Elements, broadcast_to, eleme
 from irtool.dialects.tf.evaluators.numbers import FLOAT_DTYPES, bit_width, rounded, stored, wrapped
 from irtool.opdefs.parts import evaluator
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Expr, Tensor, as_size, element_count
-from irtool.shapes.tensor import Ratio
+from irtool.shapes.tensor import MAX_OTHER_ELEMENTS, Ratio
 
 _FUNCTIONS: dict[str, Callable[..., Element]] = {
     "Abs": scalars.absolute,
@@ -55,8 +56,10 @@ _NEVER_OVERFLOWING = (scalars.choose, scalars.floor_divide, scalars.floor_modulo
 def mapped(function: Callable[..., Element], result: Tensor, *operands: Tensor) -> Elements | None:
     if all(operand.value is None for operand in operands):
         return None
-    rows = zip(*[broadcast_to(operand, result) for operand in operands], strict=False)
-    return tuple([_computed(function, row, operands[-1].dtype, result.dtype) for row in rows])
+    rows = list(zip(*[broadcast_to(operand, result) for operand in operands], strict=False))
+    compute = partial(_computed, function, source=operands[-1].dtype, dtype=result.dtype)
+    # Only integers and booleans come in such numbers, so there is no -0.0 to take for 0.0.
+    return tuple(map(cache(compute) if len(rows) > MAX_OTHER_ELEMENTS else compute, rows))
 
 
 def _computed(function: Callable[..., Element], elements: Elements, source: str, dtype: str) -> Element:
