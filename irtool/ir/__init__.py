@@ -22,7 +22,7 @@ from irtool.ir.attributes import (
 from irtool.ir.common import CONTROL, F32, F64, I1, I32, I64, INDEX, NO_ATTRIBUTES, STRING, TOKEN, UNIT
 from irtool.ir.diagnostics import Diagnostic, Error, Severity, diagnose, printable
 from irtool.ir.elements import DenseAttr, DialectElementsAttr, ElementsAttr, ResourceAttr, SparseAttr
-from irtool.ir.graph import Block, Operation, Region, Value
+from irtool.ir.graph import Block, Operation, Region, Value, types_of
 from irtool.ir.module import Module, Syntax, module_around
 from irtool.ir.source import Source
 from irtool.ir.symbols import (
@@ -113,4 +113,5 @@ __all__ = [
     "symbol_name",
     "symbol_references",
     "symbol_table",
+    "types_of",
 ]

@@ -284,6 +284,10 @@ class Region:
         self.parent: Operation | None = None
 
 
+def types_of(values: Iterable[Value]) -> list[Type]:
+    return [value.type for value in values]
+
+
 def _values_in(operands: Iterable[object]) -> list[Value]:
     values: list[Any] = list(operands)
     for operand in values:

@@ -12,10 +12,6 @@ from irtool.syntax.op_printer import Printer
 from irtool.syntax.tokens import ReadError, Token
 
 
-def types_of(values: Sequence[ir.Value]) -> list[ir.Type]:
-    return [value.type for value in values]
-
-
 def i32_array(numbers: Sequence[int]) -> ir.DenseArrayAttr:
     """Raises ValueError if one does not fit."""
     return ir.DenseArrayAttr(ir.I32, Scalar(32).encode(list(map(str, numbers))))

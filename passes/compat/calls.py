@@ -15,12 +15,8 @@ from .known import NOTHING
 from .solver import CompatSolver
 
 
-def types_of(values: Sequence[ir.Value]) -> list[ir.Type]:
-    return [value.type for value in values]
-
-
 def input_types(function: ir.Operation) -> Sequence[ir.Type]:
-    return types_of(function.body.arguments) if ir.has_body(function) else ir.function_type(function).inputs
+    return ir.types_of(function.body.arguments) if ir.has_body(function) else ir.function_type(function).inputs
 
 
 def has_one_user(solver: CompatSolver, function: ir.Operation) -> bool:
@@ -95,7 +91,7 @@ def call(solver: CompatSolver, op: ir.Operation) -> Task[None]:
     if isinstance(interface_of(first_user), Loop):
         _leave_arguments_to_loop(solver, op, function, first_user)
     else:
-        yield propagate(solver, op, function, types_of(operands))
+        yield propagate(solver, op, function, ir.types_of(operands))
     for result, (_, known) in zip(op.results, solver.results.get(function, ()), strict=False):
         solver.learn(result, known)
     receive_results(solver, op)
@@ -129,7 +125,7 @@ def return_(solver: CompatSolver, op: ir.Operation) -> None:
     if len(returns) == 1:
         results = [(solver.returned_type(value), solver.known.get(value, NOTHING).passed_on) for value in op.operands]
     elif op is returns[-1]:
-        columns = zip(*[types_of(each.operands) for each in returns], strict=True)
+        columns = zip(*[ir.types_of(each.operands) for each in returns], strict=True)
         results = [(reduce(joined, column), None) for column in columns]
     else:
         solver.agenda.defer(returns[-1])

@@ -12,7 +12,7 @@ from irtool.opdefs.registry import definition_of
 from irtool.structure.queries import Body, blocks_of, exits_of, has_trait, interface_of
 
 from ..engine.casts import Casts
-from .calls import input_types, types_of
+from .calls import input_types
 from .combining import conflict, joined
 from .op_sets import UNFOLLOWED
 from .solver import CompatSolver
@@ -34,7 +34,7 @@ def hide_conflicts(solver: CompatSolver, casts: Casts, op: ir.Operation) -> None
 
 
 def _flows(solver: CompatSolver, op: ir.Operation) -> Iterator[_Flow]:
-    results, bodies = types_of(op.results), solver.call_graph.bodies(op)
+    results, bodies = ir.types_of(op.results), solver.call_graph.bodies(op)
     if isinstance(interface_of(op), Branch):
         for body in bodies:
             yield op, 1, _inputs(body)

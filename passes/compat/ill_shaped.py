@@ -11,7 +11,6 @@ from irtool.verifier.plans import Plans
 
 from ..engine.casts import Casts
 from ..engine.write_back import cast_operands
-from .calls import types_of
 from .solver import CompatSolver
 
 
@@ -21,7 +20,7 @@ def hide_ill_shaped_ops(solver: CompatSolver, casts: Casts) -> None:
     with verifying(solver.module):
         for op in solver.unchecked:
             declared = [solver.declared_type(operand) for operand in op.operands]
-            if op.block is None or op.regions or declared == types_of(op.operands):
+            if op.block is None or op.regions or declared == ir.types_of(op.operands):
                 continue
             fault = _fault(plans, op, op.operands)
             if fault and not _fault(plans, op, ir.Block(declared).arguments):
@@ -32,7 +31,7 @@ def hide_ill_shaped_ops(solver: CompatSolver, casts: Casts) -> None:
 
 def _fault(plans: Plans, op: ir.Operation, operands: Sequence[ir.Value]) -> str | None:
     """It checks a copy that stands nowhere, since our verifier excuses a graph's nodes and TensorFlow's does not."""
-    copy = ir.Operation(op.name, operands, types_of(op.results), op.attributes)
+    copy = ir.Operation(op.name, operands, ir.types_of(op.results), op.attributes)
     try:
         plans.of(op.name).check(copy)
     except InvalidOpError as fault:

@@ -11,7 +11,7 @@ from irtool.opdefs.definition import Trait
 from irtool.structure.queries import function_around, has_trait, yielded
 from irtool.structure.tasks import Task
 
-from .calls import accepts_types, input_types, propagate, types_of
+from .calls import accepts_types, input_types, propagate
 from .combining import agreed_sizes, joined, merged, shape, subtypes, with_shape, with_subtypes
 from .guesses import Evidence
 from .provable import Prover
@@ -35,7 +35,7 @@ def functional_loop(solver: CompatSolver, op: ir.Operation) -> Task[None]:
     elif accepts_types(solver, op, body):
         entering = _guessed_types(solver, op, returned)
     else:
-        entering = _kept_by(solver, body, types_of(op.operands))
+        entering = _kept_by(solver, body, ir.types_of(op.operands))
     yield propagate(solver, op, condition, entering)
     yield propagate(solver, op, body, entering)
     if has_invariants:
@@ -53,7 +53,7 @@ def region_loop(solver: CompatSolver, op: ir.Operation) -> None:
     if any(changes):
         solver.agenda.wake([op])  # After the ops inside it.
     elif has_invariants:
-        _refine_from_body(solver, op, types_of(yielded(body)))
+        _refine_from_body(solver, op, ir.types_of(yielded(body)))
     else:
         _refine_from_entry(solver, op, entering)
 
@@ -90,14 +90,14 @@ def _invariants(solver: CompatSolver, op: ir.Operation, body: ir.Operation | ir.
     """The types that enter the body. First, the results lose the stated sizes that no iteration at all would belie."""
     if isinstance(body, ir.Region):
         arguments, name = body.blocks[0].arguments, ""
-        current, traced = types_of(arguments), [solver.declared_type(argument) for argument in arguments]
+        current, traced = ir.types_of(arguments), [solver.declared_type(argument) for argument in arguments]
     else:
         current, traced, name = [*input_types(body)], [*ir.function_type(body).inputs], ir.symbol_name(body) or ""
     prover = Prover(solver.known)
     for operand, result, argument in zip(op.operands, op.results, traced, strict=False):
         if not _is_only_returned(solver, result):
             _widen_stated_result(solver, prover, result, operand, argument, is_rewritten=_GRADIENT_MARK in name)
-    return list(map(_invariant, types_of(op.operands), types_of(op.results), current))
+    return list(map(_invariant, ir.types_of(op.operands), ir.types_of(op.results), current))
 
 
 def _widen_stated_result(

@@ -6,7 +6,6 @@ from irtool.structure.queries import has_trait
 
 from ..engine.casts import Casts
 from ..engine.write_back import cast_operands, exact_callee, match_results, required_types, update_signature
-from .calls import types_of
 from .casts import tf_cast
 from .combining import merged, same_dtype
 from .conflicts import can_conflict, hide_conflicts
@@ -30,7 +29,7 @@ def write_back(solver: CompatSolver) -> None:
         hide_conflicts(solver, casts, op)
     for function in functions:
         returns = solver.returns_of(function)
-        update_signature(function, types_of(returns[0].operands) if returns else ir.function_type(function).results)
+        update_signature(function, ir.types_of(returns[0].operands) if returns else ir.function_type(function).results)
     calls = {op: callee for op in call_graph.holder if (callee := exact_callee(call_graph, op))}
     calls = {op: callee for op, callee in calls.items() if op.name not in DEVICE_CALLS}
     strict = [*calls, *agenda.select(is_arithmetic)]

@@ -8,7 +8,7 @@ from irtool.ir.types import scalar_of
 from irtool.syntax.context import Reader
 from irtool.syntax.dense import Elements, dense_attribute
 from irtool.syntax.dialect import DialectSyntax, Form, Past
-from irtool.syntax.forms import i32_array, sizes_in, types_of
+from irtool.syntax.forms import i32_array, sizes_in
 from irtool.syntax.op_printer import OpText, Printer
 from irtool.syntax.tokens import Token, faults_at
 
@@ -132,7 +132,7 @@ def assertion(reader: Reader, keyword: Token, test: Token, message: Token, attri
 
 def print_assertion(printer: Printer, op: ir.Operation) -> OpText | None:
     message = op.attributes.get("msg")
-    if types_of(op.operands) != [ir.I1] or not isinstance(message, ir.StringAttr):
+    if ir.types_of(op.operands) != [ir.I1] or not isinstance(message, ir.StringAttr):
         return None
     others = printer.dictionary(op.attributes, ["msg"])
     return f" {printer.operands(op.operands)}, {printer.values.attributes[message]}{others}"

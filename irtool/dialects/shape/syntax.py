@@ -15,7 +15,6 @@ from irtool.syntax.forms import (
     print_terminator,
     terminator,
     terminator_operands,
-    types_of,
 )
 from irtool.syntax.op_printer import Body, OpText, Printer
 from irtool.syntax.template_fields import Kind
@@ -94,7 +93,7 @@ def assuming(
 
 def print_assuming(printer: Printer, op: ir.Operation) -> OpText | None:
     yielded = terminator_operands(op, _ASSUMING_YIELD)
-    if types_of(op.operands) != [_WITNESS] or yielded is None:
+    if ir.types_of(op.operands) != [_WITNESS] or yielded is None:
         return None
     results = f" -> ({printer.types(op.results)})" if op.results else ""
     body = Body(op.regions[0], prints_terminator=bool(op.results or yielded))
@@ -116,7 +115,7 @@ def reduce(
 
 
 def print_reduce(printer: Printer, op: ir.Operation) -> OpText | None:
-    if not op.results or types_of(op.operands[1:]) != types_of(op.results):
+    if not op.results or ir.types_of(op.operands[1:]) != ir.types_of(op.results):
         return None
     results = printer.types(op.results) if len(op.results) == 1 else f"({printer.types(op.results)})"
     head = f"({printer.operands(op.operands)}) : {printer.types(op.operands[:1])} -> {results} "

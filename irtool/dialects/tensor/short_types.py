@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 from irtool import ir
 from irtool.syntax.context import Reader
-from irtool.syntax.forms import types_of
 from irtool.syntax.op_printer import Printer
 from irtool.syntax.template_fields import Draft, Field
 
@@ -28,7 +27,7 @@ def short_types(
             draft.operand_types, draft.result_types = expand(types, len(draft.operands))
 
     def write(printer: Printer, op: ir.Operation) -> str | None:
-        operands, results = types_of(op.operands), types_of(op.results)
+        operands, results = ir.types_of(op.operands), ir.types_of(op.results)
         shown = shorten(operands, results)
         try:
             is_whole = tuple(map(list, expand(shown, len(operands)))) == (operands, results)
@@ -45,7 +44,7 @@ def implied_result(type: ir.Type) -> Field:
     def read(reader: Reader, draft: Draft, _: None) -> None:
         draft.result_types = [type]
 
-    return Field("", read, lambda printer, op: "" if types_of(op.results) == [type] else None)
+    return Field("", read, lambda printer, op: "" if ir.types_of(op.results) == [type] else None)
 
 
 def only(types: Types) -> ir.Type:

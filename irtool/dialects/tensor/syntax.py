@@ -7,7 +7,7 @@ from irtool.dialects.tensor.short_types import Types, only, results_alone, short
 from irtool.ir.scalars import Scalar
 from irtool.syntax.context import Reader
 from irtool.syntax.dialect import DialectSyntax
-from irtool.syntax.forms import i32_array, sizes_in, types_of
+from irtool.syntax.forms import i32_array, sizes_in
 from irtool.syntax.op_printer import Printer
 from irtool.syntax.template_fields import KINDS, Draft, Field, Kind, operand_field
 from irtool.syntax.templates import template
@@ -53,7 +53,7 @@ def _read_source(reader: Reader, draft: Draft, type: ir.Type) -> None:
 
 
 def _write_source(printer: Printer, op: ir.Operation) -> str | None:
-    return printer.types(op.operands[:1]) if set(types_of(op.operands[1:])) <= {ir.INDEX} else None
+    return printer.types(op.operands[:1]) if set(ir.types_of(op.operands[1:])) <= {ir.INDEX} else None
 
 
 def _read_destination(reader: Reader, draft: Draft, type: ir.Type) -> None:
@@ -62,8 +62,8 @@ def _read_destination(reader: Reader, draft: Draft, type: ir.Type) -> None:
 
 
 def _write_destination(printer: Printer, op: ir.Operation) -> str | None:
-    results = [] if op.name == "tensor.parallel_insert_slice" else types_of(op.operands[1:2])
-    is_whole = types_of(op.results) == results and set(types_of(op.operands[2:])) <= {ir.INDEX}
+    results = [] if op.name == "tensor.parallel_insert_slice" else ir.types_of(op.operands[1:2])
+    is_whole = ir.types_of(op.results) == results and set(ir.types_of(op.operands[2:])) <= {ir.INDEX}
     return printer.types(op.operands[1:2]) if is_whole else None
 
 

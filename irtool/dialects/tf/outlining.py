@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from irtool import ir
-from irtool.dialects.tf.patterns.common import setting, types_of
+from irtool.dialects.tf.patterns.common import setting
 from irtool.rewrite import Builder, constant_of, producer
 from irtool.syntax.locations import node_name
 
@@ -94,7 +94,7 @@ class Outliner:
     ) -> ir.Attribute:
         """The function takes the region's arguments and then `inputs`. It returns `results` yielded values."""
         old = region.blocks[0]
-        block = ir.Block(types_of([*old.arguments, *inputs]))
+        block = ir.Block(ir.types_of([*old.arguments, *inputs]))
         _substitute(region, dict(zip([*old.arguments, *inputs], block.arguments, strict=True)))
         *ops, terminator = old
         for op in ops:
@@ -104,7 +104,7 @@ class Outliner:
         if name in self._symbols:
             name = next(each for suffix in self._suffixes if (each := f"{name}_{suffix}") not in self._symbols)
         self._symbols.add(name)
-        signature = ir.FunctionType(tuple(types_of(block.arguments)), tuple(types_of(values)))
+        signature = ir.FunctionType(tuple(ir.types_of(block.arguments)), tuple(ir.types_of(values)))
         attributes = {"sym_name": name, "sym_visibility": "private", "function_type": signature}
         function = Builder().before(holder).create(ir.FUNCTION, [], attributes, types=[], regions=[ir.Region([block])])
         function.insert_before(self.module.operation.body.first or holder)

@@ -5,7 +5,7 @@ from typing import Any
 
 from irtool import ir
 from irtool.dialects.tf.outlining import Outliner, captured_values, only_call, postorder
-from irtool.dialects.tf.patterns.common import element_of, given, placement, setting, types_of
+from irtool.dialects.tf.patterns.common import element_of, given, placement, setting
 from irtool.dialects.tf.to_regions import GENERATOR_ATTRIBUTES, GENERATOR_FUNCTIONS
 from irtool.rewrite import Rewriter, producer
 
@@ -26,7 +26,7 @@ def _replace(
     passed_through: Sequence[ir.Value] = (),
 ) -> None:
     attributes |= given(op, "is_stateless") | placement(op) | {"_xla_propagate_compile_time_consts": True}
-    types = types_of([*op.results, *passed_through])
+    types = ir.types_of([*op.results, *passed_through])
     functional = rewriter.create(op.name.removesuffix("Region"), [*operands, *passed_through], attributes, types=types)
     rewriter.replace(op, functional.results[: len(op.results)])
 
@@ -87,7 +87,7 @@ def _convert_generator(op: ir.Operation, outliner: Outliner, rewriter: Rewriter)
         call, name = only_call(region), f"{outliner.name_of(op)}_{key.removesuffix('_func')}"
         is_plain = call is region.blocks[0].first and call and call.operands == region.blocks[0].arguments
         attributes[key] = call.attributes["callee"] if call and is_plain else outliner.outline(op, region, name, [])
-    rewriter.replace(op, rewriter.create("tf.GeneratorDataset", op.operands, attributes, types=types_of(op.results)))
+    rewriter.replace(op, rewriter.create("tf.GeneratorDataset", op.operands, attributes, types=ir.types_of(op.results)))
 
 
 _CONVERTERS = {

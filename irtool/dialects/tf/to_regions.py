@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irtool import ir
-from irtool.dialects.tf.patterns.common import derived, given, placement, types_of
+from irtool.dialects.tf.patterns.common import derived, given, placement
 from irtool.rewrite import Builder, Rewriter
 from irtool.structure.call_graph import CallGraph
 
@@ -38,7 +38,7 @@ def convert_to_regions(module: ir.Operation, *, forwards_arguments: bool) -> boo
             operands = [_boolean(operands[0], op, rewriter)]
             attributes |= dict(zip(("_then_func_name", "_else_func_name"), map(ir.symbol_name, functions), strict=True))
         attributes |= placement(op)
-        types = types_of(op.results)
+        types = ir.types_of(op.results)
         rewriter.replace(op, rewriter.create(f"{op.name}Region", operands, attributes, types=types, regions=regions))
     return rewriter.edits > 0
 

@@ -13,7 +13,6 @@ from irtool.syntax.forms import (
     sizes_in,
     terminator,
     terminator_operands,
-    types_of,
 )
 from irtool.syntax.limits import MAX_IMPLIED_RESULTS
 from irtool.syntax.op_printer import Body, OpText, Printer
@@ -73,7 +72,7 @@ def replicate(reader: Reader, head: Head, _: None) -> ir.Operation:
     returned = implied_terminator(head.keyword, region, "tf_device.return", is_strict=True).operands
     if len(returned) * head.replicas > MAX_IMPLIED_RESULTS:
         raise custom_op_error(head.keyword, f"has over {MAX_IMPLIED_RESULTS} results")
-    types = [type for type in types_of(returned) for _replica in range(head.replicas)]
+    types = [type for type in ir.types_of(returned) for _replica in range(head.replicas)]
     op = reader.build(head.keyword, head.operands, types, head.attributes, [region])
     reader.scope.typed_by_first_use.update(op.results)  # They may be vaguer than what the region returns.
     return op

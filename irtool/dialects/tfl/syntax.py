@@ -6,7 +6,7 @@ from irtool import ir
 from irtool.dialects.stablehlo.syntax.irregular import print_unquoted_generic, unquoted_generic
 from irtool.syntax.context import Reader
 from irtool.syntax.dialect import DialectSyntax, Form
-from irtool.syntax.forms import implied_terminator, terminator_operands, types_of
+from irtool.syntax.forms import implied_terminator, terminator_operands
 from irtool.syntax.op_printer import Body, OpText, Printer
 from irtool.syntax.tokens import Token
 
@@ -31,7 +31,7 @@ def binary(reader: Reader, keyword: Token, names: list[str], attributes: ir.Dict
 
 
 def print_binary(printer: Printer, op: ir.Operation) -> str | None:
-    if len(op.results) != 1 or set(types_of(op.operands)) != {op.results[0].type}:
+    if len(op.results) != 1 or set(ir.types_of(op.operands)) != {op.results[0].type}:
         return print_unquoted_generic(printer, op)
     return f" {printer.operands(op.operands)}{printer.dictionary(op.attributes)} : {printer.types(op.results)}"
 
@@ -39,7 +39,7 @@ def print_binary(printer: Printer, op: ir.Operation) -> str | None:
 def control_node(
     reader: Reader, keyword: Token, names: Sequence[str], region: ir.Region, attributes: ir.DictAttr = ir.NO_ATTRIBUTES
 ) -> ir.Operation:
-    types = [*types_of(implied_terminator(keyword, region, _YIELD).operands), _CONTROL]
+    types = [*ir.types_of(implied_terminator(keyword, region, _YIELD).operands), _CONTROL]
     return reader.build(keyword, reader.typed(keyword, names, [_CONTROL] * len(names)), types, attributes, [region])
 
 
@@ -52,7 +52,7 @@ def short_control_node(reader: Reader, keyword: Token, names: Sequence[str], inn
 
 def print_control_node(printer: Printer, op: ir.Operation) -> OpText | None:
     yielded = terminator_operands(op, _YIELD)
-    if yielded is None or op.body.arguments or types_of(op.results) != [*types_of(yielded), _CONTROL]:
+    if yielded is None or op.body.arguments or ir.types_of(op.results) != [*ir.types_of(yielded), _CONTROL]:
         return None
     if any(operand.type is not _CONTROL for operand in op.operands):
         return None

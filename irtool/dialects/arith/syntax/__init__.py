@@ -14,7 +14,6 @@ from irtool.dialects.arith.syntax.modifiers import (
 from irtool.dialects.func.syntax import function_constant
 from irtool.syntax.context import Reader, custom_op_error
 from irtool.syntax.dialect import DialectSyntax, Form, Past
-from irtool.syntax.forms import types_of
 from irtool.syntax.op_printer import OpText, Printer
 from irtool.syntax.tokens import ReadError, Token
 
@@ -66,7 +65,7 @@ def constant(reader: Reader, keyword: Token, attributes: ir.DictAttr, value: ir.
 
 
 def print_constant(printer: Printer, op: ir.Operation) -> OpText | None:
-    if op.operands or types_of(op.results) != [_type_of(op.attributes.get("value"))]:
+    if op.operands or ir.types_of(op.results) != [_type_of(op.attributes.get("value"))]:
         return None
     return f"{printer.dictionary(op.attributes, ['value'])} {printer.values.attributes[op.attributes['value']]}"
 
@@ -140,7 +139,7 @@ def print_elementwise(printer: Printer, op: ir.Operation) -> OpText | None:
     elif op.name == "arith.addui_extended":
         shown = results
     target = results[0].type if op.name in _CAST_OPS else None
-    if _implied_types(op.name, types_of(shown), target) != (types_of(operands), types_of(results)):
+    if _implied_types(op.name, ir.types_of(shown), target) != (ir.types_of(operands), ir.types_of(results)):
         return None
     predicate = choice(op.attributes.get("predicate"), PREDICATES.get(op.name, []), ir.I64)
     if op.name in PREDICATES and not predicate:

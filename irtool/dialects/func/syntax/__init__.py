@@ -4,7 +4,7 @@ from irtool import ir
 from irtool.dialects.func.syntax import functions
 from irtool.syntax.context import Reader
 from irtool.syntax.dialect import DialectSyntax, Form, Past
-from irtool.syntax.forms import TERMINATOR_RULE, print_terminator, terminator, types_of
+from irtool.syntax.forms import TERMINATOR_RULE, print_terminator, terminator
 from irtool.syntax.op_printer import OpText, Printer
 from irtool.syntax.tokens import Token
 
@@ -44,7 +44,7 @@ def call_indirect(
 
 def print_call_indirect(printer: Printer, op: ir.Operation) -> OpText | None:
     callee, arguments = op.operands[:1], op.operands[1:]
-    if types_of(callee) != [ir.FunctionType(tuple(types_of(arguments)), tuple(types_of(op.results)))]:
+    if ir.types_of(callee) != [ir.FunctionType(tuple(ir.types_of(arguments)), tuple(ir.types_of(op.results)))]:
         return None
     tail = f"{printer.dictionary(op.attributes)} : {printer.types(callee)}"
     return f" {printer.operands(callee)}({printer.operands(arguments)}){tail}"

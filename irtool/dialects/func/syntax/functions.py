@@ -6,7 +6,7 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.syntax.context import Argument, Reader, custom_op_error
 from irtool.syntax.dialect import Builder
-from irtool.syntax.forms import defined_symbol, types_of
+from irtool.syntax.forms import defined_symbol
 from irtool.syntax.op_printer import Body, OpText, Printer
 from irtool.syntax.strings import bare_or_quoted
 from irtool.syntax.tokens import ReadError, Token
@@ -125,7 +125,7 @@ def print_function(printer: Printer, op: ir.Operation) -> OpText | None:
     result_notes = _dictionaries(printer, op.attributes.get("res_attrs"), len(results))
     if input_notes is None or result_notes is None:
         return None
-    if has_body and (types_of(op.body.arguments) != list(inputs) or not op.body.first or _is_entry_a_target(op)):
+    if has_body and (ir.types_of(op.body.arguments) != list(inputs) or not op.body.first or _is_entry_a_target(op)):
         return None
     types = printer.values.types
     if has_body:

@@ -10,7 +10,6 @@ from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
 from irtool.syntax.context import Argument, Reader, custom_op_error
 from irtool.syntax.dialect import Builder, Form
-from irtool.syntax.forms import types_of
 from irtool.syntax.op_printer import Body, OpText, Printer
 from irtool.syntax.tokens import Token
 
@@ -91,7 +90,7 @@ def constant(reader: Reader, keyword: Token, attributes: ir.DictAttr, value: ir.
 
 def print_constant(printer: Printer, op: ir.Operation) -> str | None:
     value = op.attributes.get("value")
-    if op.operands or not isinstance(value, ir.ElementsAttr) or types_of(op.results) != [value.type]:
+    if op.operands or not isinstance(value, ir.ElementsAttr) or ir.types_of(op.results) != [value.type]:
         return print_unquoted_generic(printer, op)
     return f"{printer.dictionary(op.attributes, ['value'])} {printer.values.attributes[value]}"
 
@@ -103,7 +102,7 @@ def barrier(
 
 
 def print_barrier(printer: Printer, op: ir.Operation) -> str | None:
-    if types_of(op.operands) != types_of(op.results):
+    if ir.types_of(op.operands) != ir.types_of(op.results):
         return None
     return printer.dictionary(op.attributes) + (printer.typed_operands(op.operands) or "()")
 
@@ -128,8 +127,8 @@ def print_while(printer: Printer, op: ir.Operation) -> OpText | None:
     if any(len(region.blocks) != 1 for region in op.regions):
         return None
     condition, body = (region.blocks[0].arguments for region in op.regions)
-    types = types_of(op.operands)
-    if any(types_of(values) != types for values in (condition, body, op.results)):
+    types = ir.types_of(op.operands)
+    if any(ir.types_of(values) != types for values in (condition, body, op.results)):
         return None
     pairs = zip(body, op.operands, strict=True)
     carried = ", ".join(
@@ -195,7 +194,7 @@ def _applied_op(op: ir.Operation) -> str | None:
         return None
     is_plain = not (inner.attributes or inner.regions or last.attributes) and last.name.endswith(".return")
     is_direct = inner.operands == op.body.arguments and last.operands == inner.results
-    is_scalar = types_of([*inner.operands, *inner.results]) == [_scalar_of(op.operands[0])] * 3
+    is_scalar = ir.types_of([*inner.operands, *inner.results]) == [_scalar_of(op.operands[0])] * 3
     return inner.name if is_plain and is_direct and is_scalar else None
 
 

@@ -8,7 +8,6 @@ from irtool.dialects.tf.patterns.common import (
     rank_of,
     shape_of,
     static_sizes,
-    types_of,
 )
 from irtool.rewrite import Rewriter, canonicalization, integers_of, producer
 from irtool.rewrite.rewriter import Replacement
@@ -56,7 +55,7 @@ def shape_n_partial_static_input_shape(op: ir.Operation, rewriter: Rewriter) -> 
     if not replacements:
         return None
     if rest := [result for result in op.results if result not in replacements]:
-        smaller = derived(rewriter, op, op.name, [op.operands[result.index] for result in rest], types_of(rest))
+        smaller = derived(rewriter, op, op.name, [op.operands[result.index] for result in rest], ir.types_of(rest))
         replacements.update(zip(rest, smaller.results, strict=True))
     return [replacements[result] for result in op.results]
 
@@ -109,7 +108,7 @@ def hoist_cwise_unary_out_of_unpack(unpack: ir.Operation, rewriter: Rewriter) ->
     users = [user for result in unpack.results for user in result.users]
     if not users or users[0].name not in _UNARY or any(user.name != users[0].name for user in users):
         return
-    mapped = derived(rewriter, unpack, users[0].name, unpack.operands, types_of(unpack.operands))
+    mapped = derived(rewriter, unpack, users[0].name, unpack.operands, ir.types_of(unpack.operands))
     parts = derived(rewriter, unpack, unpack.name, [mapped], **given(unpack, "axis"))
     for user in users:
         rewriter.replace(user, parts.results[user.operands[0].index])

@@ -24,12 +24,8 @@ def derived(
     **attributes: Any,
 ) -> ir.Operation:
     """A new op with the placement of `op` and, unless `types` is given, with its result types."""
-    types = types_of(op.results) if types is None else types
+    types = ir.types_of(op.results) if types is None else types
     return rewriter.create(name, operands, {**attributes, **placement(op)}, types=types)
-
-
-def types_of(values: Sequence[ir.Value]) -> list[ir.Type]:
-    return [value.type for value in values]
 
 
 def given(op: ir.Operation, names: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Branches that are decided, and values that only pass through a branch or a loop."""
 
 from irtool import ir
-from irtool.dialects.tf.patterns.common import derived, setting, types_of
+from irtool.dialects.tf.patterns.common import derived, setting
 from irtool.rewrite import Rewriter, canonicalization, constant_of, producer, splat_of
 from irtool.rewrite.rewriter import Replacement, without
 from irtool.structure.queries import yielded
@@ -80,7 +80,7 @@ def case_or_if_region_eliminate_pass_through(op: ir.Operation, rewriter: Rewrite
         return None
     for region in op.regions:
         _drop_yielded(region, set(passed), rewriter)
-    types = without(types_of(op.results), passed)
+    types = without(ir.types_of(op.results), passed)
     smaller = rewriter.create(op.name, op.operands, op.attributes, types=types, regions=rewriter.take_regions(op))
     kept = iter(smaller.results)
     return [passed.get(position) or next(kept) for position in range(len(op.results))]
@@ -125,7 +125,7 @@ def while_region_eliminate_pass_through(loop: ir.Operation, rewriter: Rewriter) 
     _drop_yielded(loop.regions[1], idle, rewriter)
     for block in (condition, body):
         rewriter.remove_arguments(block, idle)
-    operands, types = without(loop.operands, idle), without(types_of(loop.results), idle)
+    operands, types = without(loop.operands, idle), without(ir.types_of(loop.results), idle)
     smaller = rewriter.create(loop.name, operands, loop.attributes, types=types, regions=rewriter.take_regions(loop))
     kept = iter(smaller.results)
     return [None if position in idle else next(kept) for position in range(len(loop.results))]

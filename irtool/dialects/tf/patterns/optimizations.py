@@ -8,7 +8,6 @@ from irtool.dialects.tf.patterns.common import (
     setting,
     shape_of,
     static_sizes,
-    types_of,
 )
 from irtool.rewrite import Rewriter, constant_of, pattern, producer
 from irtool.rewrite.rewriter import Replacement
@@ -41,7 +40,7 @@ def fuse_mul_and_conv2d(mul: ir.Operation, rewriter: Rewriter) -> Replacement | 
     scaled = rewriter.create("tf.Mul", [_copy(weights, rewriter), _copy(scale, rewriter)])
     rewriter.origin = convolution
     attributes = given(convolution, _CONVOLUTION_ATTRIBUTES)
-    return rewriter.create("tf.Conv2D", [x, scaled], attributes, types=types_of(mul.results))
+    return rewriter.create("tf.Conv2D", [x, scaled], attributes, types=ir.types_of(mul.results))
 
 
 @pattern("Mul")
@@ -51,7 +50,7 @@ def passthrough_mul_and_bias(mul: ir.Operation, rewriter: Rewriter) -> Replaceme
         return None
     product = rewriter.create("tf.Mul", [add.operands[0], _copy(scale, rewriter)])
     bias = rewriter.create("tf.Mul", [_copy(add.operands[1], rewriter), _copy(scale, rewriter)])
-    return rewriter.create("tf.AddV2", [product, bias], types=types_of(mul.results))
+    return rewriter.create("tf.AddV2", [product, bias], types=ir.types_of(mul.results))
 
 
 @pattern("BroadcastTo")
@@ -72,7 +71,7 @@ def simplify_broadcast_reshape(broadcast: ir.Operation, rewriter: Rewriter) -> N
     operands = [broadcast.operands[0], rewriter.constant(sizes, ir.I64)]
     narrow = rewriter.create(reshape.name, operands, types=[ir.TensorType(sizes, element_of(result))])
     operands = [narrow.results[0], rewriter.constant(target, ir.I64)]
-    rewriter.replace(reshape, rewriter.create(broadcast.name, operands, types=types_of(reshape.results)))
+    rewriter.replace(reshape, rewriter.create(broadcast.name, operands, types=ir.types_of(reshape.results)))
 
 
 PATTERNS = (fuse_mul_and_conv2d, passthrough_mul_and_bias, simplify_broadcast_reshape)

@@ -1,7 +1,7 @@
 """Old ops become their latest versions."""
 
 from irtool import ir
-from irtool.dialects.tf.patterns.common import derived, element_of, given, rank_of, setting, static_sizes, types_of
+from irtool.dialects.tf.patterns.common import derived, element_of, given, rank_of, setting, static_sizes
 from irtool.ir.types import scalar_of
 from irtool.opdefs.conversion import dtype_of
 from irtool.rewrite import Rewriter, canonicalization, producer
@@ -60,7 +60,7 @@ def convert_to_concat_v2(op: ir.Operation, rewriter: Rewriter) -> Replacement:
 
 @canonicalization("FusedBatchNorm")
 def convert_fused_batch_norm(op: ir.Operation, rewriter: Rewriter) -> Replacement:
-    types = [*types_of(op.results), ir.TensorType(None, ir.F32)]
+    types = [*ir.types_of(op.results), ir.TensorType(None, ir.F32)]
     return rewriter.create("tf.FusedBatchNormV3", op.operands, op.attributes, types=types).results[:-1]
 
 

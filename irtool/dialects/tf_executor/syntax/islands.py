@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from irtool import ir
 from irtool.syntax.context import Reader, TypedOperands
 from irtool.syntax.dialect import Builder, Form, Wrapping
-from irtool.syntax.forms import implied_terminator, terminator, terminator_operands, types_of
+from irtool.syntax.forms import implied_terminator, terminator, terminator_operands
 from irtool.syntax.op_printer import Body, OpText, Printer
 from irtool.syntax.tokens import Token
 
@@ -27,17 +27,17 @@ def are_controls(values: list[ir.Value]) -> bool:
 
 
 def graph(reader: Reader, keyword: Token, region: ir.Region, attributes: ir.DictAttr) -> ir.Operation:
-    types = types_of(implied_terminator(keyword, region, "tf_executor.fetch", is_strict=True).operands)
+    types = ir.types_of(implied_terminator(keyword, region, "tf_executor.fetch", is_strict=True).operands)
     results = types[: types.index(ir.CONTROL)] if ir.CONTROL in types else types
     return reader.build(keyword, (), results, attributes, [region])
 
 
 def print_graph(printer: Printer, op: ir.Operation) -> OpText | None:
     fetched = terminator_operands(op, "tf_executor.fetch")
-    if fetched is None or op.operands or ir.CONTROL in types_of(op.results):
+    if fetched is None or op.operands or ir.CONTROL in ir.types_of(op.results):
         return None
     count = len(op.results)
-    if types_of(fetched[:count]) != types_of(op.results) or not are_controls(fetched[count : count + 1]):
+    if ir.types_of(fetched[:count]) != ir.types_of(op.results) or not are_controls(fetched[count : count + 1]):
         return None
     return [" ", Body(op.regions[0]), printer.dictionary(op.attributes)]
 
@@ -45,7 +45,7 @@ def print_graph(printer: Printer, op: ir.Operation) -> OpText | None:
 def island(
     reader: Reader, keyword: Token, controls: list[str], region: ir.Region, attributes: ir.DictAttr
 ) -> ir.Operation:
-    types = types_of(implied_terminator(keyword, region, "tf_executor.yield").operands)
+    types = ir.types_of(implied_terminator(keyword, region, "tf_executor.yield").operands)
     return reader.build(
         keyword, control_operands(reader, keyword, controls), [*types, ir.CONTROL], attributes, [region]
     )

@@ -7,7 +7,6 @@ from irtool.dialects.tf_executor.syntax.islands import are_controls, control_ope
 from irtool.syntax.attribute_builder import number
 from irtool.syntax.context import Reader, custom_op_error
 from irtool.syntax.dialect import Builder, Form
-from irtool.syntax.forms import types_of
 from irtool.syntax.limits import MAX_IMPLIED_RESULTS
 from irtool.syntax.op_printer import OpText, Printer
 from irtool.syntax.tokens import ReadError, Token
@@ -64,11 +63,11 @@ def routing(
 def print_routing(printer: Printer, op: ir.Operation, details: str = "", omitted: Sequence[str] = ()) -> OpText | None:
     if not op.operands or not op.results:
         return None
-    data, results = op.results[0].type, types_of(op.results)
+    data, results = op.results[0].type, ir.types_of(op.results)
     inputs, implied_results = _implied_types(op.name, data)
     if op.name == "tf_executor.Merge" and len(results) == 3 and not op.results[1].users:
         results[1] = _INDEX_TENSOR  # TensorFlow drops this type; we do too, where nothing depends on it
-    has_inputs = op.name == "tf_executor.Exit" or types_of(op.operands[: len(inputs)]) == inputs
+    has_inputs = op.name == "tf_executor.Exit" or ir.types_of(op.operands[: len(inputs)]) == inputs
     is_short = has_inputs and results == implied_results and are_controls(op.operands[len(inputs) :])
     is_short = is_short and not isinstance(data, ir.FunctionType)
     types = printer.values.types[data] if is_short else printer.signature(op.operands, op.results)
@@ -101,7 +100,7 @@ def switch_n(
 
 def print_switch_n(printer: Printer, op: ir.Operation) -> OpText | None:
     outputs, controls = op.results[:-1], op.operands[2:]
-    if len(op.operands) < 2 or len(set(types_of(outputs))) != 1 or not are_controls([op.results[-1], *controls]):
+    if len(op.operands) < 2 or len(set(ir.types_of(outputs))) != 1 or not are_controls([op.results[-1], *controls]):
         return None
     if op.attributes.get("num_outs") is not ir.IntegerAttr(len(outputs)):
         return None
@@ -147,7 +146,7 @@ def loop_source(reader: Reader, keyword: Token, type: ir.Type, attributes: ir.Di
 
 
 def print_loop_source(printer: Printer, op: ir.Operation) -> OpText | None:
-    if op.operands or types_of(op.results[1:]) != [ir.TOKEN, ir.CONTROL]:
+    if op.operands or ir.types_of(op.results[1:]) != [ir.TOKEN, ir.CONTROL]:
         return None
     return f" : {printer.types(op.results[:1])}{printer.dictionary(op.attributes)}"
 
@@ -161,7 +160,7 @@ def loop_sink(
 
 def print_loop_sink(printer: Printer, op: ir.Operation) -> OpText | None:
     token, data = op.operands[:1], op.operands[1:]
-    if types_of(token) != [ir.TOKEN] or not data or not are_controls(data[1:]):
+    if ir.types_of(token) != [ir.TOKEN] or not data or not are_controls(data[1:]):
         return None
     tail = printer.types(data[:1]) + printer.dictionary(op.attributes)
     return f"[{printer.operands(token)}] {printer.operands(data)} : {tail}"
@@ -172,7 +171,7 @@ def control_trigger(reader: Reader, keyword: Token, controls: list[str], attribu
 
 
 def print_control_trigger(printer: Printer, op: ir.Operation) -> OpText | None:
-    if not are_controls(op.operands) or types_of(op.results) != [ir.CONTROL]:
+    if not are_controls(op.operands) or ir.types_of(op.results) != [ir.CONTROL]:
         return None
     return f" {printer.operands(op.operands)}{printer.dictionary(op.attributes)}"
 

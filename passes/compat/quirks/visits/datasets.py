@@ -3,7 +3,7 @@
 from irtool import ir
 from irtool.structure.tasks import Task
 
-from ...calls import has_one_user, propagate, types_of
+from ...calls import has_one_user, propagate
 from ...combining import can_be_refined, merged
 from ...op_sets import ops
 from ...solver import CompatSolver, Visitor
@@ -24,9 +24,9 @@ def dataset_function(solver: CompatSolver, op: ir.Operation) -> Task[None]:
     if element is None and not is_reduce:
         solver.reports[op, "warning"] = "unexpected dataset input; skipping function refinement"
         return
-    arguments = types_of(function.body.arguments)
+    arguments = ir.types_of(function.body.arguments)
     state = _listed_types(op) if is_reduce else []
-    captured = types_of(op.operands[1 + len(state) :])
+    captured = ir.types_of(op.operands[1 + len(state) :])
     if element is None:
         element = arguments[len(state) : len(arguments) - len(captured)]
     offered = [*state, *element, *captured]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from irtool import ir
 from irtool.structure.tasks import Task
 
-from ...calls import has_one_user, propagate, types_of
+from ...calls import has_one_user, propagate
 from ...combining import can_be_refined, with_shape
 from ...solver import CompatSolver, Visitor
 
@@ -31,7 +31,7 @@ def host_compute(solver: CompatSolver, op: ir.Operation) -> Task[None]:
     receive = next((each for each in inside if each.name == "tf._XlaRecvAtHost"), None)
     if function and receive:
         _copy_constants(solver, op, receive, function.body)
-        yield propagate(solver, op, function, types_of(op.operands))
+        yield propagate(solver, op, function, ir.types_of(op.operands))
     solver.infer(op)
 
 
@@ -52,14 +52,14 @@ def embedded_host_compute(solver: CompatSolver, op: ir.Operation) -> None:
     from irtool.verifier import verify
 
     text = op.attributes.get("host_mlir_module")
-    if not isinstance(text, ir.StringAttr) or not text.value or not any(map(can_be_refined, types_of(op.results))):
+    if not isinstance(text, ir.StringAttr) or not text.value or not any(map(can_be_refined, ir.types_of(op.results))):
         return
     with suppress(ir.Error):
         module = read(ir.Source("host_mlir_module", text.value))
         verify(module)
         function = module.lookup("host_func")
         if function and function.name == "func.func" and ir.has_body(function):
-            returned = solver.solve_copy(function, tuple(types_of(op.operands)))
+            returned = solver.solve_copy(function, tuple(ir.types_of(op.operands)))
             for result, type in zip(op.results, returned, strict=False):
                 solver.replace(result, type)
 

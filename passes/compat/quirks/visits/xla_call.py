@@ -11,7 +11,6 @@ from irtool.shapes.lattice import compatible, meet
 from irtool.structure.queries import returns
 
 from ....refine import analyze
-from ...calls import types_of
 from ...combining import can_be_refined, is_static, with_shape
 from ...solver import CompatSolver
 
@@ -21,7 +20,7 @@ _FIRST_VERSION_WITH_POLYMORPHISM_FLAG = 8
 
 
 def call_module(solver: CompatSolver, op: ir.Operation) -> None:
-    embedded = _loaded(op) if any(map(can_be_refined, types_of(op.results))) else None
+    embedded = _loaded(op) if any(map(can_be_refined, ir.types_of(op.results))) else None
     if embedded is None:
         return
     results = _refined(op, embedded) or list(map(tensor_of, ir.function_type(embedded.function).results))
@@ -66,7 +65,7 @@ def _refined(op: ir.Operation, embedded: Embedded) -> Sequence[Tensor] | None:
         return None
     for formal, type in passed.items():
         formal.type = type
-    ir.set_function_type(main, ir.FunctionType(tuple(types_of(main.body.arguments)), ir.function_type(main).results))
+    ir.set_function_type(main, ir.FunctionType(tuple(ir.types_of(main.body.arguments)), ir.function_type(main).results))
     analysis, exits = analyze(embedded.module), returns(main)
     return None if analysis.has_errors or len(exits) != 1 else [analysis[value] for value in exits[0].operands]
 
