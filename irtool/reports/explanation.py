@@ -75,8 +75,9 @@ class Tracer:
         totals: dict[tuple[object, ...], _Values] = {}
         for view, leads in affected.items():
             for root, values in self._spread(view, leads):
-                firsts.setdefault(identity(root), (view, root))
-                totals[identity(root)] = totals.get(identity(root), values) | values
+                key = identity(root)
+                firsts.setdefault(key, (view, root))
+                totals[key] = totals[key] | values if key in totals else values
         ranked = [Ranked(*firsts[key], values.bits.bit_count()) for key, values in totals.items()]
         return sorted(ranked, key=lambda each: (-each.affected, each.root.flow.step.index))
 
