@@ -8,7 +8,9 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.opdefs.conversion import plain_value
 from irtool.opdefs.definition import Trait
-from irtool.structure.queries import has_trait
+from irtool.opdefs.interfaces import Call
+from irtool.structure.call_graph import CallGraph
+from irtool.structure.queries import has_trait, interface_of, passed_operands
 from irtool.syntax.locations import location_name, node_name
 
 _POSITION = re.compile(r"(%?arg)?\d+")
@@ -49,14 +51,29 @@ def argument_attributes(function: ir.Operation, index: int) -> ir.DictAttr:
     return attributes if isinstance(attributes, ir.DictAttr) else ir.NO_ATTRIBUTES
 
 
-def inputs_of_function(module: ir.Module, function: ir.Operation) -> Iterator[Input]:
+def _located_names(module: ir.Module, function: ir.Operation) -> list[str | None]:
+    """JAX names an argument by its location alone."""
+    located = [location_name(module, location) for _, location in function.body.argument_locations]
+    return located if len(located) == len(function.body.arguments) else [None] * len(function.body.arguments)
+
+
+def _names_by_location(module: ir.Module, calls: CallGraph, function: ir.Operation) -> list[str | None]:
+    """A polymorphic export checks its sizes, and returns what a call gives. Only that callee has the names."""
+    names, last = _located_names(module, function), function.body.last
+    call = last.previous if last else None
+    callee = calls.bodies(call)[0] if call and isinstance(interface_of(call), Call) else None
+    if call and isinstance(callee, ir.Operation) and ir.has_body(callee) and not any(names):
+        given = dict(zip(passed_operands(call), _located_names(module, callee), strict=False))
+        return list(map(given.get, function.body.arguments))
+    return names
+
+
+def inputs_of_function(module: ir.Module, calls: CallGraph, function: ir.Operation) -> Iterator[Input]:
     """The arguments, and after them the Placeholders."""
     arguments = function.body.arguments
-    located = [location_name(module, location) for _, location in function.body.argument_locations]
+    located = _names_by_location(module, calls, function)
     counts = Counter(located)
-    for argument, names in zip(arguments, argument_names(function), strict=True):
-        # JAX names an argument by its location alone.
-        name = located[argument.index] if located else None
+    for argument, names, name in zip(arguments, argument_names(function), located, strict=True):
         is_better = name and counts[name] == 1 and names[0] == f"arg{argument.index}" and not _POSITION.fullmatch(name)
         yield Input(function, argument, [name, *names] if name and is_better else names, argument.index)
     placeholders = (op for op in function.walk() if op.results and has_trait(op, Trait.INPUT))

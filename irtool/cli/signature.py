@@ -27,11 +27,13 @@ def run(arguments: Namespace) -> int:
         raise ir.Error([*module.diagnostics, *analysis.diagnostics])
     streams.report([*module.diagnostics, *analysis.diagnostics])
     signatures = signatures_in(analysis)
+    if not signatures:
+        raise ir.Error([ir.Diagnostic("error", "the file has no public function", module.source.name)])
     if arguments.json:
         streams.write_output("-", json.dumps({"signatures": list(map(_as_json, signatures))}), "\n")
     else:
         texts = ["".join(map(one_line, _lines(signature))) for signature in signatures]
-        streams.write_output("-", "\n".join(texts) or "no function is public\n")
+        streams.write_output("-", "\n".join(texts))
     return 0
 
 

@@ -37,7 +37,7 @@ class Rounds:
         program = Program(module)
         call_graph = program.call_graph
         self._entries = [function for function in call_graph.functions if _is_entry(function, call_graph)]
-        self._inputs_of = {function: list(inputs_of_function(module, function)) for function in self._entries}
+        self._inputs_of = {each: list(inputs_of_function(module, call_graph, each)) for each in self._entries}
         inputs = {each.value: each for listed in self._inputs_of.values() for each in listed}
         self.analysis = Analysis(module, call_graph, Inferrer(lambda op, _: rule.find(op)), inputs)
         self._premises = Premises(self.analysis, program, given_inputs(self.analysis, specs), learns_from_uses)

@@ -178,3 +178,10 @@ def test_a_fault_that_only_an_empty_batch_excuses_is_named():
 def test_a_message_lists_only_the_first_operands_of_a_wide_op():
     ((_, message),) = diagnostics(function({"x": "2", "z": "3"}, ("Neg", ["%z"]), ("Pack", ["%x"] * 99 + ["%0"])))
     assert "[2], [2] and 68 more." in message
+
+
+def test_a_file_without_a_public_function_has_no_signature(tmp_path):
+    (tmp_path / "empty.mlir").touch()
+    done = irtool_command("signature", tmp_path / "empty.mlir")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "the file has no public function" in done.stderr
