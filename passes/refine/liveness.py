@@ -24,8 +24,11 @@ from irtool.structure.queries import (
 )
 
 Item = ir.Operation | ir.Value
+Demand = tuple[ir.Operation, int]
+"""A function, and the position of one of its results."""
 
 _EFFECTS = -1  # Stands beside the positions of a body's results for what it does anyway.
+_MAX_HOPEFUL_SEARCHES = 4
 
 
 class Liveness:
@@ -44,7 +47,7 @@ class Liveness:
         """What runs when every result of each entry function is fetched."""
         if self._needed is None:
             roots = [op for function in self._entries for op in _run_by(function.regions)]
-            self._needed = _Search(self._call_graph, self._sites).reached_from(roots)
+            self._needed = self._reached_from(roots)
         return self._needed
 
     @property
@@ -68,16 +71,62 @@ class Liveness:
         only_results = {call.results[0] for call in calls if len(call.results) == 1}
         roots += [*calls, *only_results]
         values = {result for op in nodes for result in op.results} - only_results
-        return _Search(self._call_graph, self._sites).reached_from(roots, stop_at=values).difference(nodes)
+        return self._reached_from(roots, stop_at=values).difference(nodes)
+
+    def _reached_from(self, roots: Sequence[Item], stop_at: Collection[ir.Value] = ()) -> set[ir.Operation]:
+        """In `f(f(x))` the inner call is needed only if `f` is, and `f` only if both calls are.
+
+        So a search takes one call's word for all, and is repeated without that where the others did not bear it out.
+        """
+        hopeful = self._called_outside_loops()
+        doubted: set[Demand] = set()
+        for _ in range(_MAX_HOPEFUL_SEARCHES):
+            search = _Search(self._call_graph, self._sites, hopeful, doubted)
+            reached = search.reached_from(roots, stop_at)
+            if not (unconfirmed := search.unconfirmed()):
+                return reached
+            doubted.update(unconfirmed)
+        return _Search(self._call_graph, self._sites, set(), doubted).reached_from(roots, stop_at)
+
+    def _called_outside_loops(self) -> set[ir.Operation]:
+        """In a loop, a call could seem needed only because it feeds itself."""
+        callees: dict[ir.Operation, list[ir.Operation]] = {}
+        for function, sites in self._sites.items():
+            for site in sites:
+                callees.setdefault(self._call_graph.holder[site], []).append(function)
+        pending = [function for function, sites in self._sites.items() if any(map(_is_in_loop, sites))]
+        outside = set(self._sites)
+        while pending:
+            function = pending.pop()
+            if function in outside:
+                outside.remove(function)
+                pending += callees.get(function, ())
+        return outside
 
 
 class _Search:
     """A function has one set of types, so a result of it is needed only once every place that runs it needs that."""
 
-    def __init__(self, call_graph: CallGraph, sites: dict[ir.Operation, list[ir.Operation]]) -> None:
+    def __init__(
+        self,
+        call_graph: CallGraph,
+        sites: dict[ir.Operation, list[ir.Operation]],
+        hopeful: set[ir.Operation],
+        doubted: set[Demand],
+    ) -> None:
         self._call_graph = call_graph
         self._sites = sites
-        self._demands: Counter[tuple[ir.Operation, int]] = Counter()
+        self._hopeful = hopeful
+        self._doubted = doubted
+        self._demands: Counter[Demand] = Counter()
+
+    def unconfirmed(self) -> list[Demand]:
+        """The results that were taken to be needed everywhere, and are not."""
+        short = [demand for demand, count in self._demands.items() if count < len(self._sites[demand[0]])]
+        return [demand for demand in short if self._is_hoped_for(demand)]
+
+    def _is_hoped_for(self, demand: Demand) -> bool:
+        return demand[0] in self._hopeful and demand not in self._doubted
 
     def reached_from(self, roots: Sequence[Item], stop_at: Collection[ir.Value] = ()) -> set[ir.Operation]:
         ops: set[ir.Operation] = set()
@@ -143,11 +192,18 @@ class _Search:
     def _demand(self, body: Body, port: int) -> Sequence[Item]:
         if isinstance(body, ir.Operation):
             self._demands[body, port] += 1
-            if self._demands[body, port] != len(self._sites[body]):
+            if self._demands[body, port] != (1 if self._is_hoped_for((body, port)) else len(self._sites[body])):
                 return ()
         if port == _EFFECTS:
             return _effects(body)
         return [value for exit in exits_of(body) for value in exit.operands[port : port + 1]]
+
+
+def _is_in_loop(site: ir.Operation) -> bool:
+    op: ir.Operation | None = site
+    while op and not isinstance(interface_of(op), Loop):
+        op = op.parent
+    return op is not None
 
 
 def _passed_at(site: ir.Operation, index: int) -> list[ir.Value]:

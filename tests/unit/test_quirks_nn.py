@@ -20,9 +20,7 @@ QUIRKS = f"""
     FusedBatchNormGrad [8,?,?,?] [8,8,8,8] [?] [?] * -> [8,?,?,8] [8] [8] [0] [0]
     SoftmaxCrossEntropyWithLogits * [4] -> * *
     ApproxTopK [1,?] k=4 -> * *
-    ApproxTopK [8] k=2 aggregate_to_topk=False -> [8] [8]
-    ApproxTopK [5000] k=10 recall_target=0.9 aggregate_to_topk=False -> [2048] [2048]
-    ApproxTopK [2,3000] k=50 recall_target=0.8 aggregate_to_topk=False -> [2,384] [2,384]
+    ApproxTopK [8] k=2 aggregate_to_topk=False -> [?] [?]
     LSTMBlockCellGrad [5,3] [5,3] * * [1] * * * * * * * * * * * -> [5,3] [5,12] [3] [3] [3]
     RaggedCountSparseOutput [3] [2,2] [0] -> [?,3] [?] [3]
     TPUPartitionedOutputV2 [4,6] partition_dims=[2,1] -> [2,6] [2,6]

@@ -185,3 +185,25 @@ def test_a_file_without_a_public_function_has_no_signature(tmp_path):
     done = irtool_command("signature", tmp_path / "empty.mlir")
     assert (done.returncode, done.stdout) == (1, "")
     assert "the file has no public function" in done.stderr
+
+
+SHARED = """
+func.func @main(%x: tensor<?x?xf32>) -> tensor<*xf32> {
+  %x1 = "tf.Neg"(%x) : (tensor<?x?xf32>) -> tensor<*xf32>
+  %0 = "tf.LegacyCall"(%x1) {f = @halve} : (tensor<*xf32>) -> tensor<*xf32>
+  %1 = "tf.LegacyCall"(%0) {f = @halve} : (tensor<*xf32>) -> tensor<*xf32>
+  return RESULT : tensor<*xf32>
+}
+func.func private @halve(%x: tensor<*xf32>) -> tensor<*xf32> {
+  %axis = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
+  %0:2 = "tf.Split"(%axis, %x) : (tensor<i32>, tensor<*xf32>) -> (tensor<*xf32>, tensor<*xf32>)
+  return %0#0 : tensor<*xf32>
+}"""
+
+
+def test_a_function_that_feeds_itself_is_sure_to_run():
+    text = SHARED.replace("RESULT", "%1")
+    (signature,) = irtool.signature_of(text, ["0=b,n"])
+    assert [need.condition for need in signature.requires] == ["n % 4 == 0"]
+    assert [each[0] for each in diagnostics(text, "0=1,6")] == ["error"]
+    assert [each[0] for each in diagnostics(SHARED.replace("RESULT", "%0"), "0=1,6")] == ["warning"]

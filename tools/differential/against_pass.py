@@ -14,8 +14,12 @@ _SIGNATURE = re.compile(r"func\.func @main\((.*?)\)")
 _CONSTANT = re.compile(r'(%\w+) = "tf.Const"\(\) \{value = dense(<.*>) : tensor<(.*)>\}')
 _PACK = re.compile(r'(%\w+) = "tf.Pack"\((.*?)\)')
 _OP = re.compile(r'%r:\d+ = "tf\.(.*?)"\((.*?)\) \{(.*)\} :')
-# TensorFlow's verifier refuses the true result of these, for operands that no ordinary program gives them.
-_MISDECLARED = ("MergeSummary",)
+# Only contrived operands contradict TensorFlow's shapes for these, so the drop-in keeps them: see docs/differences.md.
+_TRUSTED = (
+    *("LSTMBlockCellGrad", "MergeSummary", "RaggedCountSparseOutput"),
+    *("ResizeBicubicGrad", "ResizeBilinearGrad", "ScaleAndTranslateGrad"),
+    *("InvGrad", "ReciprocalGrad", "RsqrtGrad", "SigmoidGrad", "SqrtGrad", "TanhGrad"),
+)
 
 
 def compare(trial: Trial) -> Iterator[Finding]:
@@ -41,9 +45,8 @@ def compare(trial: Trial) -> Iterator[Finding]:
         ours = _result_types(output)
         about += f" {_text(ours)}"
         if real is not None and not _all_hold(ours, real):
-            yield Finding(
-                "TensorFlow is wrong" if trial.sample.op in _MISDECLARED and not is_refining else "wrong shape", about
-            )
+            is_trusted = not is_refining and ours == theirs and trial.sample.op in _TRUSTED
+            yield Finding("trusted" if is_trusted else "wrong shape", about)
         elif is_refining:
             if real is not None and not _arguments_hold(trial, output):
                 yield Finding("wrong shape", f"{about}, with the arguments {_SIGNATURE.findall(output)[0]}")

@@ -7,7 +7,7 @@ from tools.differential.samples import Sample
 CONTRADICTIONS = ("wrong shape", "wrong value", "wrong claim", "refused", "crash")
 DISAGREEMENTS = ("vaguer", "sharper", "different", "other text")
 MISJUDGED = "other verdict"
-NOTES = ("other words", "TensorFlow is wrong", "refine vaguer", "lenient")
+NOTES = ("other words", "TensorFlow is wrong", "trusted", "refine vaguer", "lenient")
 
 
 class Finding(NamedTuple):

@@ -24,6 +24,8 @@ def _parsed(data: bytes) -> tuple[Any, Any]:
         model = saved_model_pb2.SavedModel.FromString(data)
         graph = model.meta_graphs[0].graph_def
     except (DecodeError, IndexError):
+        graph = None
+    if graph is None or not graph.node:  # A GraphDef with a library can parse as a SavedModel with an empty graph.
         model = graph = tf.compat.v1.GraphDef.FromString(data)
     for nodes in _bodies(graph).values():
         for node in nodes:

@@ -1,7 +1,5 @@
 """Losses, normalization, boxes, signals, linear algebra and random numbers."""
 
-from math import log
-
 from irtool.dialects.tf.rules import (
     activations,
     boxes,
@@ -68,40 +66,13 @@ def lstm_cell_gradient(x: Tensor, cs_prev: Tensor, *others: Tensor) -> list[Shap
 
 
 @quirk("ApproxTopK")
-def approximate_top_k(
-    input: Tensor,
-    *,
-    k: int,
-    reduction_dimension: int,
-    aggregate_to_topk: bool,
-    recall_target: float,
-    reduction_input_size_override: int,
-) -> Shape:
-    """It needs the size that is searched. Candidates that are not aggregated are counted as XLA counts them."""
-    size = input.dim(reduction_dimension)
-    if input.shape is None or not isinstance(size, int):
+def approximate_top_k(input: Tensor, *, k: int, reduction_dimension: int, aggregate_to_topk: bool) -> Shape:
+    """It needs the size that is searched."""
+    if input.shape is None or not isinstance(input.dim(reduction_dimension), int):
         return None
-    shape = top_k.approximate_top_k(input, k=k, reduction_dimension=reduction_dimension, aggregate_to_topk=True)
-    if aggregate_to_topk:
-        return shape
-    require(0 < recall_target <= 1, "recall_target must be in (0, 1]")
-    tile = 1024 if len(input.shape) == 1 else 128
-    whole = size if reduction_input_size_override < 0 else reduction_input_size_override
-    return replace_dim(input.shape, reduction_dimension, _candidate_count(size, whole, tile, k, recall_target))
-
-
-def _candidate_count(size: int, whole: int, tile: int, k: int, recall: float) -> int:
-    """XLA halves the number of tiles for as long as the expected recall stays above the target."""
-    if size <= tile or recall == 1:
-        return size
-    if k == 1:
-        return tile
-    needed = min(max(int((1 - k) / log(recall)), tile), size)
-    halvings = (whole // needed).bit_length() - 1
-    if halvings <= 0:
-        return size
-    windows = 1 << min(halvings, (size // tile - 1).bit_length())
-    return -(-size // (tile * windows)) * tile
+    return top_k.approximate_top_k(
+        input, k=k, reduction_dimension=reduction_dimension, aggregate_to_topk=aggregate_to_topk
+    )
 
 
 @quirk("ExtractGlimpse ExtractGlimpseV2")
