@@ -90,8 +90,10 @@ def _give_rank(frame: Frame, chain: list[ir.Value], rank: int) -> None:
     for value in chain:
         facts[value] = facts[value]._replace(shape=shape)
     frame.improved += chain
-    if frame.is_root and first in frame.context.premises.given:
-        frame.context.premises.given[first] = facts[first]
+    premises = frame.context.premises
+    if frame.is_root and first in premises.given:
+        premises.given_unranked.setdefault(first, premises.given[first])
+        premises.given[first] = facts[first]
 
 
 def _sizes_at_rank(frame: Frame, value: ir.Value, rank: int) -> Dims:

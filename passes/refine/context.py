@@ -43,6 +43,8 @@ class Premises:
         """The ops whose embedded module cannot be read, with the reason."""
         self.callbacks: dict[ir.Operation, tuple[ir.Operation, Callback]] = {}
         """The ops of embedded modules that call a function of the file's own."""
+        self.given_unranked: dict[ir.Value, Tensor] = {}
+        """What was given of each input whose rank was later learned from its uses."""
         self.reshaped: dict[ir.Value, Tensor] = {}
         """For a variable that an assignment can reshape, what it is known to hold."""
         self._iterations: dict[object, Dim] = {}

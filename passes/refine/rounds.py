@@ -91,6 +91,7 @@ class Rounds:
                 self._warnings.setdefault(value.owner, Finding(value.owner, Runs.MAYBE, warning))
         premises.reshaped.update(reshaped)
         premises.types.open(values_after(context, [*doubted, *reshaped]))
+        premises.given.update(premises.given_unranked)  # A rank may have come from a type that is now in doubt.
         self._earlier.clear()
         return True
 
