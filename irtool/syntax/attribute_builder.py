@@ -6,6 +6,7 @@ from irtool import ir
 from irtool.interning.table import interned
 from irtool.ir.attributes import constant_layout, dictionary_of
 from irtool.ir.types import scalar_of
+from irtool.shapes.shape import MAX_RANK
 from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.context import Reader
 from irtool.syntax.dense import Elements, dense_attribute
@@ -14,7 +15,6 @@ from irtool.syntax.strings import quote
 from irtool.syntax.tokens import ReadError, Token, faults_at
 from irtool.syntax.type_builder import check_alias, dialect_spelling, read_by_dialect, shape_in
 
-_MAX_LITERAL_RANK = 254
 _SYMBOL_PART = r'@("(?:[^"\\]|\\.)*+"|[\w$.]+)'
 
 
@@ -175,8 +175,8 @@ def nested_elements(reader: Reader, items: list[Elements]) -> Elements:
     inner, _, _, parts = items[0]
     if any(item.shape != inner or item.parts != parts for item in items):
         raise ReadError(reader.position, "tensor literal is invalid; ranks are not consistent between elements")
-    if inner and len(inner) >= _MAX_LITERAL_RANK:
-        raise ReadError(reader.position, f"tensor literal has more than {_MAX_LITERAL_RANK} dimensions")
+    if inner and len(inner) >= MAX_RANK:
+        raise ReadError(reader.position, f"tensor literal has more than {MAX_RANK} dimensions")
     numbers = [number for item in items for number in item.numbers]
     strings = [string for item in items for string in item.strings]
     return Elements((len(items), *inner) if inner else (len(numbers) // parts + len(strings),), numbers, strings, parts)

@@ -3,9 +3,8 @@
 from collections.abc import Hashable, Iterable, Iterator
 
 from irtool import ir
-from irtool.opdefs.conversion import dtype_of
+from irtool.opdefs.conversion import dtype_of, is_ref
 from irtool.opdefs.definition import Trait
-from irtool.opdefs.dtypes import DTYPES_BY_REF_NAME
 from irtool.opdefs.interfaces import Branch, Call, Loop, VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
@@ -27,10 +26,6 @@ _Pairs = Iterator[tuple[ir.Value, ir.Value]]
 def has_role(op: str, role: str) -> bool:
     interface = definition_of(op).interface
     return isinstance(interface, VariableAccess) and interface.role == role
-
-
-def is_ref(type: ir.Type) -> bool:
-    return isinstance(type, ir.TensorType) and type.element.text.removeprefix("!tf_type.") in DTYPES_BY_REF_NAME
 
 
 def _is_variable(value: ir.Value) -> bool:

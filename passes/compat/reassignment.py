@@ -9,12 +9,13 @@ from collections.abc import Callable, Hashable
 from functools import reduce
 
 from irtool import ir
+from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import forwarded_to
 
 from .agenda import Agenda
-from .aliases import Aliases, has_role, is_ref
+from .aliases import Aliases, has_role
 from .combining import agreed_sizes, is_static, shape, subtypes, with_shape, with_subtypes
 from .op_sets import OPAQUE
 

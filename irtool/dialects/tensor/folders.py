@@ -3,10 +3,7 @@
 from irtool import ir
 from irtool.rewrite import splat_of
 from irtool.rewrite.patterns import Folded, folder
-
-
-def _shape(value: ir.Value) -> ir.StaticShape:
-    return value.type.shape if isinstance(value.type, ir.TensorType) else None
+from irtool.verifier.types import shape as shape_of
 
 
 @folder("tensor.cast")
@@ -16,12 +13,12 @@ def cast(op: ir.Operation) -> Folded:
 
 @folder("tensor.dim")
 def dim(op: ir.Operation) -> Folded:
-    shape, axis = _shape(op.operands[0]) or (), splat_of(op.operands[1])
+    shape, axis = shape_of(op.operands[0]) or (), splat_of(op.operands[1])
     size = shape[axis] if isinstance(axis, int) and 0 <= axis < len(shape) else None
     return None if size is None else ir.IntegerAttr(size, ir.INDEX)
 
 
 @folder("tensor.rank")
 def rank(op: ir.Operation) -> Folded:
-    shape = _shape(op.operands[0])
+    shape = shape_of(op.operands[0])
     return None if shape is None else ir.IntegerAttr(len(shape), ir.INDEX)

@@ -10,12 +10,12 @@ from irtool.formats.bytecode.locations import SPELLINGS, Spelling
 from irtool.ir.attributes import constant_layout
 from irtool.ir.scalars import Scalar
 from irtool.ir.types import scalar_of
+from irtool.shapes.shape import MAX_RANK
 from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.dense import unpacked_bits
 from irtool.syntax.strings import quote
 
 _MAX_COPIED_BYTES = 4096
-_MAX_RANK = 254
 _UNKNOWN = ir.LocationAttr(("unknown",))
 
 
@@ -108,8 +108,8 @@ def _layout(entry: Entry, type: ir.Type) -> tuple[int, Scalar | None]:
         shape, element = constant_layout(type)
     except ValueError as error:
         raise entry.damaged(str(error)) from None
-    if len(shape) > _MAX_RANK:
-        raise ValueError(f"a constant has more than {_MAX_RANK} dimensions")
+    if len(shape) > MAX_RANK:
+        raise ValueError(f"a constant has more than {MAX_RANK} dimensions")
     return prod(shape), scalar_of(element)
 
 

@@ -11,12 +11,13 @@ from irtool.opdefs.conversion import constant_of, shape_of, tensor_of
 from irtool.opdefs.inference import evaluate
 from irtool.opdefs.inferrer import Inferrer, Tensors
 from irtool.opdefs.parts import evaluator, rule
-from irtool.shapes import UNKNOWN, Element, Tensor, all_known, tracked_count
+from irtool.shapes import Element, Tensor, all_known, tracked_count
 from irtool.syntax.op_forms import is_registered
 
 from ...combining import is_static, shape, subtypes
 from ...known import Known
 from ...op_sets import CONSTANTS, NEVER_FOLDED
+from ..common import is_constant
 
 _ALWAYS_FOLDED_BITS = 8 * 8192
 _ALLOWED_GROWTH = 2
@@ -40,7 +41,7 @@ class Folder:
             return _held_shape(op)
         if op.name in _SHORTCUTS and operands and (shown := _SHORTCUTS[op.name](op, operands)):
             results = self._evaluate(op, shown)
-            if results and all(map(_is_whole, results)):
+            if results and all(map(is_constant, results)):
                 return results
         constants = tuple([operand.constant for operand in operands if operand.constant])
         return self._evaluate(op, constants) if len(constants) == len(operands) and _runs_kernel(op) else None
@@ -52,7 +53,7 @@ class Folder:
             return None
         if evaluator.find(op.name):
             results = tuple(evaluate(node, list(results)))
-        return tuple([result if _is_whole(result) else result._replace(value=None) for result in results])
+        return tuple([result if is_constant(result) else result._replace(value=None) for result in results])
 
 
 def fold_to_splat(op: ir.Operation, operands: Sequence[Known], types: Sequence[ir.Type]) -> Tensors | None:
@@ -85,10 +86,6 @@ def _splat_result(op: ir.Operation, operands: Sequence[Known]) -> tuple[Element]
     if op.name == "tf.Pow" and operands[1].splat == 0:
         return (1,)
     return (False,) if op.name == "tf.LogicalAnd" and any(each.splat is False for each in operands) else None
-
-
-def _is_whole(tensor: Tensor) -> bool:
-    return tensor.value is not None and UNKNOWN not in tensor.value
 
 
 def _runs_kernel(op: ir.Operation) -> bool:
