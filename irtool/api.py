@@ -65,13 +65,18 @@ def parse(text: str, name: str = "<string>") -> Module:
 
 
 def load(
-    path: str | os.PathLike[str], *, outputs: Sequence[str] | str = (), tags: Sequence[str] | str | None = None
+    path: str | os.PathLike[str],
+    *,
+    outputs: Sequence[str] | str = (),
+    tags: Sequence[str] | str | None = None,
+    with_state: bool = False,
 ) -> Module:
     """Read and verify MLIR text or bytecode, a GraphDef, a MetaGraph or a SavedModel folder.
 
     `outputs` names the nodes or results to fetch; what they do not need is pruned. `tags` picks a SavedModel's graph.
+    `with_state` adds the code that loads variables and tables, which running or saving such a model needs.
     """
-    return open_module(registry.open_path(os.fspath(path)), Selection.of(outputs, tags))
+    return open_module(registry.open_path(os.fspath(path)), Selection.of(outputs, tags, with_state))
 
 
 @collector_paused()

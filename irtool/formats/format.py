@@ -7,17 +7,21 @@ from irtool import ir
 
 
 class Selection(NamedTuple):
-    """The part of a file to read. `outputs` name what is fetched, and `tags` pick one of a SavedModel's graphs."""
+    """The part of a file to read. `outputs` name what is fetched, and `tags` pick one of a SavedModel's graphs.
+
+    `with_state` adds the code that loads a model's variables and tables, and sets the module's `stored`.
+    """
 
     outputs: Sequence[str] = ()
     tags: Sequence[str] | None = None
+    with_state: bool = False
 
     @staticmethod
-    def of(outputs: Sequence[str] | str, tags: Sequence[str] | str | None) -> "Selection":
+    def of(outputs: Sequence[str] | str, tags: Sequence[str] | str | None, with_state: bool = False) -> "Selection":
         """From what users give: one name, a list of them, or tags with commas between them."""
         if isinstance(tags, str):
             tags = tags.replace(",", " ").split()
-        return Selection(list(dict.fromkeys([outputs] if isinstance(outputs, str) else outputs)), tags)
+        return Selection(list(dict.fromkeys([outputs] if isinstance(outputs, str) else outputs)), tags, with_state)
 
 
 class Content(NamedTuple):

@@ -25,6 +25,7 @@ from irtool.ir.elements import DenseAttr, DialectElementsAttr, ElementsAttr, Res
 from irtool.ir.graph import Block, Operation, Region, Value, types_of
 from irtool.ir.module import Module, Syntax, module_around
 from irtool.ir.source import Source
+from irtool.ir.stored import Setup, Stored
 from irtool.ir.symbols import (
     FUNCTION,
     MODULE,
@@ -86,12 +87,14 @@ __all__ = [
     "Operation",
     "Region",
     "ResourceAttr",
+    "Setup",
     "Severity",
     "ShapeAttr",
     "ShapedType",
     "Source",
     "SparseAttr",
     "StaticShape",
+    "Stored",
     "StringAttr",
     "SymbolRefAttr",
     "Syntax",

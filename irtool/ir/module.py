@@ -7,6 +7,7 @@ from irtool.ir.aliases import Aliases
 from irtool.ir.diagnostics import Diagnostic, Severity, diagnose
 from irtool.ir.graph import Operation, Region
 from irtool.ir.source import Source
+from irtool.ir.stored import Stored
 from irtool.ir.symbols import FUNCTION, MODULE, symbol_table
 
 Syntax = Literal["today", "2021"]
@@ -28,6 +29,8 @@ class Module:
         self.memos: dict[object, Any] = {}
         """What other layers have worked out that stays true through any edit, such as the cases that verify."""
         self.resources: dict[str, dict[str, Mapping[str, str]]] = {}
+        self.stored: Stored | None = None
+        """For a TensorFlow graph that was read with its state: how to load that."""
 
     @property
     def functions(self) -> list[Operation]:

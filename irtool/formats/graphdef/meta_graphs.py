@@ -11,16 +11,20 @@ from irtool.formats.graphdef.kinds import binary_kind, text_kind
 from irtool.formats.graphdef.messages import Message, is_other_message, new_message, read_message
 from irtool.formats.registry import SAVED_MODEL_FILES
 
+CHECKPOINT = os.path.join("variables", "variables")
+
 _DEBUG_INFO_FILE = os.path.join("debug", "saved_model_debug_info.pb")
 _SERVING_TAGS = ("serve",)
 
 
 class Model(NamedTuple):
-    """The `meta_graph` of a bare GraphDef is empty."""
+    """The `meta_graph` of a bare GraphDef is empty. `checkpoint` is the prefix that its saver restores from, if any."""
 
     graph: Message
     meta_graph: Message
     debug_info: Message
+    folder: str
+    checkpoint: str | None
 
 
 def read_model(content: Content, tags: Sequence[str] | None) -> Model:
@@ -40,11 +44,12 @@ def read_model(content: Content, tags: Sequence[str] | None) -> Model:
             complaint = "this protocol buffer is not a GraphDef, a MetaGraph or a SavedModel"
             raise NotAModel([ir.Diagnostic("error", complaint, name)]) from None
         raise
-    beside = Path(name).parent / _DEBUG_INFO_FILE
+    folder, debug_info = os.path.dirname(name) or os.curdir, graph.debug_info
+    beside = Path(folder, _DEBUG_INFO_FILE)
     if os.path.basename(name) in SAVED_MODEL_FILES and beside.is_file():
-        debug_content = Content(ir.Source(str(beside), ""), beside.read_bytes())
-        return Model(graph, meta_graph, read_message(debug_content, "GraphDebugInfo"))
-    return Model(graph, meta_graph, graph.debug_info)
+        debug_info = read_message(Content(ir.Source(str(beside), ""), beside.read_bytes()), "GraphDebugInfo")
+    prefix = os.path.join(folder, CHECKPOINT) if kind == "SavedModel" else os.path.splitext(name)[0]
+    return Model(graph, meta_graph, debug_info, folder, prefix if meta_graph.saver_def.restore_op_name else None)
 
 
 def _kind(content: Content) -> str:

@@ -12,7 +12,8 @@ from irtool.formats.graphdef.library import Library
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.meta_graphs import Model, read_model
 from irtool.formats.graphdef.places import NO_LOCATION, Places
-from irtool.formats.graphdef.references import needed_nodes
+from irtool.formats.graphdef.references import needed_nodes, node_of
+from irtool.formats.graphdef.setup import setup_function, setup_op, setup_stages, stage_nodes
 from irtool.formats.graphdef.signatures import (
     signature_functions,
     signature_names,
@@ -28,32 +29,39 @@ def import_content(content: Content, selection: Selection) -> tuple[ir.Module, S
     model, outputs = read_model(content, selection.tags), selection.outputs
     try:
         if outputs and are_nodes(model.graph, outputs) and not signatures_cover(model.meta_graph, outputs):
-            return _module(model, content.source, outputs), ()
-        return _module(model, content.source, ()), outputs
+            return _module(model, content.source, outputs, selection.with_state), ()
+        return _module(model, content.source, (), selection.with_state), outputs
     except GraphError as error:
         raise ir.Error([ir.diagnose(content.source, error.position, "error", error.message)]) from None
 
 
-def _module(model: Model, source: ir.Source, fetches: Sequence[str]) -> ir.Module:
-    graph, meta_graph, debug_info = model
-    places = Places(source, debug_info)
+def _module(model: Model, source: ir.Source, fetches: Sequence[str], with_state: bool) -> ir.Module:
+    graph, meta_graph = model.graph, model.meta_graph
+    places = Places(source, model.debug_info)
+    stages = setup_stages(model) if with_state else []
     exported = [] if fetches else signature_names(meta_graph)
-    library = Library(graph, meta_graph.meta_info_def.stripped_op_list.op, {*exported} or {"main"}, places)
+    entries = {*(exported or ["main"]), *(stage.function for stage in stages)}
+    library = Library(graph, meta_graph.meta_info_def.stripped_op_list.op, entries, places)
     attributes: dict[str, ir.Attribute] = {"tf.versions": _versions(graph.versions)}
     if exported:
         attributes["tf_saved_model.semantics"] = ir.UNIT
         top_graph = Graph(library, graph.node, results=signature_uses(meta_graph))
         running = signature_nodes(top_graph, meta_graph)
     else:
-        nodes = needed_nodes(graph, fetches) if fetches else graph.node
+        for_setup = [name for stage in stages for name in (*stage.targets, *stage.files)]
+        nodes = needed_nodes(graph, [*fetches, *for_setup]) if fetches else graph.node
         top_graph = Graph(library, nodes, results=[Use(fetch, None) for fetch in fetches])
-        running = list(top_graph.nodes)
-    graphs, called = _function_graphs(top_graph, running, () if exported or fetches else library.functions)
+        running = top_graph.order(map(node_of, fetches), ()) if fetches else list(top_graph.nodes)
+    setting_up = [node for stage in stages for node in stage_nodes(top_graph, stage)]
+    kept = () if exported or fetches else library.functions
+    graphs, called = _function_graphs(top_graph, [*running, *setting_up], kept)
     open_reassigned_variables(top_graph, running, graphs)
     if exported:
         functions = signature_functions(top_graph, meta_graph)
     else:
         functions = [fetching_function(top_graph, fetches) if fetches else main_function(top_graph)]
+    setup = [setup_function(top_graph, stage) for stage in stages]
+    functions += [setup_op(stages), *(function for function, _ in setup)] if stages else []
     functions += [library_function(each, name in called) for name, each in graphs.items()]
     body = ir.Block()
     for function in functions:
@@ -63,6 +71,8 @@ def _module(model: Model, source: ir.Source, fetches: Sequence[str]) -> ir.Modul
     )
     module = ir.Module(top, places.source)
     module.diagnostics += library.warnings.values()
+    if with_state:
+        module.stored = ir.Stored(model.folder, model.checkpoint, [step for _, step in setup], meta_graph)
     return module
 
 
