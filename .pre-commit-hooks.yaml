@@ -3,6 +3,5 @@
   description: Fail on invalid IR and on shapes that contradict each other.
   entry: irtool check
   language: python
-  additional_dependencies: ["protobuf>=4.25"]
   files: \.(mlir|mlirbc|pb|pbtxt|graphdef)$
   require_serial: true # irtool uses all the cores itself.

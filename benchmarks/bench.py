@@ -36,7 +36,7 @@ class Bench:
         """A new virtual environment, so that the package is compiled and has only its own dependencies."""
         subprocess.run([self.python, "-m", "venv", "--clear", self.folder / "venv"], check=True)
         scripts = self.folder / "venv" / "bin"
-        install = [scripts / "pip", "install", "--quiet", f"{HERE.parent}[graphdef]"]
+        install = [scripts / "pip", "install", "--quiet", HERE.parent]
         subprocess.run(install, check=True, env={"IRTOOL_COMPILE": "1", **os.environ})
         return scripts
 

@@ -1,12 +1,13 @@
-"""Write irtool/formats/graphdef/schema.binpb, the descriptors of SavedModel and all that it holds, from TensorFlow."""
+"""Write the two schema.binpb files from TensorFlow: the descriptors of a SavedModel and of a checkpoint's index."""
 
 from pathlib import Path
 
 from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
-from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow.core.protobuf import saved_model_pb2, tensor_bundle_pb2
 
-from irtool.formats.graphdef.messages import SCHEMA_PATH
+from irtool.checkpoints import index
+from irtool.formats.graphdef import messages
 
 
 def with_dependencies(file: FileDescriptor) -> list[FileDescriptor]:
@@ -15,7 +16,8 @@ def with_dependencies(file: FileDescriptor) -> list[FileDescriptor]:
 
 
 if __name__ == "__main__":
-    schema = FileDescriptorSet()
-    for file in with_dependencies(saved_model_pb2.DESCRIPTOR):
-        schema.file.add().ParseFromString(file.serialized_pb)
-    Path(SCHEMA_PATH).write_bytes(schema.SerializeToString(deterministic=True))
+    for module, path in ((saved_model_pb2, messages.SCHEMA_PATH), (tensor_bundle_pb2, index.SCHEMA_PATH)):
+        schema = FileDescriptorSet()
+        for file in with_dependencies(module.DESCRIPTOR):
+            schema.file.add().ParseFromString(file.serialized_pb)
+        Path(path).write_bytes(schema.SerializeToString(deterministic=True))

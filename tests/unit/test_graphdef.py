@@ -1,7 +1,5 @@
 import random
 import struct
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -127,12 +125,6 @@ def test_every_form_of_a_file_gives_one_module(load):
     expected = str(load(text))
     assert str(load(binary(text))) == expected
     assert str(load("\ufeff# é\r\n" + text.replace("\n", "\r\n").replace("  ", "\t").rstrip())) == expected
-
-
-def test_without_protobuf_the_error_says_how_to_install_it():
-    code = f"import sys; sys.modules['google'] = None; import irtool; irtool.load({str(INPUTS / 'saved')!r})"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install protobuf" in done.stderr
 
 
 def test_omitted_attributes_take_their_defaults(load):

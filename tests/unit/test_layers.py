@@ -16,7 +16,7 @@ LAYERS = [
     "ir",
     "plugins shapes",
     "opdefs",
-    "syntax structure",
+    "syntax structure checkpoints",
     "analysis",
     "verifier rewrite",
     "formats",
