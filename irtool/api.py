@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from irtool import ir
 from irtool.formats import registry
-from irtool.formats.format import Selection
+from irtool.formats.format import Selection, WriteOptions
 from irtool.ir.graph import dismantle
 from irtool.pipeline import Step, check_edits, parse_pipeline, run_step, verify_after
 from irtool.syntax.printer import PrintOptions, print_module
@@ -54,6 +54,14 @@ class Module(ir.Module):
     @collector_paused()
     def text(self, *, generic: bool = False, debug_info: bool = False) -> str:
         return print_module(self, PrintOptions(generic=generic, debug_info=debug_info))
+
+    @collector_paused()
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the format that the name says: `.mlir`, `.mlirbc`, `.pb`, `.pbtxt`, or else a SavedModel's folder."""
+        from irtool.formats.writing import output_at
+
+        self.verify()
+        output_at(os.fspath(path), prefers_folder=True).write(self, WriteOptions(PrintOptions(debug_info=True)))
 
     def __str__(self) -> str:
         return self.text()

@@ -23,7 +23,9 @@ class Flag(NamedTuple):
 SPLIT_MARKER = "// -----"
 
 FLAGS = {
-    "o": Flag("Write to this file, and only on success", "FILE", str),
+    "o": Flag("Write .mlir, .mlirbc, .pb, .pbtxt or a SavedModel FOLDER/, and only on success", "OUT", str),
+    "emit-bytecode": Flag("Write MLIR bytecode, whatever the output's name"),
+    "target-version": Flag("The version of a StableHLO portable artifact", "X.Y.Z", str),
     "pass-pipeline": Flag("Run passes, as in builtin.module(a, func.func(b{x=1}))", "PIPELINE", str),
     "load": Flag("Import Python rules and passes (repeatable)", "FILE_OR_MODULE", str),
     "output": Flag("Fetch this node, and prune what it does not need (repeatable)", "NODE", str),

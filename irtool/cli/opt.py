@@ -8,10 +8,11 @@ from itertools import chain
 
 from irtool import api, ir
 from irtool.cli.flags import SPLIT_MARKER, Invocation, help_text, parse_flags
-from irtool.cli.streams import read_input, report, require_mlir_name, write_output, write_pieces
-from irtool.formats.format import Selection
-from irtool.formats.mlir import TEXT
+from irtool.cli.streams import read_input, report, write_output, write_pieces
+from irtool.formats.format import Piece, Selection, WriteOptions
+from irtool.formats.mlir import BYTECODE, TEXT
 from irtool.formats.registry import Input, text_input
+from irtool.formats.writing import output_at
 from irtool.pipeline import Step, run_step, verify_after
 from irtool.syntax.printer import PrintOptions, module_pieces, print_module
 
@@ -42,19 +43,20 @@ class _Driver:
         )
         if (count := self.flags.get("mlir-print-elementsattrs-with-hex-if-larger")) is not None:
             self.print_options = self.print_options._replace(hex_elements_above=count)
+        self.output = output_at(self.flags.get("o", "-"), BYTECODE if self.flags.get("emit-bytecode") else None)
+        if self.flags.get("split-input-file") and self.output.format is not TEXT:
+            raise ir.Error("-split-input-file gives several modules, which only MLIR text can hold")
         self.seconds: dict[str, float] = {}
         self.has_failed = False
 
     def run(self) -> int:
         if self.input == "-" and sys.stdin and sys.stdin.isatty():
             print("(reading standard input: end it with Ctrl-D, or see tf-opt --help)", file=sys.stderr)
-        destination = self.flags.get("o", "-")
-        require_mlir_name(destination)
         separator = [f"{self.flags.get('output-split-marker', SPLIT_MARKER)}\n"]
         outputs = [output for piece in self._pieces() for output in (separator, self._process(piece))][1:]
-        if destination == "-" or not self.has_failed:
+        if self.output.format is TEXT and (self.output.path == "-" or not self.has_failed):
             with self._timed("Output"):
-                write_pieces(destination, chain.from_iterable(outputs))
+                write_pieces(self.output.path, chain.from_iterable(outputs))
         if self.flags.get("mlir-timing"):
             print(_timing_report(self.seconds), file=sys.stderr)
         return int(self.has_failed)
@@ -69,12 +71,12 @@ class _Driver:
         report(warnings)
         return [text_input(source) for source in sources]
 
-    def _process(self, input: Input) -> Iterable[str]:
-        """The printed result, or nothing after an error."""
+    def _process(self, input: Input) -> Iterable[Piece]:
+        """The printed result, or nothing after an error. Any format but text holds one module, and is written here."""
         diagnostics: list[ir.Diagnostic] = []
-        output: Iterable[str] = ()
-        selection = Selection.of(self.flags.get("output", ()), self.flags.get("tags"))
-        needs_valid_input = bool(self.steps or self.flags.get("verify-roundtrip"))
+        output: Iterable[Piece] = ()
+        selection = Selection.of(self.flags.get("output", ()), self.flags.get("tags"), self.output.format.keeps_state)
+        needs_valid_input = bool(self.steps or self.flags.get("verify-roundtrip")) or self.output.format is not TEXT
         must_verify = needs_valid_input or not self.flags.get("mlir-very-unsafe-disable-verifier-on-parsing")
         try:
             with self._timed("Parser"):
@@ -87,8 +89,11 @@ class _Driver:
             for step in self.steps:
                 self._run_step(module, step)
             with self._timed("Output"):
-                texts = module_pieces(module, self.print_options if must_verify else self._safe_options(module))
-                output = chain([next(texts)], texts)  # Any error comes with the first; large constants can wait.
+                if self.output.format is TEXT:
+                    texts = module_pieces(module, self.print_options if must_verify else self._safe_options(module))
+                    output = chain([next(texts)], texts)  # Any error comes with the first; large constants can wait.
+                else:
+                    self.output.write(module, WriteOptions(target_version=self.flags.get("target-version")))
         except ir.Error as error:
             diagnostics += error.diagnostics
         if level := self.flags.get("verify-diagnostics"):

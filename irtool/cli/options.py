@@ -25,13 +25,13 @@ def add_selection_options(parser: ArgumentParser) -> None:
     parser.add_argument("--tags", metavar="TAG,...", help="the exact tags of a SavedModel's graph (default: serve)")
 
 
-def selection_of(arguments: Namespace) -> Selection:
-    return Selection.of(arguments.outputs, arguments.tags)
+def selection_of(arguments: Namespace, *, with_state: bool = False) -> Selection:
+    return Selection.of(arguments.outputs, arguments.tags, with_state)
 
 
-def read_file(arguments: Namespace) -> api.Module:
+def read_file(arguments: Namespace, *, with_state: bool = False) -> api.Module:
     """The verified module that the arguments of `add_file_argument` name."""
-    return api.open_module(read_input(arguments.file), selection_of(arguments))
+    return api.open_module(read_input(arguments.file), selection_of(arguments, with_state=with_state))
 
 
 def add_input_option(parser: ArgumentParser) -> None:

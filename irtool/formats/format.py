@@ -1,9 +1,15 @@
-"""What a format is, and what its reader is given."""
+"""What a format is, and what its reader and its writer are given."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from irtool import ir
+
+if TYPE_CHECKING:
+    from irtool.syntax.printer import PrintOptions
+
+Piece = str | bytes | memoryview
+"""Part of a file that is being written. Text is stored as UTF-8."""
 
 
 class Selection(NamedTuple):
@@ -31,11 +37,21 @@ class Content(NamedTuple):
     data: bytes = b""
 
 
+class WriteOptions(NamedTuple):
+    """`printing` is for MLIR text, and `target_version` for a StableHLO portable artifact."""
+
+    printing: "PrintOptions | None" = None
+    target_version: str | None = None
+
+
 class Format(NamedTuple):
     """`recognises` is given the first bytes of a file. `suffixes` count only where no format recognises those.
 
     `read` gives the module, and the selection's outputs unless it has applied them itself. A format that is only
     named has no reader: `refusal` says what the file is, and what to do.
+
+    `write` gives a file in pieces, and raises any error before the first. `write_folder` fills an empty folder.
+    A format that `keeps_state` is written from a module that was read with its state.
     """
 
     recognises: Callable[[bytes], object]
@@ -43,6 +59,13 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...] = ()
     is_text: bool = False
     refusal: str = ""
+    write: Callable[[ir.Module, WriteOptions], Iterable[Piece]] | None = None
+    write_folder: Callable[[ir.Module, str], None] | None = None
+    keeps_state: bool = False
+
+
+class CannotWrite(ir.Error):
+    """The model may be sound, but the format that was asked for cannot hold it. The diagnostic says why."""
 
 
 class UnknownOutput(ir.Error):

@@ -87,8 +87,8 @@ def test_a_format_that_is_not_read_is_named_in_one_line(load, name, content, mes
 
 
 @pytest.mark.parametrize("command", ["opt", "import"])
-def test_mlir_text_is_not_written_under_the_name_of_a_graph(tmp_path, command):
-    done = irtool_command(command, "-", "-o", tmp_path / "out.pb", input=X)
+def test_mlir_text_is_not_written_under_the_name_of_another_format(tmp_path, command):
+    done = irtool_command(command, "-", "-o", tmp_path / "out.tflite", input=X)
     assert (done.returncode, "name it .mlir" in done.stderr, list(tmp_path.iterdir())) == (1, True, [])
 
 
