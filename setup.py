@@ -1,4 +1,4 @@
-"""Compiles the modules that pyproject.toml lists, with mypyc. They work uncompiled too, so this may be skipped.
+"""Indexes the families of ops, and compiles the modules that pyproject.toml lists with mypyc. Both only save time.
 
 An editable install compiles nothing. IRTOOL_COMPILE=0 skips it for any other, and IRTOOL_COMPILE=1 makes a failure
 to compile an error.
@@ -7,15 +7,25 @@ to compile an error.
 import contextlib
 import os
 import platform
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 CHOICE = os.environ.get("IRTOOL_COMPILE")
 COMPILED = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["tool"]["irtool"]["compiled"]
 MYPY_OPTIONS = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports", "--no-site-packages"]
+
+
+class IndexFamilies(build_py):
+    def run(self) -> None:
+        super().run()
+        command = [sys.executable, "-B", "-m", "irtool.opdefs.indexing", "irtool.passes.compat.quirks"]
+        subprocess.run(command, cwd="." if self.editable_mode else self.build_lib, check=True)
 
 
 class CompileCore(build_ext):
@@ -53,7 +63,7 @@ class CompileCore(build_ext):
 
 
 if CHOICE == "0" or platform.python_implementation() != "CPython":
-    setup()
+    setup(cmdclass={"build_py": IndexFamilies})
 else:
     # The real extensions are known only once the sources are translated. This one makes setuptools call for them.
-    setup(ext_modules=[Extension("irtool.core", [])], cmdclass={"build_ext": CompileCore})
+    setup(ext_modules=[Extension("irtool.core", [])], cmdclass={"build_py": IndexFamilies, "build_ext": CompileCore})

@@ -15,7 +15,7 @@ from irtool.dialects.tf.signatures import SIGNATURES, find_signature
 from irtool.opdefs.conversion import element_type
 from irtool.opdefs.declaration import QUANTIZED, attribute_constraint
 from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
-from irtool.opdefs.parts import DIALECTS_FOLDER
+from irtool.opdefs.families import DIALECTS_FOLDER
 from irtool.syntax.op_forms import is_registered, op_form
 from irtool.syntax.reader import parse_attribute
 from tools.worker import CrashError, Worker

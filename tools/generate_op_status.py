@@ -6,17 +6,16 @@ from pathlib import Path
 
 from irtool.passes.compat.quirks import quirk
 
-from irtool.dialects.tf.rules.common import unknown
 from irtool.dialects.tf.signatures import SIGNATURES, find_signature
+from irtool.opdefs.common_rules import unknown
 from irtool.opdefs.interfaces import Branch, Call, Loop
-from irtool.opdefs.parts import evaluator, rule
+from irtool.opdefs.parts import partial_values, rule
 from irtool.opdefs.registry import definition_of
-from tools.index_rules import family_of
 
 PAGE = Path(__file__).absolute().parents[1] / "docs" / "ops.md"
 
 STATUSES = {
-    "Rule": "A shape rule gives the results' shapes. The ops are listed by their file in `irtool/dialects/tf/rules/`",
+    "Rule": "A shape rule gives the results' shapes. The ops are listed by their file in `irtool/dialects/tf/ops/`",
     "Followed": "The passes follow it into the functions that it runs",
     "Unknowable": "Only a run decides the shapes, so the declared types stay",
     "No results": "There is nothing to infer, and the operands are not checked",
@@ -46,7 +45,7 @@ def status_of(op: str) -> str:
 def listing(ops: list[str]) -> str:
     names = []
     for op in ops:
-        marks = "".join(mark for mark, registry in (("v", evaluator), ("q", quirk)) if registry.find(op))
+        marks = "".join(mark for mark, registry in (("v", partial_values), ("q", quirk)) if registry.find(op))
         names.append(f"`{op.removeprefix('tf.')}`" + (f"({marks})" if marks else ""))
     return textwrap.fill(", ".join(names), width=120) + "\n"
 
@@ -57,7 +56,7 @@ def page_text() -> str:
     for op in SIGNATURES.ops():
         by_status[status_of(op)].append(op)
     for op in by_status["Rule"]:
-        by_family[family_of(op) or ""].append(op)
+        by_family[rule.family_of(op) or ""].append(op)
     rows = [f"| {status} | {len(ops):,} | {STATUSES[status]} |\n" for status, ops in by_status.items()]
     parts = [
         INTRODUCTION.format(count=len(SIGNATURES.ops())),

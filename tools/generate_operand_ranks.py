@@ -6,10 +6,10 @@ from random import Random
 from irtool.passes.compat.operand_ranks import ANY, HIGHEST, OPERAND_RANKS
 
 from irtool.dialects.tf.signatures import SIGNATURES
+from irtool.opdefs.parts import rule
 from irtool.opdefs.signature import Signature
 from tools.differential.samples import signature_of
 from tools.differential.search import Search
-from tools.index_rules import family_of
 from tools.worker import Worker
 
 FAMILIES = """
@@ -35,7 +35,7 @@ def main() -> None:
     for name in SIGNATURES.ops():
         op = name.removeprefix("tf.")
         signature = signature_of(op)
-        if family_of(name) in FAMILIES.split() and signature.results and has_fixed_ranks(signature):
+        if rule.family_of(name) in FAMILIES.split() and signature.results and has_fixed_ranks(signature):
             accepted = Search(op, Random(op), worker).accepted_ranks()
             ports = list(map(spelled, accepted))
             if {*ports} - {ANY}:

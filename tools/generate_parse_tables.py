@@ -6,7 +6,7 @@ Usage: python tools/generate_parse_tables.py [DIALECT...]
 import sys
 from pathlib import Path
 
-from irtool.opdefs.parts import built_in_dialects
+from irtool.opdefs.families import built_in_dialects
 from irtool.syntax.dialect import find_syntax
 from irtool.syntax.grammar import TableSource
 

@@ -12,8 +12,8 @@ from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
 from irtool import ir
+from irtool.opdefs.families import DIALECTS_FOLDER, DIALECTS_PACKAGE, built_in_dialects
 from irtool.opdefs.op_table import OpTable
-from irtool.opdefs.parts import DIALECTS_FOLDER, DIALECTS_PACKAGE, built_in_dialects
 
 QUANTIZED = "!quant."
 """Stands for all the element types that start with it."""

@@ -77,7 +77,7 @@ class OpDef:
 
     @property
     def evaluate(self) -> Callable[..., Any] | None:
-        return parts.evaluator.find(self.name)
+        return parts.partial_values.find(self.name)
 
     @property
     def verify(self) -> Callable[..., Any] | None:

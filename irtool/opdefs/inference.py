@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from irtool.opdefs.binding import MalformedOpError, Node, bind
-from irtool.opdefs.parts import Registry, evaluator
+from irtool.opdefs.parts import extremes, partial_values
 from irtool.shapes import (
     INTEGER_DTYPES,
     UNKNOWN,
@@ -23,9 +23,6 @@ from irtool.shapes import (
 from irtool.shapes.polynomial import MAX_SIZE, bounds
 from irtool.shapes.shape import MAX_RANK
 from irtool.shapes.wrapping import without_needless_wrapping
-
-extremes = Registry("extremes")
-"""Registers the computation of an op's `Tensor.element_range`. Its parameters are an evaluator's."""
 
 
 def apply_rule(function: Callable[..., Any], node: Node) -> list[Tensor]:
@@ -47,7 +44,7 @@ def apply_rule(function: Callable[..., Any], node: Node) -> list[Tensor]:
 def evaluate(node: Node, results: list[Tensor]) -> list[Tensor]:
     """`results` with whatever can be computed of their values."""
     counts = [tracked_count(result.shape, result.dtype) for result in results]
-    function = evaluator.find(node.op) if any(count is not None for count in counts) else None
+    function = partial_values.find(node.op) if any(count is not None for count in counts) else None
     if function is None:
         return results
     try:

@@ -6,7 +6,7 @@ from importlib import import_module
 from irtool import plugins
 from irtool.opdefs.definition import OpDef
 from irtool.opdefs.dialect import Dialect
-from irtool.opdefs.parts import DIALECTS_PACKAGE, built_in_dialects
+from irtool.opdefs.families import DIALECTS_PACKAGE, built_in_dialects
 
 _plugin_dialects: dict[str, Dialect] = {}
 

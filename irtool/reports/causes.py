@@ -6,7 +6,7 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.analysis import Origin
 from irtool.analysis.names import symbols_in
-from irtool.dialects.tf.rules.variables import content
+from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.definition import Effects, Trait
 from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of

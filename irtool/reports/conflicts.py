@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from irtool.dialects.tf.rules.variables import content
+from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.definition import Trait
 from irtool.reports.causes import Investigator
 from irtool.reports.flow import Flow, Role, Step

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from math import prod
 
 from irtool import ir
-from irtool.dialects.tf.rules.variables import content
+from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.definition import Effects, Trait
 from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of

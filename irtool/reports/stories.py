@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import TypeVar
 
 from irtool import ir
-from irtool.dialects.tf.rules.variables import content
+from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.conversion import type_of
 from irtool.reports.conflicts import Side, Size, trace_conflict
 from irtool.reports.explanation import Tracer

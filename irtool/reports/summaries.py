@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf
 
-from irtool.dialects.tf.rules.variables import content
+from irtool.dialects.tf.ops.variables import content
 from irtool.reports.flow import Flow, Role, Step
 from irtool.reports.labels import kind_of, short_op_name
 from irtool.reports.outline import Scope

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.opdefs.parts import Registry, full_name
+from irtool.opdefs.parts import Part, Registry, full_names
 from irtool.rewrite.purity import reads_reference
 from irtool.rewrite.rewriter import Replacement, Rewriter
 
@@ -29,11 +29,11 @@ def pattern(*names: str) -> Callable[[PatternFunction], Pattern]:
     """Makes a `Pattern` for the ops with these names. One string may hold many, separated by white space."""
     if not names or not all(isinstance(name, str) for name in names):
         raise TypeError('a pattern needs the names of its ops: write @pattern("tf.Relu")')
-    return lambda function: Pattern(function, tuple(map(full_name, " ".join(names).split())))
+    return lambda function: Pattern(function, tuple(full_names(*names)))
 
 
 _canonical: dict[str, list[Pattern]] = {}
-_pattern_modules = Registry("patterns")
+_part = Part("canonicalization")
 
 
 def canonicalization(*names: str) -> Callable[[PatternFunction], Pattern]:
@@ -43,25 +43,25 @@ def canonicalization(*names: str) -> Callable[[PatternFunction], Pattern]:
         made = pattern(*names)(function)
         for op in made.ops:
             _canonical.setdefault(op, []).append(made)
+        _part.note_home([*made.ops])
         return made
 
     return register
 
 
 def canonical_patterns(op: str) -> Sequence[Pattern]:
-    """It imports the `patterns` of the op's dialect."""
-    if families := _pattern_modules.families(op.partition(".")[0]):
-        families.import_unindexed()
-    return _canonical.get(op, ())
+    """Those of different families come in the order of their names, whichever was imported first."""
+    _part.import_for(op)
+    return sorted(_canonical.get(op, ()), key=lambda each: each.function.__module__)
 
 
 def all_canonical_patterns(dialects: Sequence[str]) -> list[Pattern]:
     for dialect in dialects:
-        canonical_patterns(f"{dialect}.*")
+        _part.ops(dialect)
     return list(dict.fromkeys(each for patterns in _canonical.values() for each in patterns))
 
 
-folder = Registry("folders")
+folder = Registry("folder")
 """Registers `function(op) -> Folded`, which must not edit anything. That of `dialect.*` is tried after an op's own."""
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from irtool import ir, plugins
-from irtool.opdefs.parts import DIALECTS_FOLDER, DIALECTS_PACKAGE, built_in_dialects
+from irtool.opdefs.families import DIALECTS_FOLDER, DIALECTS_PACKAGE, built_in_dialects
 
 Builder = Callable[..., Any]
 """Takes the reader and the named parts of a rule of the grammar, and gives the rule's value."""

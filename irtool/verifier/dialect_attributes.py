@@ -7,7 +7,7 @@ from irtool import ir
 from irtool.opdefs.parts import Registry
 from irtool.verifier.checks import expect, expect_attribute, invalid, signature_of
 
-attribute_verifier = Registry("verifiers")
+attribute_verifier = Registry("attribute_verifier")
 """Registers the check of one dialect's attributes, under `<dialect>.*`. It takes the op and the attribute's name."""
 
 

@@ -18,7 +18,7 @@ from irtool.verifier.signatures import groups_of, signature_fault
 from irtool.verifier.types import element
 from irtool.verifier.variable_dtypes import variable_faults
 
-kernel_check = Registry("kernel_checks")
+kernel_check = Registry("kernel_check")
 """Registers what yields an op's faults, from its attributes alone. It is given only ops that fit their signatures."""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from irtool import ir
 from irtool.analysis import Analysis
-from irtool.dialects.tf.rules.checks import without_operand_checks
+from irtool.dialects.tf.ops.checks import without_operand_checks
 
 from .acceptance import judge
 from .retyping import write_types

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from irtool import ir
 from irtool.analysis import Facts
-from irtool.dialects.tf.rules.variables import content
+from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.conversion import is_ref, plain_value, tensor_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of

@@ -1,7 +1,7 @@
 """Functions and regions that an op runs in a way of its own: a dataset's, or any that we know nothing about."""
 
 from irtool import ir
-from irtool.dialects.tf.rules.dataset_contents import element_of
+from irtool.dialects.tf.ops.dataset_contents import element_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.inferrer import Tensors
 from irtool.opdefs.registry import definition_of

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from irtool import ir
-from irtool.dialects.tf.rules.common import unchanged
 from irtool.opdefs.binding import bind
+from irtool.opdefs.common_rules import unchanged
 from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.inference import apply_rule

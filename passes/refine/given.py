@@ -7,7 +7,7 @@ from irtool import ir
 from irtool.analysis import Analysis, Input, Origin
 from irtool.analysis.inputs import UnusableInput
 from irtool.analysis.names import is_reserved
-from irtool.dialects.tf.rules.variables import content
+from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.conversion import tensor_of
 from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Requirements, ShapeError, Tensor, format_shape
 from irtool.shapes.equalities import Equalities

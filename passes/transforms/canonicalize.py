@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irtool import ir
-from irtool.opdefs.parts import built_in_dialects
+from irtool.opdefs.families import built_in_dialects
 from irtool.rewrite.greedy import Driver, PatternSource, Settings
 from irtool.rewrite.patterns import all_canonical_patterns, canonical_patterns
 

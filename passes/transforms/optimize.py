@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irtool import ir
-from irtool.dialects.tf.patterns.optimizations import PATTERNS
+from irtool.dialects.tf.ops.old_patterns_optimizations import PATTERNS
 from irtool.rewrite.greedy import Driver, Settings, indexed
 
 

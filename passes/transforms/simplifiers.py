@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from irtool import ir
-from irtool.dialects.tf.patterns.arithmetic import truncate_div_with_sqrt_divisor
-from irtool.dialects.tf.patterns.comparisons import logical_not_of_float_ordering
+from irtool.dialects.tf.ops.old_patterns_arithmetic import truncate_div_with_sqrt_divisor
+from irtool.dialects.tf.ops.old_patterns_comparisons import logical_not_of_float_ordering
 from irtool.rewrite.greedy import Driver, Settings
 from irtool.rewrite.patterns import Pattern, canonical_patterns
 

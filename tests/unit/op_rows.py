@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 import irtool
-from irtool.dialects.tf.evaluators.numbers import rounded
 from irtool.opdefs.conversion import static_shape
 from irtool.shapes import UNKNOWN, Tensor
+from irtool.values.numbers import rounded
 
 
 class Row(NamedTuple):

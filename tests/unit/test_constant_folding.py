@@ -8,8 +8,8 @@ import pytest
 
 import irtool
 from irtool import ir
-from irtool.dialects.tf.folders.kernels import run_kernel
-from irtool.dialects.tf.folders.kernels.registry import KERNELS
+from irtool.dialects.tf.old_kernels import run_kernel
+from irtool.dialects.tf.old_kernels.registry import KERNELS
 from irtool.opdefs.inference import evaluate
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite import Builder, constant_of, to_array

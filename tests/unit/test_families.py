@@ -16,16 +16,17 @@ print(irtool.__file__, *[getattr(rule.find(f"tf.{op}"), "__name__", None) for op
 """
 
 
-@pytest.mark.parametrize("index", ["as it was", "names another family", "missing"])
+@pytest.mark.parametrize("index", ["out of date", "written anew", "missing"])
 def test_a_rule_is_added_by_editing_one_file(tmp_path, index):
-    package = copytree(ROOT / "irtool", tmp_path / "irtool", ignore=ignore_patterns("__pycache__", "*.so"))
-    rules = package / "dialects/tf/rules"
+    package = copytree(ROOT / "irtool", tmp_path / "irtool", ignore=ignore_patterns("__pycache__", "*.so", "index.tsv"))
+    rules = package / "dialects/tf/ops"
+    write_index = [sys.executable, "-m", "irtool.opdefs.indexing"]
+    if index == "out of date":
+        subprocess.run(write_index, cwd=tmp_path, check=True)
     with open(rules / "matmul.py", "a") as family:
         family.write(NEW_RULE)
-    listing = rules / "index.tsv"
-    if index == "missing":
-        listing.unlink()
-    elif index == "names another family":
-        listing.write_text(listing.read_text().replace("tf.MatMul\tmatmul", "tf.MatMul\tstrings"))
+    if index == "written anew":
+        subprocess.run(write_index, cwd=tmp_path, check=True)
+        assert "tf.BrandNew\trule=matmul\n" in (rules / "index.tsv").read_text()
     answer = subprocess.run([sys.executable, "-c", QUESTION], cwd=tmp_path, stdout=subprocess.PIPE, text=True).stdout
     assert answer.split() == [str(package / "__init__.py"), "matmul", "brand_new", "None"]

@@ -15,6 +15,7 @@ LAYERS = [
     "interning op_text",
     "ir",
     "plugins shapes",
+    "values",
     "opdefs",
     "syntax structure checkpoints",
     "analysis",

@@ -8,7 +8,7 @@ from irtool.passes.compat.quirks import quirk
 from op_chains import check_chain, run_chain
 from op_rows import lines
 
-from irtool.dialects.tf.rules.messages import Message
+from irtool.dialects.tf.ops.messages import Message
 from irtool.opdefs.binding import Node
 from irtool.shapes import ShapeError, Tensor
 

@@ -6,7 +6,7 @@ from op_chains import check_chain, run_chain
 from op_rows import lines
 
 import irtool
-from irtool.dialects.tf.rules.dataset_contents import cardinality_of
+from irtool.dialects.tf.ops.dataset_contents import cardinality_of
 
 CUDNN_GRADIENT = "[5,2,3] [1,2,4] [1,2,4] [108] * * * * * * *"
 BATCHES = "TensorSliceDataset [6] ; BatchDatasetV2 $0 =3 =False ;"

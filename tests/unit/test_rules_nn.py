@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from op_rows import infer, lines, row
 
 import irtool
-from irtool.dialects.tf.rules.windows import window_count
+from irtool.dialects.tf.ops.windows import window_count
 from irtool.opdefs.conversion import static_shape
 from irtool.shapes import ShapeError
 from irtool.shapes.dims import substitute

@@ -7,7 +7,7 @@ from op_chains import result_dtypes, run_chain
 from op_rows import lines, row
 
 import irtool
-from irtool.dialects.tf.rules.checks import without_operand_checks
+from irtool.dialects.tf.ops.checks import without_operand_checks
 from irtool.dialects.tf.signatures import find_signature
 from irtool.opdefs.binding import Node
 from irtool.opdefs.inference import apply_rule

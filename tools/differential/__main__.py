@@ -9,11 +9,11 @@ from pathlib import Path
 from random import Random
 
 from irtool.dialects.tf.signatures import SIGNATURES
+from irtool.opdefs.parts import rule
 from tools.differential import against_pass, against_run, against_verifier
 from tools.differential.findings import CONTRADICTIONS, DISAGREEMENTS, MISJUDGED, NOTES, Finding
 from tools.differential.samples import signature_of
 from tools.differential.trials import Record, record_of
-from tools.index_rules import family_of
 from tools.worker import Worker
 
 # These get their results from functions, which `tools.soundness` covers.
@@ -45,7 +45,7 @@ def chosen_ops(arguments: argparse.Namespace) -> list[str]:
         if re.fullmatch(arguments.only, op)
         and not _CALLS.fullmatch(op)
         and signature_of(op).results
-        and (not arguments.family or (family_of(f"tf.{op}") or "none") in arguments.family)
+        and (not arguments.family or (rule.family_of(f"tf.{op}") or "none") in arguments.family)
     ]
     return sorted(Random(arguments.seed).sample(ops, min(arguments.sample, len(ops)))) if arguments.sample else ops
 

@@ -12,8 +12,8 @@ from irtool.dialects.stablehlo import bounds
 from irtool.dialects.stablehlo.attributes import parts_of
 from irtool.dialects.stablehlo.elements import quantized
 from irtool.opdefs.declaration import AttributeConstraint, Declaration, attribute_constraint
+from irtool.opdefs.families import DIALECTS_FOLDER
 from irtool.opdefs.op_table import OpTable
-from irtool.opdefs.parts import DIALECTS_FOLDER
 
 TOKEN = ir.NamedType("!stablehlo.token")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from irtool import ir
-from irtool.dialects.tf.patterns.common import setting
+from irtool.dialects.tf.ops.old_patterns_common import setting
 from irtool.rewrite import Builder, constant_of, producer
 from irtool.syntax.locations import node_name
 

@@ -6,7 +6,7 @@ That happens where more is known of a value at one use than its type may say, as
 from collections.abc import Callable, Mapping, Sequence
 
 from irtool import ir
-from irtool.dialects.tf.rules.elementwise import BROADCASTING_OPS
+from irtool.dialects.tf.ops.elementwise import BROADCASTING_OPS
 from irtool.opdefs.conversion import tensor_of, type_of
 from irtool.shapes import UNKNOWN, Shape, Tensor
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from irtool import ir
+from irtool.dialects.tf.ops.old_patterns_common import element_of, given, placement, setting
 from irtool.dialects.tf.outlining import Outliner, captured_values, only_call, postorder
-from irtool.dialects.tf.patterns.common import element_of, given, placement, setting
 from irtool.dialects.tf.to_regions import GENERATOR_ATTRIBUTES, GENERATOR_FUNCTIONS
 from irtool.rewrite import Rewriter, producer
 

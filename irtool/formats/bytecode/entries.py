@@ -11,7 +11,7 @@ from typing import Final, NamedTuple, TypeVar
 from irtool import ir
 from irtool.formats.bytecode.container import Container
 from irtool.formats.bytecode.cursor import Cursor
-from irtool.opdefs.parts import DIALECTS_PACKAGE, built_in_dialects
+from irtool.opdefs.families import DIALECTS_PACKAGE, built_in_dialects
 from irtool.syntax.limits import MAX_EXPANSION, MAX_NESTING
 from irtool.syntax.reader import parse_attribute, parse_type
 

@@ -13,8 +13,8 @@ from irtool import ir
 from irtool.formats.bytecode.container import NATIVE_SEGMENT_SIZES, PROPERTIES, OpName
 from irtool.formats.bytecode.cursor import Cursor
 from irtool.formats.bytecode.entries import Tables
+from irtool.opdefs.families import DIALECTS_FOLDER
 from irtool.opdefs.op_table import OpTable
-from irtool.opdefs.parts import DIALECTS_FOLDER
 from irtool.syntax.old_attributes import modernized
 from irtool.syntax.op_forms import is_registered
 

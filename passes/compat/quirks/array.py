@@ -1,9 +1,8 @@
 """Ops that reshape, reorder, pad, join and split tensors."""
 
-from irtool.dialects.tf.evaluators.indexing import numbers
-from irtool.dialects.tf.rules import axes, blocks, joining, sources
-from irtool.dialects.tf.rules.common import fixed, unknown
-from irtool.dialects.tf.rules.operands import dims_for, distinct_axes, known_axis, rank_only
+from irtool.dialects.tf.ops import axes, blocks, joining, sources
+from irtool.dialects.tf.ops.operands import dims_for, distinct_axes, known_axis, rank_only
+from irtool.opdefs.common_rules import fixed, unknown
 from irtool.opdefs.inferrer import Rule
 from irtool.shapes import (
     UNKNOWN,
@@ -17,6 +16,7 @@ from irtool.shapes import (
     same,
     unknown_dims,
 )
+from irtool.values.indexing import numbers
 
 from . import quirk
 from .common import (

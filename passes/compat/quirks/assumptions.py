@@ -3,9 +3,9 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.tf.rules import lists, quantization, ragged, signal, sparse
-from irtool.dialects.tf.rules.common import fixed
-from irtool.dialects.tf.rules.list_contents import contents_of
+from irtool.dialects.tf.ops import lists, quantization, ragged, signal, sparse
+from irtool.dialects.tf.ops.list_contents import contents_of
+from irtool.opdefs.common_rules import fixed
 from irtool.opdefs.inferrer import Rule
 from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor, concat, merge, relax
 from irtool.shapes.lattice import compatible

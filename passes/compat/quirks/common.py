@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.tf.rules.common import Operand, flattened
-from irtool.dialects.tf.rules.operands import rank_only
+from irtool.dialects.tf.ops.operands import rank_only
+from irtool.opdefs.common_rules import Operand, flattened
 from irtool.opdefs.inferrer import Rule
 from irtool.shapes import UNKNOWN, Shape, Tensor, all_known
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from math import prod
 
-from irtool.dialects.tf.rules import collective, sparse_core, tpu, xla, xla_windows
-from irtool.dialects.tf.rules.common import Operand, fixed, unknown
-from irtool.dialects.tf.rules.handles import stated_shape
-from irtool.dialects.tf.rules.operands import rank_only
+from irtool.dialects.tf.ops import collective, sparse_core, tpu, xla, xla_windows
+from irtool.dialects.tf.ops.handles import stated_shape
+from irtool.dialects.tf.ops.operands import rank_only
+from irtool.opdefs.common_rules import Operand, fixed, unknown
 from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, concat, subshape
 
 from . import quirk

@@ -2,9 +2,9 @@
 
 from functools import wraps
 
-from irtool.dialects.tf.rules import diagonals, gathering, searching, slicing
-from irtool.dialects.tf.rules.common import fixed, unchanged, unknown
-from irtool.dialects.tf.rules.operands import dims_for, known_axis, rank_only
+from irtool.dialects.tf.ops import diagonals, gathering, searching, slicing
+from irtool.dialects.tf.ops.operands import dims_for, known_axis, rank_only
+from irtool.opdefs.common_rules import fixed, unchanged, unknown
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, concat, element_count, less, merge, require, same, subshape
 
 from . import quirk

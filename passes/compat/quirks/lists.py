@@ -1,9 +1,9 @@
 """TensorLists and TensorArrays, as TensorFlow's shape functions see them."""
 
-from irtool.dialects.tf.rules import lists
-from irtool.dialects.tf.rules.common import fixed, merged, scalar, unknown
-from irtool.dialects.tf.rules.handles import NAME_PAIR
-from irtool.dialects.tf.rules.list_contents import contents_of
+from irtool.dialects.tf.ops import lists
+from irtool.dialects.tf.ops.handles import NAME_PAIR
+from irtool.dialects.tf.ops.list_contents import contents_of
+from irtool.opdefs.common_rules import fixed, merged, scalar, unknown
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, all_known, concat, merge, subshape
 
 from . import quirk

@@ -1,10 +1,10 @@
 """Elementwise ops, products, reductions and segments."""
 
-from irtool.dialects.tf.rules import elementwise, ranges, reductions, segments
-from irtool.dialects.tf.rules.common import merged, scalars, unchanged
-from irtool.dialects.tf.rules.handles import any_of
-from irtool.dialects.tf.rules.matmul import matrices_product
-from irtool.dialects.tf.rules.operands import rank_only
+from irtool.dialects.tf.ops import elementwise, ranges, reductions, segments
+from irtool.dialects.tf.ops.handles import any_of
+from irtool.dialects.tf.ops.matmul import matrices_product
+from irtool.dialects.tf.ops.operands import rank_only
+from irtool.opdefs.common_rules import merged, scalars, unchanged
 from irtool.shapes import (
     UNKNOWN,
     Dim,

@@ -1,6 +1,6 @@
 """Losses, normalization, boxes, signals, linear algebra and random numbers."""
 
-from irtool.dialects.tf.rules import (
+from irtool.dialects.tf.ops import (
     activations,
     boxes,
     image,
@@ -11,10 +11,10 @@ from irtool.dialects.tf.rules import (
     recurrent,
     top_k,
 )
-from irtool.dialects.tf.rules.common import fixed, unchanged
-from irtool.dialects.tf.rules.handles import second
-from irtool.dialects.tf.rules.operands import rank_only
-from irtool.dialects.tf.rules.windows import channel_axis
+from irtool.dialects.tf.ops.handles import second
+from irtool.dialects.tf.ops.operands import rank_only
+from irtool.dialects.tf.ops.windows import channel_axis
+from irtool.opdefs.common_rules import fixed, unchanged
 from irtool.shapes import UNKNOWN, Shape, Tensor, at_most, concat, replace_dim, require, subshape
 
 from . import quirk

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from irtool.dialects.tf.rules.onednn import like_plain_op, rewritten_ops
+from irtool.dialects.tf.ops.onednn import like_plain_op, rewritten_ops
 from irtool.shapes import Shape, Tensor, with_rank
 
 from . import quirk

@@ -1,10 +1,10 @@
 """Quantized ops."""
 
-from irtool.dialects.tf.rules import quantization, uniform_quantization
-from irtool.dialects.tf.rules.common import Operand
-from irtool.dialects.tf.rules.operands import rank_only
-from irtool.dialects.tf.rules.pooling import max_pool
-from irtool.dialects.tf.rules.windows import Ints
+from irtool.dialects.tf.ops import quantization, uniform_quantization
+from irtool.dialects.tf.ops.operands import rank_only
+from irtool.dialects.tf.ops.pooling import max_pool
+from irtool.dialects.tf.ops.windows import Ints
+from irtool.opdefs.common_rules import Operand
 from irtool.shapes import Shape, Tensor
 
 from . import array, quirk

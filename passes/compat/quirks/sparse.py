@@ -3,10 +3,10 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.tf.rules import parsing, ragged, sets, sparse, sparse_matrices
-from irtool.dialects.tf.rules.common import fixed, unknown
-from irtool.dialects.tf.rules.operands import rank_only
-from irtool.dialects.tf.rules.reductions import without_axes
+from irtool.dialects.tf.ops import parsing, ragged, sets, sparse, sparse_matrices
+from irtool.dialects.tf.ops.operands import rank_only
+from irtool.dialects.tf.ops.reductions import without_axes
+from irtool.opdefs.common_rules import fixed, unknown
 from irtool.opdefs.inferrer import Rule
 from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, merge
 

@@ -1,8 +1,8 @@
 """Variables, datasets, tables, queues and files, as TensorFlow's shape functions see them."""
 
-from irtool.dialects.tf.rules.common import fixed, scalar, unchanged, unknown
-from irtool.dialects.tf.rules.gathering import gather_nd, scatter_into
-from irtool.dialects.tf.rules.variables import content, count_up_to
+from irtool.dialects.tf.ops.gathering import gather_nd, scatter_into
+from irtool.dialects.tf.ops.variables import content, count_up_to
+from irtool.opdefs.common_rules import fixed, scalar, unchanged, unknown
 from irtool.shapes import Shape, Tensor
 
 from . import quirk

@@ -3,9 +3,9 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.tf.rules import convolution, image_gradients, pooling, pooling_gradients
-from irtool.dialects.tf.rules.common import Operand, flattened
-from irtool.dialects.tf.rules.windows import channel_axis, spatial_axes
+from irtool.dialects.tf.ops import convolution, image_gradients, pooling, pooling_gradients
+from irtool.dialects.tf.ops.windows import channel_axis, spatial_axes
+from irtool.opdefs.common_rules import Operand, flattened
 from irtool.opdefs.inferrer import Rule
 from irtool.shapes import UNKNOWN, Shape, Tensor, require, same, unknown_dims
 

@@ -1,0 +1,1 @@
+"""What serves the ops of `arith`: a module for each family."""

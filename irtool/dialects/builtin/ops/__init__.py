@@ -1,0 +1,1 @@
+"""What serves the ops of `builtin`: a module for each family."""

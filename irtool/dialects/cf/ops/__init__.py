@@ -1,0 +1,1 @@
+"""What serves the ops of `cf`: a module for each family."""

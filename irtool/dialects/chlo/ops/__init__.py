@@ -1,0 +1,1 @@
+"""What serves the ops of `chlo`: a module for each family."""

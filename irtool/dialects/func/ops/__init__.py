@@ -1,0 +1,1 @@
+"""What serves the ops of `func`: a module for each family."""

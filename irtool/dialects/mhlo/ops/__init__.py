@@ -1,0 +1,1 @@
+"""What serves the ops of `mhlo`: a module for each family."""

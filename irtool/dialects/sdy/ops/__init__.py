@@ -1,0 +1,1 @@
+"""What serves the ops of `sdy`: a module for each family."""

@@ -1,0 +1,1 @@
+"""What serves the ops of `stablehlo`: a module for each family."""

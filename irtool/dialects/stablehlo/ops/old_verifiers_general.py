@@ -1,0 +1,94 @@
+"""The checks that every op of `stablehlo` and `chlo` goes through: of its traits, and of its rule."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from irtool import ir
+from irtool.dialects.stablehlo.ops.constraints import violation
+from irtool.dialects.stablehlo.ops.old_verifiers_types import dtype, expect_one_element, expect_valid_bounds, shapes_fit
+from irtool.opdefs.binding import Node
+from irtool.opdefs.conversion import constant_of, plain_attributes, static_shape, tensor_of
+from irtool.opdefs.declaration import declaration_of
+from irtool.opdefs.inference import apply_rule
+from irtool.opdefs.parts import rule, verifier
+from irtool.shapes import Shape, ShapeError, Tensor, format_shape
+from irtool.verifier import checks
+from irtool.verifier.checks import Check, once_per_case, types_of
+
+
+def check_rule(op: ir.Operation, reads_constants: bool = False, ignored: Sequence[str] = ()) -> None:
+    """The op's own rule must accept the types of its operands, and give shapes that fit those of its results."""
+    expect_shapes(op, inferred_shapes(op, reads_constants, ignored))
+
+
+def inferred_shapes(op: ir.Operation, reads_constants: bool = False, ignored: Sequence[str] = ()) -> list[Shape]:
+    """A plugin's rule has no say in what is valid, so this asks the built-in one."""
+    function = rule.find(op.name) and rule.built_in.get(op.name)
+    if function is None:
+        return []
+    operands = [known(operand) if reads_constants else tensor_of(operand.type) for operand in op.operands]
+    declared = [tensor_of(result.type) for result in op.results]
+    attributes = plain_attributes(op.attributes.updated(dict.fromkeys(ignored)))
+    node = Node(op.name, operands, attributes, [each.dtype for each in declared], declared)
+    return [result.shape for result in apply_rule(function, node)]
+
+
+def expect_shapes(op: ir.Operation, shapes: Sequence[Shape]) -> None:
+    for result, shape in zip(op.results, shapes, strict=False):
+        if not shapes_fit(ir.TensorType(static_shape(shape), ir.I1), result.type):
+            problem = f"has the shape {format_shape(shape)}, but is declared as {result.type}"
+            raise ShapeError(f"Result #{result.index} {problem}")
+
+
+def known(value: ir.Value) -> Tensor:
+    constant = checks.constant_of(value)
+    return constant_of(constant) if isinstance(constant, ir.ElementsAttr) else tensor_of(value.type)
+
+
+def _one_element_type(op: ir.Operation) -> None:
+    expect_one_element("", "Operands and results", *map(dtype, (*op.operands, *op.results)))
+
+
+def _pairwise_element_types(op: ir.Operation) -> None:
+    if list(map(dtype, op.operands)) != list(map(dtype, op.results)):
+        raise violation("", "Each operand must have a result of its element type")
+
+
+def _pairwise_types(op: ir.Operation) -> None:
+    if types_of(op.operands) != types_of(op.results):
+        raise violation("C1", "Each operand must have a result of its type")
+
+
+_TRAITS: dict[str, Check] = {
+    "CompatibleOperandsAndResultElementType": _one_element_type,
+    "CompatibleOperandsAndResultType": _one_element_type,
+    "CompatibleOperandsElementType": lambda op: expect_one_element("C1", "Operands", *map(dtype, op.operands)),
+    "PairwiseSameOperandAndResultElementType": _pairwise_element_types,
+    "PairwiseSameOperandAndResultType": _pairwise_types,
+    "SameOperandsElementType": lambda op: expect_one_element("C1", "Operands", *map(dtype, op.operands), exactly=True),
+}
+
+
+def register(ops: list[str], shape_check: Callable[[str], Check | None], *tables: Mapping[str, Check]) -> None:
+    """The keys of the tables are names without the prefix, separated by white space."""
+    for op in filter(declaration_of, ops):
+        name = op.partition(".")[2]
+        own = [check for table in tables for names, check in table.items() if name in names.split()]
+        verifier(op)(_in_turn(op, [*filter(None, [shape_check(name)]), *own]))
+
+
+def _in_turn(name: str, own: list[Check]) -> Check:
+    declaration = declaration_of(name)
+    assert declaration
+    traits = [_TRAITS[trait] for trait, *_ in declaration.traits if trait in _TRAITS]
+
+    def check(op: ir.Operation) -> None:
+        try:
+            for value in (*op.operands, *op.results):
+                expect_valid_bounds(value.type)
+            for each in (*traits, *own):
+                each(op)
+        except ShapeError as error:
+            message = str(error)
+            raise ShapeError(message[0].lower() + message[1:]) from None
+
+    return check if name == "stablehlo.composite" else once_per_case(check)  # That one also reads its callee.

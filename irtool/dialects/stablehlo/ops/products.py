@@ -1,0 +1,106 @@
+"""Matrix products, factorisations and Fourier transforms."""
+
+from collections.abc import Mapping
+
+from irtool import ir
+from irtool.dialects.stablehlo.attributes import Axes, body_of, fields_of
+from irtool.dialects.stablehlo.ops.constraints import (
+    at_least,
+    counted,
+    hlo_rule,
+    in_range,
+    of_rank,
+    ranked,
+    same_dims,
+    same_size,
+    unique,
+    violation,
+    without,
+)
+from irtool.shapes import UNKNOWN, Dim, Dims, Shape, ShapeError, Tensor, replace_dim
+
+
+@hlo_rule("dot_general")
+def dot_general(lhs: Tensor, rhs: Tensor, *, dot_dimension_numbers: ir.Attribute) -> Dims:
+    batch, rows, columns = contraction(ranked(lhs), ranked(rhs), fields_of(dot_dimension_numbers, "dot"))
+    return *batch, *rows, *columns
+
+
+def contraction(lhs: Dims, rhs: Dims, numbers: Mapping[str, Axes], rhs_other: Axes = ()) -> tuple[Dims, Dims, Dims]:
+    """The batch sizes, and the free sizes of each side. The axes `rhs_other` are none of these."""
+    lhs_batch, lhs_inner = numbers["lhs_batching_dimensions"], numbers["lhs_contracting_dimensions"]
+    rhs_batch, rhs_inner = numbers["rhs_batching_dimensions"], numbers["rhs_contracting_dimensions"]
+    counted("C1", "rhs_batching_dimensions", rhs_batch, len(lhs_batch))
+    counted("C2", "rhs_contracting_dimensions", rhs_inner, len(lhs_inner))
+    unique("C3", "The batching and contracting dimensions of lhs", lhs_batch + lhs_inner)
+    unique("C4", "The batching and contracting dimensions of rhs", rhs_batch + rhs_inner + rhs_other)
+    in_range("C5", "lhs_batching_dimensions", lhs_batch, len(lhs))
+    in_range("C6", "lhs_contracting_dimensions", lhs_inner, len(lhs))
+    in_range("C7", "rhs_batching_dimensions", rhs_batch, len(rhs))
+    in_range("C8", "rhs_contracting_dimensions", rhs_inner, len(rhs))
+    batch = [same_size("C9", "Batch sizes", lhs[a], rhs[b]) for a, b in zip(lhs_batch, rhs_batch, strict=True)]
+    for a, b in zip(lhs_inner, rhs_inner, strict=True):
+        same_size("C10", "Contracted sizes", lhs[a], rhs[b])
+    return tuple(batch), without(lhs, lhs_batch + lhs_inner), without(rhs, rhs_batch + rhs_inner + rhs_other)
+
+
+@hlo_rule("dot")
+def dot(lhs: Tensor, rhs: Tensor) -> Dims:
+    a, b = ranked(lhs), ranked(rhs)
+    if len(a) not in (1, 2) or len(b) not in (1, 2):
+        raise ShapeError(f"Operands must be vectors or matrices, but have ranks {len(a)} and {len(b)}")
+    same_size("", "Contracted sizes", a[-1], b[0])
+    return *a[:-1], *b[1:]
+
+
+@hlo_rule("einsum unary_einsum")
+def einsum(*operands: Tensor, einsum_config: str) -> Shape:
+    """The specification leaves these out, so only an equation with a letter for each axis is followed."""
+    inputs, arrow, output = einsum_config.replace(" ", "").partition("->")
+    terms = inputs.split(",")
+    if not arrow or "." in einsum_config or list(map(len, terms)) != [operand.rank for operand in operands]:
+        return None
+    sizes: dict[str, Dim] = {}
+    for term, operand in zip(terms, operands, strict=True):
+        for letter, size in zip(term, ranked(operand), strict=True):
+            sizes[letter] = same_size("", f"The sizes of axis '{letter}'", sizes.get(letter, UNKNOWN), size)
+    return tuple([sizes.get(letter, UNKNOWN) for letter in output])
+
+
+@hlo_rule("cholesky")
+def cholesky(a: Tensor) -> Dims:
+    return _square_matrices("C2", "C3", a)
+
+
+def _square_matrices(on_rank: str, on_sizes: str, a: Tensor) -> Dims:
+    dims = ranked(a)
+    if len(dims) < 2:
+        raise violation(on_rank, f"a must have rank 2 or more, but has rank {len(dims)}")
+    order = same_size(on_sizes, "The last two sizes of a", *dims[-2:])
+    return *dims[:-2], order, order
+
+
+@hlo_rule("triangular_solve")
+def triangular_solve(a: Tensor, b: Tensor, *, left_side: bool) -> Dims:
+    matrices = _square_matrices("C2", "C3", a)
+    dims = of_rank("C2", "b", b, len(matrices))
+    batch = same_dims("C3", "The batches of a and b", matrices[:-2], dims[:-2])
+    shared = -2 if left_side else -1
+    order = same_size("C3", "The sizes that a and b share", matrices[-1], dims[shared])
+    return replace_dim((*batch, *dims[-2:]), shared, order)
+
+
+@hlo_rule("fft")
+def fft(operand: Tensor, *, fft_type: ir.Attribute, fft_length: Axes) -> Dims:
+    dims, kind, count = ranked(operand), body_of(fft_type, "fft_type"), len(fft_length)
+    if not 1 <= count <= 3:
+        raise violation("C3", f"fft_length must have length 1, 2 or 3, but has length {count}")
+    if count > len(dims):
+        raise violation("C1", f"The operand must have rank {count} or more, but has rank {len(dims)}")
+    if kind in ("FFT", "IFFT"):
+        return dims
+    at_least("C4", "fft_length", fft_length, 0)
+    spectrum = (*fft_length[:-1], fft_length[-1] // 2 + 1 if fft_length[-1] else 0)
+    taken, given = (fft_length, spectrum) if kind == "RFFT" else (spectrum, fft_length)
+    same_dims("C4-C5", f"The last axes of the operand and what {kind} takes", dims[-count:], taken)
+    return *dims[:-count], *given

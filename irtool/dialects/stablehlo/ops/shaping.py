@@ -1,0 +1,173 @@
+"""Ops that make tensors, or that give the same elements in another shape or order."""
+
+from irtool.dialects.stablehlo.attributes import Axes
+from irtool.dialects.stablehlo.ops.constraints import (
+    at_least,
+    check,
+    counted,
+    hlo_rule,
+    in_range,
+    of_rank,
+    ranked,
+    same_dims,
+    same_size,
+    spelled_shape,
+    unique,
+    violation,
+    without,
+)
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Dims,
+    Shape,
+    Tensor,
+    any_of,
+    divide_evenly,
+    equal,
+    equals,
+    product,
+    replace_dim,
+    same,
+    total,
+)
+
+
+@hlo_rule("constant")
+def constant(*, value: Tensor) -> Shape:
+    return value.shape
+
+
+@hlo_rule("iota")
+def iota(*, iota_dimension: int, declared: list[Tensor]) -> Dims:
+    dims = ranked(declared[0])
+    in_range("C1", "iota_dimension", (iota_dimension,), len(dims))
+    return dims
+
+
+@hlo_rule("dynamic_iota")
+def dynamic_iota(output_shape: Tensor, *, iota_dimension: int, declared: list[Tensor]) -> Dims:
+    iota(iota_dimension=iota_dimension, declared=declared)
+    return spelled_shape("C2", "output_shape", output_shape, declared[0])
+
+
+@hlo_rule("rng")
+def rng(a: Tensor, b: Tensor, shape: Tensor, *, declared: list[Tensor]) -> Dims:
+    return spelled_shape("C3", "shape", shape, declared[0])
+
+
+@hlo_rule("rng_bit_generator")
+def rng_bit_generator(initial_state: Tensor, *, declared: list[Tensor]) -> list[Shape]:
+    return [initial_state.shape, declared[-1].shape]
+
+
+@hlo_rule("partition_id replica_id")
+def process_id() -> Dims:
+    return ()
+
+
+@hlo_rule("get_dimension_size")
+def get_dimension_size(operand: Tensor, *, dimension: int) -> Dims:
+    in_range("C1", "dimension", (dimension,), len(ranked(operand)))
+    return ()
+
+
+@hlo_rule("set_dimension_size")
+def set_dimension_size(operand: Tensor, size: Tensor, *, dimension: int) -> Dims:
+    """The size may be up to the bound in the result's type, which can be more than the operand's present size."""
+    get_dimension_size(operand, dimension=dimension)
+    of_rank("", "size", size, 0)
+    return replace_dim(ranked(operand), dimension, size.scalar())
+
+
+@hlo_rule("reshape")
+def reshape(operand: Tensor, *, declared: list[Tensor]) -> Dims:
+    return _reshaped(operand, ranked(declared[0]))
+
+
+@hlo_rule("dynamic_reshape")
+def dynamic_reshape(operand: Tensor, output_shape: Tensor, *, declared: list[Tensor]) -> Dims:
+    return _reshaped(operand, spelled_shape("C4", "output_shape", output_shape, declared[0]))
+
+
+def _reshaped(operand: Tensor, dims: Dims) -> Dims:
+    """One unknown size follows from the number of elements, unless another size may be 0."""
+    count = product(ranked(operand))
+    others = product(size for size in dims if size is not UNKNOWN)
+    if dims.count(UNKNOWN) == 1 and equal(others, 0) is False:
+        return replace_dim(dims, dims.index(UNKNOWN), divide_evenly(count, others))
+    same_size("C2", "The numbers of elements of the operand and the result", count, product(dims))
+    return dims
+
+
+@hlo_rule("broadcast")
+def broadcast(operand: Tensor, *, broadcast_sizes: Axes) -> Dims:
+    at_least("", "broadcast_sizes", broadcast_sizes, 0)
+    return *broadcast_sizes, *ranked(operand)
+
+
+@hlo_rule("broadcast_in_dim")
+def broadcast_in_dim(operand: Tensor, *, broadcast_dimensions: Axes, declared: list[Tensor]) -> Dims:
+    return _broadcast_to(operand, ranked(declared[0]), broadcast_dimensions)
+
+
+@hlo_rule("dynamic_broadcast_in_dim")
+def dynamic_broadcast_in_dim(
+    operand: Tensor,
+    output_dimensions: Tensor,
+    *,
+    broadcast_dimensions: Axes,
+    known_expanding_dimensions: Axes = (),
+    known_nonexpanding_dimensions: Axes = (),
+    declared: list[Tensor],
+) -> Dims:
+    rank = len(ranked(operand))
+    hinted = known_expanding_dimensions + known_nonexpanding_dimensions
+    unique("C8", "known_expanding_dimensions and known_nonexpanding_dimensions", hinted)
+    in_range("C9", "known_expanding_dimensions", known_expanding_dimensions, rank)
+    in_range("C10", "known_nonexpanding_dimensions", known_nonexpanding_dimensions, rank)
+    dims = spelled_shape("C7", "output_dimensions", output_dimensions, declared[0])
+    return _broadcast_to(operand, dims, broadcast_dimensions)
+
+
+def _broadcast_to(operand: Tensor, target: Dims, axes: Axes) -> Dims:
+    counted("C2", "broadcast_dimensions", axes, len(ranked(operand)))
+    in_range("C3", "broadcast_dimensions", axes, len(target))
+    unique("C4", "broadcast_dimensions", axes)
+    dims = list(target)
+    for size, axis in zip(ranked(operand), axes, strict=True):
+        dims[axis] = _stretched(size, target[axis])
+    return tuple(dims)
+
+
+def _stretched(size: Dim, target: Dim) -> Dim:
+    check("C5", any_of(equals(size, 1), equals(size, target)), "Size {} cannot be broadcast to {}", size, target)
+    return same(size, target) if equal(size, 1) is False else target
+
+
+@hlo_rule("transpose")
+def transpose(operand: Tensor, *, permutation: Axes) -> Dims:
+    dims = ranked(operand)
+    if sorted(permutation) != list(range(len(dims))):
+        raise violation("C2", f"permutation must list each of {len(dims)} axes once, but got {list(permutation)}")
+    return tuple([dims[axis] for axis in permutation])
+
+
+@hlo_rule("reverse")
+def reverse(operand: Tensor, *, dimensions: Axes) -> Dims:
+    unique("C2", "dimensions", dimensions)
+    in_range("C3", "dimensions", dimensions, len(ranked(operand)))
+    return ranked(operand)
+
+
+@hlo_rule("concatenate")
+def concatenate(*inputs: Tensor, dimension: int) -> Dims:
+    if not inputs:
+        raise violation("C3", "Expected at least one input")
+    rank = len(ranked(inputs[0]))
+    in_range("C4", "dimension", (dimension,), rank)
+    others = without(ranked(inputs[0]), [dimension])
+    for each in inputs[1:]:
+        dims = without(of_rank("C2", "Each input", each, rank), [dimension])
+        others = same_dims("C2", f"Apart from axis {dimension}, the inputs", others, dims)
+    return *others[:dimension], total(each.dim(dimension) for each in inputs), *others[dimension:]

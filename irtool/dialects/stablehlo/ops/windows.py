@@ -1,0 +1,163 @@
+"""Convolutions, and reductions over windows."""
+
+from typing import NamedTuple
+
+from irtool import ir
+from irtool.dialects.stablehlo.attributes import Axes, ConvolutionAxes, body_of, read_convolution
+from irtool.dialects.stablehlo.ops.constraints import (
+    at_least,
+    check,
+    counted,
+    hlo_rule,
+    in_range,
+    of_rank,
+    ranked,
+    same_dims,
+    same_size,
+    violation,
+)
+from irtool.dialects.stablehlo.ops.reductions import reduced_inputs
+from irtool.dialects.stablehlo.ops.slicing import padded
+from irtool.shapes import Dim, Dims, Tensor, at_most, divisible, empty_unless, maximum, unknown_dims
+
+
+class Window(NamedTuple):
+    """Each field has an entry per axis, and `padding` has two."""
+
+    sizes: Dims
+    strides: Dims
+    padding: Dims
+    base_dilations: Dims
+    dilations: Dims
+
+    def counts(self, dims: Dims) -> Dims:
+        """The number of places that the window takes along each axis."""
+        lows, highs = self.padding[::2], self.padding[1::2]
+        return tuple(map(_count, dims, self.sizes, self.strides, lows, highs, self.base_dilations, self.dilations))
+
+
+def _count(size: Dim, window: Dim, stride: Dim, low: Dim, high: Dim, base_dilation: Dim, dilation: Dim) -> Dim:
+    extent = padded(size, low, high, base_dilation - 1)
+    span = (window - 1) * dilation + 1
+    empty_unless(at_most(span, extent))
+    return maximum((extent - span) // stride + 1, 0)
+
+
+def _per_axis(labels: str, name: str, numbers: Dims | None, rank: int) -> Dims:
+    """Numbers that default to 1. The labels are of the constraints on their length and on their sign."""
+    if not numbers:
+        return (1,) * rank
+    on_length, on_sign = labels.split()
+    counted(on_length, name, numbers, rank)
+    at_least(on_sign, name, numbers, 1)
+    return numbers
+
+
+def _padding(label: str, padding: Tensor | None, rank: int) -> Dims:
+    if padding is None or (padding.shape == (0, 2) and rank):
+        return (0,) * (2 * rank)
+    same_dims(label, "The padding and a pair for each axis", ranked(padding), (rank, 2))
+    return padding.ints() or unknown_dims(rank) * 2
+
+
+@hlo_rule("reduce_window")
+def reduce_window(
+    *operands: Tensor,
+    window_dimensions: Dims,
+    window_strides: Dims | None = None,
+    base_dilations: Dims | None = None,
+    window_dilations: Dims | None = None,
+    padding: Tensor | None = None,
+    result_dtypes: list[str],
+) -> Dims:
+    dims = reduced_inputs("C1", "C2", operands, len(result_dtypes))
+    rank = len(dims)
+    counted("C4", "window_dimensions", window_dimensions, rank)
+    window = Window(
+        _per_axis("C4 C5", "window_dimensions", window_dimensions, rank),
+        _per_axis("C6 C7", "window_strides", window_strides, rank),
+        _padding("C12", padding, rank),
+        _per_axis("C8 C9", "base_dilations", base_dilations, rank),
+        _per_axis("C10 C11", "window_dilations", window_dilations, rank),
+    )
+    return window.counts(dims)
+
+
+@hlo_rule("select_and_scatter")
+def select_and_scatter(
+    operand: Tensor,
+    source: Tensor,
+    init_value: Tensor,
+    *,
+    window_dimensions: Dims = (),
+    window_strides: Dims | None = None,
+    padding: Tensor | None = None,
+) -> Dims:
+    dims = ranked(operand)
+    rank = len(dims)
+    of_rank("I3", "init_value", init_value, 0)
+    counted("C4", "window_dimensions", window_dimensions, rank)
+    sizes = _per_axis("C4 C5", "window_dimensions", window_dimensions, rank)
+    strides = _per_axis("C6 C7", "window_strides", window_strides, rank)
+    window = Window(sizes, strides, _padding("C8", padding, rank), (1,) * rank, (1,) * rank)
+    same_dims("C2", "The source and the windows", ranked(source), window.counts(dims))
+    return dims
+
+
+@hlo_rule("convolution dynamic_conv")
+def convolution(
+    lhs: Tensor,
+    rhs: Tensor,
+    dynamic_padding: Tensor | None = None,
+    *,
+    dimension_numbers: ir.Attribute,
+    feature_group_count: int,
+    batch_group_count: int,
+    window_strides: Dims | None = None,
+    padding: Tensor | None = None,
+    lhs_dilation: Dims | None = None,
+    rhs_dilation: Dims | None = None,
+    window_reversal: Axes = (),
+) -> Dims:
+    image = ranked(lhs)
+    kernel = of_rank("C1", "The kernel", rhs, len(image))
+    axes = _checked_axes(read_convolution(body_of(dimension_numbers, "conv")), len(image))
+    count = len(axes.input.spatial)
+    if window_reversal:
+        counted("C9", "window_reversal", window_reversal, count)
+    window = Window(
+        tuple([kernel[axis] for axis in axes.kernel.spatial]),
+        _per_axis("C2 C3", "window_strides", window_strides, count),
+        _padding("C4", dynamic_padding or padding, count),
+        _per_axis("C5 C6", "lhs_dilation", lhs_dilation, count),
+        _per_axis("C7 C8", "rhs_dilation", rhs_dilation, count),
+    )
+    at_least("", "The kernel's spatial sizes", window.sizes, 1)
+    batch, features = image[axes.input.batch], kernel[axes.kernel.feature]
+    _check_groups(batch, features, feature_group_count, batch_group_count)
+    taken = kernel[axes.kernel.batch] * feature_group_count
+    same_size("C14", "The input's features and those that the kernel takes", image[axes.input.feature], taken)
+    counts = window.counts(tuple([image[axis] for axis in axes.input.spatial]))
+    sizes = dict(zip(axes.output.axes, (batch // batch_group_count, features, *counts), strict=True))
+    return tuple([sizes[axis] for axis in range(len(image))])
+
+
+def _checked_axes(axes: ConvolutionAxes, rank: int) -> ConvolutionAxes:
+    for name, layout, label in zip(axes._fields, axes, ("C13", "C18", "C20"), strict=True):
+        counted(label, f"The {name}'s layout", layout.axes, rank)
+        in_range(label, f"The {name}'s layout", layout.axes, rank)
+    return axes
+
+
+def _check_groups(batch: Dim, features: Dim, feature_groups: int, batch_groups: int) -> None:
+    at_least("C21", "feature_group_count", (feature_groups,), 1)
+    at_least("C22", "batch_group_count", (batch_groups,), 1)
+    if feature_groups > 1 and batch_groups > 1:
+        raise violation("C23", "feature_group_count and batch_group_count cannot both be more than 1")
+    for label, name, size, groups in (
+        ("C10", "A batch of", batch, batch_groups),
+        ("C15", "An output depth of", features, batch_groups),
+        ("C16", "An output depth of", features, feature_groups),
+    ):
+        if groups > 1:
+            check(label, divisible(size, groups), f"{name} {{}} cannot be split into {{}} groups", size, groups)

@@ -1,0 +1,1 @@
+"""What serves the ops of `tensor`: a module for each family."""

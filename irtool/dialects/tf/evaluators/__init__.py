@@ -1,1 +1,0 @@
-"""Evaluators: the values of small results, for the ops that shape computations pass through."""

@@ -1,1 +1,0 @@
-"""The ops that fold to a constant, or to a value that exists already."""

@@ -1,0 +1,137 @@
+"""Diagonals and bands of matrices."""
+
+from irtool.opdefs.common_rules import fixed, scalars
+from irtool.opdefs.parts import rule
+from irtool.shapes import (
+    UNKNOWN,
+    Dim,
+    Dims,
+    Shape,
+    Tensor,
+    all_known,
+    any_of,
+    at_most,
+    below,
+    concat,
+    equals,
+    less_equal,
+    maximum,
+    merge,
+    minimum,
+    require,
+    require_to_run,
+    subshape,
+)
+
+Band = tuple[int, int]
+"""The lowest and the highest diagonal, counted upward from the main one."""
+
+_MAIN = (0, 0)
+
+rule("MatrixDiag BatchMatrixDiag")(fixed("[...,n] -> [...,n,n]"))
+
+
+@rule("MatrixBandPart BatchMatrixBandPart")
+def band_part(matrices: Tensor, num_lower: Tensor, num_upper: Tensor) -> Shape:
+    shape = matrices.at_least(2)
+    scalars(num_lower, num_upper)
+    for count, size in ((num_lower.scalar(), matrices.dim(-2)), (num_upper.scalar(), matrices.dim(-1))):
+        require_to_run(at_most(count, size), "A band of {} diagonals does not fit in size {}", count, size)
+    return shape
+
+
+@rule("Diag")
+def diag(diagonal: Tensor) -> Shape:
+    return concat(diagonal.at_least(1), diagonal.shape)
+
+
+@rule("DiagPart")
+def diag_part(tensor: Tensor) -> Shape:
+    if tensor.shape is None:
+        return None
+    half, odd = divmod(len(tensor.shape), 2)
+    require(not odd, f"Input must have even rank, input rank is {len(tensor.shape)}")
+    return merge(tensor.shape[:half], tensor.shape[half:])
+
+
+@rule("MatrixDiagPart BatchMatrixDiagPart")
+def main_diagonal(matrices: Tensor) -> Shape:
+    return _band_shape(matrices, _MAIN)
+
+
+@rule("MatrixDiagPartV2 MatrixDiagPartV3")
+def diagonals(matrices: Tensor, k: Tensor, padding_value: Tensor) -> Shape:
+    return _band_shape(matrices, band_of(k))
+
+
+@rule("MatrixSetDiag BatchMatrixSetDiag")
+def set_main_diagonal(matrices: Tensor, diagonal: Tensor) -> Shape:
+    return _with_band(matrices, diagonal, _MAIN)
+
+
+@rule("MatrixSetDiagV2 MatrixSetDiagV3")
+def set_diagonals(matrices: Tensor, diagonal: Tensor, k: Tensor) -> Shape:
+    return _with_band(matrices, diagonal, band_of(k))
+
+
+@rule("MatrixDiagV2 MatrixDiagV3")
+def from_diagonals(diagonal: Tensor, k: Tensor, num_rows: Tensor, num_cols: Tensor, padding_value: Tensor) -> Shape:
+    scalars(num_rows, num_cols, padding_value)
+    band, shape = band_of(k), diagonal.at_least(1)
+    if band is None or shape is None:
+        return None
+    stacked = _stacked(band)
+    batch = subshape(diagonal.at_least(len(stacked) + 1), 0, -len(stacked) - 1)
+    merge(shape[-len(stacked) - 1 : -1], stacked)
+    least_rows, least_columns = shape[-1] - min(band[1], 0), shape[-1] + max(band[0], 0)
+    rows, columns = num_rows.scalar(), num_cols.scalar()
+    if rows == columns == -1:
+        return concat(batch, (maximum(least_rows, least_columns),) * 2)
+    rows, columns = _side(rows, least_rows, columns), _side(columns, least_columns, rows)
+    tight = any_of(equals(rows, least_rows), equals(columns, least_columns))
+    require(tight, "num_rows and num_cols are not consistent with k and the length of the diagonals")
+    return concat(batch, (rows, columns))
+
+
+def _side(given: Dim, least: Dim, other_side: Dim) -> Dim:
+    if given == -1:
+        return least if less_equal(0, other_side) else UNKNOWN
+    if not less_equal(0, given):  # It may be -1.
+        return UNKNOWN
+    require(at_most(least, given), "num_rows or num_cols is too small")
+    return given
+
+
+def band_of(k: Tensor) -> Band | None:
+    k.at_most(1)
+    ends = all_known(k.ints())
+    if ends is None:
+        return None
+    require(len(ends) in (1, 2), f"k must have one or two elements, but has {len(ends)}")
+    require(ends[0] <= ends[-1], "lower_diag_index is greater than upper_diag_index")
+    return ends[0], ends[-1]
+
+
+def _stacked(band: Band) -> Dims:
+    """The axis that counts the diagonals, which a single one does without."""
+    lower, upper = band
+    return (upper - lower + 1,) if lower < upper else ()
+
+
+def _band_shape(matrices: Tensor, band: Band | None) -> Shape:
+    shape = matrices.at_least(2)
+    if band is None or shape is None:
+        return None
+    rows, columns = shape[-2:]
+    for index in band:
+        if index != 0:
+            require(below(abs(index), columns if index > 0 else rows), "Diagonal {} is out of bounds", index)
+    return (*shape[:-2], *_stacked(band), minimum(rows + min(band[1], 0), columns - max(band[0], 0)))
+
+
+def _with_band(matrices: Tensor, diagonal: Tensor, band: Band | None) -> Shape:
+    shape = merge(_band_shape(matrices, band), diagonal.at_least(1))
+    if band is None or shape is None:
+        return matrices.shape
+    batch = subshape(Tensor(shape).at_least(len(_stacked(band)) + 1), 0, -len(_stacked(band)) - 1)
+    return concat(batch, (matrices.dim(-2), matrices.dim(-1)))

@@ -1,0 +1,75 @@
+"""Iterators and optionals, and the ops that take an element out of one or out of a dataset."""
+
+from irtool.dialects.tf.ops.dataset_contents import dataset_of, element_of
+from irtool.dialects.tf.ops.datasets import Dtypes, Shapes, dataset
+from irtool.dialects.tf.ops.handles import as_subtype, components, holding, trusting
+from irtool.opdefs.common_rules import Operand, fixed, scalar
+from irtool.opdefs.parts import rule
+from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, subshape
+
+OPTIONAL = "optional"
+
+rule("""
+    AnonymousIterator AnonymousIteratorV3 AnonymousMultiDeviceIteratorV3 Iterator IteratorFromStringHandle
+    IteratorFromStringHandleV2 IteratorV2 MultiDeviceIterator MultiDeviceIteratorFromStringHandle OneShotIterator
+""")(dataset)
+rule("""
+    AnonymousMemoryCache AnonymousRandomSeedGenerator AnonymousSeedGenerator CompressElement DummyIterationCounter
+    DummyMemoryCache DummySeedGenerator ExperimentalIteratorGetDevice ExperimentalStatsAggregatorHandle
+    ExperimentalStatsAggregatorSummary ExperimentalThreadPoolHandle IteratorGetDevice IteratorGetModelProto
+    IteratorToStringHandle MultiDeviceIteratorInit MultiDeviceIteratorToStringHandle OptionalHasValue
+    StatsAggregatorHandle StatsAggregatorHandleV2 StatsAggregatorSummary ThreadPoolHandle
+""")(scalar)
+rule("SerializeIterator")(fixed("-> [?]"))
+
+
+@rule("AnonymousIteratorV2 AnonymousMultiDeviceIterator")
+def iterator_and_deleter(*, output_shapes: Shapes = (), output_types: Dtypes = ()) -> list[Tensor]:
+    return [dataset_of(output_shapes, output_types), Tensor(())]
+
+
+def _taken(held: list[Tensor], shapes: Shapes, dtypes: Dtypes) -> list[Tensor]:
+    """For most of these ops the IR drops `output_shapes`, which the result types then imply."""
+    held = held if len(held) == len(dtypes) else [Tensor()] * len(dtypes)
+    stated = shapes if len(shapes) == len(held) else [None] * len(held)
+    return [tensor._replace(shape=trusting(tensor.shape, shape)) for tensor, shape in zip(held, stated, strict=True)]
+
+
+@rule("""
+    DatasetToSingleElement GetElementAtIndex IteratorGetNext IteratorGetNextSync MultiDeviceIteratorGetNextFromShard
+""")
+def next_element(source: Tensor, *others: Tensor, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
+    return _taken(element_of(source), output_shapes, result_dtypes)
+
+
+@rule("ReduceDataset UncompressElement")
+def stated_results(*operands: Operand, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
+    return _taken([], output_shapes, result_dtypes)
+
+
+@rule("MapDefun")
+def map_rows(arguments: list[Tensor], captured: list[Tensor], *, output_shapes: Shapes) -> list[Shape]:
+    rows = merge((UNKNOWN,), *[subshape(argument.at_least(1), 0, 1) for argument in arguments])
+    return [concat(rows, shape) for shape in output_shapes]
+
+
+@rule("IteratorGetNextAsOptional")
+def next_as_optional(iterator: Tensor, *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
+    element = next_element(iterator, output_shapes=output_shapes, result_dtypes=output_types)
+    return holding(OPTIONAL, [component.shape for component in element], output_types)
+
+
+@rule("OptionalNone")
+def no_value() -> Tensor:
+    """It has no slots, so a join with the optional of another branch keeps what that one holds."""
+    return Tensor((), handle=Handle((), OPTIONAL))
+
+
+@rule("OptionalFromValue")
+def from_value(tensors: list[Tensor]) -> Tensor:
+    return Tensor((), handle=Handle(tuple(map(as_subtype, tensors)), OPTIONAL, tuple(tensors)))
+
+
+@rule("OptionalGetValue")
+def get_value(optional: Tensor, *, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
+    return _taken(components(optional, OPTIONAL, len(result_dtypes)), output_shapes, result_dtypes)

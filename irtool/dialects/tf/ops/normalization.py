@@ -1,0 +1,58 @@
+"""Batch and local response normalization."""
+
+from irtool.dialects.tf.ops.windows import channel_axis
+from irtool.opdefs.common_rules import Operand, fixed
+from irtool.opdefs.parts import rule
+from irtool.shapes import Dims, Shape, Tensor, merge, replace_dim, same
+
+GRADIENT_OPS = "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 _FusedBatchNormGradEx"
+
+rule("LRN")(fixed("[n,h,w,c] -> [n,h,w,c]"))
+rule("LRNGrad")(fixed("[n,h,w,c] [n,h,w,c] [n,h,w,c] -> [n,h,w,c]"))
+rule("BatchNormWithGlobalNormalization")(fixed("[n,h,w,c] [c] [c] [c] [c] -> [n,h,w,c]"))
+rule("BatchNormWithGlobalNormalizationGrad")(fixed("[n,h,w,c] [c] [c] [c] [n,h,w,c] -> [n,h,w,c] [c] [c] [c] [c]"))
+
+
+def _with_statistics(x: Tensor, data_format: str, *vectors: Tensor) -> tuple[Dims, Dims]:
+    """The shape of the images, and that of each vector, which has one element for each channel."""
+    axis = channel_axis(data_format)
+    image = x.dims(5 if "D" in data_format else 4)
+    depth = image[axis]
+    for vector in vectors:
+        depth = same(depth, *vector.dims(1))
+    return replace_dim(image, axis, depth), (depth,)
+
+
+@rule("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 _FusedBatchNormEx")
+def batch_norm(
+    x: Tensor,
+    scale: Tensor,
+    offset: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    *side_inputs: Operand,
+    data_format: str,
+    is_training: bool,
+    result_dtypes: list[str],
+    exponential_avg_factor: float = 1.0,
+) -> list[Shape]:
+    running = () if is_training and exponential_avg_factor == 1 else (mean, variance)
+    image, vector = _with_statistics(x, data_format, scale, offset, *running)
+    # The sixth result, where there is one, is a workspace whose size depends on the device.
+    return [image, vector, vector, vector, vector, None][: len(result_dtypes)]
+
+
+@rule(GRADIENT_OPS)
+def batch_norm_gradient(
+    y_backprop: Tensor,
+    x: Tensor,
+    scale: Tensor,
+    mean: Tensor,
+    variance: Tensor,
+    *others: Operand,
+    data_format: str,
+    result_dtypes: list[str],
+) -> list[Shape]:
+    image, vector = _with_statistics(Tensor(merge(y_backprop.shape, x.shape)), data_format, scale, mean, variance)
+    side_inputs = [image] * (len(result_dtypes) - 5)
+    return [image, vector, vector, (0,), (0,), *side_inputs]

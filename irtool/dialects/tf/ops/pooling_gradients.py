@@ -1,0 +1,127 @@
+"""Gradients of pools, of the first and the second order."""
+
+from irtool.dialects.tf.ops.checks import check_gradient, check_shape
+from irtool.dialects.tf.ops.image_gradients import sizes_of_rank
+from irtool.dialects.tf.ops.pooling import four_values, max_pool, max_pool_by_operands, pool_3d
+from irtool.dialects.tf.ops.windows import Ints, channel_axis
+from irtool.opdefs.common_rules import Operand, fixed
+from irtool.opdefs.parts import rule
+from irtool.shapes import Dims, Shape, Tensor, merge, replace_dim, unknown_dims
+
+rule("FractionalMaxPoolGrad")(fixed("[n,a,b,c] -> [n,a,b,c]"))
+
+
+@rule("AvgPoolGrad FractionalAvgPoolGrad")
+def image_from_sizes(sizes: Tensor, *others: Operand) -> Dims:
+    """The kernels do not compare the gradient with what the pool gives."""
+    return sizes_of_rank(sizes, 4)
+
+
+@rule("AvgPool3DGrad")
+def volume_from_sizes(sizes: Tensor, grad: Tensor, *, data_format: str = "NDHWC") -> Dims:
+    """The kernel compares only the batch and the channels."""
+    volume, channels = sizes_of_rank(sizes, 5), channel_axis(data_format)
+    check_shape(grad.shape, replace_dim((volume[0], *unknown_dims(4)), channels, volume[channels]), "The gradient")
+    return volume
+
+
+@rule("MaxPoolGrad")
+def max_pool_gradient(
+    input: Tensor,
+    output: Tensor,
+    grad: Tensor,
+    *,
+    ksize: Dims = (),
+    strides: Dims = (),
+    padding: str = "",
+    explicit_paddings: Ints = (),
+    data_format: str = "NHWC",
+) -> Dims:
+    window = {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings}
+    for pooled in (output, grad):
+        check_gradient(pooled, max_pool, input, **window, data_format=data_format)
+    return input.dims(4)
+
+
+@rule("MaxPoolGradV2")
+def max_pool_gradient_by_operands(
+    input: Tensor,
+    output: Tensor,
+    grad: Tensor,
+    ksize: Tensor,
+    strides: Tensor,
+    *,
+    padding: str = "",
+    data_format: str = "NHWC",
+) -> Dims:
+    for pooled in (output, grad):
+        check_gradient(pooled, max_pool_by_operands, input, ksize, strides, padding=padding, data_format=data_format)
+    return input.dims(4)
+
+
+@rule("MaxPoolGradWithArgmax")
+def max_pool_gradient_by_argmax(
+    input: Tensor, grad: Tensor, argmax: Tensor, *, ksize: Ints = (), strides: Ints = (), padding: str = ""
+) -> Dims:
+    return max_pool_gradient(input, argmax, grad, ksize=ksize, strides=strides, padding=padding)
+
+
+@rule("MaxPool3DGrad")
+def max_pool_3d_gradient(
+    input: Tensor,
+    output: Tensor,
+    grad: Tensor,
+    *,
+    ksize: Ints = (),
+    strides: Ints = (),
+    padding: str = "",
+    data_format: str = "NDHWC",
+) -> Dims:
+    for pooled in (output, grad):
+        check_gradient(pooled, pool_3d, input, ksize=ksize, strides=strides, padding=padding, data_format=data_format)
+    return input.dims(5)
+
+
+@rule("MaxPoolGradGrad")
+def max_pool_second_gradient(
+    input: Tensor, output: Tensor, grad: Tensor, *, ksize: Dims, strides: Dims, padding: str, data_format: str = "NHWC"
+) -> Shape:
+    image = Tensor(merge(input.shape, grad.shape))
+    return merge(max_pool(image, ksize=ksize, strides=strides, padding=padding, data_format=data_format), output.shape)
+
+
+@rule("MaxPoolGradGradV2")
+def max_pool_second_gradient_by_operands(
+    input: Tensor,
+    output: Tensor,
+    grad: Tensor,
+    ksize: Tensor,
+    strides: Tensor,
+    *,
+    padding: str,
+    data_format: str = "NHWC",
+) -> Shape:
+    return max_pool_second_gradient(
+        input,
+        output,
+        grad,
+        ksize=four_values(ksize),
+        strides=four_values(strides),
+        padding=padding,
+        data_format=data_format,
+    )
+
+
+@rule("MaxPoolGradGradWithArgmax")
+def max_pool_second_gradient_by_argmax(
+    input: Tensor, grad: Tensor, argmax: Tensor, *, ksize: Ints, strides: Ints, padding: str
+) -> Shape:
+    return max_pool_second_gradient(input, argmax, grad, ksize=ksize, strides=strides, padding=padding)
+
+
+@rule("MaxPool3DGradGrad")
+def max_pool_3d_second_gradient(
+    input: Tensor, output: Tensor, grad: Tensor, *, ksize: Ints, strides: Ints, padding: str, data_format: str = "NDHWC"
+) -> Shape:
+    volume = Tensor(merge(input.shape, grad.shape))
+    return merge(pool_3d(volume, ksize=ksize, strides=strides, padding=padding, data_format=data_format), output.shape)

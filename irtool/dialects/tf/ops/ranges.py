@@ -1,0 +1,82 @@
+"""Evenly spaced numbers."""
+
+from math import ceil, isfinite
+
+from irtool.dialects.tf.ops.operands import checked_size
+from irtool.opdefs.common_rules import scalars
+from irtool.opdefs.parts import rule
+from irtool.shapes import (
+    INTEGER_DTYPES,
+    UNKNOWN,
+    Dim,
+    Element,
+    Shape,
+    Tensor,
+    at_most,
+    below,
+    ceil_div,
+    differs,
+    exact_quotient,
+    less_equal,
+    plain,
+    require,
+)
+from irtool.values.numbers import rounded
+
+_NOT_UPWARD = "Requires start <= limit when delta > 0"
+_NOT_DOWNWARD = "Requires start >= limit when delta < 0"
+_NO_STEP = "Requires delta != 0"
+
+
+@rule("Range")
+def range_(start: Tensor, limit: Tensor, delta: Tensor) -> Shape:
+    first, end, step = map(_only_element, (start, limit, delta))
+    dtype = start.dtype or limit.dtype or delta.dtype
+    if dtype in INTEGER_DTYPES or not any(isinstance(value, float) for value in (first, end, step)):
+        return (_integer_length(limit.scalar() - start.scalar(), delta.scalar()),)
+    if isinstance(first, int | float) and isinstance(end, int | float) and isinstance(step, int | float):
+        return (_float_length(first, end, step, dtype),)
+    return (UNKNOWN,)
+
+
+def _only_element(tensor: Tensor) -> Element:
+    tensor.at_most(1)
+    elements = tensor.elements()
+    require(elements is None or len(elements) == 1, "Shape must be rank 0 but is rank 1")
+    return elements[0] if elements else UNKNOWN
+
+
+def _integer_length(span: Dim, step: Dim) -> Dim:
+    require(differs(step, 0), _NO_STEP)
+    if less_equal(0, step):
+        require(at_most(0, span), _NOT_UPWARD)
+        return _steps(span, step)
+    if less_equal(step, 0):
+        require(at_most(span, 0), _NOT_DOWNWARD)
+        return _steps(-span, -step)
+    return UNKNOWN
+
+
+def _steps(span: Dim, step: Dim) -> Dim:
+    exact = exact_quotient(plain(span), plain(step))
+    return ceil_div(span, step) if exact is None else exact
+
+
+def _float_length(start: float, limit: float, delta: float, dtype: str) -> Dim:
+    require(delta != 0, _NO_STEP)
+    require(start <= limit if delta > 0 else start >= limit, _NOT_UPWARD if delta > 0 else _NOT_DOWNWARD)
+    steps = rounded(rounded(limit - start, dtype) / delta, dtype)
+    return ceil(abs(steps)) if isfinite(steps) else UNKNOWN
+
+
+@rule("LinSpace")
+def linspace(start: Tensor, stop: Tensor, num: Tensor) -> Shape:
+    scalars(start, stop, num)
+    require(below(0, num.scalar()), "Requires num > 0")
+    return (num.scalar(),)
+
+
+@rule("SobolSample")
+def sobol_sample(dim: Tensor, num_results: Tensor, skip: Tensor) -> Shape:
+    scalars(dim, num_results, skip)
+    return checked_size(num_results.scalar(), "num_results"), checked_size(dim.scalar(), "dim")

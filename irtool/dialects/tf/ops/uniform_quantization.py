@@ -1,0 +1,96 @@
+"""Ops on tensors quantized by a scale and a zero point, for the whole tensor or for each slice along an axis."""
+
+from irtool.dialects.tf.ops.checks import match_shape, operand_check
+from irtool.dialects.tf.ops.matmul import matrix_product
+from irtool.dialects.tf.ops.messages import Message
+from irtool.dialects.tf.ops.windows import Ints, window_count
+from irtool.opdefs.common_rules import unchanged
+from irtool.opdefs.parts import rule
+from irtool.shapes import Dim, Shape, Tensor, broadcast, maximum, require, unknown_dims
+
+rule("UniformQuantizedClipByValue")(unchanged)
+
+# The field numbers of the message `UniformQuantizedConvolutionDimensionNumbersAttr`.
+_INPUT_BATCH, _INPUT_SPATIAL, _KERNEL_OUTPUT, _KERNEL_SPATIAL = 1, 3, 5, 6
+_OUTPUT_BATCH, _OUTPUT_FEATURE, _OUTPUT_SPATIAL = 7, 8, 9
+_SPATIAL_FIELDS = (_INPUT_SPATIAL, _KERNEL_SPATIAL, _OUTPUT_SPATIAL)
+
+
+@operand_check
+def _check_parameters(tensor: Tensor, axis: int, *parameters: Tensor) -> None:
+    """Axis -1 stands for the whole tensor."""
+    for parameter in parameters:
+        match_shape(parameter.shape, () if axis == -1 else (tensor.dim(axis),), "A scale or a zero point")
+
+
+@rule("UniformDequantize UniformQuantize")
+def quantize(tensor: Tensor, scales: Tensor, zero_points: Tensor, *, quantization_axis: int = -1) -> Shape:
+    _check_parameters(tensor, quantization_axis, scales, zero_points)
+    return tensor.shape
+
+
+@rule("UniformRequantize")
+def requantize(
+    tensor: Tensor, *parameters: Tensor, input_quantization_axis: int = -1, output_quantization_axis: int = -1
+) -> Shape:
+    _check_parameters(tensor, input_quantization_axis, *parameters[:2])
+    _check_parameters(tensor, output_quantization_axis, *parameters[2:])
+    return tensor.shape
+
+
+@rule("UniformQuantizedAdd")
+def add(lhs: Tensor, rhs: Tensor, *parameters: Tensor) -> Shape:
+    return broadcast(lhs.shape, rhs.shape)
+
+
+@rule("UniformQuantizedDot UniformQuantizedDotHybrid")
+def dot(lhs: Tensor, rhs: Tensor, *parameters: Tensor) -> Shape:
+    return matrix_product(lhs.dims(2), rhs.dims(2), transpose_a=False, transpose_b=False)
+
+
+@rule("UniformQuantizedConvolution UniformQuantizedConvolutionHybrid")
+def convolution(
+    lhs: Tensor,
+    rhs: Tensor,
+    *parameters: Tensor,
+    padding: str,
+    window_strides: Ints = (),
+    explicit_padding: Ints = (),
+    lhs_dilation: Ints = (),
+    rhs_dilation: Ints = (),
+    batch_group_count: int = 1,
+    dimension_numbers: str = "",
+) -> Shape:
+    shape = lhs.at_least(2) or rhs.at_least(2)
+    if shape is None:
+        return None
+    rank = len(shape)
+    image, kernel, axes = lhs.dims(rank), rhs.dims(rank), _axes(dimension_numbers, rank)
+    ones = (1,) * (rank - 2)
+    pads = explicit_padding if padding == "EXPLICIT" else (0, 0) * len(ones)
+    sizes = list(unknown_dims(rank))
+    sizes[axes[_OUTPUT_BATCH][0]] = image[axes[_INPUT_BATCH][0]] // batch_group_count
+    sizes[axes[_OUTPUT_FEATURE][0]] = kernel[axes[_KERNEL_OUTPUT][0]]
+    for index, axis in enumerate(axes[_OUTPUT_SPATIAL]):
+        size = _dilated(image[axes[_INPUT_SPATIAL][index]], (lhs_dilation or ones)[index])
+        size += pads[2 * index] + pads[2 * index + 1]
+        window, stride = kernel[axes[_KERNEL_SPATIAL][index]], (window_strides or ones)[index]
+        sizes[axis] = window_count(size, window, stride, padding, (rhs_dilation or ones)[index])
+    return tuple(sizes)
+
+
+def _dilated(size: Dim, dilation: int) -> Dim:
+    return maximum((size - 1) * dilation + 1, 0)
+
+
+def _axes(message: str, rank: int) -> dict[int, list[int]]:
+    """The axes in each field of the serialized message. With no message, the batch and the features come first."""
+    if not message:
+        spatial = {field: list(range(2, rank)) for field in _SPATIAL_FIELDS}
+        return {_INPUT_BATCH: [0], _KERNEL_OUTPUT: [0], _OUTPUT_BATCH: [0], _OUTPUT_FEATURE: [1], **spatial}
+    require(message.isascii(), "Invalid dimension_numbers")
+    numbers = Message(message)
+    single = {
+        field: [numbers.single(field)] for field in (_INPUT_BATCH, _KERNEL_OUTPUT, _OUTPUT_BATCH, _OUTPUT_FEATURE)
+    }
+    return {**single, **{field: numbers[field] for field in _SPATIAL_FIELDS}}

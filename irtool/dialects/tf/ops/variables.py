@@ -1,0 +1,123 @@
+"""Resource variables, which rules know by their subtype, and TF1's ref variables."""
+
+from irtool.dialects.tf.ops.checks import operand_check, require_indices, unless_empty
+from irtool.dialects.tf.ops.gathering import gather_nd, scatter_elements
+from irtool.dialects.tf.ops.handles import any_of, stated_shape
+from irtool.opdefs.common_rules import fixed, merged, scalar, unchanged
+from irtool.opdefs.parts import rule
+from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, require, subshape
+
+rule("IsVariableInitialized MlirLocalVarOp MutexLock MutexV2 VarIsInitializedOp")(scalar)
+rule("TemporaryVariable VariableV2")(stated_shape)
+rule("DestroyTemporaryVariable")(unchanged)
+rule("AssignAdd AssignSub")(merged)
+rule("CountUpTo")(fixed("[] -> []"))
+
+
+def content(variable: Tensor) -> Tensor:
+    """What a resource variable holds. A ref variable is its own content."""
+    if variable.dtype != "resource":
+        return variable
+    return variable.subtypes[0] if variable.subtypes else Tensor()
+
+
+@rule("VarHandleOp _XlaAotOnlyVarHandleOp")
+def variable_handle(*, shape: Shape = None, dtype: str = "") -> Tensor:
+    """The IR keeps these attributes in the result's type instead."""
+    return Tensor((), handle=Handle((Tensor(shape, dtype),)) if dtype else None)
+
+
+@rule("_VarHandlesOp")
+def variable_handles(*, shapes: tuple[Shape, ...], dtypes: tuple[str, ...]) -> list[Tensor]:
+    return [variable_handle(shape=shape, dtype=dtype) for shape, dtype in zip(shapes, dtypes, strict=True)]
+
+
+@rule("ReadVariableOp")
+def read_variable(variable: Tensor) -> Tensor:
+    return content(variable)
+
+
+@rule("_ReadVariablesOp")
+def read_variables(variables: list[Tensor]) -> list[Tensor]:
+    return list(map(content, variables))
+
+
+@rule("VariableShape")
+def variable_shape(variable: Tensor) -> Shape:
+    rank = content(variable).rank
+    return (UNKNOWN if rank is None else rank,)
+
+
+@rule("AssignAddVariableOp AssignSubVariableOp")
+def update_variable(variable: Tensor, value: Tensor) -> Shape:
+    return merged(content(variable), value)
+
+
+@rule("ResourceCountUpTo")
+def count_up_to(variable: Tensor) -> Shape:
+    return content(variable).dims(0)
+
+
+@rule("ResourceGather")
+def gather(variable: Tensor, indices: Tensor, *, batch_dims: int) -> Tensor:
+    """The kernel takes the batch sizes from the variable, and does not compare them with those of the indices."""
+    if batch_dims < 0:
+        return Tensor()
+    shape, picked = content(variable).at_least(batch_dims + 1), subshape(indices.at_least(batch_dims), batch_dims)
+    gathered = concat(subshape(shape, 0, batch_dims), picked, subshape(shape, batch_dims + 1))
+    if batch_dims == 0:  # Otherwise the kernel flattens the batch, and a bad index reads a neighbour's row.
+        require_indices(indices, content(variable).dim(0), gathered)
+    return Tensor(gathered, handle=content(variable).handle)
+
+
+@rule("ResourceGatherNd")
+def gather_elements(variable: Tensor, indices: Tensor) -> Shape:
+    return gather_nd(content(variable), indices)
+
+
+@rule("Variable")
+def legacy_variable(*, shape: Shape) -> Shape:
+    """This old op writes an unknown shape as `[]`, so a scalar cannot be told from it."""
+    return shape or None
+
+
+@rule("Assign")
+def assign(ref: Tensor, value: Tensor, *, validate_shape: bool) -> Shape:
+    return merged(ref, value) if validate_shape else value.shape
+
+
+@rule("ScatterAdd ScatterDiv ScatterMax ScatterMin ScatterMul ScatterSub ScatterUpdate")
+def scatter(ref: Tensor, indices: Tensor, updates: Tensor) -> Shape:
+    if updates.shape:  # A scalar updates every row.
+        merge(concat(indices.shape, subshape(ref.shape, 1)), updates.shape)
+    if ref.shape:
+        require_indices(indices, ref.dim(0))
+    return ref.shape
+
+
+@rule("""
+    ResourceScatterAdd ResourceScatterDiv ResourceScatterMax ResourceScatterMin ResourceScatterMul ResourceScatterSub
+    ResourceScatterUpdate
+""")
+@operand_check
+def scatter_resource(variable: Tensor, indices: Tensor, updates: Tensor) -> None:
+    with unless_empty(indices.shape):
+        scatter(content(variable), indices, updates)
+
+
+@rule("ResourceScatterNdAdd ResourceScatterNdMax ResourceScatterNdMin ResourceScatterNdSub ResourceScatterNdUpdate")
+@operand_check
+def scatter_resource_elements(
+    variable: Tensor, indices: Tensor, updates: Tensor, *, bad_indices_policy: str = ""
+) -> None:
+    scatter_elements(content(variable), indices, updates, bad_indices_policy=bad_indices_policy)
+
+
+@rule("RefSelect")
+def ref_select(index: Tensor, refs: list[Tensor]) -> Shape:
+    index.dims(0)
+    chosen = index.scalar()
+    if isinstance(chosen, int):
+        require(0 <= chosen < len(refs), f"Index must be in the range [0, {len(refs)}) but got {chosen}")
+        return refs[chosen].shape
+    return any_of(refs).shape

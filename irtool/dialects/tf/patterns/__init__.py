@@ -1,1 +1,0 @@
-"""What `-canonicalize` and `-tf-optimize` rewrite, by family."""

@@ -1,1 +1,0 @@
-"""The own checks of TensorFlow's ops, by family."""

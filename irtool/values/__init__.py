@@ -1,0 +1,1 @@
+"""The primitives in which the values of ops are written."""
