@@ -14,9 +14,9 @@ from irtool.reports.labels import Labels, position_of
 from irtool.reports.ports import input_keys, output_keys
 from irtool.reports.records import FunctionShapes, Row, ShapeReport, SpelledShape, Status
 from irtool.shapes import Dim, Expr, Tensor, Unknown
-from irtool.shapes.dims import unless_empty
+from irtool.shapes.dims import for_positive_sizes
 from irtool.shapes.lattice import join
-from irtool.shapes.polynomial import MAX_EXPRESSION_ATOMS, Call, Symbol, calls_within
+from irtool.shapes.polynomial import MAX_EXPRESSION_ATOMS, Named, Symbol, calls_within
 from irtool.shapes.spelling import definition_of_alias, spell
 from irtool.structure.queries import function_around, is_wrapper, returns
 
@@ -113,7 +113,7 @@ class Reporter:
         if not isinstance(size, Expr):
             return (size, size) if isinstance(size, int) else (None, None)
         exact = spell(size, self._written_out if _is_short_in_full(size) else self._name)
-        usual = unless_empty(size) if size.weight > _PLAIN_WEIGHT else size
+        usual = for_positive_sizes(size) if size.weight > _PLAIN_WEIGHT else size
         if isinstance(usual, Unknown) or (isinstance(usual, Expr) and 2 * usual.weight > size.weight):
             return exact, exact
         short = spell(usual, self._name)
@@ -126,10 +126,10 @@ class Reporter:
 
 def _is_short_in_full(size: Expr) -> bool:
     """Whether it is just one name, for an expression that a reader of the JSON could as well be given itself."""
-    named = size.atom.arguments[0] if isinstance(size.atom, Call) and size.atom.alias else None
+    named = size.atom.arguments[0] if isinstance(size.atom, Named) else None
     if not isinstance(named, Expr) or named.weight > 2 * MAX_EXPRESSION_ATOMS:
         return False
-    return not any(inner.alias for inner in calls_within(named))
+    return not any(isinstance(inner, Named) for inner in calls_within(named))
 
 
 def status_of(fact: Tensor, analysis: Analysis) -> Status:

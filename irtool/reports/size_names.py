@@ -9,8 +9,9 @@ from irtool.analysis import Analysis, Origin
 from irtool.analysis.names import is_reserved, symbols_in
 from irtool.opdefs.conversion import tensor_of
 from irtool.shapes import Condition, Dim, Expr, Shape, Unknown
+from irtool.shapes.functions import Broadcast
 from irtool.shapes.phrasing import spell_condition
-from irtool.shapes.polynomial import Atom, Call, Symbol, call, calls_within, of_atom
+from irtool.shapes.polynomial import Annotation, Atom, Call, Named, Symbol, call, calls_within, of_atom
 from irtool.shapes.spelling import spell
 
 _LONGEST_SIZE = 20
@@ -74,16 +75,16 @@ class SizeNames:
     def _shorten_call(self, original: Call) -> Dim:
         arguments = [self._with_short_calls(argument) for argument in original.arguments]
         known = [argument for argument in arguments if isinstance(argument, int | Expr)]
-        if original.function in ("named", "size"):
+        if isinstance(original, Annotation):
             return self._abbreviated(arguments[0])
         if len(known) < len(arguments) or not any(isinstance(argument, Expr) for argument in known):
             return of_atom(original)
-        if original.function != "broadcast":
-            return self._abbreviated(call(original.function, *known))
+        if not isinstance(original, Broadcast):
+            return self._abbreviated(call(type(original), *known))
         # A broadcast that runs through a model is one size to its author.
         whole = of_atom(original)
         is_common = isinstance(whole, Expr) and self._uses[whole] > _FEW_USES
-        short = self._abbreviated(call("broadcast", *self._with_earlier_broadcast(known)), is_forced=is_common)
+        short = self._abbreviated(call(Broadcast, *self._with_earlier_broadcast(known)), is_forced=is_common)
         if isinstance(short, Expr) and isinstance(short.atom, Symbol):
             self._broadcasts[tuple(known)] = short
         return short
@@ -109,7 +110,7 @@ class SizeNames:
             return size
         if not is_forced and len(spell(size, self._likely_name)) <= self._longest:
             return size
-        if isinstance(size.atom, Call) and size.atom.function == "named":
+        if isinstance(size.atom, Named):
             size = size.atom.arguments[0] if isinstance(size.atom.arguments[0], Expr) else size
         if size not in self._abbreviations:
             symbol = Symbol()

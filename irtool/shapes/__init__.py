@@ -14,6 +14,7 @@ from irtool.shapes.conditions import (
     implies,
     is_true,
     negation,
+    select,
 )
 from irtool.shapes.dims import (
     as_size,
@@ -113,6 +114,7 @@ __all__ = [
     "require",
     "require_to_run",
     "same",
+    "select",
     "subshape",
     "total",
     "tracked_count",

@@ -10,9 +10,10 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple, NoReturn
 
-from irtool.shapes.dims import broadcast_parts, equal, less_equal, plain
+from irtool.shapes.dims import broadcast_parts, choice, equal, less_equal, maximum, minimum, plain
 from irtool.shapes.estimates import extremes_in
-from irtool.shapes.polynomial import Dim, Expr, Symbol, Unknown, of_atom, polynomial, terms_of
+from irtool.shapes.functions import Minimum
+from irtool.shapes.polynomial import UNKNOWN, Dim, Expr, Symbol, Unknown, of_atom, polynomial, terms_of
 
 _MAX_CASE_SPLITS = 8
 _NO_TRUTH_VALUE = "A condition on sizes is neither true nor false: pass it to `require`, or use `less_equal`"
@@ -167,6 +168,30 @@ def implies(premise: Claim, conclusion: Claim) -> Claim:
     return any_of(negation(premise), conclusion)
 
 
+def select(claim: Claim, then: Dim, otherwise: Dim) -> Dim:
+    """The size that is `then` where `claim` holds, else `otherwise`. Each need only be right in its own case."""
+    return choice(_margin(claim), then, otherwise)
+
+
+def _margin(claim: Claim) -> Dim:
+    """A number that is at least 0 just where `claim` holds."""
+    if claim is None or isinstance(claim, bool):
+        return UNKNOWN if claim is None else int(claim) - 1
+    if isinstance(claim, Junction):
+        return (minimum if claim.needs_all else maximum)(*map(_margin, claim.parts))
+    operator, a, b = claim
+    match operator:
+        case Operator.AT_MOST:
+            return b - a
+        case Operator.EQUALS:
+            return minimum(b - a, a - b)
+        case Operator.DIFFERS:
+            return maximum(b - a - 1, a - b - 1)
+        case Operator.DIVISIBLE:
+            return -(a % b) if less_equal(1, b) else UNKNOWN
+    return _margin(any_of(equals(a, b), equals(a, 1), equals(b, 1)))
+
+
 def is_true(element: object) -> Claim:
     """That an element of a boolean tensor is true. One that depends on sizes is an expression worth 0 or 1."""
     if isinstance(element, int):
@@ -185,7 +210,7 @@ def not_negative(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Claim:
     extreme, coefficient = extremes[0]
     rest = dim - of_atom(extreme) * coefficient
     cases = [rest + argument * coefficient for argument in extreme.arguments]
-    needs_all = (extreme.function == "min") == (coefficient > 0)
+    needs_all = isinstance(extreme, Minimum) == (coefficient > 0)
     if len(cases) == 2 and cases[0] + cases[1] == (0 if needs_all else -2):
         # `x >= 0 and -x >= 0`, or `x >= 1 or -x >= 1`.
         return equals(*sides(cases[0])) if needs_all else differs(*sides(cases[0] + 1))

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Container, Iterable
 from itertools import permutations
-from math import inf, prod
+from math import gcd, inf, prod
 from typing import cast
 
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.estimates import extremes_in, least_value, without_inner_floor
+from irtool.shapes.functions import Broadcast, Choice, Extreme, Minimum, NotNegative, Wrapped
 from irtool.shapes.magnitude import magnitude
 from irtool.shapes.polynomial import (
+    MAX_EXPRESSION_ATOMS,
     UNKNOWN,
     VAST,
     Atom,
@@ -16,11 +18,15 @@ from irtool.shapes.polynomial import (
     Call,
     Dim,
     Expr,
+    Maximum,
+    Quotient,
     Symbol,
     Unknown,
     bounds,
     call,
     calls_within,
+    constant_term,
+    content,
     of_atom,
     remembered,
 )
@@ -46,7 +52,15 @@ def equal(a: Dim, b: Dim) -> bool | None:
         return a == b
     if isinstance(a, Unknown) or isinstance(b, Unknown):
         return None
-    return True if plain(a) == plain(b) else False if _least_gap(a, b) > 0 or _least_gap(b, a) > 0 else None
+    if plain(a) == plain(b):
+        return True
+    return False if _least_gap(a, b) > 0 or _least_gap(b, a) > 0 or _differ_in_remainder(a, b) else None
+
+
+def _differ_in_remainder(a: int | Expr, b: int | Expr) -> bool:
+    """As `2 * n` and `4 * m + 1` do."""
+    step = gcd(content(a), content(b))
+    return step > 1 and (constant_term(a) - constant_term(b)) % step != 0
 
 
 def simpler(*dims: Dim) -> Dim:
@@ -68,7 +82,7 @@ def total(dims: Iterable[Dim]) -> Dim:
     binary = [extreme for extreme, factor in extremes_in(result) if factor == 1 and len(extreme.arguments) == 2]
     for low, high in permutations(binary, 2):
         p, q = low.arguments
-        for r, s in permutations(high.arguments) if (low.function, high.function) == ("min", "max") else ():
+        for r, s in permutations(high.arguments) if (type(low), type(high)) == (Minimum, Maximum) else ():
             if p - q + s - r == 0:
                 return result - of_atom(low) - of_atom(high) + p + s
     return result
@@ -79,13 +93,13 @@ def ceil_div(dividend: Dim, divisor: Dim) -> Dim:
 
 
 def minimum(*dims: Dim) -> Dim:
-    return _extreme("min", dims, lambda a, b: _least_gap(a, b) >= 0)
+    return _extreme(Minimum, dims, lambda a, b: _least_gap(a, b) >= 0)
 
 
 def maximum(*dims: Dim) -> Dim:
     if len(dims) == 2 and 0 in dims:
         dims = (0, without_inner_floor(dims[1] if dims[0] == 0 else dims[0]))
-    return _extreme("max", dims, lambda a, b: _least_gap(b, a) >= 0)
+    return _extreme(Maximum, dims, lambda a, b: _least_gap(b, a) >= 0)
 
 
 def broadcast_size(*dims: Dim) -> Dim:
@@ -102,17 +116,17 @@ def broadcast_size(*dims: Dim) -> Dim:
     if UNKNOWN in sizes:
         return UNKNOWN
     parts = dict.fromkeys([part for size in sizes for part in broadcast_parts(cast(Expr, size))])
-    return _call("broadcast", [part for part in parts if not _is_one_or_among(part, parts)])
+    return _call(Broadcast, [part for part in parts if not _is_one_or_among(part, parts)])
 
 
 def broadcast_parts(dim: int | Expr) -> tuple[int | Expr, ...]:
     """The sizes that were broadcast together to give `dim`."""
-    return _arguments("broadcast", dim)
+    return _arguments(Broadcast, dim)
 
 
 def as_size(dim: Dim) -> Dim:
     """`dim` marked as not negative, which `height - 2` does not show by itself. Results lose the mark."""
-    return call("size", dim) if isinstance(dim, Expr) and dim.bounds[0] < 0 else dim
+    return call(NotNegative, dim) if isinstance(dim, Expr) and dim.bounds[0] < 0 else dim
 
 
 def plain(dim: Dim) -> Dim:
@@ -120,28 +134,22 @@ def plain(dim: Dim) -> Dim:
     return _unmarked(dim, 0) if isinstance(dim, Expr) and dim.is_marked else dim
 
 
-def wrapped_number(value: int, bits: int) -> int:
-    half = 1 << (bits - 1)
-    return (value + half) % (2 * half) - half
-
-
 def wrapped(dim: Dim, bits: int) -> Dim:
     """The outcome of exact arithmetic, as a signed integer of this width holds it."""
     if not isinstance(dim, Expr):
-        return wrapped_number(dim, bits) if isinstance(dim, int) else UNKNOWN
+        return Wrapped.apply((dim, bits)) if isinstance(dim, int) else UNKNOWN
     half = 2 ** (bits - 1)
     if (dim.bounds[0] >= -half and dim.bounds[1] < half) or magnitude(dim) < half:
         return dim
 
     def unwrapped(atom: Atom) -> Dim:
         """It is enough for a sum or a product to wrap once, at the end."""
-        is_wrap = isinstance(atom, Call) and atom.function == "wrap" and atom.arguments[1] == bits
-        return atom.arguments[0] if is_wrap and isinstance(atom, Call) else of_atom(atom)
+        return atom.arguments[0] if isinstance(atom, Wrapped) and atom.arguments[1] == bits else of_atom(atom)
 
     exact = _map_atoms(dim, unwrapped) if dim.may_wrap else dim
     if exact is not dim:
         return wrapped(exact, bits)
-    return call("wrap", dim, bits) if len(dim.terms[0][0]) <= _MAX_WRAPPED_DEGREE else UNKNOWN
+    return call(Wrapped, dim, bits) if len(dim.terms[0][0]) <= _MAX_WRAPPED_DEGREE else UNKNOWN
 
 
 class Rewriter:
@@ -179,34 +187,115 @@ class Rewriter:
             self._atoms[atom] = self._replacement(atom) if isinstance(atom, Symbol) else of_atom(atom)
         return self._atoms[atom]
 
+    def _arguments(self, atom: Call) -> tuple[Dim, ...]:
+        return tuple([self._sum(each) if isinstance(each, Expr) else each for each in atom.arguments])
+
     def _call(self, atom: Call) -> Dim:
-        arguments = [self._sum(each) if isinstance(each, Expr) else each for each in atom.arguments]
-        match atom.function:
-            case "size":
-                return self._mark(arguments[0])
-            case "named" | "positive":
-                return UNKNOWN if isinstance(arguments[0], int) and abs(arguments[0]) > VAST else arguments[0]
-            case "wrap":
-                return self._wrap(arguments[0], cast(int, arguments[1]))
-            case "//":
+        arguments = self._arguments(atom)
+        match atom:
+            case Quotient():
                 return arguments[0] // arguments[1] if arguments[1] != 0 else UNKNOWN
-            case "broadcast":
+            case Minimum():
+                return minimum(*arguments)
+            case Maximum():
+                return maximum(*arguments)
+            case Broadcast():
                 return broadcast_size(*arguments)
-        return (minimum if atom.function == "min" else maximum)(*arguments)
+            case Choice():
+                return choice(*arguments)
+            case Wrapped():
+                return self._wrap(arguments[0], cast(int, arguments[1]))
+            case NotNegative():
+                return self._mark(arguments[0])
+        return UNKNOWN if isinstance(arguments[0], int) and abs(arguments[0]) > VAST else arguments[0]
 
 
 def substitute(dim: Dim, replacement: Callable[[Symbol], Dim]) -> Dim:
     """`dim` with each symbol replaced, and simplified again."""
-    return Rewriter(replacement)(dim)
+    if not isinstance(dim, Expr):
+        return dim
+    images = {symbol: replacement(symbol) for symbol in sorted(dim.symbols, key=lambda symbol: symbol.serial)}
+    if all(isinstance(image, Expr) and image.atom is symbol for symbol, image in images.items()):
+        return dim
+    # Each size of a deep model contains those before it. One rewriter for them all visits each part once.
+    key = (substitute, *images.items())
+    rewriter: Rewriter = dim.newest.table.get(key) or dim.newest.table.setdefault(key, Rewriter(images.__getitem__))
+    return rewriter(dim)
 
 
-def unless_empty(dim: Dim) -> Dim:
-    """`dim` wherever none of its symbols is 0, simplified for that case."""
+def for_positive_sizes(dim: Dim) -> Dim:
+    """A size that equals `dim` wherever none of its symbols is 0, and may be simpler."""
     try:
-        shifted = Rewriter(lambda symbol: of_atom(symbol) + 1, plain)(dim)
-        return Rewriter(lambda symbol: of_atom(symbol) - 1, plain)(shifted)
+        return substitute(
+            substitute(plain(dim), lambda symbol: of_atom(symbol) + 1), lambda symbol: of_atom(symbol) - 1
+        )
     except ShapeError:  # A broadcast that only empty tensors survive.
         return dim
+
+
+def choice(test: Dim, then: Dim, otherwise: Dim) -> Dim:
+    """`then if test >= 0 else otherwise`. It is a plain size, a `min` or a `max` where one of those says the same."""
+    is_taken = less_equal(0, test)
+    if is_taken is not None or then == otherwise:
+        return otherwise if is_taken is False else then
+    if not isinstance(test, Expr) or UNKNOWN in (then, otherwise):
+        return UNKNOWN
+    taken, not_taken = _Assuming(test), _Assuming(-1 - test)
+    # A size that is right in both cases needs no choice.
+    then, otherwise = plain(then), plain(otherwise)
+    a, b = taken(then), not_taken(otherwise)
+    for size in (a, b, then, otherwise):
+        if taken.proves_equal(size, a) and not_taken.proves_equal(size, b):
+            return size
+    if isinstance(a, Unknown) or isinstance(b, Unknown):
+        return UNKNOWN
+    if taken.proves(a - b) and not_taken.proves(b - a):
+        return maximum(a, b)
+    if taken.proves(b - a) and not_taken.proves(a - b):
+        return minimum(a, b)
+    return call(Choice, test, a, b)
+
+
+class _Assuming(Rewriter):
+    """Simplifies sizes for the case that `test >= 0`."""
+
+    def __init__(self, test: Dim) -> None:
+        super().__init__(mark=plain, may_change=lambda call: call.depth <= MAX_EXPRESSION_ATOMS)
+        self._not_negative = [part for each in cases_of(test, Minimum) if isinstance(part := plain(each), Expr)]
+
+    def proves(self, dim: Dim) -> bool:
+        """Whether `dim >= 0` follows."""
+        if not isinstance(dim, Expr) or less_equal(0, dim):
+            return bool(less_equal(0, dim))
+        return any(
+            less_equal(known * (content(dim) // content(known) or 1), dim) or less_equal(known, dim)
+            for known in self._not_negative
+        )
+
+    def proves_equal(self, a: Dim, b: Dim) -> bool:
+        gap = self(a) - b
+        return self.proves(gap) and self.proves(-gap)
+
+    def _call(self, atom: Call) -> Dim:
+        if not isinstance(atom, Minimum | Maximum | Choice):
+            return super()._call(atom)
+        arguments = self._arguments(atom)
+        if isinstance(atom, Minimum):
+            return _extreme(Minimum, arguments, lambda a, b: self.proves(b - a))
+        if isinstance(atom, Maximum):
+            return _extreme(Maximum, arguments, lambda a, b: self.proves(a - b))
+        test, then, otherwise = arguments
+        if self.proves(test) or self.proves(-1 - test):
+            return then if self.proves(test) else otherwise
+        return of_atom(atom)  # Simplifying it again here would take time exponential in how deep choices nest.
+
+
+def cases_of(dim: Dim, function: type[Extreme]) -> list[Dim]:
+    """The sizes of which `dim` is the `function`, or else `dim` alone: `1 - max(a, b)` is `min(1 - a, 1 - b)`."""
+    for extreme, factor in extremes_in(dim)[:1]:
+        if (type(extreme) is function) == (factor > 0):
+            return [dim + (argument - of_atom(extreme)) * factor for argument in extreme.arguments]
+    return [dim]
 
 
 def brief(dim: Dim) -> str:
@@ -223,7 +312,7 @@ def brief(dim: Dim) -> str:
 def _brief(dim: Dim, _: Dim) -> str:
     shown = plain(dim)
     if isinstance(shown, Expr) and shown.weight > _MAX_BRIEF_ATOMS:
-        shown = unless_empty(shown)
+        shown = for_positive_sizes(shown)
     if isinstance(shown, Unknown) or (isinstance(shown, Expr) and shown.weight > _MAX_BRIEF_ATOMS):
         return "?"
     return spell(shown, lambda symbol: symbol.name or "?")
@@ -247,14 +336,14 @@ def _complexity(dim: Dim) -> tuple[int, list[int]]:
     return max(dim.weight, dim.depth), sorted([symbol.serial for symbol in dim.symbols])
 
 
-def _arguments(function: str, dim: int | Expr) -> tuple[int | Expr, ...]:
+def _arguments(function: type[Call], dim: int | Expr) -> tuple[int | Expr, ...]:
     """The arguments of `dim` if it is a call of `function`, or else `dim` alone."""
-    if isinstance(dim, Expr) and isinstance(dim.atom, Call) and dim.atom.function == function:
+    if isinstance(dim, Expr) and isinstance(dim.atom, function):
         return dim.atom.arguments
     return (dim,)
 
 
-def _call(function: str, arguments: list[int | Expr]) -> Dim:
+def _call(function: type[Call], arguments: list[int | Expr]) -> Dim:
     if len(arguments) == 1:
         return arguments[0]
     return call(function, *sorted(arguments, key=lambda dim: (_complexity(dim), bounds(dim))))
@@ -264,8 +353,8 @@ def _is_one_or_among(part: int | Expr, parts: Container[int | Expr]) -> bool:
     """Whether `part` is `max(other part, at most 1)` or `min(other part, 1)`, and so changes nothing when broadcast."""
     if isinstance(part, int) or not part.depth:
         return False
-    larger = [argument for argument in _arguments("max", part) if bounds(argument)[1] > 1]
-    capped = [argument for argument in _arguments("min", part) if argument != 1]
+    larger = [argument for argument in _arguments(Maximum, part) if bounds(argument)[1] > 1]
+    capped = [argument for argument in _arguments(Minimum, part) if argument != 1]
     return any(len(rest) == 1 and rest[0] != part and rest[0] in parts for rest in (larger, capped))
 
 
@@ -283,13 +372,13 @@ def _least_gap(a: Dim, b: Dim) -> Bound:
 
 
 def _upper_by_dividend(dim: int | Expr) -> tuple[int | Expr, ...]:
-    dividend, *divisor = _arguments("//", dim)
+    dividend, *divisor = _arguments(Quotient, dim)
     return (dividend,) if divisor and bounds(dividend)[0] >= 0 and bounds(divisor[0])[0] >= 0 else ()
 
 
-def _extreme(function: str, dims: tuple[Dim, ...], beats: Callable[[Dim, Dim], bool]) -> Dim:
+def _extreme(function: type[Call], dims: tuple[Dim, ...], beats: Callable[[Dim, Dim], bool]) -> Dim:
     if {*map(type, dims)} == {int}:
-        return (min if function == "min" else max)(cast("tuple[int, ...]", dims))
+        return function.apply(cast("tuple[int, ...]", dims))
     kept: list[int | Expr] = []
     for dim in dims:
         if isinstance(dim, Unknown):

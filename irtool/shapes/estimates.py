@@ -2,6 +2,7 @@
 
 from math import inf
 
+from irtool.shapes.functions import Choice, Extreme
 from irtool.shapes.polynomial import (
     UNKNOWN,
     Atom,
@@ -9,6 +10,8 @@ from irtool.shapes.polynomial import (
     Call,
     Dim,
     Expr,
+    Maximum,
+    Quotient,
     bounds,
     calls_within,
     constant_term,
@@ -28,7 +31,13 @@ def least_value(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Bound:
     for extreme, coefficient in extremes_in(dim)[:1] if splits else ():
         rest = dim - of_atom(extreme) * coefficient
         cases = [least_value(rest + argument * coefficient, splits - 1) for argument in extreme.arguments]
-        least = max(least, max(cases) if (extreme.function == "max") == (coefficient > 0) else min(cases))
+        least = max(least, max(cases) if isinstance(extreme, Maximum) == (coefficient > 0) else min(cases))
+    for chosen, coefficient in _linear_terms(dim) if splits and least < 0 else ():
+        if isinstance(chosen, Choice):
+            rest = dim - of_atom(chosen) * coefficient
+            return max(
+                least, min([least_value(rest + each * coefficient, splits - 1) for each in chosen.arguments[1:]])
+            )
     return least
 
 
@@ -52,7 +61,7 @@ def without_inner_floor(dim: Dim) -> Dim:
     if not isinstance(dim, Expr) or dim.depth == 0:
         return dim
     for inner in calls_within(dim)[-2:] if dim.weight == dim.depth + 1 else ():
-        if inner.function == "max" and len(inner.arguments) == 2 and inner.arguments[0] == 0:
+        if isinstance(inner, Maximum) and len(inner.arguments) == 2 and inner.arguments[0] == 0:
             floored = _increasing_in(dim, inner, 0)
             if isinstance(floored, int) and floored <= 0:
                 return _increasing_in(dim, inner, inner.arguments[1])
@@ -71,14 +80,15 @@ def _increasing_in(dim: int | Expr, call: Call, value: Dim) -> Dim:
     if factor < 0 or not isinstance(atom, Call):
         return UNKNOWN
     if atom is not call:
-        is_division = atom.function == "//" and isinstance(atom.arguments[1], int)
+        is_division = isinstance(atom, Quotient) and isinstance(atom.arguments[1], int)
         value = _increasing_in(atom.arguments[0], call, value) // atom.arguments[1] if is_division else UNKNOWN
     return value * factor + constant_term(dim)
 
 
 def extremes_in(dim: Dim) -> list[tuple[Call, int]]:
     """The terms that are a multiple of a `min` or a `max`."""
-    terms = (
-        [(monomial[0], factor) for monomial, factor in dim.terms if len(monomial) == 1] if isinstance(dim, Expr) else []
-    )
-    return [(atom, factor) for atom, factor in terms if isinstance(atom, Call) and atom.function in ("min", "max")]
+    return [(atom, factor) for atom, factor in _linear_terms(dim) if isinstance(atom, Extreme)]
+
+
+def _linear_terms(dim: Dim) -> list[tuple[Atom, int]]:
+    return [(atoms[0], factor) for atoms, factor in dim.terms if len(atoms) == 1] if isinstance(dim, Expr) else []

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from math import ceil, inf, prod
 
+from irtool.shapes.functions import Choice, Minimum, Wrapped
 from irtool.shapes.polynomial import (
     MAX_EXPRESSION_ATOMS,
     Atom,
     Dim,
     Expr,
+    Quotient,
     Symbol,
     Unknown,
     bounds,
@@ -83,14 +85,16 @@ def _of_atom(atom: Atom, prefers_numbers: bool) -> Majorant:
     if reach <= 1 or (reach < inf and prefers_numbers):
         return {(): float(reach)}
     sides = [_sides(argument, prefers_numbers) for argument in atom.arguments]
-    if atom.function == "//":
+    if isinstance(atom, Quotient):
         divisor = max(bounds(atom.arguments[1])[0], 1)
         quotient = {symbols: factor / divisor for symbols, factor in _either(*sides[0]).items()}
         return quotient if atom.bounds[0] >= 0 else quotient | {(): quotient.get((), 0) + 1}
-    if atom.function == "wrap":
+    if isinstance(atom, Wrapped):
         return _either(*sides[0])
+    if isinstance(atom, Choice):
+        del sides[0]
     above = [side[0] for side in sides]
-    if atom.function == "min":
+    if isinstance(atom, Minimum):
         above = [min([each for each in above if each.keys() != {()}] or above, key=_greatest)]
     return _either(*above, *[side[1] for side in sides if atom.bounds[0] < 0])
 

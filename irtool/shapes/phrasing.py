@@ -7,7 +7,7 @@ from irtool.shapes.conditions import Condition, Junction, Operator, Relation
 from irtool.shapes.dims import less_equal, substitute
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import Expr, constant_term, of_atom
-from irtool.shapes.spelling import Namer, spell, spell_operand
+from irtool.shapes.spelling import Namer, spell, spell_operand, spell_remainder_comparison
 
 
 def spell_condition(condition: Condition | bool, name: Namer) -> str:
@@ -57,6 +57,9 @@ def _spell_relation(relation: Relation, name: Namer) -> str:
         if _is_positive_unless_empty(right):
             return f"{remainder} == 0"
         return f"{spell(left, name)} == 0 or ({spell(right, name)} != 0 and {remainder} == 0)"
+    gap = right - left if operator in (Operator.AT_MOST, Operator.DIFFERS) else None
+    if isinstance(gap, Expr) and (text := spell_remainder_comparison(gap, operator, name)):
+        return text
     is_swapped = isinstance(left, int)  # The number goes last.
     first, second = (spell(side, name) for side in ((right, left) if is_swapped else (left, right)))
     if operator is not Operator.BROADCASTABLE:

@@ -1,7 +1,8 @@
 """Sizes that are not plain numbers: the unknown size, and polynomials over symbols.
 
 A polynomial is canonical and interned, so two that are equal as polynomials are the same object. What is not
-a polynomial (a quotient, a minimum) is an opaque `Call` that takes part like a symbol.
+a polynomial (a quotient, a minimum) is an opaque `Call` that takes part like a symbol. Those that the arithmetic
+itself makes are defined here, and the others in `functions.py`.
 """
 
 from __future__ import annotations
@@ -89,7 +90,7 @@ class Symbol:
 class _Compound:
     """What follows from the parts. `weight` counts the atoms, and `depth` the calls within calls.
 
-    `is_marked` says that one of the calls is a `size`, and `may_wrap` that one is a `wrap`.
+    `is_marked` says that one of the calls is a `NotNegative`, and `may_wrap` that one is a `Wrapped`.
     """
 
     __slots__ = ("bounds", "depth", "is_marked", "may_wrap", "newest", "symbols", "weight")
@@ -111,51 +112,88 @@ class _Compound:
 
 
 class Call(_Compound):
-    """Get one from `call`. The function is `//`, `min`, `max`, `broadcast`, or one of these:
+    """A function of sizes that is no polynomial. Each subclass is one function. Get an instance from `call`."""
 
-    `size(x)` is `x`, known not to be negative. `wrap(x, bits)` is `x` as a signed integer of that width holds it.
-    `positive(x)` is `x`, known to be at least 1; it exists only while conditions are being simplified.
-    `named(x)` is `x`, which is too long to write out: it is written as the symbol `alias`, whose origin is this call.
-    """
+    __slots__ = ("arguments", "serial")
 
-    __slots__ = ("alias", "arguments", "function", "serial")
-
-    def __init__(self, function: str, arguments: tuple[int | Expr, ...], newest: Symbol) -> None:
-        super().__init__([part for part in arguments if isinstance(part, Expr)], newest, _ends(function, arguments))
-        self.function = function
+    def __init__(self, arguments: tuple[int | Expr, ...], newest: Symbol) -> None:
+        ends = self.ends(*zip(*map(bounds, arguments), strict=True))
+        super().__init__([part for part in arguments if isinstance(part, Expr)], newest, ends)
         self.arguments = arguments
         self.serial = next_serial()
-        self.alias = Symbol(origin=self) if function == "named" else None
-        self.weight = 1 if self.alias else self.weight + 1
+        self.weight += 1
         self.depth += 1
-        self.is_marked |= function == "size"
-        self.may_wrap |= function == "wrap"
+
+    @staticmethod
+    def ends(lows: Sequence[Bound], highs: Sequence[Bound]) -> tuple[Bound, Bound]:
+        """The least and the greatest result, from those of each argument."""
+        raise NotImplementedError
+
+    @staticmethod
+    def apply(numbers: Sequence[int]) -> int:
+        """The result for numbers. Where the function is undefined it is arbitrary: the op has a condition for that."""
+        raise NotImplementedError
+
+
+class Quotient(Call):
+    """`dividend // divisor`."""
+
+    __slots__ = ()
+
+    @staticmethod
+    def ends(lows: Sequence[Bound], highs: Sequence[Bound]) -> tuple[Bound, Bound]:
+        if lows[1] < 0:
+            return -inf, inf
+        divisor = max(lows[1], 1)
+        low, high = (end if abs(end) == inf else end // divisor for end in (lows[0], highs[0]))
+        return (low, high) if lows[1] == highs[1] else (min(low, 0), max(high, 0))
+
+    @staticmethod
+    def apply(numbers: Sequence[int]) -> int:
+        return numbers[0] // numbers[1] if numbers[1] else 0
+
+
+class Maximum(Call):
+    """The greatest of two or more."""
+
+    __slots__ = ()
+
+    @staticmethod
+    def ends(lows: Sequence[Bound], highs: Sequence[Bound]) -> tuple[Bound, Bound]:
+        return max(lows), max(highs)
+
+    @staticmethod
+    def apply(numbers: Sequence[int]) -> int:
+        return max(numbers)
+
+
+class Annotation(Call):
+    """Its value is that of its one argument, about which it says something more."""
+
+    __slots__ = ()
+
+    @staticmethod
+    def ends(lows: Sequence[Bound], highs: Sequence[Bound]) -> tuple[Bound, Bound]:
+        return lows[0], highs[0]
+
+    @staticmethod
+    def apply(numbers: Sequence[int]) -> int:
+        return max(min(numbers[0], VAST), -VAST)
+
+
+class Named(Annotation):
+    """An expression too long to write out. It is written as the symbol `alias`, whose origin is this call."""
+
+    __slots__ = ("alias",)
+
+    def __init__(self, arguments: tuple[int | Expr, ...], newest: Symbol) -> None:
+        super().__init__(arguments, newest)
+        self.alias = Symbol(origin=self)
+        self.weight = 1
 
 
 def _loosened(low: Bound, high: Bound) -> tuple[Bound, Bound]:
     return -inf if low < -VAST else min(low, VAST), inf if high > VAST else max(high, -VAST)
-
-
-def _ends(function: str, arguments: tuple[int | Expr, ...]) -> tuple[Bound, Bound]:
-    lows, highs = zip(*map(bounds, arguments), strict=True)
-    match function:
-        case "min":
-            return min(lows), min(highs)
-        case "max":
-            return max(lows), max(highs)
-        case "//" if lows[1] >= 0:
-            divisor = max(lows[1], 1)
-            low, high = (end if abs(end) == inf else end // divisor for end in (lows[0], highs[0]))
-            return (low, high) if lows[1] == highs[1] else (min(low, 0), max(high, 0))
-        case "//":
-            return -inf, inf
-        case "wrap":
-            return -(2 ** (lows[1] - 1)), 2 ** (lows[1] - 1) - 1
-        case "positive":
-            return max(lows[0], 1), highs[0]
-        case "named":
-            return lows[0], highs[0]
-    return max(min(lows), 0), max(highs)
 
 
 Atom = Symbol | Call
@@ -269,26 +307,31 @@ def polynomial(terms: Iterable[tuple[Monomial, int]]) -> Dim:
     if len(atoms) > MAX_NAMED_ATOMS or max(map(abs, totals.values())) > MAX_SIZE:
         return UNKNOWN
     if len(kept) > 1:
-        kept.sort(key=lambda term: (-len(term[0]), *map(_serial, term[0])))
+        kept.sort(key=lambda term: _term_order(term[0]))
     return _interned(tuple(kept), max(map(_newest, atoms), key=_serial))
+
+
+def _term_order(monomial: Monomial) -> tuple[int, ...]:
+    """Highest degree first. Multiplying two monomials by a third keeps their order, as long division needs."""
+    return (-len(monomial), *map(_serial, monomial))
 
 
 def _interned(terms: Terms, newest: Symbol) -> Dim:
     result: Expr = newest.table.get(terms) or newest.table.setdefault(terms, Expr(terms, newest))
     if result.weight > MAX_NAMED_ATOMS or result.depth > MAX_DEPTH or len(result.symbols) > MAX_SYMBOLS:
         return UNKNOWN
-    return result if result.weight <= MAX_EXPRESSION_ATOMS else call("named", result)
+    return result if result.weight <= MAX_EXPRESSION_ATOMS else call(Named, result)
 
 
 def of_atom(atom: Atom) -> Dim:
     return _interned((((atom,), 1),), atom.newest)
 
 
-def call(function: str, *arguments: int | Expr) -> Dim:
+def call(function: type[Call], *arguments: int | Expr) -> Dim:
     """A `Call` as it stands, with nothing simplified. One of its arguments must be an expression."""
     newest = max([part.newest for part in arguments if isinstance(part, Expr)], key=_serial)
     key = (function, arguments)
-    return of_atom(newest.table.get(key) or newest.table.setdefault(key, Call(function, arguments, newest)))
+    return of_atom(newest.table.get(key) or newest.table.setdefault(key, function(arguments, newest)))
 
 
 def calls_within(dim: Expr, done: Container[Atom] = (), is_wanted: Callable[[Call], bool] = bool) -> list[Call]:
@@ -312,17 +355,26 @@ def exact_quotient(dividend: Dim, divisor: Dim) -> Dim | None:
     """The polynomial that gives `dividend` when multiplied by `divisor`, if there is one."""
     if isinstance(dividend, Unknown) or isinstance(divisor, Unknown) or divisor == 0:
         return None
+    # Long division, on bare terms: an `Expr` for the remainder could get a name, which would hide what cancels.
     leading, factor = terms_of(divisor)[0]
-    quotient: Dim = 0
-    while dividend != 0:
-        if isinstance(dividend, Unknown):
+    remainder = {monomial: coefficient for monomial, coefficient in terms_of(dividend) if coefficient}
+    quotient: dict[Monomial, int] = {}
+    while remainder and len(quotient) <= MAX_NAMED_ATOMS:
+        monomial = min(remainder, key=_term_order)
+        if remainder[monomial] % factor or any(monomial.count(atom) < leading.count(atom) for atom in leading):
             return None
-        monomial, coefficient = terms_of(dividend)[0]
-        if coefficient % factor or any(monomial.count(atom) < leading.count(atom) for atom in leading):
-            return None
-        step = polynomial([(_without(monomial, leading), coefficient // factor)])
-        quotient, dividend = quotient + step, dividend - step * divisor
-    return quotient
+        step = _without(monomial, leading)
+        quotient[step] = remainder[monomial] // factor
+        for atoms, coefficient in terms_of(divisor):
+            term = tuple(sorted(step + atoms, key=_serial))
+            if left := remainder.pop(term, 0) - quotient[step] * coefficient:
+                remainder[term] = left
+    return None if remainder else polynomial(quotient.items())
+
+
+def content(dim: int | Expr) -> int:
+    """The greatest number that divides every term but the constant one."""
+    return gcd(*[coefficient for monomial, coefficient in terms_of(dim) if monomial])
 
 
 def common_atoms(*dims: int | Expr) -> list[Atom]:
@@ -364,7 +416,7 @@ def _quotient(dividend: Dim, divisor: Dim) -> Dim:
             return exact
         if shared := common_atoms(dividend, divisor):
             return without_atoms(dividend, shared) // without_atoms(divisor, shared)
-        return call("//", dividend, divisor)
+        return call(Quotient, dividend, divisor)
     if divisor < 0:
         return -dividend // -divisor
     terms = terms_of(dividend)
@@ -376,13 +428,24 @@ def _quotient(dividend: Dim, divisor: Dim) -> Dim:
 def _irreducible_quotient(dividend: Expr, divisor: int) -> Dim:
     if all(coefficient < 0 for monomial, coefficient in dividend.terms if monomial):
         return -((divisor - 1 - dividend) // divisor)
-    common = gcd(divisor, *[coefficient for monomial, coefficient in dividend.terms if monomial])
+    common = gcd(divisor, content(dividend))
     if common > 1:
         return dividend // common // (divisor // common)
     for monomial, coefficient in dividend.terms:
         inner = monomial[0] if coefficient == 1 and len(monomial) == 1 else None
-        if isinstance(inner, Call) and inner.function == "//" and isinstance(step := inner.arguments[1], int):
+        if isinstance(inner, Quotient) and isinstance(step := inner.arguments[1], int):
             # (x // a + y) // b is (x + a * y) // (a * b), which keeps stacked strides small.
             return (inner.arguments[0] + (dividend - of_atom(inner)) * step) // (step * divisor)
-    low, high = _ends("//", (dividend, divisor))
-    return int(low) if low == high else UNKNOWN if divisor > MAX_SIZE else call("//", dividend, divisor)
+    offset = constant_term(dividend)
+    clipped = dividend - offset
+    if isinstance(clipped, Expr) and isinstance(clipped.atom, Maximum) and clipped.atom.arguments[:-1] == (0,):
+        # `max(0, x) // b` is `max(0, x // b)`, so the length after several windows has one form. The offset is below b.
+        inside = (clipped.atom.arguments[1] + offset) // divisor
+        if (
+            isinstance(inside, Expr)
+            and inside.bounds[0] < 0 < inside.bounds[1]
+            and not isinstance(inside.atom, Maximum)
+        ):
+            return call(Maximum, 0, inside)
+    low, high = Quotient.ends((dividend.bounds[0], divisor), (dividend.bounds[1], divisor))
+    return int(low) if low == high else UNKNOWN if divisor > MAX_SIZE else call(Quotient, dividend, divisor)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from irtool.shapes.dims import Rewriter, less_equal, plain, product, wrapped
+from irtool.shapes.functions import Wrapped
 from irtool.shapes.lattice import map_expressions
 from irtool.shapes.polynomial import Call, Dim, Expr, calls_within, exact_quotient
 from irtool.shapes.tensor import Tensor
@@ -12,7 +13,7 @@ def wrapping_calls(dim: object) -> list[Call]:
     """The places in `dim` where arithmetic may wrap around. Each has the exact value and the bits as arguments."""
     if not isinstance(dim, Expr) or not dim.may_wrap:
         return []
-    return [call for call in calls_within(dim, is_wanted=_may_wrap) if call.function == "wrap"]
+    return [call for call in calls_within(dim, is_wanted=_may_wrap) if isinstance(call, Wrapped)]
 
 
 def without_needless_wrapping(operands: Sequence[Tensor]) -> Sequence[Tensor]:

@@ -13,20 +13,35 @@ from irtool.shapes import (
     Requirements,
     ShapeError,
     Tensor,
+    all_of,
     as_size,
+    below,
     broadcast_dims,
+    differs,
+    divisible,
     equal,
+    equals,
+    exact_quotient,
     less_equal,
     maximum,
     minimum,
     plain,
     same,
+    select,
 )
-from irtool.shapes.dims import substitute, total, unless_empty
+from irtool.shapes.dims import for_positive_sizes, substitute, total
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.lattice import forget_newer, join, meet
 from irtool.shapes.magnitude import magnitude
-from irtool.shapes.polynomial import MAX_EXPRESSION_ATOMS, MAX_SYMBOLS, bounds, new_symbol, next_serial
+from irtool.shapes.polynomial import (
+    MAX_EXPRESSION_ATOMS,
+    MAX_SYMBOLS,
+    Named,
+    bounds,
+    calls_within,
+    new_symbol,
+    next_serial,
+)
 from irtool.shapes.spelling import definition_of_alias, spell
 
 a, b, c = (new_symbol(name) for name in "abc")
@@ -35,6 +50,10 @@ POINTS = [dict(zip("abc", point, strict=True)) for point in itertools.product((0
 
 def text(dim):
     return spell(dim, lambda symbol: symbol.name)
+
+
+def is_named(dim):
+    return isinstance(dim, Expr) and any(isinstance(call, Named) for call in calls_within(dim))
 
 
 def real_broadcast(*sizes):
@@ -53,6 +72,8 @@ OPERATIONS = [
     (minimum, min),
     (maximum, max),
     (broadcast_dims, real_broadcast),
+    (lambda x, y: select(below(x, y), x + 1, y), lambda x, y: x + 1 if x < y else y),
+    (lambda x, y: select(differs(x, 2), y, x), lambda x, y: y if x != 2 else x),
 ]
 
 
@@ -77,10 +98,10 @@ def test_expressions_bounds_and_comparisons_hold(seed):
     rng = random.Random(seed)
     for _ in range(100):
         (size, values), (other, others) = random_size(rng, 3), random_size(rng, 2)
-        if UNKNOWN in (size, other):
+        if UNKNOWN in (size, other) or is_named(size):
             continue
         code = compile(text(size), "size", "eval")
-        usual = unless_empty(size)
+        usual = for_positive_sizes(size)
         usual_code = code if usual is UNKNOWN else compile(text(usual), "size", "eval")
         low, high = bounds(size)
         is_at_most, is_equal = less_equal(size, other), equal(size, other)
@@ -112,10 +133,22 @@ def test_expressions_bounds_and_comparisons_hold(seed):
         (broadcast_dims(a, minimum(a, 1)), "a"),
         (4 * a // (4 * b), "a // b"),
         (maximum((maximum(a // 5 - 1, 0) + 1) // 2 - 1, 0), "max(0, a // 10 - 1)"),
-        (maximum((maximum(a - 3, 0) + 4) // 2 - 1, 0), "max(0, a - 3) // 2 + 1"),
+        (maximum((maximum(a - 3, 0) + 4) // 2 - 1, 0), "max(0, (a + 1) // 2 - 2) + 1"),
+        (maximum(a // 80 - 1, 0) // 4, "max(0, (a + 240) // 320 - 1)"),
+        (broadcast_dims((a + 15) // 16, 2 * ((a + 31) // 32)), "2 * ((a + 31) // 32)"),
+        (select(below(a, 10), a + (10 - a), minimum(a, 10)), "10"),
+        (select(below(10, a), minimum(a, 10), a), "min(10, a)"),
+        (select(below(10, a), 10, a), "min(10, a)"),
+        (select(below(a, b), 3 * b, 3 * a), "max(3 * a, 3 * b)"),
+        (select(equals(a, b), a, b), "b"),
+        (select(below(a, 10), 2 * a, a), "(2 * a if a <= 9 else a)"),
+        (select(equals(a, 0), b, a), "(b if a <= 0 else a)"),
+        (select(divisible(a, 4), a, b), "(a if a % 4 == 0 else b)"),
+        (select(all_of(below(a, 3), differs(b, c)), 1, 2), "(1 if a <= 2 and b != c else 2)"),
+        (select(below(a, 5), select(below(a, 9), b, c), 7), "(b if a <= 4 else 7)"),
         (-(-a // 3), "(a + 2) // 3"),
         (a + (4 - a % 4) % 4, "4 * ((a + 3) // 4)"),
-        (unless_empty(maximum(16 * a, 1 - a) // maximum(a, 1)), "16"),
+        (for_positive_sizes(maximum(16 * a, 1 - a) // maximum(a, 1)), "16"),
         (minimum(16, a + maximum(0, 16 - a)), "16"),
         (total([minimum(a, 1), maximum(a - 1, 0)]), "a"),
     ],
@@ -134,6 +167,13 @@ def test_a_large_expression_gets_a_name_and_stays_exact():
     named = []
     spell(size, lambda symbol: named.append(definition_of_alias(symbol)) or "n")
     assert any(isinstance(definition, Expr) for definition in named)
+
+
+def test_long_division_ends_when_the_remainder_is_long_enough_to_get_a_name():
+    divisor = sum(new_symbol() * new_symbol() for _ in range(20))
+    assert exact_quotient(divisor * a, divisor) == a
+    assert exact_quotient(divisor * a + 1, divisor) is None
+    assert exact_quotient(a * a * b * c, a + divisor + a * a) is None
 
 
 def test_an_expression_in_too_many_symbols_becomes_unknown():

@@ -11,6 +11,7 @@ from irtool.shapes.conditions import Claim, Condition, Junction, Relation, all_o
 from irtool.shapes.dims import Rewriter, less_equal, plain, product, total
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.errors import ShapeError
+from irtool.shapes.functions import Positive
 from irtool.shapes.polynomial import Call, Dim, Expr, Symbol, Unknown, call, of_atom
 from irtool.shapes.solving.reduction import reduced
 from irtool.shapes.solving.size_sets import SizeSet
@@ -151,7 +152,7 @@ class _Bounder(Rewriter):
         restored = self._restore(bounded)
         if restored in self._replaced:
             return self(self._replaced[restored])
-        return call("positive", bounded) if restored in self._positive and bounded.bounds[0] < 1 else bounded
+        return call(Positive, bounded) if restored in self._positive and bounded.bounds[0] < 1 else bounded
 
 
 class _Restorer(Rewriter):

@@ -8,7 +8,8 @@ from functools import reduce
 from math import ceil, floor, lcm
 from typing import NamedTuple
 
-from irtool.shapes.polynomial import VAST, Atom, Call, Expr, Symbol, calls_within
+from irtool.shapes.functions import Broadcast, Choice, Minimum, Wrapped
+from irtool.shapes.polynomial import VAST, Atom, Call, Expr, Maximum, Quotient, Symbol, calls_within
 
 Number = int | Fraction
 
@@ -86,16 +87,18 @@ class Envelopes:
 
     def _apply(self, call: Call, arguments: list[Envelope]) -> Envelope:
         first = arguments[0]
-        match call.function:
-            case "//":
+        match call:
+            case Quotient():
                 return self._quotient(first, arguments[1])
-            case "min":
+            case Minimum():
                 return reduce(self._minimum, arguments)
-            case "max":
+            case Maximum():
                 return reduce(self._minimum, [each.times(-1) for each in arguments]).times(-1)
-            case "broadcast":
+            case Broadcast():
                 return reduce(self._broadcast, arguments)
-            case "wrap":
+            case Choice():
+                return self._choice(*arguments)
+            case Wrapped():
                 half = -int(call.bounds[0])
                 turns = self._quotient(first.plus(_constant(half)), _constant(2 * half))
                 return first.minus(turns.times(2 * half))
@@ -123,6 +126,16 @@ class Envelopes:
             return Envelope(a.slope, min(a.low, b.low), min(a.high, b.high), lcm(a.period, b.period))
         lows, highs = zip(self.ends(a), self.ends(b), strict=True)
         return _between(min(lows), min(highs), (a, b))
+
+    def _choice(self, test: Envelope, a: Envelope, b: Envelope) -> Envelope:
+        low, high = self.ends(test)
+        if low >= 0 or high < 0:
+            return a if low >= 0 else b
+        if a.slope == b.slope:
+            period = 0 if test.slope else lcm(test.period, a.period, b.period)
+            return Envelope(a.slope, min(a.low, b.low), max(a.high, b.high), period)
+        lows, highs = zip(self.ends(a), self.ends(b), strict=True)
+        return _between(min(lows), max(highs), (test, a, b))
 
     def _broadcast(self, a: Envelope, b: Envelope) -> Envelope:
         low, high = self.ends(a)

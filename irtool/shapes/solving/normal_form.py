@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from irtool.shapes.conditions import Claim, Condition, Junction, Operator, Relation, any_of, at_most, divisible, equals
 from irtool.shapes.dims import broadcast_size
-from irtool.shapes.polynomial import Call, Dim, Expr, Symbol, constant_term, exact_quotient, of_atom, polynomial
+from irtool.shapes.polynomial import Dim, Expr, Quotient, Symbol, constant_term, exact_quotient, of_atom, polynomial
 from irtool.shapes.solving.budget import Budget, weight
 from irtool.shapes.solving.domain import Domain
 from irtool.shapes.solving.one_symbol import restricted
@@ -144,8 +144,8 @@ class NormalForm(Generic[Source]):
         gap = condition.left - condition.right if isinstance(condition, Relation) and is_equality else 0
         if not self.rest or not isinstance(gap, Expr):
             return None
-        for quotient in [atom for atoms, _ in gap.terms for atom in atoms if isinstance(atom, Call)]:
-            if quotient.function == "//" and self._divides(*quotient.arguments):
+        for quotient in [atom for atoms, _ in gap.terms for atom in atoms if isinstance(atom, Quotient)]:
+            if self._divides(*quotient.arguments):
                 dividend, divisor = quotient.arguments
                 others = polynomial([term for term in gap.terms if quotient not in term[0]])
                 factor = exact_quotient(gap - others, of_atom(quotient))

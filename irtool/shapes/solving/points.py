@@ -5,8 +5,7 @@ from collections.abc import Callable
 from math import prod
 
 from irtool.shapes.conditions import Condition, Junction, Operator
-from irtool.shapes.dims import wrapped_number
-from irtool.shapes.polynomial import VAST, Atom, Call, Expr, Symbol, calls_within
+from irtool.shapes.polynomial import Atom, Expr, Symbol, calls_within
 
 
 class Point:
@@ -19,7 +18,7 @@ class Point:
     def value(self, dim: int | Expr) -> int:
         if isinstance(dim, Expr):
             for call in calls_within(dim, self._atoms):
-                self._atoms[call] = _apply(call, list(map(self._sum, call.arguments)))
+                self._atoms[call] = call.apply(list(map(self._sum, call.arguments)))
         return self._sum(dim)
 
     def meets(self, condition: Condition | bool) -> bool:
@@ -46,22 +45,6 @@ class Point:
 
     def _atom(self, atom: Atom) -> int:
         return self._value_of(atom) if isinstance(atom, Symbol) else self._atoms[atom]
-
-
-def _apply(call: Call, arguments: list[int]) -> int:
-    first = arguments[0]
-    match call.function:
-        case "//":
-            return first // arguments[1] if arguments[1] else 0
-        case "min":
-            return min(arguments)
-        case "max":
-            return max(arguments)
-        case "broadcast":
-            return next((size for size in arguments if size != 1), 1)
-        case "wrap":
-            return wrapped_number(first, arguments[1])
-    return max(min(first, VAST), -VAST)
 
 
 def least_for_which(holds: Callable[[int], bool], last: int) -> int:

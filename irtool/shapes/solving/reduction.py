@@ -19,11 +19,12 @@ from irtool.shapes.dims import broadcast_parts, less_equal, product
 from irtool.shapes.estimates import extremes_in
 from irtool.shapes.polynomial import (
     Atom,
-    Call,
     Dim,
     Expr,
+    Quotient,
     common_atoms,
     constant_term,
+    content,
     of_atom,
     terms_of,
     without_atoms,
@@ -43,17 +44,13 @@ def reduced(relation: Relation, is_positive: IsPositive) -> Claim:
     gap = _cancelled([gap], is_positive)[0] if isinstance(gap, Expr) else gap
     if not isinstance(gap, Expr):
         return relation._replace(left=0, right=gap).substituted(lambda side: side) if isinstance(gap, int) else relation
-    common = _content(gap)
+    common = content(gap)
     if operator is Operator.AT_MOST:
         return not_negative(gap // common)
     if constant_term(gap) % common:
         return operator is Operator.DIFFERS
     gap = gap // common
     return _is_zero(gap) if operator is Operator.EQUALS else differs(*_ordered_sides(gap))
-
-
-def _content(dim: Expr) -> int:
-    return gcd(*[coefficient for monomial, coefficient in dim.terms if monomial])
 
 
 def _cancelled(dims: list[int | Expr], is_positive: IsPositive) -> list[Dim]:
@@ -98,11 +95,11 @@ def _as_tiling(tiled: Dim, whole: Dim) -> Claim:
 
 def _division(atom: Atom, dividends: list[Dim]) -> tuple[Dim, int] | None:
     """`atom` as a quotient by a number, of one of `dividends` if it can be: `h // 28` is `(h // 4) // 7`."""
-    if not isinstance(atom, Call) or atom.function != "//" or not isinstance(divisor := atom.arguments[1], int):
+    if not isinstance(atom, Quotient) or not isinstance(divisor := atom.arguments[1], int):
         return None
     for dividend in dividends:
         inner = dividend.atom if isinstance(dividend, Expr) else None
-        step = inner.arguments[1] if isinstance(inner, Call) and inner.function == "//" else None
+        step = inner.arguments[1] if isinstance(inner, Quotient) else None
         if isinstance(step, int) and divisor % step == 0 and dividend // (divisor // step) == of_atom(atom):
             return dividend, divisor // step
     return atom.arguments[0], divisor
@@ -115,6 +112,6 @@ def _divisibility(dividend: Dim, divisor: Dim) -> Claim:
     dividend, divisor = dividend // common, divisor // common
     if not isinstance(divisor, int) or not isinstance(dividend, Expr):
         return divisible(dividend, divisor)
-    if gcd(_content(dividend), divisor) > 1:  # The constant term has no part in that factor.
+    if gcd(content(dividend), divisor) > 1:  # The constant term has no part in that factor.
         return False
-    return divisible(dividend // gcd(_content(dividend), constant_term(dividend)), abs(divisor))
+    return divisible(dividend // gcd(content(dividend), constant_term(dividend)), abs(divisor))
