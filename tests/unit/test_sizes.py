@@ -102,7 +102,7 @@ def test_expressions_bounds_and_comparisons_hold(seed):
             continue
         code = compile(text(size), "size", "eval")
         usual = for_positive_sizes(size)
-        usual_code = code if usual is UNKNOWN else compile(text(usual), "size", "eval")
+        usual_code = code if usual is UNKNOWN or is_named(usual) else compile(text(usual), "size", "eval")
         low, high = bounds(size)
         is_at_most, is_equal = less_equal(size, other), equal(size, other)
         for index, value in values.items():
