@@ -1,6 +1,8 @@
 """Types and attributes as MLIR text, for the modules that the testers generate."""
 
 import json
+import math
+import struct
 from typing import Any
 
 import numpy as np
@@ -45,11 +47,11 @@ def attribute_text(value: Any, kind: str) -> str:
         case "int":
             return f"{value} : i64"
         case "float":
-            return f"{min(max(value, -3e38), 3e38):e} : f32"
+            return f"{value:.9e} : f32" if math.isfinite(value) else f"0x{struct.pack('>f', value).hex()} : f32"
         case "bool":
             return _literal(value)
         case "string":
-            return _literal(value.encode())
+            return _literal(value.encode() if isinstance(value, str) else value)
         case "type":
             return element_type(value).text
         case "shape":

@@ -25,6 +25,10 @@ class CrashError(Exception):
     """The worker died, or ran out of time."""
 
 
+class RequestError(Exception):
+    """A function of the worker found fault with its arguments. It reaches the caller as it is."""
+
+
 class Worker:
     """Calls the functions of one module, which is imported once; each new worker is forked from that import."""
 
@@ -33,8 +37,12 @@ class Worker:
         self._seconds = seconds_per_call
         self._running: tuple[BaseProcess, Connection] | None = None
 
+    def start(self) -> Connection:
+        self._running = self._running or self._start()
+        return self._running[1]
+
     def call(self, function: str, *arguments: Any) -> Any:
-        _, connection = self._running = self._running or self._start()
+        connection = self.start()
         try:
             connection.send((function, arguments))
             answer = connection.recv()
@@ -80,6 +88,8 @@ def _serve(connection: Connection, module: str, seconds: int) -> None:
         signal.alarm(seconds)
         try:
             answer = functions[function](*arguments)
+        except RequestError as error:
+            answer = error
         except Exception:
             answer = RuntimeError(f"In the worker: {traceback.format_exc()}")
         signal.alarm(0)

@@ -16,23 +16,43 @@ _HARMLESS_STATE = re.compile(
 )
 _REACHES_OUT = re.compile(
     r"File|Save|Restore|Checkpoint|Load|Vocab|ImmutableConst|Debug|Copy(Host|ToMesh.*)?$|Print|Abort|Py(Func|thon)|Rpc"
-    r"|Proto$|ProtoV2|Send|Recv|Collective|Nccl|AllToAll|CrossReplica|TPU|Xla|feed|Dataset|Iterator|Reader|Writer"
-    r"|Session|Unbatch|^Batch$|Relayout|Tpu|SparseCore|Worker|Distributed|DTensor|Ifrt|^_"
-    r"|TensorArray|Aggregator|Deadline|^(Enter|Exit|Switch|Merge|NextIteration|LoopCond)$"
+    r"|Proto$|ProtoV2|Send|Recv|Collective|Nccl|AllToAll|CrossReplica|TPU|feed|Reader|Writer"
+    r"|Session|^Unbatch(Grad)?$|^Batch$|Relayout|Tpu|SparseCore|Worker|Distributed|DTensor|Ifrt|Remote|HostCompute"
+    r"|DataService|RegisterDataset|Snapshot|Record|(CSV|Sql|LMDB|TextLine|Cache)Dataset|DatasetFromGraph"
+)
+# These need a graph around them, or handles and attributes that a random search does not make.
+_NOT_ALONE = re.compile(
+    r"Xla|Dataset|Iterator|^_(?!Fused)|TensorArray|Aggregator|Deadline|^(Enter|Exit|Switch|Merge|NextIteration|LoopCond)$"
+)
+_ARBITRARY = re.compile(
+    r"^(?!Stateless).*(Random|TruncatedNormal|Multinomial|CandidateSampler|SampleDistorted|Stateful(Uniform|Standard))"
+    r"|^(Empty|Timestamp|NonDeterministicInts)$|Fractional(Avg|Max)Pool$|^Shuffle.*Dataset"
 )
 # Without oneDNN these kernels do nothing, and leave their results unset.
 _STUBS = re.compile(r"Quantized(Conv2D|DepthwiseConv2D|MatMul)\w+|QuantizedDepthwiseConv2D")
 _NAMES_A_PLACE = re.compile(r"file|path|url|address|_dir")
 
 
+def reaches_out(op: str) -> bool:
+    """Whether running an op could touch anything outside its process."""
+    return bool(_REACHES_OUT.search(op) or any(map(_NAMES_A_PLACE.search, signature_of(op).attributes)))
+
+
+def has_stub_kernel(op: str) -> bool:
+    return bool(_STUBS.fullmatch(op))
+
+
+def gives_arbitrary_values(op: str) -> bool:
+    return bool(_ARBITRARY.search(op))
+
+
 @cache
 def may_execute(op: str) -> bool:
     signature = signature_of(op)
     ports = (*signature.operands, *signature.results)
-    if _REACHES_OUT.search(op) or _STUBS.fullmatch(op) or any(port.is_ref for port in ports):
+    if reaches_out(op) or _NOT_ALONE.search(op) or has_stub_kernel(op) or any(port.is_ref for port in ports):
         return False
-    kinds = signature.attributes
-    if {"func", "list(func)", "tensor"} & {*kinds.values()} or any(map(_NAMES_A_PLACE.search, kinds)):
+    if {"func", "list(func)", "tensor"} & {*signature.attributes.values()}:
         return False
     if any(port.type in HANDLES for port in signature.operands):
         return bool(_ON_OWN_HANDLES.fullmatch(op))
