@@ -19,7 +19,7 @@ from irtool.verifier.runtime import runtime_diagnostics
 class Task(NamedTuple):
     """`old` is the earlier version of the file at `path`, whose entry signatures it must keep.
 
-    With `may_skip`, a file that is plainly no model is skipped, and does not fail.
+    With `may_skip`, a file that is plainly no model is skipped, and does not fail. With `is_gone`, only `old` exists.
     """
 
     path: str
@@ -30,6 +30,7 @@ class Task(NamedTuple):
     is_strict: bool = False
     selection: Selection = Selection()
     may_skip: bool = False
+    is_gone: bool = False
 
 
 class Verdict(NamedTuple):
@@ -52,7 +53,7 @@ def check_file(task: Task) -> Verdict:
     try:
         verdict.diagnostics.extend(_findings(task, verdict.unused_options))
     except Exception as error:
-        if isinstance(error, NotAModel) and task.may_skip:
+        if isinstance(error, NotAModel) and (task.may_skip or task.is_gone):
             return Verdict(task.path, [], {}, is_skipped=True)
         verdict.diagnostics.extend(plugins.diagnostics_of(error))
     for index, each in enumerate(verdict.diagnostics):
@@ -62,6 +63,8 @@ def check_file(task: Task) -> Verdict:
 
 
 def _findings(task: Task, unused_options: dict[str, str]) -> Iterator[ir.Diagnostic]:
+    if task.is_gone and task.old:
+        raise _gone(task.old)
     module = _load(task.path, task.selection, unused_options)
     if not any(has_trait(op, Trait.FUNCTION) and ir.has_body(op) for op in module.walk()):
         # That is valid MLIR, but it is what a failed export leaves.
@@ -75,6 +78,16 @@ def _findings(task: Task, unused_options: dict[str, str]) -> Iterator[ir.Diagnos
     if not analysis.has_errors:
         yield from _unmet_demands(task, analysis)
     yield from ops_without_rules(analysis)
+
+
+def _gone(old: str) -> ir.Error:
+    """Nobody misses a file that was no model."""
+    try:
+        api.load(old)
+    except ir.Error as error:
+        if isinstance(error, NotAModel):
+            return error
+    return ir.Error(f"the model is gone: it was '{old}'. If that is meant, name it with --exclude")
 
 
 def _unmet_demands(task: Task, analysis: Analysis) -> Iterator[ir.Diagnostic]:

@@ -1,21 +1,18 @@
-"""Comparing the public functions of two versions of a module."""
+"""Comparing the interfaces of two versions of a module."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal
 
 from irtool import ir
 from irtool.analysis import Analysis, Entry
-from irtool.analysis.inputs import argument_attributes
-from irtool.opdefs.conversion import plain_value, tensor_of, type_of
-from irtool.reports.signature_ports import result_facts
+from irtool.check.against_sizes import Versions, output_fact
+from irtool.opdefs.conversion import tensor_of, type_of
+from irtool.reports.pairing import FunctionPair, Port, PortPairs, pair_versions
 from irtool.shapes import ShapeError, Tensor
 from irtool.shapes.lattice import meet
+from irtool.structure.queries import forwarded_from, inputs_of
 
 Change = Literal["incompatible with", "vaguer than"]
-Keys = Sequence[str | None]
-Pairs = list[tuple[int, int]]
-"""Positions in the new function, each with the one in the old function."""
 
 
 def changes(new: Analysis, old: Analysis) -> Iterator[ir.Diagnostic]:
@@ -23,104 +20,109 @@ def changes(new: Analysis, old: Analysis) -> Iterator[ir.Diagnostic]:
 
     The new version may be what mends a contradiction in the old, whose declared types are then all there is.
     """
-    by_name = {ir.symbol_name(function): function for function in _public_functions(new)}
-    by_lasting_name = {_lasting_name(function): function for function in by_name.values()}
-    for before in _public_functions(old):
-        name = ir.symbol_name(before)
-        notes = [ir.diagnose(old.module.source, before.position, "note", "the old function is here")]
-        function = by_name.get(name) or by_lasting_name.get(_lasting_name(before))
-        if function is None:
-            yield ir.diagnose(new.module.source, -1, "error", f"entry function @{name} is gone", notes)
-            continue
-        for complaint in _complaints(new, function, old, before):
-            message = f"@{ir.symbol_name(function)}: {complaint}"
-            yield ir.diagnose(new.module.source, function.position, "error", message, notes)
+
+    def error(position: int, message: str, before: ir.Operation) -> ir.Diagnostic:
+        note = ir.diagnose(old.module.source, before.position, "note", "the old function is here")
+        return ir.diagnose(new.module.source, position, "error", message, [note])
+
+    pairs, gone = pair_versions(new, old)
+    for before in gone:
+        yield error(-1, f"entry function @{ir.symbol_name(before)} is gone", before)
+    for pair in pairs:
+        for complaint in complaints(new, old, pair):
+            yield error(pair.function.position, f"@{ir.symbol_name(pair.function)}: {complaint}", pair.old_function)
 
 
-def _public_functions(analysis: Analysis) -> list[ir.Operation]:
-    """Those that are declared without a body count too."""
-    inner = {entry.function for entry in analysis.entries} - {entry.function for entry in analysis.exported}
-    return [function for function in analysis.module.functions if ir.is_public(function) and function not in inner]
-
-
-def _lasting_name(function: ir.Operation) -> object:
-    """TensorFlow numbers its traced functions anew in each export."""
-    exported = function.attributes.get("tf_saved_model.exported_names")
-    return exported or re.sub(r"^(__inference_.*_)\d+$", r"\1", ir.symbol_name(function) or "")
-
-
-def _input_keys(function: ir.Operation) -> Keys:
-    return [_key_in(argument_attributes(function, index)) for index in range(len(ir.function_type(function).inputs))]
-
-
-def _output_keys(function: ir.Operation) -> Keys:
-    listed = function.attributes.get("res_attrs")
-    keys = list(map(_key_in, listed.items)) if isinstance(listed, ir.ArrayAttr) else []
-    return keys + [None] * (len(ir.function_type(function).results) - len(keys))
-
-
-def _key_in(attributes: ir.Attribute) -> str | None:
-    """Only a SavedModel's keys count: the names of nodes change from one export to the next."""
-    path = attributes.get("tf_saved_model.index_path") if isinstance(attributes, ir.DictAttr) else None
-    return ".".join(str(plain_value(step)) for step in path.items) if isinstance(path, ir.ArrayAttr) else None
-
-
-def _complaints(new: Analysis, function: ir.Operation, old: Analysis, before: ir.Operation) -> list[str]:
-    declared, old_declared = ir.function_type(function), ir.function_type(before)
-    arguments, argument_complaints = _paired("argument", _input_keys(function), _input_keys(before))
-    results, result_complaints = _paired("result", _output_keys(function), _output_keys(before))
-    argument_complaints += _compare("argument", arguments, declared.inputs, old_declared.inputs)
-    result_complaints += _compare("result", results, declared.results, old_declared.results)
-    entry, old_entry = _entry_of(new, function), _entry_of(old, before)
-    if entry and not result_complaints:
-        old_types = _inferred_results(old_entry) if old_entry else old_declared.results
-        result_complaints += _compare("inferred result", results, _inferred_results(entry), old_types)
-    if argument_complaints or not entry or not old_entry:
-        return argument_complaints + result_complaints
-    from irtool.check.against_sizes import Versions
-
-    versions = Versions(new, entry, old, old_entry, arguments)
-    return [*versions.refusals(), *(result_complaints or versions.changed_results(results))]
+def complaints(new: Analysis, old: Analysis, pair: FunctionPair) -> list[str]:
+    """How one function's interface has changed for the worse."""
+    entry, old_entry = _entry_of(new, pair.function), _entry_of(old, pair.old_function)
+    of_inputs, of_outputs = _input_complaints(pair), _output_complaints(pair.outputs)
+    versions = Versions(new, entry, old, old_entry, pair.inputs.pairs) if entry and old_entry else None
+    if entry and not of_outputs:
+        for port, old_port in pair.outputs.pairs:
+            fact = output_fact(entry, port)
+            type = _inferred(port, versions.with_proved_sizes(fact) if versions and not of_inputs else fact)
+            old_type = _inferred(old_port, output_fact(old_entry, old_port)) if old_entry else old_port.type
+            of_outputs += _compare(f"inferred {_name(port, 'output')}", type, old_type)
+    if of_inputs or not versions:
+        return of_inputs + of_outputs
+    return [*versions.refusals(), *(of_outputs or versions.changed_results(pair.outputs.pairs))]
 
 
 def _entry_of(analysis: Analysis, function: ir.Operation) -> Entry | None:
     return None if analysis.has_errors else next((each for each in analysis.entries if each.function is function), None)
 
 
-def _inferred_results(entry: Entry) -> Sequence[ir.Type]:
-    declared = ir.function_type(entry.function).results
-    facts = result_facts(entry)
-    return [type_of(_sharpened(fact, type), type) for fact, type in zip(facts, declared, strict=False)] or declared
-
-
-def _sharpened(fact: Tensor, type: ir.Type) -> Tensor:
+def _inferred(port: Port, fact: Tensor) -> ir.Type:
     try:
-        return meet(fact, tensor_of(type))
+        return type_of(meet(fact, tensor_of(port.type)), port.type)
     except ShapeError:
-        return fact
+        return type_of(fact, port.type)
 
 
-def _paired(noun: str, keys: Keys, old_keys: Keys) -> tuple[Pairs, list[str]]:
-    """A signature's callers go by key, and may be given more outputs than before. Other callers go by position."""
-    if not any(keys) or not any(old_keys):
-        if len(keys) != len(old_keys):
-            return [], [f"the number of {noun}s is {len(keys)}, which is incompatible with the old {len(old_keys)}"]
-        return [(position, position) for position in range(len(keys))], []
-    side = "input" if noun == "argument" else "output"
-    places = {key: position for position, key in enumerate(keys) if key}
-    added = [key for key in places if key not in old_keys]
-    hint = f"; there is now {', '.join(map(repr, added))}" if added else ""
-    complaints = [f"{side} '{key}' is gone{hint}" for key in old_keys if key and key not in places]
-    if side == "input" and not complaints:
-        complaints = [f"input '{key}' is new, and the old version's callers do not give it" for key in added]
-    return [(places[key], position) for position, key in enumerate(old_keys) if key in places], complaints
+def _name(port: Port, side: str) -> str:
+    if port.key or port.position is None:
+        return f"{side} '{port.key}'" if port.key else f"an {side}"
+    return f"{'argument' if side == 'input' else 'result'} {port.position}"
 
 
-def _compare(noun: str, pairs: Pairs, types: Sequence[ir.Type], old_types: Sequence[ir.Type]) -> Iterator[str]:
-    for position, old_position in pairs:
-        type, old = types[position], old_types[old_position]
-        if change := min(_type_changes(type, old), default=None):
-            yield f"{noun} {position} is {type}, which is {change} the old {old}"
+def _input_complaints(pair: FunctionPair) -> list[str]:
+    found = _unpaired(pair.inputs, "input")
+    if pair.inputs.is_by_key and not found:
+        added = [port for port in pair.inputs.added if port.position is not None or _must_be_fed(port, pair.outputs)]
+        found = [f"input '{port.key}' is new, and the old version's callers do not give it" for port in added]
+    for port, old_port in _comparable(pair.inputs):
+        # A Placeholder that takes more shapes than before lets nobody down.
+        if port.position is not None or "incompatible with" in _type_changes(port.type, old_port.type):
+            found += _compare(_name(port, "input"), port.type, old_port.type)
+    return found
+
+
+def _must_be_fed(placeholder: Port, outputs: PortPairs) -> bool:
+    """Whether it has no default, and an output that the old version had depends on it."""
+    node = placeholder.value and placeholder.value.owner
+    if not isinstance(node, ir.Operation) or node.operands:
+        return False
+    seen: set[ir.Operation | ir.Block] = set()
+    pending = [port.value for port, _ in outputs.pairs if port.value]
+    while pending:
+        value = pending.pop()
+        if inner := forwarded_from(value):
+            pending.append(inner)
+        elif isinstance(value.owner, ir.Operation) and value.owner not in seen:
+            seen.update(value.owner.walk())
+            pending += inputs_of(value.owner)
+    return node in seen
+
+
+def _output_complaints(outputs: PortPairs) -> list[str]:
+    """A graph does not declare the types of its nodes, so only those of results count."""
+    found = _unpaired(outputs, "output")
+    for port, old_port in _comparable(outputs):
+        if port.position is not None:
+            found += _compare(_name(port, "output"), port.type, old_port.type)
+    return found
+
+
+def _comparable(ports: PortPairs) -> list[tuple[Port, Port]]:
+    """Positions mean nothing once their number has changed."""
+    return ports.pairs if ports.is_by_key or not (ports.added or ports.gone) else []
+
+
+def _unpaired(ports: PortPairs, side: str) -> list[str]:
+    """Callers who go by key may be given more outputs than before."""
+    if ports.is_by_key:
+        hint = f"; there is now {', '.join(repr(port.key) for port in ports.added)}" if ports.added else ""
+        return [f"{side} '{port.key}' is gone{hint}" for port in ports.gone]
+    count, old_count = len(ports.pairs) + len(ports.added), len(ports.pairs) + len(ports.gone)
+    noun = "argument" if side == "input" else "result"
+    complaint = f"the number of {noun}s is {count}, which is incompatible with the old {old_count}"
+    return [complaint] if count != old_count else []
+
+
+def _compare(subject: str, type: ir.Type, old: ir.Type) -> list[str]:
+    change = min(_type_changes(type, old), default=None)
+    return [f"{subject} is {type}, which is {change} the old {old}"] if change else []
 
 
 def _type_changes(type: ir.Type, old: ir.Type) -> Iterator[Change]:

@@ -1,37 +1,46 @@
 """Comparing the sizes that two versions of a function accept and give. Each complaint has an input that shows it."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import islice
 
 from irtool import ir
 from irtool.analysis import Analysis, Entry
 from irtool.analysis.accepted import AcceptedInputs, exact_specs, shapes_at, spell_inputs
 from irtool.analysis.names import symbols_in
-from irtool.reports.signature_ports import output_names, result_facts
+from irtool.opdefs.conversion import tensor_of
+from irtool.reports.pairing import Port
+from irtool.reports.signature_ports import output_names
 from irtool.shape_report import analyze_verified
-from irtool.shapes import UNKNOWN, Claim, Dim, Expr, ShapeError, differs, equals, negation
+from irtool.shapes import UNKNOWN, Claim, Dim, Expr, ShapeError, Tensor, differs, equals, negation
 from irtool.shapes.dims import Rewriter
+from irtool.shapes.lattice import join
 from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.solving.points import Point
 from irtool.shapes.solving.search import Sizes
 from irtool.shapes.spelling import spell
+from irtool.structure.queries import returns
+
+
+def output_fact(entry: Entry, port: Port) -> Tensor:
+    activation = entry.activation()
+    if port.position is None:
+        values = [port.value] if port.value else []
+    else:
+        values = [exit.operands[port.position] for exit in returns(entry.function)]
+    return reduce(join, map(activation.fact, values)) if values else tensor_of(port.type)
 
 
 class Versions:
-    """`arguments` pairs positions in the new function with those in the old. Placeholders are paired by name."""
+    """`inputs` pairs the inputs of the new function with those of the old."""
 
     def __init__(
-        self, new: Analysis, entry: Entry, old: Analysis, old_entry: Entry, arguments: Sequence[tuple[int, int]]
+        self, new: Analysis, entry: Entry, old: Analysis, old_entry: Entry, inputs: Sequence[tuple[Port, Port]]
     ) -> None:
         self._new, self._old = new, old
         self._accepted, self._old_accepted = AcceptedInputs(entry), AcceptedInputs(old_entry)
-        formals, old_formals = entry.function.body.arguments, old_entry.function.body.arguments
-        self._old_inputs = {formals[position]: old_formals[old_position] for position, old_position in arguments}
-        fed = {old.inputs[value].names[0]: value for value in old_entry.inputs if isinstance(value.owner, ir.Operation)}
-        for value in entry.inputs:
-            if isinstance(value.owner, ir.Operation) and (name := new.inputs[value].names[0]) in fed:
-                self._old_inputs[value] = fed[name]
+        self._old_inputs = {port.value: before.value for port, before in inputs if port.value and before.value}
         self._old_sizes: dict[Symbol, Dim] = {}
         for _, _, size, old_size in self._paired_sizes():
             if isinstance(size, Expr) and isinstance(size.atom, Symbol):
@@ -83,18 +92,31 @@ class Versions:
     def _example(self, sizes: Sizes) -> str:
         return spell_inputs(self._old, shapes_at(self._old_accepted.entry, sizes))
 
-    def changed_results(self, results: Sequence[tuple[int, int]]) -> Iterator[str]:
-        """For each result, the first size that provably differs for an input that both versions accept."""
-        facts, old_facts = result_facts(self._accepted.entry), result_facts(self._old_accepted.entry)
-        names = output_names(self._new, self._accepted.entry.function)
-        for position, old_position in results if facts and old_facts else ():
-            pairs = enumerate(zip(facts[position].shape or (), old_facts[old_position].shape or (), strict=False))
-            found = (self._difference(f"size {axis} of output '{names[position]}'", *sizes) for axis, sizes in pairs)
+    def _for_old_callers(self, size: Dim) -> Dim:
+        """A size of the new version, as simple as the conditions of both versions make it."""
+        return self._old_accepted.simplify(self._in_old_terms(self._accepted.simplify(size)))
+
+    def with_proved_sizes(self, fact: Tensor) -> Tensor:
+        """A fact of the new version, with a number for each size that has one for every input that both accept."""
+        if fact.shape is None:
+            return fact
+        pairs = zip(fact.shape, map(self._for_old_callers, fact.shape), strict=True)
+        return fact._replace(shape=tuple([proved if isinstance(proved, int) else size for size, proved in pairs]))
+
+    def changed_results(self, outputs: Sequence[tuple[Port, Port]]) -> Iterator[str]:
+        """For each output, the first size that provably differs for an input that both versions accept."""
+        entry, old_entry = self._accepted.entry, self._old_accepted.entry
+        names = output_names(self._new, entry.function)
+        for port, old_port in outputs if names else ():
+            name = port.key if port.position is None else names[port.position]
+            shape, old_shape = output_fact(entry, port).shape, output_fact(old_entry, old_port).shape
+            pairs = enumerate(zip(shape or (), old_shape or (), strict=False))
+            found = (self._difference(f"size {axis} of output '{name}'", *sizes) for axis, sizes in pairs)
             yield from islice(filter(None, found), 1)
 
     def _difference(self, subject: str, size: Dim, old_size: Dim) -> str | None:
         old_accepted = self._old_accepted
-        now = old_accepted.simplify(self._in_old_terms(self._accepted.simplify(size)))
+        now = self._for_old_callers(size)
         before = old_accepted.simplify(old_size)
         claim = differs(now, before)
         if claim is False or not isinstance(now, int | Expr) or not isinstance(before, int | Expr):

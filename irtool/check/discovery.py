@@ -8,6 +8,7 @@ from pathlib import PurePath
 from irtool.formats.registry import SAVED_MODEL_FILES, format_by_suffix, saved_model_file
 
 _SAVED_MODEL_METADATA = ("fingerprint.pb", "keras_metadata.pb")
+_NAMES_IN_A_VERSION_FOLDER = ("model.savedmodel", "model.graphdef")
 
 
 class Search:
@@ -26,8 +27,8 @@ class Search:
         is_part_of_model = saved_model_file(os.path.dirname(os.path.abspath(path)))
         if not found and len(self.complaints) == complaint_count and not is_part_of_model:
             self.complaints.append(f"no model is in '{path}'")
-        self.skipped += filter(self._is_excluded, found)
-        return [model for model in found if not self._is_excluded(model)]
+        self.skipped += filter(self.is_excluded, found)
+        return [model for model in found if not self.is_excluded(model)]
 
     def _models_in(self, path: str) -> Iterator[str]:
         for folder, subfolders, names in os.walk(path, onerror=self._cannot_open):
@@ -49,7 +50,7 @@ class Search:
     def _cannot_open(self, error: OSError) -> None:
         self.complaints.append(f"cannot open '{error.filename}': {error.strerror}")
 
-    def _is_excluded(self, model: str) -> bool:
+    def is_excluded(self, model: str) -> bool:
         """A glob may match any run of a path's parts, so it can name a file, a folder or a whole path."""
         parts = PurePath((os.path.isdir(model) and saved_model_file(model)) or model).parts
         runs = (PurePath(*parts[start:stop]) for stop in range(1, len(parts) + 1) for start in range(stop))
@@ -63,4 +64,43 @@ def earlier_version(model: str, searched: str, against: str) -> str:
     if saved_model_file(against) and (model == searched or not saved_model_file(searched)):
         return against
     name = os.path.basename(os.path.abspath(model)) if model == searched else os.path.relpath(model, searched)
-    return os.path.join(against, name)
+    old = os.path.join(against, name)
+    return old if os.path.exists(old) else _highest_version(old, is_served=_is_served(model)) or old
+
+
+def gone_models(searched: str, against: str, excluded: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each model in the folder `against` that the folder `searched` lacks: where it should be, and where it was."""
+    if not os.path.isdir(searched) or not os.path.isdir(against) or saved_model_file(against):
+        return
+    search = Search(excluded)
+    for old in [] if saved_model_file(searched) else search.models(against):
+        model = os.path.join(searched, os.path.relpath(old, against))
+        is_there = saved_model_file(model) if os.path.isdir(model) else os.path.lexists(model)
+        if not is_there and not search.is_excluded(model) and not _is_superseded(model, _is_served(old)):
+            yield model, old
+
+
+def _is_served(model: str) -> bool:
+    return os.path.isdir(model) or os.path.basename(model) in _NAMES_IN_A_VERSION_FOLDER
+
+
+def _split_at_version(model: str) -> tuple[PurePath, str, str]:
+    """TensorFlow Serving keeps a model in `NAME/VERSION`, and Triton in `NAME/VERSION/model.savedmodel`."""
+    path = PurePath(model)
+    if path.name in _NAMES_IN_A_VERSION_FOLDER:
+        return path.parent.parent, path.parent.name, path.name
+    return path.parent, path.name, ""
+
+
+def _highest_version(model: str, is_served: bool) -> str | None:
+    """The version that a server picks among those beside `model`, which need not exist itself."""
+    folder, version, name = _split_at_version(model)
+    if not is_served or not version.isdecimal() or not os.path.isdir(folder):
+        return None
+    paths = [str(folder / each / name) for each in sorted(filter(str.isdecimal, os.listdir(folder)), key=int)]
+    return next((path for path in reversed(paths) if saved_model_file(path) or os.path.isfile(path)), None)
+
+
+def _is_superseded(model: str, is_served: bool) -> bool:
+    highest = _highest_version(model, is_served)
+    return highest is not None and int(_split_at_version(highest)[1]) >= int(_split_at_version(model)[1])

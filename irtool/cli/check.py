@@ -8,7 +8,7 @@ from contextlib import closing
 
 from irtool import ir
 from irtool.check import Task, Verdict, formats
-from irtool.check.discovery import Search, earlier_version
+from irtool.check.discovery import Search, earlier_version, gone_models
 from irtool.check.workers import check_all
 from irtool.cli.options import add_input_option, add_selection_options, selection_of
 from irtool.cli.streams import report, write_output, write_pieces
@@ -52,6 +52,8 @@ def run(arguments: Namespace) -> int:
         write_output("-", formats.as_json(verdicts, skipped, is_ok=status == 0))
     elif not misuses:
         write_output("-", formats.summary(verdicts, skipped))
+        if arguments.against:
+            write_output("-", "only interfaces were compared, not what the models compute\n")
     return status
 
 
@@ -64,6 +66,7 @@ def _misuses(arguments: Namespace) -> Iterator[str]:
 
 def _unused_options(verdicts: list[Verdict]) -> Iterator[str]:
     """An input or an output applies to the files that have it, and at least one must."""
+    verdicts = [verdict for verdict in verdicts if os.path.lexists(verdict.path)]
     for option, reason in verdicts[0].unused_options.items() if verdicts else ():
         if all(option in verdict.unused_options for verdict in verdicts):
             yield reason
@@ -86,6 +89,10 @@ def _tasks(path: str, search: Search, arguments: Namespace) -> Iterator[Task]:
             selection_of(arguments),
             may_skip=model != path or len(arguments.paths) > 1 or _is_pre_commit(),
         )
+    # Among several paths, none need hold all that the old folder did.
+    if arguments.against and len(arguments.paths) == 1:
+        for model, old in gone_models(path, arguments.against, arguments.exclude):
+            yield Task(model, old, is_gone=True)
 
 
 def _check(tasks: list[Task], arguments: Namespace) -> list[Verdict]:

@@ -1,33 +1,39 @@
 """The keys under which a function's callers give its arguments and get its results."""
 
 from irtool import ir
-from irtool.analysis.inputs import argument_attributes
 from irtool.opdefs.conversion import plain_value
 
 
 def input_keys(function: ir.Operation) -> list[str | None]:
-    return [_stated_key(argument_attributes(function, argument.index)) for argument in function.body.arguments]
+    return signature_keys(function, "arg_attrs", len(function.body.arguments))
 
 
 def output_keys(function: ir.Operation) -> list[str | None]:
     """A SavedModel's key, the path in JAX's tree of results, or the node that is fetched."""
     count = len(ir.function_type(function).results)
-    listed = function.attributes.get("res_attrs")
-    dictionaries = listed.items if isinstance(listed, ir.ArrayAttr) and len(listed.items) == count else [None] * count
+    paths = _port_attribute(function, "res_attrs", "jax.result_info", count)
     fetches = _fetches(function)
     if len(fetches) != count:
         fetches = [""] * count
-    return [_stated_key(attributes) or fetch or None for attributes, fetch in zip(dictionaries, fetches, strict=True)]
+    return [
+        key or (path.value if isinstance(path, ir.StringAttr) else fetch) or None
+        for key, path, fetch in zip(signature_keys(function, "res_attrs", count), paths, fetches, strict=True)
+    ]
 
 
-def _stated_key(attributes: ir.Attribute | None) -> str | None:
-    if not isinstance(attributes, ir.DictAttr):
-        return None
-    path = attributes.get("tf_saved_model.index_path")
-    if isinstance(path, ir.ArrayAttr) and path.items:
-        return ".".join(str(plain_value(step)) for step in path.items)
-    info = attributes.get("jax.result_info")
-    return info.value if isinstance(info, ir.StringAttr) else None
+def signature_keys(function: ir.Operation, side: str, count: int) -> list[str | None]:
+    """The key in a SavedModel's signature of each argument or result. `side` is `arg_attrs` or `res_attrs`."""
+    return [
+        ".".join(str(plain_value(step)) for step in path.items) or None if isinstance(path, ir.ArrayAttr) else None
+        for path in _port_attribute(function, side, "tf_saved_model.index_path", count)
+    ]
+
+
+def _port_attribute(function: ir.Operation, side: str, name: str, count: int) -> list[ir.Attribute | None]:
+    listed = function.attributes.get(side)
+    if not isinstance(listed, ir.ArrayAttr) or len(listed.items) != count:
+        return [None] * count
+    return [each.get(name) if isinstance(each, ir.DictAttr) else None for each in listed.items]
 
 
 def _fetches(function: ir.Operation) -> list[str]:
