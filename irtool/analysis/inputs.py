@@ -76,7 +76,10 @@ def inputs_of_function(module: ir.Module, calls: CallGraph, function: ir.Operati
     for argument, names, name in zip(arguments, argument_names(function), located, strict=True):
         is_better = name and counts[name] == 1 and names[0] == f"arg{argument.index}" and not _POSITION.fullmatch(name)
         yield Input(function, argument, [name, *names] if name and is_better else names, argument.index)
-    placeholders = (op for op in function.walk() if op.results and has_trait(op, Trait.INPUT))
+    placeholders = [op for op in function.walk() if op.results and has_trait(op, Trait.INPUT)]
+    if "tf_saved_model.exported_names" in function.attributes:
+        # The callers of a signature can give only its arguments, so a default always holds.
+        placeholders = [op for op in placeholders if not op.operands]
     for position, op in enumerate(placeholders, len(arguments)):
         name = node_name(module, op)
         yield Input(function, op.results[0], [name, f"{name}:0"] if name else [str(position)], position)

@@ -9,7 +9,7 @@ from irtool import ir
 from irtool.cli import options, streams
 from irtool.cli.shapes import add_depth_option, positive
 from irtool.reports.diagram import Diagram, fitting_depth
-from irtool.reports.drawing import as_dot
+from irtool.reports.drawing import as_dot, layout_size
 from irtool.reports.explorer import as_graph_collection
 from irtool.reports.targets import find_target
 from irtool.reports.views import Model
@@ -19,6 +19,10 @@ _FORMATS = {".dot": "dot", ".gv": "dot", ".svg": "svg", ".png": "png", ".json": 
 
 MAX_RENDERED = 3000
 """Graphviz can take many minutes to lay out more boxes and arrows than this."""
+MAX_LAYOUT_SIZE = 200_000
+MAX_SECONDS = 60
+
+_ADVICE = "use --depth or --around, or write .json for Model Explorer, or .dot"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -75,11 +79,14 @@ def _diagrams(model: Model, arguments: Namespace, folds_to_fit: bool) -> list[Di
 def _render(diagrams: list[Diagram], format: str, is_horizontal: bool) -> bytes:
     size = sum(len(diagram.boxes) + len(diagram.arrows()) for diagram in diagrams)
     if size > MAX_RENDERED:
-        advice = "use --depth or --around, or write .json for Model Explorer, or .dot"
-        raise ir.Error(f"{size:,} boxes and arrows are past the limit of {MAX_RENDERED:,} for a picture: {advice}")
+        raise ir.Error(f"{size:,} boxes and arrows are past the limit of {MAX_RENDERED:,} for a picture: {_ADVICE}")
+    if layout_size(diagrams) > MAX_LAYOUT_SIZE:
+        raise ir.Error(f"the arrows pass more than {MAX_LAYOUT_SIZE:,} rows in all, too many for a picture: {_ADVICE}")
     text = as_dot(diagrams, is_horizontal).encode("utf-8", "replace")
     try:
-        done = subprocess.run(["dot", f"-T{format}"], input=text, capture_output=True, check=False)
+        done = subprocess.run(["dot", f"-T{format}"], input=text, capture_output=True, check=False, timeout=MAX_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise ir.Error(f"Graphviz was stopped after {MAX_SECONDS} seconds: {_ADVICE}") from None
     except FileNotFoundError:
         advice = "install Graphviz (`apt install graphviz`, `brew install graphviz`), or write .dot or .json"
         raise ir.Error(f"writing .{format} needs the program `dot`: {advice}") from None

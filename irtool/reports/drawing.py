@@ -27,6 +27,9 @@ _MOST_LABELS_OF_VALUE = 3
 _MOST_INPUTS = 12
 _MESSAGE_WIDTH = 48
 _MOST_MESSAGE_LINES = 6
+_LARGEST_UNLIMITED_LAYOUT = 500
+_LARGEST_CURVED_LAYOUT = 10_000
+_PLACING_EFFORT = 2_000_000
 
 
 def as_dot(diagrams: Sequence[Diagram], is_horizontal: bool) -> str:
@@ -36,12 +39,36 @@ def as_dot(diagrams: Sequence[Diagram], is_horizontal: bool) -> str:
         'node [style="rounded,filled", margin="0.12,0.03", height=0.3]',
         'edge [color="#666666", arrowsize=0.7, fontsize=9]',
     ]
+    statements += _effort_limits(sum(len(each.boxes) for each in diagrams), layout_size(diagrams))
     for number, diagram in enumerate(diagrams):
         body = list(_Writer(diagram, f"n{number}_").statements())
         if len(diagrams) > 1:
             body = [f"subgraph cluster_{number} {{", f"label={dot.label(diagram.view.title)}", *body, "}"]
         statements += body
     return dot.digraph(statements)
+
+
+def layout_size(diagrams: Sequence[Diagram]) -> int:
+    """About how many points Graphviz places: each box, and one wherever an arrow passes a row of boxes."""
+    size = 0
+    for diagram in diagrams:
+        row: Counter[Item] = Counter()
+        arrows = diagram.arrows()
+        for arrow in sorted(arrows, key=lambda each: each.flow.step.index):
+            if not arrow.is_backward:
+                row[arrow.target] = max(row[arrow.target], row[arrow.source] + 1)
+        size += len(diagram.boxes) + sum(abs(row[arrow.target] - row[arrow.source]) for arrow in arrows)
+    return size
+
+
+def _effort_limits(boxes: int, size: int) -> list[str]:
+    """Graphviz improves a layout for as long as it can, which takes minutes if many arrows are long."""
+    if size <= _LARGEST_UNLIMITED_LAYOUT:
+        return []
+    # It counts steps for each box, and a step takes time in the size.
+    steps = f"{_PLACING_EFFORT / (size * boxes):.3f}"
+    curves = "true" if size <= _LARGEST_CURVED_LAYOUT else "line"
+    return [f"graph [nslimit={steps}, mclimit={_LARGEST_UNLIMITED_LAYOUT / size:.4f}, splines={curves}]"]
 
 
 class _Writer:

@@ -158,6 +158,8 @@ class _Unfolder:
 
     def _plain(self, site: _Site, op: ir.Operation, is_cut: bool) -> None:
         finding, operands, route = self._calls.finding(site.activation, op), site.read(op.operands), route_of(op)
+        if route == "trigger":  # It only orders other nodes.
+            return
         if route and op.results:
             sources = self._sources(site, op.results[0]) or operands[:1]
             step = self._add(site, Role.BRANCH if route == "merge" else Role.FORWARD, op, sources, op.results)
