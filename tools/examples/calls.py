@@ -71,6 +71,7 @@ def flat(nested: Any) -> Iterator[Any]:
 class _Names(dict):
     def __init__(self, names: dict[str, Any], tracer: "Tracer") -> None:
         super().__init__(names)
+        self.update(variable=tracer.variable, read=tracer.read, ref=tracer.ref)
         self._tracer = tracer
 
     def __missing__(self, name: str) -> Callable[..., Any]:
@@ -85,6 +86,7 @@ class Tracer:
         self._current = Function("main")
         self._names = 0
         self._draws = 0
+        self._held_dtypes: dict[Value, str] = {}
 
     def finish(self, results: Any) -> list[Function]:
         self._current.results = [self._value(each) for each in flat(results)]
@@ -104,6 +106,26 @@ class Tracer:
         results = self._add(op, signature, inputs, attributes)
         by_port = [each if port.length else each[0] for port, each in zip(signature.results, results, strict=True)]
         return by_port[0] if len(by_port) == 1 else tuple(by_port)
+
+    def variable(self, initial: Any) -> Value:
+        """`variable(f32[2])` is short for a new `VarHandleOp` and an `AssignVariableOp`."""
+        value, shape = self._initial(initial)
+        handle = self.call("VarHandleOp", dtype=value.dtype, shape=shape, shared_name=self._new_name("v"))
+        self.call("AssignVariableOp", handle, value)
+        self._held_dtypes[handle] = value.dtype
+        return handle
+
+    def read(self, variable: Value) -> Value:
+        return self.call("ReadVariableOp", variable, dtype=self._held_dtypes[variable])
+
+    def ref(self, initial: Any) -> Value:
+        """`ref(f32[2])` is short for a new `VariableV2` and an `Assign`."""
+        value, shape = self._initial(initial)
+        return self.call("Assign", self.call("VariableV2", dtype=value.dtype, shape=shape), value)
+
+    def _initial(self, initial: Any) -> tuple[Value, tuple[int | None, ...] | None]:
+        known = initial if isinstance(initial, Spec) else _literal(initial)
+        return self._value(known), known.shape if isinstance(known, Spec) else known.array.shape
 
     def source(self, dtype: str, array: np.ndarray, is_fed: bool) -> Value:
         signature = find_signature("tf.Const")

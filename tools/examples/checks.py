@@ -1,7 +1,8 @@
 """Holding irtool to the record of a row. It needs neither TensorFlow nor JAX."""
 
+import re
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from math import prod
 from typing import Any
 
@@ -11,11 +12,12 @@ import irtool
 from irtool import ir
 from irtool.api import open_module
 from irtool.formats.registry import text_input
+from irtool.opdefs.parts import rule, values
 from irtool.shape_report import analyze_verified
 from irtool.shapes import Tensor
 from tools.examples.calls import trace
 from tools.examples.modules import Written, mlir_module, tensorflow_module
-from tools.examples.rows import Record, Row
+from tools.examples.rows import FOLDER, Record, Row, read_rows
 from tools.examples.tensors import HANDLES, NUMPY_DTYPES, Result, RowError, array_of, is_inexact, recorded_positions
 
 _TOLERANCES = {"f64": 1e-9, "complex<f64>": 1e-9, "f32": 1e-4, "complex<f32>": 1e-4, "f16": 4e-3, "bf16": 3e-2}
@@ -31,6 +33,17 @@ def _result_types(text: str) -> list[str]:
     return [result.type.text for result in last.results]
 
 
+def named_ops() -> set[str]:
+    """The full names of the ops in all the rows."""
+    names: set[str] = set()
+    for row in (row for path in FOLDER.glob("*/*.txt") for row in read_rows(path)):
+        if row.is_mlir:
+            names.update(re.findall(r"\b[a-z_]+\.[\w.]+", row.call))
+        else:
+            names.update(f"tf.{op}" for op in re.findall(r"(\w+)\(", row.call))
+    return names
+
+
 def fault_of(row: Row) -> str | None:
     """How irtool departs from the row's record, if it does."""
     if row.record is None:
@@ -41,7 +54,7 @@ def fault_of(row: Row) -> str | None:
             written = module_of(row)
         except ir.Error as error:
             return _fault_in_refusal(record, "the reader", error.diagnostics[0].message)
-        return next(faults(written, record, row.tolerance, "no_values" in row.marks), None)
+        return next(faults(written, record, row.tolerance, row.marks), None)
     except RowError as error:
         return str(error)
     except Exception:
@@ -49,7 +62,7 @@ def fault_of(row: Row) -> str | None:
 
 
 def faults(
-    written: Written, record: Record, tolerance: float | None = None, may_lack_values: bool = False
+    written: Written, record: Record, tolerance: float | None = None, marks: Container[str] = ()
 ) -> Iterator[str]:
     try:
         module = irtool.parse(written.text)
@@ -65,8 +78,10 @@ def faults(
         for index, (ours, theirs) in enumerate(zip(foreseen, record.results, strict=True)):
             if fault := _fault_in_foresight(ours, theirs, tolerance):
                 yield f"-refine-shapes says that result {index} {fault}"
-    if hasattr(irtool, "run"):
-        yield from _faults_in_run(module, written.feeds, record, tolerance, may_lack_values)
+    if record.kind == "fails" and "inferred" in marks:
+        yield f"the rule accepts it, but the shape function does not: {record.reason}"
+    elif record.kind != "inferred" and hasattr(irtool, "run"):
+        yield from _faults_in_run(module, written.feeds, record, tolerance, "no_values" in marks)
 
 
 def _fault_in_refusal(record: Record, who: str, message: str) -> str | None:
@@ -83,7 +98,6 @@ def _faults_in_run(
             yield f"its ops have values, and it is not marked @no_values, but the run says: {error}"
         return
     except irtool.RunError as error:
-        # A shape function sees less than a kernel, so a row that was never run may be invalid.
         if record.kind == "gives":
             yield f"it is valid, but the run fails: {error}"
         return
@@ -96,7 +110,9 @@ def _faults_in_run(
 
 
 def _has_values(op: ir.Operation) -> bool:
-    return True
+    """Control flow and constants need no function."""
+    is_computed = not op.regions and (rule.find(op.name) or op.name.startswith(("tf.", "stablehlo.", "chlo.")))
+    return not is_computed or bool(values.find(op.name))
 
 
 def _fault_in_foresight(ours: Tensor, theirs: Result, tolerance: float | None) -> str | None:

@@ -10,7 +10,7 @@ FOLDER = Path(__file__).absolute().parents[2] / "tests" / "unit" / "examples"
 
 _ARROW = "  => "
 _MARK = re.compile(r"@(\w+)(?:=(\S+))?\s+")
-_MARKS = ("shapes", "no_values", "tolerance", "xla", "reference")
+_MARKS = ("shapes", "inferred", "no_values", "tolerance", "xla", "reference")
 
 
 class Record(NamedTuple):

@@ -28,7 +28,7 @@ def record(row: Row) -> Record:
     functions = trace(row.call)
     nodes = [node for function in functions for node in function.nodes]
     inferred = _inferred(functions)
-    if any(reaches_out(node.op) or has_stub_kernel(node.op) for node in nodes):
+    if "inferred" in row.marks or any(reaches_out(node.op) or has_stub_kernel(node.op) for node in nodes):
         return inferred
     try:
         results = _run(functions, with_xla="xla" in row.marks)
