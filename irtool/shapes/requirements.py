@@ -18,16 +18,26 @@ class Requirements:
     No run gets past the op unless the `equalities` and the `conditions` hold. Unless those `for_nonempty_result` hold
     too, it gives an empty result; False among them says that it does. `data_decides` says that the op has a further
     requirement, on something unknown. `reasons` has the message for each condition that only excuses a fault,
-    as an empty batch excuses an index out of range.
+    as an empty batch excuses an index out of range. `compares_unknown` says that a size had to equal an unknown one,
+    which is a requirement if that came from an operand, and none if the rule only had a blank to fill.
     """
 
-    __slots__ = ("_token", "conditions", "data_decides", "equalities", "for_nonempty_result", "reasons")
+    __slots__ = (
+        "_token",
+        "compares_unknown",
+        "conditions",
+        "data_decides",
+        "equalities",
+        "for_nonempty_result",
+        "reasons",
+    )
 
     def __init__(self) -> None:
         self.equalities: list[Equality] = []
         self.conditions: list[Condition] = []
         self.for_nonempty_result: list[Condition | bool] = []
         self.data_decides = False
+        self.compares_unknown = False
         self.reasons: dict[Condition, str] = {}
 
     def __enter__(self) -> Requirements:
@@ -105,10 +115,12 @@ def data_decides() -> None:
 
 def same(a: Dim, b: Dim) -> Dim:
     """The size that both are, for an op that fails unless they are equal."""
-    if a == b or b is UNKNOWN:
+    if a is UNKNOWN or b is UNKNOWN:
+        if (stated := _collecting.get()) is not None:
+            stated.compares_unknown = True
+        return b if a is UNKNOWN else a
+    if a == b:
         return a
-    if a is UNKNOWN:
-        return b
     if equal(a, b) is False:
         raise unequal(a, b)
     if (stated := _collecting.get()) is not None:
@@ -119,19 +131,21 @@ def same(a: Dim, b: Dim) -> Dim:
 def divide_evenly(dividend: Dim, divisor: Dim) -> Dim:
     """The quotient, for an op that fails when there is a remainder."""
     claim = False if divisor == 0 else divisible(dividend, divisor)
-    if claim is not True and claim is not None:
+    if claim is not True:
         require(claim, "Dimension size must be evenly divisible by {} but is {}", divisor, dividend)
     return dividend // divisor
 
 
 def broadcast_dims(a: Dim, b: Dim) -> Dim:
     """The size of two broadcast together. Either may be 1 unless it is known not to be."""
-    if a == b or b == 1:
+    if b == 1 or (a == b and a is not UNKNOWN):
         return a
     if a == 1:
         return b
     size = broadcast_size(a, b)
-    if a is not UNKNOWN and b is not UNKNOWN and (stated := _collecting.get()) is not None:
+    if a is UNKNOWN or b is UNKNOWN:
+        data_decides()
+    elif (stated := _collecting.get()) is not None:
         claim = broadcastable(a, b)
         if isinstance(claim, Condition):
             stated._add(claim)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple, cast
 
+from irtool.opdefs.common_rules import unchanged
+
 from irtool import ir
 from irtool.analysis import Analysis
 from irtool.analysis.names import symbols_in
@@ -63,12 +65,21 @@ def _derive(analysis: Analysis, op: ir.Operation, operands: Tensors) -> Derivati
                 return Derivation(tuple(results), False, failure=Failure(str(error), (rule, node), bool(inferred)))
         elif not definition.is_defined:
             stated.data_decides = True
+        if rule and rule is not unchanged and _hides_sizes(operands, results, stated):
+            stated.data_decides = True
         results = summarize(node, evaluate(node, results))
     if Trait.CONSTANT in definition.traits:
         results = [_with_element_range(result, op.attributes.get("value")) for result in results]
     ranks = _required_ranks(rule, node) if rule else ()
     is_open = UNKNOWN in [size for result in results for size in result.shape or ()]
     return Derivation(tuple(results), not (stated or ranks or is_open), stated or None, ranks)
+
+
+def _hides_sizes(operands: Tensors, results: list[Tensor], stated: Requirements) -> bool:
+    """Whether the op may have a requirement on a size that its rule could not see."""
+    if any(operand.shape is None and operand.dtype not in _HANDLES for operand in operands):
+        return any(result.shape is None or UNKNOWN in result.shape for result in results) or stated.compares_unknown
+    return stated.compares_unknown and any(UNKNOWN in (operand.shape or ()) for operand in operands)
 
 
 def _with_element_range(constant: Tensor, value: ir.Attribute | None) -> Tensor:

@@ -144,7 +144,9 @@ class Frame(Invocation):
             if claim is False:
                 self._report_unequal(op, a, b)
                 return
-            if isinstance(claim, Condition) and not self._is_free(a) and not self._is_free(b):
+            if claim is None or self._is_free(a) or self._is_free(b):
+                self.data_decides |= self.runs is not Runs.NEVER
+            elif isinstance(claim, Condition):
                 self.require(Requirement(claim, op))
             if self.is_certain(op):
                 try:
@@ -178,6 +180,7 @@ class Frame(Invocation):
         elif self.guard is not True:
             claim = implies(self.guard, requirement.condition)
             if claim is True or claim is None:
+                self.data_decides |= claim is None
                 return
             requirement = requirement._replace(condition=claim)
         self.record(requirement)

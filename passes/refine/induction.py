@@ -139,6 +139,7 @@ class Induction:
 
     def _record(self, requirement: Requirement, claim: Claim, iteration: Dim) -> None:
         if claim is True or claim is None:
+            self.frame.data_decides |= claim is None
             return
         condition, op = requirement.condition, requirement.op
         self.frame.record(requirement._replace(condition=claim))
