@@ -9,7 +9,8 @@ from irtool import ir
 from irtool.formats import registry
 from irtool.formats.format import Selection, WriteOptions
 from irtool.ir.graph import dismantle
-from irtool.pipeline import Step, check_edits, parse_pipeline, run_step, verify_after
+from irtool.pipeline.running import check_edits, run_pipeline
+from irtool.pipeline.steps import parse_pipeline
 from irtool.syntax.printer import PrintOptions, print_module
 from irtool.verifier import verify
 
@@ -48,7 +49,7 @@ class Module(ir.Module):
         """Run passes in place, verifying before and after each. Returns their warnings and remarks."""
         self.verify()
         start = len(self.diagnostics)
-        _run_verified(self, parse_pipeline(pass_pipeline))
+        run_pipeline(self, parse_pipeline(pass_pipeline))
         return self.diagnostics[start:]
 
     @collector_paused()
@@ -92,17 +93,11 @@ def run_pass_pipeline(mlir_txt: str, pass_pipeline: str, show_debug_info: bool =
     """Read a module, run passes on it and print it, as the function of this name in `tf.mlir.experimental` does."""
     module = parse(mlir_txt)
     steps = parse_pipeline(pass_pipeline)
-    _run_verified(module, steps)
+    run_pipeline(module, steps)
     text = module.text(debug_info=show_debug_info)
     if all(step.definition.is_built_in for step in steps):  # A user's pass may have kept some of the ops.
         dismantle(module.operation)
     return text
-
-
-def _run_verified(module: Module, steps: list[Step]) -> None:
-    for step in steps:
-        if run_step(module, step) or not step.definition.is_built_in:
-            verify_after(module, step)
 
 
 @collector_paused()

@@ -15,13 +15,16 @@ class Pass(NamedTuple):
 
     A pass that `runs_on` a module is `run(module, *, options)`. The others are `run(module, roots, /, *, options)`, and
     change only what is inside the roots: the module's functions or, for "any" outside `func.func(...)`, its own op.
-    A pass returns whether it changed anything, or None if it cannot tell.
+    A pass returns whether it changed anything, or None if it cannot tell. One that `is_pipeline` instead returns the
+    text of the pipeline to run. `may_remain` names the only ops and dialects that a pass may leave, if not any.
     """
 
     implementation: Callable[..., object] | str
     summary: str
     fails_on_reported_errors: bool = True
     runs_on: Literal["module", "functions", "any"] = "module"
+    is_pipeline: bool = False
+    may_remain: tuple[str, ...] | None = None
 
     @property
     def is_built_in(self) -> bool:
@@ -53,13 +56,23 @@ _passes = {
     "tf-functional-control-flow-to-regions": Pass("transforms.to_regions", "Give branches and loops regions"),
     "tf-region-control-flow-to-functional": Pass("transforms.to_functions", "Give branches and loops functions"),
     "tf-standard-pipeline": Pass(
-        "transforms.standard_pipeline", "Run what TensorFlow runs after an import", fails_on_reported_errors=False
+        "transforms.standard_pipeline",
+        "Run what TensorFlow runs after an import",
+        fails_on_reported_errors=False,
+        is_pipeline=True,
+    ),
+    "tf-materialize-passthrough-op": Pass(
+        "transforms.passthrough", "Replace each MlirPassthroughOp by the ops that it carries", runs_on="functions"
+    ),
+    "tf-device-cluster-formation": Pass(
+        "transforms.cluster_formation", "Group the ops of each device in launches", runs_on="functions"
     ),
     "fold-shapes": Pass("transforms.fold_shapes", "Fold shape arithmetic, and remove the ops that shapes prove idle"),
     "tf-xla-call-module-deserialization": Pass(
         "transforms.xla_call_module_deserialization", "Show the StableHLO inside each tf.XlaCallModule as functions"
     ),
     "symbol-dce": Pass("transforms.symbol_dce", "Remove unused private symbols"),
+    "print-op-stats": Pass("op_stats", "Write the number of ops of each name to standard error"),
     "view-op-graph": Pass("view_op_graph", "Write the functions to standard error as Graphviz text"),
 }
 
@@ -74,10 +87,13 @@ def passes_module(name: str) -> ModuleType:
     return import_module(f"irtool.passes.{name}")
 
 
-def register_pass(name: str, *, per_function: bool = False) -> Callable[[PassFunction], PassFunction]:
+def register_pass(
+    name: str, *, per_function: bool = False, may_remain: Iterable[str] | str | None = None
+) -> Callable[[PassFunction], PassFunction]:
     """Decorates `function(module, *, option=default)`, which flags and pipelines can then run by `name`.
 
     With `per_function`, it is `function(module, function, *, option=default)`, and is called for each with a body.
+    With `may_remain`, such as `["stablehlo", "tf.Print*"]`, it fails if it leaves any other op in a function.
     """
     if not isinstance(name, str) or not name[:1].isalpha() or not name.replace("-", "_").isidentifier():
         raise ValueError('a pass needs a name of letters, digits and dashes: write @register_pass("my-pass")')
@@ -85,26 +101,38 @@ def register_pass(name: str, *, per_function: bool = False) -> Callable[[PassFun
     def register(function: PassFunction) -> PassFunction:
         plugins.load_installed()
         summary = (function.__doc__ or "").strip().partition("\n")[0].removesuffix(".")
-        if per_function:
-            _passes[name] = Pass(_for_each_function(function), summary, runs_on="functions")
-        else:
-            _passes[name] = Pass(function, summary)
+        remaining = (
+            None if may_remain is None else tuple(may_remain.split() if isinstance(may_remain, str) else may_remain)
+        )
+        runs_on: Literal["module", "functions"] = "functions" if per_function else "module"
+        _passes[name] = Pass(_adapted(function, per_function), summary, runs_on=runs_on, may_remain=remaining)
         return function
 
     return register
 
 
-def _for_each_function(user_pass: Callable[..., object]) -> Callable[..., object]:
+def _adapted(user_pass: Callable[..., object], per_function: bool) -> Callable[..., object]:
+    """A user's pass, called as a built-in one is."""
     from inspect import signature
 
-    def run(module: ir.Module, functions: Iterable[ir.Operation], /, **options: object) -> bool:
-        outcomes = [user_pass(module, function, **options) for function in functions if ir.has_body(function)]
-        return any(outcome is not False for outcome in outcomes)
+    def call(module: ir.Module, /, *function: ir.Operation, **options: object) -> bool:
+        outcome = user_pass(module, *function, **options)
+        if outcome is None or outcome is module:
+            return True
+        if not isinstance(outcome, int) and getattr(outcome, "shape", None) != ():  # NumPy's scalars have a shape.
+            raise plugins.misbehaved(user_pass, outcome, "edit the module in place, and return whether it changed")
+        return bool(outcome)
+
+    def call_for_each(module: ir.Module, functions: Iterable[ir.Operation], /, **options: object) -> bool:
+        return sum(call(module, function, **options) for function in functions if ir.has_body(function)) > 0
 
     parameters = list(signature(user_pass).parameters.values())
-    if len(parameters) < 2:
+    if per_function and len(parameters) < 2:
         raise TypeError("a pass with per_function=True takes the module and then the function")
-    vars(run)["__signature__"] = signature(user_pass).replace(parameters=[parameters[0], *parameters[2:]])
+    run: Callable[..., object] = call_for_each if per_function else call
+    vars(run)["__signature__"] = signature(user_pass).replace(
+        parameters=parameters[:1] + parameters[1 + per_function :]
+    )
     return run
 
 

@@ -52,7 +52,7 @@ def check_file(task: Task) -> Verdict:
     verdict = Verdict(task.path, [], {})
     try:
         verdict.diagnostics.extend(_findings(task, verdict.unused_options))
-    except Exception as error:
+    except plugins.FAILURES as error:
         if isinstance(error, NotAModel) and (task.may_skip or task.is_gone):
             return Verdict(task.path, [], {}, is_skipped=True)
         verdict.diagnostics.extend(plugins.diagnostics_of(error))

@@ -35,13 +35,13 @@ def main(words: list[str] | None = None) -> int:
     gc.disable()
     # Python has None for a stream that is closed, and `print(file=None)` would mix diagnostics into the output.
     sys.stdout, sys.stderr = sys.stdout or StringIO(), sys.stderr or StringIO()
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that temporary files are removed.
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         status = _dispatch(sys.argv[1:] if words is None else words)
         sys.stdout.flush()
         return status
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+    except KeyboardInterrupt as interrupt:
+        return 128 + (signal.SIGTERM if interrupt.args == (signal.SIGTERM,) else signal.SIGINT)
     except BrokenPipeError:
         _discard_output()
         return 128 + _SIGPIPE
@@ -49,13 +49,20 @@ def main(words: list[str] | None = None) -> int:
         _discard_output()
         print(f"error: {error}", file=sys.stderr)
         return 1
-    except Exception as error:
+    except plugins.FAILURES as error:
+        if isinstance(error, SystemExit) and not plugins.describe_crash("", error).file:
+            raise  # It is ours, after the help or bad usage.
         from irtool.cli import streams
 
         streams.report(plugins.diagnostics_of(error))
         return 1
     finally:
         gc.freeze()  # Or Python would spend a fifth of the run on freeing the graph as it exits.
+
+
+def _terminate(number: int, _: object) -> None:
+    """End as Ctrl-C does, so that temporary files are removed and no plugin is blamed."""
+    raise KeyboardInterrupt(number)
 
 
 def _discard_output() -> None:

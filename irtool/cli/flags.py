@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from irtool import ir, plugins
 from irtool.pass_registry import all_passes, find_pass, missing_pass_hint, suggestion
-from irtool.pipeline import Step, make_step, option_kinds, option_value, parse_pipeline
+from irtool.pipeline.steps import Step, make_step, option_kinds, option_value, parse_pipeline
 
 
 class Flag(NamedTuple):
@@ -51,6 +51,12 @@ FLAGS = {
     "mlir-print-ir-before": Flag("The same, before these passes", "PASS,...", tuple),
     "mlir-print-ir-after": Flag("The same, after these passes", "PASS,...", tuple),
     "mlir-print-ir-after-change": Flag("Print after a pass only if it changed the module"),
+    "mlir-print-ir-after-failure": Flag("Print the module that a failed pass left"),
+    "mlir-pass-pipeline-crash-reproducer": Flag("If a pass fails, write the input and the passes here", "FILE", str),
+    "mlir-pass-pipeline-local-reproducer": Flag("With that, write only the failed pass and its input"),
+    "run-reproducer": Flag("Run the passes that such a file holds"),
+    "debug-patterns": Flag("Say which pattern or folder changed which op"),
+    "stop-after-patterns": Flag("Apply only the first N of those", "N", int),
     "mlir-timing": Flag("Print the time of each phase to standard error"),
     "allow-unregistered-dialect": Flag("Accepted: every dialect is always allowed"),
     "mlir-disable-threading": Flag("Accepted: there is only one thread"),

@@ -1,9 +1,8 @@
 """`tf-opt`: read a module, run passes on it and print it."""
 
 import sys
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import ExitStack
 from itertools import chain
 
 from irtool import api, ir
@@ -13,8 +12,9 @@ from irtool.formats.format import Piece, Selection, WriteOptions
 from irtool.formats.mlir import BYTECODE, TEXT
 from irtool.formats.registry import Input, text_input
 from irtool.formats.writing import output_at
-from irtool.pipeline import Step, run_step, verify_after
-from irtool.syntax.printer import PrintOptions, module_pieces, print_module
+from irtool.pipeline.observers import Dumps, Reproducer, Timings, take_reproducer_steps
+from irtool.pipeline.running import Observer, run_pipeline
+from irtool.syntax.printer import PrintOptions, module_pieces
 
 
 def main(words: list[str]) -> int:
@@ -46,7 +46,7 @@ class _Driver:
         self.output = output_at(self.flags.get("o", "-"), BYTECODE if self.flags.get("emit-bytecode") else None)
         if self.flags.get("split-input-file") and self.output.format is not TEXT:
             raise ir.Error("-split-input-file gives several modules, which only MLIR text can hold")
-        self.seconds: dict[str, float] = {}
+        self.timings = Timings()
         self.has_failed = False
 
     def run(self) -> int:
@@ -55,10 +55,10 @@ class _Driver:
         separator = [f"{self.flags.get('output-split-marker', SPLIT_MARKER)}\n"]
         outputs = [output for piece in self._pieces() for output in (separator, self._process(piece))][1:]
         if self.output.format is TEXT and (self.output.path == "-" or not self.has_failed):
-            with self._timed("Output"):
+            with self.timings.phase("Output"):
                 write_pieces(self.output.path, chain.from_iterable(outputs))
         if self.flags.get("mlir-timing"):
-            print(_timing_report(self.seconds), file=sys.stderr)
+            print(self.timings.report(), file=sys.stderr)
         return int(self.has_failed)
 
     def _pieces(self) -> list[Input]:
@@ -76,19 +76,21 @@ class _Driver:
         diagnostics: list[ir.Diagnostic] = []
         output: Iterable[Piece] = ()
         selection = Selection.of(self.flags.get("output", ()), self.flags.get("tags"), self.output.format.keeps_state)
-        needs_valid_input = bool(self.steps or self.flags.get("verify-roundtrip")) or self.output.format is not TEXT
+        needs_valid_input = (
+            bool(self.steps or self.flags.get("verify-roundtrip") or self.flags.get("run-reproducer"))
+            or self.output.format is not TEXT
+        )
         must_verify = needs_valid_input or not self.flags.get("mlir-very-unsafe-disable-verifier-on-parsing")
         try:
-            with self._timed("Parser"):
+            with self.timings.phase("Parser"):
                 module = api.open_module(input, selection, must_verify=must_verify)
             diagnostics = module.diagnostics
             if self.flags.get("verify-roundtrip"):
                 from irtool.cli.round_trip import verify_round_trip
 
                 verify_round_trip(module)
-            for step in self.steps:
-                self._run_step(module, step)
-            with self._timed("Output"):
+            self._run_passes(module)
+            with self.timings.phase("Output"):
                 if self.output.format is TEXT:
                     texts = module_pieces(module, self.print_options if must_verify else self._safe_options(module))
                     output = chain([next(texts)], texts)  # Any error comes with the first; large constants can wait.
@@ -112,32 +114,36 @@ class _Driver:
             return self.print_options._replace(generic=True)
         return self.print_options
 
-    def _run_step(self, module: ir.Module, step: Step) -> None:
-        self._dump("before", module, step)
-        with self._timed(step.name):
-            has_changed = run_step(module, step)
-        if self.flags.get("verify-each", True) and (has_changed or not step.definition.is_built_in):
-            with self._timed("Verifier"):
-                verify_after(module, step)
-        if has_changed or not self.flags.get("mlir-print-ir-after-change"):
-            self._dump("after", module, step)
+    def _run_passes(self, module: ir.Module) -> None:
+        steps = [*take_reproducer_steps(module), *self.steps] if self.flags.get("run-reproducer") else self.steps
+        observers: list[Observer] = []
+        if self.flags.get("mlir-pass-pipeline-crash-reproducer"):
+            is_local = self.flags.get("mlir-pass-pipeline-local-reproducer", False)
+            observers.append(Reproducer(steps, is_local, self._write_reproducer))
+        observers.append(
+            Dumps(self._wants_dump, self.print_options, self.flags.get("mlir-print-ir-after-change", False))
+        )
+        with ExitStack() as stack:
+            if self.flags.get("debug-patterns") or "stop-after-patterns" in self.flags:
+                from irtool.pipeline.pattern_log import PatternLog
 
-    def _dump(self, moment: str, module: ir.Module, step: Step) -> None:
-        if self.flags.get(f"mlir-print-ir-{moment}-all") or step.name in self.flags.get(f"mlir-print-ir-{moment}", ()):
-            title = f"IR Dump {moment.title()} {step.name.title().replace('-', '')} ({step.name})"
-            print(f"// -----// {title} //----- //", print_module(module, self.print_options), sep="\n", file=sys.stderr)
+                log = PatternLog(module, self.flags.get("debug-patterns", False), self.flags.get("stop-after-patterns"))
+                observers.append(log)
+                stack.enter_context(log.watch.active())
+            run_pipeline(module, steps, [*observers, self.timings], verify_each=self.flags.get("verify-each", True))
 
-    @contextmanager
-    def _timed(self, phase: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds[phase] = self.seconds.get(phase, 0.0) + time.perf_counter() - start
+    def _wants_dump(self, moment: str, name: str) -> bool:
+        if moment == "failure":
+            return bool(self.flags.get("mlir-print-ir-after-failure"))
+        return self.flags.get(f"mlir-print-ir-{moment}-all") or name in self.flags.get(f"mlir-print-ir-{moment}", ())
 
-
-def _timing_report(seconds: dict[str, float]) -> str:
-    total = sum(seconds.values())
-    rule = f"==={'-' * 73}==="
-    lines = [rule, "... Execution time report ...".center(79).rstrip(), rule]
-    lines += [f"  Total Execution Time: {total:.4f} seconds", "", "  ----Wall Time----  ----Name----"]
-    lines += [f"  {spent:8.4f} ({spent / total:6.1%})  {name}" for name, spent in [*seconds.items(), ("Total", total)]]
-    return "\n".join(lines)
+    def _write_reproducer(self, text: str) -> None:
+        path = self.flags["mlir-pass-pipeline-crash-reproducer"]
+        try:
+            if output_at(path).format is not TEXT:
+                raise ir.Error(f"cannot write '{path}': a reproducer is MLIR text, so name it .mlir")
+            write_pieces(path, [text])
+        except ir.Error as error:  # It must not hide the failure of the pass.
+            report(error.diagnostics)
+        else:
+            report([ir.Diagnostic("note", f"wrote the reproducer '{path}': run it with -run-reproducer")])

@@ -1,7 +1,7 @@
 """A whole file of IR."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from irtool.ir.aliases import Aliases
 from irtool.ir.diagnostics import Diagnostic, Severity, diagnose
@@ -41,6 +41,15 @@ class Module:
 
     def walk(self) -> Iterator[Operation]:
         return self.operation.walk()
+
+    def clone(self) -> Self:
+        """A copy to edit on its own, with no diagnostics yet."""
+        from copy import copy
+
+        twin = copy(self)
+        twin.operation, twin.diagnostics = self.operation.clone(), []
+        twin.resources = {section: dict(groups) for section, groups in self.resources.items()}
+        return twin
 
     def report(self, severity: Severity, op: Operation, message: str, notes: Iterable[Diagnostic] = ()) -> None:
         """Add a diagnostic at `op`. An error makes the running pass fail."""

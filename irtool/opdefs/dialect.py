@@ -1,7 +1,7 @@
 """A family of ops with one prefix."""
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from irtool import ir
 from irtool.opdefs.definition import OpDef
@@ -25,6 +25,9 @@ class Dialect:
     Either gives None for what the dialect cannot express.
 
     `unchecked` describes an op that has a rule which knows nothing of this use of it, and gives None for any other.
+
+    The builder asks `attribute_readings` for the dialect's own attributes that a plain value might mean, and
+    `result_dtypes` for those of an op without a signature, given its name and its operands' dtypes.
     """
 
     def __init__(
@@ -37,6 +40,8 @@ class Dialect:
         constant: ConstantMaker | None = None,
         bounds: BoundsEncoding | None = None,
         unchecked: Callable[[ir.Operation], str | None] | None = None,
+        attribute_readings: Callable[[Any], Iterable[ir.Attribute]] | None = None,
+        result_dtypes: Callable[[str, Sequence[str]], Sequence[str]] | None = None,
     ) -> None:
         self.name = name
         self.ops = {op.name: op for op in ops}
@@ -45,6 +50,8 @@ class Dialect:
         self.constant = constant
         self.bounds = bounds
         self.unchecked = unchecked
+        self.attribute_readings = attribute_readings
+        self.result_dtypes = result_dtypes
 
     def definition(self, op: str) -> OpDef | None:
         return self.ops.get(op) or (self.look_up(op) if self.look_up else None)

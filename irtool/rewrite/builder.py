@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from irtool import ir
-from irtool.opdefs.registry import definition_of, dialect_of, find_dialect
-from irtool.rewrite.constants import dense, from_array
-from irtool.rewrite.inference import attribute_of, result_types
+from irtool.opdefs.conversion import dtype_of
+from irtool.opdefs.registry import dialect_of, find_dialect
+from irtool.rewrite.constants import tensor_attribute
+from irtool.rewrite.inference import attribute_for, result_types
+from irtool.rewrite.spelling import check_attribute_names, check_op_name
 from irtool.syntax.forms import i32_array
 from irtool.syntax.op_forms import op_form
 
@@ -15,7 +17,6 @@ Operand = ir.Value | ir.Operation
 
 _SEGMENT_SIZES = "operandSegmentSizes"
 _DEFAULT_DIALECT = "tf"
-_PYTHON_ELEMENTS: dict[type, ir.Type] = {bool: ir.I1, int: ir.I32, float: ir.F32, str: ir.STRING}
 
 
 class Builder:
@@ -60,28 +61,28 @@ class Builder:
         attributes: Mapping[str, Any] | ir.DictAttr = ir.NO_ATTRIBUTES,
         *,
         types: Sequence[ir.Type] | None = None,
-        regions: Sequence[ir.Region] = (),
+        regions: Sequence[ir.Region | ir.Block] = (),
         successors: Sequence[ir.Block] = (),
     ) -> ir.Operation:
         """A list among the operands is a variadic one. Attributes may be plain values; those that are None are left
-        out. Without `types`, the op's shape rule gives the result types.
+        out. Without `types`, the op's shape rule gives the result types. A block stands for a region of one.
         """
+        check_op_name(name)
         groups = [[*map(value_of, each)] if isinstance(each, list | tuple) else [value_of(each)] for each in operands]
         values = [value for group in groups for value in group]
-        if not isinstance(attributes, ir.DictAttr):
-            signature = definition_of(name).signature
-            kinds = signature.attributes if signature else {}
-            given = {key: value for key, value in attributes.items() if value is not None}
-            attributes = ir.DictAttr.of({key: attribute_of(given[key], kinds.get(key, "")) for key in given})
+        given = {key: value for key, value in attributes.items() if value is not None}
+        check_attribute_names(name, given, self.origin)
+        attributes = ir.DictAttr.of({key: attribute_for(name, key, value) for key, value in given.items()})
         if _SEGMENT_SIZES in op_form(name).properties and _SEGMENT_SIZES not in attributes:
             attributes = attributes.updated({_SEGMENT_SIZES: i32_array([len(group) for group in groups])})
         if types is None:
             types = result_types(name, values, attributes)
-        return self.insert(ir.Operation(name, values, types, attributes, regions, successors))
+        bodies = [ir.Region([each]) if isinstance(each, ir.Block) else each for each in regions]
+        return self.insert(ir.Operation(name, values, types, attributes, bodies, successors))
 
     def constant(self, value: Any, element: ir.Type | None = None) -> ir.Value:
         """From an attribute, an array, or Python's values and lists, whose numbers default to `i32` and `f32`."""
-        attribute = value if isinstance(value, ir.Attribute) else _tensor_attribute(value, element)
+        attribute = value if isinstance(value, ir.Attribute) else tensor_attribute(value, element)
         if not isinstance(attribute, ir.ElementsAttr | ir.IntegerAttr | ir.FloatAttr):
             raise TypeError(f"a constant cannot hold {attribute!r:.60}")
         for dialect in (self.origin and dialect_of(self.origin.name), find_dialect(_DEFAULT_DIALECT)):
@@ -94,10 +95,19 @@ class Builder:
         value = value_of(operand)
         if value.type is type:
             return value
+        if changes_dtype(value.type, type):
+            raise TypeError(f"cannot cast {value.type} to {type}: only the shape may differ, never the dtype")
         for dialect in (self.origin and dialect_of(self.origin.name), find_dialect("tensor")):
             if op := dialect and dialect.cast and dialect.cast(value, type):
                 return self.insert(op).results[0]
         raise TypeError(f"cannot cast {value.type} to {type}")
+
+
+def changes_dtype(old: ir.Type, new: ir.Type) -> bool:
+    """A reference has the dtype that it refers to, and what a handle holds is not part of its dtype."""
+    if not isinstance(old, ir.TensorType) or not isinstance(new, ir.TensorType):
+        return False
+    return old.element is not new.element and dtype_of(old.element) != dtype_of(new.element)
 
 
 def value_of(operand: object) -> ir.Value:
@@ -106,26 +116,3 @@ def value_of(operand: object) -> ir.Value:
     if isinstance(operand, ir.Operation) and len(operand.results) == 1:
         return operand.results[0]
     raise TypeError(f"expected a value or an op with one result, not {operand!r:.60}; `constant` makes one of a number")
-
-
-def _tensor_attribute(value: Any, element: ir.Type | None) -> ir.DenseAttr:
-    shape, elements = [], [value]
-    while elements and all(isinstance(each, list | tuple) for each in elements):
-        if len({*map(len, elements)}) > 1:
-            raise ValueError("the lists of a constant must have one length at each depth")
-        shape.append(len(elements[0]))
-        elements = [inner for each in elements for inner in each]
-    kinds = {*map(type, elements)}
-    if not kinds <= _PYTHON_ELEMENTS.keys():
-        return from_array(value, element)
-    if str in kinds and (len(kinds) > 1 or element not in (None, ir.STRING)):
-        raise TypeError("a constant needs numbers of one type, or strings")
-    if (
-        element is None
-        and int in kinds
-        and float not in kinds
-        and not -(2**31) <= min(elements) <= max(elements) < 2**31
-    ):
-        element = ir.I64
-    widest = next((kind for kind in (str, float, int, bool) if kind in kinds), int)
-    return dense(elements, shape, element or _PYTHON_ELEMENTS[widest])

@@ -26,6 +26,7 @@ _NUMPY_NAMES = {
     "complex<f64>": "complex128",
 }
 _ELEMENT_NAMES = {numpy_name: name for name, numpy_name in _NUMPY_NAMES.items()}
+_PYTHON_ELEMENTS: dict[type, ir.Type] = {bool: ir.I1, int: ir.I32, float: ir.F32, str: ir.STRING}
 _STAND_INS = {"bf16": "float32", "index": "int64", ir.STRING.text: "object"}
 
 
@@ -129,6 +130,30 @@ def from_array(array: "ArrayLike", element: ir.Type | None = None) -> ir.DenseAt
         nearest = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16  # Ties go to the even one.
         stored = np.where(np.isnan(stored), bits >> 16 | 0x40, nearest).astype("<u2")
     return dense(stored.tobytes(), array.shape, element)
+
+
+def tensor_attribute(value: Any, element: ir.Type | None = None) -> ir.DenseAttr:
+    """From an array, or Python's values and lists, whose numbers default to `i32` and `f32`."""
+    shape, elements = [], [value]
+    while elements and all(isinstance(each, list | tuple) for each in elements):
+        if len({*map(len, elements)}) > 1:
+            raise ValueError("the lists of a constant must have one length at each depth")
+        shape.append(len(elements[0]))
+        elements = [inner for each in elements for inner in each]
+    kinds = {*map(type, elements)}
+    if not kinds <= _PYTHON_ELEMENTS.keys():
+        return from_array(value, element)
+    if str in kinds and (len(kinds) > 1 or element not in (None, ir.STRING)):
+        raise TypeError("a constant needs numbers of one type, or strings")
+    if (
+        element is None
+        and int in kinds
+        and float not in kinds
+        and not -(2**31) <= min(elements) <= max(elements) < 2**31
+    ):
+        element = ir.I64
+    widest = next((kind for kind in (str, float, int, bool) if kind in kinds), int)
+    return dense(elements, shape, element or _PYTHON_ELEMENTS[widest])
 
 
 def without_repeats(array: "NDArray[Any]") -> "NDArray[Any]":

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from irtool import ir
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of, dialect_of
+from irtool.rewrite.builder import changes_dtype
 from irtool.rewrite.constants import constant_of
 from irtool.rewrite.patterns import folder
 from irtool.rewrite.purity import reads_reference
@@ -39,6 +40,9 @@ def _put_constants_last(op: ir.Operation, rewriter: Rewriter) -> bool:
 def _replace(op: ir.Operation, folded: Sequence[ir.Value | ir.Attribute], rewriter: Rewriter) -> bool:
     if reads_reference(op) and any(isinstance(each, ir.Value) for each in folded):
         return False  # Its users would read the variable later.
+    pairs = zip(folded, op.results, strict=True)
+    if any(isinstance(each, ir.Value) and changes_dtype(each.type, result.type) for each, result in pairs):
+        return False
     makes_constant = any(isinstance(each, ir.Attribute) for each in folded)
     if makes_constant and None in map(constant_of, op.operands) and not rewriter.may_drop_operands(op):
         return False

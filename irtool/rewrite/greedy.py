@@ -5,18 +5,21 @@ The order is that of MLIR's greedy driver, on which the printed order of constan
 
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from irtool import ir
+from irtool import ir, plugins
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite.blocks import erase_unreachable_blocks, simplify_blocks
 from irtool.rewrite.folding import Folding
 from irtool.rewrite.hoisting import ConstantPool
+from irtool.rewrite.islands import OpenIslands
 from irtool.rewrite.patterns import Pattern
 from irtool.rewrite.purity import Purities
 from irtool.rewrite.rewriter import Rewriter
 from irtool.rewrite.uses import WIDE
+from irtool.rewrite.watching import CURRENT_WATCH, PatternWatch
+from irtool.structure.queries import has_trait
 
 PatternSource = Callable[[str], Sequence[Pattern]]
 
@@ -47,11 +50,19 @@ class _Handlers(NamedTuple):
 
 
 def apply_patterns(target: ir.Module | ir.Operation, patterns: Iterable[Pattern], *, top_down: bool = True) -> bool:
-    """Rewrite all inside a module or a function, folding ops and removing dead ones. Returns whether it changed."""
+    """Rewrite all inside a module or a function, folding ops and removing dead ones. Returns whether it changed.
+
+    In an executor graph, patterns see through the islands that have no control edge.
+    """
     root = target.operation if isinstance(target, ir.Module) else target
     if Trait.ISOLATED not in definition_of(root.name).traits:
         raise ValueError(f"patterns apply inside a module or a function, not inside '{root.name}'")
-    return Driver(indexed(patterns), Settings(top_down=top_down)).run([root])
+    patterns_of = indexed(patterns)
+    driver, islands = Driver(patterns_of, Settings(top_down=top_down)), OpenIslands(root, patterns_of)
+    try:
+        return driver.run([root])
+    finally:
+        islands.close(driver.made_for, driver.purities)
 
 
 def indexed(patterns: Iterable[Pattern]) -> PatternSource:
@@ -75,10 +86,14 @@ class Driver(Rewriter):
         self._root: ir.Operation | None = None
         self._budget = 0
         self._recent: deque[str] = deque(maxlen=_REMEMBERED_REWRITES)
+        self._watch: PatternWatch | None = None
+        self._just_made: list[ir.Operation] = []
+        # For each op that was made directly in a graph, the original op in whose place it stands.
+        self.made_for: dict[ir.Operation, ir.Operation] = {}
 
     def run(self, roots: Iterable[ir.Operation]) -> bool:
         """Each function is swept on its own, so one that needs many sweeps costs the others nothing."""
-        start = self.edits
+        start, self._watch = self.edits, CURRENT_WATCH.get()
         pending, holders = deque(roots), []
         while pending:
             root = pending.popleft()
@@ -160,25 +175,36 @@ class Driver(Rewriter):
             handlers = self._handlers.get(op.name) or self._look_up(op.name)
             if self.purities.is_dead(op):
                 self.erase(op)
+            elif self._watch and self._watch.is_spent:
+                continue
             elif not handlers.is_constant and handlers.folding.apply(op, self):
-                self._spend(f"the folder of '{op.name}'")
+                self._applied(f"the folder of '{op.name}'", op)
             elif handlers.patterns and self._match(op, handlers.patterns):
                 rewrites += 1
 
     def _match(self, op: ir.Operation, patterns: Sequence[Pattern]) -> bool:
         start = self.edits
         for each in patterns:
-            replacement = each.function(op, self.before(op))
-            if replacement is not None:
-                self.replace(op, replacement)
+            function: Callable[[ir.Operation, Rewriter], Any] = each.function  # A user's may return anything.
+            replacement = function(op, self.before(op))
+            if replacement is not None and replacement is not False:
+                try:
+                    self.replace(op, replacement)
+                except (TypeError, ValueError) as error:
+                    raise plugins.fault_in(function, f"gave a bad replacement: {error}") from None
             if self.edits != start:
-                self._spend(each.name)
+                self._applied(each.name, op)
                 return True
         return False
 
-    def _spend(self, rewrite: str = "") -> None:
-        if rewrite:
-            self._recent.append(rewrite)
+    def _applied(self, rewrite: str, op: ir.Operation) -> None:
+        self._recent.append(rewrite)
+        if self._watch:
+            made, self._just_made = self._just_made, []
+            self._watch.record(rewrite, op, made)
+        self._spend()
+
+    def _spend(self) -> None:
         self._budget -= 1
         if self._budget < 0:
             raise self._divergence()
@@ -189,6 +215,14 @@ class Driver(Rewriter):
         return ir.Error(
             f"the patterns do not converge{f' in @{name}' if name else ''}; last applied: {names or 'none'}"
         )
+
+    def insert(self, op: ir.Operation) -> ir.Operation:
+        super().insert(op)
+        if self._watch:
+            self._just_made.append(op)
+        if self.origin and has_trait(op.parent, Trait.GRAPH):
+            self.made_for[op] = self.made_for.get(self.origin, self.origin)
+        return op
 
     def changed(self, op: ir.Operation) -> None:
         super().changed(op)

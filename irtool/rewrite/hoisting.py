@@ -20,7 +20,7 @@ class ConstantPool:
 
         The constants that open a block stay in their order. Each later one goes in front of them, as in MLIR.
         """
-        if constant.block is None or len(constant.results) != 1:
+        if constant.block is None or len(constant.results) != 1 or has_trait(constant.parent, Trait.GRAPH):
             return True
         home = _home(constant.block)
         key = (home, constant.name, constant.attributes.get("value"), constant.results[0].type)

@@ -1,17 +1,62 @@
 """What the builder works out for itself: attributes from plain values, and result types from shape rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from irtool import ir
 from irtool.opdefs.binding import Node
 from irtool.opdefs.conversion import constant_of as tensor_constant
 from irtool.opdefs.conversion import element_type, plain_attributes, tensor_of, type_of
+from irtool.opdefs.declaration import declaration_of
+from irtool.opdefs.definition import Trait
 from irtool.opdefs.inference import apply_rule
-from irtool.opdefs.registry import definition_of
+from irtool.opdefs.registry import definition_of, dialect_of
 from irtool.opdefs.signature import Signature, port_lengths
-from irtool.rewrite.constants import constant_of, from_array
+from irtool.rewrite.constants import constant_of, from_array, tensor_attribute
 from irtool.shapes import ShapeError, Tensor
+
+
+def attribute_for(op: str, name: str, value: Any) -> ir.Attribute:
+    """The attribute that a plain value stands for, as the op's signature or declaration says."""
+    if isinstance(value, ir.Attribute):
+        return value
+    definition, declaration = definition_of(op), declaration_of(op)
+    kind = definition.signature.attributes.get(name, "") if definition.signature else ""
+    if kind == "tensor" or (name == "value" and Trait.CONSTANT in definition.traits):
+        return tensor_attribute(value)
+    constraint = declaration.attributes.get(name) if declaration and not kind else None
+    if constraint is None:
+        return attribute_of(value, kind)
+    for attribute in _readings(op, value):
+        if constraint.accepts(attribute):
+            return attribute
+    raise ValueError(f"attribute '{name}' of '{op}' cannot be {value!r:.80}: it must be: {constraint.description}")
+
+
+_READINGS: list[Callable[[Any], ir.Attribute]] = [
+    ir.attribute_of,
+    lambda value: ir.IntegerAttr(value, ir.I32),
+    lambda value: ir.FloatAttr(value, ir.F32),
+    lambda value: ir.DenseArrayAttr(ir.I64, value),
+    lambda value: ir.DenseArrayAttr(ir.I1, value),
+    lambda value: tensor_attribute(value, ir.I64),
+    lambda value: tensor_attribute(value),
+    lambda value: ir.SymbolRefAttr(value),
+    lambda value: ir.ArrayAttr(tuple(map(ir.SymbolRefAttr, value))),
+]
+
+
+def _readings(op: str, value: Any) -> Iterator[ir.Attribute]:
+    """The attributes that a plain value might mean."""
+    dialect = dialect_of(op)
+    if dialect and dialect.attribute_readings:
+        yield from dialect.attribute_readings(value)
+    for reading in _READINGS:
+        try:
+            attribute = reading(value)
+        except (TypeError, ValueError):
+            continue
+        yield attribute
 
 
 def attribute_of(value: Any, kind: str = "") -> ir.Attribute:
@@ -34,11 +79,17 @@ def known_tensor(value: ir.Value) -> Tensor:
 
 
 def result_types(name: str, operands: Sequence[ir.Value], attributes: ir.DictAttr) -> list[ir.Type]:
-    """An op without a signature is taken to have one result, with the dtype of its first operand."""
-    definition = definition_of(name)
+    """Unless its signature or its dialect says otherwise, an op has one result, of its first operand's dtype."""
+    definition, value = definition_of(name), attributes.get("value")
+    if Trait.CONSTANT in definition.traits and isinstance(value, ir.ElementsAttr | ir.IntegerAttr | ir.FloatAttr):
+        return [value.type]
+    if Trait.TERMINATOR in definition.traits:
+        return []
     tensors, plain = [known_tensor(operand) for operand in operands], plain_attributes(attributes)
     if definition.signature:
         dtypes = _result_dtypes(definition.signature, tensors, plain)
+    elif (dialect := dialect_of(name)) and dialect.result_dtypes:
+        dtypes = list(dialect.result_dtypes(name, [tensor.dtype for tensor in tensors]))
     else:
         dtypes = [tensor.dtype for tensor in tensors[:1]]
     if dtypes == [] and definition.signature:
@@ -49,6 +100,9 @@ def result_types(name: str, operands: Sequence[ir.Value], attributes: ir.DictAtt
         results = apply_rule(definition.infer, Node(name, tensors, plain, dtypes))
     except ShapeError as error:
         raise ValueError(f"cannot make '{name}': {error}") from None
+    declaration = declaration_of(name)
+    if declaration and not definition.signature and any(result.shape is None for result in results):
+        raise ValueError(f"cannot tell the result shapes of '{name}': pass types=[...]")
     return [type_of(result, ir.TensorType(None, element_type(result.dtype))) for result in results]
 
 

@@ -76,7 +76,7 @@ class Purities:
         if self.of(op) is Purity.OPAQUE or has_trait(op, Trait.KEPT):
             return False
         graph = self.steering_graph(op)
-        return graph is None or not steers_its_island(op, graph)
+        return graph is None or op.parent is graph or not steers_its_island(op, graph)
 
     def steering_graph(self, op: ir.Operation) -> ir.Operation | None:
         """The graph around `op`, if it has TF1's `Switch` or `Enter` nodes."""

@@ -7,9 +7,10 @@ from typing import Any
 from irtool import ir
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Wrapper
-from irtool.rewrite.builder import Builder, Operand, value_of
-from irtool.rewrite.inference import attribute_of
+from irtool.rewrite.builder import Builder, Operand, changes_dtype, value_of
+from irtool.rewrite.inference import attribute_for
 from irtool.rewrite.purity import Purities
+from irtool.rewrite.spelling import check_attribute_names
 from irtool.rewrite.uses import Uses
 from irtool.structure.queries import has_trait, interface_of
 
@@ -48,7 +49,9 @@ class Rewriter(Builder):
 
     def set_attribute(self, op: ir.Operation, name: str, value: Any) -> None:
         """None removes it."""
-        op.set_attribute(name, None if value is None else attribute_of(value))
+        if value is not None:
+            check_attribute_names(op.name, {name: value}, op)
+        op.set_attribute(name, None if value is None else attribute_for(op.name, name, value))
         self.changed(op)
 
     def replace_uses(self, value: ir.Value, replacement: Operand) -> None:
@@ -56,6 +59,8 @@ class Rewriter(Builder):
         new = value_of(replacement)
         if new is value:
             return
+        if changes_dtype(value.type, new.type):
+            raise TypeError(f"a {new.type} cannot replace a {value.type}: only the shape may differ, never the dtype")
         cast = None
         for user, position in self.uses.of(value):
             if user is new.owner:

@@ -58,6 +58,12 @@ def is_registered(op_name: str) -> bool:
     return op_form(op_name).is_registered
 
 
+def registered_ops(dialect: str) -> list[str]:
+    """All the ops that MLIR defines in a dialect, or none if we have no list of them."""
+    syntax = find_syntax(dialect)
+    return list(_rows(syntax.folder)) if syntax else []
+
+
 def name_today(written: str, is_keyword: bool = False) -> str:
     """The name of the op that is written so, in either syntax."""
     if ("." not in written or written.startswith(("std.", "builtin."))) and not is_registered(written):

@@ -1,27 +1,17 @@
 """The passes that other passes run on one function at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from irtool import ir
-from irtool.dialects.tf.ops.old_patterns_arithmetic import truncate_div_with_sqrt_divisor
-from irtool.dialects.tf.ops.old_patterns_comparisons import logical_not_of_float_ordering
 from irtool.rewrite.greedy import Driver, Settings
-from irtool.rewrite.patterns import Pattern, canonical_patterns
+from irtool.rewrite.patterns import canonical_patterns
 
 from .cse import merge_equal_ops
 from .optimize import optimizer
 
-# They change more than rounding, so only a run of `-canonicalize` itself applies them.
-_INEXACT = (logical_not_of_float_ordering, truncate_div_with_sqrt_divisor)
-
 
 def canonicalizer() -> Driver:
-    """`-canonicalize`, without the patterns that change what a program computes."""
-
-    def exact_patterns(op: str) -> Sequence[Pattern]:
-        return [each for each in canonical_patterns(op) if each not in _INEXACT]
-
-    return Driver(exact_patterns, Settings(must_converge=False))
+    return Driver(canonical_patterns, Settings(must_converge=False))
 
 
 def simplifier(pipeline: str) -> Callable[[ir.Operation], bool]:

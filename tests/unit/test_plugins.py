@@ -72,12 +72,12 @@ def test_a_loaded_rule_displaces_an_installed_one_which_displaces_ours(site):
         ("import irtool\n@irtool.rule('FrameSignal')\ndef f(x):\n  return undefined", "broken.py:4:1: error:"),
     ],
 )
-def test_a_broken_plugin_gets_one_line(tmp_path, code, message):
+def test_a_broken_plugin_is_located(tmp_path, code, message):
     (tmp_path / "broken.py").write_text(code)
     done = irtool_command("opt", MODEL, "-refine-shapes", "--load", tmp_path / "broken.py")
     assert done.returncode == 1
-    [line] = done.stderr.splitlines()
-    assert message in line
+    assert message in done.stderr.splitlines()[0]
+    assert "Traceback" not in done.stderr
 
 
 @pytest.mark.parametrize("name", ["absent.py", "absent_module"])

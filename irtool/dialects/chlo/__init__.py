@@ -1,5 +1,8 @@
 """StableHLO's ops for front ends: arithmetic that broadcasts, and special functions."""
 
+from functools import partial
+
+from irtool.dialects.stablehlo import building
 from irtool.opdefs.definition import Effects, OpDef, Trait, alike
 from irtool.opdefs.dialect import Dialect
 
@@ -23,4 +26,6 @@ DIALECT = Dialect(
         OpDef("chlo.constant", traits=[Trait.CONSTANT], effects=Effects.NONE),
         OpDef("chlo.scan", traits=[Trait.FIXED_RESULTS], effects=Effects.NONE),
     ],
+    attribute_readings=partial(building.attribute_readings, "chlo"),
+    result_dtypes=building.result_dtypes,
 )

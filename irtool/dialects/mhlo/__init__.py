@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from irtool.dialects.stablehlo import bounds, make_cast, make_constant
+from irtool.dialects.stablehlo import bounds, building, make_cast, make_constant
 from irtool.dialects.stablehlo.definitions import definitions
 from irtool.dialects.stablehlo.targets import unknown_custom_call
 from irtool.opdefs.definition import Effects, Trait, alike
@@ -21,4 +21,6 @@ DIALECT = Dialect(
     constant=partial(make_constant, dialect="mhlo"),
     bounds=BoundsEncoding(bounds.read, partial(bounds.spell, dialect="mhlo")),
     unchecked=unknown_custom_call,
+    attribute_readings=partial(building.attribute_readings, "mhlo"),
+    result_dtypes=building.result_dtypes,
 )

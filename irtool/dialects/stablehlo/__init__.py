@@ -1,7 +1,9 @@
 """StableHLO, the ops that JAX and other front ends of XLA emit."""
 
+from functools import partial
+
 from irtool import ir
-from irtool.dialects.stablehlo import bounds
+from irtool.dialects.stablehlo import bounds, building
 from irtool.dialects.stablehlo.definitions import definitions
 from irtool.dialects.stablehlo.targets import unknown_custom_call
 from irtool.opdefs.dialect import BoundsEncoding, Dialect
@@ -32,4 +34,6 @@ DIALECT = Dialect(
     constant=make_constant,
     bounds=BoundsEncoding(bounds.read, bounds.spell),
     unchecked=unknown_custom_call,
+    attribute_readings=partial(building.attribute_readings, "stablehlo"),
+    result_dtypes=building.result_dtypes,
 )

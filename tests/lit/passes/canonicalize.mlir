@@ -1,5 +1,5 @@
 // RUN: tf-opt %s -canonicalize=test-convergence | FileCheck %s
-// RUN: tf-opt %s -canonicalize=disable-patterns=AddToAddV2,logical_not_of_float_ordering | FileCheck --check-prefix=CHOSEN %s
+// RUN: tf-opt %s -canonicalize=disable-patterns=AddToAddV2 | FileCheck --check-prefix=CHOSEN %s
 
 !v = tensor<4xf32>
 !i = tensor<i32>
@@ -24,10 +24,19 @@ func.func @arithmetic(%x: !v, %y: !v) -> !v {
   return %5 : !v
 }
 
+// With a NaN, `not (x < y)` is not `x >= y`. Nor does a truncating division become a product.
+// CHECK-LABEL: func @truncated
+// CHECK-NEXT: "tf.Sqrt"
+// CHECK-NEXT: "tf.TruncateDiv"
+func.func @truncated(%x: !v, %y: !v) -> !v {
+  %0 = "tf.Sqrt"(%y) : (!v) -> !v
+  %1 = "tf.TruncateDiv"(%x, %0) : (!v, !v) -> !v
+  return %1 : !v
+}
+
 // CHECK-LABEL: func @negated_ordering
-// CHECK-NEXT: "tf.GreaterEqual"
-// CHOSEN-LABEL: func @negated_ordering
-// CHOSEN: "tf.LogicalNot"
+// CHECK-NEXT: "tf.Less"
+// CHECK-NEXT: "tf.LogicalNot"
 func.func @negated_ordering(%x: !v, %y: !v) -> tensor<4xi1> {
   %0 = "tf.Less"(%x, %y) : (!v, !v) -> tensor<4xi1>
   %1 = "tf.LogicalNot"(%0) : (tensor<4xi1>) -> tensor<4xi1>

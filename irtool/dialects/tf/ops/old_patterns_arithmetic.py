@@ -54,12 +54,6 @@ def div_with_sqrt_divisor(division: ir.Operation, rewriter: Rewriter) -> Replace
     return factor and derived(rewriter, division, "tf.Mul", [division.operands[0], factor])
 
 
-@canonicalization("TruncateDiv")
-def truncate_div_with_sqrt_divisor(division: ir.Operation, rewriter: Rewriter) -> Replacement | None:
-    """It loses the truncation, but TensorFlow's own test of `-canonicalize` asks for it."""
-    return div_with_sqrt_divisor.function(division, rewriter)
-
-
 @canonicalization("Xdivy")
 def xdivy_with_sqrt_divisor(division: ir.Operation, rewriter: Rewriter) -> Replacement | None:
     factor = _inverse_root(division, rewriter)

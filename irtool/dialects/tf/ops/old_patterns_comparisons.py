@@ -40,13 +40,6 @@ def logical_not_of_comparison(negation: ir.Operation, rewriter: Rewriter) -> Rep
     return _opposite(negation, comparison, rewriter) if comparison and not _orders_floats(comparison) else None
 
 
-@canonicalization("LogicalNot")
-def logical_not_of_float_ordering(negation: ir.Operation, rewriter: Rewriter) -> Replacement | None:
-    """It gives the other answer for NaN, but TensorFlow's own test of `-canonicalize` asks for it."""
-    comparison = producer(negation.operands[0], *_ORDERINGS)
-    return _opposite(negation, comparison, rewriter) if comparison and _orders_floats(comparison) else None
-
-
 @canonicalization("Equal NotEqual")
 def flip_compatible_shape_error(comparison: ir.Operation, rewriter: Rewriter) -> Replacement | None:
     """A scalar answer about operands that are not scalars says that their shapes do not fit."""

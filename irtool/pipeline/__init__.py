@@ -1,0 +1,1 @@
+"""Pass pipelines: reading them, running them, and watching them run."""
