@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _ANCHOR = r"(?:builtin\.)?module|(?:builtin\.|func\.)?func|any"
 # What a nest selects, by the last part of its anchor.
 _SELECTED = {"module": Trait.SYMBOL_TABLE, "func": Trait.FUNCTION, "any": Trait.ISOLATED}
-_ANCHORS = {Trait.SYMBOL_TABLE: "builtin.module", Trait.FUNCTION: "func.func", Trait.ISOLATED: "any"}
+_ANCHORS = {Trait.SYMBOL_TABLE: ir.MODULE, Trait.FUNCTION: ir.FUNCTION, Trait.ISOLATED: "any"}
 _KINDS = {kind.__name__: kind for kind in (bool, int, float, str, tuple)} | {"list": tuple, "Sequence": tuple}
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 

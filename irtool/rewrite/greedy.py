@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from irtool import ir, plugins
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
+from irtool.opdefs.signature import Signature
 from irtool.rewrite.blocks import erase_unreachable_blocks, simplify_blocks
 from irtool.rewrite.folding import Folding
 from irtool.rewrite.hoisting import ConstantPool
@@ -45,6 +46,7 @@ class _Handlers(NamedTuple):
 
     is_constant: bool
     is_separate: bool
+    fewest_operands: int
     folding: Folding
     patterns: Sequence[Pattern]
 
@@ -149,6 +151,7 @@ class Driver(Rewriter):
         self._handlers[name] = _Handlers(
             is_constant=Trait.CONSTANT in traits,
             is_separate=Trait.FUNCTION in traits or Trait.SYMBOL_TABLE in traits,
+            fewest_operands=_fewest_operands(definition_of(name).signature),
             folding=Folding(name),
             patterns=self._patterns_of(name),
         )
@@ -175,7 +178,7 @@ class Driver(Rewriter):
             handlers = self._handlers.get(op.name) or self._look_up(op.name)
             if self.purities.is_dead(op):
                 self.erase(op)
-            elif self._watch and self._watch.is_spent:
+            elif len(op.operands) < handlers.fewest_operands or (self._watch and self._watch.is_spent):
                 continue
             elif not handlers.is_constant and handlers.folding.apply(op, self):
                 self._applied(f"the folder of '{op.name}'", op)
@@ -244,6 +247,13 @@ class Driver(Rewriter):
             elif op not in self._worklist:
                 self._waiting[op] = None
             op = op.parent
+
+
+def _fewest_operands(signature: Signature | None) -> int:
+    """An op such as a `Pack` of nothing verifies, but cannot run, and patterns do not expect it."""
+    if signature is None:
+        return 0
+    return len([port for port in signature.operands if not port.length or signature.minimums.get(port.length, 0)])
 
 
 def _children(op: ir.Operation, *, is_reversed: bool) -> list[ir.Operation]:

@@ -107,3 +107,11 @@ func.func @casts(%x: !v) -> !v {
   %1 = tensor.cast %0 : tensor<*xf32> to !v
   return %1 : !v
 }
+
+// An op that lacks operands is left alone.
+// CHECK-LABEL: func @pack_of_nothing
+// CHECK-NEXT: "tf.Pack"()
+func.func @pack_of_nothing() -> tensor<2xi32> {
+  %0 = "tf.Pack"() : () -> tensor<2xi32>
+  return %0 : tensor<2xi32>
+}
