@@ -9,8 +9,8 @@ from random import Random
 
 from irtool.dialects.tf.signatures import find_signature
 from irtool.opdefs.parts import rule, values
-from tools.differential.safety import may_execute, reaches_out
-from tools.differential.samples import HANDLES, Sample, signature_of
+from tools.differential.safety import can_run_as_row
+from tools.differential.samples import HANDLES, Sample
 from tools.differential.search import Found, Search, Standing
 from tools.differential.spelling import as_drawn, as_fractions, as_similar, call_of
 from tools.examples.checks import fault_of, named_ops
@@ -22,16 +22,6 @@ from tools.worker import Worker
 _SPELLERS = (as_drawn, as_fractions, as_similar)
 _TRIES = 4
 _MAX_CALL_LENGTH = 1500
-
-
-def can_run(op: str) -> bool:
-    """A row can also make refs to numbers, and run what XLA alone has a kernel for."""
-    signature = signature_of(op)
-    makes_operands = not any(
-        port.type in HANDLES or (port.is_ref and port.type == "string") for port in signature.operands
-    )
-    calls = {"func", "list(func)"} & {*signature.attributes.values()}
-    return may_execute(op) or (makes_operands and not (signature.is_stateful or calls or reaches_out(op)))
 
 
 def awkwardness(found: Found) -> float:
@@ -65,7 +55,7 @@ class Seeder:
             for standing in ("runs", "builds", "invalid")
         )
         valid = runs or builds
-        ran = can_run(op) and (self._first(list(map(in_floats, valid)), "gives") or self._first(runs, "gives"))
+        ran = can_run_as_row(op) and (self._first(list(map(in_floats, valid)), "gives") or self._first(runs, "gives"))
         if not ran:
             yield from filter(None, [self._first(runs + builds, "inferred"), self._first(invalid, "fails", runs=False)])
             return

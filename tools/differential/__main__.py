@@ -10,10 +10,11 @@ from random import Random
 
 from irtool.dialects.tf.signatures import SIGNATURES
 from irtool.opdefs.parts import rule
-from tools.differential import against_pass, against_run, against_verifier
+from tools.differential import against_pass, against_run, against_values, against_verifier
 from tools.differential.findings import CONTRADICTIONS, DISAGREEMENTS, MISJUDGED, NOTES, Finding
 from tools.differential.samples import signature_of
 from tools.differential.trials import Record, record_of
+from tools.examples.recording import Recorder
 from tools.worker import Worker
 
 # These get their results from functions, which `tools.soundness` covers.
@@ -25,9 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cases", type=int, default=10, help="modules per op (default 10)")
     parser.add_argument("--only", default=".*", metavar="REGEX", help="the ops whose whole name matches")
-    parser.add_argument(
-        "--family", nargs="+", help="the ops whose rule is in these files of rules/; `none` for no rule"
-    )
+    parser.add_argument("--family", nargs="+", help="the ops whose rule is in these files of ops/; `none` for no rule")
     parser.add_argument("--sample", type=int, metavar="N", help="N of the ops, chosen by the seed")
     parser.add_argument("--cache", type=Path, metavar="DIR", help="keep TensorFlow's answers here, for reruns")
     parser.add_argument("--show", type=int, default=1, metavar="N", help="findings to print per op and kind")
@@ -44,7 +43,7 @@ def chosen_ops(arguments: argparse.Namespace) -> list[str]:
         for op in (name.removeprefix("tf.") for name in SIGNATURES.ops())
         if re.fullmatch(arguments.only, op)
         and not _CALLS.fullmatch(op)
-        and signature_of(op).results
+        and (signature_of(op).results or against_values.applies_to(op))
         and (not arguments.family or (rule.family_of(f"tf.{op}") or "none") in arguments.family)
     ]
     return sorted(Random(arguments.seed).sample(ops, min(arguments.sample, len(ops)))) if arguments.sample else ops
@@ -57,6 +56,8 @@ def findings_of(record: Record, random: Random) -> Iterator[Finding]:
             yield from against_verifier.false_alarms(trial.module)
     for mutant in record.mutants:
         yield from against_verifier.compare(mutant)
+    for row in record.rows:
+        yield from against_values.compare(row)
     for sample, verdict in record.runs:
         for finding in against_run.compare(sample, verdict.results or [], random):
             yield finding if verdict.builds else Finding("lenient", finding.detail)
@@ -65,13 +66,15 @@ def findings_of(record: Record, random: Random) -> Iterator[Finding]:
 def main() -> int:
     arguments = parse_arguments()
     worker = Worker("tools.differential.oracle", seconds_per_call=3)
+    recorder = Recorder()
     ops_by_kind: dict[str, Counter[str]] = {
         kind: Counter() for kind in (*CONTRADICTIONS, *DISAGREEMENTS, MISJUDGED, *NOTES)
     }
-    module_counts, run_counts, mutants = {}, {}, 0
+    module_counts, run_counts, row_counts, mutants = {}, {}, {}, 0
     for op in chosen_ops(arguments):
-        record = record_of(op, arguments.seed, arguments.cases, worker, arguments.cache)
+        record = record_of(op, arguments.seed, arguments.cases, worker, recorder, arguments.cache)
         module_counts[op] = len(record.trials)
+        row_counts[op] = len(record.rows)
         mutants += len(record.mutants)
         if record.has_kernel:
             run_counts[op] = len(record.runs)
@@ -98,8 +101,9 @@ def main() -> int:
         f"(target {arguments.target:g}%); {contradictions} contradictions with {sum(run_counts.values())} runs of "
         f"{sum(map(bool, run_counts.values()))} ops (target 0)"
     )
+    print(f"{sum(row_counts.values())} calls of {sum(map(bool, row_counts.values()))} ops were also run by irtool")
     agrees = 100 * agreeing >= arguments.target * modules and 100 * judged >= arguments.target * mutants
-    return 0 if modules and agrees and not contradictions else 1
+    return 0 if (modules or any(row_counts.values())) and agrees and not contradictions else 1
 
 
 if __name__ == "__main__":

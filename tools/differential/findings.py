@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tools.differential.samples import Sample
 
-CONTRADICTIONS = ("wrong shape", "wrong value", "wrong claim", "refused", "crash")
+CONTRADICTIONS = ("wrong shape", "wrong value", "wrong claim", "wrong run", "missed failure", "refused", "crash")
 DISAGREEMENTS = ("vaguer", "sharper", "different", "other text")
 MISJUDGED = "other verdict"
 NOTES = ("other words", "TensorFlow is wrong", "trusted", "refine vaguer", "lenient")

@@ -57,3 +57,13 @@ def may_execute(op: str) -> bool:
     if any(port.type in HANDLES for port in signature.operands):
         return bool(_ON_OWN_HANDLES.fullmatch(op))
     return not signature.is_stateful or bool(_HARMLESS_STATE.fullmatch(op))
+
+
+def can_run_as_row(op: str) -> bool:
+    """An example row can also make refs to numbers, and run what XLA alone has a kernel for."""
+    signature = signature_of(op)
+    makes_operands = not any(
+        port.type in HANDLES or (port.is_ref and port.type == "string") for port in signature.operands
+    )
+    calls = {"func", "list(func)"} & {*signature.attributes.values()}
+    return may_execute(op) or (makes_operands and not (signature.is_stateful or calls or reaches_out(op)))

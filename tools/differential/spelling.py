@@ -44,6 +44,12 @@ def as_fractions(port: Port, dtype: str, array: np.ndarray) -> str:
     return f"{as_spec(dtype, array)}(.1,.9)" if is_inexact(dtype) else as_similar(port, dtype, array)
 
 
+def as_edges(port: Port, dtype: str, array: np.ndarray) -> str:
+    """With NaN, infinities and zeros among the floats."""
+    is_data = array.ndim > 0 and is_inexact(dtype) and not dtype.startswith("complex")
+    return f"{as_spec(dtype, array)}.edges" if is_data else as_similar(port, dtype, array)
+
+
 def call_of(sample: Sample, speller: Speller, makes_handles: bool) -> str:
     """Handles are variables and lists if the row `makes_handles`, and otherwise Placeholders."""
     statements: list[str] = []

@@ -7,10 +7,13 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
+from tools.differential import against_values
 from tools.differential.against_verifier import Mutant, edited
 from tools.differential.modules import write_module
 from tools.differential.samples import Sample, Verdict
 from tools.differential.search import Found, Search, Standing
+from tools.examples.recording import Recorder
+from tools.examples.rows import Row
 from tools.worker import CrashError, Worker
 
 _MIX: dict[Standing, int] = {"runs": 14, "builds": 5, "invalid": 1}
@@ -32,20 +35,22 @@ class Record(NamedTuple):
     runs: list[Found]
     has_kernel: bool
     mutants: Sequence[Mutant] = ()
+    rows: Sequence[Row] = ()
 
 
-def record_of(op: str, seed: int, count: int, worker: Worker, cache: Path | None) -> Record:
-    path = cache and cache / f"{op}-{seed}-{count}.pickle"
+def record_of(op: str, seed: int, count: int, worker: Worker, recorder: Recorder, cache: Path | None) -> Record:
+    has_values = against_values.applies_to(op)
+    path = cache and cache / f"{op}-{seed}-{count}{'-values' * has_values}.pickle"
     if path and path.exists():
         return Record(*pickle.loads(path.read_bytes()))
-    record = _record(op, Random(f"{op} {seed}"), count, worker)
+    record = _record(op, Random(f"{op} {seed}"), count, worker, recorder if has_values else None)
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pickle.dumps(record))
     return record
 
 
-def _record(op: str, random: Random, count: int, worker: Worker) -> Record:
+def _record(op: str, random: Random, count: int, worker: Worker, recorder: Recorder | None) -> Record:
     search = Search(op, random, worker)
     found = search.run(count)
     standings = [standing for standing in _MIX if found[standing]]
@@ -64,9 +69,9 @@ def _record(op: str, random: Random, count: int, worker: Worker) -> Record:
             crashes += 1
         if len(trials) == count or crashes > count // 2:
             break
-    return Record(
-        trials, found["runs"] + found["lenient"], search.goal == "runs", list(_mutants(trials, random, worker))
-    )
+    mutants = list(_mutants(trials, random, worker))
+    rows = list(against_values.rows_of(found, count, random, recorder)) if recorder else []
+    return Record(trials, found["runs"] + found["lenient"], search.goal == "runs", mutants, rows)
 
 
 def _mutants(trials: list[Trial], random: Random, worker: Worker) -> Iterator[Mutant]:

@@ -33,13 +33,15 @@ def record(row: Row) -> Record:
             if _MISSPELLED.search(message):
                 raise RowError(message) from None
             return failure(message)
+        if "inferred" in row.marks:
+            return Record("inferred", tuple(map(_declared, ir.FunctionType(_main(module).type).results)))
         try:
             if "?" in text or "dynamic_" in text:
                 module = mlir.refine_polymorphic_shapes(module)
             arrays = _interpreted(module, feeds) if "reference" in row.marks else _compiled(module, feeds)
         except (ValueError, RuntimeError, ir.MLIRError) as error:
             if _NOT_FOR_XLA.search(str(error)):
-                raise RowError(f"jaxlib cannot run this; try @reference or @shapes: {str(error)[:300]}") from None
+                raise RowError(f"jaxlib cannot run this; try @reference or @inferred: {str(error)[:300]}") from None
             return failure(str(error))
     results = [Result.of(array, _DTYPES[array.dtype]) for array in arrays]
     return Record("gives", tuple(each._replace(elements=None) if "shapes" in row.marks else each for each in results))
@@ -47,6 +49,10 @@ def record(row: Row) -> Record:
 
 def _main(module: ir.Module) -> ir.Operation:
     return ir.SymbolTable(module.operation)["main"]
+
+
+def _declared(type: ir.RankedTensorType) -> Result:
+    return Result(str(type.element_type), tuple(None if size < 0 else size for size in type.shape))
 
 
 def _result_types(text: str) -> list[str]:
