@@ -59,7 +59,7 @@ class Seeder:
         if not ran:
             yield from filter(None, [self._first(runs + builds, "inferred"), self._first(invalid, "fails", runs=False)])
             return
-        others = sorted(valid[1:12], key=lambda each: each.attributes == valid[0].attributes)
+        others = sorted(valid[1:12], key=lambda each: repr(each.attributes) == repr(valid[0].attributes))
         rows = [ran, self._first(others, "gives"), self._first(invalid, "fails"), runs and self._first(builds, "fails")]
         yield from dict.fromkeys(filter(None, rows))
 

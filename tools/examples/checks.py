@@ -38,7 +38,7 @@ def named_ops() -> set[str]:
     names: set[str] = set()
     for row in (row for path in FOLDER.glob("*/*.txt") for row in read_rows(path)):
         if row.is_mlir:
-            names.update(re.findall(r"\b[a-z_]+\.[\w.]+", row.call))
+            names.update(re.findall(r"\b[a-z_]+\.[\w.-]+", row.call))
         else:
             names.update(f"tf.{op}" for op in re.findall(r"(\w+)\(", row.call))
     return names
