@@ -53,6 +53,12 @@ class DenseAttr(ElementsAttr):
         vars(attribute).update(type=type, memory=memory)
         return attribute
 
+    @property
+    def stored(self) -> bytes | memoryview | tuple[str, ...]:
+        """`data`, without the copy that a view would make."""
+        memory: memoryview | None = vars(self).get("memory")
+        return self.data if memory is None else memory
+
     def elements(self) -> tuple[numbers.Number | str, ...] | None:
         if not isinstance(self.type, TensorType) or self.type.shape is None:
             return None

@@ -1,4 +1,4 @@
-"""Calling a rule or an evaluator with the operands and attributes that its parameters name."""
+"""Calling a rule or a value function with the operands and attributes that its parameters name."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -69,7 +69,11 @@ class Binding:
         """The attributes that the function reads and that would take their registered defaults."""
         return [name for name in self.defaults if name not in attributes and name not in self.derived]
 
-    def __call__(self, node: Node, results: Sequence[Tensor] = ()) -> Any:
+    def __call__(self, node: Node, results: Sequence[Tensor] = (), form: object = None) -> Any:
+        return self.invoke(node.operands, node, self.keywords_for(node, form, results))
+
+    def keywords_for(self, node: Node, form: object = None, results: Sequence[Tensor] = ()) -> dict[str, Any]:
+        """`runtime` and `regions` are left for the interpreter to add."""
         given = {**node.attributes, **self._derive(node)} if self.derived else node.attributes
         keywords = self.defaults.copy()
         for name in given if self.takes_all else self.keywords if given else ():
@@ -78,11 +82,18 @@ class Binding:
         for name in self._undefaulted:
             if name in ("results", "result_dtypes"):
                 keywords[name] = results if name == "results" else node.result_dtypes
+            elif name == "xp":
+                keywords[name] = form
+            elif name == "operand_dtypes":
+                keywords[name] = [operand.dtype for operand in node.operands]
             elif name == "declared":
                 keywords[name] = node.declared or [Tensor(None, dtype) for dtype in node.result_dtypes]
-            elif name not in keywords and name not in self.optional:
+            elif name not in keywords and name not in self.optional and name not in ("runtime", "regions"):
                 raise MalformedOpError(f"Missing attribute '{name}'")
-        operands = self.operands.grouped(node.operands, node.attributes) if self.operands else node.operands
+        return keywords
+
+    def invoke(self, given: Sequence[Any], node: Node, keywords: dict[str, Any]) -> Any:
+        operands = self.operands.grouped(given, node.attributes) if self.operands else given
         if operands is None:
             raise MalformedOpError(f"Wrong number of operands: {len(node.operands)}")
         try:

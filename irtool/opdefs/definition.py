@@ -76,10 +76,6 @@ class OpDef:
         return parts.rule.find(self.name)
 
     @property
-    def evaluate(self) -> Callable[..., Any] | None:
-        return parts.partial_values.find(self.name)
-
-    @property
     def verify(self) -> Callable[..., Any] | None:
         return parts.verifier.find(self.name)
 

@@ -1,11 +1,12 @@
-"""One op's results from its operands: the rule gives the shapes, then the evaluator gives small values."""
+"""One op's results from its operands: the rule gives the shapes, then small values follow."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from numbers import Integral
 from typing import Any
 
 from irtool.opdefs.binding import MalformedOpError, Node, bind
-from irtool.opdefs.parts import extremes, partial_values
+from irtool.opdefs.parts import extremes, partial_values, values
 from irtool.shapes import (
     INTEGER_DTYPES,
     UNKNOWN,
@@ -23,6 +24,7 @@ from irtool.shapes import (
 from irtool.shapes.polynomial import MAX_SIZE, bounds
 from irtool.shapes.shape import MAX_RANK
 from irtool.shapes.wrapping import without_needless_wrapping
+from irtool.values.outcomes import NoValues, OpFails
 
 
 def apply_rule(function: Callable[..., Any], node: Node) -> list[Tensor]:
@@ -44,18 +46,34 @@ def apply_rule(function: Callable[..., Any], node: Node) -> list[Tensor]:
 def evaluate(node: Node, results: list[Tensor]) -> list[Tensor]:
     """`results` with whatever can be computed of their values."""
     counts = [tracked_count(result.shape, result.dtype) for result in results]
-    function = partial_values.find(node.op) if any(count is not None for count in counts) else None
+    function = small_values_of(node.op) if any(count is not None for count in counts) else None
     if function is None:
         return results
     try:
-        values = bind(node.op, function)(node, results)
-    except ShapeError:
+        outcome = bind(node.op, function)(node, results, _small_form())
+    except (ShapeError, NoValues, OpFails):
         return results
-    values = values if isinstance(values, list) else [values] * len(results)
+    outcomes = outcome if isinstance(outcome, list) else [outcome] * len(results)
+    known: list[Any] = [each.value if isinstance(each, Tensor) else each for each in outcomes]
     return [
         result._replace(value=tuple(value)) if _is_informative(value, count, result.dtype) else result
-        for result, value, count in zip(results, values, counts, strict=True)
+        for result, value, count in zip(results, known, counts, strict=True)
     ]
+
+
+def small_values_of(op: str) -> Callable[..., Any] | None:
+    """The function that follows the op's small results, if it has one."""
+    if function := partial_values.find(op):
+        return function
+    function = values.find(op)
+    return function if function and "xp" in bind(op, function).keywords else None
+
+
+@cache
+def _small_form() -> object:
+    from irtool.values.small import SMALL  # Only a file that computes with shapes needs it.
+
+    return SMALL
 
 
 def summarize(node: Node, results: list[Tensor]) -> list[Tensor]:

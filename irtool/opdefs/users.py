@@ -3,4 +3,5 @@
 from irtool.opdefs import parts
 
 rule = parts.rule.override
+op_values = parts.values.override
 op_check = parts.verifier.override

@@ -8,6 +8,7 @@ from irtool.analysis import Origin
 from irtool.analysis.names import symbols_in
 from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.inference import small_values_of
 from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.reports.flow import Flow, Role, Step
@@ -181,7 +182,7 @@ class Investigator:
             leads = self.open_questions(step.inputs[min(flow.value.index, len(step.inputs) - 1)])
             if any(isinstance(lead, Question) and isinstance(lead.about, str) for lead in leads):
                 return leads
-        elif definition_of(op.name).evaluate and flow.fact.dtype in (*INTEGER_DTYPES, "i1"):
+        elif small_values_of(op.name) and flow.fact.dtype in (*INTEGER_DTYPES, "i1"):
             unknown = [each for each in step.inputs if not each.has_value]
             if unknown:
                 return [Question(operand, "elements") for operand in dict.fromkeys(unknown)]

@@ -10,7 +10,7 @@ import irtool
 from irtool import ir
 from irtool.dialects.tf.old_kernels import run_kernel
 from irtool.dialects.tf.old_kernels.registry import KERNELS
-from irtool.opdefs.inference import evaluate
+from irtool.opdefs.inference import evaluate, small_values_of
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite import Builder, constant_of, to_array
 from irtool.rewrite.evaluation import attributes_of, node_of, static_results
@@ -83,7 +83,7 @@ def is_elementwise(op):
 def test_kernels_agree_with_evaluators(dtype):
     random = np.random.default_rng(0)
     compared = 0
-    for name in [op for op in KERNELS if is_elementwise(op) and definition_of(op).evaluate]:
+    for name in [op for op in KERNELS if is_elementwise(op) and small_values_of(op)]:
         count = len(definition_of(name).signature.operands)
         arrays = [(random.integers(1, 200, 12) / 4 * random.choice([-1, 1], 12)).astype(f32) for _ in range(count)]
         _, op, _ = build(

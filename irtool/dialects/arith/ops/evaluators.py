@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from irtool.dialects.tf.ops.old_evaluators_elementwise import cast, mapped, mapping
+from irtool.dialects.tf.ops.old_evaluators_elementwise import cast, mapping
 from irtool.opdefs.parts import partial_values
 from irtool.shapes import INTEGER_DTYPES, Element, Tensor
 from irtool.values import scalars
 from irtool.values.indexing import Elements
+from irtool.values.small_arithmetic import mapped
 
 _FUNCTIONS: dict[str, Callable[..., Element]] = {
     "arith.addf arith.addi": scalars.add,

@@ -6,12 +6,13 @@ from irtool import ir
 from irtool.dialects.stablehlo.attributes import body_of
 from irtool.dialects.stablehlo.ops.elementwise import has_own_order
 from irtool.dialects.stablehlo.ops.floor_division import floored
-from irtool.dialects.tf.ops.old_evaluators_elementwise import cast, mapped, shift_left, shift_right
+from irtool.dialects.tf.ops.old_evaluators_elementwise import cast, shift_left, shift_right
 from irtool.opdefs.parts import partial_values
 from irtool.shapes import INTEGER_DTYPES, Element, Tensor
 from irtool.values import scalars
 from irtool.values.indexing import Elements
 from irtool.values.numbers import stored
+from irtool.values.small_arithmetic import mapped
 
 Function = Callable[..., Element]
 

@@ -1,15 +1,13 @@
 """Ops that compute each element from the elements in the same place."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from math import isfinite
 
 from irtool.opdefs.parts import partial_values
-from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Expr, Tensor, as_size, element_count
-from irtool.shapes.tensor import MAX_OTHER_ELEMENTS, Ratio
+from irtool.shapes import UNKNOWN, Element, Tensor, as_size, element_count
 from irtool.values import scalars
-from irtool.values.indexing import Elements, broadcast_to, elements_of
-from irtool.values.numbers import FLOAT_DTYPES, bit_width, rounded, stored, wrapped
+from irtool.values.indexing import Elements, elements_of
+from irtool.values.numbers import FLOAT_DTYPES, bit_width
+from irtool.values.small_arithmetic import converted, mapped
 
 _FUNCTIONS: dict[str, Callable[..., Element]] = {
     "Abs": scalars.absolute,
@@ -47,32 +45,6 @@ _FUNCTIONS: dict[str, Callable[..., Element]] = {
     "Sub": scalars.subtract,
     "TruncateDiv": scalars.truncate_divide,
 }
-
-
-# What these give lies between their operands and 0, so it fits the type whenever the operands do.
-_NEVER_OVERFLOWING = (scalars.choose, scalars.floor_divide, scalars.floor_modulo, scalars.maximum, scalars.minimum)
-
-
-def mapped(function: Callable[..., Element], result: Tensor, *operands: Tensor) -> Elements | None:
-    if all(operand.value is None for operand in operands):
-        return None
-    rows = list(zip(*[broadcast_to(operand, result) for operand in operands], strict=False))
-    compute = partial(_computed, function, source=operands[-1].dtype, dtype=result.dtype)
-    # Only integers and booleans come in such numbers, so there is no -0.0 to take for 0.0.
-    return tuple(map(cache(compute) if len(rows) > MAX_OTHER_ELEMENTS else compute, rows))
-
-
-def _computed(function: Callable[..., Element], elements: Elements, source: str, dtype: str) -> Element:
-    if Ratio in map(type, elements):
-        from irtool.values import ratios  # Few models need it, and it imports `fractions`.
-
-        return ratios.computed(function, elements, source, dtype)
-    outcome = function(*elements)
-    return (
-        outcome
-        if isinstance(outcome, Expr) and dtype in INTEGER_DTYPES and function in _NEVER_OVERFLOWING
-        else stored(outcome, dtype)
-    )
 
 
 def mapping(function: Callable[..., Element]) -> Callable[..., Elements | None]:
@@ -133,28 +105,6 @@ def cast(x: Tensor, *, Truncate: bool, results: list[Tensor]) -> Elements | None
     if Truncate and dtype in FLOAT_DTYPES:
         return None
     return None if x.value is None else tuple([converted(element, x.dtype, dtype) for element in x.value])
-
-
-def converted(element: Element, source: str, dtype: str) -> Element:
-    """An element of the dtype `source`, cast to `dtype`."""
-    if isinstance(element, Ratio) or (isinstance(element, Expr) and dtype in FLOAT_DTYPES):
-        from irtool.values import ratios
-
-        return ratios.converted(element, source, dtype)
-    if isinstance(element, Expr) and dtype in (source, "i64") and source != "ui64":
-        return element
-    return stored(_converted_number(element, dtype), dtype)
-
-
-def _converted_number(element: Element, dtype: str) -> Element:
-    if dtype == "i1":
-        return scalars.is_nonzero(element)
-    if isinstance(element, float) and dtype in INTEGER_DTYPES:
-        fits = isfinite(element) and wrapped(int(element), dtype) == int(element)
-        return int(element) if fits else UNKNOWN
-    if isinstance(element, int | float) and dtype in ("bf16", "f16"):
-        return rounded(element, "f32")  # Kernels go through single precision.
-    return element
 
 
 @partial_values("ToBool")

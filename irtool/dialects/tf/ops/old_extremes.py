@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from itertools import zip_longest
 
-from irtool.dialects.tf.ops.old_evaluators_elementwise import converted
 from irtool.opdefs.common_rules import Operand
 from irtool.opdefs.parts import extremes
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, Element, Tensor, all_known, as_size, less_equal, product
 from irtool.shapes.tensor import ElementRange
 from irtool.values import scalars
 from irtool.values.numbers import FLOAT_DTYPES, stored
+from irtool.values.small_arithmetic import converted
 
 
 def _uniform(element: Element) -> ElementRange:

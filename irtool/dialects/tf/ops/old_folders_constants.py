@@ -9,7 +9,7 @@ from irtool.dialects.tf.ops.old_patterns_common import element_of, static_sizes
 from irtool.ir.types import scalar_of
 from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.definition import OpDef, Trait
-from irtool.opdefs.inference import evaluate
+from irtool.opdefs.inference import evaluate, small_values_of
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite.constants import constant_of, dense, is_splat, layout_of, numpy_name
 from irtool.rewrite.evaluation import attributes_of, node_of, static_results
@@ -95,7 +95,7 @@ def computed(op: ir.Operation) -> Folded:
         return dense(constants[0].data, shapes[0], layout_of(constants[0])[1])
     if op.name == "tf.Bitcast":
         return _reinterpreted(constants[0], shapes[0], element_of(op.results[0]))
-    if definition_of(op.name).evaluate and (small := attributes_of(evaluate(node, results))):
+    if small_values_of(op.name) and (small := attributes_of(evaluate(node, results))):
         return small
     from irtool.dialects.tf.old_kernels import run_kernel  # It imports NumPy.
 

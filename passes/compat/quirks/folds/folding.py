@@ -8,9 +8,9 @@ from irtool import ir
 from irtool.dialects.tf.signatures import find_signature
 from irtool.ir.numbers import decode
 from irtool.opdefs.conversion import constant_of, shape_of, tensor_of
-from irtool.opdefs.inference import evaluate
+from irtool.opdefs.inference import evaluate, small_values_of
 from irtool.opdefs.inferrer import Inferrer, Tensors
-from irtool.opdefs.parts import partial_values, rule
+from irtool.opdefs.parts import rule
 from irtool.shapes import Element, Tensor, all_known, tracked_count
 from irtool.syntax.op_forms import is_registered
 
@@ -51,7 +51,7 @@ class Folder:
         results = self._inferrer.apply(node).results
         if not results or any(all_known(result.shape) is None for result in results):
             return None
-        if partial_values.find(op.name):
+        if small_values_of(op.name):
             results = tuple(evaluate(node, list(results)))
         return tuple([result if is_constant(result) else result._replace(value=None) for result in results])
 
@@ -93,7 +93,7 @@ def _runs_kernel(op: ir.Operation) -> bool:
     if not signature or signature.is_stateful or op.name in NEVER_FOLDED:
         return False
     required = signature.attributes.keys() - signature.defaults.keys()
-    if not is_registered(op.name) and not (required.issubset(op.attributes) and partial_values.find(op.name)):
+    if not is_registered(op.name) and not (required.issubset(op.attributes) and small_values_of(op.name)):
         return False  # Nothing derives its attributes from its types, and many such ops have no kernel.
     if any(tensor_of(result.type).dtype in ("variant", "resource") for result in op.results):
         return False

@@ -1,0 +1,135 @@
+"""One op's values on NumPy's arrays: the rule accepts the operands and gives the shapes, then the op computes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from irtool.opdefs.arrays import described
+from irtool.opdefs.binding import MalformedOpError, Node, RuleCrashError, bind
+from irtool.opdefs.consulted import consulted_values
+from irtool.opdefs.inference import apply_rule
+from irtool.opdefs.parts import Function, rule, values
+from irtool.shapes import Requirements, ShapeError, Tensor, all_known, format_shape, tracked_count
+from irtool.values import Array, NoValues, OpFails, numpy_dtype
+from irtool.values.dense import DENSE
+from irtool.values.dtypes import NARROW_DTYPES, as_array, widened
+from irtool.values.state import Deferred
+
+_REMEMBERED_CASES = 4096
+_HANDLE_DTYPES = ("resource", "variant", "")
+
+Services = Mapping[str, Any]
+"""What the interpreter gives to a function that names it: `runtime` and `regions`."""
+
+
+def exact_dtypes(function: Function) -> Function:
+    """Marks a value function that needs narrow operands as they are, such as one that reads their bits."""
+    vars(function)["has_exact_dtypes"] = True
+    return function
+
+
+class Computation:
+    """An op with its attributes and dtypes, ready for any arrays. Raises `OpFails` and `NoValues`.
+
+    The operands of `node` give only dtypes.
+    """
+
+    def __init__(self, node: Node) -> None:
+        function = values.find(node.op)
+        if function is None:
+            raise NoValues("")
+        self.node = node
+        self._rule = rule.find(node.op)
+        self._binding = bind(node.op, function)
+        self.needs = [name for name in ("runtime", "regions") if name in self._binding.keywords]
+        self.has_exact_dtypes = bool(getattr(function, "has_exact_dtypes", False))
+        self._dtypes = [operand.dtype for operand in node.operands]
+        self._result_dtypes = [numpy_dtype(dtype) for dtype in node.result_dtypes]
+        # Primitives widen for themselves, and need not for what only moves elements.
+        keeps_dtypes = self.has_exact_dtypes or "xp" in self._binding.keywords
+        self._widens = not keeps_dtypes and not NARROW_DTYPES.isdisjoint(self._dtypes)
+        self._has_handles = any(dtype in _HANDLE_DTYPES for dtype in self._dtypes)
+        self._keywords = _failing(self._binding.keywords_for, node, DENSE)
+        self._by_shapes: dict[object, list[Tensor] | None] = {}
+        self._by_values: dict[object, list[Tensor]] = {}
+
+    def __call__(self, arrays: Sequence[Array]) -> list[Array]:
+        return self.compute(arrays, self.foresee(arrays))
+
+    def foresee(self, arrays: Sequence[Array]) -> list[Tensor]:
+        """What the rule gives. Most rules read only shapes, and then run once for each set of them."""
+        key = tuple(self._described(arrays, with_values=False) if self._has_handles else [x.shape for x in arrays])
+        if key not in self._by_shapes:
+            _remember(self._by_shapes, key, self._foresee_from_shapes(arrays))
+        if (results := self._by_shapes[key]) is not None:
+            return results
+        operands = tuple(self._described(arrays, with_values=True))
+        if operands not in self._by_values:
+            _remember(self._by_values, operands, self._apply_rule(operands))
+        return self._by_values[operands]
+
+    def compute(self, arrays: Sequence[Array], results: list[Tensor], services: Services | None = None) -> list[Array]:
+        keywords = {**self._keywords, **services} if services else self._keywords
+        if "results" in keywords:
+            keywords = {**keywords, "results": results}
+        try:
+            outcome = self._binding.invoke([*map(widened, arrays)] if self._widens else arrays, self.node, keywords)
+        except (MalformedOpError, RuleCrashError) as error:
+            raise NoValues(f"with these operands ({error})") from error
+        except ShapeError as error:
+            raise OpFails(str(error)) from None
+        outcomes = outcome if isinstance(outcome, list) else [] if outcome is None else [outcome]
+        if len(outcomes) != len(results):
+            raise NoValues(f"with {len(results)} results")
+        computed = list(map(_held_as, outcomes, self._result_dtypes))
+        for array, result in zip(computed, results, strict=True):
+            if array.shape != result.shape and not _fits(array.shape, result):
+                raise NoValues(f"that fit its rule: {format_shape(array.shape)} is not {format_shape(result.shape)}")
+        return computed
+
+    def _described(self, arrays: Sequence[Array], *, with_values: bool) -> list[Tensor]:
+        return [described(x, dtype, with_value=with_values) for x, dtype in zip(arrays, self._dtypes, strict=True)]
+
+    def _foresee_from_shapes(self, arrays: Sequence[Array]) -> list[Tensor] | None:
+        """None if the elements of small operands may matter."""
+        operands = self._described(arrays, with_values=False)
+        are_small = [each.handle is None and tracked_count(each.shape, each.dtype) is not None for each in operands]
+        if self._rule is None or not any(are_small):
+            return self._apply_rule(operands)
+        are_read = consulted_values(self._rule, self.node._replace(operands=operands))
+        if any(is_small and is_read for is_small, is_read in zip(are_small, are_read, strict=True)):
+            return None
+        results = self._apply_rule(operands)
+        return results if all(all_known(result.shape) is not None for result in results) else None
+
+    def _apply_rule(self, operands: Sequence[Tensor]) -> list[Tensor]:
+        if self._rule is None:
+            return [Tensor(None, dtype) for dtype in self.node.result_dtypes]
+        with Requirements():
+            results: list[Tensor] = _failing(apply_rule, self._rule, self.node._replace(operands=operands))
+        return results
+
+
+def _failing(function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except RuleCrashError as error:
+        raise NoValues(f"with these operands ({error})") from error
+    except ShapeError as error:
+        raise OpFails(str(error)) from None
+
+
+def _remember(cases: dict[object, Any], key: object, outcome: object) -> None:
+    if len(cases) >= _REMEMBERED_CASES:
+        cases.clear()
+    cases[key] = outcome
+
+
+def _held_as(outcome: Any, dtype: Any) -> Array:
+    return outcome if isinstance(outcome, Deferred) else as_array(outcome, dtype)
+
+
+def _fits(sizes: tuple[int, ...], result: Tensor) -> bool:
+    if result.shape is None:
+        return True
+    pairs = zip(sizes, result.shape, strict=False)
+    return len(sizes) == len(result.shape) and all(size == other for size, other in pairs if isinstance(other, int))

@@ -1,0 +1,89 @@
+"""The primitives on NumPy's arrays."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+from irtool.shapes import Element, Tensor
+from irtool.values.dtypes import as_array, numpy_dtype, widened
+from irtool.values.elementwise import Ufunc
+from irtool.values.form import Elementwise, Form, Sizes
+from irtool.values.lazy import Array, np
+from irtool.values.outcomes import NoValues, OpFails
+
+
+class Dense(Form):
+    def sizes(self, x: Array) -> tuple[int, ...]:
+        if isinstance(x, Tensor) and (x.shape is None or not all(isinstance(size, int) for size in x.shape)):
+            raise NoValues("where its rule leaves a size open")
+        return cast(tuple[int, ...], x.shape)
+
+    def ints(self, x: Array) -> tuple[int, ...]:
+        return tuple(x.ravel().tolist())
+
+    def constant(self, elements: Sequence[Element], sizes: Sizes, dtype: str) -> Array:
+        items: Sequence[Any] = elements
+        if dtype == "string":
+            items = [str(each).encode("utf-8", "surrogateescape") for each in elements]
+        flat = as_array(np.array(items, object if dtype == "string" else None), numpy_dtype(dtype))
+        return np.broadcast_to(flat.reshape(()), sizes) if flat.size == 1 and sizes else flat.reshape(sizes)
+
+    def iota(self, length: int, dtype: str) -> Array:
+        return np.arange(length).astype(numpy_dtype(dtype))
+
+    def map(self, function: Elementwise, *operands: Array) -> Array:
+        outcome = function.on_arrays(*map(widened, operands))
+        return as_array(outcome, numpy_dtype("i1") if function.is_test else operands[-1].dtype)
+
+    def convert(self, x: Array, dtype: str) -> Array:
+        target = numpy_dtype(dtype)
+        if x.dtype == target:
+            return x
+        return widened(x.real if x.dtype.kind == "c" and target.kind != "c" else x).astype(target)
+
+    def reshape(self, x: Array, sizes: Sizes) -> Array:
+        return x.reshape(sizes)
+
+    def broadcast_to(self, x: Array, sizes: Sizes) -> Array:
+        return x if x.shape == sizes else np.broadcast_to(x, sizes)
+
+    def transpose(self, x: Array, axes: Sizes) -> Array:
+        return x.transpose(axes)
+
+    def slice(self, x: Array, runs: Sequence[range]) -> Array:
+        return x[(*map(_as_slice, runs), ...)]
+
+    def concatenate(self, parts: Sequence[Array], axis: int) -> Array:
+        return np.concatenate(parts, axis)
+
+    def pad(self, x: Array, filler: Array, low: Sizes, high: Sizes) -> Array:
+        edges = list(zip(x.shape, low, high, strict=True))
+        padded = np.full([before + size + after for size, before, after in edges], filler, x.dtype)
+        kept = [range(max(-before, 0), size + min(after, 0)) for size, before, after in edges]
+        places = [range(run.start + before, run.stop + before) for run, before in zip(kept, low, strict=True)]
+        self.slice(padded, places)[...] = self.slice(x, kept)
+        return padded
+
+    def take(self, x: Array, indices: Array, axis: int) -> Array:
+        check_indices(indices, x.shape[axis])
+        return as_array(x[(*[slice(None)] * axis, indices, ...)], x.dtype)
+
+    def reduce(self, function: Elementwise, x: Array, axes: Sizes, initial: Element | None) -> Array:
+        wide = widened(x)
+        start = {"initial": initial} if not x.size and initial is not None else {}
+        outcome = cast(Ufunc, function.on_arrays).reduce(wide, axis=tuple(axes), dtype=wide.dtype, **start)
+        return as_array(outcome, x.dtype)
+
+
+def check_indices(indices: Array, size: int) -> None:
+    is_outside = (indices < 0) | (indices >= size)
+    if is_outside.any():
+        place = [int(index) for index in np.argwhere(is_outside)[0]]
+        raise OpFails(f"indices{place or ''} = {indices[tuple(place)]} is not in [0, {size})")
+
+
+def _as_slice(run: range) -> slice:
+    """A range that counts down to 0 stops at -1, which a slice takes for the last index."""
+    return slice(run.start, run.stop if run.stop >= 0 else None, run.step) if run else slice(0)
+
+
+DENSE = Dense()

@@ -1,0 +1,93 @@
+"""The NumPy dtype that holds each of the IR's element types."""
+
+from functools import cache
+from typing import Any
+
+from irtool.values.lazy import Array, ml_dtypes, np
+from irtool.values.outcomes import NoValues
+
+_NARROW_FLOATS = {
+    "f16": "float16",
+    "bf16": "bfloat16",
+    **{
+        f"f{bits}{kind}": f"float{bits}_{kind.lower()}"
+        for bits, kinds in (
+            (8, "E3M4 E4M3 E4M3B11FNUZ E4M3FN E4M3FNUZ E5M2 E5M2FNUZ E8M0FNU"),
+            (6, "E2M3FN E3M2FN"),
+            (4, "E2M1FN"),
+        )
+        for kind in kinds.split()
+    },
+}
+_NARROW_INTEGERS = {"i2": "int2", "i4": "int4", "ui2": "uint2", "ui4": "uint4"}
+_OWN_NAMES = {
+    **_NARROW_FLOATS,
+    **_NARROW_INTEGERS,
+    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"ui{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+    "i1": "bool",
+    "f32": "float32",
+    "f64": "float64",
+    "complex<f32>": "complex64",
+    "complex<f64>": "complex128",
+    "string": "object",
+}
+_NUMPY_NAMES = {
+    **_OWN_NAMES,
+    **{f"qint{bits}": f"int{bits}" for bits in (8, 16, 32)},
+    **{f"quint{bits}": f"uint{bits}" for bits in (8, 16)},
+    **{f"si{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    "index": "int64",
+    # Tuples and tokens have no dtype. Like handles, they are objects in arrays of rank 0.
+    **dict.fromkeys(("resource", "variant", ""), "object"),
+}
+_DTYPES_BY_NUMPY_NAME = {name: dtype for dtype, name in _OWN_NAMES.items()}
+
+NARROW_DTYPES = frozenset({*_NARROW_FLOATS, *_NARROW_INTEGERS})
+"""Kernels compute in a wider type, and round each result to one of these."""
+
+
+@cache
+def numpy_dtype(dtype: str) -> "np.dtype[Any]":
+    """Strings are objects of `bytes`."""
+    if dtype not in _NUMPY_NAMES:
+        raise NoValues(f"with elements of {dtype}")
+    name = _NUMPY_NAMES[dtype]
+    found: np.dtype[Any] = np.dtype(getattr(ml_dtypes, name) if dtype in NARROW_DTYPES and dtype != "f16" else name)
+    return found
+
+
+@cache
+def dtype_named(dtype: "np.dtype[Any]") -> str | None:
+    """The IR's name for a dtype of NumPy's. Objects count as strings."""
+    return _DTYPES_BY_NUMPY_NAME.get(dtype.name)
+
+
+def is_float(dtype: str) -> bool:
+    return dtype in _NARROW_FLOATS or dtype in ("f32", "f64")
+
+
+def is_inexact(dtype: str) -> bool:
+    return is_float(dtype) or dtype.startswith("complex")
+
+
+def widened(array: Array) -> Array:
+    """An array of a narrow type in the type that kernels compute in. Any other array is kept."""
+    dtype = dtype_named(array.dtype)
+    if dtype not in NARROW_DTYPES:
+        return array
+    return array.astype(np.float32 if dtype in _NARROW_FLOATS else np.uint8 if dtype in ("ui2", "ui4") else np.int8)
+
+
+def boxed(item: object) -> Array:
+    """An array of rank 0 that holds one object: a string, a variable, a list. `array.item()` gives it back."""
+    array = np.empty((), object)
+    array[()] = item
+    return array
+
+
+def as_array(outcome: Any, dtype: "np.dtype[Any]") -> Array:
+    """What a function gave, rounded or wrapped to a dtype. NumPy gives scalars in place of arrays of rank 0."""
+    if not isinstance(outcome, np.ndarray):
+        outcome = boxed(outcome) if dtype.hasobject else np.asarray(outcome)
+    return outcome if outcome.dtype == dtype else outcome.astype(dtype)
