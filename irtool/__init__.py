@@ -14,18 +14,23 @@ __all__ = [
     "Diagnostic",
     "Error",
     "HandleOf",
+    "Limits",
     "Module",
+    "NoValuesError",
     "PartialValue",
+    "RunError",
     "analyze",
     "explain",
     "infer_shapes",
     "load",
     "op_check",
+    "op_values",
     "parse",
     "register_dialect",
     "register_pass",
     "register_syntax",
     "rule",
+    "run",
     "run_pass_pipeline",
     "shapes_of",
     "signature_of",
@@ -35,11 +40,13 @@ TYPE_CHECKING = False  # Type checkers know this name; importing it from `typing
 
 if TYPE_CHECKING:
     from irtool.api import Module, load, parse, run_pass_pipeline
+    from irtool.interpreter import Limits, NoValuesError, RunError
     from irtool.ir import Diagnostic, Error
     from irtool.one_op import HandleOf, PartialValue, infer_shapes
     from irtool.opdefs.registry import register_dialect
-    from irtool.opdefs.users import op_check, rule
+    from irtool.opdefs.users import op_check, op_values, rule
     from irtool.pass_registry import register_pass
+    from irtool.running import run
     from irtool.shape_report import analyze, explain, shapes_of, signature_of
     from irtool.syntax.dialect import register_syntax
 else:
@@ -47,7 +54,9 @@ else:
         "api": ("Module", "load", "parse", "run_pass_pipeline"),
         "opdefs.registry": ("register_dialect",),
         "syntax.dialect": ("register_syntax",),
-        "opdefs.users": ("op_check", "rule"),
+        "opdefs.users": ("op_check", "op_values", "rule"),
+        "interpreter": ("Limits", "NoValuesError", "RunError"),
+        "running": ("run",),
         "ir": ("Diagnostic", "Error"),
         "one_op": ("HandleOf", "PartialValue", "infer_shapes"),
         "pass_registry": ("register_pass",),

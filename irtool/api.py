@@ -2,12 +2,14 @@
 
 import gc
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property, partial
 
 from irtool import ir
 from irtool.formats import registry
 from irtool.formats.format import Selection, WriteOptions
+from irtool.formats.mlir import BYTECODE, TEXT
 from irtool.ir.graph import dismantle
 from irtool.pipeline.running import check_edits, run_pipeline
 from irtool.pipeline.steps import parse_pipeline
@@ -38,6 +40,12 @@ class Module(ir.Module):
 
     def __init__(self, plain: ir.Module) -> None:
         vars(self).update(vars(plain))
+        self._load_state: Callable[[], ir.Module] | None = None
+
+    @cached_property
+    def state(self) -> ir.Module:
+        """The module with the code that loads the variables and tables. It is read now if `load` left that out."""
+        return self._load_state() if self._load_state else self
 
     def verify(self) -> None:
         """Raises `Error` if edits have left the IR invalid."""
@@ -83,9 +91,13 @@ def load(
     """Read and verify MLIR text or bytecode, a GraphDef, a MetaGraph or a SavedModel folder.
 
     `outputs` names the nodes or results to fetch; what they do not need is pruned. `tags` picks a SavedModel's graph.
-    `with_state` adds the code that loads variables and tables, which running or saving such a model needs.
+    `with_state` adds the code that loads variables and tables, which saving such a model needs.
     """
-    return open_module(registry.open_path(os.fspath(path)), Selection.of(outputs, tags, with_state))
+    input = registry.open_path(os.fspath(path))
+    module = open_module(input, Selection.of(outputs, tags, with_state))
+    if not with_state and input.format not in (TEXT, BYTECODE):
+        module._load_state = partial(load, os.path.abspath(path), tags=tags, with_state=True)
+    return module
 
 
 @collector_paused()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @api.collector_paused()
 def analyze(module: ir.Module | str, inputs: Sequence[str] = ()) -> Analysis:
     """What `-refine-shapes` proves, without changing the module. Contradictions are among its `diagnostics`."""
-    return analyze_verified(_verified(module), inputs)
+    return analyze_verified(verified(module), inputs)
 
 
 def analyze_verified(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
@@ -61,13 +61,13 @@ def signature_of(module: ir.Module | str, inputs: Sequence[str] = ()) -> list[Si
 
 
 def _refined(module: api.Module | str, inputs: Sequence[str]) -> Analysis:
-    analysis = cast(Analysis, passes_module("refine").refine(_verified(module), _listed(inputs)))
+    analysis = cast(Analysis, passes_module("refine").refine(verified(module), _listed(inputs)))
     if analysis.has_errors:
         raise ir.Error(analysis.diagnostics)
     return analysis
 
 
-def _verified(module: ir.Module | str) -> ir.Module:
+def verified(module: ir.Module | str) -> ir.Module:
     if isinstance(module, str):
         return api.parse(module)
     if isinstance(module, api.Module):

@@ -106,7 +106,7 @@ class Versions:
     def changed_results(self, outputs: Sequence[tuple[Port, Port]]) -> Iterator[str]:
         """For each output, the first size that provably differs for an input that both versions accept."""
         entry, old_entry = self._accepted.entry, self._old_accepted.entry
-        names = output_names(self._new, entry.function)
+        names = output_names(self._new.module, entry.function)
         for port, old_port in outputs if names else ():
             name = port.key if port.position is None else names[port.position]
             shape, old_shape = output_fact(entry, port).shape, output_fact(old_entry, old_port).shape

@@ -21,6 +21,7 @@ _COMMANDS = {
     "draw": ("draw", "draw a model with its shapes, for Graphviz or Model Explorer"),
     "signature": ("signature", "show which sizes a model accepts, and those of its outputs"),
     "check": ("check", "fail on contradictions, unresolved shapes or changed signatures"),
+    "run": ("run", "run a model on NumPy, and print or save its outputs"),
     "import": ("importing", "write a GraphDef or a SavedModel as MLIR"),
 }
 _SIGPIPE = 13  # Windows has no such signal, but its pipes close too.
@@ -55,7 +56,7 @@ def main(words: list[str] | None = None) -> int:
         from irtool.cli import streams
 
         streams.report(plugins.diagnostics_of(error))
-        return 1
+        return error.exit_status if isinstance(error, irtool.Error) else 1
     finally:
         gc.freeze()  # Or Python would spend a fifth of the run on freeing the graph as it exits.
 

@@ -1,10 +1,14 @@
 """Options that several commands share."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import TYPE_CHECKING
 
 from irtool import api
 from irtool.cli.streams import read_input
 from irtool.formats.format import Selection
+
+if TYPE_CHECKING:
+    from irtool.interpreter import Limits
 
 
 def add_file_argument(parser: ArgumentParser) -> None:
@@ -43,3 +47,28 @@ def add_input_option(parser: ArgumentParser) -> None:
         metavar="NAME=SIZES",
         help="set or name the sizes of an argument or Placeholder, as in images=batch,224,224,3 (repeatable)",
     )
+
+
+def add_run_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--feed", metavar="IN.npz", help="arrays for the inputs, by name or by position")
+    add_input_option(parser)
+    parser.add_argument("--seed", type=_natural, default=0, help="decides all that is drawn at random (default: 0)")
+    add_limit_options(parser)
+
+
+def add_limit_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--max-memory", type=_natural, metavar="GIB", help="stop a run that needs more (default: 16)")
+    parser.add_argument("--max-steps", type=_natural, metavar="N", help="stop after N ops (default: 20000000)")
+
+
+def limits_of(arguments: Namespace) -> "Limits":
+    from irtool.interpreter import Limits
+
+    usual = Limits()
+    return Limits((arguments.max_memory or 0) << 30 or usual.memory, arguments.max_steps or usual.steps)
+
+
+def _natural(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"'{text}' is not a whole number of at least 0")
+    return int(text)

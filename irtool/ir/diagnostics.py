@@ -50,6 +50,8 @@ def diagnose(
 class Error(Exception):
     """The one exception that irtool raises for bad input. `diagnostics` says what is wrong, and where."""
 
+    exit_status = 1
+
     def __init__(self, diagnostics: Iterable[Diagnostic] | str) -> None:
         self.diagnostics = [Diagnostic("error", diagnostics)] if isinstance(diagnostics, str) else list(diagnostics)
         super().__init__(self.diagnostics)

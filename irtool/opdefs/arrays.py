@@ -53,7 +53,7 @@ def constant_from(array: Array, dtype: str) -> ir.DenseAttr:
     type = ir.TensorType(array.shape, element_type(dtype))
     stored = without_repeats(array)
     if array.dtype.hasobject:
-        return ir.DenseAttr(type, [text.decode("utf-8", "surrogateescape") for text in stored.flat])
+        return ir.DenseAttr(type, tuple([text.decode("utf-8", "surrogateescape") for text in stored.flat]))
     return ir.DenseAttr(type, stored.tobytes())
 
 
@@ -64,6 +64,8 @@ def without_repeats(array: Array) -> Array:
 
 def described(array: Array, dtype: str, *, with_value: bool = True) -> Tensor:
     """What a rule may know of an operand: its shape, its elements if they are few, and a variable's type."""
+    if not isinstance(array, np.ndarray):  # A reference, or a tensor that has not been read.
+        return Tensor(array.shape, dtype)
     if dtype in ("resource", "variant", ""):
         item = array.item() if array.shape == () else None
         return Tensor(array.shape, dtype, None, _handle_of(item))
@@ -78,7 +80,7 @@ def described(array: Array, dtype: str, *, with_value: bool = True) -> Tensor:
 def _handle_of(item: object) -> Handle | None:
     if not isinstance(item, Variable):
         return None
-    return Handle((Tensor(None if item.held is None else item.held.shape, item.dtype),))
+    return Handle((Tensor(item.shape, item.dtype),))
 
 
 def dtype_of_value(value: ir.Value) -> str:

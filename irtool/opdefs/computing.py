@@ -7,24 +7,18 @@ from irtool.opdefs.arrays import described
 from irtool.opdefs.binding import MalformedOpError, Node, RuleCrashError, bind
 from irtool.opdefs.consulted import consulted_values
 from irtool.opdefs.inference import apply_rule
-from irtool.opdefs.parts import Function, rule, values
+from irtool.opdefs.parts import rule, values
 from irtool.shapes import Requirements, ShapeError, Tensor, all_known, format_shape, tracked_count
 from irtool.values import Array, NoValues, OpFails, numpy_dtype
 from irtool.values.dense import DENSE
 from irtool.values.dtypes import NARROW_DTYPES, as_array, widened
-from irtool.values.state import Deferred
+from irtool.values.state import Deferred, Variable
 
 _REMEMBERED_CASES = 4096
 _HANDLE_DTYPES = ("resource", "variant", "")
 
 Services = Mapping[str, Any]
 """What the interpreter gives to a function that names it: `runtime` and `regions`."""
-
-
-def exact_dtypes(function: Function) -> Function:
-    """Marks a value function that needs narrow operands as they are, such as one that reads their bits."""
-    vars(function)["has_exact_dtypes"] = True
-    return function
 
 
 class Computation:
@@ -125,11 +119,11 @@ def _remember(cases: dict[object, Any], key: object, outcome: object) -> None:
 
 
 def _held_as(outcome: Any, dtype: Any) -> Array:
-    return outcome if isinstance(outcome, Deferred) else as_array(outcome, dtype)
+    return outcome if isinstance(outcome, Deferred | Variable) else as_array(outcome, dtype)
 
 
-def _fits(sizes: tuple[int, ...], result: Tensor) -> bool:
-    if result.shape is None:
+def _fits(sizes: tuple[int, ...] | None, result: Tensor) -> bool:
+    if sizes is None or result.shape is None:
         return True
     pairs = zip(sizes, result.shape, strict=False)
     return len(sizes) == len(result.shape) and all(size == other for size, other in pairs if isinstance(other, int))

@@ -76,6 +76,8 @@ class Embedded(NamedTuple):
     results: Sequence[int]
     dimensions: Mapping[int, tuple[ir.Value, int]] = {}
     callbacks: Mapping[ir.Operation, Callback] = {}
+    platform_index: int = 0
+    """What a function for several platforms takes to pick the CPU."""
 
 
 class EmbeddedCall(NamedTuple):

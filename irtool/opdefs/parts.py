@@ -119,3 +119,9 @@ extremes = Registry("extremes")
 
 verifier = Registry("verifier")
 """Registers an op's own check, which runs after those that its definition implies."""
+
+
+def exact_dtypes(function: Function) -> Function:
+    """Marks a value function that needs narrow operands as they are, such as one that reads their bits."""
+    vars(function)["has_exact_dtypes"] = True
+    return function

@@ -70,7 +70,7 @@ class _Writer:
         ]
         outputs = [
             Port(name, fact.dtype, self._spell(fact.shape and tuple(map(accepted.simplify, fact.shape))))
-            for name, fact in zip(output_names(analysis, entry.function), result_facts(entry), strict=False)
+            for name, fact in zip(output_names(analysis.module, entry.function), result_facts(entry), strict=False)
         ]
         conditions = accepted.conditions()
         requires = [self._need(*each) for each in conditions if _can_be_written_out(each[0])]

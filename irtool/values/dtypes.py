@@ -73,7 +73,7 @@ def is_inexact(dtype: str) -> bool:
 
 def widened(array: Array) -> Array:
     """An array of a narrow type in the type that kernels compute in. Any other array is kept."""
-    dtype = dtype_named(array.dtype)
+    dtype = dtype_named(array.dtype) if isinstance(array, np.ndarray) else None
     if dtype not in NARROW_DTYPES:
         return array
     return array.astype(np.float32 if dtype in _NARROW_FLOATS else np.uint8 if dtype in ("ui2", "ui4") else np.int8)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable
 from typing import Any, BinaryIO, Protocol, TypeVar
 
 from irtool import ir
-from irtool.shapes import Shape
 from irtool.values.lazy import Array
 from irtool.values.state import Variable
 
@@ -42,7 +41,7 @@ class Runtime(Protocol):
     def shared(self, container: str, name: str, make: Callable[[str], State]) -> State:
         """The resource of this name, or of the node's if that is empty. `make` gets the name, the first time."""
 
-    def variable(self, container: str, name: str, shape: Shape, dtype: str) -> Variable:
+    def variable(self, container: str, name: str, dtype: str) -> Variable:
         """`shared`, for a variable."""
 
     def own(self, make: Callable[[], State]) -> State:

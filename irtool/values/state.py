@@ -16,9 +16,9 @@ class Contents:
 
 
 class Deferred:
-    """A stored tensor that is read when an op first needs its elements. Identities and assignments hand it on unread."""
+    """A stored tensor that is read when an op first needs it. Identities and assignments hand it on unread."""
 
-    def __init__(self, shape: tuple[int, ...], dtype: Any, read: Callable[[], Array]) -> None:
+    def __init__(self, shape: tuple[int, ...] | None, dtype: Any, read: Callable[[], Array]) -> None:
         self.shape = shape
         self.dtype = dtype
         self._read = read
@@ -27,16 +27,24 @@ class Deferred:
     def array(self) -> Array:
         if self._array is None:
             self._array = self._read()
+            self.shape = self._array.shape
         return self._array
 
 
 class Variable(Contents):
-    """A resource variable, or one of TF1's. An update gives it a new array, so earlier reads keep what they saw."""
+    """A resource variable, or one of TF1's. An update gives it a new array, so earlier reads keep what they saw.
+
+    A resource's handle is the variable `boxed`. An operand or a result that is a reference is the variable itself.
+    """
 
     def __init__(self, name: str, dtype: str, held: Array | Deferred | None = None) -> None:
         self.name = name
         self.dtype = dtype
         self.held = held
+
+    @property
+    def shape(self) -> tuple[int, ...] | None:
+        return None if self.held is None else self.held.shape
 
     def read(self) -> Array:
         if self.held is None:
@@ -48,3 +56,17 @@ class Variable(Contents):
 
     def arrays(self) -> list[Array]:
         return [] if self.held is None else [self.read()]
+
+
+def loaded(operand: Array | Deferred | Variable) -> Array:
+    if isinstance(operand, Variable):
+        return operand.read()
+    return operand.array() if isinstance(operand, Deferred) else operand
+
+
+def variable_of(operand: Array | Variable) -> Variable:
+    """The variable behind a handle or a reference."""
+    variable = operand if isinstance(operand, Variable) else operand.flat[0]
+    if not isinstance(variable, Variable):
+        raise OpFails("the operand is not a variable")
+    return variable

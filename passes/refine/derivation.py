@@ -2,12 +2,11 @@
 
 from typing import NamedTuple, cast
 
-from irtool.opdefs.common_rules import unchanged
-
 from irtool import ir
 from irtool.analysis import Analysis
 from irtool.analysis.names import symbols_in
 from irtool.opdefs.binding import Node
+from irtool.opdefs.common_rules import unchanged
 from irtool.opdefs.consulted import required_ranks
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.inference import apply_rule, evaluate, summarize

@@ -144,7 +144,8 @@ def bind(op: ir.Operation, module: ir.Module, name: str = "main") -> Embedded:
     operands = dict(zip(taken, op.operands, strict=True))
     arguments = [operands.get(position) for position in range(len(signature.inputs))]
     sizes = dict(zip(places, dimensions, strict=False))
-    return Embedded(module, function, arguments, results, sizes, _callbacks(op, module))
+    cpu = next((place for place, platform in enumerate(_strings(op, "platforms")) if platform == "CPU"), 0)
+    return Embedded(module, function, arguments, results, sizes, _callbacks(op, module), cpu)
 
 
 def _dimension(op: ir.Operation, spec: str) -> tuple[ir.Value, int]:

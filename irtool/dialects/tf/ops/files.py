@@ -1,8 +1,12 @@
 """Readers, files, checkpoints and summaries."""
 
+from functools import partial
+
 from irtool.opdefs.common_rules import fixed, scalar, unknown
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, values
 from irtool.shapes import UNKNOWN, Element, Shape, Tensor, require, same
+from irtool.values import Array, Runtime, fail_unless, numpy_dtype
+from irtool.values.state import Deferred
 
 rule("""
     AudioSummary AudioSummaryV2 FixedLengthRecordReaderV2 HistogramSummary IdentityReaderV2 ImageSummary MergeSummary
@@ -42,6 +46,20 @@ def restore(prefix: Tensor, names: Tensor, specs: Tensor, *, result_dtypes: list
     for vector in (names, specs):
         same(vector.dims(1)[0], len(result_dtypes))
     return None if specs.value is None else list(map(_slice_shape, specs.value))
+
+
+@values("RestoreV2")
+def restored(
+    prefix: Array, names: Array, specs: Array, *, result_dtypes: list[str], runtime: Runtime
+) -> list[Deferred]:
+    checkpoint = runtime.checkpoint(prefix.item())
+    tensors = []
+    for name, spec, dtype in zip(names, specs, result_dtypes, strict=True):
+        key, part = name.decode("utf-8", "surrogateescape"), spec.decode("utf-8", "surrogateescape")
+        entry, ranges = checkpoint.locate(key, part)
+        fail_unless(entry.dtype == dtype, f"the checkpoint holds '{key}' as {entry.dtype}, not as {dtype}")
+        tensors.append(Deferred(tuple(map(len, ranges)), numpy_dtype(dtype), partial(checkpoint.read, key, part)))
+    return tensors
 
 
 def _slice_shape(spec: Element) -> Shape:

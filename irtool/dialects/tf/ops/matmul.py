@@ -1,7 +1,8 @@
 """Matrix products."""
 
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, values
 from irtool.shapes import Dims, Shape, Tensor, broadcast, concat, merge, same, subshape
+from irtool.values import Array
 
 
 def matrix_product(a: Dims, b: Dims, transpose_a: bool, transpose_b: bool) -> Dims:
@@ -14,6 +15,11 @@ def matrix_product(a: Dims, b: Dims, transpose_a: bool, transpose_b: bool) -> Di
 @rule("MatMul SparseMatMul")
 def matmul(a: Tensor, b: Tensor, *, transpose_a: bool, transpose_b: bool) -> Shape:
     return matrix_product(a.dims(2), b.dims(2), transpose_a, transpose_b)
+
+
+@values("MatMul")
+def multiplied(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
+    return (a.T if transpose_a else a) @ (b.T if transpose_b else b)
 
 
 @rule("BatchMatMul")

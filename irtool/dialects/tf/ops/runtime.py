@@ -6,7 +6,7 @@ from irtool.dialects.tf.ops.handles import any_of, stated_shape
 from irtool.dialects.tf.ops.operands import rank_only
 from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.common_rules import fixed, scalar, unchanged, unknown
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, values
 from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
 
 rule("CheckPinned Enter Exit NextIteration RefEnter RefExit RefNextIteration RefSwitch Switch _SwitchN")(unchanged)
@@ -74,3 +74,8 @@ def scoped_concat(backing: Tensor, inputs: list[Tensor], *, shape: Shape, reshap
 @rule("_ScopedAllocatorSplit")
 def scoped_split(whole: Tensor, parts: list[Tensor], *, shapes: Sequence[Shape]) -> list[Shape]:
     return list(shapes)
+
+
+@values("NoOp")
+def nothing() -> None:
+    return None

@@ -4,8 +4,10 @@ from irtool.dialects.tf.ops.checks import operand_check, require_indices, unless
 from irtool.dialects.tf.ops.gathering import gather_nd, scatter_elements
 from irtool.dialects.tf.ops.handles import any_of, stated_shape
 from irtool.opdefs.common_rules import fixed, merged, scalar, unchanged
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import exact_dtypes, rule, values
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, require, subshape
+from irtool.values import Array, Runtime, boxed, fail_unless
+from irtool.values.state import variable_of
 
 rule("IsVariableInitialized MlirLocalVarOp MutexLock MutexV2 VarIsInitializedOp")(scalar)
 rule("TemporaryVariable VariableV2")(stated_shape)
@@ -27,6 +29,11 @@ def variable_handle(*, shape: Shape = None, dtype: str = "") -> Tensor:
     return Tensor((), handle=Handle((Tensor(shape, dtype),)) if dtype else None)
 
 
+@values("VarHandleOp")
+def make_variable(*, container: str, shared_name: str, declared: list[Tensor], runtime: Runtime) -> Array:
+    return boxed(runtime.variable(container, shared_name, content(declared[0]).dtype))
+
+
 @rule("_VarHandlesOp")
 def variable_handles(*, shapes: tuple[Shape, ...], dtypes: tuple[str, ...]) -> list[Tensor]:
     return [variable_handle(shape=shape, dtype=dtype) for shape, dtype in zip(shapes, dtypes, strict=True)]
@@ -35,6 +42,20 @@ def variable_handles(*, shapes: tuple[Shape, ...], dtypes: tuple[str, ...]) -> l
 @rule("ReadVariableOp")
 def read_variable(variable: Tensor) -> Tensor:
     return content(variable)
+
+
+@values("ReadVariableOp")
+def variable_value(variable: Array) -> Array:
+    return variable_of(variable).read()
+
+
+@values("AssignVariableOp")
+@exact_dtypes
+def assign_variable(variable: Array, value: Array, *, validate_shape: bool) -> None:
+    target = variable_of(variable)
+    if validate_shape and target.shape is not None:
+        fail_unless(target.shape == value.shape, f"the variable has the shape {target.shape}, not {value.shape}")
+    target.assign(value)
 
 
 @rule("_ReadVariablesOp")
