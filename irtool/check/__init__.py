@@ -8,6 +8,7 @@ from irtool import api, ir, plugins
 from irtool.analysis import Analysis
 from irtool.analysis.inputs import UnusableInput
 from irtool.check.requirements import Requirement, unresolved
+from irtool.check.serving import serving_faults
 from irtool.check.unchecked import ops_without_rules
 from irtool.formats.format import NotAModel, Selection, UnknownOutput
 from irtool.opdefs.definition import Trait
@@ -56,6 +57,8 @@ def check_file(task: Task) -> Verdict:
         if isinstance(error, NotAModel) and (task.may_skip or task.is_gone):
             return Verdict(task.path, [], {}, is_skipped=True)
         verdict.diagnostics.extend(plugins.diagnostics_of(error))
+    # Signatures share functions, and a graph shares nodes with the code that loads it.
+    verdict.diagnostics[:] = dict.fromkeys(verdict.diagnostics)
     for index, each in enumerate(verdict.diagnostics):
         severity = "error" if task.is_strict and each.severity == "warning" else each.severity
         verdict.diagnostics[index] = each._replace(severity=severity, file=each.file or task.path)
@@ -65,7 +68,7 @@ def check_file(task: Task) -> Verdict:
 def _findings(task: Task, unused_options: dict[str, str]) -> Iterator[ir.Diagnostic]:
     if task.is_gone and task.old:
         raise _gone(task.old)
-    module = _load(task.path, task.selection, unused_options)
+    module = _load(task.path, task.selection._replace(with_state=True), unused_options)
     if not any(has_trait(op, Trait.FUNCTION) and ir.has_body(op) for op in module.walk()):
         # That is valid MLIR, but it is what a failed export leaves.
         is_empty = os.path.isfile(task.path) and os.path.getsize(task.path) == 0
@@ -75,6 +78,7 @@ def _findings(task: Task, unused_options: dict[str, str]) -> Iterator[ir.Diagnos
         raise ir.Error(refusals)  # Shapes mean nothing in a model that does not load.
     analysis = _analyze(module, task, unused_options)
     yield from analysis.diagnostics
+    yield from serving_faults(analysis)
     if not analysis.has_errors:
         yield from _unmet_demands(task, analysis)
     yield from ops_without_rules(analysis)
@@ -105,7 +109,7 @@ def _load(path: str, selection: Selection, unused_options: dict[str, str]) -> ap
     while True:
         outputs = [name for name in selection.outputs if f"--output {name}" not in unused_options]
         try:
-            return api.load(path, outputs=outputs, tags=selection.tags)
+            return api.load(path, outputs=outputs, tags=selection.tags, with_state=selection.with_state)
         except UnknownOutput as error:
             unused_options[f"--output {error.name}"] = error.diagnostics[0].message
 

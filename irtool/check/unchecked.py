@@ -39,7 +39,10 @@ def ops_without_rules(analysis: Analysis) -> Iterator[ir.Diagnostic]:
 
 def _ops_to_check(analysis: Analysis) -> Iterator[ir.Operation]:
     """Those of embedded modules too. Their callbacks are analysed as calls."""
-    yield from analysis.module.walk()
+    module = analysis.module
+    # Beside its functions, an imported graph has only the list of those that load it.
+    for top in module.functions if module.stored else [module.operation]:
+        yield from top.walk()
     for embedded in analysis.embedded.values():
         yield from (op for op in embedded.module.walk() if op not in embedded.callbacks)
 
