@@ -53,9 +53,9 @@ def _inferred(functions: Sequence[Function]) -> Record:
     """What the shape functions say, when they see the shapes of all operands and the elements of literals."""
     try:
         tensors = _imported(_graph(functions, hides_operands=False), functions[-1].results)[1]
+        shapes = [None if tensor.shape.rank is None else tuple(tensor.shape.as_list()) for tensor in tensors]
     except _REFUSALS as error:
         return _failure(error)
-    shapes = [None if tensor.shape.rank is None else tuple(tensor.shape.as_list()) for tensor in tensors]
     return Record("inferred", tuple(map(Result, [value.dtype for value in functions[-1].results], shapes)))
 
 
