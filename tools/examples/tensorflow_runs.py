@@ -1,5 +1,6 @@
 """Recording a row with TensorFlow. This module is imported in a worker only."""
 
+import ctypes
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -15,6 +16,7 @@ from tools.examples.tensors import HANDLES, NUMPY_DTYPES, Literal, Result
 from tools.kernels import tensorflow_dtype
 
 _PRODUCER = 2474
+_M_PERTURB = -6
 _NO_KERNEL = re.compile(
     r"No OpKernel was registered|No registered '\w+' OpKernel|Could not find device"
     r"|(only supports|supports only|only support|Only) (the )?ND?HWC"
@@ -31,7 +33,7 @@ def record(row: Row) -> Record:
     if "inferred" in row.marks or any(reaches_out(node.op) or has_stub_kernel(node.op) for node in nodes):
         return inferred
     try:
-        results = _run(functions, with_xla="xla" in row.marks)
+        results = _repeatable_results(functions, with_xla="xla" in row.marks)
     except _REFUSALS as error:
         lacks_kernel = isinstance(error, tf.errors.UnimplementedError) or _NO_KERNEL.search(str(error))
         if inferred.kind == "fails" or (lacks_kernel and "xla" not in row.marks):
@@ -57,6 +59,15 @@ def _inferred(functions: Sequence[Function]) -> Record:
     except _REFUSALS as error:
         return _failure(error)
     return Record("inferred", tuple(map(Result, [value.dtype for value in functions[-1].results], shapes)))
+
+
+def _repeatable_results(functions: Sequence[Function], with_xla: bool) -> list[Result]:
+    """Some kernels leave a result unset. Two runs with different bytes in new memory show which; it keeps its shape."""
+    runs = []
+    for filling in (0x5A, 0xC3):
+        ctypes.CDLL(None).mallopt(_M_PERTURB, filling)
+        runs.append(_run(functions, with_xla))
+    return [a if a.text() == b.text() else a._replace(elements=None) for a, b in zip(*runs, strict=True)]
 
 
 def _run(functions: Sequence[Function], with_xla: bool) -> list[Result]:
