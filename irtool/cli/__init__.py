@@ -23,6 +23,7 @@ _COMMANDS = {
     "check": ("check", "fail on contradictions, unresolved shapes or changed signatures"),
     "run": ("run", "run a model on NumPy, and print or save its outputs"),
     "import": ("importing", "write a GraphDef or a SavedModel as MLIR"),
+    "reduce": ("reduce", "shrink a model while it keeps a failure"),
 }
 _SIGPIPE = 13  # Windows has no such signal, but its pipes close too.
 

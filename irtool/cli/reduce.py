@@ -21,11 +21,15 @@ from irtool.reduce.judges import CommandJudge, Judge, PipelineJudge, print_optio
 def add_arguments(parser: ArgumentParser) -> None:
     add_file_argument(parser)
     failure = parser.add_mutually_exclusive_group(required=True)
-    failure.add_argument("--test", metavar="'COMMAND {}'", help="a shell command that exits with 0 while {} has the failure")
+    failure.add_argument(
+        "--test", metavar="'COMMAND {}'", help="a shell command that exits with 0 while {} has the failure"
+    )
     failure.add_argument("-p", "--pass-pipeline", metavar="PIPELINE", help="keep the error that these passes give")
     parser.add_argument("-o", dest="destination", default="-", metavar="FILE", help="it always holds the best so far")
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="tests to run at once (default: one for each core)")
-    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for each try (default: 10 + 10 times the first)")
+    parser.add_argument(
+        "--timeout", type=float, metavar="SECONDS", help="for each try (default: 10 + 10 times the first)"
+    )
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
 
 

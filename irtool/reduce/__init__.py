@@ -94,7 +94,10 @@ class Reducer:
             start, draft = max(end - width, 0), self.best.clone()
             try:
                 reduction.remove(draft, reduction.parts(draft.module)[start:end])
-                if details.cost(draft.module) >= self._cost or (outline := details.outline(draft.module)) in self._rejected:
+                if (
+                    details.cost(draft.module) >= self._cost
+                    or (outline := details.outline(draft.module)) in self._rejected
+                ):
                     continue
                 verify(draft.module)
             except (CannotEdit, ir.Error):

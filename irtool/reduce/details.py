@@ -38,7 +38,9 @@ def cost(module: ir.Module) -> tuple[int, ...]:
 def outline(module: ir.Module) -> Hashable:
     """Equal for modules that are the same, so that none is tried twice."""
     numbers = {value: number for number, value in enumerate(_values(module))}
-    ops = [(op.name, op.attributes, op.location, op.next is None, *map(numbers.get, op.operands)) for op in module.walk()]
+    ops = [
+        (op.name, op.attributes, op.location, op.next is None, *map(numbers.get, op.operands)) for op in module.walk()
+    ]
     return *ops, *ir.types_of(numbers)
 
 
@@ -67,14 +69,18 @@ def drop_annotations(draft: Draft, _: Sequence[object]) -> None:
 
 
 def weights(module: ir.Module) -> list[ir.Operation]:
-    return [op for op in module.walk() if isinstance(it := op.attributes.get("value"), ir.DenseAttr) and not is_splat(it)]
+    return [
+        op for op in module.walk() if isinstance(it := op.attributes.get("value"), ir.DenseAttr) and not is_splat(it)
+    ]
 
 
 def make_uniform(draft: Draft, chosen: Sequence[ir.Operation]) -> None:
     """Each repeats its first element, unless it may be a list of sizes or axes."""
     for op in chosen:
         value = op.attributes["value"]
-        if isinstance(value, ir.DenseAttr) and not (op.results and integers_of(op.results[0], _MOST_SIZES_IN_A_CONSTANT)):
+        if isinstance(value, ir.DenseAttr) and not (
+            op.results and integers_of(op.results[0], _MOST_SIZES_IN_A_CONSTANT)
+        ):
             shape, element = layout_of(value)
             scalar = scalar_of(element)
             op.set_attribute("value", dense(value.data[: scalar.size * scalar.parts if scalar else 1], shape, element))
@@ -114,7 +120,9 @@ def shrink_sizes(draft: Draft, chosen: Sequence[tuple[int, int]]) -> None:
     draft.inferred.clear()
     for op in draft.module.walk():
         if has_trait(op, Trait.CONSTANT) and isinstance(value := op.attributes.get("value"), ir.DenseAttr):
-            op.set_attribute("value", _shrunk_constant(value, integers_of(op.results[0], _MOST_SIZES_IN_A_CONSTANT), smaller))
+            op.set_attribute(
+                "value", _shrunk_constant(value, integers_of(op.results[0], _MOST_SIZES_IN_A_CONSTANT), smaller)
+            )
     for each in _values(draft.module):
         each.type = _shrunk(each.type, smaller)
     for op in draft.module.walk():

@@ -31,7 +31,9 @@ class Judge(Protocol):
 
 
 def print_options_for(module: ir.Module) -> PrintOptions:
-    return PrintOptions(debug_info=any(op.location is not None for op in module.walk()), local_scope=not module.resources)
+    return PrintOptions(
+        debug_info=any(op.location is not None for op in module.walk()), local_scope=not module.resources
+    )
 
 
 def _limit_after(start: float) -> float:

@@ -26,7 +26,9 @@ def functions_in(module: ir.Module) -> list[ir.Operation]:
 
 
 def symbols(module: ir.Module) -> list[ir.Operation]:
-    return [op for table in module.walk() if table.regions and has_trait(table, Trait.SYMBOL_TABLE) for op in table.body]
+    return [
+        op for table in module.walk() if table.regions and has_trait(table, Trait.SYMBOL_TABLE) for op in table.body
+    ]
 
 
 def drop_symbols(draft: Draft, chosen: Sequence[ir.Operation]) -> None:

@@ -25,7 +25,7 @@ LAYERS = [
     "formats.graphdef dot",
     "passes one_op pass_registry lit",
     "pipeline",
-    "api",
+    "api reduce",
     "reports",
     "shape_report",
     "running",
