@@ -24,6 +24,7 @@ _COMMANDS = {
     "run": ("run", "run a model on NumPy, and print or save its outputs"),
     "import": ("importing", "write a GraphDef or a SavedModel as MLIR"),
     "reduce": ("reduce", "shrink a model while it keeps a failure"),
+    "update-checks": ("update_checks", "write the CHECK lines of lit tests from what they print"),
 }
 _SIGPIPE = 13  # Windows has no such signal, but its pipes close too.
 

@@ -6,6 +6,9 @@ import sys
 from importlib import import_module
 from typing import Any
 
+_PYTHON = shlex.quote(sys.executable)
+TOOLS = {"irtool": f"{_PYTHON} -P -m irtool", "tf-opt": f"{_PYTHON} -P -m irtool opt", "%python": _PYTHON}
+
 
 def configure(config: Any) -> None:
     """Make `.mlir` files tests, in which `tf-opt`, `irtool`, `FileCheck`, `not` and `%python` work.
@@ -18,13 +21,11 @@ def configure(config: Any) -> None:
     if config.name == "<unnamed>":
         config.name = "tf-opt"
     config.environment.update({name: value for name, value in os.environ.items() if name.startswith("PYTHON")})
-    python = shlex.quote(sys.executable)
-    tools = {
-        "irtool": f"{python} -P -m irtool",
-        "tf-opt": f"{python} -P -m irtool opt",
-        "FileCheck": shlex.quote(file_check) if (file_check := os.getenv("FILECHECK")) else f"{python} -P -m filecheck",
-        "%python": python,
-    }
-    config.substitutions += [
-        (rf"(?<![^\s|;&(]){name}(?![^\s|;&)<>])", command.replace("\\", r"\\")) for name, command in tools.items()
-    ]
+    file_check = shlex.quote(program) if (program := os.getenv("FILECHECK")) else f"{_PYTHON} -P -m filecheck"
+    tools = {**TOOLS, "FileCheck": file_check}
+    config.substitutions += [(as_command(name), command.replace("\\", r"\\")) for name, command in tools.items()]
+
+
+def as_command(name: str) -> str:
+    """A regular expression for `name` as a whole word of a shell command."""
+    return rf"(?<![^\s|;&(]){name}(?![^\s|;&)<>])"
