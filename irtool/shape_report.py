@@ -17,12 +17,15 @@ if TYPE_CHECKING:
 @api.collector_paused()
 def analyze(module: ir.Module | str, inputs: Sequence[str] = ()) -> Analysis:
     """What `-refine-shapes` proves, without changing the module. Contradictions are among its `diagnostics`."""
-    return analyze_verified(verified(module), inputs)
+    return cast(Analysis, passes_module("refine").analyze(verified(module), _listed(inputs)))
 
 
 def analyze_verified(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
-    """`analyze`, for a module that has not been edited since it was verified."""
-    return cast(Analysis, passes_module("refine").analyze(module, _listed(inputs)))
+    """The analysis for a report, of a module that has not been edited since it was verified.
+
+    It holds only within the bounds that `exact_while` gives, so no rewrite or proof may use it.
+    """
+    return cast(Analysis, passes_module("refine").analyze_for_report(module, _listed(inputs)))
 
 
 @api.collector_paused()
@@ -54,7 +57,7 @@ def signature_of(module: ir.Module | str, inputs: Sequence[str] = ()) -> list[Si
     """What each public function takes, gives and requires. Leaves the module as it is; contradictions raise `Error`."""
     from irtool.reports.signature import signatures_in
 
-    analysis = analyze(module, inputs)
+    analysis = analyze_verified(verified(module), inputs)
     if analysis.has_errors:
         raise ir.Error(analysis.diagnostics)
     return signatures_in(analysis)

@@ -11,6 +11,7 @@ from irtool.analysis.names import SymbolNames
 from irtool.opdefs.inferrer import Inferrer
 from irtool.opdefs.interfaces import Embedded
 from irtool.shapes import Tensor
+from irtool.shapes.exactness import AssumedBounds
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import function_around, inputs_of, is_control_flow, returns
 from irtool.syntax.locations import node_name, user_frame
@@ -81,6 +82,8 @@ class Analysis:
         self.inferrer = inferrer
         self.inputs = inputs
         self.names = SymbolNames(inputs)
+        self.bounds = AssumedBounds[ir.Operation](self.names.input_of)
+        """What was assumed of the inputs' sizes. It stays empty unless the analysis is run inside it."""
         self.facts = Facts()
         self.entries: list[Entry] = []
         self.sources: Mapping[ir.Value, Mapping[ir.Value, None]] = {}

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from irtool import ir
 from irtool.analysis import Analysis
+from irtool.analysis.exact_while import stated_bounds
 from irtool.cli import options, streams, terminal
 from irtool.reports.flow import Flow, Role
 from irtool.reports.layout import counted
@@ -125,7 +126,16 @@ def _as_json(analysis: Analysis, arguments: Namespace) -> dict[str, object]:
     if arguments.unresolved:
         functions = _keeping(functions, lambda row: row.status in _UNRESOLVED)
     definitions = {"definitions": report.definitions} if report.definitions else {}
-    return {"functions": list(map(_function_json, functions)), **definitions}
+    bounds = [
+        {"function": ir.symbol_name(entry.function), **need._asdict()}
+        for entry in analysis.entries
+        for need in stated_bounds(analysis, entry)
+    ]
+    return {
+        "functions": list(map(_function_json, functions)),
+        **definitions,
+        **({"exact_while": bounds} if bounds else {}),
+    }
 
 
 def _keeping(functions: list[FunctionShapes], is_wanted: Callable[[Row], bool]) -> list[FunctionShapes]:

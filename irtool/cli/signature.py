@@ -5,9 +5,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 
 from irtool import ir
+from irtool.analysis.exact_while import Need
 from irtool.cli import options, streams
 from irtool.cli.tables import format_shape, one_line
-from irtool.reports.signature import Need, Signature, signatures_in
+from irtool.reports.signature import Signature, signatures_in
 from irtool.shape_report import analyze_verified
 
 # One very long condition pushes its own op out of line, and not all of them.
@@ -50,6 +51,7 @@ def _lines(signature: Signature) -> Iterator[str]:
         yield f"  {side}  {port.name:{width}}   {port.dtype} {format_shape(port.shape)}"
     yield from _needs("needs", signature.requires)
     yield from _needs("empty unless", signature.empty_unless)
+    yield from _needs("exact while", signature.exact_while)
     yield from (f"  where {name} = {text}" for name, text in signature.definitions.items())
     if signature.data_decides:
         yield "  data decides the rest"

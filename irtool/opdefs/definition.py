@@ -31,6 +31,7 @@ class Trait(StrEnum):
     FIXED_RESULTS = "is valid only with the result types that it was declared with"
     COMPATIBLE_RESULTS = "is valid only while its results' shapes are compatible with its operands'"
     NAMES_ELEMENTS = "gives indices that data decides, and that later ops may add to and subtract again"
+    AT_LEAST_OPERANDS = "gives no less than any of its operands"
     RESTORES = "gives what a checkpoint holds"
     SHIFTS_RANK = "gives the rank of its first operand, plus a number that does not depend on that operand"
     MISDECLARED = "gets from its exporter a result type that a run can contradict"

@@ -23,7 +23,7 @@ from irtool.shapes import (
 )
 from irtool.shapes.polynomial import MAX_SIZE, bounds
 from irtool.shapes.shape import MAX_RANK
-from irtool.shapes.wrapping import without_needless_wrapping
+from irtool.shapes.wrapping import as_tensor_size, without_needless_wrapping
 from irtool.values.outcomes import NoValues, OpFails
 
 
@@ -114,7 +114,7 @@ def checked_shape(shape: Shape, operands: Sequence[Tensor] = ()) -> Shape:
 
 def _checked_size(size: Dim, operands: Sequence[Tensor]) -> Dim:
     if isinstance(size, Expr):
-        size = plain(size)
+        size = as_tensor_size(plain(size))
         # The size of an operand was checked by the op that made it.
         if bounds(size)[0] < 0 and not any(size in (operand.shape or ()) for operand in operands):
             require(at_most(0, size), "Dimension size {} is negative", size)

@@ -6,10 +6,12 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.analysis import Analysis, Entry, Requirement
 from irtool.analysis.accepted import AcceptedInputs, shapes_at
+from irtool.analysis.exact_while import Need, exact_while
 from irtool.analysis.inputs import argument_attributes
 from irtool.reports.records import SpelledShape
 from irtool.reports.signature_ports import output_names, result_facts
 from irtool.shapes import Condition, Shape, Unknown
+from irtool.shapes.dims import Rewriter
 from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.solving.simplest import simplest_conditions
@@ -24,19 +26,12 @@ class Port(NamedTuple):
     shape: SpelledShape
 
 
-class Need(NamedTuple):
-    """A Python boolean expression over the inputs' names, for sizes of at least 1, and the op that asks for it."""
-
-    condition: str
-    node: str | None
-    op: str
-
-
 class Signature(NamedTuple):
     """No input runs unless it meets what the function `requires`.
 
     One that breaks a condition of `empty_unless` runs, but empties a convolution or a pool. `data_decides` says that
     a run may also fail for a reason that sizes do not show. `definitions` has the names of long expressions.
+    All of it holds within the bounds of `exact_while`; beyond them an integer wraps around or a float rounds.
     """
 
     name: str
@@ -47,6 +42,7 @@ class Signature(NamedTuple):
     data_decides: bool
     smallest_input: dict[str, tuple[int, ...]] | None
     definitions: dict[str, str]
+    exact_while: list[Need]
 
 
 def signatures_in(analysis: Analysis) -> list[Signature]:
@@ -73,23 +69,31 @@ class _Writer:
             for name, fact in zip(output_names(analysis.module, entry.function), result_facts(entry), strict=False)
         ]
         conditions = accepted.conditions()
-        requires = [self._need(*each) for each in conditions if _can_be_written_out(each[0])]
+        requires = [self._need(each, source.op) for each, source in conditions if _can_be_written_out(each)]
         data_decides = self._data_decides() or len(requires) < len(conditions)
         empty_unless = [need for need in self._needs_for_nonempty_results() if need not in requires]
-        sizes = accepted.nearest({})
+        sizes = accepted.example({})
         shapes = shapes_at(entry, sizes) if sizes is not None else {}
         has_all = sizes is not None and all(entry.inputs[value].shape is not None for value in fed)
         smallest = {name: shapes[value] for value, name in fed.items() if value in shapes} if has_all else None
         name = ir.symbol_name(entry.function) or ""
+        bounds = self._bounds()
         definitions = self._definitions()
-        return Signature(name, inputs, outputs, requires, empty_unless, data_decides, smallest, definitions)
+        return Signature(name, inputs, outputs, requires, empty_unless, data_decides, smallest, definitions, bounds)
+
+    def _bounds(self) -> list[Need]:
+        """In the names that the inputs are shown with."""
+        shown = Rewriter(self._accepted.input_size)
+        claims = [(bound.substituted(shown), op) for bound, op in exact_while(self._analysis, self._entry)]
+        needs = [self._need(claim, op) for claim, op in claims if isinstance(claim, Condition) or claim is False]
+        return list({need.condition: need for need in needs}.values())
 
     def _needs_for_nonempty_results(self) -> Iterator[Need]:
         form = self._accepted.form.copy()
         form.add(self._accepted.for_nonempty_results())
         for condition, requirement in () if form.is_impossible else simplest_conditions(form):
             if requirement.for_nonempty_result and _can_be_written_out(condition):
-                yield self._need(condition, requirement)
+                yield self._need(condition, requirement.op)
 
     def _data_decides(self) -> bool:
         accepted = self._accepted
@@ -101,8 +105,7 @@ class _Writer:
         ]
         return accepted.depends_on_data or not all(is_met)
 
-    def _need(self, condition: Condition, requirement: Requirement) -> Need:
-        op = requirement.op
+    def _need(self, condition: Condition | bool, op: ir.Operation) -> Need:
         return Need(spell_condition(condition, self._name), self._analysis.node_name(op), op.name)
 
     def _spell(self, shape: Shape) -> SpelledShape:

@@ -100,6 +100,8 @@ class Table:
     def _add_conditions(self) -> None:
         if self._choice.flows is None and (texts := self._view.conditions(self._names)):
             self._rows.append(Note(f"requires {'; '.join(texts)}", _INDENT, "faint"))
+        if texts := self._view.bounds(self._names):
+            self._rows.append(Note(f"exact while {'; '.join(texts)}", _INDENT, "faint"))
         self._add_definitions(0)
 
     def _add_items(self, items: Sequence[Item], indent: int, prefix: str = "") -> None:

@@ -6,6 +6,7 @@ from functools import cached_property
 from irtool import ir
 from irtool.analysis import Activation, Analysis, Callee, Entry, Invocation
 from irtool.analysis.accepted import AcceptedInputs, input_symbols
+from irtool.analysis.exact_while import exact_while
 from irtool.reports.calls import Calls
 from irtool.reports.flow import Flow, FlowGraph, Role, Step
 from irtool.reports.labels import Labels
@@ -95,6 +96,12 @@ class View:
         texts = [names.condition(condition) for condition, _ in conditions[:_MOST_CONDITIONS]]
         more = len(conditions) - len(texts)
         return [*texts, f"{more} more, which `irtool signature` lists"] if more else texts
+
+    def bounds(self, names: SizeNames) -> list[str]:
+        """Beyond these an integer wraps around or a float rounds, and the sizes are not those shown."""
+        entry = self.graph.entry
+        entries = [entry] if entry else self.analysis.entries
+        return [names.condition(bound) for each in entries for bound, _ in exact_while(self.analysis, each)]
 
     def qualified_name(self, step: Step, label: str) -> str:
         """A label with the scopes of the calls around it, which the names in a function leave out."""

@@ -233,6 +233,14 @@ def for_positive_sizes(dim: Dim) -> Dim:
         return dim
 
 
+def is_at_least_unless_empty(dim: Dim, least: int) -> bool:
+    """Whether `dim >= least` is proved wherever none of its symbols is 0."""
+    try:
+        return bool(less_equal(least, substitute(dim, lambda symbol: of_atom(symbol) + 1)))
+    except ShapeError:
+        return False
+
+
 def choice(test: Dim, then: Dim, otherwise: Dim) -> Dim:
     """`then if test >= 0 else otherwise`. It is a plain size, a `min` or a `max` where one of those says the same."""
     is_taken = less_equal(0, test)

@@ -1,4 +1,4 @@
-"""Sharper bounds than an expression carries, from its products and from the cases of its `min` and `max`."""
+"""Sharper bounds than an expression carries, from its products, its quotients and the cases of its `min` and `max`."""
 
 from math import inf
 
@@ -21,6 +21,7 @@ from irtool.shapes.polynomial import (
 
 _MAX_CASE_SPLITS = 2
 _MAX_EXPANDED_DEGREE = 5
+_MAX_QUOTIENTS = 3
 
 
 def least_value(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Bound:
@@ -28,6 +29,8 @@ def least_value(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Bound:
     least = bounds(dim)[0]
     if least < 0 and isinstance(dim, Expr) and 1 < len(dim.terms[0][0]) <= _MAX_EXPANDED_DEGREE:
         least = max(least, _least_of_products(dim))
+    if least == -inf:
+        least = _least_without_rounding(dim)
     for extreme, coefficient in extremes_in(dim)[:1] if splits else ():
         rest = dim - of_atom(extreme) * coefficient
         cases = [least_value(rest + argument * coefficient, splits - 1) for argument in extreme.arguments]
@@ -39,6 +42,24 @@ def least_value(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Bound:
                 least, min([least_value(rest + each * coefficient, splits - 1) for each in chosen.arguments[1:]])
             )
     return least
+
+
+def _least_without_rounding(dim: Dim) -> Bound:
+    """A lower bound from `x - d < d * (x // d) <= x`, which shows that `x % d` lies from 0 to `d - 1`."""
+    scale = 1
+    for _ in range(_MAX_QUOTIENTS):
+        terms = [(atom, factor) for atom, factor in _linear_terms(dim) if isinstance(atom, Quotient)]
+        if not terms or not isinstance(dim, Expr) or len(dim.terms) < 2:
+            break
+        quotient, factor = max(terms, key=lambda term: term[0].depth)
+        dividend, divisor = quotient.arguments
+        if not isinstance(divisor, int):
+            break
+        worst = dividend - divisor + 1 if factor > 0 else dividend
+        dim, scale = (dim - of_atom(quotient) * factor) * divisor + worst * factor, scale * divisor
+        if (least := bounds(dim)[0]) > -inf:
+            return -(-least // scale)
+    return -inf
 
 
 def _least_of_products(dim: Expr) -> Bound:

@@ -136,8 +136,8 @@ def _map_elements(elements: tuple[Element, ...], change: Callable[[Expr], Dim]) 
     for index, element in enumerate(elements):
         if isinstance(element, Expr):
             changed[index] = change(element)
-        elif isinstance(element, Ratio) and isinstance(element.numerator, Expr):
-            changed[index] = element.with_numerator(change(element.numerator))
+        elif isinstance(element, Ratio):
+            changed[index] = element.substituted(change)
     return tuple(changed)
 
 

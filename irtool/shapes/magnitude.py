@@ -1,8 +1,9 @@
-"""How large a size can get within the limits for which expressions are exact, so whether it fits a type of number."""
+"""How large a size can get, and so whether it fits a type of number."""
 
 from collections.abc import Mapping
 from math import ceil, inf, prod
 
+from irtool.shapes.estimates import least_value
 from irtool.shapes.functions import Choice, Minimum, Wrapped
 from irtool.shapes.polynomial import (
     MAX_EXPRESSION_ATOMS,
@@ -14,11 +15,18 @@ from irtool.shapes.polynomial import (
     Unknown,
     bounds,
     calls_within,
+    of_atom,
     remembered,
 )
 
-MAX_INPUT_ELEMENTS = 2**24
-"""For an input, and for a tensor whose size only data decides. An empty one counts as if each 0 were 1."""
+MAX_ELEMENTS = 2 * 10**9
+"""No tensor is taken to have more, since `int32` could hardly count them. An empty one counts as if each 0 were 1."""
+
+MAX_ITERATIONS = 2**24
+"""No loop is taken to make more."""
+
+EVERYDAY_ELEMENTS = 2**24
+"""No answer rests on this. Wrapping that smaller inputs reach is written out and warned of; other gets a bound."""
 
 _MAX_TERMS = 64
 
@@ -27,33 +35,45 @@ Majorant = dict[tuple[Symbol, ...], float]
 
 
 def note_shape(shape: tuple[Dim, ...]) -> None:
-    """Say that a tensor within the limit has this shape. Its symbols cannot all be large at once, so `b * n` fits."""
+    """Say that some tensor has this shape. Its symbols cannot all be large at once, so `b * n` fits."""
     symbols = tuple([size.atom for size in shape if isinstance(size, Expr) and isinstance(size.atom, Symbol)])
     fixed = prod([size or 1 for size in shape if isinstance(size, int)])
     for symbol in symbols:
-        symbol.products += ((symbols, max(MAX_INPUT_ELEMENTS // fixed, 1)),)
+        symbol.products += ((symbols, fixed),)
 
 
-def is_within_limit(sizes: Mapping[Symbol, int]) -> bool:
-    """Whether the symbols can have these values together."""
-    groups = {group for symbol in sizes for group in symbol.products or (((symbol,), MAX_INPUT_ELEMENTS),)}
-    return all(prod([sizes.get(symbol, 1) for symbol in symbols]) <= limit for symbols, limit in groups)
+def new_number(origin: object, greatest: int) -> Dim:
+    """A symbol that is no tensor's size, and so needs a limit of its own."""
+    symbol = Symbol(origin=origin)
+    symbol.products = (((symbol,), MAX_ELEMENTS / greatest),)
+    return of_atom(symbol)
 
 
-def magnitude(dim: Dim) -> float:
-    """A number that `abs(dim)` does not exceed."""
-    return _magnitude(dim, 0) if isinstance(dim, Expr) else inf if isinstance(dim, Unknown) else abs(dim)
+def are_everyday(sizes: Mapping[Symbol, int]) -> bool:
+    """Whether no tensor whose shape was noted has more than `EVERYDAY_ELEMENTS` when its symbols have these values."""
+    return all(
+        prod([sizes.get(each, 1) for each in symbols]) <= max(EVERYDAY_ELEMENTS // fixed, 1)
+        for symbol in sizes
+        for symbols, fixed in _shapes_with(symbol)
+    )
+
+
+def magnitude(dim: Dim, elements: int = MAX_ELEMENTS) -> float:
+    """A number that `abs(dim)` does not exceed, while no tensor whose shape was noted has more than `elements`."""
+    return _magnitude(dim, elements) if isinstance(dim, Expr) else inf if isinstance(dim, Unknown) else abs(dim)
 
 
 @remembered
-def _magnitude(dim: Expr, _: Dim) -> float:
+def _magnitude(dim: Expr, elements: int) -> float:
     for call in calls_within(dim) if dim.depth > MAX_EXPRESSION_ATOMS else ():  # Innermost first, or it would recurse.
         for argument in call.arguments:
             _sides(argument, prefers_numbers=False)
             _sides(argument, prefers_numbers=True)
     # `min(n, 512)` is best bounded by 512 when it stands alone, and by `n` when it is multiplied by the batch size.
-    found = min(max(map(_greatest, _sides(dim, prefers_numbers))) for prefers_numbers in (False, True))
-    return min(ceil(found) if found < inf else found, max(map(abs, dim.bounds)))
+    found = min(max(_greatest(side, elements) for side in _sides(dim, prefers)) for prefers in (False, True))
+    # In a remainder the terms cancel.
+    ends = (least_value(dim), least_value(-dim)) if dim.depth and len(dim.terms) > 1 else dim.bounds
+    return min(ceil(found) if found < inf else found, max(map(abs, ends)))
 
 
 def _sides(dim: int | Expr, prefers_numbers: bool) -> tuple[Majorant, Majorant]:
@@ -117,19 +137,22 @@ def _product(a: Majorant, b: Majorant) -> Majorant:
     return result if max(map(len, result), default=0) <= _MAX_TERMS else {(): _greatest(result)}
 
 
-def _greatest(majorant: Majorant) -> float:
-    return sum([factor * _greatest_product(symbols) for symbols, factor in majorant.items() if factor])
+def _greatest(majorant: Majorant, elements: int = MAX_ELEMENTS) -> float:
+    return sum([factor * _greatest_product(symbols, elements) for symbols, factor in majorant.items() if factor])
 
 
-def _greatest_product(symbols: tuple[Symbol, ...]) -> float:
+def _greatest_product(symbols: tuple[Symbol, ...], elements: int) -> float:
     """The factors that are sizes of one tensor are bounded together."""
     greatest = 1.0
     pending = list(symbols)
     while pending:
-        choices = pending[0].products or (((pending[0],), MAX_INPUT_ELEMENTS),)
-        together, limit = max(choices, key=lambda choice: (len({*choice[0]} & {*pending}), -choice[1]))
-        greatest *= limit
+        together, fixed = max(_shapes_with(pending[0]), key=lambda each: (len({*each[0]} & {*pending}), each[1]))
+        greatest *= max(elements // fixed, 1)
         for symbol in together:
             if symbol in pending:
                 pending.remove(symbol)
     return greatest
+
+
+def _shapes_with(symbol: Symbol) -> tuple[tuple[tuple[Symbol, ...], float], ...]:
+    return symbol.products or (((symbol,), 1),)

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import cast
 
 from irtool.shapes.conditions import Condition, Junction, Operator, Relation
-from irtool.shapes.dims import less_equal, substitute
-from irtool.shapes.errors import ShapeError
-from irtool.shapes.polynomial import Expr, constant_term, of_atom
+from irtool.shapes.dims import is_at_least_unless_empty
+from irtool.shapes.polynomial import Expr, constant_term
 from irtool.shapes.spelling import Namer, spell, spell_operand, spell_remainder_comparison
 
 
@@ -54,7 +53,7 @@ def _spell_relation(relation: Relation, name: Namer) -> str:
         return " == ".join(sides)
     if operator is Operator.DIVISIBLE:
         remainder = f"{spell_operand(left, name)} % {spell_operand(right, name)}"
-        if _is_positive_unless_empty(right):
+        if is_at_least_unless_empty(right, 1):
             return f"{remainder} == 0"
         return f"{spell(left, name)} == 0 or ({spell(right, name)} != 0 and {remainder} == 0)"
     gap = right - left if operator in (Operator.AT_MOST, Operator.DIFFERS) else None
@@ -67,10 +66,3 @@ def _spell_relation(relation: Relation, name: Namer) -> str:
     if isinstance(left, int) or isinstance(right, int):
         return f"{first} in (1, {second})"
     return f"{first} == {second} or 1 in ({first}, {second})"
-
-
-def _is_positive_unless_empty(dim: int | Expr) -> bool:
-    try:
-        return bool(less_equal(1, substitute(dim, lambda symbol: of_atom(symbol) + 1)))
-    except ShapeError:
-        return False

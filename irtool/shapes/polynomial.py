@@ -67,7 +67,8 @@ class Symbol:
     """One size, zero or more, that is fixed while the code that mentions it runs. `origin` is the maker's note.
 
     `table` interns the calls and polynomials whose newest symbol this is, so they go when the run's symbols do.
-    `products` has groups of symbols, each with the most that they multiply to: see `magnitude.note_shape`.
+    `products` has, for each tensor that it is a size of, the symbols and the product of the numbers: see
+    `magnitude.note_shape`.
     """
 
     __slots__ = ("bounds", "name", "newest", "origin", "products", "serial", "symbols", "table")
@@ -80,7 +81,7 @@ class Symbol:
         self.name = name
         self.origin = origin
         self.bounds = bounds
-        self.products: tuple[tuple[tuple[Symbol, ...], int], ...] = ()
+        self.products: tuple[tuple[tuple[Symbol, ...], float], ...] = ()
         self.serial = next_serial()
         self.newest = self
         self.symbols = frozenset((self,))

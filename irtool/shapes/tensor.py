@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import NamedTuple, cast
 
 from irtool.shapes.dims import less_equal, maximum, minimum
 from irtool.shapes.errors import ShapeError
+from irtool.shapes.exactness import Limit
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr, Unknown
 from irtool.shapes.shape import Dims, Shape, normalize_axis, unknown_dims, with_rank
 
@@ -41,23 +43,42 @@ class Ratio(Unknown):
     """A float that was computed from sizes. To code that does not look for one, it is unknown.
 
     Unless it `is_exact` it has been rounded, and has at most its floor and its ceiling in common with the quotient.
+    All of that holds only within its `limits`, beyond which the float has too few digits.
     """
 
     def __init__(
-        self, numerator: Dim, denominator: int, is_exact: bool = True, has_floor: bool = True, has_ceiling: bool = True
+        self,
+        numerator: Dim,
+        denominator: int,
+        is_exact: bool = True,
+        has_floor: bool = True,
+        has_ceiling: bool = True,
+        limits: Iterable[Limit] = (),
     ) -> None:
         self.numerator = numerator
         self.denominator = denominator
         self.is_exact = is_exact
         self.has_floor = has_floor
         self.has_ceiling = has_ceiling
+        self.limits = tuple([limit for limit in dict.fromkeys(limits) if not limit.always_holds])
 
-    def with_numerator(self, numerator: Dim) -> Element:
-        if isinstance(numerator, Unknown):
+    def within(self, limits: Iterable[Limit]) -> Element:
+        """With further limits. It is a plain float if that says as much."""
+        return self._with(self.numerator, [*self.limits, *limits])
+
+    def substituted(self, change: Callable[[Expr], Dim]) -> Element:
+        def changed(dim: Dim) -> Dim:
+            return change(dim) if isinstance(dim, Expr) else dim
+
+        return self._with(changed(self.numerator), [Limit(changed(value), most) for value, most in self.limits])
+
+    def _with(self, numerator: Dim, limits: list[Limit]) -> Element:
+        ratio = Ratio(numerator, self.denominator, self.is_exact, self.has_floor, self.has_ceiling, limits)
+        if isinstance(numerator, Unknown) or not all(isinstance(value, Expr) for value, _ in ratio.limits):
             return UNKNOWN
-        if isinstance(numerator, int) and self.is_exact:
+        if isinstance(numerator, int) and self.is_exact and not ratio.limits:
             return numerator / self.denominator
-        return Ratio(numerator, self.denominator, self.is_exact, self.has_floor, self.has_ceiling)
+        return ratio
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Ratio) and self._fields() == other._fields()
@@ -66,7 +87,7 @@ class Ratio(Unknown):
         return hash(self._fields())
 
     def _fields(self) -> tuple[object, ...]:
-        return self.numerator, self.denominator, self.is_exact, self.has_floor, self.has_ceiling
+        return self.numerator, self.denominator, self.is_exact, self.has_floor, self.has_ceiling, self.limits
 
 
 class Handle(NamedTuple):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from irtool.shapes.dims import Rewriter, less_equal, plain, product, wrapped
 from irtool.shapes.functions import Wrapped
 from irtool.shapes.lattice import map_expressions
-from irtool.shapes.polynomial import Call, Dim, Expr, calls_within, exact_quotient
+from irtool.shapes.magnitude import magnitude
+from irtool.shapes.polynomial import Call, Dim, Expr, Unknown, calls_within, exact_quotient
 from irtool.shapes.tensor import Tensor
 
 
@@ -17,7 +18,7 @@ def wrapping_calls(dim: object) -> list[Call]:
 
 
 def without_needless_wrapping(operands: Sequence[Tensor]) -> Sequence[Tensor]:
-    """The operands of one op, given that each has fewer than 2**31 elements.
+    """The operands of one op, given that each has at most `MAX_ELEMENTS`.
 
     The `h * w * 512` that flattens a `[b, h, w, 512]` tensor is then exact.
     """
@@ -31,6 +32,18 @@ def without_needless_wrapping(operands: Sequence[Tensor]) -> Sequence[Tensor]:
 
     rewriter = Rewriter(wrap=wrapped_unless_counted, may_change=_may_wrap)
     return [map_expressions(operand, rewriter)._replace(shape=operand.shape) for operand in operands]
+
+
+def as_tensor_size(size: Dim) -> Dim:
+    """A tensor's size fits `int32`, so wrapping cancels where the total does not wrap: `n + wrap(64 - n)` is 64."""
+    if not isinstance(size, Expr) or not size.may_wrap:
+        return size
+    total = wrapped(size, 32)
+    if isinstance(total, Expr) and isinstance(total.atom, Wrapped):
+        # Below 2**32, wrapping around gives a negative number, and no tensor has that size.
+        exact = total.atom.arguments[0]
+        total = exact if less_equal(0, exact) and magnitude(exact) < 2**32 else total
+    return size if isinstance(total, Unknown) or (isinstance(total, Expr) and total.may_wrap) else total
 
 
 def _may_wrap(call: Call) -> bool:

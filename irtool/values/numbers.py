@@ -5,7 +5,8 @@ from math import copysign, frexp, inf, isfinite, ldexp
 from sys import float_info
 
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Element, Expr, dims, less_equal
-from irtool.shapes.magnitude import magnitude
+from irtool.shapes.exactness import Limit, try_to_assume
+from irtool.shapes.magnitude import EVERYDAY_ELEMENTS, magnitude
 
 FLOAT_DTYPES = frozenset({"bf16", "f16", "f32", "f64"})
 
@@ -56,7 +57,9 @@ def stored(value: Element, dtype: str) -> Element:
 
 def _stored_size(value: Expr, dtype: str) -> Element:
     if dtype in _WIDE_DTYPES:
-        return dims.wrapped(value, bit_width(dtype))
+        limit = Limit(value, 2 ** (bit_width(dtype) - 1) - 1)
+        is_exact = magnitude(value, EVERYDAY_ELEMENTS) <= limit.greatest and try_to_assume([limit])
+        return value if is_exact else dims.wrapped(value, bit_width(dtype))
     if dtype not in INTEGER_DTYPES:
         return value if dtype == "i1" else UNKNOWN
     is_unsigned = dtype.startswith("u")

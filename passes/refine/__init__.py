@@ -22,6 +22,19 @@ def analyze(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
     return _judged(Rounds(module, inputs), inputs)
 
 
+def analyze_for_report(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
+    """`analyze`, but it may assume bounds on the inputs' sizes, which whoever shows the results must show too."""
+
+    def within_bounds(specs: Sequence[str]) -> Analysis:
+        rounds = Rounds(module, specs)
+        with rounds.analysis.bounds:
+            return rounds.run()
+
+    analysis = within_bounds(inputs)
+    judge(analysis, inputs, within_bounds)
+    return analysis
+
+
 def refine(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
     """Report what the analysis finds and, unless that is an error, write it into the types."""
     rounds = Rounds(module, inputs)

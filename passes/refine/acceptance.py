@@ -24,7 +24,25 @@ def judge(analysis: Analysis, specs: Sequence[str], reanalyze: Reanalyze) -> Non
             from .acceptance_advice import advise
 
             advise(analysis, specs, reanalyze)
-        return
+    else:
+        _add_findings(analysis)
+    if analysis.has_errors and analysis.bounds.conditions:
+        _note_bounds(analysis)
+
+
+def _note_bounds(analysis: Analysis) -> None:
+    """Sizes were worked out as if nothing wraps around or rounds, so an error is proved only where that is so."""
+    from irtool.analysis.exact_while import spell_bounds
+
+    texts = dict.fromkeys(filter(None, [spell_bounds(analysis, entry) for entry in analysis.entries]))
+    notes = [ir.Diagnostic("note", f"the sizes are exact while {text}") for text in texts]
+    analysis.diagnostics = [
+        each._replace(notes=(*each.notes, *notes)) if each.severity == "error" else each
+        for each in analysis.diagnostics
+    ]
+
+
+def _add_findings(analysis: Analysis) -> None:
     found = list(wrapping_warnings(analysis))
     for entry in analysis.exported:
         found += _empty_result_warning(analysis, entry)

@@ -8,7 +8,7 @@ from irtool.analysis import Analysis, Origin
 from irtool.analysis.names import symbols_in
 from irtool.shapes import Dim, Expr
 from irtool.shapes.dims import brief
-from irtool.shapes.magnitude import MAX_INPUT_ELEMENTS, is_within_limit
+from irtool.shapes.magnitude import EVERYDAY_ELEMENTS, are_everyday
 from irtool.shapes.polynomial import Call, Symbol
 from irtool.shapes.solving.points import Point, least_for_which
 from irtool.shapes.wrapping import wrapping_calls
@@ -17,7 +17,7 @@ _MAX_WARNINGS = 16
 
 
 def wrapping_warnings(analysis: Analysis) -> Iterator[ir.Diagnostic]:
-    """One for each computation that decides a shape, and that an input within the limit makes wrap around."""
+    """One for each computation that decides a shape, and that an input of everyday size makes wrap around."""
     makers: dict[Call, ir.Operation] = {}
     deciding: dict[Call, None] = {}
     for value, fact in analysis.facts.items():
@@ -60,7 +60,7 @@ def _first_wrapping(call: Call, exact: Expr) -> dict[Symbol, int] | None:
         def wraps(size: int) -> bool:
             return not low <= Point(sizes_at(size).__getitem__).value(exact) <= high
 
-        if wraps(MAX_INPUT_ELEMENTS) and is_within_limit(sizes := sizes_at(least_for_which(wraps, MAX_INPUT_ELEMENTS))):
+        if wraps(EVERYDAY_ELEMENTS) and are_everyday(sizes := sizes_at(least_for_which(wraps, EVERYDAY_ELEMENTS))):
             return sizes
     return None
 

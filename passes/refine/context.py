@@ -8,7 +8,7 @@ from irtool.analysis import Analysis, Origin
 from irtool.opdefs.inferrer import Tensors
 from irtool.opdefs.interfaces import Callback
 from irtool.shapes import Dim, Tensor
-from irtool.shapes.polynomial import new_symbol
+from irtool.shapes.magnitude import MAX_ITERATIONS, new_number
 from irtool.structure.tasks import Task
 
 from .derivation import Derivation
@@ -52,7 +52,7 @@ class Premises:
     def iteration_symbol(self, loop: object, carried: ir.Value) -> Dim:
         """How often a loop's body has run so far. Each loop keeps one symbol, so that callees see equal arguments."""
         if loop not in self._iterations:
-            self._iterations[loop] = new_symbol(origin=Origin(carried, None))
+            self._iterations[loop] = new_number(Origin(carried, None), MAX_ITERATIONS)
         return self._iterations[loop]
 
 

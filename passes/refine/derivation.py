@@ -51,6 +51,7 @@ def derive(analysis: Analysis, op: ir.Operation, operands: Tensors) -> Derivatio
 
 
 def _derive(analysis: Analysis, op: ir.Operation, operands: Tensors) -> Derivation:
+    analysis.bounds.source = op
     node = analysis.inferrer.node(op, operands)
     definition = definition_of(op.name)
     rule, results = definition.infer, list(node.declared)

@@ -9,7 +9,8 @@ from irtool import ir
 from irtool.analysis import Origin, Runs
 from irtool.shapes import UNKNOWN, Claim, Dim, Expr, Tensor, all_of
 from irtool.shapes.lattice import join, map_expressions
-from irtool.shapes.polynomial import new_symbol, next_serial
+from irtool.shapes.magnitude import MAX_ITERATIONS, new_number
+from irtool.shapes.polynomial import next_serial
 from irtool.structure.queries import back_edge, inputs_of, route_of, wrapped_values
 from irtool.structure.tasks import Task
 
@@ -188,7 +189,7 @@ class _Sweep:
         if name not in self.inductions:
             # A symbol made here belongs to the loop, so that it cannot leave it except through `_leave_loop`.
             self.inductions[name] = Induction(
-                self.frame, new_symbol(origin=Origin(merge.results[0], None)), next_serial()
+                self.frame, new_number(Origin(merge.results[0], None), MAX_ITERATIONS), next_serial()
             )
         return self.inductions[name]
 

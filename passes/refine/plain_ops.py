@@ -4,6 +4,7 @@ from irtool import ir
 from irtool.analysis import Origin
 from irtool.opdefs.definition import Trait
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim
+from irtool.shapes.magnitude import new_number
 from irtool.shapes.polynomial import new_symbol
 from irtool.structure.queries import has_trait
 
@@ -43,6 +44,16 @@ def run_naming_elements(frame: Frame, op: ir.Operation) -> None:
         if elements and len(elements) <= _MAX_NAMED_ELEMENTS:
             named = [_any_integer(result) if element is UNKNOWN else element for element in elements]
             frame.facts[result] = fact._replace(value=tuple(named), element_range=None)
+
+
+def run_naming_clipped(frame: Frame, op: ir.Operation) -> None:
+    """Give a symbol to `max(0, unknown)`, so that padding by it and then by the rest of a target gives the target."""
+    run_plain(frame, op)
+    (result,) = op.results
+    fact = frame.facts[result]
+    is_unknown_scalar = fact.shape == () and fact.dtype == "i32" and fact.value is None
+    if is_unknown_scalar and any(operand.value == (0,) for operand in frame.read(op.operands)):
+        frame.facts[result] = fact._replace(value=(new_number(Origin(result, 0), 2**31 - 1),), element_range=None)
 
 
 def _any_integer(result: ir.Value) -> Dim:

@@ -20,7 +20,7 @@ from .frame import Frame
 from .functions import analyse_function
 from .global_tensors import bound_argument
 from .loops import run_loop
-from .plain_ops import run_naming_elements, run_plain
+from .plain_ops import run_naming_clipped, run_naming_elements, run_plain
 from .regions import run_wrapper
 
 Handler = Callable[[Frame, ir.Operation], Task[None] | None]
@@ -86,6 +86,8 @@ def _handler_of(definition: OpDef) -> Handler | None:
         return _run_placeholder
     if Trait.NAMES_ELEMENTS in definition.traits:
         return run_naming_elements
+    if Trait.AT_LEAST_OPERANDS in definition.traits:
+        return run_naming_clipped
     if isinstance(interface, VariableAccess):
         return _BY_VARIABLE_ROLE.get(interface.role)
     return _BY_INTERFACE.get(type(interface))

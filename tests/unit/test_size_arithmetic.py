@@ -1,4 +1,7 @@
-"""Sizes in narrow integers and in floats give what the kernels' arithmetic gives, up to the limit on inputs."""
+"""Sizes in narrow integers and in floats give what the kernels' arithmetic gives, within the bounds assumed."""
+
+from bisect import bisect_left
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -6,11 +9,25 @@ import pytest
 from irtool.opdefs.binding import Node
 from irtool.opdefs.inference import apply_rule, evaluate, summarize
 from irtool.opdefs.parts import full_name, rule
-from irtool.shapes import UNKNOWN, Tensor
+from irtool.shapes import UNKNOWN, Tensor, minimum
 from irtool.shapes.dims import substitute
-from irtool.shapes.magnitude import MAX_INPUT_ELEMENTS, note_shape
+from irtool.shapes.exactness import AssumedBounds
+from irtool.shapes.magnitude import EVERYDAY_ELEMENTS, MAX_ELEMENTS, note_shape
+from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import new_symbol
+from irtool.shapes.solving.points import Point
 from irtool.shapes.spelling import spell
+
+
+@pytest.fixture
+def bounds():
+    assumed = AssumedBounds(lambda symbol: True)
+    with assumed:
+        yield assumed.conditions
+
+
+def spelled(bounds):
+    return [spell_condition(each, lambda symbol: symbol.name) for each in bounds]
 
 
 def run(op, *operands, dtype=None, **attributes):
@@ -36,7 +53,7 @@ def text(dim):
     return "?" if dim is UNKNOWN else spell(dim, lambda symbol: symbol.name)
 
 
-@pytest.mark.parametrize("length", [0, 48_695, 48_696, 96_000, MAX_INPUT_ELEMENTS])
+@pytest.mark.parametrize("length", [0, 48_695, 48_696, 96_000, EVERYDAY_ELEMENTS])
 def test_int32_arithmetic_wraps_around(length):
     (n,) = input_sizes("n")
     (size,) = run("FloorDiv", run("AddV2", run("Mul", scalar(n), scalar(44100)), scalar(7)), scalar(48000)).value
@@ -44,12 +61,52 @@ def test_int32_arithmetic_wraps_around(length):
     assert substitute(size, lambda _: length) == eval(text(size), {"n": length}) == expected
 
 
-def test_the_sizes_of_one_input_multiply_without_wrapping():
+def test_the_sizes_of_one_input_multiply_without_wrapping(bounds):
     b, h, w = input_sizes("bhw", 3)
     assert run("Prod", vector(b, h, w, 256), scalar(0)).value == (256 * b * h * w,)
+    assert spelled(bounds) == ["256 * b * h * w <= 2147483647"]
     assert run("Prod", vector(b, (h + 1) // 2, (w + 1) // 2, 64), scalar(0)).value[0].may_wrap is False
     assert run("Prod", vector(b, h, h), scalar(0)).value[0].may_wrap
     assert run("Mul", scalar(b), scalar(*input_sizes("n"))).value[0].may_wrap
+
+
+def test_no_bound_is_assumed_for_types_nor_of_a_size_that_data_decides():
+    (n,) = input_sizes("n")
+    for context in (nullcontext(), AssumedBounds(lambda symbol: False)):
+        with context:
+            assert run("Mul", scalar(n), scalar(3)).value[0].may_wrap
+            assert through_floats(n, "RealDiv", 160.0, "Ceil", "f32") is UNKNOWN
+            assert text(through_floats(minimum(n, 4000), "RealDiv", 8.0, "Floor", "f32")) == "min(4000, n) // 8"
+
+
+def test_a_float_that_decides_no_integer_assumes_nothing(bounds):
+    run("RealDiv", scalar(1.0, "f32"), run("Cast", scalar(*input_sizes("n")), dtype="f32"))
+    assert not bounds
+
+
+def test_a_float_keeps_its_bound_when_the_size_cancels(bounds):
+    size = run("Cast", scalar(*input_sizes("n")), dtype="f32")
+    assert run("Cast", run("Sub", run("AddV2", size, scalar(1.0, "f32")), size), dtype="i32").value == (1,)
+    assert "n + 1 <= 16777216" in spelled(bounds)
+
+
+@pytest.mark.parametrize(
+    ("start", "delta", "length"), [(0.0, 1.0, "n"), (1.0, 0.5, "2 * n - 2"), (0.0, 2.5, "(2 * n + 4) // 5")]
+)
+def test_a_float_range_over_a_size_keeps_its_length(bounds, start, delta, length):
+    size = run("Cast", scalar(*input_sizes("n")), dtype="f32")
+    assert text(run("Range", scalar(start, "f32"), size, scalar(delta, "f32")).dim(0)) == length
+    assert text(run("Range", size, scalar(start, "f32"), scalar(-delta, "f32")).dim(0)) == length
+    assert bounds
+
+
+def test_wrapping_cancels_in_the_size_of_a_tensor():
+    n, m = input_sizes("n")[0], input_sizes("m")[0]
+    rest = run("Sub", run("Sub", scalar(64), scalar(n)), scalar(m)).scalar()
+    assert rest.may_wrap
+    assert run("Pad", Tensor((n,), "f32"), Tensor((1, 2), "i32", (m, rest))).shape == (64,)
+    twice = run("Mul", vector(n), scalar(2))
+    assert run("Fill", twice, scalar(0)).shape == (2 * n,)
 
 
 def test_the_size_that_flattens_a_tensor_does_not_wrap():
@@ -74,7 +131,7 @@ def through_floats(size, op, constant, rounding, dtype):
 
 
 @pytest.mark.parametrize(
-    ("op", "constant", "rounding", "dtype", "spelled"),
+    ("op", "constant", "rounding", "dtype", "expected"),
     [
         ("Mul", 0.5, "Floor", "f32", "n // 2"),
         ("Mul", 2.0, "Round", "f32", "2 * n"),
@@ -82,33 +139,38 @@ def through_floats(size, op, constant, rounding, dtype):
         ("RealDiv", 160.0, "Ceil", "f32", "(n + 159) // 160"),
         ("RealDiv", 3.0, "Floor", "f64", "n // 3"),
         ("Mul", 1.5, "Floor", "f64", "(3 * n) // 2"),
-        ("Mul", 1.5, "Floor", "f32", "?"),
+        ("Mul", 1.5, "Floor", "f32", "(3 * n) // 2"),
+        ("Mul", 0.8, "Round", "f32", "(4 * n + 2) // 5"),
         ("RealDiv", 41.0, "Floor", "f32", "?"),
     ],
 )
-def test_sizes_through_floats(op, constant, rounding, dtype, spelled):
-    assert text(through_floats(*input_sizes("n"), op, constant, rounding, dtype)) == spelled
+def test_sizes_through_floats(bounds, op, constant, rounding, dtype, expected):
+    assert text(through_floats(*input_sizes("n"), op, constant, rounding, dtype)) == expected
 
 
 @pytest.mark.parametrize(("dtype", "kind"), [("f32", np.float32), ("f64", np.float64)])
-@pytest.mark.parametrize("channels", [1, 80])
-def test_a_size_that_passes_through_floats_is_what_they_give(dtype, kind, channels):
-    (n,) = input_sizes("n", channels)
-    largest = MAX_INPUT_ELEMENTS // channels
-    lengths = np.concatenate([np.arange(2000), np.arange(largest - 2000, largest + 1)])
-    cases = [("RealDiv", divisor) for divisor in [*range(1, 50), 160, 2.5]]
+@pytest.mark.parametrize("offset", [0, -400])
+def test_a_size_that_passes_through_floats_is_what_they_give_up_to_its_bound(bounds, dtype, kind, offset):
+    (n,) = input_sizes("n")
+    cases = [("RealDiv", divisor) for divisor in [*range(1, 50, 2), 10, 160, 2.5]]
     for op, constant in cases + [("Mul", tenths / 10) for tenths in range(1, 26)] + [("Mul", 0.875)]:
         factor = kind(constant)
-        ways = [NUMPY[op](lengths.astype(kind), factor)]
-        if op == "RealDiv":
-            ways.append(lengths.astype(kind) * (kind(1) / factor))
         for rounding in ("Floor", "Ceil", "Round"):
-            size = through_floats(n, op, float(factor), rounding, dtype)
-            for scaled in ways if size is not UNKNOWN else ():
+            bounds.clear()
+            size = through_floats(n + offset, op, float(factor), rounding, dtype)
+            if size is UNKNOWN:
+                continue
+            beyond = bisect_left(
+                range(MAX_ELEMENTS), True, key=lambda n: not all(map(Point(lambda _: n).meets, bounds))
+            )
+            assert beyond > 2**16
+            lengths = np.concatenate([np.arange(1000), np.arange(beyond - 2000, beyond)])
+            floats = (lengths + offset).astype(kind)
+            for scaled in [NUMPY[op](floats, factor), *([floats * (kind(1) / factor)] if op == "RealDiv" else [])]:
                 assert (eval(text(size), {"n": lengths}) == NUMPY[rounding](scaled)).all(), (op, constant, rounding)
 
 
-def test_a_sum_of_ones_counts_them():
+def test_a_sum_of_ones_counts_them(bounds):
     h, w = input_sizes("hw")
     assert run("Sum", run("OnesLike", Tensor((h, 2), "i32")), scalar(0)).value == (h, h)
     total = run("Sum", run("Fill", vector(h, w), scalar(1.0, "f32"), dtype="f32"), vector(0, 1))

@@ -20,6 +20,7 @@ _OPS_BY_TRAIT = {
         ClipByValue Cumprod Cumsum CumulativeLogsumexp DecodePaddedRaw DecodeRaw Dilation2DBackpropInput ExpandDims
         MirrorPad Pad PadV2 ScatterNdNonAliasingAdd Squeeze StridedSlice TensorStridedSliceUpdate
     """,
+    Trait.AT_LEAST_OPERANDS: "Maximum",
     Trait.ASSERTS: "Assert",
     Trait.COMPATIBLE_RESULTS: "MergeSummary",  # It gives a scalar, whatever its operands are.
     Trait.RESTORES: "Restore RestoreSlice RestoreV2",

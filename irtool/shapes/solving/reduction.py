@@ -1,6 +1,6 @@
 """A relation in its lowest terms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import gcd
 
 from irtool.shapes.conditions import (
@@ -50,7 +50,7 @@ def reduced(relation: Relation, is_positive: IsPositive) -> Claim:
     if constant_term(gap) % common:
         return operator is Operator.DIFFERS
     gap = gap // common
-    return _is_zero(gap) if operator is Operator.EQUALS else differs(*_ordered_sides(gap))
+    return _is_zero(gap, is_positive) if operator is Operator.EQUALS else differs(*_ordered_sides(gap))
 
 
 def _cancelled(dims: list[int | Expr], is_positive: IsPositive) -> list[Dim]:
@@ -63,16 +63,51 @@ def _ordered_sides(gap: Dim) -> tuple[Dim, Dim]:
     return sides(-gap if isinstance(gap, Expr) and gap.terms[0][1] > 0 else gap)
 
 
-def _is_zero(gap: Dim) -> Claim:
+def _is_zero(gap: Dim, is_positive: IsPositive) -> Claim:
     left, right = _ordered_sides(gap)
     if right == 1 and isinstance(left, Expr) and len(parts := broadcast_parts(left)) > 1:
         return all_of(*[equals(part, 1) for part in parts])
     for signed in (gap, -gap) if extremes_in(gap) else ():
         if less_equal(signed, 0):  # `min(n, m) == n` is `n <= m`.
             return not_negative(signed)
-    tiled = _as_tiling(left, right)
-    tiled = _as_tiling(right, left) if tiled is None else tiled
-    return equals(left, right) if tiled is None else tiled
+    for a, b in ((left, right), (right, left)):
+        claim = _as_tiling(a, b)
+        claim = _as_levels(a, b, is_positive) if claim is None else claim
+        if claim is not None:
+            return claim
+    return equals(left, right)
+
+
+def _as_levels(fine: Dim, coarse: Dim, is_positive: IsPositive) -> Claim:
+    """The cells of a pyramid's levels, counted from the image and by doubling the coarsest level, axis by axis.
+
+    Each factor such as `(h + 7) // 8` is at most `4 * ((h + 31) // 32)`. The totals agree only if none is less.
+    """
+    if not isinstance(fine, Expr) or not isinstance(coarse, Expr) or len(coarse.terms) > 1:
+        return None
+    tight: dict[Dim, Dim] = {}
+    greatest: Dim = 0
+    for monomial, coefficient in fine.terms:
+        for atom in monomial:
+            bound = _multiple_above(atom, coarse.terms[0][0])
+            if bound is None or not is_positive(of_atom(atom)):
+                return None
+            tight[of_atom(atom)] = bound
+        greatest += product([coefficient, *[tight[of_atom(atom)] for atom in monomial]])
+    is_split = greatest == coarse and len(tight) > 1
+    return all_of(*[equals(*pair) for pair in tight.items()]) if is_split else None
+
+
+def _multiple_above(atom: Atom, others: Sequence[Atom]) -> Dim | None:
+    """A multiple of one of `others` that `atom` never exceeds, and that grows at the same rate."""
+    step = atom.arguments[1] if isinstance(atom, Quotient) else 1
+    for other in others:
+        stride = other.arguments[1] if isinstance(other, Quotient) else 1
+        if other.symbols == atom.symbols and isinstance(step, int) and isinstance(stride, int):
+            multiple = of_atom(other) * (stride // step)
+            if less_equal(of_atom(atom), multiple):
+                return multiple
+    return None
 
 
 def _as_tiling(tiled: Dim, whole: Dim) -> Claim:

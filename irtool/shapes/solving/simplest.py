@@ -14,6 +14,7 @@ from irtool.shapes.conditions import (
     all_of,
     any_of,
     at_most,
+    below,
     differs,
     divisible,
     equals,
@@ -144,7 +145,7 @@ def _describe(symbol: Symbol, narrowings: Sequence[Narrowing[Source]]) -> Iterat
     main = max(values.pieces, key=lambda piece: piece.size)
     whole = main._replace(first=values.least, last=values.greatest)
     missing = _missing(whole, values)
-    if missing is not None and len(whole.residues) <= _MAX_LISTED:
+    if missing is not None and _has_short_pattern(whole):
         for claim, example in _parts(size, whole, values.is_bounded):
             yield claim, _source_against(example, narrowings)
         yield from ((differs(size, value), _source_against(value, narrowings)) for value in missing)
@@ -174,14 +175,32 @@ def _parts(size: Dim, piece: Piece, is_bounded: bool) -> Iterator[tuple[Claim, i
     if piece.period > 1:
         # The half-way number is the last that a chain of halvings excludes.
         numbers = (piece.first + piece.period // 2, *range(piece.first, piece.first + len(piece.residues) + 1))
-        pattern = any_of(*[divisible(size - residue, piece.period) for residue in piece.residues])
-        yield pattern, next(number for number in numbers if not piece.fits(number))
+        yield _pattern(size, piece), next(number for number in numbers if not piece.fits(number))
+
+
+def _run_starts(piece: Piece) -> list[int]:
+    """The first of each run of consecutive residues. A run may go on from the last residue to 0."""
+    return [residue for residue in piece.residues if not piece.fits(residue + piece.period - 1)]
+
+
+def _has_short_pattern(piece: Piece) -> bool:
+    return len(piece.residues) <= _MAX_LISTED or len(_run_starts(piece)) <= _MAX_EXCEPTIONS
+
+
+def _pattern(size: Dim, piece: Piece) -> Claim:
+    """A list of remainders, or for long runs of them `(h + 31) % 128 <= 31`."""
+    starts = _run_starts(piece)
+    if len(piece.residues) <= _MAX_LISTED // 2 or len(starts) > _MAX_EXCEPTIONS:
+        return any_of(*[divisible(size - residue, piece.period) for residue in piece.residues])
+    lengths = [next(step for step in range(piece.period) if not piece.fits(start + step)) for start in starts]
+    runs = zip(starts, lengths, strict=True)
+    return any_of(*[below((size - start) % piece.period, length) for start, length in runs])
 
 
 def _pattern_and_others(size: Dim, whole: Piece, values: SizeSet) -> Claim:
     """For values that are an unbroken run of the pattern of `whole`, and a few others."""
     run = SizeSet([piece.intersection(whole) for piece in values.pieces])
-    if len(run.pieces) != 1 or values.size - run.size > _MAX_EXCEPTIONS or len(whole.residues) > _MAX_LISTED:
+    if len(run.pieces) != 1 or values.size - run.size > _MAX_EXCEPTIONS or not _has_short_pattern(whole):
         return None
     short = [piece for piece in values.pieces if piece.size <= _MAX_LISTED]
     others = [value for piece in short for value in piece.ascending() if not whole.fits(value)]
@@ -195,7 +214,7 @@ def _cases(size: Dim, values: SizeSet) -> Claim:
     """A choice among a few numbers and a few pieces, if that is enough."""
     if values.size <= _MAX_LISTED and len(values.pieces) > values.size // 3:
         return any_of(*[equals(size, value) for value in values.nearest(0)])
-    if len(values.pieces) > _MAX_EXCEPTIONS or any(len(each.residues) > _MAX_EXCEPTIONS for each in values.pieces):
+    if len(values.pieces) > _MAX_EXCEPTIONS or not all(map(_has_short_pattern, values.pieces)):
         return None
     cases: list[Claim] = []
     for piece in values.pieces:

@@ -21,6 +21,7 @@ from irtool.shapes import (
     plain,
     require,
 )
+from irtool.shapes.tensor import Ratio
 from irtool.values.numbers import rounded
 
 _NOT_UPWARD = "Requires start <= limit when delta > 0"
@@ -32,6 +33,11 @@ _NO_STEP = "Requires delta != 0"
 def range_(start: Tensor, limit: Tensor, delta: Tensor) -> Shape:
     first, end, step = map(_only_element, (start, limit, delta))
     dtype = start.dtype or limit.dtype or delta.dtype
+    if isinstance(first, Ratio) or isinstance(end, Ratio):
+        from irtool.values.ratios import range_length  # Few models need it, and it imports `fractions`.
+
+        require(step != 0, _NO_STEP)
+        return (range_length(first, end, step, dtype),)
     if dtype in INTEGER_DTYPES or not any(isinstance(value, float) for value in (first, end, step)):
         return (_integer_length(limit.scalar() - start.scalar(), delta.scalar()),)
     if isinstance(first, int | float) and isinstance(end, int | float) and isinstance(step, int | float):
