@@ -32,12 +32,13 @@ from irtool.shapes.dims import (
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr, Unknown, exact_quotient
 from irtool.shapes.requirements import (
+    Enforcer,
     Requirements,
-    are_requirements_collected,
     broadcast_dims,
     data_decides,
     divide_evenly,
     empty_unless,
+    is_enforced,
     require,
     require_to_run,
     same,
@@ -68,6 +69,7 @@ __all__ = [
     "Dim",
     "Dims",
     "Element",
+    "Enforcer",
     "Expr",
     "Handle",
     "Requirements",
@@ -78,7 +80,6 @@ __all__ = [
     "all_known",
     "all_of",
     "any_of",
-    "are_requirements_collected",
     "as_size",
     "at_most",
     "below",
@@ -99,6 +100,7 @@ __all__ = [
     "exact_quotient",
     "format_shape",
     "implies",
+    "is_enforced",
     "is_true",
     "less",
     "less_equal",

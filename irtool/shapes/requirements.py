@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextvars import ContextVar
+from enum import Flag, auto
 
 from irtool.shapes.conditions import Claim, Condition, Junction, Operator, Relation, broadcastable, divisible, equals
 from irtool.shapes.dims import brief, broadcast_size, equal, plain, simpler, unequal
@@ -10,6 +11,16 @@ from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import UNKNOWN, Dim
 
 Equality = tuple[Dim, Dim]
+
+
+class Enforcer(Flag):
+    """Who refuses an op that breaks a requirement. All of them do, unless the rule says otherwise."""
+
+    SHAPE_FUNCTION = auto()
+    """TensorFlow's verifier and loader, which see only the declared shapes."""
+    CPU_KERNEL = auto()
+    XLA = auto()
+    KERNELS = CPU_KERNEL | XLA
 
 
 class Requirements:
@@ -20,6 +31,9 @@ class Requirements:
     requirement, on something unknown. `reasons` has the message for each condition that only excuses a fault,
     as an empty batch excuses an index out of range. `compares_unknown` says that a size had to equal an unknown one,
     which is a requirement if that came from an operand, and none if the rule only had a blank to fill.
+
+    `runners` are those who may run the op, and only what all of them enforce is collected. The default is that of
+    the context around this one, or else the CPU kernel. Outside any context, a rule acts as a shape function.
     """
 
     __slots__ = (
@@ -30,9 +44,12 @@ class Requirements:
         "equalities",
         "for_nonempty_result",
         "reasons",
+        "runners",
     )
 
-    def __init__(self) -> None:
+    def __init__(self, runners: Enforcer | None = None) -> None:
+        outer = _collecting.get()
+        self.runners: Enforcer = runners or (Enforcer.CPU_KERNEL if outer is None else outer.runners)
         self.equalities: list[Equality] = []
         self.conditions: list[Condition] = []
         self.for_nonempty_result: list[Condition | bool] = []
@@ -68,8 +85,15 @@ class Requirements:
 _collecting: ContextVar[Requirements | None] = ContextVar("collecting", default=None)
 
 
-def are_requirements_collected() -> bool:
-    return _collecting.get() is not None
+def is_enforced(by: Enforcer) -> bool:
+    """Whether the rule's caller wants a requirement that only these enforce."""
+    stated = _collecting.get()
+    if stated is None:
+        return Enforcer.SHAPE_FUNCTION in by
+    if stated.runners in by:
+        return True
+    stated.data_decides |= bool(stated.runners & by)  # It holds in some calls, so the signature is not complete.
+    return False
 
 
 def require(condition: Claim, message: str, *sizes: Dim) -> None:
@@ -92,12 +116,9 @@ def require_excuse(condition: Claim, fault: ShapeError) -> None:
         stated.reasons[condition] = str(fault)
 
 
-def require_to_run(condition: Claim, message: str, *sizes: Dim) -> None:
-    """`require`, for what only the kernel checks.
-
-    The shape of the result stands even if it fails, so this counts only where requirements are being collected.
-    """
-    if are_requirements_collected():
+def require_to_run(condition: Claim, message: str, *sizes: Dim, by: Enforcer = Enforcer.KERNELS) -> None:
+    """`require`, for what only kernels check. The shape of the result stands even if it fails."""
+    if condition is not True and is_enforced(by):
         require(condition, message, *sizes)
 
 

@@ -12,7 +12,19 @@ from irtool.analysis.names import symbols_in
 from irtool.opdefs.binding import Node
 from irtool.opdefs.conversion import tensor_of
 from irtool.opdefs.inferrer import Rule, Tensors
-from irtool.shapes import Claim, Condition, Dim, Expr, Requirements, ShapeError, Tensor, all_of, equals, implies
+from irtool.shapes import (
+    Claim,
+    Condition,
+    Dim,
+    Enforcer,
+    Expr,
+    Requirements,
+    ShapeError,
+    Tensor,
+    all_of,
+    equals,
+    implies,
+)
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.requirements import Equality
 
@@ -46,6 +58,7 @@ class Frame(Invocation):
         super().__init__(function)
         self.context = context
         self.program = context.premises.programs[function]
+        self.runners = self.program.runners.get(function, Enforcer.CPU_KERNEL)
         self.is_root = is_root
         self.summary = Summary(())
         self.arguments: Tensors = ()

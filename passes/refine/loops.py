@@ -6,13 +6,14 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.analysis import Origin
 from irtool.opdefs.inferrer import Tensors
-from irtool.shapes import UNKNOWN, Dim, Tensor, less_equal
+from irtool.shapes import UNKNOWN, Dim, Enforcer, Tensor, less_equal
 from irtool.shapes.lattice import compatible, fits, forget_newer, join
 from irtool.shapes.polynomial import new_symbol, next_serial
 from irtool.structure.queries import Body, blocks_of, exits_of, underlying, yielded
 from irtool.structure.tasks import Task
 
 from .calls import define_results, link_body, run_body
+from .compiled_loops import require_fixed_shapes
 from .declared import contradiction, declared, with_symbols
 from .frame import Frame, Summary
 from .induction import Induction
@@ -72,6 +73,7 @@ def _run_pass(frame: Frame, op: ir.Operation, entry: Tensors, is_outermost: bool
     start = frame.checkpoint()
     arguments = verdict.results[1:] if _forwards(condition) else state
     summary: Summary = yield run_body(frame, op, 1, body, arguments, is_entered)
+    body_results = summary.results
     has_failed = op not in context.failed and _check_types(frame, op, entry, summary.results)
     summary = summary._replace(results=summary.results or declared(carried))
     # In a recursive function, the loop may run inside itself, where its symbol would stand for two numbers.
@@ -80,6 +82,9 @@ def _run_pass(frame: Frame, op: ir.Operation, entry: Tensors, is_outermost: bool
     is_stable &= widen(frame, carried, head, summary, induction.serial, is_alone=is_outermost) and not has_failed
     iterations = induction.count(goes_on) if is_stable and not frame.guessing_since else UNKNOWN
     induction.restate_requirements(start, iterations)
+    if frame.runners is Enforcer.XLA:
+        require_fixed_shapes(frame, op, entry, state, body_results)
+    frame.data_decides |= frame.runners is Enforcer.KERNELS
     if not is_stable:
         frame.guessing_since = frame.guessing_since or frame.checkpoint()
     returned = tuple([forget_newer(fact, induction.serial) for fact in summary.results])

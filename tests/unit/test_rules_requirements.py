@@ -7,7 +7,6 @@ from op_chains import result_dtypes, run_chain
 from op_rows import lines, row
 
 import irtool
-from irtool.dialects.tf.ops.checks import without_operand_checks
 from irtool.dialects.tf.signatures import find_signature
 from irtool.opdefs.binding import Node
 from irtool.opdefs.inference import apply_rule
@@ -178,13 +177,6 @@ def test_the_rule_accepts_what_the_kernel_runs(line, find_accepted):
     assert runs <= accepted <= runs | {0}
 
 
-@pytest.mark.parametrize("line", lines(LIMITS) + lines(AGREEMENTS))
-def test_only_limits_count_without_the_operand_checks(line):
-    with without_operand_checks():
-        accepted = accepted_numbers(line)
-    assert accepted == (accepted_numbers(line) if line in lines(LIMITS) else set(SIZES))
-
-
 @pytest.mark.parametrize("line", lines(REFUSED))
 def test_what_only_the_kernel_refuses(line):
     run_chain(line)
@@ -200,7 +192,7 @@ def test_what_the_kernel_lets_through(line):
     assert [result.shape for result in results] == [result.shape for result in expected]
 
 
-def test_the_analysis_checks_operands_and_the_pass_does_not():
+def test_the_analysis_and_the_pass_check_operands_alike():
     text = """
     func.func @main(%x: tensor<3xf32>, %limit: tensor<2xf32>) -> tensor<*xf32> {
       %0 = "tf.ClipByValue"(%x, %limit, %limit) : (tensor<3xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<*xf32>
@@ -208,4 +200,5 @@ def test_the_analysis_checks_operands_and_the_pass_does_not():
     }"""
     (error,) = irtool.analyze(text).diagnostics
     assert "must have shape [3], but has [2]" in error.message
-    assert "-> tensor<3xf32> {" in irtool.run_pass_pipeline(text, "refine-shapes")
+    with pytest.raises(irtool.Error, match=re.escape(error.message)):
+        irtool.run_pass_pipeline(text, "refine-shapes")

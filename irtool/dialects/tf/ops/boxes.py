@@ -5,7 +5,6 @@ from irtool.dialects.tf.ops.checks import (
     check_shape,
     checked,
     kernel_only,
-    operand_check,
     require_indices,
     require_positive,
     unless_empty,
@@ -24,7 +23,7 @@ rule("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDis
 )
 
 
-@operand_check
+@kernel_only
 def _check_drawing(images: Tensor, boxes: Tensor, *colors: Tensor) -> None:
     batch, _, _, depth = images.dims(4)
     check_shape(boxes.shape, (batch, UNKNOWN, 4), "The boxes")
@@ -95,7 +94,7 @@ def _require_crops(crops: Dims, image: Dims, box_indices: Tensor) -> None:
     require_indices(box_indices, image[0], what="Box index")
 
 
-@operand_check
+@kernel_only
 def _check_crop_gradient(grads: Tensor, image: Tensor, boxes: Tensor, box_indices: Tensor) -> None:
     crops = grads.dims(4)
     _require_crops(crops, image.dims(4), box_indices)

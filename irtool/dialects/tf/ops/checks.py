@@ -1,12 +1,7 @@
-"""Stating what only a kernel checks. None of this changes a result's shape, and the compatible pass skips it.
-
-There are two kinds. A limit on a size or an index is `kernel_only`, and its function is named `require_...`. That
-operands agree with each other is an `operand_check`, named `check_...`, which `-refine-shapes` skips too.
-"""
+"""Stating what only a kernel checks. None of this changes a result's shape, and the compatible pass skips it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import contextmanager, nullcontext
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -16,17 +11,18 @@ from irtool.shapes import (
     Claim,
     Dim,
     Dims,
+    Enforcer,
     Requirements,
     Shape,
     ShapeError,
     Tensor,
     any_of,
-    are_requirements_collected,
     at_most,
     below,
     data_decides,
     equals,
     format_shape,
+    is_enforced,
     merge,
     require,
 )
@@ -35,41 +31,33 @@ from irtool.shapes.requirements import require_excuse
 Parameters = ParamSpec("Parameters")
 
 _MISFIT = "The operands do not fit"
-_checks_operands = ContextVar("checks_operands", default=True)
 
 
-def _only_when(is_wanted: Callable[[], bool], check: Callable[Parameters, object]) -> Callable[Parameters, None]:
+def _enforced(by: Enforcer, check: Callable[Parameters, object]) -> Callable[Parameters, None]:
     @wraps(check)
-    def when_wanted(*operands: Parameters.args, **attributes: Parameters.kwargs) -> None:
-        if is_wanted():
+    def if_enforced(*operands: Parameters.args, **attributes: Parameters.kwargs) -> None:
+        if is_enforced(by):
             check(*operands, **attributes)
 
-    return when_wanted
+    return if_enforced
 
 
 def kernel_only(check: Callable[Parameters, object]) -> Callable[Parameters, None]:
-    """The function runs only where requirements are collected, like `require_to_run`. It can use `same` and `dims`."""
-    return _only_when(are_requirements_collected, check)
+    """`require_to_run` for a whole function, which can use `same` and `dims`."""
+    return _enforced(Enforcer.KERNELS, check)
 
 
-def operand_check(check: Callable[Parameters, object]) -> Callable[Parameters, None]:
-    """`kernel_only`, and not within `without_operand_checks`."""
-    return _only_when(lambda: are_requirements_collected() and _checks_operands.get(), check)
+def cpu_kernel_only(check: Callable[Parameters, object]) -> Callable[Parameters, None]:
+    """For a check of an operand's values. XLA makes none: it clamps an index, or ignores it."""
+    return _enforced(Enforcer.CPU_KERNEL, check)
 
 
-@contextmanager
-def without_operand_checks() -> Iterator[None]:
-    """For a pass whose job is the types: it takes IR that TensorFlow's verifier and shape functions take."""
-    token = _checks_operands.set(False)
-    try:
-        yield
-    finally:
-        _checks_operands.reset(token)
+without_operand_checks = nullcontext
 
 
 def operand_shapes(pattern: str) -> Callable[..., None]:
     """The check that operands fit a pattern such as `[n,4] [n]`. See `fixed`."""
-    return operand_check(fixed(f"{pattern} ->"))
+    return kernel_only(fixed(f"{pattern} ->"))
 
 
 def checked(shapes: Callable[..., Any], check: Callable[..., None]) -> Callable[..., Any]:
@@ -103,7 +91,7 @@ def unless_empty(*shapes: Shape) -> Iterator[None]:
         data_decides()
 
 
-@kernel_only
+@cpu_kernel_only
 def require_indices(indices: Tensor, size: Dim, *emptiable: Shape, what: str = "Index") -> None:
     """That each index is inside an axis of this size, unless one of the shapes, or else `indices`, is empty."""
     least, greatest = indices.extremes()
@@ -115,7 +103,7 @@ def require_indices(indices: Tensor, size: Dim, *emptiable: Shape, what: str = "
         require(at_most(0, least), what + " {} is not in [0, {})", least, size)
 
 
-@kernel_only
+@cpu_kernel_only
 def require_lengths(lengths: Tensor, steps: Dim) -> None:
     """That no sequence is said to be longer than the axis that holds it."""
     _, longest = lengths.extremes()
@@ -167,17 +155,17 @@ def match_gradient(gradient: Tensor, forward: Callable[..., Shape], *operands: A
         require(condition, _MISFIT)
 
 
-check_shape = operand_check(match_shape)
-check_gradient = operand_check(match_gradient)
+check_shape = kernel_only(match_shape)
+check_gradient = kernel_only(match_gradient)
 
 
-@operand_check
+@kernel_only
 def check_among(size: Dim, choices: Dims, what: str) -> None:
     fits = any_of(*[equals(size, choice) for choice in choices])
     require(fits, what + " must be " + " or ".join("{}" for _ in choices) + ", but is {}", *choices, size)
 
 
-@operand_check
+@kernel_only
 def check_weights(weights: Tensor, values: Tensor) -> None:
     """Empty weights stand for ones."""
     with unless_empty(weights.shape):

@@ -1,6 +1,6 @@
 """cuDNN's recurrent layers. Only an LSTM has a cell state: the other modes ignore it, and give a scalar for it."""
 
-from irtool.dialects.tf.ops.checks import check_shape, operand_check
+from irtool.dialects.tf.ops.checks import check_shape, kernel_only
 from irtool.opdefs.common_rules import fixed
 from irtool.opdefs.parts import rule
 from irtool.shapes import UNKNOWN, Shape, Tensor, divide_evenly, same, with_rank
@@ -13,7 +13,7 @@ def _directions(direction: str) -> int:
     return 2 if direction == "bidirectional" else 1
 
 
-@operand_check
+@kernel_only
 def _check_states(
     input: Tensor, hidden: Tensor, cell: Tensor, direction: str, rnn_mode: str, time_major: bool, num_proj: int
 ) -> None:

@@ -6,7 +6,7 @@ from irtool.dialects.tf.ops.checks import (
     check_among,
     check_shape,
     checked,
-    operand_check,
+    kernel_only,
     operand_shapes,
     require_positive,
 )
@@ -58,7 +58,7 @@ def projected(images: Tensor, transforms: Tensor, output_shape: Tensor, *fill_va
     return result
 
 
-@operand_check
+@kernel_only
 def _check_transforms(transforms: Tensor, batch: Dim) -> None:
     check_shape(transforms.shape, (UNKNOWN, 8), "The transforms")
     check_among(transforms.dim(0), (1, batch), "The number of transforms")

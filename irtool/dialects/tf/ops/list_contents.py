@@ -5,11 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import NamedTuple
 
-from irtool.dialects.tf.ops.checks import operand_check
+from irtool.dialects.tf.ops.checks import kernel_only
 from irtool.dialects.tf.ops.handles import LIST, slots_of, trusting
 from irtool.shapes import (
     UNKNOWN,
     Dim,
+    Enforcer,
     Handle,
     Shape,
     ShapeError,
@@ -160,10 +161,11 @@ def length_for(indices: Tensor) -> Dim:
 def require_position(index: Tensor, length: Dim) -> None:
     """For an op that fails on an item past the end."""
     position = index.scalar()
-    require_to_run(below(position, length), "Trying to access element {} in a list with {} elements", position, length)
+    message = "Trying to access element {} in a list with {} elements"
+    require_to_run(below(position, length), message, position, length, by=Enforcer.CPU_KERNEL)
 
 
-@operand_check
+@kernel_only
 def check_pieces(tensor: Tensor, lengths: Tensor) -> None:
     """For an op that splits all of `tensor` into pieces of these lengths."""
     sizes = lengths.ints()

@@ -16,6 +16,7 @@ from irtool.dialects.tf.ops.operands import checked_size
 from irtool.opdefs.common_rules import merged, scalar
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
+    Enforcer,
     Handle,
     Shape,
     Tensor,
@@ -107,7 +108,7 @@ def push_back(handle: Tensor, item: Tensor) -> Tensor:
 @rule("TensorListPopBack")
 def pop_back(handle: Tensor, element_shape: Tensor) -> list[Tensor]:
     contents = contents_of(handle)
-    require_to_run(at_most(1, contents.length), "Trying to pop from an empty list")
+    require_to_run(at_most(1, contents.length), "Trying to pop from an empty list", by=Enforcer.CPU_KERNEL)
     return [_list(contents._replace(length=maximum(contents.length - 1, 0))), contents.item(element_shape)]
 
 

@@ -3,7 +3,7 @@
 from irtool.dialects.tf.ops.windows import channel_axis
 from irtool.opdefs.common_rules import Operand, fixed
 from irtool.opdefs.parts import rule
-from irtool.shapes import Dims, Shape, Tensor, merge, replace_dim, same
+from irtool.shapes import Dims, Enforcer, Shape, Tensor, is_enforced, merge, replace_dim, same
 
 GRADIENT_OPS = "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 _FusedBatchNormGradEx"
 
@@ -16,7 +16,10 @@ rule("BatchNormWithGlobalNormalizationGrad")(fixed("[n,h,w,c] [c] [c] [c] [n,h,w
 def _with_statistics(x: Tensor, data_format: str, *vectors: Tensor) -> tuple[Dims, Dims]:
     """The shape of the images, and that of each vector, which has one element for each channel."""
     axis = channel_axis(data_format)
-    image = x.dims(5 if "D" in data_format else 4)
+    rank = 5 if "D" in data_format else 4
+    if x.rank in (4, 5) and not is_enforced(Enforcer.SHAPE_FUNCTION):  # The kernel takes either, in any format.
+        rank = x.rank
+    image = x.dims(rank)
     depth = image[axis]
     for vector in vectors:
         depth = same(depth, *vector.dims(1))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irtool.dialects.tf.ops.checks import check_shape, operand_check
+from irtool.dialects.tf.ops.checks import check_shape, kernel_only
 from irtool.dialects.tf.ops.handles import NAME_PAIR, components, holding, second
 from irtool.dialects.tf.ops.list_contents import row_of
 from irtool.dialects.tf.ops.operands import checked_size
@@ -42,14 +42,14 @@ def dequeue(handle: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
 
 
 @rule("QueueEnqueue QueueEnqueueV2")
-@operand_check
+@kernel_only
 def enqueue(handle: Tensor, tensors: list[Tensor]) -> None:
     for tensor, component in zip(tensors, components(handle, _QUEUE, len(tensors)), strict=True):
         check_shape(tensor.shape, component.shape, "A component of the queue")
 
 
 @rule("QueueEnqueueMany QueueEnqueueManyV2")
-@operand_check
+@kernel_only
 def enqueue_many(handle: Tensor, tensors: list[Tensor]) -> None:
     enqueue(handle, list(map(row_of, tensors)))
     merge(*[(tensor.dim(0),) for tensor in tensors])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irtool.dialects.tf.ops.checks import operand_check, require_indices
+from irtool.dialects.tf.ops.checks import kernel_only, require_indices
 from irtool.dialects.tf.ops.operands import checked_size
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
@@ -30,7 +30,7 @@ def _vectors(splits: list[Tensor]) -> list[Dim]:
     return [vector.dims(1)[0] for vector in splits]
 
 
-@operand_check
+@kernel_only
 def check_row_splits(splits: Sequence[Tensor], count: Dim) -> None:
     """Each vector of splits runs from 0 to the number of rows of the next, and the last to `count`."""
     totals = [*[vector.dim(0) - 1 for vector in splits[1:]], count]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from irtool.dialects.tf.ops.checks import check_among, check_shape, operand_check, unless_empty
+from irtool.dialects.tf.ops.checks import check_among, check_shape, kernel_only, unless_empty
 from irtool.dialects.tf.ops.operands import checked_size, spelled_sizes
 from irtool.opdefs.common_rules import broadcasting, fixed, scalar, scalars, unchanged
 from irtool.opdefs.parts import rule
@@ -43,7 +43,7 @@ def _sampled(pattern: str, position: int = 0, parameters_from: int | None = None
     return sampled
 
 
-@operand_check
+@kernel_only
 def _check_parameters(shape: Shape, parameters: Sequence[Tensor]) -> None:
     """The last axes of the result have a sample for each distribution."""
     with unless_empty(shape):

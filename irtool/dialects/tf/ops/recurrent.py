@@ -4,7 +4,6 @@ from irtool.dialects.tf.ops.checks import (
     check_shape,
     checked,
     kernel_only,
-    operand_check,
     operand_shapes,
     require_lengths,
 )
@@ -27,7 +26,7 @@ def _check_gates(x: Tensor, state: Tensor, weights: Tensor, biases: Tensor, gate
     check_shape(biases.shape, (gates * units,), "The biases")
 
 
-@operand_check
+@kernel_only
 def _check_gru(
     x: Tensor, h_prev: Tensor, w_ru: Tensor, w_c: Tensor, b_ru: Tensor, b_c: Tensor, *states: Tensor
 ) -> None:
@@ -36,7 +35,7 @@ def _check_gru(
     _check_gates(x, h_prev, w_c, b_c, 1)
 
 
-@operand_check
+@kernel_only
 def _check_lstm(x: Tensor, cs_prev: Tensor, h_prev: Tensor, w: Tensor, *vectors: Tensor) -> None:
     """The vectors are the three peephole weights and the biases."""
     _lstm_shapes(x, cs_prev, h_prev, w, *vectors)

@@ -1,6 +1,12 @@
 """Reductions over segments of rows, and counts into bins."""
 
-from irtool.dialects.tf.ops.checks import check_among, check_weights, kernel_only, require_indices, unless_empty
+from irtool.dialects.tf.ops.checks import (
+    check_among,
+    check_weights,
+    cpu_kernel_only,
+    require_indices,
+    unless_empty,
+)
 from irtool.dialects.tf.ops.gathering import after_prefix, rows_for
 from irtool.dialects.tf.ops.operands import checked_size
 from irtool.opdefs.common_rules import scalars
@@ -26,7 +32,7 @@ def counted_segments(data: Tensor, segment_ids: Tensor, num_segments: Tensor) ->
     return concat((count,), after_prefix(data, segment_ids))
 
 
-@kernel_only
+@cpu_kernel_only
 def _require_segment_ids(data: Tensor, segment_ids: Tensor, count: Dim) -> None:
     """A negative id drops its row."""
     _, greatest = segment_ids.extremes()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from irtool.dialects.tf.ops.checks import check_gradient, operand_check, require_stretchable, unless_empty
+from irtool.dialects.tf.ops.checks import check_gradient, kernel_only, require_stretchable, unless_empty
 from irtool.dialects.tf.ops.operands import spelled_sizes
 from irtool.dialects.tf.ops.slicing import Masks, sliced_shape
 from irtool.dialects.tf.ops.variables import content
@@ -33,7 +33,7 @@ def update(whole: Tensor, begin: Tensor, end: Tensor, strides: Tensor, value: Te
     return whole.shape
 
 
-@operand_check
+@kernel_only
 def _check_update(shape: Shape, begin: Tensor, end: Tensor, strides: Tensor, value: Tensor, masks: Masks) -> None:
     """The value is broadcast to the slice, and may have more leading axes of size 1."""
     part = sliced_shape(shape, begin, end, strides, masks)

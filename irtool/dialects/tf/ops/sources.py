@@ -6,6 +6,7 @@ from irtool.opdefs.common_rules import fixed, scalar, scalars, unchanged
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
     UNKNOWN,
+    Enforcer,
     Shape,
     Tensor,
     element_count,
@@ -31,7 +32,8 @@ rule("PrintV2")(fixed("->"))
 def assertion(condition: Tensor, data: list[Tensor]) -> list[Shape]:
     texts = [each.value[0] for each in data if each.dtype == "string" and each.value]
     reason = f": {texts[0]!s:.200}" if texts else ""
-    require_to_run(is_true(condition.value[0]) if condition.value else None, f"Assertion failed{reason}")
+    holds = is_true(condition.value[0]) if condition.value else None
+    require_to_run(holds, f"Assertion failed{reason}", by=Enforcer.CPU_KERNEL)
     return []
 
 

@@ -1,6 +1,6 @@
 """Ops on tensors quantized by a scale and a zero point, for the whole tensor or for each slice along an axis."""
 
-from irtool.dialects.tf.ops.checks import match_shape, operand_check
+from irtool.dialects.tf.ops.checks import kernel_only, match_shape
 from irtool.dialects.tf.ops.matmul import matrix_product
 from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.windows import Ints, window_count
@@ -16,7 +16,7 @@ _OUTPUT_BATCH, _OUTPUT_FEATURE, _OUTPUT_SPATIAL = 7, 8, 9
 _SPATIAL_FIELDS = (_INPUT_SPATIAL, _KERNEL_SPATIAL, _OUTPUT_SPATIAL)
 
 
-@operand_check
+@kernel_only
 def _check_parameters(tensor: Tensor, axis: int, *parameters: Tensor) -> None:
     """Axis -1 stands for the whole tensor."""
     for parameter in parameters:

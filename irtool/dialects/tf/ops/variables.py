@@ -1,6 +1,6 @@
 """Resource variables, which rules know by their subtype, and TF1's ref variables."""
 
-from irtool.dialects.tf.ops.checks import operand_check, require_indices, unless_empty
+from irtool.dialects.tf.ops.checks import kernel_only, require_indices, unless_empty
 from irtool.dialects.tf.ops.gathering import gather_nd, scatter_elements
 from irtool.dialects.tf.ops.handles import any_of, stated_shape
 from irtool.opdefs.common_rules import fixed, merged, scalar, unchanged
@@ -120,14 +120,14 @@ def scatter(ref: Tensor, indices: Tensor, updates: Tensor) -> Shape:
     ResourceScatterAdd ResourceScatterDiv ResourceScatterMax ResourceScatterMin ResourceScatterMul ResourceScatterSub
     ResourceScatterUpdate
 """)
-@operand_check
+@kernel_only
 def scatter_resource(variable: Tensor, indices: Tensor, updates: Tensor) -> None:
     with unless_empty(indices.shape):
         scatter(content(variable), indices, updates)
 
 
 @rule("ResourceScatterNdAdd ResourceScatterNdMax ResourceScatterNdMin ResourceScatterNdSub ResourceScatterNdUpdate")
-@operand_check
+@kernel_only
 def scatter_resource_elements(
     variable: Tensor, indices: Tensor, updates: Tensor, *, bad_indices_policy: str = ""
 ) -> None:
