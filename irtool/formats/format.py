@@ -31,10 +31,10 @@ class Selection(NamedTuple):
 
 
 class Content(NamedTuple):
-    """All of a file: the text of `source` for a text format, and otherwise `data`."""
+    """All of a file: the text of `source` for a text format, and otherwise `data`. A large file is mapped."""
 
     source: ir.Source
-    data: bytes = b""
+    data: bytes | memoryview = b""
 
 
 class WriteOptions(NamedTuple):

@@ -14,6 +14,7 @@ from irtool.structure.queries import interface_of, is_wrapper
 from irtool.syntax.locations import node_name
 
 _INDEX_PATH = "tf_saved_model.index_path"
+_OUTPUT_NAMES = "irtool.output_names"
 _ENTRY = "tf.entry_function"
 
 
@@ -141,6 +142,8 @@ def _return(module: ir.Module, entry: ir.Operation, outputs: Sequence[_Output]) 
     return_only(entry, [position for position, _, _ in results])
     entry.set_attribute("res_attrs", ir.ArrayAttr(tuple(each for _, _, each in results)) if attributes else None)
     entry.set_attribute("irtool.fetch_any", None)
+    if _OUTPUT_NAMES in entry.attributes:
+        entry.set_attribute(_OUTPUT_NAMES, [label for _, label, _ in results])
     if isinstance(described := entry.attributes.get(_ENTRY), ir.DictAttr):
         listed = {"outputs": ",".join(label for _, label, _ in results), "control_outputs": ""}
         entry.set_attribute(_ENTRY, described.updated({key: ir.StringAttr(text) for key, text in listed.items()}))

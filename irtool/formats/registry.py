@@ -12,6 +12,7 @@ from irtool.formats.format import Content, Format, Selection, file_error
 from irtool.formats.mlir import TEXT
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+LEAST_MAPPED = 32 << 20
 
 # Each of these modules has a tuple `FORMATS`.
 _FAMILIES = ("mlir", "unsupported", "graphdef")
@@ -74,4 +75,13 @@ def _input_of(stream: BinaryIO, name: str) -> Input:
     if format.is_text:
         with TextIOWrapper(stream, encoding="utf-8-sig", errors="surrogateescape") as text:
             return Input(format, Content(ir.Source(name, text.read())))
-    return Input(format, Content(ir.Source(name, ""), stream.read() if format.read else b""))
+    return Input(format, Content(ir.Source(name, ""), _bytes_of(stream) if format.read else b""))
+
+
+def _bytes_of(stream: BinaryIO) -> bytes | memoryview:
+    """A large file is mostly weights, which take no memory until something looks at them."""
+    if isinstance(stream, BytesIO) or os.fstat(stream.fileno()).st_size < LEAST_MAPPED:
+        return stream.read()
+    import mmap
+
+    return memoryview(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))[stream.tell() :]

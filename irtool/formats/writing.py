@@ -38,7 +38,7 @@ def output_at(path: str, format: Format | None = None, *, prefers_folder: bool =
     format = format_by_suffix(path)
     if os.path.isdir(path) or path.endswith(("/", os.sep)) or (prefers_folder and format is None):
         _require_replaceable(path)
-        return Output(path, next((each for each in all_formats() if each.write_folder), TEXT))
+        return Output(path, next(each for each in all_formats() if each.write_folder))
     if os.path.basename(path) in SAVED_MODEL_FILES:
         raise ir.Error(f"cannot write '{path}': to write a SavedModel, name its folder")
     if format and not format.write:

@@ -24,9 +24,11 @@ class Stored(NamedTuple):
 
     `checkpoint` is the prefix of the files that the model restores from, whether or not they exist. `meta_graph` is
     the MetaGraphDef as it was read, with its tags, signatures and collections. That of a bare GraphDef is empty.
+    `graph` is the GraphDef, for the names that the IR has no place for. It may lack the bytes of large constants.
     """
 
     folder: str
     checkpoint: str | None
     setup: Sequence[Setup]
     meta_graph: Any
+    graph: Any

@@ -31,7 +31,7 @@ class AttributePrinter:
         self.resource_keys: dict[str, None] = {}
         self._elide_above = elide_above
         self._hex_above = hex_above
-        self._large_data: list[bytes] = []
+        self._large_data: list[bytes | memoryview] = []
 
     def pieces(self, text: str) -> Iterator[str]:
         """`text`, with the large constants that it stands for."""
@@ -131,22 +131,22 @@ class AttributePrinter:
 
     def _dense(self, attribute: ir.DenseAttr, allow_hex: bool = True) -> str:
         shape, element = _layout(attribute)
-        data = attribute.data
+        data = attribute.stored
         if isinstance(data, tuple):
             literals = list(map(quote, data))
         elif allow_hex and self._hex_above >= 0 and _stored_count(attribute) > max(self._hex_above, 1):
             return f'"0x{self._hex(data, element)}"'
         else:
-            literals = _literals(data, element)
+            literals = _literals(bytes(data), element)
         if len(literals) < 2:
             return "".join(literals)
         for size in reversed(shape):
             literals = [f"[{', '.join(literals[start : start + size])}]" for start in range(0, len(literals), size)]
         return literals[0]
 
-    def _hex(self, data: bytes, element: ir.Type) -> str:
+    def _hex(self, data: bytes | memoryview, element: ir.Type) -> str:
         if element.text in ("i1", "si1", "ui1"):  # eight to a byte
-            bits = data[::-1].translate(b"0" + b"1" * 255)
+            bits = bytes(data)[::-1].translate(b"0" + b"1" * 255)
             data = int(bits, 2).to_bytes((len(data) + 7) // 8, "little")
         if len(data) <= _PIECE_BYTES // 16:
             return data.hex().upper()
@@ -163,7 +163,7 @@ def _layout(attribute: ir.DenseAttr) -> tuple[list[int], ir.Type]:
 def _stored_count(attribute: ir.DenseAttr) -> int:
     """1 when all elements are equal."""
     scalar = scalar_of(_layout(attribute)[1])
-    return len(attribute.data) // (scalar.size * scalar.parts if scalar else 1)
+    return len(attribute.stored) // (scalar.size * scalar.parts if scalar else 1)
 
 
 def _literals(data: bytes, element: ir.Type) -> list[str]:

@@ -17,6 +17,13 @@ def node_name(module: ir.Module, op: ir.Operation) -> str | None:
     return location_name(module, op.location)
 
 
+def node_and_function(module: ir.Module, op: ir.Operation) -> tuple[str, str]:
+    """The names of the op's node, and of the function that the node was in. Each is empty if there is none."""
+    piece = _first_piece(module, op.location, _is_node_name)
+    node, _, function = _value(piece).partition("@") if piece else ("", "", "")
+    return node, function
+
+
 def location_name(module: ir.Module, location: str | None) -> str | None:
     """The first name in the text of a location."""
     piece = _first_piece(module, location, _is_node_name)

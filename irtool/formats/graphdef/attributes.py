@@ -8,6 +8,7 @@ from irtool import ir
 from irtool.formats.graphdef.constants import Constants
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.types import element_of, shape_of
+from irtool.formats.graphdef.wire import Contents
 from irtool.opdefs.conversion import element_type
 
 _KINDS = {"s": "string", "i": "int", "f": "float", "b": "bool"}
@@ -34,7 +35,7 @@ def _float(value: float) -> ir.Attribute:
 class Attributes:
     """`symbols` has the reference to each function of the library, by its name there."""
 
-    def __init__(self, symbols: Mapping[str, ir.SymbolRefAttr]) -> None:
+    def __init__(self, symbols: Mapping[str, ir.SymbolRefAttr], contents: Contents) -> None:
         self._symbols = symbols
         self._converters: dict[str, Callable[[Any], ir.Attribute]] = {
             "s": lambda data: ir.StringAttr(data.decode(errors="surrogateescape")),
@@ -43,7 +44,7 @@ class Attributes:
             "b": ir.BoolAttr,
             "type": lambda number: ir.TypeAttr(element_of(number)),
             "shape": lambda shape: ir.ShapeAttr(shape_of(shape)),
-            "tensor": Constants().convert,
+            "tensor": Constants(contents).convert,
             "func": self._function,
         }
 

@@ -1,6 +1,7 @@
 """Constant tensors, in each of `TensorProto`'s encodings."""
 
 import struct
+from copy import copy
 from math import prod
 
 from google.protobuf import text_format
@@ -8,6 +9,7 @@ from google.protobuf import text_format
 from irtool import ir
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.types import element_of, shape_of
+from irtool.formats.graphdef.wire import Contents
 from irtool.opdefs.conversion import dtype_of, element_type
 from irtool.shapes.polynomial import MAX_SIZE
 
@@ -16,7 +18,7 @@ from irtool.shapes.polynomial import MAX_SIZE
 MAX_PADDING_BYTES = 512 << 20
 
 # For each dtype: the field that lists its elements, how `struct` packs an item of it, and the items in an element.
-_LAYOUTS = {
+LAYOUTS = {
     "f32": ("float_val", "f", 1),
     "f64": ("double_val", "d", 1),
     "complex<f32>": ("scomplex_val", "f", 2),
@@ -39,7 +41,9 @@ _POINTER_BYTES = 8
 class Constants:
     """Converts the constants of one file, which share a limit on padding."""
 
-    def __init__(self) -> None:
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        self._viewed: dict[tuple[ir.Type, bytes], ir.DenseAttr] = {}
         self._padding = 0
 
     def convert(self, tensor: Message) -> ir.ElementsAttr:
@@ -49,16 +53,22 @@ class Constants:
         type, count = ir.TensorType(shape, element_type(dtype)), prod(sizes)
         if not type.is_static or count > MAX_SIZE:
             raise GraphError(f"a constant cannot have the type {type}")
+        token = tensor.tensor_content if self._contents.views else b""
+        if (view := self._contents.views.get(token)) is not None:
+            if _can_stay_in_file(view, dtype, count):
+                return self._viewed.setdefault((type, token), ir.DenseAttr.view(type, view))
+            tensor = copy(tensor)
+            tensor.tensor_content = bytes(view)
         if dtype == "string":
             return ir.DenseAttr(type, self._strings(tensor, count) if count else ())
-        if dtype in _LAYOUTS:
+        if dtype in LAYOUTS:
             return ir.DenseAttr(type, self._numbers(tensor, dtype, count) if count else b"")
         # MLIR has no dense form for the rest, so TensorFlow keeps the text of their message.
         text = "tftensor$" + text_format.MessageToString(tensor, as_one_line=True, as_utf8=False)
         return ir.DialectElementsAttr(type, f'#tf_type<tensor_proto : "0x{text.encode().hex().upper()}">')
 
     def _numbers(self, tensor: Message, dtype: str, count: int) -> bytes:
-        field, code, items = _LAYOUTS[dtype]
+        field, code, items = LAYOUTS[dtype]
         width = struct.calcsize(code) * items
         data: bytes = tensor.tensor_content
         if data and len(data) != count * width:
@@ -91,6 +101,15 @@ class Constants:
         if self._padding > MAX_PADDING_BYTES:
             limit = f"{MAX_PADDING_BYTES >> 20} MiB"
             raise GraphError(f"constants that leave out their last elements need more than {limit} to write in full")
+
+
+def _can_stay_in_file(content: memoryview, dtype: str, count: int) -> bool:
+    """Whether these are the very bytes that the IR would hold. It holds a splat as one element, and true as 1."""
+    if dtype not in LAYOUTS or dtype == "i1":
+        return False
+    _, code, items = LAYOUTS[dtype]
+    width = struct.calcsize(code) * items
+    return len(content) == count * width and content[width:] != content[:-width]
 
 
 def _unpack_strings(content: bytes, count: int) -> list[bytes]:

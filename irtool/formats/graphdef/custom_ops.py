@@ -8,7 +8,7 @@ from irtool.formats.graphdef.definitions import MAX_PORT_LENGTH
 from irtool.formats.graphdef.forms import Form, recorded_shapes, spans, with_recorded_shapes
 from irtool.formats.graphdef.library import Library
 from irtool.formats.graphdef.messages import GraphError, Message
-from irtool.formats.graphdef.references import parse_reference
+from irtool.formats.graphdef.references import OUTPUT_NAMES, parse_reference
 from irtool.opdefs.conversion import element_type
 
 
@@ -42,6 +42,9 @@ def guessed_form(library: Library, function: str, node: Message, uses: Iterable[
     ]
     library.warn_of_unknown_op(function, node)
     ports = dict(zip(lengths, spans(lengths.values()), strict=True))
+    if library.keeps_names and function:
+        names = [f"{output}:{index}" for output, length in lengths.items() for index in range(length)]
+        attributes[OUTPUT_NAMES] = ir.attribute_of(names)
     converted = ir.DictAttr.of(attributes)
     form = Form(f"tf.{node.op}", converted, None, outputs, ports, library.functions_in(converted))
     # With several named outputs, their order is not known.

@@ -15,12 +15,12 @@ from irtool.syntax.op_forms import is_registered, op_form
 
 SOURCE = "tf_executor.NextIteration.Source"
 
-_EXECUTOR_OPS = {
+EXECUTOR_OPS = {
     **{ref + op: f"tf_executor.{op}" for op in ("Switch", "Merge", "Enter", "Exit") for ref in ("", "Ref")},
     **{op: f"tf_executor.{op}" for op in ("_SwitchN", "LoopCond", "ControlTrigger")},
     **dict.fromkeys(("NextIteration", "RefNextIteration"), SOURCE),
 }
-_FUNCTIONAL_OPS = {prefix + op: op for op in ("If", "Case", "While") for prefix in ("", "Stateless")}
+FUNCTIONAL_OPS = {prefix + op: op for op in ("If", "Case", "While") for prefix in ("", "Stateless")}
 _SCALAR = ir.ShapeAttr(())
 # Up to this version of GraphDef, a Placeholder's empty shape meant an unknown one.
 _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
@@ -53,13 +53,13 @@ def form_of(
     else:
         if node.op == "Placeholder":
             attributes["shape"] = _placeholder_shape(node, attributes["shape"], producer)
-        if node.op in _FUNCTIONAL_OPS and (count := len(recorded_shapes(node.attr, "output_shapes"))) not in (
+        if node.op in FUNCTIONAL_OPS and (count := len(recorded_shapes(node.attr, "output_shapes"))) not in (
             0,
             len(types),
         ):
             raise GraphError(f"attribute 'output_shapes' has {count} shapes for {len(types)} outputs")
         types = _stated_types(node, attributes, types)
-        name = _EXECUTOR_OPS.get(node.op) or f"tf.{_FUNCTIONAL_OPS.get(node.op, node.op)}"
+        name = EXECUTOR_OPS.get(node.op) or f"tf.{FUNCTIONAL_OPS.get(node.op, node.op)}"
         _adapt(node.op, name, attributes, definition)
         for key, groups in (("operandSegmentSizes", inputs), ("resultSegmentSizes", outputs)):
             if key in op_form(name).properties:
@@ -133,8 +133,8 @@ def with_recorded_shapes(form: Form, node: Message) -> Form:
 
 def _adapt(op: str, name: str, attributes: dict[str, ir.Attribute], definition: Definition) -> None:
     """Add the attributes that the dialect has and the registry lacks, and drop those that the types imply."""
-    if op in _FUNCTIONAL_OPS:
-        attributes["is_stateless"] = ir.BoolAttr(op != _FUNCTIONAL_OPS[op])
+    if op in FUNCTIONAL_OPS:
+        attributes["is_stateless"] = ir.BoolAttr(op != FUNCTIONAL_OPS[op])
     if name == "tf.While" and attributes["output_shapes"] is not ir.ArrayAttr(()):
         attributes["shape_invariant"] = ir.UNIT
     if name.startswith("tf.") and is_registered(name):

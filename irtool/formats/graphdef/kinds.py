@@ -30,7 +30,7 @@ def text_kind(text: str) -> str | None:
     return first and _TEXT_KINDS.get(first[1])
 
 
-def binary_kind(data: bytes) -> str | None:
+def binary_kind(data: bytes | memoryview) -> str | None:
     return next((kind for start, kind in _BINARY_KINDS.items() if re.match(start, data, re.DOTALL)), None)
 
 
@@ -42,6 +42,6 @@ def is_other_text(text: str) -> bool:
     return text_kind(text) is None or re.search(r"\bcalculator\s*:", text) is not None
 
 
-def holds_a_node(data: bytes) -> bool:
+def holds_a_node(data: bytes | memoryview) -> bool:
     """Whether a node with its name, its op and an input, a device or an attribute is anywhere in `data`."""
     return re.search(_NAME + _FIELD_2 + rb"_*[A-Z]\w+[\x1a\x22\x2a]", data) is not None

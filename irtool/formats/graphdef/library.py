@@ -1,7 +1,7 @@
 """What all the graphs of one file share: its functions, the definitions of its ops, and its limits."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from itertools import count
 from math import prod
 
@@ -11,6 +11,7 @@ from irtool.formats.graphdef.attributes import Attributes, function_names
 from irtool.formats.graphdef.definitions import Definition, registered_definition, stated_definition
 from irtool.formats.graphdef.forms import Form, form_of, with_recorded_shapes
 from irtool.formats.graphdef.messages import GraphError, Message
+from irtool.formats.graphdef.meta_graphs import Model
 from irtool.formats.graphdef.places import Places, about_node
 
 # Far above any real graph. A few bytes can ask for many tensors, in a list or in each of many signatures.
@@ -26,10 +27,12 @@ def _is_small(constant: Message) -> bool:
 
 
 class Library:
-    """`op_defs` define ops that TensorFlow's registry may lack. `entries` are symbols that no function may take."""
+    """`entries` are symbols that no function may take. `keeps_names` adds the attributes that only a writer needs."""
 
-    def __init__(self, graph: Message, op_defs: Iterable[Message], entries: Collection[str], places: Places) -> None:
+    def __init__(self, model: Model, entries: Collection[str], places: Places, *, keeps_names: bool) -> None:
+        graph = model.graph
         self.places = places
+        self.keeps_names = keeps_names
         self.functions: dict[str, Message] = {}
         for function in graph.library.function:
             name = function.signature.name
@@ -40,10 +43,10 @@ class Library:
         self.gradients: dict[str, str] = {each.function_name: each.gradient_func for each in graph.library.gradient}
         self.warnings: dict[str, ir.Diagnostic] = {}
         self._producer = graph.versions.producer
-        self._op_defs = {op_def.name: op_def for op_def in op_defs}
+        self._op_defs = {op_def.name: op_def for op_def in model.meta_graph.meta_info_def.stripped_op_list.op}
         self._symbols = {name: ir.SymbolRefAttr(self._free_name(name, entries)) for name in self.functions}
         self._names = {symbol: name for name, symbol in self._symbols.items()}
-        self.attributes = Attributes(self._symbols)
+        self.attributes = Attributes(self._symbols, model.contents)
         self._forms: dict[tuple[object, ...], Form] = {}
         self._definitions: dict[str, Definition | None] = {}
         self._unknown_ops: set[str] = set()

@@ -13,6 +13,7 @@ from google.protobuf.message import DecodeError
 from irtool import ir
 from irtool.formats.format import Content, file_error
 from irtool.formats.graphdef.kinds import binary_kind, holds_a_node, is_other_text
+from irtool.formats.graphdef.wire import Contents
 
 Message = Any
 """The message classes are made at run time, so type checkers know nothing of their fields."""
@@ -41,17 +42,23 @@ def _pool() -> descriptor_pool.DescriptorPool:
     return pool
 
 
+@cache
+def message_class(kind: str) -> Any:
+    return message_factory.GetMessageClass(_pool().FindMessageTypeByName(f"tensorflow.{kind}"))
+
+
 def new_message(kind: str) -> Message:
-    return message_factory.GetMessageClass(_pool().FindMessageTypeByName(f"tensorflow.{kind}"))()
+    return message_class(kind)()
 
 
-def read_message(content: Content, kind: str) -> Message:
+def read_message(content: Content, kind: str, contents: Contents | None = None) -> Message:
+    """The large tensors of a mapped file go to `contents`."""
     message, source = new_message(kind), content.source
     try:
         if source.text:
             text_format.ParseLines(_lines(source.text), message, descriptor_pool=_pool())  # type: ignore[attr-defined]
         else:
-            message.ParseFromString(content.data)
+            _parse(message, content.data, contents)
     except DecodeError:
         problem = "it is truncated, corrupt or nested too deeply"
         raise file_error(source.name, f"the file is not a binary {kind}: {problem}") from None
@@ -60,6 +67,15 @@ def read_message(content: Content, kind: str) -> Message:
     except (text_format.ParseError, ValueError) as error:
         raise _text_error(source, kind, str(error)) from None
     return message
+
+
+def _parse(message: Message, data: bytes | memoryview, contents: Contents | None) -> None:
+    if contents and isinstance(data, memoryview):
+        try:
+            data = contents.take_from(data, message.DESCRIPTOR.name)
+        except ValueError:
+            raise DecodeError from None
+    message.ParseFromString(data)
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -86,7 +102,7 @@ def is_other_message(content: Content) -> bool:
     if content.source.name.lower().endswith(".meta"):  # Many programs use this suffix, for any kind of file.
         return not binary_kind(content.data) and not holds_a_node(content.data)
     try:
-        empty_pb2.Empty.FromString(content.data)
+        empty_pb2.Empty.FromString(bytes(content.data))
     except DecodeError:
         return False
     return not holds_a_node(content.data)

@@ -9,6 +9,7 @@ from irtool import ir
 from irtool.formats.format import Content, NotAModel, file_error
 from irtool.formats.graphdef.kinds import binary_kind, text_kind
 from irtool.formats.graphdef.messages import Message, is_other_message, new_message, read_message
+from irtool.formats.graphdef.wire import Contents
 from irtool.formats.registry import SAVED_MODEL_FILES
 
 CHECKPOINT = os.path.join("variables", "variables")
@@ -25,13 +26,14 @@ class Model(NamedTuple):
     debug_info: Message
     folder: str
     checkpoint: str | None
+    contents: Contents
 
 
 def read_model(content: Content, tags: Sequence[str] | None) -> Model:
     name = content.source.name
-    kind = _kind(content)
+    kind, contents = _kind(content), Contents()
     try:
-        message = read_message(content, kind)
+        message = read_message(content, kind, contents)
         if kind == "SavedModel":
             meta_graph = _tagged(message.meta_graphs, tags, name)
         else:
@@ -49,7 +51,8 @@ def read_model(content: Content, tags: Sequence[str] | None) -> Model:
     if os.path.basename(name) in SAVED_MODEL_FILES and beside.is_file():
         debug_info = read_message(Content(ir.Source(str(beside), ""), beside.read_bytes()), "GraphDebugInfo")
     prefix = os.path.join(folder, CHECKPOINT) if kind == "SavedModel" else os.path.splitext(name)[0]
-    return Model(graph, meta_graph, debug_info, folder, prefix if meta_graph.saver_def.restore_op_name else None)
+    checkpoint = prefix if meta_graph.saver_def.restore_op_name else None
+    return Model(graph, meta_graph, debug_info, folder, checkpoint, contents)
 
 
 def _kind(content: Content) -> str:

@@ -41,7 +41,7 @@ def _module(model: Model, source: ir.Source, fetches: Sequence[str], with_state:
     stages = setup_stages(model) if with_state else []
     exported = [] if fetches else signature_names(meta_graph)
     entries = {*(exported or ["main"]), *(stage.function for stage in stages)}
-    library = Library(graph, meta_graph.meta_info_def.stripped_op_list.op, entries, places)
+    library = Library(model, entries, places, keeps_names=with_state)
     attributes: dict[str, ir.Attribute] = {"tf.versions": _versions(graph.versions)}
     if exported:
         attributes["tf_saved_model.semantics"] = ir.UNIT
@@ -72,7 +72,7 @@ def _module(model: Model, source: ir.Source, fetches: Sequence[str], with_state:
     module = ir.Module(top, places.source)
     module.diagnostics += library.warnings.values()
     if with_state:
-        module.stored = ir.Stored(model.folder, model.checkpoint, [step for _, step in setup], meta_graph)
+        module.stored = ir.Stored(model.folder, model.checkpoint, [step for _, step in setup], meta_graph, graph)
     return module
 
 

@@ -16,6 +16,7 @@ from irtool.formats.graphdef.references import CONTROL_PORT, TensorId, node_of
 
 RESTORE_FUNCTION, INIT_FUNCTION = "__restore", "__init"
 INIT_SIGNATURE = "__saved_model_init_op"
+TABLE_INITIALIZER = "init_all_tables"
 SETUP_OP = "irtool.setup"
 
 _MAIN_OP_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
@@ -54,7 +55,7 @@ def _initializers(meta_graph: Message) -> list[str]:
         if key in collections:
             return list(collections[key].node_list.value)
     if not collections:
-        return ["init_all_tables"]
+        return [TABLE_INITIALIZER]
     local = collections["local_variables"].bytes_list.value if "local_variables" in collections else ()
     tables = collections["table_initializer"].node_list.value if "table_initializer" in collections else ()
     return [*(_decoded("VariableDef", each).initializer_name for each in local), *tables]

@@ -15,6 +15,8 @@ from irtool.opdefs.conversion import dtype_of, element_type
 # The signatures that name a model's initialiser and its training op, and compute nothing.
 _INTERNAL = ("__saved_model_init_op", "__saved_model_train_op")
 
+SPARSE_PARTS = ("indices", "values", "dense_shape")
+
 Made = TypeVar("Made")
 
 
@@ -83,7 +85,7 @@ def _endpoints(infos: Message) -> list[_Endpoint]:
             pending += [(f"{key}.{index}", part) for index, part in enumerate(info.composite_tensor.components)][::-1]
         elif info.HasField("coo_sparse"):
             rank = None if shape is None else len(shape)
-            for part, sizes in (("indices", (None, rank)), ("values", (None,)), ("dense_shape", (rank,))):
+            for part, sizes in zip(SPARSE_PARTS, ((None, rank), (None,), (rank,)), strict=True):
                 reference = getattr(info.coo_sparse, f"{part}_tensor_name")
                 endpoints.append(_Endpoint(f"{key}.{part}", reference, shape=sizes, is_sparse_part=True))
         else:

@@ -8,17 +8,17 @@ from irtool.opdefs.conversion import dtype_of, element_type
 from irtool.opdefs.dtypes import DTYPES_BY_NUMBER, DTYPES_BY_REF_NAME
 from irtool.shapes.shape import MAX_RANK
 
-_REF_OFFSET = 100
+REF_OFFSET = 100
 _REF_NAMES = {dtype: name for name, dtype in DTYPES_BY_REF_NAME.items()}
 
 
 @lru_cache(maxsize=256)
 def element_of(number: int) -> ir.Type:
     """The element type for a `DataType`."""
-    dtype = DTYPES_BY_NUMBER.get(number - _REF_OFFSET if number > _REF_OFFSET else number)
+    dtype = DTYPES_BY_NUMBER.get(number - REF_OFFSET if number > REF_OFFSET else number)
     if dtype is None:
         raise GraphError(f"{number or 'DT_INVALID'} is not a dtype")
-    return as_ref(element_type(dtype)) if number > _REF_OFFSET else element_type(dtype)
+    return as_ref(element_type(dtype)) if number > REF_OFFSET else element_type(dtype)
 
 
 def as_ref(element: ir.Type) -> ir.Type:

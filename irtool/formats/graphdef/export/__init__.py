@@ -1,0 +1,1 @@
+"""Writing a module as a GraphDef or a SavedModel."""

@@ -1,0 +1,70 @@
+"""Which ops must keep their order, where a block gives that order and a graph needs control edges."""
+
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+
+from irtool import ir
+from irtool.dialects.tf.effects import must_execute
+from irtool.opdefs.conversion import is_ref, tensor_of
+from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.registry import definition_of
+from irtool.structure.call_graph import CallGraph
+
+
+class Access(IntEnum):
+    """An op that `ACTS` may fail, print or draw numbers. One that `WRITES` may also change a variable or a table."""
+
+    NONE = 0
+    READS = 1
+    ACTS = 2
+    WRITES = 3
+
+
+class Accesses:
+    def __init__(self, module: ir.Operation) -> None:
+        self.call_graph = CallGraph(module)
+        self._of_functions: dict[ir.Operation, Access] = {}
+
+    def of(self, op: ir.Operation) -> Access:
+        """That of the op itself, and of the functions that it names."""
+        if op not in self.call_graph.holder:
+            return _own(op)
+        named = [self.call_graph.symbol(op, each) for each in ir.symbol_references(op.attributes)]
+        return max([_own(op), *(self.of_function(each) for each in named if each)])
+
+    def of_function(self, function: ir.Operation) -> Access:
+        if not self._of_functions:
+            for group in self.call_graph.components:  # Callees come first.
+                inner = [_own(op) for each in group for op in each.walk() if op is not each]
+                callees = [
+                    self._of_functions.get(callee, Access.NONE)
+                    for each in group
+                    for callee in self.call_graph.callees[each]
+                ]
+                self._of_functions.update(dict.fromkeys(group, max([Access.NONE, *inner, *callees])))
+        return self._of_functions.get(function, Access.NONE)
+
+    def ops_under(self, functions: Iterable[ir.Operation]) -> Iterator[ir.Operation]:
+        """The ops of these functions, and of all that they lead to."""
+        reached = list(functions)
+        seen = set(reached)
+        for function in reached:
+            yield from function.walk()
+            new = [each for each in dict.fromkeys(self.call_graph.callees[function]) if each not in seen]
+            seen.update(new)
+            reached += new
+
+
+def _own(op: ir.Operation) -> Access:
+    if not op.name.startswith("tf."):
+        return Access.NONE
+    definition = definition_of(op.name)
+    if (definition.effects in (Effects.WRITES, Effects.ANY) and Trait.PURE not in definition.traits) or must_execute(
+        op.name
+    ):
+        takes_state = any(is_ref(each.type) or tensor_of(each.type).dtype == "resource" for each in op.operands)
+        return Access.WRITES if takes_state else Access.ACTS
+    # An op without operands only makes a handle, which is the same at any time.
+    if op.operands and (definition.effects is Effects.READS or any(is_ref(each.type) for each in op.operands)):
+        return Access.READS
+    return Access.NONE

@@ -1,0 +1,96 @@
+"""Protocol buffers' binary encoding, for keeping weights out of the library, which would copy them twice."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+Bytes = bytes | memoryview
+
+TENSOR_CONTENT = (5, 2, 8, 4)
+"""The numbers of the fields that lead from a node to its attributes, their values, a tensor, and its bytes."""
+
+LEAST_VIEWED = 1 << 16
+
+_GRAPH = [(1, *TENSOR_CONTENT), (2, 1, 3, *TENSOR_CONTENT)]  # Its nodes, and those of its library's functions.
+_PATHS = {
+    "GraphDef": _GRAPH,
+    "MetaGraphDef": [(2, *path) for path in _GRAPH],
+    "SavedModel": [(2, 2, *path) for path in _GRAPH],
+}
+_VARINT, _DELIMITED = 0, 2
+_FIXED_SIZES = {1: 8, 5: 4}
+_SAMPLE = 256  # Bytes, and adjacent ones: each page that is looked at takes memory.
+
+
+def field(number: int, pieces: Sequence[Bytes]) -> list[Bytes]:
+    """A field that holds these pieces, which are not copied."""
+    return [_varint(number << 3 | _DELIMITED) + _varint(sum(map(len, pieces))), *pieces]
+
+
+def _varint(number: int) -> bytes:
+    digits = bytearray()
+    while number > 0x7F:
+        digits.append(number & 0x7F | 0x80)
+        number >>= 7
+    digits.append(number)
+    return bytes(digits)
+
+
+class Contents:
+    """The large tensors of a file. In the message, a short token stands for the bytes of each."""
+
+    def __init__(self) -> None:
+        self.views: dict[bytes, memoryview] = {}
+        self._tokens: dict[tuple[int, bytes], list[bytes]] = {}
+
+    def take_from(self, data: memoryview, kind: str) -> bytes:
+        """The message without its large tensors. Raises ValueError if it is damaged."""
+        return b"".join(self._without(data, _PATHS[kind]))
+
+    def _without(self, data: memoryview, paths: Sequence[Sequence[int]]) -> list[Bytes]:
+        pieces: list[Bytes] = []
+        done = 0
+        for number, start, value, stop in _large_fields(data):
+            if rests := [path[1:] for path in paths if path[0] == number]:
+                inner = self._without(data[value:stop], rests) if rests[0] else [self._token(data[value:stop])]
+                pieces += [data[done:start], *field(number, inner)]
+                done = stop
+        return [*pieces, data[done:]]
+
+    def _token(self, content: memoryview) -> bytes:
+        """Equal contents get one token, so that messages compare as they did."""
+        alike = self._tokens.setdefault((len(content), bytes(content[:_SAMPLE])), [])
+        token = next((each for each in alike if self.views[each] == content), None)
+        if token is None:
+            alike.append(token := os.urandom(16))
+            self.views[token] = content
+        return token
+
+
+def _large_fields(data: memoryview) -> Iterator[tuple[int, int, int, int]]:
+    """The number of each, and where it starts, where its value starts, and where it stops."""
+    stop = 0
+    while (start := stop) < len(data):
+        tag, value = _read_varint(data, start)
+        if tag & 7 == _VARINT:
+            _, stop = _read_varint(data, value)
+        elif tag & 7 == _DELIMITED:
+            length, value = _read_varint(data, value)
+            stop = value + length
+        elif tag & 7 in _FIXED_SIZES:
+            stop = value + _FIXED_SIZES[tag & 7]
+        else:
+            raise ValueError("a field has no known encoding")
+        if stop > len(data):
+            raise ValueError("a field is cut short")
+        if stop - value >= LEAST_VIEWED:
+            yield tag >> 3, start, value, stop
+
+
+def _read_varint(data: memoryview, start: int) -> tuple[int, int]:
+    """The number, and where it stops."""
+    number = 0
+    for count, byte in enumerate(data[start : start + 10]):
+        number |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return number, start + count + 1
+    raise ValueError("a number does not end")
