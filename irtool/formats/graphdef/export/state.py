@@ -96,14 +96,19 @@ def write_variables(
         return
 
     def tensors() -> Iterator[tuple[str, Any]]:
-        import numpy as np
-
         yield from ((entry.key, old.read(entry.key)) for entry in kept if old)
         for key, constant in added.items():
-            shape, element = layout_of(constant)
-            yield key, np.frombuffer(constant.stored, numpy_dtype(dtype_of(element))).reshape(shape)
+            yield key, _array(constant)
 
     write_checkpoint(prefix, tensors(), {entry.key: entry.dtype for entry in kept})
+
+
+def _array(constant: ir.DenseAttr) -> Any:
+    import numpy as np
+
+    (shape, element), data = layout_of(constant), constant.stored
+    assert not isinstance(data, tuple), "only numbers count as weights"
+    return np.frombuffer(data, numpy_dtype(dtype_of(element))).reshape(shape)
 
 
 def _copy_file(model: str, source: str, target: str) -> None:
