@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
-from irtool.shapes import Element, Tensor
+from irtool.shapes import Dims, Element, Tensor
 from irtool.values.dtypes import as_array, numpy_dtype, widened
 from irtool.values.elementwise import Ufunc
 from irtool.values.form import Elementwise, Form, Sizes
@@ -19,6 +19,9 @@ class Dense(Form):
 
     def ints(self, x: Array) -> tuple[int, ...]:
         return tuple(x.ravel().tolist())
+
+    def dims(self, x: Array) -> Dims:
+        return self.ints(x)
 
     def constant(self, elements: Sequence[Element], sizes: Sizes, dtype: str) -> Array:
         items: Sequence[Any] = elements
@@ -67,6 +70,46 @@ class Dense(Form):
         check_indices(indices, x.shape[axis])
         return as_array(x[(*[slice(None)] * axis, indices, ...)], x.dtype)
 
+    def gather(self, x: Array, coordinates: Sequence[Array]) -> Array:
+        for indices, size in zip(coordinates, x.shape, strict=False):
+            check_indices(indices, size)
+        return as_array(x[(*coordinates, ...)], x.dtype)
+
+    def scatter(self, function: Elementwise | None, x: Array, coordinates: Sequence[Array], updates: Array) -> Array:
+        for indices, size in zip(coordinates, x.shape, strict=False):
+            check_indices(indices, size)
+        # Fresh zeros take no memory until they are written to.
+        is_zero = not x.dtype.hasobject and x.size and not any(x.strides) and not any(x.flat[:1].tobytes())
+        target = np.zeros(x.shape, x.dtype) if is_zero else x.copy()
+        combine = function and function.on_arrays
+        if isinstance(combine, Ufunc):
+            getattr(np, combine.name).at(target, tuple(coordinates), updates)
+        else:
+            target[(*coordinates, ...)] = combine(target[(*coordinates, ...)], updates) if combine else updates
+        return target
+
+    def nonzero(self, x: Array) -> Array:
+        return np.argwhere(widened(x))
+
+    def find(self, x: Array, among: Array) -> Array:
+        if not among.size:
+            return np.full(x.shape, -1)
+        distinct, firsts = np.unique(widened(among), return_index=True)
+        places = np.searchsorted(distinct, widened(x)).clip(max=distinct.size - 1)
+        return np.where(distinct[places] == widened(x), firsts[places], -1)
+
+    def top(self, x: Array, count: int, *, is_least: bool = False) -> Array:
+        x = widened(x)
+        if count == 1:
+            return (x.argmin if is_least else x.argmax)(-1, keepdims=True)
+        keys = x if is_least else -x if x.dtype.kind == "f" else ~x
+        if 0 < count < x.shape[-1] // 8:  # Sort only those that are no worse than the last to be chosen.
+            is_chosen = keys <= np.partition(keys, count - 1)[..., count - 1 : count]
+            if (is_chosen.sum(-1) == count).all():
+                places = np.nonzero(is_chosen)[-1].reshape(*x.shape[:-1], count)
+                return np.take_along_axis(places, np.take_along_axis(keys, places, -1).argsort(kind="stable"), -1)
+        return keys.argsort(kind="stable")[..., :count]
+
     def reduce(self, function: Elementwise, x: Array, axes: Sizes, initial: Element | None) -> Array:
         wide = widened(x)
         start = {"initial": initial} if not x.size and initial is not None else {}
@@ -75,9 +118,8 @@ class Dense(Form):
 
 
 def check_indices(indices: Array, size: int) -> None:
-    is_outside = (indices < 0) | (indices >= size)
-    if is_outside.any():
-        place = [int(index) for index in np.argwhere(is_outside)[0]]
+    if indices.size and not 0 <= int(indices.min()) <= int(indices.max()) < size:
+        place = [int(index) for index in np.argwhere((indices < 0) | (indices >= size))[0]]
         raise OpFails(f"indices{place or ''} = {indices[tuple(place)]} is not in [0, {size})")
 
 

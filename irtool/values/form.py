@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from irtool.shapes import Element
+from irtool.shapes import Dims, Element
 from irtool.values.lazy import Array
 
 Sizes = Sequence[int]
@@ -33,8 +33,19 @@ class Form(ABC):
         """The elements of an integer tensor, flat, as numbers."""
 
     @abstractmethod
+    def dims(self, x: Array) -> Dims:
+        """`ints`, for a function that can do with elements that are symbolic or unknown."""
+
+    @abstractmethod
     def constant(self, elements: Sequence[Element], sizes: Sizes, dtype: str) -> Array:
         """`elements` are flat, or one stands for all. They may be the sizes in an operand's `shape`."""
+
+    def zeros(self, sizes: Sizes, dtype: str) -> Array:
+        return self.constant(["" if dtype == "string" else 0], sizes, dtype)
+
+    def unset(self, sizes: Sizes, dtype: str) -> Array:
+        """Memory that a kernel does not write to, which may hold anything."""
+        return self.zeros(sizes, dtype)
 
     @abstractmethod
     def iota(self, length: int, dtype: str) -> Array: ...
@@ -59,6 +70,10 @@ class Form(ABC):
     def slice(self, x: Array, runs: Sequence[range]) -> Array:
         """The indices to take along each axis."""
 
+    def part(self, x: Array, axis: int, run: range) -> Array:
+        """A slice of one axis."""
+        return self.slice(x, [run if each == axis else range(size) for each, size in enumerate(self.sizes(x))])
+
     @abstractmethod
     def concatenate(self, parts: Sequence[Array], axis: int) -> Array: ...
 
@@ -69,6 +84,29 @@ class Form(ABC):
     @abstractmethod
     def take(self, x: Array, indices: Array, axis: int) -> Array:
         """The axis gives way to those of `indices`. An index out of range fails."""
+
+    @abstractmethod
+    def gather(self, x: Array, coordinates: Sequence[Array]) -> Array:
+        """`take` along the first axes, with an array of indices for each. There is one at least, and they broadcast."""
+
+    @abstractmethod
+    def scatter(self, function: Elementwise | None, x: Array, coordinates: Sequence[Array], updates: Array) -> Array:
+        """`x`, where what `gather` would read is combined with each update in turn. `updates` broadcast to that.
+
+        With no function they replace it, in any order.
+        """
+
+    @abstractmethod
+    def nonzero(self, x: Array) -> Array:
+        """A row of coordinates for each element that is not 0."""
+
+    @abstractmethod
+    def find(self, x: Array, among: Array) -> Array:
+        """For each element of a vector, the first place of its equal in another, or -1."""
+
+    @abstractmethod
+    def top(self, x: Array, count: int, *, is_least: bool = False) -> Array:
+        """The places of the greatest elements along the last axis, in order. Of equal ones the earlier is first."""
 
     @abstractmethod
     def reduce(self, function: Elementwise, x: Array, axes: Sizes, initial: Element | None) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import NamedTuple, TypeVar, cast
 
-from irtool.shapes import UNKNOWN, Dim, Element, ShapeError, Tensor, all_known
+from irtool.shapes import UNKNOWN, Dim, Element, Expr, ShapeError, Tensor, Unknown, all_known
 from irtool.shapes.tensor import MAX_INTEGER_ELEMENTS
 
 Elements = tuple[Element, ...]
@@ -67,6 +67,14 @@ def elements_of(tensor: Tensor) -> Elements:
     elements = tensor.elements()
     if elements is None:
         raise NotTrackedError
+    return elements
+
+
+def constant_elements(tensor: Tensor) -> Elements | None:
+    """The elements, if all are known and can be compared. NaN equals nothing, itself included."""
+    elements = tensor.elements()
+    if elements is None or any(isinstance(element, Unknown | Expr) or element != element for element in elements):
+        return None
     return elements
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import zip_longest
+from itertools import product, zip_longest
 from math import prod
+from typing import cast
 
-from irtool.shapes import UNKNOWN, Element, Tensor
+from irtool.shapes import UNKNOWN, Dims, Element, Tensor
 from irtool.values import scalars
 from irtool.values.form import Elementwise, Form, Sizes
 from irtool.values.indexing import (
@@ -14,6 +15,7 @@ from irtool.values.indexing import (
     array,
     broadcast_to,
     chunks,
+    constant_elements,
     elements_of,
     joined,
     numbers,
@@ -31,16 +33,24 @@ class Small(Form):
     def ints(self, x: Tensor) -> tuple[int, ...]:
         return numbers(x.ints())
 
+    def dims(self, x: Tensor) -> Dims:
+        elements = x.ints()
+        if elements is None:
+            raise NotTrackedError
+        return elements
+
+    def unset(self, sizes: Sizes, dtype: str) -> Tensor:
+        return Tensor(tuple(sizes), dtype)
+
     def constant(self, elements: Sequence[Element], sizes: Sizes, dtype: str) -> Tensor:
-        held = tuple([stored(each, dtype) if isinstance(each, int | float) else each for each in elements])
+        held = tuple([stored(each, dtype or "i64") if isinstance(each, int | float) else each for each in elements])
         return Tensor(tuple(sizes), dtype, held * prod(sizes) if len(held) == 1 else held)
 
     def iota(self, length: int, dtype: str) -> Tensor:
         return self.constant(range(length), (length,), dtype)
 
     def map(self, function: Elementwise, *operands: Tensor) -> Tensor:
-        columns = zip_longest(*[sizes_of(operand)[::-1] for operand in operands], fillvalue=1)
-        sizes = tuple([max(column) if all(column) else 0 for column in columns])[::-1]
+        sizes = _common_sizes(operands)
         result = Tensor(sizes, "i1" if function.is_test else operands[-1].dtype)
         return Tensor(sizes, result.dtype, function.on_scalars and mapped(function.on_scalars, result, *operands))
 
@@ -78,6 +88,42 @@ class Small(Form):
         sizes = (*source.sizes[:axis], *sizes_of(indices), *source.sizes[axis + 1 :])
         return _holding(source.along(axis, indices.ints() or ()), sizes, x)
 
+    def gather(self, x: Tensor, coordinates: Sequence[Tensor]) -> Tensor:
+        source, outer = array(x), _common_sizes(coordinates)
+        rest = source.whole(range(len(coordinates), len(source.sizes)))
+        places = zip(*[cast(Dims, broadcast_to(each, Tensor(outer))) for each in coordinates], strict=True)
+        rows = [source.take([*[(axis, [index]) for axis, index in enumerate(place)], *rest]) for place in places]
+        return _holding(joined(rows), outer + source.sizes[len(coordinates) :], x)
+
+    def scatter(
+        self, function: Elementwise | None, x: Tensor, coordinates: Sequence[Tensor], updates: Tensor
+    ) -> Tensor:
+        targets = self.gather(places_in(x), coordinates)
+        places, elements = numbers(targets.value), list(elements_of(x))
+        combine = function and function.on_scalars
+        is_rounded = combine in (scalars.add, scalars.subtract, scalars.multiply) and x.dtype in FLOAT_DTYPES
+        if (function and not combine) or (len({*places}) < len(places) and (is_rounded or not combine)):
+            raise NotTrackedError  # The order of the updates would matter.
+        for place, update in zip(places, broadcast_to(updates, targets), strict=True):
+            outcome = combine(elements[place], update) if combine else update
+            elements[place] = outcome if isinstance(outcome, str) else stored(outcome, x.dtype)
+        return x._replace(value=tuple(elements))
+
+    def nonzero(self, x: Tensor) -> Tensor:
+        elements, sizes = _constants(x), sizes_of(x)
+        places = [place for place, element in zip(product(*map(range, sizes)), elements, strict=True) if element]
+        return Tensor((len(places), len(sizes)), "i64", joined(places))
+
+    def find(self, x: Tensor, among: Tensor) -> Tensor:
+        places = {element: place for place, element in reversed([*enumerate(_constants(among))])}
+        return Tensor(x.shape, "i64", tuple([places.get(element, -1) for element in _constants(x)]))
+
+    def top(self, x: Tensor, count: int, *, is_least: bool = False) -> Tensor:
+        *outer, length = sizes_of(x)
+        lanes = chunks(cast(tuple[float, ...], _constants(x)), prod(outer))
+        orders = [sorted(range(length), key=lane.__getitem__, reverse=not is_least)[:count] for lane in lanes]
+        return Tensor((*outer, count), "i64", joined(orders))
+
     def reduce(self, function: Elementwise, x: Tensor, axes: Sizes, initial: Element | None) -> Tensor:
         source = array(x)
         sizes = [size for axis, size in enumerate(source.sizes) if axis not in axes]
@@ -86,6 +132,18 @@ class Small(Form):
 
 def _holding(elements: Elements, sizes: Sizes, like: Tensor) -> Tensor:
     return Tensor(tuple(sizes), like.dtype, elements)
+
+
+def _common_sizes(operands: Sequence[Tensor]) -> tuple[int, ...]:
+    columns = zip_longest(*[sizes_of(operand)[::-1] for operand in operands], fillvalue=1)
+    return tuple([max(column) if all(column) else 0 for column in columns])[::-1]
+
+
+def _constants(x: Tensor) -> Elements:
+    elements = constant_elements(x)
+    if elements is None:
+        raise NotTrackedError
+    return elements
 
 
 def _reduced(function: Elementwise, lane: Elements, dtype: str, initial: Element | None) -> Element:
