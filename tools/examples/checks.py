@@ -12,7 +12,7 @@ import irtool
 from irtool import ir
 from irtool.api import open_module
 from irtool.formats.registry import text_input
-from irtool.opdefs.parts import rule, values
+from irtool.opdefs.parts import values
 from irtool.shape_report import analyze_verified
 from irtool.shapes import Tensor
 from tools.examples.calls import trace
@@ -53,7 +53,7 @@ def fault_of(row: Row) -> str | None:
         try:
             written = module_of(row)
         except ir.Error as error:
-            return _fault_in_refusal(record, "the reader", error.diagnostics[0].message)
+            return _fault_in_refusal(record, "the reader", _message(error))
         return next(faults(written, record, row.tolerance, row.marks), None)
     except RowError as error:
         return str(error)
@@ -67,7 +67,7 @@ def faults(
     try:
         module = irtool.parse(written.text)
     except ir.Error as error:
-        yield from filter(None, [_fault_in_refusal(record, "the verifier", error.diagnostics[0].message)])
+        yield from filter(None, [_fault_in_refusal(record, "the verifier", _message(error))])
         return
     analysis = analyze_verified(module)
     if errors := [each.message for each in analysis.diagnostics if each.severity == "error"]:
@@ -80,7 +80,7 @@ def faults(
                 yield f"-refine-shapes says that result {index} {fault}"
     if record.kind == "fails" and "inferred" in marks:
         yield f"the rule accepts it, but the shape function does not: {record.reason}"
-    elif record.kind != "inferred" and hasattr(irtool, "run"):
+    elif record.kind != "inferred":
         yield from _faults_in_run(module, written.feeds, record, tolerance, "no_values" in marks)
 
 
@@ -94,12 +94,13 @@ def _faults_in_run(
     try:
         outputs = list(irtool.run(module, feeds).values())
     except irtool.NoValuesError as error:
-        if not may_lack_values and all(map(_has_values, module.operation.walk())):
-            yield f"its ops have values, and it is not marked @no_values, but the run says: {error}"
+        is_excused = not any(map(values.find, error.ops)) if error.ops else record.kind == "fails"  # Past a limit.
+        if not (may_lack_values or is_excused):
+            yield f"its ops have values, and it is not marked @no_values, but the run says: {_message(error)}"
         return
     except irtool.RunError as error:
         if record.kind == "gives":
-            yield f"it is valid, but the run fails: {error}"
+            yield f"it is valid, but the run fails: {_message(error)}"
         return
     if record.kind == "fails":
         yield f"neither the rule nor the run fails, but it must: {record.reason}"
@@ -109,10 +110,8 @@ def _faults_in_run(
             yield f"in the run, result {index} {fault}"
 
 
-def _has_values(op: ir.Operation) -> bool:
-    """Control flow and constants need no function."""
-    is_computed = not op.regions and (rule.find(op.name) or op.name.startswith(("tf.", "stablehlo.", "chlo.")))
-    return not is_computed or bool(values.find(op.name))
+def _message(error: ir.Error) -> str:
+    return error.diagnostics[0].message
 
 
 def _fault_in_foresight(ours: Tensor, theirs: Result, tolerance: float | None) -> str | None:
