@@ -94,7 +94,9 @@ class _Writer:
             labelled[arrow.flow] += 1
             yield from self._arrow(arrow, has_label=labelled[arrow.flow] <= _MOST_LABELS_OF_VALUE)
         conditions = self._view.conditions(self._names)
-        notes = [*self._inputs_outside(), *[f"requires {text}" for text in conditions], *self._names.new_definitions()]
+        notes = [*self._inputs_outside(), *[f"requires {text}" for text in conditions]]
+        notes += [f"exact while {text}" for text in self._view.bounds(self._names)]
+        notes += self._names.new_definitions()
         yield from dot.legend(notes, f"{self._prefix}legend")
 
     def _inputs_outside(self) -> list[str]:

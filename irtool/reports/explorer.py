@@ -42,6 +42,7 @@ class _Writer:
         inputs, root, outputs = self._diagram.outline
         nodes = list(self._nodes([*inputs, *root.children, *outputs], ""))
         notes = {f"requires ({number})": text for number, text in enumerate(self._view.conditions(self._names), 1)}
+        notes |= {f"exact while ({number})": text for number, text in enumerate(self._view.bounds(self._names), 1)}
         notes |= dict(definition.split(" = ", 1) for definition in self._names.new_definitions())
         return {"nodes": nodes, "groupNodeAttributes": {"": notes, **self._groups}}
 
