@@ -153,7 +153,7 @@ def _fault_in_elements(ours: np.ndarray, theirs: Result, places: list[int], tole
     first = int(np.argmin(agrees))
     position = recorded_positions(prod(theirs.shape))[places[first]]
     index = list(map(int, np.unravel_index(position, theirs.shape)))
-    return f"has {ours[first]!r} at {index}, not {expected[first]!r}; {(~agrees).sum()} of {agrees.size} differ"
+    return f"has {ours[first]!s} at {index}, not {expected[first]!s}; {(~agrees).sum()} of {agrees.size} differ"
 
 
 def _close(ours: np.ndarray, theirs: np.ndarray, dtype: str, tolerance: float | None) -> np.ndarray:

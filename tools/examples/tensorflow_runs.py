@@ -18,7 +18,7 @@ from tools.kernels import tensorflow_dtype
 _PRODUCER = 2474
 _M_PERTURB = -6
 _NO_KERNEL = re.compile(
-    r"No OpKernel was registered|No registered '\w+' OpKernel|Could not find device"
+    r"No OpKernel was registered|No registered '\w+' OpKernel|Could not find device|has constraint on attr"
     r"|(only supports|supports only|only support|Only) (the )?ND?HWC"
     r"|(not|only) .{0,40}(on|by|for) (the |device type )?CPU"
 )
@@ -84,7 +84,12 @@ def _run(functions: Sequence[Function], with_xla: bool) -> list[Result]:
         call.attr["Tout"].CopyFrom(_attribute([value.dtype for value in outputs], "list(type)"))
         call.attr["_XlaMustCompile"].b = True
         outputs, last = [Value("call", value.dtype, index) for index, value in enumerate(outputs)], "call"
-    graph, tensors = _imported(definition, outputs)
+    try:
+        graph, tensors = _imported(definition, outputs)
+    except ValueError:  # A few shape functions insist on knowing a rank.
+        if with_xla:
+            raise
+        graph, tensors = _imported(_graph(functions, hides_operands=False), outputs)
     with graph.as_default():
         fetches = [
             tf.raw_ops.Shape(input=tensor) if value.dtype in HANDLES else tensor
