@@ -18,7 +18,7 @@ from tools.kernels import tensorflow_dtype
 _PRODUCER = 2474
 _M_PERTURB = -6
 _NO_KERNEL = re.compile(
-    r"No OpKernel was registered|No registered '\w+' OpKernel|Could not find device|has constraint on attr"
+    r"No OpKernel was registered|No registered '\w+' OpKernel|Could not find device|has constraint on attr|CPU impl"
     r"|(only supports|supports only|only support|Only) (the )?ND?HWC"
     r"|(not|only) .{0,40}(on|by|for) (the |device type )?CPU"
 )
