@@ -72,9 +72,10 @@ class _Follower:
         return self._tables.get(resource_name(step.inputs[0]))
 
     def _number(self, flow: Flow) -> int | None:
-        value, step = flow.fact.value, origin(flow).step
-        if value and len(value) == 1 and isinstance(value[0], int):
-            return value[0]
+        """What every element is."""
+        (least, greatest), step = flow.fact.extremes(), origin(flow).step
+        if isinstance(least, int) and least == greatest:
+            return least
         table = self._table(step) if op_name(step) in serving.TABLE_SIZE else None
         return table.size if table else None
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from irtool import ir
 from irtool.analysis import Analysis
-from irtool.dialects.tf.ops.checks import without_operand_checks
 
 from .acceptance import judge
 from .retyping import write_types
@@ -13,8 +12,7 @@ from .rounds import Rounds
 
 def run(module: ir.Module, *, input: str = "") -> bool:
     """Infer every provable shape, and report contradictions."""
-    with without_operand_checks():
-        return refine(module, [spec for spec in input.split(";") if spec.strip()]).has_changed_types
+    return refine(module, [spec for spec in input.split(";") if spec.strip()]).has_changed_types
 
 
 def analyze(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:

@@ -12,7 +12,7 @@ from irtool.opdefs.definition import Trait
 from irtool.opdefs.inference import apply_rule, evaluate, summarize
 from irtool.opdefs.inferrer import Rule, Tensors
 from irtool.opdefs.registry import definition_of
-from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Requirements, ShapeError, Tensor, element_count
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Enforcer, Requirements, ShapeError, Tensor, element_count
 
 from .declared import meet_declared
 
@@ -39,23 +39,23 @@ class Derivation(NamedTuple):
     failure: Failure | None = None
 
 
-def derive(analysis: Analysis, op: ir.Operation, operands: Tensors) -> Derivation:
-    derivation = _derive(analysis, op, operands)
+def derive(analysis: Analysis, op: ir.Operation, operands: Tensors, runners: Enforcer) -> Derivation:
+    derivation = _derive(analysis, op, operands, runners)
     if derivation.failure is None:
         return derivation
     # A message shows sizes by name, and symbols get their names only when they are shown.
     for operand in operands:
         for symbol in symbols_in((*(operand.shape or ()), *(operand.value or ()))):
             analysis.names(symbol)
-    return _derive(analysis, op, operands)
+    return _derive(analysis, op, operands, runners)
 
 
-def _derive(analysis: Analysis, op: ir.Operation, operands: Tensors) -> Derivation:
+def _derive(analysis: Analysis, op: ir.Operation, operands: Tensors, runners: Enforcer) -> Derivation:
     analysis.bounds.source = op
     node = analysis.inferrer.node(op, operands)
     definition = definition_of(op.name)
     rule, results = definition.infer, list(node.declared)
-    with Requirements() as stated:
+    with Requirements(runners) as stated:
         if rule:
             inferred = None
             try:

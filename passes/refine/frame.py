@@ -105,10 +105,12 @@ class Frame(Invocation):
     def derivation_of(self, op: ir.Operation) -> Derivation:
         """Models repeat themselves, so each distinct case is worked out once."""
         context, operands = self.context, self.operands(op)
-        key = (op.name, op.attributes, op.properties, operands, *[result.type for result in op.results])
+        key = (op.name, self.runners, op.attributes, op.properties, operands, *[result.type for result in op.results])
         derivation = context.derivations.get(key)
         if derivation is None:
-            derivation = context.derivations[key] = derive(context.premises.analysis, op, as_read_by(op, operands))
+            derivation = context.derivations[key] = derive(
+                context.premises.analysis, op, as_read_by(op, operands), self.runners
+            )
         return derivation
 
     def define(self, op: ir.Operation, values: Iterable[ir.Value], facts: Iterable[Tensor]) -> None:

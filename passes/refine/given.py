@@ -23,7 +23,9 @@ _LISTED_INPUTS = 20
 
 def given_inputs(analysis: Analysis, specs: Sequence[str]) -> dict[ir.Value, Tensor]:
     """Each argument, and each Placeholder that `specs` name. Raises `Error` when they do not fit the file."""
-    module, inputs = analysis.module, list(analysis.inputs.values())
+    module = analysis.module
+    setup = {stage.function for stage in module.stored.setup} if module.stored else set()  # Only a loader feeds these.
+    inputs = [each for each in analysis.inputs.values() if ir.symbol_name(each.function) not in setup]
     symbols: dict[str, Dim] = {}
     given = {value: tensor_of(value.type) for value in analysis.inputs if isinstance(value.owner, ir.Block)}
     equalities = Equalities()

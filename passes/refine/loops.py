@@ -82,7 +82,7 @@ def _run_pass(frame: Frame, op: ir.Operation, entry: Tensors, is_outermost: bool
     is_stable &= widen(frame, carried, head, summary, induction.serial, is_alone=is_outermost) and not has_failed
     iterations = induction.count(goes_on) if is_stable and not frame.guessing_since else UNKNOWN
     induction.restate_requirements(start, iterations)
-    if frame.runners is Enforcer.XLA:
+    if frame.runners is Enforcer.XLA and is_stable and not frame.guessing_since:
         require_fixed_shapes(frame, op, entry, state, body_results)
     frame.data_decides |= frame.runners is Enforcer.KERNELS
     if not is_stable:

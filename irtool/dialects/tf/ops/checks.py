@@ -1,7 +1,7 @@
 """Stating what only a kernel checks. None of this changes a result's shape, and the compatible pass skips it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -50,9 +50,6 @@ def kernel_only(check: Callable[Parameters, object]) -> Callable[Parameters, Non
 def cpu_kernel_only(check: Callable[Parameters, object]) -> Callable[Parameters, None]:
     """For a check of an operand's values. XLA makes none: it clamps an index, or ignores it."""
     return _enforced(Enforcer.CPU_KERNEL, check)
-
-
-without_operand_checks = nullcontext
 
 
 def operand_shapes(pattern: str) -> Callable[..., None]:
