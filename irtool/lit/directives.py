@@ -106,7 +106,7 @@ class Directives:
         word = "control" if value.startswith("control") else source.strip('"').rpartition(".")[2]
         stem = re.sub(r"\W", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word), flags=re.ASCII).strip("_").upper()
         stem = stem if stem[:1].isalpha() else f"VALUE{stem}"
-        if any(reserved in stem for reserved in self._reserved):
+        if any(reserved in f"{stem}:" for reserved in self._reserved):
             stem = stem.lower()
         self._counts[stem] += 1
         return stem if self._counts[stem] == 1 else self._new_variable(f"{stem}_{self._counts[stem]}", "")
