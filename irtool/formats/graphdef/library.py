@@ -49,7 +49,7 @@ class Library:
         self.attributes = Attributes(self._symbols, model.contents)
         self._forms: dict[tuple[object, ...], Form] = {}
         self._definitions: dict[str, Definition | None] = {}
-        self._unknown_ops: set[str] = set()
+        self.unknown_ops: set[str] = set()
         self._tensors = 0
 
     def _free_name(self, function: str, entries: Collection[str]) -> str:
@@ -95,9 +95,9 @@ class Library:
         return self.attributes.convert_all(node.attr) | {"device": ir.StringAttr(node.device)}
 
     def warn_of_unknown_op(self, function: str, node: Message) -> None:
-        if node.op not in self._unknown_ops:
-            self._unknown_ops.add(node.op)
-            hint = near_miss(f"tf.{node.op}").replace("'tf.", "'") if len(self._unknown_ops) <= MOST_SUGGESTIONS else ""
+        if node.op not in self.unknown_ops:
+            self.unknown_ops.add(node.op)
+            hint = near_miss(f"tf.{node.op}").replace("'tf.", "'") if len(self.unknown_ops) <= MOST_SUGGESTIONS else ""
             message = f"op '{node.op}' is unknown, so it is not checked and its outputs are guessed from their uses"
             self.warn(function, node.name, message + hint)
 

@@ -23,6 +23,7 @@ SCHEMA_PATH = os.path.join(os.path.dirname(__file__), "schema.binpb")
 _LONGEST_COMPLAINT = 300
 _PIECE = 1 << 13
 _ESCAPE = re.compile(r"\\(?<!\\\\)")  # A backslash that does not follow another.
+_ESCAPED_BYTES = {0xDC00 + byte: f"\\{byte:o}" for byte in range(0x80, 0x100)}
 
 
 class GraphError(Exception):
@@ -86,6 +87,8 @@ def _lines(text: str) -> Iterator[str]:
     """
     for match in re.finditer(r"(?m)^.*", text):
         line = match[0]
+        if not line.isascii():  # protobuf takes a byte that is not UTF-8 only as an escape.
+            line = line.translate(_ESCAPED_BYTES)
         # Only strings have escapes, and without a bare ' all strings are in double quotes.
         if len(line) > _PIECE and not re.search(r"'(?<!\\')", line):
             cuts = [0]
