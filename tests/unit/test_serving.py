@@ -95,10 +95,10 @@ def test_a_checkpoint_must_fit(check, is_resource, tensors, start):
     assert found.startswith(start) if start else not found
 
 
-def test_a_narrow_float_can_be_nan(check):
-    narrow = "type: DT_BFLOAT16"
+@pytest.mark.parametrize(("narrow", "dtype"), [("type: DT_BFLOAT16", ml_dtypes.bfloat16), ("type: DT_HALF", "f2")])
+def test_a_narrow_float_can_be_nan(check, narrow, dtype):
     graph = variable(dtype=narrow) + node("y", "Neg", "rows", T=narrow)
-    assert "(8 of 8)" in check(graph, {"w": np.full((4, 2), np.nan, ml_dtypes.bfloat16)})
+    assert "(2 of 8)" in check(graph, {"w": np.array([[np.nan, -np.nan], [np.inf, -np.inf], [-1, 6e4], [0, 0]], dtype)})
 
 
 def test_a_partition_is_compared_with_its_slice(check):

@@ -139,4 +139,5 @@ def test_the_kernel_of_batch_norm_takes_rank_5():
       return %y#0 : {ANY}
     }}"""
     assert irtool.signature_of(text, ["0=1,2,2,2,3"])[0].outputs[0].shape == (1, 2, 2, 2, 3)
+    assert irtool.signature_of(text)[0].outputs[0].shape is None
     assert irtool.analyze(text, ["0=1,2,3"]).has_errors

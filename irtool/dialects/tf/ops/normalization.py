@@ -1,9 +1,11 @@
 """Batch and local response normalization."""
 
+from functools import reduce
+
 from irtool.dialects.tf.ops.windows import channel_axis
 from irtool.opdefs.common_rules import Operand, fixed
 from irtool.opdefs.parts import rule
-from irtool.shapes import Dims, Enforcer, Shape, Tensor, is_enforced, merge, replace_dim, same
+from irtool.shapes import Dims, Enforcer, Shape, Tensor, is_enforced, merge, replace_dim, same, unknown_dims
 
 GRADIENT_OPS = "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 _FusedBatchNormGradEx"
 
@@ -13,13 +15,15 @@ rule("BatchNormWithGlobalNormalization")(fixed("[n,h,w,c] [c] [c] [c] [c] -> [n,
 rule("BatchNormWithGlobalNormalizationGrad")(fixed("[n,h,w,c] [c] [c] [c] [n,h,w,c] -> [n,h,w,c] [c] [c] [c] [c]"))
 
 
-def _with_statistics(x: Tensor, data_format: str, *vectors: Tensor) -> tuple[Dims, Dims]:
+def _with_statistics(x: Tensor, data_format: str, *vectors: Tensor) -> tuple[Shape, Dims]:
     """The shape of the images, and that of each vector, which has one element for each channel."""
     axis = channel_axis(data_format)
     rank = 5 if "D" in data_format else 4
-    if x.rank in (4, 5) and not is_enforced(Enforcer.SHAPE_FUNCTION):  # The kernel takes either, in any format.
+    if x.rank in (None, 4, 5) and not is_enforced(Enforcer.SHAPE_FUNCTION):  # The kernel takes either, in any format.
+        if x.rank is None:
+            return None, (reduce(same, [vector.dims(1)[0] for vector in vectors]),)
         rank = x.rank
-    image = x.dims(rank)
+    image = unknown_dims(rank) if x.shape is None else x.dims(rank)
     depth = image[axis]
     for vector in vectors:
         depth = same(depth, *vector.dims(1))
