@@ -67,6 +67,8 @@ class Format(NamedTuple):
 class CannotWrite(ir.Error):
     """The model may be sound, but the format that was asked for cannot hold it. The diagnostic says why."""
 
+    exit_status = 3
+
 
 class UnknownOutput(ir.Error):
     """The file has no node or result of this `name`."""

@@ -58,7 +58,7 @@ def stored_elements(attribute: ir.DenseAttr) -> Sequence[Number | str] | None:
 
 def is_splat(attribute: ir.DenseAttr) -> bool:
     scalar = scalar_of(layout_of(attribute)[1])
-    return len(attribute.data) == (scalar.size * scalar.parts if scalar else 1)
+    return len(attribute.stored) == (scalar.size * scalar.parts if scalar else 1)
 
 
 def splat_of(value: ir.Value) -> Number | str | None:
@@ -101,12 +101,12 @@ def to_array(constant: ir.Value | ir.Attribute | None) -> "NDArray[Any] | None":
     import numpy as np
 
     stored: NDArray[Any]
-    if isinstance(attribute.data, tuple):
-        stored = np.array(attribute.data, object)
+    if isinstance(data := attribute.stored, tuple):
+        stored = np.array(data, object)
     elif element is BF16:
-        stored = (np.frombuffer(attribute.data, "<u2").astype(np.uint32) << 16).view(np.float32)
+        stored = (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32)
     else:
-        stored = np.frombuffer(attribute.data, np.dtype(dtype).newbyteorder("<"))
+        stored = np.frombuffer(data, np.dtype(dtype).newbyteorder("<"))
     return np.broadcast_to(stored.reshape(() if stored.size == 1 else shape), shape)
 
 

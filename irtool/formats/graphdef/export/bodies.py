@@ -10,7 +10,7 @@ from irtool.formats.graphdef.export.forms import Forms
 from irtool.formats.graphdef.export.nodes import Node, Tensor, valid_name
 from irtool.formats.graphdef.export.originals import Originals
 from irtool.formats.graphdef.forms import SOURCE
-from irtool.opdefs.conversion import tensor_of
+from irtool.opdefs.conversion import is_ref, tensor_of
 from irtool.structure.queries import route_of
 from irtool.syntax.locations import node_and_function
 
@@ -78,21 +78,26 @@ class Body:
         self.results = [self._tensors[value] for value in terminator.operands]
 
     def add(self, name: str, op: str, inputs: Sequence[Tensor], controls: Iterable[Node]) -> Node:
-        """An Identity, an IdentityN or a NoOp."""
+        """A node that hands on its inputs: an identity, or with none a NoOp."""
         types = [each.type for each in inputs]
         self.nodes.append(Node(name, self._context.forms.made(op, types, types), inputs, controls))
         return self.nodes[-1]
 
     def _after(self, tensor: Tensor, controls: Iterable[Node]) -> Tensor:
-        return Tensor(self.add(f"{tensor.node.name}/after", "Identity", [tensor], controls), 0, tensor.type)
+        op = "RefIdentity" if is_ref(tensor.type) else "Identity"
+        return Tensor(self.add(f"{tensor.node.name}/after", op, [tensor], controls), 0, tensor.type)
 
-    def _in_order(self, op: ir.Operation, order: _Order, controls: Sequence[Node]) -> None:
+    def _in_order(self, op: ir.Operation, order: _Order, controls: Sequence[Node]) -> Node | None:
         if _only_retypes(op):
             self._tensors[op.results[0]] = self._tensors[op.operands[0]]
-        elif op.name != "tf.NoOp":  # It has lost the control edges that were its only job.
-            access = self._context.accesses.of(op)
-            order.add([self._node(op, op.operands, [*controls, *order.before(access)])], access)
-            self.ordered = max(self.ordered, access)
+            return None
+        if op.name == "tf.NoOp":  # It has lost the control edges that were its only job.
+            return None
+        access = self._context.accesses.of(op)
+        node = self._node(op, op.operands, [*controls, *order.before(access)])
+        order.add([node], access)
+        self.ordered = max(self.ordered, access)
+        return node
 
     def _node(self, op: ir.Operation, operands: Sequence[ir.Value], controls: Sequence[Node]) -> Node:
         context = self._context
@@ -156,25 +161,24 @@ class Body:
             self._tensors.update(zip(island.results, [self._tensors[each] for each in ops[0].results], strict=False))
             return
         used = dict.fromkeys(self._tensors[each] for op in island.body for each in op.operands if each in self._tensors)
-        if has_branches and (len(used) > 1 or len(ops) != 1 or not ops[0].operands):
+        if has_branches:
             controls += [self._after(tensor, ()).node for tensor in used]  # An edge from a Switch names no side.
-        start, order, inner = len(self.nodes), _Order(), set[Node]()
+        order = _Order()
+        waiting: dict[Node, None] = {}  # The nodes that come after `controls`.
         for op in ops:
-            follows_another = any(self._tensors[each].node in inner for each in op.operands)
-            self._in_order(op, order, () if follows_another else controls)
-            inner.update(self.nodes[start + len(inner) :])
+            # Other functions find a variable or a table by its node, which must be the same in all of them.
+            is_handle = "shared_name" in op.attributes and not op.operands
+            is_first = not is_handle and not any(self._tensors[each].node in waiting for each in op.operands)
+            if (node := self._in_order(op, order, controls if is_first else ())) and not is_handle:
+                waiting[node] = None
         for result, value in zip(island.results, terminator.operands, strict=False):
             tensor = self._tensors[value]
-            waits = [each for each in order.changes if each is not tensor.node] + (
-                [] if tensor.node in inner else controls
-            )
+            waits = [each for each in order.changes if each is not tensor.node]
+            waits += [] if tensor.node in waiting else controls
             self._tensors[result] = self._after(tensor, waits) if waits else tensor
-        own = self.nodes[start : start + len(inner)]
-        taken = {each.node for node in own for each in node.inputs}
-        last = [node for node in own if node not in taken]
-        if island.results[-1].users and not own:
-            last = [self._after(tensor, ()).node for tensor in used]
-        self._controls[island.results[-1]] = last if own else [*controls, *last]
+        taken = {each.node for node in waiting for each in node.inputs}
+        last = [node for node in waiting if node not in taken]
+        self._controls[island.results[-1]] = last or [*controls, *(each.node for each in used if each.node.form.op)]
 
 
 def _only_retypes(op: ir.Operation) -> bool:

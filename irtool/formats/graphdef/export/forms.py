@@ -140,6 +140,7 @@ class Forms:
         _derive(given, definition, definition.operands, operands, given.get("operandSegmentSizes"))
         lengths = _derive(given, definition, definition.results, results, given.get("resultSegmentSizes"))
         _derive_from_types(op, given, definition, operands, results)
+        shared_name = given.get("shared_name") or definition.defaults.get("shared_name")
         for name in definition.kinds:
             if name not in given and name not in definition.defaults:
                 raise Inexpressible(f"it needs the attribute '{name}'")
@@ -149,7 +150,7 @@ class Forms:
         names = [f"{port.name}:{index}" for port, length in ports for index in range(length)]
         # TensorFlow infers no shapes through a call or a custom op, and converters need them.
         is_opaque = op.endswith("PartitionedCall") or registered_definition(op) is None
-        return self._encode(op, given, names, results if is_opaque else ())
+        return self._encode(op, given, names, results if is_opaque else ())._replace(shared_name=shared_name)
 
     def _definition(self, op: str) -> Definition | None:
         if (definition := registered_definition(op)) or op not in self._originals.op_defs:
@@ -176,7 +177,7 @@ class Forms:
         groups = colocated.items if isinstance(colocated, ir.ArrayAttr) else ()
         classes = tuple(each.value for each in groups if isinstance(each, ir.StringAttr))
         encoded = node.SerializeToString(deterministic=True)
-        return NodeForm(op, encoded, tuple(names), classes, weights, given.get("shared_name"))
+        return NodeForm(op, encoded, tuple(names), classes, weights)
 
 
 def _is_large(constant: ir.DenseAttr) -> bool:

@@ -14,6 +14,8 @@ from irtool.formats.graphdef.wire import TENSOR_CONTENT, Bytes, field
 ARGUMENT = NodeForm("", b"", ())
 """The form of what stands for a function's argument."""
 
+_UNNAMED = ir.StringAttr("")
+
 
 class Node:
     """`name` is the one that it asks for, until `give_names` has made that unique."""
@@ -83,7 +85,10 @@ def merged(graphs: Collection[Sequence[Node]]) -> dict[Node, Node]:
         firsts: dict[object, Node] = {}
         for node, label in labels.items():
             inputs = tuple([(same[each.node], each.port) for each in node.inputs])
-            same[node] = firsts.setdefault((label, node.form, inputs, *[same[each] for each in node.controls]), node)
+            key: object = label, node.form, inputs, *[same[each] for each in node.controls]
+            if node.form.shared_name is _UNNAMED and not inputs:  # This variable or table goes by its node's name.
+                key = label, node.form.op
+            same[node] = firsts.setdefault(key, node)
         if len(firsts) == distinct:
             break
         distinct = len(firsts)

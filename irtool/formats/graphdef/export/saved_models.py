@@ -77,7 +77,7 @@ class _Writer:
         for handle, read in variables:
             meta_graph.collection_def["variables"].bytes_list.value.append(self._variable_def(handle, read))
         os.makedirs(os.path.join(folder, "variables"), exist_ok=True)
-        if module.stored and self._context.originals.meta_graph.meta_info_def.tags:
+        if module.stored and (meta_graph.asset_file_def or self._context.originals.meta_graph.meta_info_def.tags):
             state.copy_assets(module.stored.folder, folder)
 
         described = [meta_graph.SerializeToString(deterministic=True), *field(_GRAPH_FIELD, encoded)]
@@ -116,6 +116,8 @@ class _Writer:
         for node, path in self._files.items():
             if stored and path != stored.checkpoint:
                 name = os.path.relpath(path, os.path.join(stored.folder, "assets"))
+                if name.startswith(os.pardir + os.sep):
+                    raise cannot_write(self._context.module, f"the asset '{path}' is outside the model's assets")
                 meta_graph.asset_file_def.add(filename=name, tensor_info={"name": f"{node.name}:0"})
 
     def _listed_variables(self) -> list[tuple[Node, Node]]:

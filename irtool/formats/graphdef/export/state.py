@@ -26,14 +26,17 @@ PATH = ir.TensorType((), ir.STRING)
 
 
 def move_weights_out(graph: Graph, room: int, prefix: Tensor, restore: Node) -> dict[str, ir.DenseAttr]:
-    """Make variables of the largest constants, until the others fit in `room` bytes. Gives them by checkpoint key."""
+    """Make variables of the largest constants, until the others fit in `room` bytes. Gives them by checkpoint key.
+
+    Those at the top level go first, since the TFLite converter finds no variable that a function makes the handle of.
+    """
     forms = graph.library.context.forms
     constants = [(node, scope) for scope in graph.scopes for node in scope if node.form.weights]
     excess = sum(len(weights_of(node)) for node, _ in constants) - room
     taken = {node.form.shared_name for scope in graph.scopes for node in scope}
     free_keys = (key for number in count() if ir.StringAttr(key := f"irtool/constant_{number}") not in taken)
     keys: dict[ir.DenseAttr, str] = {}
-    for node, scope in sorted(constants, key=lambda each: -len(weights_of(each[0]))):
+    for node, scope in sorted(constants, key=lambda each: (each[1] is not graph.nodes, -len(weights_of(each[0])))):
         if excess <= 0 or (value := node.form.weights) is None:
             break
         excess -= len(weights_of(node))

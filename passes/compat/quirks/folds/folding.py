@@ -73,9 +73,9 @@ def splat_of(op: ir.Operation, operands: Sequence[Known], constant: Tensor | Non
     elements = constant.value or _splat_result(op, operands)
     attribute = op.attributes.get("value") if op.name in CONSTANTS else None
     if not elements and isinstance(attribute, ir.DenseAttr) and isinstance(attribute.type, ir.TensorType):
-        data = attribute.data
+        data = attribute.stored
         if len(data) <= _WIDEST_NUMBER_BYTES:
-            elements = decode(data, attribute.type.element) if isinstance(data, bytes) else data
+            elements = data if isinstance(data, tuple) else decode(bytes(data), attribute.type.element)
     return elements[0] if elements and len(set(elements)) == 1 else None
 
 
