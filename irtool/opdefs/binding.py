@@ -101,7 +101,10 @@ class Binding:
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             crash = plugins.describe_crash("", error)
             if crash.file:
-                raise RuleCrashError(f"The rule crashed at {crash.file}:{crash.line} ({error!r})") from error
+                callers = "".join(
+                    [f", called at {each.file}:{each.line} {each.message}" for each in crash.notes[-2::-1]]
+                )
+                raise RuleCrashError(f"The rule crashed at {crash.file}:{crash.line} ({error!r}){callers}") from error
             raise MalformedOpError(f"Invalid operands or attributes ({error})") from error
 
     def _take(self, name: str, value: Any, keywords: dict[str, Any]) -> None:

@@ -123,7 +123,10 @@ def test_a_bad_pattern_fails_by_name(run, function, complaint):
     ("decorator", "function"),
     [
         (irtool.rule, lambda x: sys.exit(0)),
+        (irtool.rule, lambda x: (2.0, 4)),
+        (irtool.rule, lambda x: [4, 4]),
         (irtool.op_check, lambda op: sys.exit()),
+        (irtool.op_check, lambda op: False),
     ],
 )
 def test_a_bad_rule_or_check_fails_the_gate_by_name(run, decorator, function):
