@@ -20,12 +20,13 @@ from irtool.syntax.strings import quote
 
 Decoder = Callable[[Entry], ir.Attribute]
 
-_FIRST_CODES = {"rng_distribution": 1}
+FIRST_CODES = {"rng_distribution": 1}
+ACCURACY_MODES = ("DEFAULT", "HIGHEST", "TOLERANCE")
 _ZERO = "0.000000e+00"
 
 
 def enumeration(dialect: str, mnemonic: str) -> Decoder:
-    cases, first_code = ENUMS[mnemonic], _FIRST_CODES.get(mnemonic, 0)
+    cases, first_code = ENUMS[mnemonic], FIRST_CODES.get(mnemonic, 0)
     return lambda entry: spelled(dialect, mnemonic, f" {case_of(entry, cases, first_code)}")
 
 
@@ -47,7 +48,7 @@ def type_extensions(dialect: str, entry: Entry) -> ir.Attribute:
 
 
 def accuracy_mode(dialect: str, entry: Entry) -> ir.Attribute:
-    return spelled(dialect, "result_accuracy_mode", f"<{case_of(entry, ('DEFAULT', 'HIGHEST', 'TOLERANCE'))}>")
+    return spelled(dialect, "result_accuracy_mode", f"<{case_of(entry, ACCURACY_MODES)}>")
 
 
 def accuracy(dialect: str, entry: Entry) -> ir.Attribute:

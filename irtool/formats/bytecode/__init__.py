@@ -24,6 +24,7 @@ def read(data: bytes | memoryview, name: str) -> ir.Module:
                 encoding.finish(module)
     except ValueError as error:
         raise ir.Error([ir.diagnose(source, -1, "error", str(error))]) from None
+    module.producer = container.producer
     module.aliases.deferred_locations.append(locations.definitions)
     module.resources.update(resources.sections)
     return module

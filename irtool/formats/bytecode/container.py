@@ -15,9 +15,9 @@ PROPERTIES: Final = 5
 NATIVE_SEGMENT_SIZES: Final = 6
 NEWEST_VERSION: Final = 6
 
-_MAGIC: Final = b"ML\xefR"
+MAGIC: Final = b"ML\xefR"
 _MAX_NAME_LENGTH: Final = 1024
-_SECTIONS: Final = (
+SECTIONS: Final = (
     "strings",
     "dialects",
     "attributes",
@@ -44,9 +44,9 @@ class Container:
     def __init__(self, data: memoryview) -> None:
         self.size = len(data)
         file = Cursor(data, 0)
-        if bytes(data[: len(_MAGIC)]) != _MAGIC:
+        if bytes(data[: len(MAGIC)]) != MAGIC:
             raise ValueError("this is not MLIR bytecode")
-        file.take(len(_MAGIC))
+        file.take(len(MAGIC))
         self.version = file.unsigned()
         self.producer = _producer(file)
         if self.version > NEWEST_VERSION:
@@ -120,7 +120,7 @@ def _sections(file: Cursor) -> dict[str, Cursor]:
     sections: dict[str, Cursor] = {}
     while file.remaining:
         identifier, section = file.section()
-        name = _SECTIONS[section.checked_index(identifier, len(_SECTIONS), "kind of section")]
+        name = SECTIONS[section.checked_index(identifier, len(SECTIONS), "kind of section")]
         if name in sections:
             raise section.damaged(f"there are two sections of {name}")
         sections[name] = section

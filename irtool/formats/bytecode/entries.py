@@ -27,13 +27,13 @@ _MAX_TEXT_GROWTH: Final = 64
 class Encoding(NamedTuple):
     """What a dialect's `bytecode` module gives as `ENCODING`. An entry starts with the code of its decoder.
 
-    `check_producer` may refuse a file by its writer's name. `convert_op` changes an op's attributes in place, and gives
-    the op's name in the IR. `finish` changes the whole module. All raise ValueError for bad input.
+    `check_op` may refuse an op, given its name and that of the file's writer. `convert_op` changes an op's attributes in
+    place, and gives its name in the IR. `finish` changes the whole module. All raise ValueError for bad input.
     """
 
     attributes: Mapping[int, Callable[[Entry], ir.Attribute]]
     types: Mapping[int, Callable[[Entry], ir.Type]]
-    check_producer: Callable[[str], None] | None = None
+    check_op: Callable[[str, str], None] | None = None
     convert_op: Callable[[str, dict[str, ir.Attribute]], str] | None = None
     finish: Callable[[ir.Module], None] | None = None
 
@@ -54,9 +54,6 @@ class Tables:
         self.encodings = [
             _built_in_encoding(dialect) if dialect in built_in_dialects() else None for dialect in container.dialects
         ]
-        for encoding in self.encodings:
-            if encoding and encoding.check_producer:
-                encoding.check_producer(container.producer)
         self._data = container.section("attributes")
         sizes = container.section("attribute sizes")
         self.attribute_count = sizes.count()

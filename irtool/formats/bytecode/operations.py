@@ -13,11 +13,11 @@ from irtool.formats.bytecode.use_lists import UseOrder, apply_use_orders, read_u
 from irtool.syntax.limits import MAX_REGION_DEPTH
 
 # The bits that say which parts an op has.
-_ATTRIBUTES: Final = 0x01
-_RESULTS: Final = 0x02
-_OPERANDS: Final = 0x04
-_SUCCESSORS: Final = 0x08
-_REGIONS: Final = 0x10
+ATTRIBUTES: Final = 0x01
+RESULTS: Final = 0x02
+OPERANDS: Final = 0x04
+SUCCESSORS: Final = 0x08
+REGIONS: Final = 0x10
 _USE_ORDERS: Final = 0x20
 _PROPERTIES: Final = 0x40
 
@@ -126,7 +126,7 @@ class OperationReader:
             parts = cursor.byte()
             op = self._operation(name, parts, scope)
             block.append(op)
-            if parts & _REGIONS:
+            if parts & REGIONS:
                 yield op, scope
 
     def _arguments(self, block: ir.Block, scope: _Scope) -> None:
@@ -145,24 +145,24 @@ class OperationReader:
     def _operation(self, name: int, parts: int, scope: _Scope) -> ir.Operation:
         cursor, tables = scope.cursor, self._tables
         location = self._locations.alias(cursor.unsigned(), cursor)
-        attributes = cursor.unsigned() if parts & _ATTRIBUTES else ABSENT
+        attributes = cursor.unsigned() if parts & ATTRIBUTES else ABSENT
         properties = cursor.unsigned() if parts & _PROPERTIES else ABSENT
         description = self._descriptions.get((name, attributes, properties))
         if description is None:
             description = describe(tables, name, attributes, properties, cursor)
             self._descriptions[name, attributes, properties] = description
         types: list[ir.Type] = []
-        if parts & _RESULTS:
+        if parts & RESULTS:
             for _ in range(cursor.count()):
                 types.append(tables.type(cursor.unsigned(), cursor))
         operands: list[ir.Value] = []
-        if parts & _OPERANDS:
+        if parts & OPERANDS:
             for _ in range(cursor.count()):
                 operands.append(scope.use())
         op = ir.Operation(description.name, operands, types, description.attributes, (), (), -1, location)
         op.properties = description.properties
         scope.define(op.results)
-        if parts & _SUCCESSORS:
+        if parts & SUCCESSORS:
             op.successors = [
                 scope.blocks[cursor.checked_index(cursor.unsigned(), len(scope.blocks), "block")]
                 for _ in range(cursor.count())

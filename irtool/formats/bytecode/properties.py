@@ -47,6 +47,10 @@ def is_tabled(op: str) -> bool:
     return _LAYOUTS.row(op) is not None
 
 
+def property_names(op: str) -> list[str]:
+    return [field.name for layout in _layouts_of(op) for field in layout]
+
+
 def _field(word: str) -> Field:
     name, _, segments = word.removesuffix("?").partition(":")
     return Field(name, word.endswith("?"), int(segments or 0))
@@ -56,6 +60,9 @@ def describe(tables: Tables, name_index: int, attributes_index: int, properties_
     """The indices are those that `at` has just read, or ABSENT."""
     container = tables.container
     op = container.op_names[at.checked_index(name_index, len(container.op_names), "op name")]
+    encoding = tables.encodings[op.dialect]
+    if encoding and encoding.check_op:
+        encoding.check_op(op.name, container.producer)
     dictionary = ir.NO_ATTRIBUTES if attributes_index == ABSENT else tables.attribute(attributes_index, at)
     if not isinstance(dictionary, ir.DictAttr):
         raise at.damaged(f"the attributes of '{op.name}' are not a dictionary")
@@ -71,15 +78,13 @@ def describe(tables: Tables, name_index: int, attributes_index: int, properties_
             return _with_properties(op.name, attributes, tables.attribute(stored.unsigned(), stored))
         attributes.update(_native_properties(tables, op, stored))
 
-    encoding = tables.encodings[op.dialect]
     name = op.name
     if encoding and encoding.convert_op:
         tables.spend(sum([len(value.items) for value in attributes.values() if isinstance(value, ir.ArrayAttr)]))
         name = encoding.convert_op(name, attributes)
     if is_registered(name):
         return Description(name, ir.DictAttr.of(attributes), None)
-    names = [field.name for layout in _layouts_of(name) for field in layout]
-    properties = {key: attributes.pop(key) for key in names if key in attributes}
+    properties = {key: attributes.pop(key) for key in property_names(name) if key in attributes}
     return Description(name, ir.DictAttr.of(attributes), ir.DictAttr.of(properties) if properties else None)
 
 

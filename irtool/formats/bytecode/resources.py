@@ -1,15 +1,17 @@
 """Resources: the data of `dense_resource<…>` constants, and whatever else a text would have in `{-# … #-}`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Final, NamedTuple
 
 from irtool.formats.bytecode.container import Container
 from irtool.formats.bytecode.cursor import Cursor
-from irtool.syntax.strings import quote
+from irtool.syntax.strings import quote, unquote
 
-_BLOB: Final = 0
-_BOOL: Final = 1
-_STRING: Final = 2
+BLOB: Final = 0
+BOOL: Final = 1
+STRING: Final = 2
+_MAX_ALIGNMENT: Final = 1 << 16
 
 
 class Blob(NamedTuple):
@@ -18,6 +20,17 @@ class Blob(NamedTuple):
 
 
 Resource = Blob | bool | str
+
+
+def resource_of(text: str) -> Resource:
+    """The reverse of how a `Group` spells a value. A blob's first four bytes are its alignment."""
+    if not text.startswith('"'):
+        return text == "true"
+    if re.fullmatch(r'"0x(?:[0-9A-Fa-f]{2}){4,}+"', text):
+        data = memoryview(bytes.fromhex(text[3:-1]))
+        if (alignment := int.from_bytes(data[:4], "little")).bit_count() == 1 and alignment <= _MAX_ALIGNMENT:
+            return Blob(alignment, data[4:])
+    return unquote(text)
 
 
 class Group(Mapping[str, str]):
@@ -78,13 +91,13 @@ class Resources:
         return Group(values)
 
     def _value(self, kind: int, data: Cursor) -> Resource:
-        if kind == _BLOB:
+        if kind == BLOB:
             alignment = data.unsigned()
             size = data.unsigned()
             data.align(alignment)
             return Blob(alignment, data.take(size))
-        if kind == _BOOL:
+        if kind == BOOL:
             return bool(data.byte())
-        if kind == _STRING:
+        if kind == STRING:
             return self._container.string(data.unsigned(), data)
         raise data.damaged(f"there is no kind of resource number {kind}")

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import make_enum
+from irtool.dialects.vhlo.bytecode.versions import APPROXIMATED
 
 Test = Callable[[ir.Attribute], bool]
 
 _DEFAULT_PRECISION = make_enum("stablehlo", "precision", "DEFAULT")
-_DEFAULT_ACCURACY = ir.OpaqueAttr("#stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<DEFAULT>>")
+DEFAULT_ACCURACY = ir.OpaqueAttr("#stablehlo.result_accuracy<mode = #stablehlo.result_accuracy_mode<DEFAULT>>")
 
 
 def _is(*defaults: ir.Attribute) -> Test:
@@ -43,10 +44,9 @@ _CONVOLUTION = {
     "window_strides": _is_all_ones,
 }
 _TRANSFER = {"is_host_transfer": _is_false, "source_target_pairs": _has_no_elements}
-_APPROXIMATED = "cbrt cosine exponential exponential_minus_one log log_plus_one logistic rsqrt sine sqrt tan tanh"
 
 _DEFAULTS: dict[str, dict[str, Test]] = {
-    **{op: {"result_accuracy": _is(_DEFAULT_ACCURACY)} for op in _APPROXIMATED.split()},
+    **{op: {"result_accuracy": _is(DEFAULT_ACCURACY)} for op in APPROXIMATED.split()},
     "cholesky": {"lower": _is_false},
     "compare": {"compare_type": _is(make_enum("stablehlo", "comparison_type", "NOTYPE"))},
     "composite": {"composite_attributes": _is_empty, "version": _is_number(0)},
@@ -57,6 +57,7 @@ _DEFAULTS: dict[str, dict[str, Test]] = {
         "called_computations": _is_empty,
         "has_side_effect": _is_false,
         "output_operand_aliases": _is_empty,
+        "result_tilings": _is_empty,
     },
     "dot": {"precision_config": _is_default_precision},
     "dot_general": {"precision_config": _is_default_precision},

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import STRUCTS, ConvolutionAxes, Layout, spell_convolution, spell_struct
+from irtool.dialects.vhlo.bytecode import versions
 from irtool.dialects.vhlo.bytecode.defaults import drop_defaults
 from irtool.formats.bytecode.properties import is_tabled
 from irtool.ir.types import scalar_of
@@ -17,7 +18,13 @@ Attributes = dict[str, ir.Attribute]
 # A list has an element or two per axis. A constant whose elements are equal could stand for one of any length.
 _MAX_LIST_LENGTH = 1024
 
-_NONE = ir.TypeAttr(ir.NamedType("none"))
+NONE = ir.TypeAttr(ir.NamedType("none"))
+DOT_CONFIGS = {
+    "block_scaling_config": ("scale_idx", "zero_idx", "strides", "steps"),
+    "sparsity_config": ("num_non_zero", "block_size", "dimension", "stride", "idx"),
+}
+"""The attributes that describe a dot's further operands, with the fields that they have for each side."""
+
 _RENAMED = {"func": "func.func", "call": "func.call"}
 _WINDOW = "lhs_dilation rhs_dilation window_reversal window_strides"
 _ARRAYS = {
@@ -40,9 +47,16 @@ _ARRAYS = {
 }
 
 
-def convert_op(name: str, attributes: Attributes) -> str:
+def check_op(name: str, producer: str) -> None:
+    """An artifact of any version is read, as long as its ops are known."""
     if not is_tabled(name):
-        raise ValueError(f"unknown op '{name}': the file is damaged, or from a newer StableHLO than irtool reads")
+        raise ValueError(
+            f"unknown op '{name}': the file is damaged, or its writer '{producer[:80]}' is newer than irtool, "
+            f"which knows the ops of StableHLO {versions.spell(versions.NEWEST)}"
+        )
+
+
+def convert_op(name: str, attributes: Attributes) -> str:
     op = name.removeprefix("vhlo.").rpartition("_v")[0]
     try:
         drop_defaults(op, attributes)
@@ -116,10 +130,34 @@ def _scatter(attributes: Attributes) -> None:
 
 def _dot_general(attributes: Attributes) -> None:
     attributes["dot_dimension_numbers"] = _struct(attributes, "dot")
-    fields = {name: attributes.pop(name, _NONE) for name in STRUCTS["dot_algorithm"]}
-    if any(field is not _NONE for field in fields.values()):
+    fields = {name: attributes.pop(name, NONE) for name in STRUCTS["dot_algorithm"]}
+    if any(field is not NONE for field in fields.values()):
         texts = {name: _algorithm_field(field) for name, field in fields.items()}
         attributes["algorithm"] = ir.OpaqueAttr(spell_struct("stablehlo", "dot_algorithm", texts))
+    for name in DOT_CONFIGS:
+        if (config := attributes.pop(name, NONE)) is not NONE:
+            attributes[name] = _dot_config(name, config)
+
+
+def _dot_config(name: str, config: ir.Attribute) -> ir.Attribute:
+    sides = []
+    for side, fields in _dictionary(config).entries:
+        given = _dictionary(fields)
+        if not {*given} <= {*DOT_CONFIGS[name]} or side not in ("lhs", "rhs"):
+            raise ValueError(f"{name} has a field that irtool does not know")
+        texts = [f"{key} = {_config_field(given[key])}" for key in DOT_CONFIGS[name] if key in given]
+        sides.append(f"{side} = <{', '.join(texts)}>")
+    return ir.OpaqueAttr(f"#stablehlo.{name}<{', '.join(sides)}>")
+
+
+def _dictionary(attribute: ir.Attribute) -> ir.DictAttr:
+    if not isinstance(attribute, ir.DictAttr):
+        raise ValueError("expected a dictionary")
+    return attribute
+
+
+def _config_field(field: ir.Attribute) -> int | list[int]:
+    return list(map(_integer, field.items)) if isinstance(field, ir.ArrayAttr) else _integer(field)
 
 
 def _algorithm_field(attribute: ir.Attribute) -> str:
@@ -159,8 +197,9 @@ def _channel(handle: int, type: int) -> ir.Attribute:
 def _collective(attributes: Attributes) -> None:
     if handle := _integer(attributes.pop("channel_id")):
         attributes["channel_handle"] = _channel(handle, 0)
-    if attributes.pop("use_global_device_ids", None) is ir.BoolAttr(True):
-        attributes["use_global_device_ids"] = ir.UNIT
+    for flag in ("has_dynamic_root", "use_global_device_ids"):
+        if attributes.pop(flag, None) is ir.BoolAttr(True):
+            attributes[flag] = ir.UNIT
 
 
 def _transfer(attributes: Attributes) -> None:
@@ -183,7 +222,7 @@ def _custom_call(attributes: Attributes) -> None:
         del attributes["operand_layouts"], attributes["result_layouts"]
 
 
-_COLLECTIVES = "all_gather all_reduce all_to_all collective_broadcast collective_permute reduce_scatter"
+_COLLECTIVES = "all_gather all_reduce all_to_all collective_broadcast collective_permute collective_reduce reduce_scatter"
 _CONVERSIONS: dict[str, Callable[[Attributes], None]] = {
     **dict.fromkeys(_COLLECTIVES.split(), _collective),
     "call": _call,
