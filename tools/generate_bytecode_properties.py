@@ -39,14 +39,31 @@ OTHER_LAYOUTS = [
     ("sdy.reduce_scatter", "out_sharding reduce_scatter_axes reduction_op?"),
     ("stablehlo.collective_broadcast", "channel_handle? has_dynamic_root? replica_groups"),
     ("stablehlo.collective_reduce", "channel_handle? has_dynamic_root? replica_groups use_global_device_ids?"),
-    ("stablehlo.custom_call", "api_version? backend_config? call_target_name called_computations? has_side_effect? operand_layouts?" " output_operand_aliases? result_layouts? result_tilings?"),
-    ("stablehlo.dot_general", "algorithm? block_scaling_config? dot_dimension_numbers precision_config? sparsity_config?"),
+    (
+        "stablehlo.custom_call",
+        "api_version? backend_config? call_target_name called_computations? has_side_effect? operand_layouts?"
+        " output_operand_aliases? result_layouts? result_tilings?",
+    ),
+    (
+        "stablehlo.dot_general",
+        "algorithm? block_scaling_config? dot_dimension_numbers precision_config? sparsity_config?",
+    ),
     ("stablehlo.exp2", "result_accuracy?"),
     ("stablehlo.log2", "result_accuracy?"),
     ("vhlo.collective_broadcast_v2", "channel_id has_dynamic_root replica_groups"),
     ("vhlo.collective_reduce_v1", "channel_id has_dynamic_root replica_groups use_global_device_ids"),
-    ("vhlo.custom_call_v2", "api_version backend_config call_target_name called_computations has_side_effect operand_layouts " "output_operand_aliases result_layouts result_tilings"),
-    ("vhlo.dot_general_v3", "accumulation_type allow_imprecise_accumulation block_scaling_config lhs_batching_dimensions " "lhs_component_count lhs_contracting_dimensions lhs_precision_type num_primitive_operations " "precision_config rhs_batching_dimensions rhs_component_count rhs_contracting_dimensions " "rhs_precision_type sparsity_config"),
+    (
+        "vhlo.custom_call_v2",
+        "api_version backend_config call_target_name called_computations has_side_effect operand_layouts "
+        "output_operand_aliases result_layouts result_tilings",
+    ),
+    (
+        "vhlo.dot_general_v3",
+        "accumulation_type allow_imprecise_accumulation block_scaling_config lhs_batching_dimensions "
+        "lhs_component_count lhs_contracting_dimensions lhs_precision_type num_primitive_operations "
+        "precision_config rhs_batching_dimensions rhs_component_count rhs_contracting_dimensions "
+        "rhs_precision_type sparsity_config",
+    ),
     ("vhlo.exp2_v1", "result_accuracy"),
     ("vhlo.fma_v1", ""),
     ("vhlo.log2_v1", "result_accuracy"),

@@ -9,7 +9,7 @@ from irtool import api, ir
 from irtool.cli.flags import SPLIT_MARKER, Invocation, help_text, parse_flags
 from irtool.cli.streams import read_input, report, write_output, write_pieces
 from irtool.formats.format import Piece, Selection, WriteOptions
-from irtool.formats.mlir import BYTECODE, TEXT
+from irtool.formats.mlir import PLAIN_BYTECODE, TEXT
 from irtool.formats.registry import Input, text_input
 from irtool.formats.writing import output_at
 from irtool.pipeline.observers import Dumps, Reproducer, Timings, take_reproducer_steps
@@ -43,7 +43,7 @@ class _Driver:
         )
         if (count := self.flags.get("mlir-print-elementsattrs-with-hex-if-larger")) is not None:
             self.print_options = self.print_options._replace(hex_elements_above=count)
-        self.output = output_at(self.flags.get("o", "-"), BYTECODE if self.flags.get("emit-bytecode") else None)
+        self.output = output_at(self.flags.get("o", "-"), PLAIN_BYTECODE if self.flags.get("emit-bytecode") else None)
         if self.flags.get("split-input-file") and self.output.format is not TEXT:
             raise ir.Error("-split-input-file gives several modules, which only MLIR text can hold")
         self.timings = Timings()

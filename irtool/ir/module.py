@@ -29,6 +29,8 @@ class Module:
         self.memos: dict[object, Any] = {}
         """What other layers have worked out that stays true through any edit, such as the cases that verify."""
         self.resources: dict[str, dict[str, Mapping[str, str]]] = {}
+        self.producer = ""
+        """For bytecode: what its writer calls itself. A portable artifact of StableHLO has its version there."""
         self.stored: Stored | None = None
         """For a TensorFlow graph that was read with its state: how to load that."""
 

@@ -26,6 +26,8 @@ class Dialect:
 
     `unchecked` describes an op that has a rule which knows nothing of this use of it, and gives None for any other.
 
+    In a dialect that `is_complete`, an op that has no definition is invalid.
+
     The builder asks `attribute_readings` for the dialect's own attributes that a plain value might mean, and
     `result_dtypes` for those of an op without a signature, given its name and its operands' dtypes.
     """
@@ -42,8 +44,10 @@ class Dialect:
         unchecked: Callable[[ir.Operation], str | None] | None = None,
         attribute_readings: Callable[[Any], Iterable[ir.Attribute]] | None = None,
         result_dtypes: Callable[[str, Sequence[str]], Sequence[str]] | None = None,
+        is_complete: bool = False,
     ) -> None:
         self.name = name
+        self.is_complete = is_complete
         self.ops = {op.name: op for op in ops}
         self.look_up = look_up
         self.cast = cast

@@ -37,6 +37,19 @@ class Loop(NamedTuple):
     exact_types: bool = False
 
 
+class RegionLoop(NamedTuple):
+    """A loop whose regions do not simply take and give its state, as those of a `Loop` do. All types are exact.
+
+    If it `is_counted`, its operands are a start, a limit and a step, and then the state. Its one region takes the
+    counter and the state, and yields the next state, for as long as the counter is below the limit.
+
+    Otherwise its operands are the state. The first region takes that, and gives a verdict and further values. If the
+    verdict is false those are the results. If it is true the second region takes them, and yields the next state.
+    """
+
+    is_counted: bool
+
+
 class Wrapper(NamedTuple):
     """Its regions only group other ops: they run once, and its results are what their terminators yield."""
 
@@ -92,4 +105,4 @@ class VariableAccess(NamedTuple):
     role: Literal["create", "read", "assign"]
 
 
-Interface = Call | Branch | Loop | Wrapper | Jump | Route | EmbeddedCall | VariableAccess
+Interface = Call | Branch | Loop | RegionLoop | Wrapper | Jump | Route | EmbeddedCall | VariableAccess

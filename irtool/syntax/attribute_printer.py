@@ -1,21 +1,26 @@
 """The text of types and attributes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from irtool import ir
 from irtool.ir.types import scalar_of
+from irtool.syntax.dense import packed_bits
 from irtool.syntax.memo import Memo
 from irtool.syntax.printed_aliases import PrintedAliases
 from irtool.syntax.strings import bare_or_quoted, quote
 
 # Data longer than this stays out of the text, behind its number between NULs, until `pieces` writes it out.
 _PIECE_BYTES = 1 << 18
+_BOOLEANS = ("i1", "si1", "ui1")
 _TODAYS_PREFIX = r'("(?:[^"\\]++|\\.)*+")|(?<=[!#]tf)_type(?=\.)'
 
 
 class AttributePrinter:
-    """`types` and `attributes` give the text of each, and remember it."""
+    """`types` and `attributes` give the text of each, and remember it.
+
+    `may_pack_booleans` is asked when a large boolean constant is met. A list of them is read by every release of MLIR.
+    """
 
     def __init__(
         self,
@@ -23,6 +28,7 @@ class AttributePrinter:
         elide_above: int | None = None,
         aliases: PrintedAliases | None = None,
         hex_above: int = 100,
+        may_pack_booleans: Callable[[], bool] = lambda: False,
     ) -> None:
         self.is_old = syntax == "2021"
         self.aliases = aliases or PrintedAliases(enabled=False)
@@ -31,6 +37,7 @@ class AttributePrinter:
         self.resource_keys: dict[str, None] = {}
         self._elide_above = elide_above
         self._hex_above = hex_above
+        self._may_pack_booleans = Memo[None, bool](lambda _: may_pack_booleans())
         self._large_data: list[bytes | memoryview] = []
 
     def pieces(self, text: str) -> Iterator[str]:
@@ -134,7 +141,7 @@ class AttributePrinter:
         data = attribute.stored
         if isinstance(data, tuple):
             literals = list(map(quote, data))
-        elif allow_hex and self._hex_above >= 0 and _stored_count(attribute) > max(self._hex_above, 1):
+        elif allow_hex and self._is_hex(attribute, element):
             return f'"0x{self._hex(data, element)}"'
         else:
             literals = _literals(bytes(data), element)
@@ -144,10 +151,13 @@ class AttributePrinter:
             literals = [f"[{', '.join(literals[start : start + size])}]" for start in range(0, len(literals), size)]
         return literals[0]
 
+    def _is_hex(self, attribute: ir.DenseAttr, element: ir.Type) -> bool:
+        is_large = self._hex_above >= 0 and _stored_count(attribute) > max(self._hex_above, 1)
+        return is_large and (element.text not in _BOOLEANS or self._may_pack_booleans[None])
+
     def _hex(self, data: bytes | memoryview, element: ir.Type) -> str:
-        if element.text in ("i1", "si1", "ui1"):  # eight to a byte
-            bits = bytes(data)[::-1].translate(b"0" + b"1" * 255)
-            data = int(bits, 2).to_bytes((len(data) + 7) // 8, "little")
+        if element.text in _BOOLEANS:
+            data = packed_bits(bytes(data))
         if len(data) <= _PIECE_BYTES // 16:
             return data.hex().upper()
         self._large_data.append(data)

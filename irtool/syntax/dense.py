@@ -56,14 +56,22 @@ def _hex_data(string: Token, scalar: Scalar, count: int) -> bytes:
     except ValueError:
         raise ValueError("expected string containing hex digits starting with `0x`") from None
     size = scalar.size * scalar.parts
-    if scalar.width == 1 and scalar.parts == 1:  # eight to a byte
+    if scalar.width == 1 and scalar.parts == 1:  # MLIR once wrote eight to a byte, and now writes a byte each.
         if data in (b"\x00", b"\xff"):
             return bytes([data[0] & 1])
         if len(data) == (count + 7) // 8:
             return unpacked_bits(data, count)
+        if len(data) in (1, count) and not data.strip(b"\0\1"):
+            return data
     elif len(data) in (size, size * count):
         return data
     raise ValueError("elements hex data size is invalid for provided type")
+
+
+def packed_bits(data: bytes) -> bytes:
+    """A bit for each byte."""
+    bits = data[::-1].translate(b"0" + b"1" * 255)
+    return int(bits or b"0", 2).to_bytes((len(data) + 7) // 8, "little")
 
 
 def unpacked_bits(data: bytes, count: int) -> bytes:

@@ -71,6 +71,9 @@ class DialectSyntax:
     `result_names` has, for an op, a function that takes it and whether 2021's syntax is printed, and names its groups
     of results. `read_attribute` and `read_type` take the reader and the whole text of one of the dialect's, and give
     its value, or None to keep it as written. They may parse that text from the symbols in `starts`.
+
+    `lists_booleans` is for a dialect whose readers disagree on a boolean constant in hexadecimal. A module with any of
+    its ops has none printed so.
     """
 
     def __init__(
@@ -85,6 +88,7 @@ class DialectSyntax:
         read_attribute: Callable[[Any, str], ir.Attribute | None] | None = None,
         read_type: Callable[[Any, str], ir.Type | None] | None = None,
         past: Past | None = None,
+        lists_booleans: bool = False,
     ) -> None:
         self.name = name
         self.forms: dict[str, Form] = {}
@@ -100,6 +104,7 @@ class DialectSyntax:
         self.read_attribute = read_attribute
         self.read_type = read_type
         self.past = past or Past()
+        self.lists_booleans = lists_booleans
         self.names_today = {old: op for op, old in self.past.names.items()} | dict(self.past.other_names)
         self.folder: str | None = None
         """Where a built-in dialect's generated tables are."""

@@ -41,6 +41,20 @@ def resolve(reader: Reader, text: str, position: int) -> ir.LocationAttr:
     return resolved[text]
 
 
+def location_at(reader: Reader, position: int, text: str | None) -> ir.LocationAttr:
+    """That of an op or an argument: what was written, or else its place in the source. Raises `ir.Error`."""
+    if text is not None:
+        try:
+            return resolve(reader, text, position)
+        except ReadError as error:
+            raise reader.located(error) from None
+    source = reader.source
+    if position < 0 and not source.text:
+        return UNKNOWN
+    line, column = source.line_and_column(position) if position >= 0 else (0, 0)
+    return ir.LocationAttr((f"{quote(source.name)}:{line}:{column}",))
+
+
 def location(reader: Reader, opening: tuple[Token, Token], _: ir.LocationAttr, closing: Token) -> str:
     return closing.string[opening[1].end : closing.start].strip()
 

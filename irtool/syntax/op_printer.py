@@ -5,14 +5,13 @@ from typing import Final, NamedTuple
 
 from irtool import ir
 from irtool.syntax.attribute_printer import AttributePrinter
-from irtool.syntax.location_builder import UNKNOWN, resolve
+from irtool.syntax.location_builder import UNKNOWN, location_at
 from irtool.syntax.memo import Memo
 from irtool.syntax.old_attributes import as_in_2021
 from irtool.syntax.op_forms import name_in_2021, op_form
 from irtool.syntax.printed_aliases import PrintedAliases
 from irtool.syntax.reader import new_reader
 from irtool.syntax.strings import bare_or_quoted, quote
-from irtool.syntax.tokens import ReadError
 from irtool.syntax.value_names import ValueNames
 
 _UNKNOWN_VALUE: Final = "<<UNKNOWN SSA VALUE>>"
@@ -65,6 +64,7 @@ class Printer:
             self.options.elide_elements_above,
             self.aliases,
             self.options.hex_elements_above,
+            self._may_pack_booleans,
         )
         self._descriptions: dict[object, tuple[str, str, str]] = {}
         self._signatures: dict[object, str] = {}
@@ -76,6 +76,10 @@ class Printer:
             else:
                 stack.pop()
         return "".join(self._output)
+
+    def _may_pack_booleans(self) -> bool:
+        syntaxes = [op_form(name).syntax for name in {op.name for op in self._module.walk()}]
+        return not any(syntax and syntax.lists_booleans for syntax in syntaxes)
 
     def custom(self, op: ir.Operation, indent: str) -> OpText | None:
         """The op's custom form, unless it has none that says all about it."""
@@ -104,7 +108,7 @@ class Printer:
         while op is not None and op is not stop:
             ending = "\n"
             if self._locations is not None:
-                ending = f" {self.aliases.op_location(self._location(op.position, op.location))}\n"
+                ending = f" {self.aliases.op_location(location_at(self._locations, op.position, op.location))}\n"
             output.append(indent)
             output.append(names.results[op])
             inner = names.wrapped.get(op) if op.regions else None
@@ -144,24 +148,11 @@ class Printer:
 
     # Locations
 
-    def _location(self, position: int, text: str | None) -> ir.LocationAttr:
-        """What was written, or else the place in the source."""
-        if text is not None and self._locations:
-            try:
-                return resolve(self._locations, text, position)
-            except ReadError as error:
-                raise self._locations.located(error) from None
-        source = self._module.source
-        if position < 0 and not source.text:
-            return UNKNOWN
-        line, column = source.line_and_column(position) if position >= 0 else (0, 0)
-        return ir.LocationAttr((f"{quote(source.name)}:{line}:{column}",))
-
     def argument(self, value: ir.Value, attributes: str = "", has_location: bool = True) -> str:
         text = f"{self.names.uses.get(value, _UNKNOWN_VALUE)}: {self.values.types[value.type]}{attributes}"
         if has_location and self._locations and isinstance(value.owner, ir.Block) and not self.is_old:
             places = value.owner.argument_locations
-            location = self._location(*places[value.index]) if value.index < len(places) else UNKNOWN
+            location = location_at(self._locations, *places[value.index]) if value.index < len(places) else UNKNOWN
             text += f" {self.aliases.argument_location(location)}"
         return text
 

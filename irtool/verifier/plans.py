@@ -3,7 +3,7 @@
 from irtool import ir
 from irtool.opdefs.declaration import declaration_of
 from irtool.opdefs.definition import OpDef, Trait
-from irtool.opdefs.registry import definition_of
+from irtool.opdefs.registry import definition_of, dialect_of
 from irtool.shapes.errors import ShapeError
 from irtool.verifier import declared, implied
 from irtool.verifier.checks import (
@@ -37,6 +37,8 @@ class Plan:
         self._checks_of_op: list[Check] = [check for trait, check in _CHECKS_BY_TRAIT.items() if trait in traits]
         if own and not self._check_of_case:
             self._checks_of_op.append(own)
+        if not definition.is_defined and (dialect := dialect_of(definition.name)) and dialect.is_complete:
+            self._checks_of_op.append(_refuse_unknown_op)
         self._passed: set[object] = set()
         self._excused: set[object] = set()
         self._plain_attributes: set[ir.DictAttr] = set()
@@ -93,6 +95,17 @@ class Plan:
                 raise
             return False
         return True
+
+
+def _refuse_unknown_op(op: ir.Operation) -> None:
+    from difflib import get_close_matches
+
+    dialect = dialect_of(op.name)
+    assert dialect
+    place = f"dialect ('{dialect.name}') that does not allow unknown operations"
+    message = f"unregistered operation '{op.name}' found in {place}"
+    close = get_close_matches(op.name, dialect.ops, 1, cutoff=0.85)
+    raise InvalidOpError(op, f"{message}; did you mean '{close[0]}'?" if close else message)
 
 
 def _outline(region: ir.Region) -> tuple[object, ...]:

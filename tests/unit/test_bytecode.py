@@ -114,7 +114,6 @@ def nested_ops(depth):
 WITH_ATTRIBUTES = numbers(0) + b"\x01" + numbers(0, 2)
 FAULTS = {
     "bytecode version 7, written by 'MLIR99'": file_of([], version=7, producer="MLIR99"),
-    "portable artifact of StableHLO 1.18.0": file_of([], producer="StableHLO_v1.18.0"),
     "unknown op 'vhlo.novel_v1'": file_of([numbers(1) + b"\0" + numbers(0)]),
     "an attribute in the encoding of dialect 't'": file_of([WITH_ATTRIBUTES], [numbers(1)], dialect=OTHER),
     "'t.op' has properties in the encoding of dialect 't'": file_of([numbers(0) + b"\x40" + numbers(0, 0)]),

@@ -9,6 +9,7 @@ from irtool.formats.bytecode.spelling import body_of, listed, spelled
 from irtool.syntax.attribute_printer import print_attribute
 from irtool.syntax.strings import quote
 
+_REDUCTIONS = ("", "max", "min")
 _FACTOR_LETTERS = "ijklmnopqrstuvwxyz"
 
 
@@ -53,6 +54,15 @@ def _sharding(kinds_of_axes: list[str], entry: Entry) -> str:
         if axes := _bodies(entry, "axis_ref"):
             parts.append(f"{kind}={_braced(axes)}")
     return f"<{listed(parts)}>"
+
+
+def _partial_sharding(entry: Entry) -> str:
+    """One whose unreduced axes name their reduction."""
+    text = _sharding(["replicated"], entry)
+    axes, reduction = _bodies(entry, "axis_ref"), entry.signed()
+    if not 0 <= reduction < len(_REDUCTIONS):
+        raise entry.damaged(f"there is no reduction number {reduction}")
+    return f"{text[:-1]}, unreduced={_REDUCTIONS[reduction]}{_braced(axes)}>" if axes else text
 
 
 def _shardings(entry: Entry) -> str:
@@ -101,6 +111,8 @@ ENCODING = Encoding(
         14: _attribute("all_to_all_param_list", lambda entry: _bracketed(_bodies(entry, "all_to_all_param"))),
         15: _attribute("sharding", partial(_sharding, ["replicated", "unreduced"])),
         16: _attribute("sharding_per_value", _shardings),
+        17: _attribute("sharding", _partial_sharding),
+        18: _attribute("sharding_per_value", _shardings),
     },
     {},
 )

@@ -34,6 +34,7 @@ DIALECT = Dialect(
     constant=make_constant,
     bounds=BoundsEncoding(bounds.read, bounds.spell),
     unchecked=unknown_custom_call,
+    is_complete=True,
     attribute_readings=partial(building.attribute_readings, "stablehlo"),
     result_dtypes=building.result_dtypes,
 )

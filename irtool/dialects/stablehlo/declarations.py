@@ -177,9 +177,12 @@ def _table(dialect: str) -> OpTable:
     return OpTable(os.path.join(DIALECTS_FOLDER, dialect, "ops.tsv"))
 
 
+_NEWER = OpTable(os.path.join(DIALECTS_FOLDER, "stablehlo", "newer_ops.tsv"))
+
+
 def declare(op: str) -> Declaration | None:
     dialect = op.partition(".")[0]
-    row = _table(dialect).row(op)
+    row = _NEWER.row(op) or _table(dialect).row(op)
     if row is None:
         return None
 

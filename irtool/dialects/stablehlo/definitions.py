@@ -4,25 +4,29 @@ from irtool.opdefs.definition import Effects, OpDef, Trait, alike
 from irtool.opdefs.interfaces import Branch, Call, Loop
 
 UNARY = """
-    abs cbrt ceil convert cosine count_leading_zeros exponential exponential_minus_one floor imag log log_plus_one
-    logistic negate not popcnt real round_nearest_afz round_nearest_even rsqrt sign sine sqrt tan tanh
-    uniform_dequantize uniform_quantize
+    abs cbrt ceil convert cosine count_leading_zeros exp2 exponential exponential_minus_one floor imag log log2
+    log_plus_one logistic negate not popcnt real round_nearest_afz round_nearest_even rsqrt sign sine sqrt tan
+    tanh uniform_dequantize uniform_quantize
 """
 BINARY = """
     add and atan2 divide maximum minimum multiply or power remainder shift_left shift_right_arithmetic
     shift_right_logical subtract xor
 """
+APPROXIMATED = """
+    cbrt cosine exp2 exponential exponential_minus_one log log2 log_plus_one logistic rsqrt sine sqrt tan tanh
+"""
+"""The ops that may ask for an accuracy."""
 _OTHER_PURE = """
     after_all batch_norm_grad batch_norm_inference batch_norm_training bitcast_convert broadcast broadcast_in_dim
     cholesky clamp compare complex concatenate convolution create_token cross-replica-sum dot dot_general
     dynamic_broadcast_in_dim dynamic_conv dynamic_gather dynamic_iota dynamic_pad dynamic_reshape dynamic_slice
-    dynamic_update_slice einsum fft gather get_dimension_size get_tuple_element iota is_finite map pad partition_id
+    dynamic_update_slice einsum fft fma gather get_dimension_size get_tuple_element iota is_finite map pad partition_id
     real_dynamic_slice reduce reduce_precision reduce_window replica_id reshape reverse rng_bit_generator scatter select
     select_and_scatter slice sort torch_index_select transpose triangular_solve unary_einsum
 """
 _WITH_EFFECTS = """
-    all_gather all_reduce all_to_all collective_broadcast collective_permute custom_call infeed outfeed recv
-    reduce_scatter rng send
+    all_gather all_reduce all_to_all collective_broadcast collective_permute collective_reduce custom_call infeed
+    outfeed recv reduce_scatter rng send
 """
 _FURTHER_TRAITS = {
     **dict.fromkeys(("add", "and", "maximum", "minimum", "multiply", "or", "xor"), (Trait.COMMUTATIVE,)),

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 
 from irtool import ir
+from irtool.dialects.vhlo.bytecode import versions
 from irtool.formats import bytecode
+from irtool.formats.bytecode.container import Container
 from irtool.opdefs.conversion import constant_of
 from irtool.opdefs.interfaces import Callback, Embedded
 from irtool.syntax.reader import read
@@ -54,6 +56,19 @@ def read_payload(op: ir.Operation) -> ir.Module:
         module = read(ir.Source(name, payload.decode("utf-8", "surrogateescape")))
     verify(module)
     return module
+
+
+def write_payload(op: ir.Operation, module: ir.Module) -> None:
+    """Make `module` the op's payload, in the version of the one that it had. Raises `CannotWrite`."""
+    from irtool.dialects.vhlo.bytecode.writer import portable_artifact
+
+    op.set_attribute("module", ir.attribute_of(b"".join(portable_artifact(module, payload_version(op)))))
+
+
+def payload_version(op: ir.Operation) -> str | None:
+    """None unless the payload is a portable artifact of StableHLO."""
+    payload = payload_of(op)
+    return versions.of_producer(Container(memoryview(payload)).producer) if is_bytecode(payload) else None
 
 
 def _copy_of_functions(op: ir.Operation, entry: str) -> ir.Module:

@@ -5,10 +5,8 @@ from itertools import count
 
 from irtool import ir
 from irtool.dialects.tf import xla_call
-from irtool.formats.bytecode.container import Container
 from irtool.syntax.locations import LOCATION_PIECE
 
-_PRODUCER = "StableHLO_v"
 _SYMBOL = re.compile(r"@[\w$.]+")
 _MOVED = {"_from_xla_call_module": ir.UNIT, "sym_visibility": ir.StringAttr("private")}
 
@@ -30,7 +28,9 @@ def deserialize_all(module: ir.Module) -> bool:
 
 def _deserialize(module: ir.Module, op: ir.Operation, symbols: dict[str, ir.Operation]) -> None:
     embedded = xla_call.bind(op, xla_call.read_payload(op))
-    version = _stablehlo_version(xla_call.payload_of(op))
+    version = xla_call.payload_version(op)
+    if version is None:
+        raise ir.Error("its module is not a portable artifact of StableHLO")
     payload = embedded.module
     _free_of_clashes(payload, symbols)
     _adopt_locations(module, payload, op.position)
@@ -52,13 +52,6 @@ def _deserialize(module: ir.Module, op: ir.Operation, symbols: dict[str, ir.Oper
             "module": ir.StringAttr(""),
         }
     )
-
-
-def _stablehlo_version(payload: bytes) -> str:
-    producer = Container(memoryview(payload)).producer if xla_call.is_bytecode(payload) else ""
-    if not producer.startswith(_PRODUCER):
-        raise ir.Error("its module is not a portable artifact of StableHLO")
-    return producer.removeprefix(_PRODUCER)
 
 
 def _free_of_clashes(payload: ir.Module, taken: dict[str, ir.Operation]) -> None:

@@ -20,7 +20,7 @@ controls: -> empty | "(" operands ")"
 
 _ACTIVATED = "add div mul sub"
 _OTHER_BINARY = """
-    floor_div floor_mod greater greater_equal less less_equal logical_and logical_or not_equal pow squared_difference
+    floor_div greater greater_equal less less_equal logical_and logical_or not_equal pow squared_difference
 """
 _CONTROL = ir.NamedType("!tfl.control")
 _YIELD = "tfl.yield"

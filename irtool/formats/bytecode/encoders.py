@@ -59,9 +59,9 @@ def encode_attribute(out: Output, attribute: ir.Attribute) -> str | None:
 def stored_elements(constant: ir.DenseAttr) -> bytes | memoryview | None:
     """None for strings. Booleans are stored eight to a byte, and one that stands for all fills its byte."""
     scalar = scalar_of(constant.type.element) if isinstance(constant.type, ir.TensorType | ir.ShapedType) else None
-    if scalar is None:
+    data = constant.stored
+    if scalar is None or isinstance(data, tuple):
         return None
-    data = constant.memory
     if scalar.width != 1 or scalar.parts != 1:
         return data
     return bytes([0xFF if data[0] else 0]) if len(data) == 1 else packed_bits(bytes(data))

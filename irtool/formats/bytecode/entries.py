@@ -27,8 +27,8 @@ _MAX_TEXT_GROWTH: Final = 64
 class Encoding(NamedTuple):
     """What a dialect's `bytecode` module gives as `ENCODING`. An entry starts with the code of its decoder.
 
-    `check_op` may refuse an op, given its name and that of the file's writer. `convert_op` changes an op's attributes in
-    place, and gives its name in the IR. `finish` changes the whole module. All raise ValueError for bad input.
+    `check_op` may refuse an op, given its name and that of the file's writer. `convert_op` changes an op's attributes
+    in place, and gives its name in the IR. `finish` changes the whole module. All raise ValueError for bad input.
     """
 
     attributes: Mapping[int, Callable[[Entry], ir.Attribute]]

@@ -1,12 +1,20 @@
 """Ops between processes, and with the host."""
 
-from irtool.dialects.stablehlo.ops.constraints import at_least, check, hlo_rule, in_range, ranked
+from irtool.dialects.stablehlo.ops.constraints import at_least, check, counted, hlo_rule, in_range, ranked
 from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, divisible, replace_dim
 
 
-@hlo_rule("all_reduce collective_broadcast collective_permute cross-replica-sum")
+@hlo_rule("all_reduce collective_permute cross-replica-sum")
 def unchanged(*operands: Tensor) -> list[Shape]:
     return [operand.shape for operand in operands]
+
+
+@hlo_rule("collective_broadcast collective_reduce")
+def rooted(*operands: Tensor, result_dtypes: list[str], has_dynamic_root: bool = False) -> list[Shape]:
+    """With a dynamic root, the last operand says which process is the root for each of the others."""
+    data = operands[:-1] if has_dynamic_root else operands
+    counted("", "The results", result_dtypes, len(data))
+    return unchanged(*data)
 
 
 @hlo_rule("after_all create_token infeed outfeed recv send")

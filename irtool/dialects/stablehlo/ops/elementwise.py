@@ -21,7 +21,7 @@ def _noting(operation: str) -> Callable[..., Tensor]:
     return lambda *operands: Tensor(elementwise(*operands), handle=noted(operation, *operands))
 
 
-for _name in f"{UNARY} {BINARY} complex is_finite reduce_precision".split():
+for _name in f"{UNARY} {BINARY} complex fma is_finite reduce_precision".split():
     if _name != "convert":
         hlo_rule(_name)(_noting(_name) if _name in _DIVISION_STEPS else elementwise)
 

@@ -38,15 +38,27 @@ class _Numbers(NamedTuple):
 # The labels of the constraints that the two ops share.
 _GATHER_LABELS = "C1 C2 C3 C4 C5 C6 C7 C8 C10 C11 C13 C14 C15 C16 C17 C18 C19"
 _SCATTER_LABELS = "C2 C22 C19 C7 C8 C9 C10 C11 C12 C13 C14 C15 C16 C17 C18 C20 C21"
+# Those of `dynamic_gather` by those of `gather`. Its specification says nothing of batching.
+_DYNAMIC_GATHER_LABELS = {
+    **{label: label for label in ("C1", "C2", "C3", "C4", "C5", "C6")},
+    "C7": "C6",
+    "C8": "C7",
+    "C9": "C8",
+    "C18": "C9",
+    "C19": "C10",
+    "C20": "C11",
+    "C21": "C12",
+}
 _LABELS = {
-    "gather": {label: label for label in _GATHER_LABELS.split()},
+    "gather": {label: label for label in f"{_GATHER_LABELS} C9 C12 C20 C21".split()},
+    "dynamic_gather": dict.fromkeys(f"{_GATHER_LABELS} C12".split(), "") | _DYNAMIC_GATHER_LABELS,
     "scatter": dict(zip(_GATHER_LABELS.split(), _SCATTER_LABELS.split(), strict=True)),
 }
 
 
 def _index_sizes(op: str, attribute: ir.Attribute, dims: Dims, indices: Dims) -> tuple[_Numbers, Dims]:
     """Check the dimension numbers, and give the sizes of the indices other than that of an index vector."""
-    fields, label = fields_of(attribute, op), _LABELS[op]
+    fields, label = fields_of(attribute, op.removeprefix("dynamic_")), _LABELS[op]
     numbers = _Numbers(*fields.values())
     window, collapsed, operand_batch, indices_batch, index_map, _ = fields
     listed = numbers.window + numbers.collapsed + numbers.operand_batch
@@ -83,14 +95,18 @@ def _combined(numbers: _Numbers, index_sizes: Dims, window_sizes: Dims) -> Dims:
 
 @hlo_rule("gather")
 def gather(operand: Tensor, start_indices: Tensor, *, dimension_numbers: ir.Attribute, slice_sizes: Dims) -> Dims:
-    dims = ranked(operand)
-    counted("C20", "slice_sizes", slice_sizes, len(dims))
-    numbers, index_sizes = _index_sizes("gather", dimension_numbers, dims, ranked(start_indices))
-    at_least("C21", "slice_sizes", slice_sizes, 0)
+    return _gathered("gather", ranked(operand), ranked(start_indices), dimension_numbers, slice_sizes)
+
+
+def _gathered(op: str, dims: Dims, indices: Dims, dimension_numbers: ir.Attribute, slice_sizes: Dims) -> Dims:
+    labels = _LABELS[op]
+    counted(labels["C20"], "slice_sizes", slice_sizes, len(dims))
+    numbers, index_sizes = _index_sizes(op, dimension_numbers, dims, indices)
+    at_least(labels["C21"], "slice_sizes", slice_sizes, 0)
     for axis, (length, size) in enumerate(zip(slice_sizes, dims, strict=True)):
-        check("C21", at_most(length, size), "The slice has size {} where the operand has only {}", length, size)
+        check(labels["C21"], at_most(length, size), "The slice has size {} where the operand has only {}", length, size)
         if axis in numbers.collapsed + numbers.operand_batch:
-            label = "C9" if axis in numbers.collapsed else "C12"
+            label = labels["C9" if axis in numbers.collapsed else "C12"]
             check(label, at_most(length, 1), "The slice has size {} on an axis that the result lacks", length)
     return _combined(numbers, index_sizes, without(slice_sizes, numbers.collapsed + numbers.operand_batch))
 
@@ -99,8 +115,8 @@ def gather(operand: Tensor, start_indices: Tensor, *, dimension_numbers: ir.Attr
 def dynamic_gather(
     operand: Tensor, start_indices: Tensor, slice_sizes: Tensor, *, dimension_numbers: ir.Attribute
 ) -> Dims:
-    lengths = vector("", "slice_sizes", slice_sizes, len(ranked(operand)))
-    return gather(operand, start_indices, dimension_numbers=dimension_numbers, slice_sizes=lengths)
+    lengths = vector("C11", "slice_sizes", slice_sizes, len(ranked(operand)))
+    return _gathered("dynamic_gather", ranked(operand), ranked(start_indices), dimension_numbers, lengths)
 
 
 @hlo_rule("scatter")

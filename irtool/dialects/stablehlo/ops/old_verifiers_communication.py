@@ -74,6 +74,12 @@ def _resized(attribute: str) -> Check:
     return check_sizes
 
 
+def _broadcast_element_types(op: ir.Operation) -> None:
+    for operand, result in zip(op.operands, op.results, strict=False):
+        if tensor_of(operand.type).dtype != tensor_of(result.type).dtype:
+            raise violation("C3", "Each operand must have a result of its element type")
+
+
 def _collective_permute(op: ir.Operation) -> None:
     pairs = plain_value(op.attributes["source_target_pairs"])
     if of_rank("C1", "source_target_pairs", pairs, 2)[1] != 2:
@@ -101,13 +107,14 @@ def _host_channel(host_type: int, name: str) -> Check:
     def check_type(op: ir.Operation) -> None:
         is_host = op.attributes.get("is_host_transfer") is ir.BoolAttr(True)
         if _channel(op, "type") != (host_type if is_host else 1):
-            raise violation("C1", f"The channel's type must be {name if is_host else 'DEVICE_TO_DEVICE (1)'}")
+            raise violation("C5", f"The channel's type must be {name if is_host else 'DEVICE_TO_DEVICE (1)'}")
 
     return check_type
 
 
 CHECKS: dict[str, Check] = {
-    "all_gather all_reduce all_to_all collective_broadcast reduce_scatter": _replica_groups,
+    "all_gather all_reduce all_to_all collective_broadcast collective_reduce reduce_scatter": _replica_groups,
+    "collective_broadcast": _broadcast_element_types,
     "all_gather": _resized("all_gather_dim"),
     "reduce_scatter": _resized("scatter_dimension"),
     "collective_permute": _collective_permute,

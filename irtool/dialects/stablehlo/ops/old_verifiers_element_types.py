@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import body_of, fields_of, parts_of
+from irtool.dialects.stablehlo.definitions import APPROXIMATED
 from irtool.dialects.stablehlo.elements import is_complex, is_float, quantized, real_part
 from irtool.dialects.stablehlo.ops.constraints import at_least, violation
 from irtool.dialects.stablehlo.ops.old_verifiers_types import dtype, expect_fit, expect_one_element
@@ -107,6 +108,12 @@ def _sort(op: ir.Operation) -> None:
 
 _FIRST, _FIRST_TWO = slice(1), slice(2)
 
+
+def _dynamic_update_slice(op: ir.Operation) -> None:
+    _like_result("C2", _FIRST_TWO, exactly=True)(op)
+    _one_type("C5", "start_indices", slice(2, None))(op)
+
+
 CHECKS: dict[str, Check] = {
     "abs imag real": gives("C2", real_part),
     "complex": gives("C3", lambda part: f"complex<{part}>"),
@@ -114,16 +121,16 @@ CHECKS: dict[str, Check] = {
     "bitcast_convert": _bitcast,
     "select": _like_result("C2", slice(1, None)),
     "dynamic_gather dynamic_slice gather real_dynamic_slice set_dimension_size": _like_result("", _FIRST),
-    "dynamic_pad dynamic_update_slice rng": _like_result("C1", _FIRST_TWO, exactly=True),
+    "dynamic_pad rng": _like_result("C1", _FIRST_TWO, exactly=True),
     "dynamic_slice": _one_type("C3", "start_indices", slice(1, None)),
-    "dynamic_update_slice": _one_type("C5", "start_indices", slice(2, None)),
+    "dynamic_update_slice": _dynamic_update_slice,
     "dynamic_pad": _one_type("", "The paddings", slice(2, None)),
     "real_dynamic_slice": _one_type("", "start_indices, limit_indices and strides", slice(1, None)),
     "fft": _fft,
     "rng": _rng,
     "triangular_solve": _triangular_solve,
     "convolution dot dot_general dynamic_conv": _precisions,
-    "cbrt cosine exponential exponential_minus_one log log_plus_one logistic rsqrt sine sqrt tan tanh": _accuracy,
+    APPROXIMATED: _accuracy,
     "tuple": _tuple,
     "get_tuple_element": _get_tuple_element,
     "sort": _sort,

@@ -130,7 +130,7 @@ CHECKS: dict[str, Check] = {
     "reduce": _reduction("C6"),
     "reduce_window": _reduction("C13"),
     "scatter": _reduction("C23"),
-    "all_reduce reduce_scatter": _collective,
+    "all_reduce collective_reduce reduce_scatter": _collective,
     "sort": lambda op: _expect_comparator("C5", op, op.operands),
     "select_and_scatter": _select_and_scatter,
     "map": _map,

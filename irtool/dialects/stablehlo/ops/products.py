@@ -21,8 +21,16 @@ from irtool.shapes import UNKNOWN, Dim, Dims, Shape, ShapeError, Tensor, replace
 
 
 @hlo_rule("dot_general")
-def dot_general(lhs: Tensor, rhs: Tensor, *, dot_dimension_numbers: ir.Attribute) -> Dims:
-    batch, rows, columns = contraction(ranked(lhs), ranked(rhs), fields_of(dot_dimension_numbers, "dot"))
+def dot_general(
+    lhs: Tensor, rhs: Tensor, *scales: Tensor, dot_dimension_numbers: ir.Attribute, sparsity_config: object = None
+) -> Dims:
+    """A sparse side stores only a part of the axes that are contracted, so their sizes need not agree."""
+    numbers, left = fields_of(dot_dimension_numbers, "dot"), ranked(lhs)
+    if sparsity_config:
+        left = tuple(
+            UNKNOWN if axis in numbers["lhs_contracting_dimensions"] else size for axis, size in enumerate(left)
+        )
+    batch, rows, columns = contraction(left, ranked(rhs), numbers)
     return *batch, *rows, *columns
 
 

@@ -22,4 +22,5 @@ SYNTAX = DialectSyntax(
     builders=irregular.BUILDERS,
     result_names={"stablehlo.constant": _name_constant},
     read_attribute=read_attribute,
+    lists_booleans=True,
 )

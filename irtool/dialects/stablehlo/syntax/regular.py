@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from copy import copy
 
 from irtool import ir
-from irtool.dialects.stablehlo.definitions import BINARY, UNARY
+from irtool.dialects.stablehlo.definitions import APPROXIMATED, BINARY, UNARY
 from irtool.dialects.stablehlo.syntax.attributes import result_accuracy
 from irtool.dialects.stablehlo.syntax.fields import fields, kinds
 from irtool.syntax.dialect import Form
@@ -21,7 +21,7 @@ def _then(text: str) -> str:
 
 
 _SHARED = {
-    f"{UNARY} {BINARY} after_all clamp": ELEMENTWISE,
+    f"{UNARY} {BINARY} after_all clamp fma": ELEMENTWISE,
     "bitcast_convert dynamic_pad dynamic_reshape dynamic_update_slice is_finite real_dynamic_slice reshape": PLAIN,
     "create_token partition_id replica_id": "{attributes} : {result_types}",
     "compare": " {comparison_direction:comparison_direction}, {operands}(?, {compare_type:comparison_type}?)"
@@ -44,10 +44,8 @@ _OWN = {
     "cholesky": " {operand}(?, lower = {lower:boolean}?){attributes} : {same_type}",
     "concatenate get_dimension_size set_dimension_size": _then("dim = {dimension:integer}"),
     "dot": " {operands}(?, precision = {precision_config:precisions}?){attributes} : {signature}",
-    "dot_general": _then(
-        "{dot_dimension_numbers:dot_axes}(?, precision = {precision_config:precisions}?)"
-        "(?, algorithm = {algorithm:algorithm}?)"
-    ),
+    "dot_general": " {operand}, {operand}(?, [{operands}]?), {dot_dimension_numbers:dot_axes}"
+    "(?, precision = {precision_config:precisions}?)(?, algorithm = {algorithm:algorithm}?){attributes} : {signature}",
     "dynamic_iota": _then("dim = {iota_dimension:integer}"),
     "dynamic_slice": _then("sizes = {slice_sizes:integers}"),
     "einsum unary_einsum": _then("config = {einsum_config:string}"),
@@ -63,7 +61,6 @@ _OWN = {
     "transpose": _then("dims = {permutation:integers}"),
 }
 
-_APPROXIMATE = "cbrt cosine exponential exponential_minus_one log log_plus_one logistic rsqrt sine sqrt tan tanh"
 _FALSE, _EMPTY_ARRAY = ir.BoolAttr(False), ir.ArrayAttr(())
 
 
@@ -79,7 +76,7 @@ def _defaults(dialect: str) -> dict[str, dict[str, ir.Attribute]]:
         custom_call["custom_call_schedule"] = ir.OpaqueAttr("#mhlo<custom_call_schedule NONE>")
     accuracy = result_accuracy(dialect, "mode = <DEFAULT>")
     return {
-        **{op: {"result_accuracy": accuracy} for op in _APPROXIMATE.split()},
+        **{op: {"result_accuracy": accuracy} for op in APPROXIMATED.split()},
         "cholesky": {"lower": _FALSE},
         "composite": {"composite_attributes": ir.NO_ATTRIBUTES, "version": ir.IntegerAttr(0, ir.I32)},
         "custom_call": custom_call,

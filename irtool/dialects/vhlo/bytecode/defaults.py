@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import make_enum
-from irtool.dialects.vhlo.bytecode.versions import APPROXIMATED
+from irtool.dialects.stablehlo.definitions import APPROXIMATED
 
 Test = Callable[[ir.Attribute], bool]
 

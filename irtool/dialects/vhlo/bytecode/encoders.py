@@ -161,7 +161,9 @@ class Encoders:
             devices = re.search(r"device_ids\s*=\s*(dense.*)", body)
             out.unsigned(25)
             out.attribute(self._mesh_axes, tuple(_MESH_AXIS.findall(body)))
-            out.unsigned(out.tables.attributes.number(self.attribute, parse_attribute(devices[1])) << 1 | 1 if devices else 0)
+            out.unsigned(
+                out.tables.attributes.number(self.attribute, parse_attribute(devices[1])) << 1 | 1 if devices else 0
+            )
         else:
             raise Inexpressible(f"the attribute #stablehlo.{mnemonic} in this place")
         require(self._target, versions.MESH_AXES, "replica groups that are given by the axes of a mesh")

@@ -222,7 +222,9 @@ def _custom_call(attributes: Attributes) -> None:
         del attributes["operand_layouts"], attributes["result_layouts"]
 
 
-_COLLECTIVES = "all_gather all_reduce all_to_all collective_broadcast collective_permute collective_reduce reduce_scatter"
+_COLLECTIVES = (
+    "all_gather all_reduce all_to_all collective_broadcast collective_permute collective_reduce reduce_scatter"
+)
 _CONVERSIONS: dict[str, Callable[[Attributes], None]] = {
     **dict.fromkeys(_COLLECTIVES.split(), _collective),
     "call": _call,

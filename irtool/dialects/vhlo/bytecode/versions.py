@@ -9,11 +9,6 @@ NEWEST: Version = (1, 27)
 PRODUCER = "StableHLO_v"
 _LAST_BEFORE_1: Version = (0, 20)
 
-APPROXIMATED = (
-    "cbrt cosine exp2 exponential exponential_minus_one log log2 log_plus_one logistic rsqrt sine sqrt tan tanh"
-)
-"""The ops that may ask for an accuracy."""
-
 # Features that are not a version of an op.
 PROMOTED_REDUCTIONS: Version = (0, 17)
 PER_AXIS_QUANTIZATION: Version = (0, 18)

@@ -13,16 +13,16 @@ from irtool.formats.bytecode.encoders import (
 )
 from irtool.formats.bytecode.writer import Style, cannot_write, write
 
-# JAX leaves ops of these dialects in its artifacts. They are stored as they are, and have no versions.
-_UNVERSIONED = ("chlo.", "sdy.", "shape.", "arith.", "tensor.", "mpmd.", "builtin.")
+# The ops of these dialects have no versions, and are stored as they are.
+_LEFT_BY_JAX = ("builtin.", "chlo.", "sdy.")
+_UNVERSIONED = (*_LEFT_BY_JAX, "arith.", "mpmd.", "shape.", "tensor.")
 _FIRST_STABLE: Version = (1, 0)
 
 
-def is_stablehlo(module: ir.Module) -> bool:
-    """Whether a portable artifact is the natural file for the module."""
-    names = {op.name for op in module.walk()}
-    is_marked = version_of(module) is not None or any(name.startswith("stablehlo.") for name in names)
-    return is_marked and _first_foreign_op(module) is None
+def is_portable(module: ir.Module) -> bool:
+    """Whether the module is StableHLO, and has no ops but those that JAX leaves in its artifacts."""
+    is_stablehlo = version_of(module) or any(op.name.startswith("stablehlo.") for op in module.walk())
+    return bool(is_stablehlo) and all(base_name(op) or op.name.startswith(_LEFT_BY_JAX) for op in module.walk())
 
 
 def version_of(module: ir.Module) -> str | None:
@@ -36,8 +36,9 @@ def portable_artifact(module: ir.Module, target_version: str | None = None) -> l
     By default the version is the one that the module was read from. For a module from another kind of file, it is the
     oldest from 1.0.0 on that can express it.
     """
-    if op := _first_foreign_op(module):
-        raise cannot_write(module, op, f"a StableHLO portable artifact cannot hold '{op.name}'")
+    for op in module.walk():
+        if not base_name(op) and not op.name.startswith(_UNVERSIONED):
+            raise cannot_write(module, op, f"a StableHLO portable artifact cannot hold '{op.name}'")
     asked = target_version or version_of(module)
     target = versions.parse(asked) if asked else _FIRST_STABLE
     if target and target > versions.NEWEST and not target_version:
@@ -57,10 +58,6 @@ def portable_artifact(module: ir.Module, target_version: str | None = None) -> l
                 complaint = f"StableHLO {asked} cannot express {error.what}; give a target version of {needed} or later"
                 raise cannot_write(module, writer.op, complaint) from None
             target = error.needed
-
-
-def _first_foreign_op(module: ir.Module) -> ir.Operation | None:
-    return next((op for op in module.walk() if not base_name(op) and not op.name.startswith(_UNVERSIONED)), None)
 
 
 class _Writer:
@@ -104,7 +101,7 @@ class _Writer:
             if (operand in self._versioned_values) != is_versioned:
                 cast = ir.Operation("builtin.unrealized_conversion_cast", [operand], [operand.type])
                 cast.location = "unknown"
-                op.insert_before(cast)
+                cast.insert_before(op)
                 operands[position] = cast.results[0]
                 self._versioned_values.update(cast.results if is_versioned else ())
         if operands != op.operands:
