@@ -28,7 +28,7 @@ class AttributePrinter:
         elide_above: int | None = None,
         aliases: PrintedAliases | None = None,
         hex_above: int = 100,
-        may_pack_booleans: Callable[[], bool] = lambda: False,
+        may_pack_booleans: Callable[[], bool] = lambda: True,
     ) -> None:
         self.is_old = syntax == "2021"
         self.aliases = aliases or PrintedAliases(enabled=False)

@@ -9,6 +9,6 @@ from irtool.shapes import Tensor
 rule(prefixed("sdy", f"{ANNOTATIONS} sharding_group"))(unchanged)
 
 
-@rule(prefixed("sdy", COMPUTATIONS))
-def computation(*operands: Tensor, declared: list[Tensor]) -> list[Tensor]:
+@rule(prefixed("sdy", f"{COMPUTATIONS} constant"))
+def as_declared(*operands: Tensor, declared: list[Tensor]) -> list[Tensor]:
     return list(declared)

@@ -100,7 +100,7 @@ def _reduction(label: str) -> Check:
 
 
 def _collective(op: ir.Operation) -> None:
-    for operand in op.operands:
+    for operand in op.operands[: len(op.results)]:  # A further operand names the roots.
         _expect_reducer("", op, 0, [operand])
 
 
