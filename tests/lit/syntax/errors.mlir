@@ -1,8 +1,8 @@
 // RUN: tf-opt %s -split-input-file -verify-diagnostics
 
 func.func @f() {
-  // expected-error @+1 {{custom op 'scf.for' is unknown; print the file in generic form}}
-  %0 = scf.for %i = %a to %b
+  // expected-error @+1 {{custom op 'affine.for' is unknown; print the file in generic form}}
+  %0 = affine.for %i = %a to %b
 }
 
 // -----
