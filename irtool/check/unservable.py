@@ -64,5 +64,5 @@ def _needed(graph: FlowGraph) -> set[Step]:
 
 
 def _is_stateful(step: Step) -> bool:
-    signature = definition_of(name).signature if (name := op_name(step)) else None
-    return signature is not None and signature.is_stateful
+    definition = definition_of(name) if (name := op_name(step)) else None
+    return definition is not None and definition.signature is not None and definition.effects.is_stateful

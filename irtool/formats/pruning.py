@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irtool import ir
-from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Call
 from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
@@ -148,7 +148,7 @@ def _prune_graph(block: ir.Block, fetch: ir.Operation) -> None:
 def _has_effects(op: ir.Operation) -> bool:
     """The effects of a call are not looked into."""
     return any(
-        definition_of(inner.name).effects in (Effects.WRITES, Effects.ANY) or isinstance(interface_of(inner), Call)
+        definition_of(inner.name).effects.writes or isinstance(interface_of(inner), Call)
         for inner in op.walk()
         if inner is op or inner.next
     )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from irtool import ir
 from irtool.interpreter.frames import Frame, arrange_frames
-from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
 from irtool.structure.queries import forwarded_from, has_trait, inputs_of, is_wrapper, route_of
 
@@ -121,7 +121,7 @@ def _without_idle(steps: list[Step], block: ir.Block, yielded: Sequence[ir.Value
     used, kept = {*yielded}, []
     for step in reversed(steps):
         definition = definition_of(step.op.name)
-        may_go = step.op.block is block and definition.effects is Effects.NONE and definition.interface is None
+        may_go = step.op.block is block and not definition.effects.uses_state and definition.interface is None
         if not may_go or step.op.regions or not used.isdisjoint(step.results):
             used.update(step.uses)
             kept.append(step)

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from irtool.opdefs import parts
+from irtool.opdefs.effects import Effects as Effects
 from irtool.opdefs.interfaces import Interface
 from irtool.opdefs.signature import Signature
 
@@ -24,9 +25,6 @@ class Trait(StrEnum):
     COMMUTATIVE = "gives the same for its operands in any order"
     SAME_SHAPES = "is valid only if its operands and results are declared with one shape"
     ACCEPTS_REFINED_OPERANDS = "stays valid when an operand's type gets sharper"
-    PURE = "has no effect for a compiler, whatever its effects and interface say: it may be removed or merged"
-    KEPT = "stays even if its results are unused"
-    ALLOCATES = "makes new state each time, so two of them are never merged"
     ASSERTS = "fails on purpose, so that it is no fault in code that need not run"
     FIXED_RESULTS = "is valid only with the result types that it was declared with"
     COMPATIBLE_RESULTS = "is valid only while its results' shapes are compatible with its operands'"
@@ -36,15 +34,6 @@ class Trait(StrEnum):
     SHIFTS_RANK = "gives the rank of its first operand, plus a number that does not depend on that operand"
     MISDECLARED = "gets from its exporter a result type that a run can contradict"
     READS_SHAPE = "gives a value that depends only on the shape of its operand"
-
-
-class Effects(StrEnum):
-    """What an op does besides giving results. Ops in its regions and callees have effects of their own."""
-
-    NONE = "nothing"
-    READS = "reads state, or makes new state; it may go if its results are unused"
-    WRITES = "changes state or the outside world, but gives no variable another shape"
-    ANY = "anything"
 
 
 class OpDef:

@@ -7,7 +7,7 @@ from irtool import ir
 from irtool.analysis import Origin
 from irtool.analysis.names import symbols_in
 from irtool.dialects.tf.ops.variables import content
-from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.definition import Trait
 from irtool.opdefs.inference import small_values_of
 from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of
@@ -186,7 +186,7 @@ class Investigator:
             unknown = [each for each in step.inputs if not each.has_value]
             if unknown:
                 return [Question(operand, "elements") for operand in dict.fromkeys(unknown)]
-        if step in self.view.dependence.from_data or definition_of(op.name).effects is not Effects.NONE:
+        if step in self.view.dependence.from_data or definition_of(op.name).effects.uses_state:
             return [Root("data", flow, f"a shape depends on the values that '{op.name}' computes", DECLARE)]
         if step.has_trait(Trait.CONSTANT):
             return [Root("limit", flow, "a shape depends on this constant, which is too large to follow", DECLARE)]

@@ -5,7 +5,7 @@ from math import prod
 
 from irtool import ir
 from irtool.dialects.tf.ops.variables import content
-from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.reports.flow import Flow, FlowGraph, Role, Step
@@ -168,7 +168,7 @@ def _brings_data(step: Step) -> bool:
     definition = definition_of(step.op.name)
     if not definition.is_defined:
         return True
-    if definition.effects is Effects.NONE or isinstance(definition.interface, VariableAccess):
+    if not definition.effects.uses_state or isinstance(definition.interface, VariableAccess):
         return False
     has_source = any(flow.is_handle and not _is_variable_or_read(flow.step) for flow in step.inputs)
     return not step.inputs or definition.interface is not None or has_source
@@ -178,7 +178,7 @@ def _has_effect(step: Step) -> bool:
     """An op that takes a verdict first, and has an effect, is an assertion."""
     if step.role is not Role.OP or step.op is None or (step.inputs and step.inputs[0].fact.dtype == "i1"):
         return False
-    return definition_of(step.op.name).effects in (Effects.WRITES, Effects.ANY)
+    return definition_of(step.op.name).effects.writes
 
 
 def _is_exported(step: Step) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from irtool import ir
-from irtool.opdefs.definition import Effects
 from irtool.opdefs.interfaces import Call
 from irtool.opdefs.registry import definition_of
 from irtool.reports.flow import Flow
@@ -58,7 +57,7 @@ def own_cause(probe: Probe, flow: Flow, op: ir.Operation, about: About) -> Root:
         reason = f"the {what} that '{op.name}' gives is known only once the sizes of its operands are numbers"
         return Root("limit", flow, reason, FIX_INPUTS)
     remedy = f"if it is fixed, {DECLARE}"
-    if definition_of(op.name).effects is not Effects.NONE:
+    if definition_of(op.name).effects.uses_state:
         return Root("data", flow, f"'{op.name}' decides this {what} when it runs", remedy)
     if probe.with_numbers and any(each.fact.value is None for each in flow.step.inputs):
         return Root("data", flow, f"the shape that '{op.name}' gives depends on its data", remedy)

@@ -10,7 +10,7 @@ from itertools import groupby
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
-from irtool.rewrite.purity import Purities, Purity
+from irtool.rewrite.purity import Purities
 from irtool.structure.queries import has_trait, is_wrapper
 
 
@@ -36,7 +36,7 @@ class OpenIslands:
             for _, group in groupby(loose, lambda op: made_for.get(op, op)):
                 ops = list(group)
                 # Sharing an island keeps effects in order, and keeps a constant in its TF1 branch or loop.
-                is_free = not purities.steering_graph(ops[0]) and all(purities.of(op) is Purity.PURE for op in ops)
+                is_free = not purities.steering_graph(ops[0]) and not any(purities.of(op).uses_state for op in ops)
                 for members in [[op] for op in ops] if is_free else [ops]:
                     _wrap(members, *names)
 

@@ -1,6 +1,5 @@
 """Which ops a rewrite may remove, merge or fold."""
 
-from enum import Enum
 from functools import lru_cache
 
 from irtool import ir
@@ -12,28 +11,23 @@ from irtool.rewrite.steering import steers_its_island
 from irtool.structure.queries import has_trait, route_of
 
 
-class Purity(Enum):
-    PURE = "gives the same for the same operands, and does nothing else"
-    READS = "also reads state"
-    ALLOCATES = "makes new state, or stands for an input"
-    OPAQUE = "may do anything"
-
-
 @lru_cache(maxsize=8192)
-def declared_purity(definition: OpDef) -> Purity:
-    """What an op's definition promises, leaving aside the code that the op runs."""
-    traits, interface = definition.traits, definition.interface
+def assumed_effects(definition: OpDef) -> Effects:
+    """`NONE`, `READS`, `ALLOCATES` or `ANY`: what a rewrite assumes of an op, leaving aside the code that it runs."""
+    traits, effects, interface = definition.traits, definition.effects, definition.interface
     if Trait.TERMINATOR in traits or Trait.SYMBOL in traits:
-        return Purity.OPAQUE
+        return Effects.ANY
     if Trait.INPUT in traits:
-        return Purity.ALLOCATES  # Two that look alike can be fed different values.
-    if Trait.PURE in traits:
-        return Purity.PURE
+        return Effects.ALLOCATES  # Two that look alike can be fed different values.
+    if effects.is_pure_to_compiler:
+        return Effects.NONE
     if interface is not None and not isinstance(interface, VariableAccess):
-        return Purity.OPAQUE
-    if definition.effects is Effects.READS and Trait.KEPT not in traits:
-        return Purity.ALLOCATES if Trait.ALLOCATES in traits else Purity.READS
-    return Purity.PURE if definition.effects is Effects.NONE else Purity.OPAQUE
+        return Effects.ANY
+    if not effects.uses_state:
+        return Effects.NONE
+    return (
+        Effects.ANY if effects.writes or effects.is_kept else Effects.ALLOCATES if effects.allocates else Effects.READS
+    )
 
 
 def reads_reference(op: ir.Operation) -> bool:
@@ -49,21 +43,21 @@ class Purities:
         self._steers: dict[ir.Operation, bool] = {}
         self._writing: dict[ir.Operation, bool] = {}
 
-    def of(self, op: ir.Operation) -> Purity:
+    def of(self, op: ir.Operation) -> Effects:
+        """As `assumed_effects`, with the op's regions, callees and operands taken into account."""
         definition = definition_of(op.name)
-        purity = declared_purity(definition)
-        if purity is Purity.OPAQUE:
-            return purity
-        if not op.results and Trait.PURE not in definition.traits:
-            return Purity.OPAQUE  # Such an op is there to state something.
+        effects = assumed_effects(definition)
+        if effects.writes:
+            return effects
+        if not op.results and not definition.effects.is_pure_to_compiler:
+            return Effects.ANY  # Such an op is there to state something.
         if op.regions and not all(map(_is_pure_part, op.walk())):
-            return Purity.OPAQUE
+            return Effects.ANY
         # A call whose signature says that it is stateless vouches for its callee.
         is_plain_call = isinstance(definition.interface, Call) and definition.signature is None
-        may_call = is_plain_call or definition.effects is Effects.ANY
-        if may_call and self.callees_write(op, op.attributes):
-            return Purity.OPAQUE
-        return Purity.READS if purity is Purity.PURE and reads_reference(op) else purity
+        if (is_plain_call or definition.effects.reshapes_variables) and self.callees_write(op, op.attributes):
+            return Effects.ANY
+        return Effects.READS if not effects.uses_state and reads_reference(op) else effects
 
     def is_dead(self, op: ir.Operation) -> bool:
         for result in op.results:
@@ -73,7 +67,7 @@ class Purities:
 
     def is_removable(self, op: ir.Operation) -> bool:
         """Whether it may go once its results are unused."""
-        if self.of(op) is Purity.OPAQUE or has_trait(op, Trait.KEPT):
+        if self.of(op).writes or definition_of(op.name).effects.is_kept:
             return False
         graph = self.steering_graph(op)
         return graph is None or op.parent is graph or not steers_its_island(op, graph)
@@ -104,8 +98,8 @@ class Purities:
             self._writing[function] = False
             for op in function.walk():
                 definition = definition_of(op.name)
-                is_trusted = not definition.is_defined or Trait.PURE in definition.traits
-                if definition.effects in (Effects.WRITES, Effects.ANY) and not is_trusted:
+                is_trusted = not definition.is_defined or definition.effects.is_pure_to_compiler
+                if definition.effects.writes and not is_trusted:
                     writers.append(function)
                 for callee in self._functions(op, op.attributes):
                     callers.setdefault(callee, []).append(function)
@@ -129,5 +123,5 @@ class Purities:
 
 def _is_pure_part(op: ir.Operation) -> bool:
     definition = definition_of(op.name)
-    is_plain_exit = Trait.TERMINATOR in definition.traits and definition.effects is Effects.NONE
-    return is_plain_exit or (declared_purity(definition) is Purity.PURE and not isinstance(definition.interface, Call))
+    is_plain_exit = Trait.TERMINATOR in definition.traits and not definition.effects.uses_state
+    return is_plain_exit or (not assumed_effects(definition).uses_state and not isinstance(definition.interface, Call))

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 
 from irtool import ir
 from irtool.analysis.result import FETCH_ANY
-from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Branch, Call, Loop, Wrapper
 from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
@@ -244,6 +244,4 @@ def _has_effects(op: ir.Operation) -> bool:
     definition = definition_of(op.name)
     if not op.results or Trait.GRAPH in definition.traits:
         return True
-    if definition.signature:
-        return definition.signature.is_stateful
-    return definition.is_defined and definition.effects in (Effects.WRITES, Effects.ANY)
+    return definition.is_defined and definition.effects.is_stateful

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from irtool import ir
 from irtool.opdefs.conversion import tensor_of
-from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.definition import Trait
 from irtool.opdefs.inferrer import Tensors
 from irtool.opdefs.interfaces import Branch, Call, Loop, VariableAccess
 from irtool.opdefs.registry import definition_of
@@ -141,7 +141,7 @@ def variable_role(op: ir.Operation | ir.Block) -> str:
 
 def _may_touch_variables(op: str) -> bool:
     definition = definition_of(op)
-    return definition.effects is Effects.ANY or isinstance(definition.interface, _TOUCHING)
+    return definition.effects.reshapes_variables or isinstance(definition.interface, _TOUCHING)
 
 
 def _assigns_resource(op: ir.Operation) -> bool:
@@ -152,7 +152,7 @@ def _assigns_resource(op: ir.Operation) -> bool:
 def _reshapes(op: ir.Operation) -> bool:
     if variable_role(op) == "assign":
         return _assigns_resource(op)
-    return definition_of(op.name).effects is Effects.ANY and not is_control_flow(op)
+    return definition_of(op.name).effects.reshapes_variables and not is_control_flow(op)
 
 
 def _passes_on(op: ir.Operation) -> bool:

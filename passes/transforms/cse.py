@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from irtool import ir
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
-from irtool.rewrite.purity import Purities, Purity
+from irtool.rewrite.purity import Purities
 from irtool.rewrite.uses import Uses
 from irtool.structure.tasks import Task, run_tasks
 from irtool.verifier.dominance import dominator_tree
@@ -48,16 +48,16 @@ class _Merger:
         size_before = len(known)
         reads: Known = {}
         for op in block:
-            purity = self.purities.of(op)
-            if purity is not Purity.OPAQUE and self.purities.is_dead(op):
+            effects = self.purities.of(op)
+            if not effects.writes and self.purities.is_dead(op):
                 self.redundant.append(op)
                 continue
             if op.regions:
                 yield self.visit_regions(op, known)
-            if purity is Purity.OPAQUE:
+            if effects.writes:
                 reads = {}
-            elif purity is not Purity.ALLOCATES:
-                earlier = (known if purity is Purity.PURE else reads).setdefault(_key(op), op)
+            elif not effects.allocates:
+                earlier = (reads if effects.uses_state else known).setdefault(_key(op), op)
                 if earlier is not op:
                     self._merge(op, earlier)
         for child in dominated.get(block, ()):

@@ -9,7 +9,6 @@ from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.definition import Trait
 from irtool.rewrite import Rewriter
 from irtool.rewrite.evaluation import attributes_of
-from irtool.rewrite.purity import Purity
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Tensor
 from irtool.structure.queries import has_trait
 
@@ -45,7 +44,7 @@ class _Planner:
     def plan(self, op: ir.Operation) -> Edit | None:
         if op in self.failing or not self.rewriter.may_drop_operands(op):
             return None
-        is_computed = not op.regions and not has_trait(op, Trait.INPUT) and self.rewriter.purities.of(op) is Purity.PURE
+        is_computed = not op.regions and not has_trait(op, Trait.INPUT) and not self.rewriter.purities.of(op).uses_state
         known = {result: other for result in op.results if is_computed and (other := self._stand_in(result, op.block))}
         return partial(_replace_results, op, known) if known else plan_edit(op, self.analysis)
 

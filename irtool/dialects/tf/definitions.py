@@ -1,6 +1,6 @@
 """The definition of each of TensorFlow's ops, put together from its signature, traits, effects and interface."""
 
-from irtool.dialects.tf.effects import effects_of, traits_of
+from irtool.dialects.tf.effects import declares, effects_of
 from irtool.dialects.tf.interfaces import INTERFACES
 from irtool.dialects.tf.signatures import find_signature
 from irtool.opdefs.definition import OpDef, Trait
@@ -34,10 +34,12 @@ def define(op: str) -> OpDef:
     if signature is None and interface is None and not is_registered(op):
         return OpDef(op, traits=[Trait.ACCEPTS_REFINED_OPERANDS], is_defined=False)
     traits = [trait for trait, names in _OPS_BY_TRAIT.items() if op.removeprefix("tf.") in names.split()]
+    if declares(op, "pure") and declares(op, "commutative"):
+        traits.append(Trait.COMMUTATIVE)
     return OpDef(
         op,
         signature=signature,
-        traits=[Trait.ACCEPTS_REFINED_OPERANDS, *traits, *traits_of(op)],
+        traits=[Trait.ACCEPTS_REFINED_OPERANDS, *traits],
         effects=effects_of(op, signature, interface),
         interface=interface,
     )

@@ -1,12 +1,11 @@
 """What TensorFlow's ops do besides giving results.
 
-Effects follow the runtime, which prunes the ops that are not stateful. Traits follow TensorFlow's compiler, which
-removes and merges others.
+The runtime prunes the ops that are not stateful. TensorFlow's compiler removes and merges others.
 """
 
 import os
 
-from irtool.opdefs.definition import Effects, Trait
+from irtool.opdefs.definition import Effects
 from irtool.opdefs.interfaces import Branch, Call, Interface, Loop, VariableAccess
 from irtool.opdefs.op_table import OpTable
 from irtool.opdefs.signature import Signature
@@ -38,6 +37,9 @@ _KEEPING_SHAPES = (
     *("tf.AssignAddVariableOp", "tf.AssignSubVariableOp", "tf.Resource", "tf.VarIsInitializedOp"),
     *("tf.Assert", "tf.PrintV2", "tf.Random", "tf.TruncatedNormal"),
 )
+# The beginnings of the names of stateful ops that draw nothing at random, and of stateless ones that do.
+_REPEATABLE = ("tf.Assign", "tf.Resource", "tf.Assert", "tf.PrintV2", "tf.TensorArray", "tf.LookupTable")
+_RANDOM = ("tf.FractionalAvgPool", "tf.FractionalMaxPool", "tf.SdcaOptimizer")
 # The beginnings of the names of the ops that stay in a graph even if nothing fetched depends on them.
 _MUST_EXECUTE = (
     *("tf.CheckNumerics", "tf.LoadTPUEmbedding", "tf.RecvTPUEmbeddingActivations", "tf.RetrieveTPUEmbedding"),
@@ -64,15 +66,22 @@ def _is_among(op: str, names: str) -> bool:
     return op.removeprefix("tf.") in names.split()
 
 
-def traits_of(op: str) -> list[Trait]:
-    if declares(op, "pure") or _is_among(op, _PURE):
-        return [Trait.PURE, Trait.COMMUTATIVE] if declares(op, "commutative") else [Trait.PURE]
-    if _is_among(op, _ALLOCATING):
-        return [Trait.ALLOCATES]
-    return [] if _is_among(op, _READING) else [Trait.KEPT]
-
-
 def effects_of(op: str, signature: Signature | None, interface: Interface | None) -> Effects:
+    effects = _effects_at_run_time(op, signature, interface)
+    is_pure, allocates = declares(op, "pure") or _is_among(op, _PURE), _is_among(op, _ALLOCATING)
+    is_seeded = allocates and "Seed" in op
+    return effects._replace(
+        allocates=allocates and not is_pure,
+        is_deterministic=(effects.is_deterministic or op.startswith(_REPEATABLE))
+        and not op.startswith(_RANDOM)
+        and not is_seeded,
+        is_stateful=signature.is_stateful if signature else effects.writes,
+        is_pure_to_compiler=is_pure,
+        is_kept=not (is_pure or allocates or _is_among(op, _READING)),
+    )
+
+
+def _effects_at_run_time(op: str, signature: Signature | None, interface: Interface | None) -> Effects:
     if isinstance(interface, Branch | Call | Loop) or op == "tf.Yield":
         return Effects.NONE
     if isinstance(interface, VariableAccess):

@@ -4,7 +4,6 @@ import re
 
 from irtool import ir
 from irtool.dialects.tf.effects import declares
-from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of, dialect_of
 from irtool.syntax.op_forms import is_registered
 
@@ -41,9 +40,9 @@ def may_copy(op: ir.Operation) -> bool:
     if not op.name.startswith("tf."):
         return True
     definition = definition_of(op.name)
-    if Trait.PURE in definition.traits or declares(op.name, "unique"):
-        return Trait.PURE in definition.traits
-    if definition.signature and not definition.signature.is_stateful:
+    if definition.effects.is_pure_to_compiler or declares(op.name, "unique"):
+        return definition.effects.is_pure_to_compiler
+    if definition.signature and not definition.effects.is_stateful:
         return True
     stated = op.attributes.get("is_stateless")
     return stated.value if isinstance(stated, ir.BoolAttr) else is_registered(op.name)

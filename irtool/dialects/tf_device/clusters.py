@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from irtool import ir
-from irtool.rewrite.purity import Purities, Purity
+from irtool.rewrite.purity import Purities
 from irtool.structure.queries import inputs_of
 
 
@@ -23,7 +23,7 @@ def _clusters(block: ir.Block, purities: Purities) -> list[list[ir.Operation]]:
     places: dict[ir.Operation | ir.Block, int] = {}
     place_of_last_effect = -1
     for place, op in enumerate(block):
-        has_effect = purities.of(op) is not Purity.PURE
+        has_effect = purities.of(op).uses_state
         device = op.attributes.get("device")
         if isinstance(device, ir.StringAttr) and device.value:
             needed = [places.get(value.owner, -1) for value in inputs_of(op)]

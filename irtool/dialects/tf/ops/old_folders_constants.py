@@ -8,14 +8,14 @@ from irtool.dialects.tf.effects import declares
 from irtool.dialects.tf.ops.old_patterns_common import element_of, static_sizes
 from irtool.ir.types import scalar_of
 from irtool.opdefs.conversion import is_ref
-from irtool.opdefs.definition import OpDef, Trait
+from irtool.opdefs.definition import OpDef
 from irtool.opdefs.inference import evaluate, small_values_of
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite.constants import constant_of, dense, is_splat, layout_of, numpy_name
 from irtool.rewrite.evaluation import attributes_of, node_of, static_results
 from irtool.rewrite.inference import known_tensor
 from irtool.rewrite.patterns import Folded, folder
-from irtool.rewrite.purity import Purity, declared_purity
+from irtool.rewrite.purity import assumed_effects
 from irtool.shapes import all_known
 from irtool.syntax.op_forms import is_registered
 
@@ -53,11 +53,11 @@ def _is_empty(value: ir.Value) -> bool:
 
 
 def _may_run(op: ir.Operation, definition: OpDef) -> bool:
-    if declared_purity(definition) is not Purity.PURE or definition.interface or declares(op.name, "unfolded"):
+    if assumed_effects(definition).uses_state or definition.interface or declares(op.name, "unfolded"):
         return False
     if op.regions or any(isinstance(element_of(result), ir.HandleType) or is_ref(result.type) for result in op.results):
         return False
-    if Trait.PURE in definition.traits or definition.signature is None:
+    if definition.effects.is_pure_to_compiler or definition.signature is None:
         return True
     # Nothing derives the attributes of an op that TensorFlow's dialect does not define.
     return all(

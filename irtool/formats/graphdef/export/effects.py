@@ -6,7 +6,6 @@ from enum import IntEnum
 from irtool import ir
 from irtool.dialects.tf.effects import must_execute
 from irtool.opdefs.conversion import is_ref, tensor_of
-from irtool.opdefs.definition import Effects, Trait
 from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
 
@@ -59,12 +58,13 @@ def _own(op: ir.Operation) -> Access:
     if not op.name.startswith("tf."):
         return Access.NONE
     definition = definition_of(op.name)
-    if (definition.effects in (Effects.WRITES, Effects.ANY) and Trait.PURE not in definition.traits) or must_execute(
-        op.name
-    ):
+    if (definition.effects.writes and not definition.effects.is_pure_to_compiler) or must_execute(op.name):
         takes_state = any(is_ref(each.type) or tensor_of(each.type).dtype == "resource" for each in op.operands)
         return Access.WRITES if takes_state else Access.ACTS
     # An op without operands only makes a handle, which is the same at any time.
-    if op.operands and (definition.effects is Effects.READS or any(is_ref(each.type) for each in op.operands)):
+    if op.operands and (
+        (definition.effects.uses_state and not definition.effects.writes)
+        or any(is_ref(each.type) for each in op.operands)
+    ):
         return Access.READS
     return Access.NONE

@@ -11,6 +11,7 @@ from irtool.opdefs.conversion import constant_of, shape_of, tensor_of
 from irtool.opdefs.inference import evaluate, small_values_of
 from irtool.opdefs.inferrer import Inferrer, Tensors
 from irtool.opdefs.parts import rule
+from irtool.opdefs.registry import definition_of
 from irtool.shapes import Element, Tensor, all_known, tracked_count
 from irtool.syntax.op_forms import is_registered
 
@@ -90,7 +91,7 @@ def _splat_result(op: ir.Operation, operands: Sequence[Known]) -> tuple[Element]
 
 def _runs_kernel(op: ir.Operation) -> bool:
     signature = find_signature(op.name)
-    if not signature or signature.is_stateful or op.name in NEVER_FOLDED:
+    if not signature or definition_of(op.name).effects.is_stateful or op.name in NEVER_FOLDED:
         return False
     required = signature.attributes.keys() - signature.defaults.keys()
     if not is_registered(op.name) and not (required.issubset(op.attributes) and small_values_of(op.name)):
