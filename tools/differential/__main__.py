@@ -43,10 +43,14 @@ def chosen_ops(arguments: argparse.Namespace) -> list[str]:
         for op in (name.removeprefix("tf.") for name in SIGNATURES.ops())
         if re.fullmatch(arguments.only, op)
         and not _CALLS.fullmatch(op)
-        and (signature_of(op).results or against_values.applies_to(op))
         and (not arguments.family or (rule.family_of(f"tf.{op}") or "none") in arguments.family)
     ]
-    return sorted(Random(arguments.seed).sample(ops, min(arguments.sample, len(ops)))) if arguments.sample else ops
+    with_results = [op for op in ops if signature_of(op).results]
+    updates = [op for op in ops if not signature_of(op).results and against_values.applies_to(op)]
+    share = min(1, arguments.sample / len(with_results)) if arguments.sample and with_results else 1
+    # Each group is sampled apart, so that giving one op values does not change which others are chosen.
+    chosen = [Random(arguments.seed).sample(group, round(share * len(group))) for group in (with_results, updates)]
+    return sorted(op for group in chosen for op in group)
 
 
 def findings_of(record: Record, random: Random) -> Iterator[Finding]:

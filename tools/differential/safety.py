@@ -18,7 +18,7 @@ _REACHES_OUT = re.compile(
     r"File|Save|Restore|Checkpoint|Load|Vocab|ImmutableConst|Debug|Copy(Host|ToMesh.*)?$|Print|Abort|Py(Func|thon)|Rpc"
     r"|Proto$|ProtoV2|Send|Recv|Collective|Nccl|AllToAll|CrossReplica|TPU|feed|Reader|Writer"
     r"|Session|^Unbatch(Grad)?$|^Batch$|Relayout|Tpu|SparseCore|Worker|Distributed|DTensor|Ifrt|Remote|HostCompute"
-    r"|DataService|RegisterDataset|Snapshot|Record|(CSV|Sql|LMDB|TextLine|Cache)Dataset|DatasetFromGraph"
+    r"|DataService|RegisterDataset|Snapshot.|Record|(CSV|Sql|LMDB|TextLine|Cache)Dataset|DatasetFromGraph"
 )
 # These need a graph around them, or handles and attributes that a random search does not make.
 _NOT_ALONE = re.compile(
@@ -29,7 +29,7 @@ _ARBITRARY = re.compile(
     r"|^(Empty|Timestamp|NonDeterministicInts)$|Fractional(Avg|Max)Pool$|^Shuffle.*Dataset"
 )
 # Without oneDNN these kernels do nothing, and leave their results unset.
-_STUBS = re.compile(r"Quantized(Conv2D|DepthwiseConv2D|MatMul)\w+|QuantizedDepthwiseConv2D")
+_STUBS = re.compile(r"Quantized(Conv2D|DepthwiseConv2D|MatMul)\w+|QuantizedDepthwiseConv2D|_FusedBatchNorm.*")
 _NAMES_A_PLACE = re.compile(r"file|path|url|address|_dir")
 
 
