@@ -34,6 +34,8 @@ UNRECORDED = {
     "its shape function refuses today's graphs": "tf.RequiresOlderGraphVersion",
     "MLIR wants another type for an attribute than the graph has": "tf.CustomAggregator",
     "jaxlib cannot read quantized types": "stablehlo.uniform_dequantize stablehlo.uniform_quantize",
+    "they are newer than the jaxlib that records": """
+        stablehlo.collective_reduce stablehlo.exp2 stablehlo.fma stablehlo.log2""",
 }
 
 
