@@ -26,7 +26,9 @@ DTYPES_BY_NUMPY_NAME = {name: dtype for dtype, (_, name) in _STORAGE.items() if 
 
 
 def numpy_dtype(dtype: str) -> "np.dtype[Any]":
-    import ml_dtypes  # noqa: F401 - It teaches NumPy the names of the narrow types.
     import numpy as np
 
-    return np.dtype(object if dtype == "string" else _STORAGE[dtype][1])
+    name = "object" if dtype == "string" else _STORAGE[dtype][1]
+    if name not in np.sctypeDict:
+        import ml_dtypes  # noqa: F401 - It teaches NumPy the names of the narrow types, and is slow to load.
+    return np.dtype(name)
