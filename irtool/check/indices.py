@@ -22,7 +22,7 @@ _COMPARISONS = ("less", "greater", "equal")
 class Peak(NamedTuple):
     """An index that some input leads to, and why. Unless it `is_anywhere`, only some of the elements can have it."""
 
-    index: int
+    value: int
     cause: str
     is_class: bool = False
     is_anywhere: bool = True
@@ -53,12 +53,12 @@ class _Follower:
             return None
         if name in serving.INDEXING:
             size = self._indexed_size(step)
-            if size is not None and peak.index >= size:
-                return f"{label(step)} picks from {size:,} entries, but can be given {peak.index}: {peak.cause}"
+            if size is not None and peak.value >= size:
+                return f"{label(step)} picks from {size:,} entries, but can be given {peak.value}: {peak.cause}"
         elif peak.is_class and (table := self._table(step)) and step.outputs[0].fact.dtype == "string":
             last = table.greatest_key
-            if last is not None and peak.index > last:
-                return f"{label(step)} has labels up to {last}, but can be given {peak.index}: {peak.cause}"
+            if last is not None and peak.value > last:
+                return f"{label(step)} has labels up to {last}, but can be given {peak.value}: {peak.cause}"
         return None
 
     def _indexed_size(self, step: Step) -> int | None:
@@ -95,7 +95,7 @@ class _Follower:
         for tested, other in (step.inputs, step.inputs[::-1]):
             if peak := self._peaks.get(tested):
                 number = self._number(other)
-                return number is None or (number == peak.index if role == "equal" else number > 0)
+                return number is None or (number == peak.value if role == "equal" else number > 0)
         return False
 
     def _started(self, step: Step, role: str) -> Peak | None:
@@ -119,9 +119,9 @@ class _Follower:
         if role in ("add", "subtract"):
             peak, other = (first, step.inputs[1]) if first or role == "subtract" else (peaks[1], step.inputs[0])
             if peak and (number := self._number(other)) is not None:
-                return peak._replace(index=peak.index + (number if role == "add" else -number))
+                return peak._replace(value=peak.value + (number if role == "add" else -number))
         if first and role == "cast":
-            return first if first.index.bit_length() <= _EXACT_BITS.get(step.outputs[0].fact.dtype, -1) else None
+            return first if first.value.bit_length() <= _EXACT_BITS.get(step.outputs[0].fact.dtype, -1) else None
         is_part = role in ("slice", "gather") and self._guards.isdisjoint(step.inputs[1:])
         return first if first and is_part and first.is_anywhere else None
 

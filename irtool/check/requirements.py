@@ -25,6 +25,9 @@ def unresolved(analysis: Analysis, requirement: Requirement, results_only: bool)
     entries = [function for function in functions if ir.is_public(function)] or functions
     whole_graphs = [function for function in entries if FETCH_ANY in function.attributes]
     exempt = {op for function in whole_graphs for op in checkpoint_code(function, analysis.call_graph)}
+    for stage in analysis.module.stored.setup if analysis.module.stored else ():
+        if stage.restores and (restoring := analysis.module.lookup(stage.function)):
+            exempt.update(restoring.walk())
     for function in entries if results_only else _with_callees(analysis, entries, exempt):
         for subject, value, type in _results(analysis, function) if results_only else _values(analysis, function):
             if value.owner not in exempt and not _meets(type, requirement):

@@ -9,7 +9,7 @@ from irtool.checkpoints.errors import CheckpointError
 
 def checksum(data: Any, so_far: int = 0) -> int:
     """The CRC32C of bytes, or of a flat array of them."""
-    return int(google_crc32c.extend(so_far, data))  # type: ignore[no-untyped-call]
+    return int(google_crc32c.extend(so_far, data))
 
 
 def masked(crc: int) -> int:

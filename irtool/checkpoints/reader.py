@@ -76,7 +76,8 @@ class Checkpoint:
             raise CheckpointUnavailable(f"irtool does not read {key!r}, a {entry.dtype} tensor of rank {len(box)}")
         parts = [part for part in entry.parts if all(overlap(box, part.box))]
         if len(parts) == 1:
-            array = self._read_part(entry, parts[0])[*index_within(parts[0].box, box), ...]
+            stored = self._read_part(entry, parts[0])
+            array = stored if box == parts[0].box else stored[index_within(parts[0].box, box)]
         else:
             self.check_files()  # Before memory is taken on the index's word.
             array, filled = np.empty(shape_of(box), numpy_dtype(entry.dtype)), np.zeros(shape_of(box), bool)

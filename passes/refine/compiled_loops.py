@@ -4,7 +4,7 @@ from irtool import ir
 from irtool.analysis import Requirement
 from irtool.analysis.names import symbols_in
 from irtool.opdefs.inferrer import Tensors
-from irtool.shapes import UNKNOWN, Dim, Expr, ShapeError, equals
+from irtool.shapes import UNKNOWN, Dim, Expr, ShapeError, Unknown, equals
 from irtool.shapes.dims import substitute
 from irtool.shapes.polynomial import Symbol, of_atom
 from irtool.shapes.spelling import spell
@@ -36,12 +36,13 @@ def require_fixed_shapes(frame: Frame, loop: ir.Operation, entry: Tensors, state
 
 
 def _require_no_growth(frame: Frame, loop: ir.Operation, subject: str, size: Dim, growth: Dim) -> None:
-    names, claim = frame.context.premises.analysis.names, equals(size + growth, size)
+    names, grown = frame.context.premises.analysis.names, size + growth
     # XLA pads a size that data or the loop's counter decides, so such a one may vary.
-    if claim is None or not all(map(names.input_of, symbols_in([growth]))):
+    is_of_inputs = all(map(names.input_of, symbols_in([growth])))
+    if isinstance(size, Unknown) or isinstance(grown, Unknown) or not is_of_inputs:
         frame.data_decides = True
-    elif claim is not True:
-        fault = f"{_RULE}, but {subject} goes from {spell(size, names)} to {spell(size + growth, names)}"
+    elif (claim := equals(grown, size)) is not True and claim is not None:
+        fault = f"{_RULE}, but {subject} goes from {spell(size, names)} to {spell(grown, names)}"
         if claim is False:
             frame.report(loop, f"{fault}.")
         else:

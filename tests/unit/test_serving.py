@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from graphs import FLOAT, binary, meta_graph, node, placeholder, shape
+from graphs import FLOAT, binary, function, library, meta_graph, node, placeholder, shape
 
 from irtool import cli
 from irtool.check import Task, check_file
@@ -127,6 +127,20 @@ def test_a_meta_graph_has_its_checkpoint_beside_it(tmp_path):
     write_checkpoint(tmp_path / "m.ckpt", {"w": ROWS.T})
     (error,) = check_file(Task(str(tmp_path / "m.ckpt.meta"))).diagnostics
     assert "holds [2,4]" in error.message
+
+
+def test_the_code_that_restores_need_not_be_ranked(tmp_path):
+    types, stored = f"list {{ {STRING} }}", "stored:tensors:0"
+    body = restore("stored", "w", FLOAT).replace('/key" input', '/key:output:0" input')
+    loader = function(
+        "load", {"prefix": "DT_STRING"}, {stored: "DT_FLOAT"}, body.replace('/spec" attr', '/spec:output:0" attr')
+    )
+    call = node(
+        "restore", "PartitionedCall", "prefix", Tin=types, Tout=f"list {{ {FLOAT} }}", f='func { name: "load" }'
+    )
+    graph = const("prefix", STRING, "") + call + library(loader)
+    (tmp_path / "m.pbtxt").write_text(meta_graph(graph) + SAVER)
+    assert check_file(Task(str(tmp_path / "m.pbtxt"), requirement="ranked")).is_clean
 
 
 def where(test, limit, then, otherwise):
