@@ -1,6 +1,5 @@
 """What an "ok" does not cover: the ops whose shapes nothing checks."""
 
-import re
 from collections.abc import Iterator
 
 from irtool import ir
@@ -14,15 +13,11 @@ _STRUCTURAL = frozenset({Trait.TERMINATOR, Trait.SYMBOL, Trait.SYMBOL_TABLE})
 
 def ops_without_rules(analysis: Analysis) -> Iterator[ir.Diagnostic]:
     """One warning for each kind of op, at its first use."""
-    module = analysis.module
+    guessed = analysis.module.guessed_ops
     by_name: dict[str, list[ir.Operation]] = {}
     for op in _ops_to_check(analysis):
         by_name.setdefault(op.name, []).append(op)
-    # The importer has warned of the ops whose outputs it had to guess.
-    guessed = {match[1] for each in module.diagnostics if (match := re.search(r"op '(.*)' is unknown", each.message))}
-    unchecked = {
-        name: ops for name, ops in by_name.items() if _lacks_a_rule(name, ops) and name.partition(".")[2] not in guessed
-    }
+    unchecked = {name: ops for name, ops in by_name.items() if _lacks_a_rule(name, ops) and name not in guessed}
     for name, ops in by_name.items():
         dialect = dialect_of(name)
         if dialect and dialect.unchecked:

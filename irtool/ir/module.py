@@ -31,6 +31,8 @@ class Module:
         self.resources: dict[str, dict[str, Mapping[str, str]]] = {}
         self.producer = ""
         """For bytecode: what its writer calls itself. A portable artifact of StableHLO has its version there."""
+        self.guessed_ops: set[str] = set()
+        """The unknown ops whose results the importer had to guess. It has warned of each."""
         self.stored: Stored | None = None
         """For a TensorFlow graph that was read with its state: how to load that."""
 

@@ -71,6 +71,7 @@ def _module(model: Model, source: ir.Source, fetches: Sequence[str], with_state:
     )
     module = ir.Module(top, places.source)
     module.diagnostics += library.warnings.values()
+    module.guessed_ops = {f"tf.{name}" for name in library.unknown_ops}
     if with_state:
         module.stored = ir.Stored(model.folder, model.checkpoint, [step for _, step in setup], meta_graph, graph)
     return module
