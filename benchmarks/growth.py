@@ -15,6 +15,8 @@ SIZES = {
     "shift register": 300,
     "wide broadcast": 300,
     "data-dependent": 300,
+    "window attention": 50,
+    "feature pyramid": 100,
     "open variables": 3000,
 }
 DEFAULT_SIZE = 1000

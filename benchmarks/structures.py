@@ -5,6 +5,7 @@ from math import isqrt
 
 ANY = "tensor<*xf32>"
 ROWS = "tensor<?x8xf32>"
+IMAGES = "tensor<?x?x?x8xf32>"
 FLAG = "tensor<i1>"
 VARIABLE = f"tensor<!tf_type.resource<{ANY}>>"
 AXIS = '%axis = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>'
@@ -139,6 +140,62 @@ def repeated_aliases(count: int) -> str:
     return aliases + _function("@main", [ROWS], lines, [f"%v{count}"])
 
 
+def _constant(name: str, numbers: list[int]) -> str:
+    type = f"tensor<{len(numbers)}xi32>"
+    return _op(f"{name} = ", "Const", [], [], [type], f"value = dense<{numbers}> : {type}")
+
+
+def window_attention(count: int) -> str:
+    """Blocks that pad an image to a multiple of 7, cut it into windows, join those again and crop the padding."""
+    sizes, pair = "tensor<4xi32>", "tensor<4x2xi32>"
+    lines = [_constant("%window", [1, 7, 7, 1]), _constant("%zeros", [0] * 4), _constant("%flat", [-1, 49, 8])]
+    lines.append(_op("%v0 = ", "Neg", ["%a0"], [IMAGES], [ANY]))
+    for i in range(count):
+        lines += [
+            _op(f"%size{i} = ", "Shape", [f"%v{i}"], [ANY], [sizes]),
+            _op(f"%over{i} = ", "FloorMod", [f"%size{i}", "%window"], [sizes] * 2, [sizes]),
+            _op(f"%short{i} = ", "Sub", ["%window", f"%over{i}"], [sizes] * 2, [sizes]),
+            _op(f"%after{i} = ", "FloorMod", [f"%short{i}", "%window"], [sizes] * 2, [sizes]),
+            _op(f"%pads{i} = ", "Pack", ["%zeros", f"%after{i}"], [sizes] * 2, [pair], "axis = 1"),
+            _op(f"%padded{i} = ", "Pad", [f"%v{i}", f"%pads{i}"], [ANY, pair], [ANY]),
+            _op(f"%whole{i} = ", "Shape", [f"%padded{i}"], [ANY], [sizes]),
+            _op(f"%windows{i} = ", "Reshape", [f"%padded{i}", "%flat"], [ANY, "tensor<3xi32>"], [ANY]),
+            _op(f"%joined{i} = ", "Reshape", [f"%windows{i}", f"%whole{i}"], [ANY, sizes], [ANY]),
+            _op(
+                f"%crop{i} = ",
+                "StridedSlice",
+                [f"%joined{i}", "%zeros", f"%size{i}", "%ones"],
+                [ANY, *[sizes] * 3],
+                [ANY],
+            ),
+            _op(f"%v{i + 1} = ", "AddV2", [f"%v{i}", f"%crop{i}"], [ANY, ANY], [ANY]),
+        ]
+    return _function("@main", [IMAGES], [_constant("%ones", [1] * 4), *lines], [f"%v{count}"])
+
+
+def feature_pyramid(count: int) -> str:
+    """Cells in a called function, each of which adds the coarse level to the fine one and the fine to the coarse."""
+    pool = 'ksize = [1, 2, 2, 1], strides = [1, 2, 2, 1], padding = "SAME"'
+    lines = [_constant("%twice", [1, 2, 2, 1]), _op("%fine0 = ", "Neg", ["%a0"], [ANY], [ANY])]
+    lines.append(_op("%coarse0 = ", "MaxPool", ["%a0"], [ANY], [ANY], pool))
+    for i in range(count):
+        lines += [
+            _op(f"%up{i} = ", "Tile", [f"%coarse{i}", "%twice"], [ANY, "tensor<4xi32>"], [ANY]),
+            _op(f"%fine{i + 1} = ", "AddV2", [f"%fine{i}", f"%up{i}"], [ANY, ANY], [ANY]),
+            _op(f"%down{i} = ", "MaxPool", [f"%fine{i + 1}"], [ANY], [ANY], pool),
+            _op(f"%coarse{i + 1} = ", "AddV2", [f"%coarse{i}", f"%down{i}"], [ANY, ANY], [ANY]),
+        ]
+    call = _op(
+        "%v = ",
+        "PartitionedCall",
+        ["%a0"],
+        [IMAGES],
+        [ANY],
+        'f = @cells, config = "", config_proto = "", executor_type = ""',
+    )
+    return _function("@main", [IMAGES], [call], ["%v"]) + _function("private @cells", [ANY], lines, [f"%fine{count}"])
+
+
 KINDS: dict[str, Callable[[int], str]] = {
     "islands": islands,
     "distinct sizes": distinct_sizes,
@@ -150,6 +207,8 @@ KINDS: dict[str, Callable[[int], str]] = {
     "open variables": open_variables,
     "unknown ops": unknown_ops,
     "repeated aliases": repeated_aliases,
+    "window attention": window_attention,
+    "feature pyramid": feature_pyramid,
 }
 
 

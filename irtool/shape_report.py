@@ -11,7 +11,7 @@ from irtool.pass_registry import passes_module
 from irtool.reports.records import Explanation, ShapeReport
 
 if TYPE_CHECKING:
-    from irtool.reports.signature import Signature
+    from irtool.reports.signature import ModelSignature
 
 
 @api.collector_paused()
@@ -53,7 +53,7 @@ def explain(
 
 
 @api.collector_paused()
-def signature_of(module: ir.Module | str, inputs: Sequence[str] = ()) -> list[Signature]:
+def signature_of(module: ir.Module | str, inputs: Sequence[str] = ()) -> list[ModelSignature]:
     """What each public function takes, gives and requires. Leaves the module as it is; contradictions raise `Error`."""
     from irtool.reports.signature import signatures_in
 

@@ -13,7 +13,7 @@ from irtool.shapes.solving.budget import Budget
 from irtool.shapes.solving.normal_form import NormalForm
 from irtool.shapes.solving.points import Point
 from irtool.shapes.solving.search import Sizes, conflict_among, is_refuted, sizes_that_fit
-from irtool.shapes.solving.simplest import add_in_stages, drop_implied, input_size, simplest_conditions
+from irtool.shapes.solving.simplest import add_in_stages, drop_implied, input_size, simplest_conditions, simplest_size
 
 
 class Conflict(NamedTuple):
@@ -72,7 +72,7 @@ class AcceptedInputs:
 
     def simplify(self, dim: Dim) -> Dim:
         """A size that equals `dim` for every input that runs."""
-        return dim if self.form.is_impossible else self.form.domain.simplify(dim)
+        return dim if self.form.is_impossible else simplest_size(self.form, dim)
 
     def input_size(self, symbol: Symbol) -> Dim:
         return input_size(self.form, symbol)

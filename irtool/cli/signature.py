@@ -8,7 +8,8 @@ from irtool import ir
 from irtool.analysis.exact_while import Need
 from irtool.cli import options, streams
 from irtool.cli.tables import format_shape, one_line
-from irtool.reports.signature import Signature, signatures_in
+from irtool.reports.series import Line, folded
+from irtool.reports.signature import ModelSignature, Port, signatures_in
 from irtool.shape_report import analyze_verified
 
 # One very long condition pushes its own op out of line, and not all of them.
@@ -18,7 +19,8 @@ _MAX_CONDITION_WIDTH = 60
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_file_argument(parser)
     options.add_input_option(parser)
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--function", metavar="NAME", help="show only this function")
+    parser.add_argument("--json", action="store_true", help="print JSON, in which nothing is folded")
 
 
 def run(arguments: Namespace) -> int:
@@ -27,7 +29,7 @@ def run(arguments: Namespace) -> int:
     if analysis.has_errors:
         raise ir.Error([*module.diagnostics, *analysis.diagnostics])
     streams.report([*module.diagnostics, *analysis.diagnostics])
-    signatures = signatures_in(analysis)
+    signatures = signatures_in(analysis, arguments.function)
     if not signatures:
         raise ir.Error([ir.Diagnostic("error", "the file has no public function", module.source.name)])
     if arguments.json:
@@ -38,17 +40,17 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _as_json(signature: Signature) -> dict[str, object]:
+def _as_json(signature: ModelSignature) -> dict[str, object]:
     fields = signature._asdict().items()
     return {key: [each._asdict() for each in value] if isinstance(value, list) else value for key, value in fields}
 
 
-def _lines(signature: Signature) -> Iterator[str]:
+def _lines(signature: ModelSignature) -> Iterator[str]:
     yield signature.name
-    ports = [("in ", port) for port in signature.inputs] + [("out", port) for port in signature.outputs]
-    width = max([len(port.name) for _, port in ports], default=0)
-    for side, port in ports:
-        yield f"  {side}  {port.name:{width}}   {port.dtype} {format_shape(port.shape)}"
+    ports = [*_ports("in ", signature.inputs), *_ports("out", signature.outputs)]
+    width = max([len(line.name) for _, line in ports], default=0)
+    for side, line in ports:
+        yield f"  {side}  {line.name:{width}}   {line.expression}{_count(line)}"
     yield from _needs("needs", signature.requires)
     yield from _needs("empty unless", signature.empty_unless)
     yield from _needs("exact while", signature.exact_while)
@@ -57,12 +59,22 @@ def _lines(signature: Signature) -> Iterator[str]:
         yield "  data decides the rest"
     is_open = any(isinstance(size, str) for port in signature.inputs for size in port.shape or ())
     if is_open and signature.smallest_input:
-        specs = [f"{name}={','.join(map(str, shape))}" for name, shape in signature.smallest_input.items() if shape]
-        yield f"  smallest input: {' '.join(specs)}"
+        shapes = [Line(name, ",".join(map(str, shape))) for name, shape in signature.smallest_input.items() if shape]
+        yield f"  smallest input: {' '.join(f'{line.name}={line.expression}' for line in folded(shapes))}"
+
+
+def _ports(side: str, ports: Sequence[Port]) -> list[tuple[str, Line]]:
+    lines = [Line(port.name, f"{port.dtype} {format_shape(port.shape)}") for port in ports]
+    return [(side, line) for line in folded(lines)]
 
 
 def _needs(heading: str, needs: Sequence[Need]) -> Iterator[str]:
-    width = max([len(need.condition) for need in needs if len(need.condition) <= _MAX_CONDITION_WIDTH], default=0)
-    for position, need in enumerate(needs):
+    lines = folded([Line(need.node or need.op, need.condition) for need in needs])
+    width = max([len(line.expression) for line in lines if len(line.expression) <= _MAX_CONDITION_WIDTH], default=0)
+    for position, line in enumerate(lines):
         start = " " * len(heading) if position else heading
-        yield f"  {start} {need.condition:{width}}    {need.node or need.op}"
+        yield f"  {start} {line.expression:{width}}    {line.name}{_count(line)}"
+
+
+def _count(line: Line) -> str:
+    return f"    ({line.times} times)" if line.times > 1 else ""

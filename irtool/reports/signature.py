@@ -26,7 +26,7 @@ class Port(NamedTuple):
     shape: SpelledShape
 
 
-class Signature(NamedTuple):
+class ModelSignature(NamedTuple):
     """No input runs unless it meets what the function `requires`.
 
     One that breaks a condition of `empty_unless` runs, but empties a convolution or a pool. `data_decides` says that
@@ -45,9 +45,15 @@ class Signature(NamedTuple):
     exact_while: list[Need]
 
 
-def signatures_in(analysis: Analysis) -> list[Signature]:
-    """The analysis must have no errors."""
-    return [_Writer(analysis, entry).signature() for entry in analysis.exported]
+def signatures_in(analysis: Analysis, function: str | None = None) -> list[ModelSignature]:
+    """Of every public function, or of the one that is named. The analysis must have no errors."""
+    entries = analysis.exported
+    if function is not None:
+        names = [ir.symbol_name(entry.function) or "" for entry in entries]
+        entries = [entry for entry, name in zip(entries, names, strict=True) if name == function.removeprefix("@")]
+        if not entries:
+            raise ir.Error(f"no public function is named '{function}'; the file has {', '.join(names) or 'none'}")
+    return [_Writer(analysis, entry).signature() for entry in entries]
 
 
 class _Writer:
@@ -57,7 +63,7 @@ class _Writer:
         self._accepted = AcceptedInputs(entry, _shared_requirements(entry))
         self._aliases: list[Symbol] = []
 
-    def signature(self) -> Signature:
+    def signature(self) -> ModelSignature:
         analysis, entry, accepted = self._analysis, self._entry, self._accepted
         fed = {value: analysis.inputs[value].names[0] for value in entry.inputs if not _is_bound(analysis, value)}
         inputs = [
@@ -79,7 +85,9 @@ class _Writer:
         name = ir.symbol_name(entry.function) or ""
         bounds = self._bounds()
         definitions = self._definitions()
-        return Signature(name, inputs, outputs, requires, empty_unless, data_decides, smallest, definitions, bounds)
+        return ModelSignature(
+            name, inputs, outputs, requires, empty_unless, data_decides, smallest, definitions, bounds
+        )
 
     def _bounds(self) -> list[Need]:
         """In the names that the inputs are shown with."""

@@ -54,7 +54,8 @@ def equal(a: Dim, b: Dim) -> bool | None:
         return None
     if plain(a) == plain(b):
         return True
-    return False if _least_gap(a, b) > 0 or _least_gap(b, a) > 0 or _differ_in_remainder(a, b) else None
+    gaps = _least_gap(a, b), _least_gap(b, a)
+    return False if max(gaps) > 0 or _differ_in_remainder(a, b) else True if gaps == (0, 0) else None
 
 
 def _differ_in_remainder(a: int | Expr, b: int | Expr) -> bool:
@@ -115,6 +116,8 @@ def broadcast_size(*dims: Dim) -> Dim:
         return simpler(*fixed)
     if UNKNOWN in sizes:
         return UNKNOWN
+    if len(sizes) == 2 and equal(*sizes):  # Two spellings of one size.
+        return simpler(*sizes)
     parts = dict.fromkeys([part for size in sizes for part in broadcast_parts(cast(Expr, size))])
     return _call(Broadcast, [part for part in parts if not _is_one_or_among(part, parts)])
 

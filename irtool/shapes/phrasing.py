@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from irtool.shapes.conditions import Condition, Junction, Operator, Relation
-from irtool.shapes.dims import is_at_least_unless_empty
+from irtool.shapes.dims import equal, is_at_least_unless_empty
 from irtool.shapes.polynomial import Expr, constant_term
 from irtool.shapes.spelling import Namer, spell, spell_operand, spell_remainder_comparison
 
@@ -63,6 +63,12 @@ def _spell_relation(relation: Relation, name: Namer) -> str:
     first, second = (spell(side, name) for side in ((right, left) if is_swapped else (left, right)))
     if operator is not Operator.BROADCASTABLE:
         return f"{first} {'>=' if is_swapped and operator is Operator.AT_MOST else operator} {second}"
-    if isinstance(left, int) or isinstance(right, int):
+    if isinstance(left, int) or _is_never_one(right):
         return f"{first} in (1, {second})"
+    if _is_never_one(left):
+        return f"{second} in (1, {first})"
     return f"{first} == {second} or 1 in ({first}, {second})"
+
+
+def _is_never_one(size: int | Expr) -> bool:
+    return equal(size, 1) is False or is_at_least_unless_empty(size, 2)

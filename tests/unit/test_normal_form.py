@@ -33,7 +33,7 @@ from irtool.shapes.polynomial import new_symbol
 from irtool.shapes.solving.budget import Budget
 from irtool.shapes.solving.normal_form import NormalForm
 from irtool.shapes.solving.search import conflict_among, is_refuted, sizes_that_fit
-from irtool.shapes.solving.simplest import add_in_stages, drop_implied, input_size, simplest_conditions
+from irtool.shapes.solving.simplest import add_in_stages, drop_implied, input_size, simplest_conditions, simplest_size
 from irtool.shapes.spelling import spell
 
 h, w, b, data = (new_symbol(name) for name in ("h", "w", "b", "data"))
@@ -276,3 +276,31 @@ def test_a_spent_budget_keeps_the_conditions_as_they_are():
     form.add([(claim, 0) for claim in claims[1:]])
     assert [spell_condition(each, name) for each, _ in simplest_conditions(form)] == ["h % 4 == 0", "h <= 9"]
     assert not is_refuted(form)
+
+
+def pyramid(size, levels):
+    """Each level is added to the coarsest one, doubled as often as it takes."""
+    return [
+        broadcastable(ceil_div(size, 2**level), 2 ** (levels - level) * ceil_div(size, 2**levels))
+        for level in range(levels - 1, 2, -1)
+    ]
+
+
+def test_a_pyramid_has_one_short_condition_for_each_axis():
+    assert list(simplest(*pyramid(h, 5))) == ["h <= 8 or h % 32 in (0, 25, 26, 27, 28, 29, 30, 31)"]
+    assert list(simplest(equals(ceil_div(h, 32), 4 * ceil_div(h, 128)))) == ["(h + 31) % 128 <= 31"]
+
+
+def test_anchors_for_every_cell_need_each_level_to_be_exact():
+    anchors = sum(ceil_div(h, stride) * ceil_div(w, stride) for stride in (2, 4, 8))
+    assert set(simplest(equals(anchors, 21 * ceil_div(h, 8) * ceil_div(w, 8)))) == {
+        "h % 8 in (0, 7)",
+        "w % 8 in (0, 7)",
+    }
+
+
+def test_two_spellings_of_one_length_are_one_size():
+    thirds = h // 3 + (h + 1) // 3 + (h + 2) // 3
+    assert simplest_size(form_of(), broadcast_dims(thirds, h)) == h
+    either = broadcast_dims(h // 4, h // 3)
+    assert simplest_size(form_of(), either) == either

@@ -140,6 +140,8 @@ def test_expressions_bounds_and_comparisons_hold(seed):
         (select(below(10, a), minimum(a, 10), a), "min(10, a)"),
         (select(below(10, a), 10, a), "min(10, a)"),
         (select(below(a, b), 3 * b, 3 * a), "max(3 * a, 3 * b)"),
+        (broadcast_dims(a - a // 2, (a + 1) // 2), "(a + 1) // 2"),
+        (minimum(a, 7 * ((a + 6) // 7)), "a"),
         (select(equals(a, b), a, b), "b"),
         (select(below(a, 10), 2 * a, a), "(2 * a if a <= 9 else a)"),
         (select(equals(a, 0), b, a), "(b if a <= 0 else a)"),

@@ -8,7 +8,7 @@ from typing import Any
 
 import irtool
 from irtool.check import Task, check_file
-from irtool.reports.signature import Signature
+from irtool.reports.signature import ModelSignature
 from tools.trial.recording import Shapes, read_saved_model
 
 _FUNCTIONS = {"min": min, "max": max, "broadcast": lambda a, b: b if a == 1 else a}
@@ -41,7 +41,7 @@ def _errors(folder: Path) -> list[str]:
     return [each.message for each in check_file(Task(str(folder))).diagnostics if each.severity == "error"]
 
 
-def _judge_run(signature: Signature, inputs: Shapes, outputs: Shapes | None) -> list[str]:
+def _judge_run(signature: ModelSignature, inputs: Shapes, outputs: Shapes | None) -> list[str]:
     sizes = _sizes_if_accepted(signature, inputs)
     if outputs is None:
         if sizes is not None:
@@ -59,7 +59,7 @@ def _judge_run(signature: Signature, inputs: Shapes, outputs: Shapes | None) -> 
     return verdicts
 
 
-def _sizes_if_accepted(signature: Signature, inputs: Shapes) -> dict[str, int] | None:
+def _sizes_if_accepted(signature: ModelSignature, inputs: Shapes) -> dict[str, int] | None:
     sizes: dict[str, int] = {}
     for port in signature.inputs:
         for size, actual in zip(port.shape or (), inputs[port.name], strict=True):
@@ -68,7 +68,7 @@ def _sizes_if_accepted(signature: Signature, inputs: Shapes) -> dict[str, int] |
     return sizes if all(_value(signature, need.condition, sizes) for need in signature.requires) else None
 
 
-def _value(signature: Signature, expression: int | str | None, sizes: dict[str, int]) -> Any:
+def _value(signature: ModelSignature, expression: int | str | None, sizes: dict[str, int]) -> Any:
     """None for an expression that is not over the inputs alone."""
     known = dict(sizes)
     try:

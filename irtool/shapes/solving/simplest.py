@@ -20,11 +20,13 @@ from irtool.shapes.conditions import (
     equals,
     negation,
 )
-from irtool.shapes.dims import Rewriter
+from irtool.shapes.dims import Rewriter, broadcast_parts, plain
 from irtool.shapes.errors import ShapeError
-from irtool.shapes.polynomial import MAX_SIZE, Dim, Expr, Symbol, of_atom
-from irtool.shapes.solving.budget import weight
+from irtool.shapes.functions import Broadcast
+from irtool.shapes.polynomial import MAX_SIZE, Call, Dim, Expr, Symbol, of_atom
+from irtool.shapes.solving.budget import Budget, weight
 from irtool.shapes.solving.normal_form import Narrowing, NormalForm
+from irtool.shapes.solving.one_symbol import restricted
 from irtool.shapes.solving.search import is_refuted
 from irtool.shapes.solving.size_sets import Piece, SizeSet
 
@@ -45,9 +47,12 @@ def add_in_stages(form: NormalForm[Source], given: Sequence[tuple[Claim, Source]
     longer conditions of the later layers into those of the first.
     """
     start, count = 0, _FIRST_STAGE
+    for_adding, for_broadcasts = form.budget, Budget(given)  # A long search must not leave later conditions unread.
     while start < len(given) and not form.is_impossible:
         form.add(given[start : start + count])
+        form.budget = for_broadcasts
         _tighten_broadcasts(form)
+        form.budget = for_adding
         start, count = start + count, 4 * count
 
 
@@ -116,6 +121,35 @@ def input_size(form: NormalForm[Any], symbol: Symbol) -> Dim:
     size = form.domain.simplify(of_atom(symbol))
     is_plain = isinstance(size, int) or (isinstance(size, Expr) and isinstance(size.atom, Symbol))
     return size if is_plain else of_atom(symbol)
+
+
+def simplest_size(form: NormalForm[Any], dim: Dim) -> Dim:
+    """A size that equals `dim` for every input that runs."""
+    simple = form.domain.simplify(dim)
+    with suppress(ShapeError):
+        shorter = _WithoutIdleBroadcasts(form)(simple) if isinstance(simple, Expr) and simple.depth else simple
+        return shorter if isinstance(shorter, int | Expr) else simple
+    return simple
+
+
+class _WithoutIdleBroadcasts(Rewriter):
+    """A broadcast in one symbol is any part that no other ever stretches, as when two spell the same length."""
+
+    def __init__(self, form: NormalForm[Any]) -> None:
+        super().__init__(mark=plain, may_change=lambda call: call.depth <= _LONG_WEIGHT)
+        self._domain = form.domain
+
+    def _call(self, atom: Call) -> Dim:
+        size = super()._call(atom)
+        if not isinstance(size, Expr) or not isinstance(size.atom, Broadcast) or len(size.symbols) > 1:
+            return size
+        values, parts = self._domain.values(size.newest), broadcast_parts(size)
+        for part in parts:
+            stretches = all_of(equals(part, 1), any_of(*[differs(other, 1) for other in parts if other != part]))
+            found = restricted(values, stretches, Budget(scale=0.1)) if isinstance(stretches, Condition) else None
+            if found is not None and not found.size:
+                return part
+        return size
 
 
 def simplest_conditions(form: NormalForm[Source]) -> list[tuple[Condition, Source]]:
