@@ -29,15 +29,21 @@ def changes(new: Analysis, old: Analysis) -> Iterator[ir.Diagnostic]:
     for before in gone:
         yield error(-1, f"entry function @{ir.symbol_name(before)} is gone", before)
     for pair in pairs:
-        for complaint in complaints(new, old, pair):
-            yield error(pair.function.position, f"@{ir.symbol_name(pair.function)}: {complaint}", pair.old_function)
+        name, position = ir.symbol_name(pair.function), pair.function.position
+        entry, old_entry = _entry_of(new, pair.function), _entry_of(old, pair.old_function)
+        versions = Versions(new, entry, old, old_entry, pair.inputs.pairs) if entry and old_entry else None
+        for complaint in _complaints(pair, entry, old_entry, versions):
+            yield error(position, f"@{name}: {complaint}", pair.old_function)
+        for bound in versions.new_bounds() if versions else ():
+            message = f"@{name}: sizes were compared only while {bound}; beyond that the new version wraps or rounds"
+            yield ir.diagnose(new.module.source, position, "note", message)
 
 
-def complaints(new: Analysis, old: Analysis, pair: FunctionPair) -> list[str]:
+def _complaints(
+    pair: FunctionPair, entry: Entry | None, old_entry: Entry | None, versions: Versions | None
+) -> list[str]:
     """How one function's interface has changed for the worse."""
-    entry, old_entry = _entry_of(new, pair.function), _entry_of(old, pair.old_function)
     of_inputs, of_outputs = _input_complaints(pair), _output_complaints(pair.outputs)
-    versions = Versions(new, entry, old, old_entry, pair.inputs.pairs) if entry and old_entry else None
     if entry and not of_outputs:
         for port, old_port in pair.outputs.pairs:
             fact = output_fact(entry, port)

@@ -7,6 +7,7 @@ from itertools import islice
 from irtool import ir
 from irtool.analysis import Analysis, Entry
 from irtool.analysis.accepted import AcceptedInputs, exact_specs, shapes_at, spell_inputs
+from irtool.analysis.exact_while import exact_while
 from irtool.analysis.names import symbols_in
 from irtool.opdefs.conversion import tensor_of
 from irtool.reports.pairing import Port
@@ -46,6 +47,22 @@ class Versions:
             if isinstance(size, Expr) and isinstance(size.atom, Symbol):
                 self._old_sizes.setdefault(size.atom, old_size)
         self._rewriter = Rewriter(lambda symbol: self._old_sizes.get(symbol, UNKNOWN))
+        self._old_bounds = [bound for bound, _ in exact_while(old, old_entry)]
+        self._bounds = {bound: bound.substituted(self._in_old_terms) for bound, _ in exact_while(new, entry)}
+
+    def _old_example(self, *claims: Claim) -> Sizes | None:
+        """An input of the old version that meets `claims`, and for which the sizes of both versions are exact."""
+        bounds = [claim for claim in self._bounds.values() if claim is not None]
+        return self._old_accepted.example({}, *claims, *self._old_bounds, *bounds)
+
+    def new_bounds(self) -> list[str]:
+        """Those of the new version that leave out an input for which the old version's sizes are exact."""
+        return [
+            spell_condition(bound, self._new.names)
+            for bound, claim in self._bounds.items()
+            if claim is None
+            or (claim not in self._old_bounds and self._old_accepted.nearest({}, negation(claim), *self._old_bounds))
+        ]
 
     def _paired_sizes(self) -> Iterator[tuple[ir.Value, int, Dim, Dim]]:
         for value, old_value in self._old_inputs.items():
@@ -65,7 +82,7 @@ class Versions:
     def refusals(self) -> Iterator[str]:
         """At most one: the first demand of the new version that an input of the old one breaks."""
         for claim, demand in self._demands():
-            sizes = None if claim is True else self._old_accepted.example({}, negation(claim))
+            sizes = None if claim is True else self._old_example(negation(claim))
             if sizes is not None and self._runs_in_old(sizes):
                 yield f"the old version accepts {self._example(sizes)}, which is now refused: {demand}"
                 return
@@ -123,7 +140,7 @@ class Versions:
             return None
         if not all(old_accepted.is_input(symbol) for symbol in symbols_in([now, before])):
             return None
-        sizes = old_accepted.example({}, claim, *[demand for demand, _ in self._demands() if demand is not None])
+        sizes = self._old_example(claim, *[demand for demand, _ in self._demands() if demand is not None])
         if sizes is None:
             return None
         point, names = Point(sizes.__getitem__), self._old.names

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _LEAST_COUNT = 4
+_MAX_COUNTERS = 4
 _NUMBER = "(0|[1-9][0-9]{0,8})"
 _IN_NAME = re.compile(_NUMBER)
 _IN_EXPRESSION = re.compile(f"(?<=[A-Za-z_]){_NUMBER}")  # A number on its own is a size, and no part of a name.
@@ -33,13 +34,19 @@ def folded(lines: Sequence[Line]) -> list[Line]:
         alike.setdefault((tuple(name[::2]), tuple(expression[::2])), []).append(_Member(numbers, position))
     shown: dict[int, Line] = {}
     for (name_parts, expression_parts), members in alike.items():
-        # In `past_3_1`, either number may be the one that counts the layers.
-        orders = (sorted(members), sorted(members, key=lambda member: member.numbers[::-1]))
+        orders = _orders(members, in_name=len(name_parts) - 1)
         for run in min((list(_runs(order)) for order in orders), key=len):
             ranges = map(_range, zip(*[member.numbers for member in run], strict=True))
             texts = [_filled(parts, ranges) for parts in (name_parts, expression_parts)]
             shown[min(member.position for member in run)] = Line(texts[0], texts[1], len(run))
     return [shown[position] for position in sorted(shown)]
+
+
+def _orders(members: list[_Member], in_name: int) -> Iterator[list[_Member]]:
+    """In `past_3_1`, either number may be the one that counts the layers. The others must then group the members."""
+    yield sorted(members)
+    for counter in range(min(in_name - 1, _MAX_COUNTERS)):
+        yield sorted(members, key=lambda each: (each.numbers[:counter], each.numbers[counter + 1 : in_name], each))
 
 
 def _runs(members: list[_Member]) -> Iterator[list[_Member]]:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from irtool import ir
 from irtool.analysis import Analysis, Entry, Requirement
-from irtool.analysis.accepted import AcceptedInputs, shapes_at
+from irtool.analysis.accepted import AcceptedInputs
 from irtool.analysis.exact_while import Need, exact_while
 from irtool.analysis.inputs import argument_attributes
 from irtool.reports.records import SpelledShape
 from irtool.reports.signature_ports import output_names, result_facts
+from irtool.reports.smallest_input import Shapes, smallest_inputs
 from irtool.shapes import Condition, Shape, Unknown
 from irtool.shapes.dims import Rewriter
 from irtool.shapes.phrasing import spell_condition
@@ -53,22 +54,29 @@ def signatures_in(analysis: Analysis, function: str | None = None) -> list[Model
         entries = [entry for entry, name in zip(entries, names, strict=True) if name == function.removeprefix("@")]
         if not entries:
             raise ir.Error(f"no public function is named '{function}'; the file has {', '.join(names) or 'none'}")
-    return [_Writer(analysis, entry).signature() for entry in entries]
+    writers = [_Writer(analysis, entry) for entry in entries]
+    signatures = [writer.signature() for writer in writers]
+    pairs = list(zip(writers, signatures, strict=True))
+    smallest = smallest_inputs(analysis, [(writer.accepted, not each.data_decides) for writer, each in pairs])
+    return [
+        each._replace(smallest_input=writer.by_name(shapes))
+        for (writer, each), shapes in zip(pairs, smallest, strict=True)
+    ]
 
 
 class _Writer:
     def __init__(self, analysis: Analysis, entry: Entry) -> None:
         self._analysis = analysis
         self._entry = entry
-        self._accepted = AcceptedInputs(entry, _shared_requirements(entry))
+        self.accepted = AcceptedInputs(entry, _shared_requirements(entry))
+        self._fed = {value: analysis.inputs[value].names[0] for value in entry.inputs if not _is_bound(analysis, value)}
         self._aliases: list[Symbol] = []
 
     def signature(self) -> ModelSignature:
-        analysis, entry, accepted = self._analysis, self._entry, self._accepted
-        fed = {value: analysis.inputs[value].names[0] for value in entry.inputs if not _is_bound(analysis, value)}
+        analysis, entry, accepted = self._analysis, self._entry, self.accepted
         inputs = [
             Port(name, entry.inputs[value].dtype, self._spell(accepted.input_shape(entry.inputs[value])))
-            for value, name in fed.items()
+            for value, name in self._fed.items()
         ]
         outputs = [
             Port(name, fact.dtype, self._spell(fact.shape and tuple(map(accepted.simplify, fact.shape))))
@@ -78,33 +86,33 @@ class _Writer:
         requires = [self._need(each, source.op) for each, source in conditions if _can_be_written_out(each)]
         data_decides = self._data_decides() or len(requires) < len(conditions)
         empty_unless = [need for need in self._needs_for_nonempty_results() if need not in requires]
-        sizes = accepted.example({})
-        shapes = shapes_at(entry, sizes) if sizes is not None else {}
-        has_all = sizes is not None and all(entry.inputs[value].shape is not None for value in fed)
-        smallest = {name: shapes[value] for value, name in fed.items() if value in shapes} if has_all else None
         name = ir.symbol_name(entry.function) or ""
         bounds = self._bounds()
         definitions = self._definitions()
-        return ModelSignature(
-            name, inputs, outputs, requires, empty_unless, data_decides, smallest, definitions, bounds
-        )
+        return ModelSignature(name, inputs, outputs, requires, empty_unless, data_decides, None, definitions, bounds)
+
+    def by_name(self, shapes: Shapes | None) -> dict[str, tuple[int, ...]] | None:
+        """The shapes of the inputs that a caller gives, if each of those has a rank."""
+        if shapes is None or any(self._entry.inputs[value].shape is None for value in self._fed):
+            return None
+        return {name: shapes[value] for value, name in self._fed.items() if value in shapes}
 
     def _bounds(self) -> list[Need]:
         """In the names that the inputs are shown with."""
-        shown = Rewriter(self._accepted.input_size)
+        shown = Rewriter(self.accepted.input_size)
         claims = [(bound.substituted(shown), op) for bound, op in exact_while(self._analysis, self._entry)]
         needs = [self._need(claim, op) for claim, op in claims if isinstance(claim, Condition) or claim is False]
         return list({need.condition: need for need in needs}.values())
 
     def _needs_for_nonempty_results(self) -> Iterator[Need]:
-        form = self._accepted.form.copy()
-        form.add(self._accepted.for_nonempty_results())
+        form = self.accepted.form.copy()
+        form.add(self.accepted.for_nonempty_results())
         for condition, requirement in () if form.is_impossible else simplest_conditions(form):
             if requirement.for_nonempty_result and _can_be_written_out(condition):
                 yield self._need(condition, requirement.op)
 
     def _data_decides(self) -> bool:
-        accepted = self._accepted
+        accepted = self.accepted
         if self._entry.data_decides or len(accepted.requirements) < len(self._entry.requirements):
             return True
         unsure = [each.condition for each in accepted.requirements if not (each.is_sure or each.for_nonempty_result)]

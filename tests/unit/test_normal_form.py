@@ -287,7 +287,7 @@ def pyramid(size, levels):
 
 
 def test_a_pyramid_has_one_short_condition_for_each_axis():
-    assert list(simplest(*pyramid(h, 5))) == ["h <= 8 or h % 32 in (0, 25, 26, 27, 28, 29, 30, 31)"]
+    assert list(simplest(*pyramid(h, 5))) == ["h % 32 in (0, 25, 26, 27, 28, 29, 30, 31) or h <= 8"]
     assert list(simplest(equals(ceil_div(h, 32), 4 * ceil_div(h, 128)))) == ["(h + 31) % 128 <= 31"]
 
 

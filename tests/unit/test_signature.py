@@ -7,6 +7,7 @@ from commands import EXAMPLES, irtool_command
 
 import irtool
 from irtool.check.against import changes
+from irtool.reports.series import Line, folded
 
 ANY = "tensor<*xf32>"
 
@@ -26,7 +27,7 @@ def function(inputs, *ops, key="y"):
                 types[name] = type = f"tensor<{len(operand)}xi32>" if isinstance(operand, list) else "tensor<i32>"
                 lines.append(f'{name} = "tf.Const"() {{value = dense<{operand}> : {type}}} : () -> {type}')
             names.append(name)
-        is_integer = op == "Size" or (op in ("Mul", "Range") and "i32" in types[names[0]])
+        is_integer = op == "Size" or (op in ("Mul", "Range", "Reshape") and "i32" in types[names[0]])
         types[f"%{position}"] = result = "tensor<*xi32>" if is_integer else ANY
         signature = f"({', '.join(map(types.get, names))}) -> {result}"
         lines.append(
@@ -113,6 +114,149 @@ def test_a_size_that_wraps_around():
     message = "44100 * x_0 is computed in int32, which wraps around from x_0 = 48696; a shape depends on it"
     assert diagnostics(samples(44100)) == [("warning", message)]
     assert diagnostics(samples(100)) == []
+
+
+def repeated(factor, *further):
+    return function({"x": "?"}, ("Size", ["%x"]), ("Mul", ["%0", factor]), ("Range", [0, "%1", 1]), *further)
+
+
+def saved(folder, text, name="model.mlir"):
+    (folder / name).write_text(text)
+    return folder / name
+
+
+def test_every_report_states_the_bound_that_a_size_rests_on(tmp_path):
+    model = saved(tmp_path, repeated(100))
+    bound = {"condition": "x_0 <= 21474836", "node": "op1", "op": "tf.Mul"}
+    (signature,) = json.loads(irtool_command("signature", model, "--json").stdout)["signatures"]
+    assert (signature["outputs"][0]["shape"], signature["exact_while"]) == (["100 * x_0"], [bound])
+    assert "exact while x_0 <= 21474836    op1" in irtool_command("signature", model).stdout
+    assert json.loads(irtool_command("shapes", model, "--json").stdout)["exact_while"] == [
+        {"function": "main", **bound}
+    ]
+    assert "<= 21474836" in irtool_command("shapes", model).stdout
+
+
+def test_an_error_that_rests_on_a_bound_says_so(tmp_path):
+    text = repeated(100, ("Reshape", ["%2", [150]]))
+    done = irtool_command("check", saved(tmp_path, text))
+    assert done.returncode == 1
+    assert "the sizes are exact while x_0 <= 21474836" in done.stdout + done.stderr
+
+
+def test_against_says_how_far_it_has_compared(tmp_path):
+    old = saved(
+        tmp_path, function({"x": "?"}, ("Tile", ["%x", [100]]), ("Size", ["%0"]), ("Range", [0, "%1", 1])), "old.mlir"
+    )
+    new = saved(tmp_path, repeated(100))
+    done = irtool_command("check", new, "--against", old, "--strict")
+    assert done.returncode == 0
+    assert "compared only while x_0 <= 21474836" in done.stdout + done.stderr
+    done = irtool_command("check", new, "--against", new)
+    assert "compared only" not in done.stdout + done.stderr
+
+
+def test_a_count_of_a_tensors_elements_needs_no_bound():
+    text = function({"x": "?"}, ("Tile", ["%x", [100]]), ("Size", ["%0"]), ("Mul", ["%1", 1]), ("Range", [0, "%2", 1]))
+    (signature,) = irtool.signature_of(text)
+    assert (signature.outputs[0].shape, signature.exact_while) == (("100 * x_0",), [])
+
+
+def through_floats(*steps):
+    """The length of `x` as a float in `%v0`; each step gives the next value. `%n` is the last as an integer."""
+    lines = [
+        '%size = "tf.Size"(%x) : (tensor<?xf32>) -> tensor<i32>',
+        '%v0 = "tf.Cast"(%size) : (tensor<i32>) -> tensor<f32>',
+    ]
+    for i, (op, *constant) in enumerate(steps):
+        lines += [
+            f'%c{i} = "tf.Const"() {{value = dense<{each}> : tensor<f32>}} : () -> tensor<f32>' for each in constant
+        ]
+        operands, types = f"%v{i}" + f", %c{i}" * len(constant), ", ".join(["tensor<f32>"] * (1 + len(constant)))
+        lines.append(f'%v{i + 1} = "tf.{op}"({operands}) : ({types}) -> tensor<f32>')
+    return [*lines, f'%n = "tf.Cast"(%v{len(steps)}) : (tensor<f32>) -> tensor<i32>']
+
+
+def of_vector(lines, result):
+    return "\n".join([f"func.func @main(%x: tensor<?xf32>) -> {result} {{", *lines, f"return %y : {result}", "}"])
+
+
+ZERO = '%zero = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>'
+
+
+def test_folding_keeps_a_round_trip_through_floats():
+    lines = [*through_floats(("Floor",)), '%y = "tf.Sub"(%n, %size) : (tensor<i32>, tensor<i32>) -> tensor<i32>']
+    assert '"tf.Floor"' in irtool.run_pass_pipeline(of_vector(lines, "tensor<i32>"), "fold-shapes")
+
+
+def test_padding_by_an_unknown_amount_and_then_by_the_rest_gives_the_target():
+    pair = "(tensor<i32>, tensor<i32>)"
+    lines = [
+        *through_floats(("Sqrt",)),
+        ZERO,
+        '%target = "tf.Const"() {value = dense<64> : tensor<i32>} : () -> tensor<i32>',
+        f'%before = "tf.Maximum"(%zero, %n) : {pair} -> tensor<i32>',
+        f'%room = "tf.Sub"(%target, %before) : {pair} -> tensor<i32>',
+        f'%after = "tf.Sub"(%room, %size) : {pair} -> tensor<i32>',
+        f'%both = "tf.Pack"(%before, %after) : {pair} -> tensor<2xi32>',
+        '%pads = "tf.Pack"(%both) : (tensor<2xi32>) -> tensor<1x2xi32>',
+        f'%y = "tf.Pad"(%x, %pads) : (tensor<?xf32>, tensor<1x2xi32>) -> {ANY}',
+    ]
+    assert "-> tensor<64xf32>" in irtool.run_pass_pipeline(of_vector(lines, ANY), "refine-shapes")
+
+
+def test_the_smallest_input_passes_the_check_where_no_condition_shows_the_fault():
+    lines = [
+        *through_floats(("Sqrt",)),
+        '%three = "tf.Const"() {value = dense<3> : tensor<i32>} : () -> tensor<i32>',
+        '%k = "tf.Sub"(%n, %three) : (tensor<i32>, tensor<i32>) -> tensor<i32>',
+        f'%y, %at = "tf.TopKV2"(%x, %k) : (tensor<?xf32>, tensor<i32>) -> ({ANY}, tensor<*xi32>)',
+    ]
+    text = of_vector(lines, ANY)
+    assert irtool.analyze(text, ["arg0=1"]).has_errors
+    assert irtool.signature_of(text)[0].smallest_input == {"arg0": (16,)}
+
+
+@pytest.mark.parametrize(
+    ("text", "smallest"),
+    [
+        (function({"x": "1x?x1x1"}, pool("%x", 4, "VALID", window=4)), (1, 4, 1, 1)),
+        (function({"x": "?x?"}, ("StridedSlice", ["%x", [0, 3], [0, 0], [1, 1]], "end_mask = 3")), (1, 4)),
+    ],
+    ids=["pool", "slice"],
+)
+def test_the_smallest_input_gives_no_empty_result(text, smallest):
+    assert irtool.signature_of(text)[0].smallest_input == {"x": smallest}
+
+
+def test_one_function_can_be_picked(tmp_path):
+    text = function({"x": "?"}, ("Neg", ["%x"]))
+    model = saved(tmp_path, text + "\n" + text.replace("@main", "@other"))
+    assert irtool_command("signature", model, "--function", "other").stdout.startswith("other\n  in")
+    assert "main" not in irtool_command("signature", model, "--function", "@other").stdout
+    done = irtool_command("signature", model, "--function", "third")
+    assert (done.returncode, "the file has main, other" in done.stderr) == (1, True)
+
+
+def test_repeated_inputs_are_shown_once_but_all_are_in_the_json(tmp_path):
+    inputs = {f"past{layer}": "?x8" for layer in range(12)}
+    model = saved(tmp_path, function(inputs, ("ConcatV2", [*[f"%{name}" for name in inputs], 1])))
+    shown = irtool_command("signature", model).stdout
+    assert "in   past{0..11}   f32 [past0_0, 8]    (12 times)" in shown
+    assert "smallest input: past{0..11}=1,8" in shown
+    (signature,) = json.loads(irtool_command("signature", model, "--json").stdout)["signatures"]
+    assert [port["name"] for port in signature["inputs"]] == list(inputs)
+
+
+def test_a_series_has_only_numbers_that_advance_evenly_within_names():
+    def names(lines):
+        return [(line.name, line.expression) for line in folded([Line(*line) for line in lines])]
+
+    caches = [(f"past_{layer}_{side}", f"n{2 * layer + 1}") for layer in range(5) for side in (0, 1)]
+    assert names(caches) == [("past_{0..4}_0", "n{1..9..2}"), ("past_{0..4}_1", "n{1..9..2}")]
+    assert names([(f"a{i}", "8") for i in (0, 1, 2, 3, 7)]) == [("a{0..3}", "8"), ("a7", "8")]
+    widths = [(f"a{i}", f"[{i + 10}]") for i in range(6)]
+    assert names(widths) == widths
 
 
 IMAGE = {"x": "1x?x?x1"}
