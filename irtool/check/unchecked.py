@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from irtool import ir
 from irtool.analysis import Analysis
-from irtool.dialects.tf.near_misses import MOST_SUGGESTIONS, near_miss
 from irtool.opdefs.definition import Trait
+from irtool.opdefs.near_misses import MOST_SUGGESTIONS, near_miss
 from irtool.opdefs.registry import definition_of, dialect_of
 
 _STRUCTURAL = frozenset({Trait.TERMINATOR, Trait.SYMBOL, Trait.SYMBOL_TABLE})

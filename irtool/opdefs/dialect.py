@@ -19,12 +19,14 @@ class BoundsEncoding(NamedTuple):
 
 
 class Dialect:
-    """`look_up` defines the ops that are too many to list, and `ops` all others.
+    """`look_up` defines the ops that are too many to list, and `other_names` names them. `ops` has the rest.
 
     `cast` makes an op that changes only the shape in a value's type, and `constant` one that gives an attribute.
     Either gives None for what the dialect cannot express.
 
     `unchecked` describes an op that has a rule which knows nothing of this use of it, and gives None for any other.
+
+    `outline_regions` turns a module's branches and loops with regions into those that name functions.
 
     In a dialect that `is_complete`, an op that has no definition is invalid.
 
@@ -38,6 +40,8 @@ class Dialect:
         ops: Iterable[OpDef] = (),
         *,
         look_up: Callable[[str], OpDef | None] | None = None,
+        other_names: Callable[[], Iterable[str]] = tuple,
+        outline_regions: Callable[[ir.Module], object] | None = None,
         cast: CastMaker | None = None,
         constant: ConstantMaker | None = None,
         bounds: BoundsEncoding | None = None,
@@ -50,6 +54,8 @@ class Dialect:
         self.is_complete = is_complete
         self.ops = {op.name: op for op in ops}
         self.look_up = look_up
+        self.other_names = other_names
+        self.outline_regions = outline_regions
         self.cast = cast
         self.constant = constant
         self.bounds = bounds

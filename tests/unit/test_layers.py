@@ -22,7 +22,7 @@ LAYERS = [
     "verifier rewrite",
     "formats",
     "dialects",
-    "formats.graphdef dot",
+    "dot",
     "passes one_op pass_registry lit",
     "pipeline",
     "api reduce",
@@ -75,8 +75,7 @@ def resolved(name):
 
 
 def part_of(module):
-    _, first, *rest = module.split(".")
-    return next(part for part in (".".join([first, *rest[:1]]), first) if part in DEPTH or part == first)
+    return module.split(".")[1]
 
 
 def is_allowed(importer, name):

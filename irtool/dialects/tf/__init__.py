@@ -1,7 +1,10 @@
 """TensorFlow's ops."""
 
+from importlib import import_module
+
 from irtool import ir
 from irtool.dialects.tf.definitions import define
+from irtool.dialects.tf.signatures import SIGNATURES
 from irtool.opdefs.dialect import Dialect
 
 _NOT_TRUNCATING = ir.DictAttr.of({"Truncate": ir.BoolAttr(False)})
@@ -23,4 +26,15 @@ def _is_tensorflow_element(element: str) -> bool:
     return element.startswith("!tf_type.") or not element.startswith(("!", "vector", "tuple", "index"))
 
 
-DIALECT = Dialect("tf", look_up=define, cast=make_cast, constant=make_constant)
+def _outline_regions(module: ir.Module) -> None:
+    import_module(f"{__name__}.to_functions").convert_to_functions(module)  # Few runs need it, or the rewriter.
+
+
+DIALECT = Dialect(
+    "tf",
+    look_up=define,
+    other_names=SIGNATURES.ops,
+    outline_regions=_outline_regions,
+    cast=make_cast,
+    constant=make_constant,
+)

@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.dialects.tf.signatures import find_signature
 from irtool.formats.graphdef.attributes import Attributes, default_attribute
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.types import as_ref, element_of
 from irtool.opdefs.conversion import dtype_of, element_type
+from irtool.opdefs.registry import definition_of
 from irtool.opdefs.signature import Port
 
 # One small attribute can ask for any number of inputs or outputs.
@@ -42,7 +42,7 @@ class Definition(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def registered_definition(op: str) -> Definition | None:
-    signature = find_signature(f"tf.{op}")
+    signature = definition_of(f"tf.{op}").signature
     if signature is None:
         return None
     defaults = {

@@ -6,13 +6,13 @@ from itertools import count
 from math import prod
 
 from irtool import ir
-from irtool.dialects.tf.near_misses import MOST_SUGGESTIONS, near_miss
 from irtool.formats.graphdef.attributes import Attributes, function_names
 from irtool.formats.graphdef.definitions import Definition, registered_definition, stated_definition
 from irtool.formats.graphdef.forms import Form, form_of, with_recorded_shapes
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.meta_graphs import Model
 from irtool.formats.graphdef.places import Places, about_node
+from irtool.opdefs.near_misses import MOST_SUGGESTIONS, near_miss
 
 # Far above any real graph. A few bytes can ask for many tensors, in a list or in each of many signatures.
 MAX_TENSORS = 5_000_000

@@ -8,7 +8,7 @@ Bytes = bytes | memoryview
 TENSOR_CONTENT = (5, 2, 8, 4)
 """The numbers of the fields that lead from a node to its attributes, their values, a tensor, and its bytes."""
 
-LEAST_VIEWED = 1 << 16
+LEAST_VIEWED = 1 << 12
 
 _GRAPH = [(1, *TENSOR_CONTENT), (2, 1, 3, *TENSOR_CONTENT)]  # Its nodes, and those of its library's functions.
 _PATHS = {
@@ -18,7 +18,7 @@ _PATHS = {
 }
 _VARINT, _DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
-_SAMPLE = 256  # Bytes, and adjacent ones: each page that is looked at takes memory.
+_START_BYTES = 256
 
 
 def field(number: int, pieces: Sequence[Bytes]) -> list[Bytes]:
@@ -40,7 +40,8 @@ class Contents:
 
     def __init__(self) -> None:
         self.views: dict[bytes, memoryview] = {}
-        self._tokens: dict[tuple[int, bytes], list[bytes]] = {}
+        self._by_start: dict[tuple[int, bytes], bytes] = {}
+        self._by_content: dict[memoryview, bytes] = {}
 
     def take_from(self, data: memoryview, kind: str) -> bytes:
         """The message without its large tensors. Raises ValueError if it is damaged."""
@@ -57,12 +58,13 @@ class Contents:
         return [*pieces, data[done:]]
 
     def _token(self, content: memoryview) -> bytes:
-        """Equal contents get one token, so that messages compare as they did."""
-        alike = self._tokens.setdefault((len(content), bytes(content[:_SAMPLE])), [])
-        token = next((each for each in alike if self.views[each] == content), None)
-        if token is None:
-            alike.append(token := os.urandom(16))
-            self.views[token] = content
+        """Equal contents get one token, so that messages compare as they did. Only those that start alike are read."""
+        token = os.urandom(16)
+        first = self._by_start.setdefault((len(content), bytes(content[:_START_BYTES])), token)
+        if first != token:
+            self._by_content.setdefault(self.views[first], first)
+            token = self._by_content.setdefault(content, token)
+        self.views.setdefault(token, content)
         return token
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 
 from irtool import ir
-from irtool.dialects.tf.effects import must_execute
 from irtool.opdefs.conversion import is_ref, tensor_of
 from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
@@ -57,14 +56,9 @@ class Accesses:
 def _own(op: ir.Operation) -> Access:
     if not op.name.startswith("tf."):
         return Access.NONE
-    definition = definition_of(op.name)
-    if (definition.effects.writes and not definition.effects.is_pure_to_compiler) or must_execute(op.name):
-        takes_state = any(is_ref(each.type) or tensor_of(each.type).dtype == "resource" for each in op.operands)
+    effects, takes_ref = definition_of(op.name).effects, any(is_ref(each.type) for each in op.operands)
+    if effects.writes and not effects.is_pure_to_compiler:
+        takes_state = takes_ref or any(tensor_of(each.type).dtype == "resource" for each in op.operands)
         return Access.WRITES if takes_state else Access.ACTS
     # An op without operands only makes a handle, which is the same at any time.
-    if op.operands and (
-        (definition.effects.uses_state and not definition.effects.writes)
-        or any(is_ref(each.type) for each in op.operands)
-    ):
-        return Access.READS
-    return Access.NONE
+    return Access.READS if takes_ref or (op.operands and effects.uses_state and not effects.writes) else Access.NONE

@@ -7,7 +7,6 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from irtool import ir
-from irtool.dialects.tf.to_functions import convert_to_functions
 from irtool.formats.graphdef.definitions import registered_definition
 from irtool.formats.graphdef.export.attributes import Inexpressible, dtype_number, shape_fields, tensor_type
 from irtool.formats.graphdef.export.bodies import Body, Context
@@ -17,6 +16,7 @@ from irtool.formats.graphdef.export.nodes import ARGUMENT, Node, Tensor, encode,
 from irtool.formats.graphdef.export.originals import Originals
 from irtool.formats.graphdef.messages import message_class
 from irtool.formats.graphdef.wire import Bytes, field
+from irtool.opdefs.registry import dialect_of
 from irtool.verifier.dialect_attributes import port_attributes
 
 _STATEFUL, _GRADIENT = "tf.signature.is_stateful", "tf.gradient"
@@ -136,9 +136,10 @@ def _port(name: str, type: ir.Type) -> dict[str, Any]:
 
 def _without_regions(module: ir.Module) -> ir.Module:
     """The module itself, or a copy whose branches and loops name functions."""
-    if not any(op.regions and op.name.startswith("tf.") for op in module.walk()):
+    dialect = next((dialect_of(op.name) for op in module.walk() if op.regions and op.name.startswith("tf.")), None)
+    if dialect is None or dialect.outline_regions is None:
         return module
     converted = copy(module)
     converted.operation, converted.diagnostics = module.operation.clone(), []
-    convert_to_functions(converted)
+    dialect.outline_regions(converted)
     return converted
