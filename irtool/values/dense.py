@@ -12,6 +12,9 @@ from irtool.values.outcomes import NoValues, OpFails
 
 
 class Dense(Form):
+    def __init__(self, is_compiled: bool = False) -> None:
+        self.is_compiled = is_compiled
+
     def sizes(self, x: Array) -> tuple[int, ...]:
         if isinstance(x, Tensor) and (x.shape is None or not all(isinstance(size, int) for size in x.shape)):
             raise NoValues("where its rule leaves a size open")

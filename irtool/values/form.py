@@ -24,6 +24,9 @@ class Form(ABC):
     The small form gives unknown elements where it cannot tell, or raises `NotTrackedError` if it can tell none.
     """
 
+    is_compiled = False
+    """Whether XLA runs the op. It clamps the indices that it reads at, and drops the writes that are out of range."""
+
     @abstractmethod
     def sizes(self, x: Array) -> tuple[int, ...]:
         """The shape, as numbers. It also takes one of the `results`."""
@@ -43,9 +46,9 @@ class Form(ABC):
     def zeros(self, sizes: Sizes, dtype: str) -> Array:
         return self.constant(["" if dtype == "string" else 0], sizes, dtype)
 
-    def unset(self, sizes: Sizes, dtype: str) -> Array:
-        """Memory that a kernel does not write to, which may hold anything."""
-        return self.zeros(sizes, dtype)
+    def unspecified(self, x: Array) -> Array:
+        """One of several right answers, such as zeros where a kernel writes nothing. The small form forgets it."""
+        return x
 
     @abstractmethod
     def iota(self, length: int, dtype: str) -> Array: ...

@@ -39,8 +39,8 @@ class Small(Form):
             raise NotTrackedError
         return elements
 
-    def unset(self, sizes: Sizes, dtype: str) -> Tensor:
-        return Tensor(tuple(sizes), dtype)
+    def unspecified(self, x: Tensor) -> Tensor:
+        return Tensor(x.shape, x.dtype)
 
     def constant(self, elements: Sequence[Element], sizes: Sizes, dtype: str) -> Tensor:
         held = tuple([stored(each, dtype or "i64") if isinstance(each, int | float) else each for each in elements])

@@ -1,6 +1,6 @@
 """Ops that reshape, reorder, pad, join and split tensors."""
 
-from irtool.dialects.tf.ops import axes, blocks, joining, sources
+from irtool.dialects.tf.ops import axes, blocks, identities, joining, padding, sources, splitting
 from irtool.dialects.tf.ops.operands import dims_for, distinct_axes, known_axis, rank_only
 from irtool.opdefs.common_rules import fixed, unknown
 from irtool.opdefs.inferrer import Rule
@@ -35,12 +35,12 @@ quirk("DebugNumericSummary DebugNumericSummaryV2 HostConst TileGrad _ArrayToList
 # Without a constant axis, TensorFlow gives no rank.
 quirk("ExpandDims")(needing_constants(axes.expand_dims, 1))
 # TensorFlow does not check the padding value.
-quirk("PadV2")(axes.grown)
+quirk("PadV2")(padding.grown)
 # TensorFlow wants a scalar axis, and gives only a rank unless it is constant.
 quirk("Concat")(with_operand_ranks(ranks_unless_constant(joining.concatenate_axis_first, 0), 0))
 quirk("ConcatV2 RiscConcat")(with_operand_ranks(ranks_unless_constant(joining.concatenate, 1), None, 0))
 # Without a constant axis, TensorFlow gives only a rank.
-quirk("Split")(ranks_unless_constant(joining.split, 0))
+quirk("Split")(ranks_unless_constant(splitting.split, 0))
 # TensorFlow needs every part's shape in full.
 quirk("ParallelConcat")(only_if(joining.parallel_concat, is_static))
 
@@ -93,7 +93,7 @@ def transpose(x: Tensor, perm: Tensor) -> Shape:
 @quirk("MirrorPadGrad")
 def mirror_pad_grad(tensor: Tensor, paddings: Tensor) -> Shape:
     """The rank comes from the paddings alone."""
-    return None if paddings.dim(0) is UNKNOWN else axes.mirror_pad_grad(tensor, paddings)
+    return None if paddings.dim(0) is UNKNOWN else padding.mirror_pad_grad(tensor, paddings)
 
 
 @quirk("Reverse")
@@ -114,7 +114,7 @@ def reverse_v2(tensor: Tensor, axis: Tensor) -> Shape:
 @quirk("EnsureShape")
 def ensure_shape(tensor: Tensor, *, shape: Shape) -> Tensor | None:
     """With an unranked `shape`, the input's shape is lost."""
-    return None if shape is None else sources.ensure_shape(tensor, shape=shape)
+    return None if shape is None else identities.ensure_shape(tensor, shape=shape)
 
 
 @quirk("ConcatOffset")
@@ -127,7 +127,7 @@ def concat_offset(axis: Tensor, shapes: list[Tensor]) -> list[Shape]:
 def split_sizes(value: Tensor, size_splits: Tensor, axis: Tensor, *, num_split: int) -> list[Shape] | Shape:
     """Sizes that are only partly known are ignored."""
     if value.shape is None or is_constant(size_splits):
-        return joining.split_sizes(value, size_splits, axis, num_split=num_split)
+        return splitting.split_sizes(value, size_splits, axis, num_split=num_split)
     along = known_axis(axis, len(value.shape))
     return rank_only(value.shape) if along is None else replace_dim(value.shape, along, UNKNOWN)
 

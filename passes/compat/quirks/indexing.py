@@ -2,8 +2,9 @@
 
 from functools import wraps
 
-from irtool.dialects.tf.ops import diagonals, gathering, searching, slicing
+from irtool.dialects.tf.ops import diagonals, scattering, searching, slicing
 from irtool.dialects.tf.ops.operands import dims_for, known_axis, rank_only
+from irtool.dialects.tf.ops.partitions import after_prefix
 from irtool.opdefs.common_rules import fixed, unchanged, unknown
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, concat, element_count, less, merge, require, same, subshape
 
@@ -69,7 +70,7 @@ def scatter_nd(indices: Tensor, updates: Tensor, shape: Tensor) -> Shape:
     return _scattered(shape.as_shape(), indices, updates)
 
 
-@quirk(gathering.TENSOR_SCATTER_OPS, "ScatterNdNonAliasingAdd")
+@quirk(scattering.TENSOR_SCATTER_OPS, "ScatterNdNonAliasingAdd")
 def scatter_into(tensor: Tensor, indices: Tensor, updates: Tensor) -> Shape:
     """The tensor must have an axis, and the updates add nothing to its shape."""
     return _scattered(tensor.at_least(1), indices, updates)
@@ -90,7 +91,7 @@ def _scattered(shape: Shape, indices: Tensor, updates: Tensor) -> Shape:
 @quirk("DynamicPartition")
 def dynamic_partition(data: Tensor, partitions: Tensor) -> Shape:
     """The number of rows is never known."""
-    return concat((UNKNOWN,), gathering.after_prefix(data, partitions))
+    return concat((UNKNOWN,), after_prefix(data, partitions))
 
 
 @quirk("Where")

@@ -1,6 +1,6 @@
 """Elementwise ops, products, reductions and segments."""
 
-from irtool.dialects.tf.ops import elementwise, ranges, reductions, segments
+from irtool.dialects.tf.ops import bins, elementwise, ranges, reductions, segments
 from irtool.dialects.tf.ops.handles import any_of
 from irtool.dialects.tf.ops.matmul import matrices_product
 from irtool.dialects.tf.ops.operands import rank_only
@@ -122,7 +122,7 @@ def sparse_segments(data: Tensor, indices: Tensor, segment_ids: Tensor) -> Shape
 @quirk("DenseBincount")
 def dense_bincount(values: Tensor, size: Tensor, weights: Tensor) -> Shape:
     """Without a constant size, only the rank is known."""
-    shape = segments.dense_bincount(values, size, weights)
+    shape = bins.dense_bincount(values, size, weights)
     return shape if is_constant(size) else rank_only(shape)
 
 

@@ -1,6 +1,7 @@
 """Variables, datasets, tables, queues and files, as TensorFlow's shape functions see them."""
 
-from irtool.dialects.tf.ops.gathering import gather_nd, scatter_into
+from irtool.dialects.tf.ops.gathering import gather_nd
+from irtool.dialects.tf.ops.scattering import scatter_into
 from irtool.dialects.tf.ops.variables import content, count_up_to
 from irtool.opdefs.common_rules import fixed, scalar, unchanged, unknown
 from irtool.shapes import Shape, Tensor

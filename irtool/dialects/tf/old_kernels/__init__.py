@@ -9,7 +9,6 @@ from irtool import ir
 from irtool.dialects.tf.old_kernels import (
     elementwise,  # noqa: F401
     matrices,  # noqa: F401
-    moving,  # noqa: F401
     quantization,  # noqa: F401
     reductions,  # noqa: F401
 )

@@ -1,9 +1,9 @@
 """Convolutions and morphological dilation."""
 
-from irtool.dialects.tf.ops.axes import require_mirrorable
 from irtool.dialects.tf.ops.checks import kernel_only, operand_shapes, unless_empty
 from irtool.dialects.tf.ops.image import resize
 from irtool.dialects.tf.ops.operands import pairs
+from irtool.dialects.tf.ops.padding import require_mirrorable
 from irtool.dialects.tf.ops.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes
 from irtool.opdefs.common_rules import Operand
 from irtool.opdefs.parts import rule

@@ -1,7 +1,10 @@
 """Diagonals and bands of matrices."""
 
+from collections.abc import Sequence
+from math import prod
+
 from irtool.opdefs.common_rules import fixed, scalars
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, values
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -22,11 +25,16 @@ from irtool.shapes import (
     require_to_run,
     subshape,
 )
+from irtool.values import Array, fail_unless, np
+from irtool.values.dense import DENSE
+from irtool.values.dtypes import widened
+from irtool.values.form import Sizes
 
 Band = tuple[int, int]
 """The lowest and the highest diagonal, counted upward from the main one."""
 
 _MAIN = (0, 0)
+_OLD_ALIGNMENT = "LEFT_LEFT"
 
 rule("MatrixDiag BatchMatrixDiag")(fixed("[...,n] -> [...,n,n]"))
 
@@ -40,9 +48,22 @@ def band_part(matrices: Tensor, num_lower: Tensor, num_upper: Tensor) -> Shape:
     return shape
 
 
+@values("MatrixBandPart BatchMatrixBandPart")
+def band_part_values(matrices: Array, num_lower: Array, num_upper: Array, *, result_dtypes: list[str]) -> Array:
+    rows, columns = matrices.shape[-2:]
+    offsets = np.arange(columns) - np.arange(rows)[:, None]
+    is_kept = ((num_lower < 0) | (-offsets <= num_lower)) & ((num_upper < 0) | (offsets <= num_upper))
+    return np.where(is_kept, matrices, widened(DENSE.zeros((), result_dtypes[0])))
+
+
 @rule("Diag")
 def diag(diagonal: Tensor) -> Shape:
     return concat(diagonal.at_least(1), diagonal.shape)
+
+
+@values("Diag")
+def diag_values(diagonal: Array) -> Array:
+    return np.diag(diagonal.ravel()).reshape(diagonal.shape * 2)
 
 
 @rule("DiagPart")
@@ -54,14 +75,53 @@ def diag_part(tensor: Tensor) -> Shape:
     return merge(tensor.shape[:half], tensor.shape[half:])
 
 
+@values("DiagPart")
+def diag_part_values(x: Array, *, results: list[Tensor]) -> Array:
+    sizes = DENSE.sizes(results[0])
+    fail_unless(sizes, "The rank must be even and positive")
+    return x.reshape(prod(sizes), prod(sizes)).diagonal().reshape(sizes)
+
+
 @rule("MatrixDiagPart BatchMatrixDiagPart")
 def main_diagonal(matrices: Tensor) -> Shape:
     return _band_shape(matrices, _MAIN)
 
 
+@values("MatrixDiagPart BatchMatrixDiagPart")
+def main_diagonal_values(matrices: Array) -> Array:
+    return matrices.diagonal(0, -2, -1)
+
+
 @rule("MatrixDiagPartV2 MatrixDiagPartV3")
 def diagonals(matrices: Tensor, k: Tensor, padding_value: Tensor) -> Shape:
     return _band_shape(matrices, band_of(k))
+
+
+@values("MatrixDiagPartV2 MatrixDiagPartV3")
+def diagonals_values(
+    matrices: Array, k: Array, padding_value: Array, *, align: str = _OLD_ALIGNMENT, results: list[Tensor]
+) -> Array:
+    fail_unless(padding_value.ndim == 0, "padding_value must be a scalar")
+    packed = np.full(DENSE.sizes(results[0]), padding_value, matrices.dtype)
+    is_held, rows, columns = _places(matrices.shape, packed.shape[-1], [k], align)
+    packed[..., is_held] = matrices[..., rows, columns]
+    return packed
+
+
+def _places(sizes: Sizes, length: int, k: Sequence[Array], align: str) -> tuple[Array, Array, Array]:
+    """Which places of the packed diagonals hold an element, and the row and the column of each that does.
+
+    Diagonals are packed from the highest down. Those shorter than `length` are aligned to the left or the right:
+    `align` says how for those above the main one, and then for those below.
+    """
+    lower, upper = (k[0].flat[0], k[0].flat[-1]) if k else _MAIN
+    offsets = np.arange(upper, lower - 1, -1)[:, None] if lower < upper else np.asarray(upper)
+    first_rows, first_columns = np.maximum(-offsets, 0), np.maximum(offsets, 0)
+    lengths = np.minimum(sizes[-2] - first_rows, sizes[-1] - first_columns)
+    is_left = np.where(offsets > 0, align.startswith("LEFT"), align.endswith("LEFT"))
+    steps = np.arange(length) - np.where(is_left, 0, length - lengths)
+    is_held = (steps >= 0) & (steps < lengths)
+    return is_held, (first_rows + steps)[is_held], (first_columns + steps)[is_held]
 
 
 @rule("MatrixSetDiag BatchMatrixSetDiag")
@@ -72,6 +132,14 @@ def set_main_diagonal(matrices: Tensor, diagonal: Tensor) -> Shape:
 @rule("MatrixSetDiagV2 MatrixSetDiagV3")
 def set_diagonals(matrices: Tensor, diagonal: Tensor, k: Tensor) -> Shape:
     return _with_band(matrices, diagonal, band_of(k))
+
+
+@values("BatchMatrixSetDiag MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3")
+def set_diagonals_values(matrices: Array, packed: Array, *k: Array, align: str = _OLD_ALIGNMENT) -> Array:
+    is_held, rows, columns = _places(matrices.shape, packed.shape[-1], k, align)
+    updated = matrices.copy()
+    updated[..., rows, columns] = packed[..., is_held]
+    return updated
 
 
 @rule("MatrixDiagV2 MatrixDiagV3")
@@ -91,6 +159,13 @@ def from_diagonals(diagonal: Tensor, k: Tensor, num_rows: Tensor, num_cols: Tens
     tight = any_of(equals(rows, least_rows), equals(columns, least_columns))
     require(tight, "num_rows and num_cols are not consistent with k and the length of the diagonals")
     return concat(batch, (rows, columns))
+
+
+@values("BatchMatrixDiag MatrixDiag MatrixDiagV2 MatrixDiagV3")
+def from_diagonals_values(packed: Array, *settings: Array, align: str = _OLD_ALIGNMENT, results: list[Tensor]) -> Array:
+    """The `settings` of the later versions begin with `k` and end with the padding."""
+    padding = settings[-1] if settings else widened(DENSE.zeros((), results[0].dtype))
+    return set_diagonals_values(np.broadcast_to(padding, DENSE.sizes(results[0])), packed, *settings[:1], align=align)
 
 
 def _side(given: Dim, least: Dim, other_side: Dim) -> Dim:

@@ -1,26 +1,16 @@
-"""Reading and writing tensors at indices."""
+"""Reading a tensor at indices."""
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import require_indices
-from irtool.dialects.tf.ops.operands import known_axis, spelled_sizes
-from irtool.opdefs.common_rules import unchanged
-from irtool.opdefs.parts import rule
-from irtool.shapes import (
-    UNKNOWN,
-    Dim,
-    Shape,
-    Tensor,
-    all_known,
-    concat,
-    merge,
-    require,
-    require_to_run,
-    subshape,
-    unknown_dims,
-)
-
-TENSOR_SCATTER_OPS = "TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate"
-
-rule("_ParallelConcatUpdate")(unchanged)
+from irtool.dialects.tf.ops.operands import known_axis
+from irtool.dialects.tf.ops.verifying import attribute
+from irtool.opdefs.parts import rule, values, verifier
+from irtool.shapes import Shape, Tensor, concat, merge, require, require_to_run, subshape, unknown_dims
+from irtool.values import Array, Form
+from irtool.values.elementwise import SELECT
+from irtool.values.moving import are_inside, clamped, flat, places_along
+from irtool.verifier.checks import expect, once_per_case
+from irtool.verifier.types import expect_rank, integers, rank
 
 
 @rule("Gather")
@@ -28,6 +18,11 @@ def gather(params: Tensor, indices: Tensor) -> Shape:
     result = concat(indices.shape, subshape(params.at_least(1), 1))
     require_indices(indices, params.dim(0), result)
     return result
+
+
+@values("Gather")
+def gather_values(params: Array, indices: Array, *, xp: Form) -> Array:
+    return gathered_along(params, indices, 0, 0, xp)
 
 
 @rule("GatherV2")
@@ -48,6 +43,42 @@ def gather_along(params: Tensor, indices: Tensor, axis: Tensor, *, batch_dims: i
     return result
 
 
+@values("GatherV2")
+def gather_along_values(params: Array, indices: Array, axis: Array, *, batch_dims: int, xp: Form) -> Array:
+    batch_rank = batch_dims + len(xp.sizes(indices)) if batch_dims < 0 else batch_dims
+    return gathered_along(params, indices, xp.ints(axis)[0] % len(xp.sizes(params)), batch_rank, xp)
+
+
+def gathered_along(params: Array, indices: Array, axis: int, batch_rank: int, xp: Form) -> Array:
+    sizes, picked = xp.sizes(params), xp.sizes(indices)
+    outer = (*sizes[:axis], *picked[batch_rank:])
+    if 0 in (*outer, *sizes[axis + 1 :]):  # The kernel does not look at the indices.
+        return xp.reshape(xp.slice(flat(params, xp), [range(0)]), (*outer, *sizes[axis + 1 :]))
+    indices = clamped(indices, sizes[axis], xp) if xp.is_compiled else indices
+    if not batch_rank:
+        return xp.take(params, indices, axis)
+    aligned = xp.reshape(indices, (*picked[:batch_rank], *[1] * (axis - batch_rank), *picked[batch_rank:]))
+    return xp.gather(params, [*[places_along(outer, each, xp) for each in range(axis)], aligned])
+
+
+@verifier("GatherV2")
+@once_per_case
+def verify_gather(op: ir.Operation) -> None:
+    params, indices, axes = op.operands
+    batch = attribute(op, "batch_dims")
+    if (count := rank(indices)) is not None:
+        expect(op, -count <= batch <= count, f"batch_dims ({batch}) must be in range [{-count}, {count + 1})")
+        batch += count if batch < 0 else 0
+    expect_rank(op, axes, range(2), "requires axis to have rank at most 1")
+    if not (stated := integers(axes)):
+        return
+    axis = stated[0]
+    if (count := rank(params)) is not None:
+        expect(op, -count <= axis < count, f"axis ({axis}) must be in range [{-count}, {count})")
+        axis %= count
+    expect(op, not 0 <= axis < batch, f"requires axis ({axis}) to be greater than or equal to batch_dims ({batch})")
+
+
 @rule("GatherNd")
 def gather_nd(params: Tensor, indices: Tensor, *, bad_indices_policy: str = "") -> Shape:
     indices.at_least(1)
@@ -66,60 +97,30 @@ def _coordinates(indices: Tensor, axis: int, depth: int) -> Tensor:
     return indices if depth == 1 else Tensor(None, indices.dtype, indices.value and indices.value[axis::depth])
 
 
-@rule("ScatterNd")
-def scatter_nd(indices: Tensor, updates: Tensor, shape: Tensor, *, bad_indices_policy: str = "") -> Shape:
-    shape.dims(1)
-    return scatter_into(Tensor(spelled_sizes(shape)), indices, updates, bad_indices_policy=bad_indices_policy)
+@values("GatherNd")
+def gather_nd_values(
+    params: Array, indices: Array, *, bad_indices_policy: str, operand_dtypes: list[str], xp: Form
+) -> Array:
+    if bad_indices_policy != "IGNORE" or not xp.sizes(indices)[-1]:
+        return gathered_nd(params, indices, xp)
+    coordinates, sizes = coordinates_in(indices, xp), xp.sizes(params)
+    found = xp.gather(params, [clamped(each, size, xp) for each, size in zip(coordinates, sizes, strict=False)])
+    flags_shape = (*xp.sizes(indices)[:-1], *[1] * (len(sizes) - len(coordinates)))
+    return xp.map(
+        SELECT, xp.reshape(are_inside(coordinates, sizes, xp), flags_shape), found, xp.zeros((), operand_dtypes[0])
+    )
 
 
-@rule(TENSOR_SCATTER_OPS)
-def scatter_into(tensor: Tensor, indices: Tensor, updates: Tensor, *, bad_indices_policy: str = "") -> Shape:
-    merge(gather_nd(tensor, indices, bad_indices_policy=bad_indices_policy), updates.shape)
-    return tensor.shape
+def gathered_nd(params: Array, indices: Array, xp: Form) -> Array:
+    coordinates, sizes = coordinates_in(indices, xp), xp.sizes(params)
+    if not coordinates:
+        return xp.broadcast_to(params, (*xp.sizes(indices)[:-1], *sizes))
+    if xp.is_compiled:
+        coordinates = [clamped(each, size, xp) for each, size in zip(coordinates, sizes, strict=False)]
+    return xp.gather(params, coordinates)
 
 
-@rule("ScatterNdAdd ScatterNdMax ScatterNdMin ScatterNdNonAliasingAdd ScatterNdSub ScatterNdUpdate")
-def scatter_elements(tensor: Tensor, indices: Tensor, updates: Tensor, *, bad_indices_policy: str = "") -> Shape:
-    """A vector of indices is a column here, where GatherNd takes it for a row. It is not checked."""
-    if indices.shape is None or len(indices.shape) <= 1:
-        return tensor.shape
-    return scatter_into(tensor, indices, updates, bad_indices_policy=bad_indices_policy)
-
-
-@rule("InplaceAdd InplaceSub InplaceUpdate")
-def update_rows(x: Tensor, rows: Tensor, values: Tensor) -> Shape:
-    merge(concat(rows.dims(1), subshape(x.shape, 1)), values.shape)
-    return x.shape
-
-
-def after_prefix(data: Tensor, prefix: Tensor) -> Shape:
-    """The rest of the shape of `data`, which must start with that of `prefix`."""
-    if prefix.shape is None:
-        return None
-    rank = len(prefix.shape)
-    merge(subshape(data.at_least(rank), 0, rank), prefix.shape)
-    return subshape(data.shape, rank)
-
-
-@rule("DynamicPartition")
-def dynamic_partition(data: Tensor, partitions: Tensor, *, num_partitions: int) -> list[Shape]:
-    rest, chosen = after_prefix(data, partitions), all_known(partitions.ints())
-    require(all(0 <= part < num_partitions for part in chosen or ()), f"Partitions must be in [0, {num_partitions})")
-    return [concat((UNKNOWN if chosen is None else chosen.count(part),), rest) for part in range(num_partitions)]
-
-
-@rule("DynamicStitch ParallelDynamicStitch")
-def dynamic_stitch(indices: list[Tensor], data: list[Tensor]) -> Shape:
-    rest = merge(*map(after_prefix, data, indices))
-    return concat((rows_for(indices),), rest)
-
-
-def rows_for(indices: list[Tensor]) -> Dim:
-    """One more than the largest index."""
-    largest = -1
-    for tensor in indices:
-        known = all_known(tensor.ints())
-        if known is None:
-            return UNKNOWN
-        largest = max((largest, *known))
-    return largest + 1
+def coordinates_in(indices: Array, xp: Form) -> list[Array]:
+    """An array of indices for each axis, from indices whose last axis counts the axes."""
+    *outer, depth = xp.sizes(indices)
+    return [xp.reshape(xp.part(indices, len(outer), range(axis, axis + 1)), outer) for axis in range(depth)]

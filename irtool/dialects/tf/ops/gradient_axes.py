@@ -1,7 +1,10 @@
 """Broadcasting as a computation on shape vectors, and the axes over which a gradient undoes it."""
 
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, values
+from irtool.rewrite.evaluation import computed
+from irtool.rewrite.patterns import folder
 from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Shape, Tensor, as_size, broadcast, equal, maximum, plain, total
+from irtool.values import Array, Form
 
 # How many axes a gradient sums over depends on which sizes are 1, so their value is often unknown. Their handle holds
 # the shapes before and after the sum instead: the broadcast one, and the operand's at the same rank.
@@ -12,6 +15,16 @@ GRADIENT_AXES = "gradient axes"
 def broadcast_args(s0: Tensor, s1: Tensor) -> Shape:
     broadcast(shape_value(s0), shape_value(s1))
     return (maximum(*s0.dims(1), *s1.dims(1)),)
+
+
+@values("BroadcastArgs")
+def broadcast_args_values(s0: Array, s1: Array, *, result_dtypes: list[str], xp: Form) -> Array:
+    sizes = broadcast(_sizes(s0, xp), _sizes(s1, xp)) or ()
+    return xp.constant(sizes, (len(sizes),), result_dtypes[0])
+
+
+def _sizes(vector: Array, xp: Form) -> Dims:
+    return tuple(map(as_size, xp.dims(vector)))
 
 
 @rule("BroadcastGradientArgs")
@@ -26,6 +39,20 @@ def broadcast_gradient_args(s0: Tensor, s1: Tensor) -> list[Tensor]:
         )
         for own, other in ((x, y), (y, x))
     ]
+
+
+@values("BroadcastGradientArgs")
+def gradient_axes_values(s0: Array, s1: Array, *, result_dtypes: list[str], xp: Form) -> list[Array]:
+    x, y = _sizes(s0, xp), _sizes(s1, xp)
+    return [_listed(flags, result_dtypes[0], xp) for flags in (summed_axes(x, y), summed_axes(y, x))]
+
+
+def _listed(flags: Dims, dtype: str, xp: Form) -> Array:
+    axes = [axis for axis, flag in enumerate(flags) if flag == 1]
+    return None if UNKNOWN in flags else xp.constant(axes, (len(axes),), dtype)
+
+
+folder("BroadcastGradientArgs")(computed)  # The policy on the sizes of constants does not hold for it.
 
 
 def shape_value(vector: Tensor) -> Shape:

@@ -3,78 +3,13 @@
 from collections.abc import Callable
 from itertools import zip_longest
 
-from irtool.opdefs.common_rules import Operand
 from irtool.opdefs.parts import extremes
-from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, Element, Tensor, all_known, as_size, less_equal, product
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, Tensor, all_known, as_size, less_equal, product
 from irtool.shapes.tensor import ElementRange
 from irtool.values import scalars
+from irtool.values.extremes import only_value, uniform, unless_wrapped
 from irtool.values.numbers import FLOAT_DTYPES, stored
 from irtool.values.small_arithmetic import converted
-
-
-def _uniform(element: Element) -> ElementRange:
-    return element, element
-
-
-def _only_value(tensor: Tensor) -> Element:
-    if tensor.value:
-        return tensor.value[0] if len({*tensor.value}) == 1 else UNKNOWN
-    least, greatest = tensor.element_range or (UNKNOWN, UNKNOWN)
-    return least if least == greatest else UNKNOWN
-
-
-def _unless_wrapped(least: Element, greatest: Element, dtype: str) -> ElementRange | None:
-    """Integers that wrap around lose their order."""
-    return (least, greatest) if (stored(least, dtype), stored(greatest, dtype)) == (least, greatest) else None
-
-
-@extremes("Range")
-def range_(start: Tensor, limit: Tensor, delta: Tensor, *, results: list[Tensor]) -> ElementRange | None:
-    if results[0].dtype not in INTEGER_DTYPES:
-        return None
-    first, step = start.scalar(), delta.scalar()
-    last = first + (results[0].dim(0) - 1) * step
-    return (first, last) if less_equal(0, step) else (last, first) if less_equal(step, 0) else None
-
-
-@extremes("Const HostConst")
-def constant(*, value: Tensor) -> ElementRange | None:
-    return value.element_range
-
-
-@extremes("Fill")
-def fill(dims: Tensor, value: Tensor) -> ElementRange:
-    return _uniform(_only_value(value))
-
-
-@extremes("OnesLike")
-def ones_like(tensor: Tensor) -> ElementRange:
-    return _uniform(stored(1, tensor.dtype))
-
-
-@extremes("ZerosLike")
-def zeros_like(tensor: Tensor) -> ElementRange:
-    return _uniform(stored(0, tensor.dtype))
-
-
-@extremes("""
-    BroadcastTo EnsureShape ExpandDims Identity PreventGradient Reshape ReverseV2 Roll Snapshot Squeeze StopGradient
-    Tile Transpose
-""")
-def every_element(tensor: Tensor, *others: Operand) -> ElementRange | None:
-    """Ops whose result, unless it is empty, has each element of the operand and no other."""
-    if tensor.value is None:
-        return tensor.element_range
-    return tensor.extremes() if tensor.dtype in INTEGER_DTYPES else _uniform(_only_value(tensor))
-
-
-@extremes("Slice StridedSlice")
-def some_elements(tensor: Tensor, *others: Operand, results: list[Tensor]) -> ElementRange | None:
-    if tensor.value is None and tensor.element_range is None:
-        return None
-    count = product(tensor.shape or (UNKNOWN,))
-    takes_all = count is not UNKNOWN and count == product(results[0].shape or (UNKNOWN,))
-    return every_element(tensor) if takes_all else _uniform(_only_value(tensor))
 
 
 @extremes("Cast")
@@ -83,13 +18,13 @@ def cast(x: Tensor, *, Truncate: bool, results: list[Tensor]) -> ElementRange | 
     if x.element_range is None or Truncate:
         return None
     if x.dtype in INTEGER_DTYPES and dtype in INTEGER_DTYPES:
-        return _unless_wrapped(*x.element_range, dtype)
-    return _uniform(converted(_only_value(x), x.dtype, dtype))
+        return unless_wrapped(*x.element_range, dtype)
+    return uniform(converted(only_value(x), x.dtype, dtype))
 
 
 def _meets_every_element(x: Tensor, y: Tensor) -> bool:
     """Whether broadcasting pairs each value in one with each value in the other."""
-    if _only_value(x) is not UNKNOWN or _only_value(y) is not UNKNOWN:
+    if only_value(x) is not UNKNOWN or only_value(y) is not UNKNOWN:
         return True
     if x.shape is None or y.shape is None:
         return False
@@ -104,7 +39,7 @@ def _combining(
         if not is_told or x.dtype not in INTEGER_DTYPES or not _meets_every_element(x, y):
             return None
         ends = combine(x.extremes(), y.extremes())
-        return _unless_wrapped(*ends, x.dtype) if ends else None
+        return unless_wrapped(*ends, x.dtype) if ends else None
 
     return find
 
@@ -131,7 +66,7 @@ extremes("Maximum")(_combining(lambda x, y: (scalars.maximum(x[0], y[0]), scalar
 
 @extremes("Sum")
 def sum_(tensor: Tensor, axes: Tensor) -> ElementRange | None:
-    element = _only_value(tensor)
+    element = only_value(tensor)
     summed = None if element is UNKNOWN else all_known(axes.ints())
     if summed is None or tensor.shape is None:
         return None
@@ -139,14 +74,14 @@ def sum_(tensor: Tensor, axes: Tensor) -> ElementRange | None:
     if tensor.dtype in FLOAT_DTYPES:
         from irtool.values.ratios import repeated_sum
 
-        return _uniform(repeated_sum(element, count, tensor.dtype))
-    return _uniform(stored(scalars.multiply(element, count), tensor.dtype))
+        return uniform(repeated_sum(element, count, tensor.dtype))
+    return uniform(stored(scalars.multiply(element, count), tensor.dtype))
 
 
 @extremes("Cumsum")
 def running_sum(tensor: Tensor, axis: Tensor, *, exclusive: bool) -> ElementRange | None:
-    step = _only_value(tensor)
+    step = only_value(tensor)
     if not isinstance(step, int) or step < 0 or not isinstance(along := axis.scalar(), int):
         return None
     skipped = step if exclusive else 0
-    return _unless_wrapped(step - skipped, step * tensor.dim(along) - skipped, tensor.dtype)
+    return unless_wrapped(step - skipped, step * tensor.dim(along) - skipped, tensor.dtype)

@@ -2,17 +2,13 @@
 
 from irtool import ir
 from irtool.dialects.tf.effects import ops_declaring
-from irtool.dialects.tf.ops.old_patterns_common import keeps_shape, rank_of, setting, shape_of, static_sizes
-from irtool.rewrite import constant_of, integers_of, producer, splat_of
-from irtool.rewrite.constants import dense, layout_of
+from irtool.dialects.tf.ops.old_patterns_common import keeps_shape, rank_of, setting, static_sizes
+from irtool.dialects.tf.ops.replacing import if_same_type, repeated
+from irtool.rewrite import constant_of, producer, splat_of
+from irtool.rewrite.constants import dense
 from irtool.rewrite.patterns import Folded, folder
-from irtool.verifier.checks import cast_compatible
 
 _NEUTRAL = {"tf.AddV2": 0, "tf.Sub": 0, "tf.Mul": 1, "tf.Div": 1, "tf.RealDiv": 1}
-
-
-def _if_same_type(op: ir.Operation, value: ir.Value) -> ir.Value | None:
-    return value if value.type is op.results[0].type else None
 
 
 def _real_splat(value: ir.Value) -> float | None:
@@ -20,23 +16,15 @@ def _real_splat(value: ir.Value) -> float | None:
     return splat if isinstance(splat, int | float) else None
 
 
-def repeated(constant: ir.Value, type: ir.Type) -> ir.DenseAttr | None:
-    """The one element of a splat, throughout a type of static shape."""
-    attribute, sizes = constant_of(constant), static_sizes(type)
-    if not isinstance(attribute, ir.DenseAttr) or sizes is None:
-        return None
-    return dense(attribute.data, sizes, layout_of(attribute)[1])
-
-
 @folder(*ops_declaring("idempotent"))
 def idempotent(op: ir.Operation) -> Folded:
-    return _if_same_type(op, op.operands[0]) if producer(op.operands[0], op.name) else None
+    return if_same_type(op, op.operands[0]) if producer(op.operands[0], op.name) else None
 
 
 @folder(*ops_declaring("involution"))
 def involution(op: ir.Operation) -> Folded:
     inner = producer(op.operands[0], op.name)
-    return _if_same_type(op, inner.operands[0]) if inner else None
+    return if_same_type(op, inner.operands[0]) if inner else None
 
 
 @folder(*_NEUTRAL)
@@ -58,7 +46,7 @@ def add_n(op: ir.Operation) -> Folded:
     others = [operand for operand in op.operands if _real_splat(operand) != 0]
     if len(others) > 1 or static_sizes(op.results[0].type) is None:
         return None
-    return _if_same_type(op, others[0]) if others else repeated(op.operands[0], op.results[0].type)
+    return if_same_type(op, others[0]) if others else repeated(op.operands[0], op.results[0].type)
 
 
 @folder("Pow")
@@ -69,12 +57,12 @@ def power(op: ir.Operation) -> Folded:
         return None
     if exponent == 0 and sizes is not None:
         return dense([1], sizes, type.element)
-    return _if_same_type(op, x) if exponent == 1 and keeps_shape(x, y) else None
+    return if_same_type(op, x) if exponent == 1 and keeps_shape(x, y) else None
 
 
 @folder("LeakyRelu")
 def leaky_relu(op: ir.Operation) -> Folded:
-    return _if_same_type(op, op.operands[0]) if setting(op, "alpha") == 1 else None
+    return if_same_type(op, op.operands[0]) if setting(op, "alpha") == 1 else None
 
 
 @folder("LogicalAnd")
@@ -88,52 +76,11 @@ def logical_and(op: ir.Operation) -> Folded:
 
 @folder("Cast")
 def cast(op: ir.Operation) -> Folded:
-    return _if_same_type(op, op.operands[0])
-
-
-@folder("Reshape")
-def reshape(op: ir.Operation) -> Folded:
-    return None if static_sizes(op.results[0].type) is None else _if_same_type(op, op.operands[0])
-
-
-@folder("BroadcastTo")
-def broadcast_to(op: ir.Operation) -> Folded:
-    x = op.operands[0]
-    return reshape(op) or (repeated(x, op.results[0].type) if isinstance(splat_of(x), int) else None)
+    return if_same_type(op, op.operands[0])
 
 
 @folder("Sum")
 def sum_(op: ir.Operation) -> Folded:
     """Without `keep_dims`, a sum that keeps the rank is over no axis."""
     is_over_nothing = rank_of(op.operands[0]) is not None and not setting(op, "keep_dims")
-    return _if_same_type(op, op.operands[0]) if is_over_nothing else None
-
-
-@folder("Tile")
-def tile(op: ir.Operation) -> Folded:
-    return _if_same_type(op, op.operands[0]) if splat_of(op.operands[1]) == 1 else None
-
-
-@folder("Transpose")
-def transpose(op: ir.Operation) -> Folded:
-    x, order = op.operands[0], integers_of(op.operands[1])
-    if order is None:
-        return None
-    in_place = list(range(len(order)))
-    if order == in_place and x.type is op.results[0].type:
-        return x
-    # In another block, the two may be on different devices.
-    inner = producer(x, op.name)
-    first = integers_of(inner.operands[1]) if inner and inner.block is op.block else None
-    if inner and first is not None and sorted(first) == sorted(order) == in_place:
-        return _if_same_type(op, inner.operands[0]) if [first[axis] for axis in order] == in_place else None
-    return None
-
-
-@folder("EnsureShape")
-def ensure_shape(op: ir.Operation) -> Folded:
-    shape, wanted = shape_of(op.operands[0]), op.attributes.get("shape")
-    if shape is None or not isinstance(wanted, ir.ShapeAttr) or wanted.shape is None or len(shape) != len(wanted.shape):
-        return None
-    is_met = all(want in (None, size) for size, want in zip(shape, wanted.shape, strict=True))
-    return op.operands[0] if is_met and cast_compatible(op.operands[0].type, op.results[0].type) else None
+    return if_same_type(op, op.operands[0]) if is_over_nothing else None

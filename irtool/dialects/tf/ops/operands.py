@@ -85,3 +85,8 @@ def insert_dim(dims: Dims, axis: int, size: Dim) -> Dims:
     """`dims` with one more size, which is at `axis` of the result."""
     axis = normalize_axis(axis, len(dims) + 1)
     return (*dims[:axis], size, *dims[axis:])
+
+
+def scalar_size(count: Tensor, what: str) -> Dim:
+    count.dims(0)
+    return checked_size(count.scalar(), what)

@@ -4,7 +4,9 @@ from math import ceil, isfinite
 
 from irtool.dialects.tf.ops.operands import checked_size
 from irtool.opdefs.common_rules import scalars
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import extremes, rule, values
+from irtool.rewrite.evaluation import computed
+from irtool.rewrite.patterns import folder
 from irtool.shapes import (
     INTEGER_DTYPES,
     UNKNOWN,
@@ -21,12 +23,15 @@ from irtool.shapes import (
     plain,
     require,
 )
-from irtool.shapes.tensor import Ratio
+from irtool.shapes.tensor import ElementRange, Ratio
+from irtool.values import Array, Form, NoValues, fail_unless, np
+from irtool.values.elementwise import ADD, MULTIPLY
 from irtool.values.numbers import rounded
 
 _NOT_UPWARD = "Requires start <= limit when delta > 0"
 _NOT_DOWNWARD = "Requires start >= limit when delta < 0"
 _NO_STEP = "Requires delta != 0"
+_MOST_SKIPPED_NUMBERS = 2**28
 
 
 @rule("Range")
@@ -75,6 +80,27 @@ def _float_length(start: float, limit: float, delta: float, dtype: str) -> Dim:
     return ceil(abs(steps)) if isfinite(steps) else UNKNOWN
 
 
+@values("Range")
+def range_values(
+    start: Array, limit: Array, delta: Array, *, results: list[Tensor], operand_dtypes: list[str], xp: Form
+) -> Array:
+    """TensorFlow's folder adds `delta` again and again, and so drifts from this, which its kernel gives."""
+    (count,) = xp.sizes(results[0])
+    return xp.map(ADD, start, xp.map(MULTIPLY, xp.iota(count, results[0].dtype), delta))
+
+
+@extremes("Range")
+def range_extremes(start: Tensor, limit: Tensor, delta: Tensor, *, results: list[Tensor]) -> ElementRange | None:
+    if results[0].dtype not in INTEGER_DTYPES:
+        return None
+    first, step = start.scalar(), delta.scalar()
+    last = first + (results[0].dim(0) - 1) * step
+    return (first, last) if less_equal(0, step) else (last, first) if less_equal(step, 0) else None
+
+
+folder("Range")(computed)  # The policy on the sizes of constants does not hold for it.
+
+
 @rule("LinSpace")
 def linspace(start: Tensor, stop: Tensor, num: Tensor) -> Shape:
     scalars(start, stop, num)
@@ -82,7 +108,27 @@ def linspace(start: Tensor, stop: Tensor, num: Tensor) -> Shape:
     return (num.scalar(),)
 
 
+@values("LinSpace")
+def linspace_values(start: Array, stop: Array, num: Array) -> Array:
+    count = num.item()
+    if count == 1:
+        return start.reshape(1)
+    return np.append(start + (stop - start) / (count - 1) * np.arange(count - 1, dtype=start.dtype), stop)
+
+
 @rule("SobolSample")
 def sobol_sample(dim: Tensor, num_results: Tensor, skip: Tensor) -> Shape:
     scalars(dim, num_results, skip)
     return checked_size(num_results.scalar(), "num_results"), checked_size(dim.scalar(), "dim")
+
+
+@values("SobolSample")
+def sobol_values(dim: Array, num_results: Array, skip: Array) -> Array:
+    """The sequence starts after the origin."""
+    from scipy.stats.qmc import Sobol
+
+    width, count, skipped = dim.item(), num_results.item(), skip.item()
+    fail_unless(1 <= width < Sobol.MAXDIM and count >= 1 and skipped >= 0, "dim, num_results or skip is out of range")
+    if width * skipped > _MOST_SKIPPED_NUMBERS:
+        raise NoValues("that skips so many points")
+    return Sobol(width, scramble=False, bits=32).fast_forward(skipped + 1).random(count)

@@ -1,9 +1,15 @@
 """Reshape, whose `-1` is solved as the kernel solves it, empty tensors included."""
 
 from collections.abc import Sequence
+from math import prod
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import is_empty, kernel_only
-from irtool.opdefs.parts import rule
+from irtool.dialects.tf.ops.replacing import derived, if_same_type, static_sizes
+from irtool.opdefs.parts import extremes, rule, values, verifier
+from irtool.rewrite import Rewriter, canonicalization, producer
+from irtool.rewrite.patterns import Folded, folder
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -28,6 +34,11 @@ from irtool.shapes import (
     require_to_run,
     same,
 )
+from irtool.shapes.shape import MAX_RANK
+from irtool.values.extremes import every_element
+from irtool.values.moving import reshaped
+from irtool.verifier.checks import expect, invalid, once_per_case
+from irtool.verifier.types import element, fits, integers, shape, static
 
 
 @rule("Reshape")
@@ -94,3 +105,68 @@ def _cancel(sizes: Dims, others: Dims) -> tuple[list[Dim], list[Dim]]:
         else:
             divisors.append(other)
     return kept, divisors
+
+
+values("Reshape")(reshaped)
+extremes("Reshape")(every_element)
+
+
+@verifier("Reshape")
+@once_per_case
+def verify_reshape(op: ir.Operation) -> None:
+    (tensor, target), (result,) = op.operands, op.results
+    before, after = static(shape(tensor)), static(shape(result))
+    expected = ir.TensorType(_stated_shape(op, before, target), element(tensor.type))
+    if shape(result) is None:
+        return
+    if before is not None and after is not None and prod(before) != prod(after):
+        counts = f"but got {prod(after)} and {prod(before)}"
+        raise invalid(op, f"requires 'output' number of elements to match 'tensor' number of elements, {counts}")
+    if not fits(result.type, expected):
+        wanted = f"to be cast compatible with expected type '{expected}'"
+        raise invalid(op, f"requires 'output' type '{result.type}' {wanted}")
+
+
+def _stated_shape(op: ir.Operation, before: tuple[int, ...] | None, target: ir.Value) -> ir.StaticShape:
+    length, sizes = shape(target), integers(target)
+    if length is None:
+        return None
+    expect(op, len(length) == 1, f"requires 'shape' to be rank 1, but got {len(length)}")
+    if sizes is None:
+        return None if length[0] is None else (None,) * min(length[0], MAX_RANK + 1)
+    missing = None
+    for axis, size in enumerate(sizes):
+        expect(op, size >= -1, f"requires 'shape' to have dimensions greater than -1, but got {size} at index {axis}")
+        if size == -1 and missing is not None:
+            found = f"but got multiple dynamic dimensions at indices {missing} and {axis}"
+            raise invalid(op, f"requires 'shape' to have at most one dynamic dimension, {found}")
+        missing = axis if size == -1 else missing
+    filled = None if before is None or missing is None else _stated_missing_size(op, before, sizes)
+    return tuple(filled if size == -1 else size for size in sizes)
+
+
+def _stated_missing_size(op: ir.Operation, before: tuple[int, ...], sizes: tuple[int, ...]) -> int:
+    """Where both shapes have a zero, the zeros are left out of both products."""
+    are_empty = 0 in sizes and 0 in before
+    count = prod(filter(None, before)) if are_empty else prod(before)
+    divisor = prod(size for size in sizes if size > 0)
+    if count % divisor and not are_empty:
+        raise invalid(op, f"requires 'tensor' number of elements be a multiple of {divisor}, but got {count}")
+    return count // divisor
+
+
+@folder("Reshape")
+def fold_reshape(op: ir.Operation) -> Folded:
+    return None if static_sizes(op.results[0].type) is None else if_same_type(op, op.operands[0])
+
+
+@canonicalization("Reshape")
+def redundant_reshape(outer: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    inner = producer(outer.operands[0], "tf.Reshape")
+    return inner and derived(rewriter, outer, "tf.Reshape", [inner.operands[0], outer.operands[1]])
+
+
+@canonicalization("Reshape")
+def reshape_to_self_shape(reshape: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    x, source = reshape.operands[0], producer(reshape.operands[1], "tf.Shape")
+    return x if source and source.operands[0] is x and x.type is reshape.results[0].type else None

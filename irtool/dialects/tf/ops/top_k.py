@@ -1,13 +1,35 @@
 """Choosing the largest elements."""
 
+from irtool import ir
 from irtool.dialects.tf.ops.operands import checked_size
 from irtool.opdefs.common_rules import fixed, scalars
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, at_most, below, concat, replace_dim, require, subshape
+from irtool.values import Array, Form, fail_unless, np
+from irtool.values.dense import DENSE
+from irtool.values.moving import places_along
+from irtool.verifier.checks import once_per_case
+from irtool.verifier.types import at_least, expect_rank
 
 rule("InTopK InTopKV2")(fixed("[n,?] [n] -> [n]"))
 rule("KthOrderStatistic")(fixed("[n,?] -> [n]"))
 rule("MakeUnique")(fixed("[n,m] -> [n,m]"))
+
+
+@values("InTopK")
+def in_top_k(predictions: Array, targets: Array, *, k: int) -> Array:
+    """Ties count as inside. A row that is not finite, or whose target is no class, does not."""
+    is_class = (targets >= 0) & (targets < predictions.shape[1])
+    rows, found = predictions[is_class], np.zeros(len(targets), bool)
+    chosen = np.take_along_axis(rows, targets[is_class, None], 1)
+    found[is_class] = np.isfinite(rows).all(1) & ((rows > chosen).sum(1) < k)
+    return found
+
+
+@values("InTopKV2")
+def in_top_k_by_operand(predictions: Array, targets: Array, k: Array) -> Array:
+    fail_unless(k.ndim == 0, "k must be a scalar")
+    return in_top_k(predictions, targets, k=k.item())
 
 
 @rule("TopK")
@@ -24,6 +46,26 @@ def top_k_by_operand(input: Tensor, k: Tensor) -> Shape:
     return top_k(input, k=k.scalar())
 
 
+@values("TopK TopKV2")
+def top_k_values(x: Array, *k: Array, sorted: bool, results: list[Tensor], xp: Form) -> list[Array]:
+    """`tf.sort` and `tf.argsort` are made of this."""
+    found = _chosen(x, xp.sizes(results[0])[-1], xp)
+    return found if sorted else [*map(xp.unspecified, found)]
+
+
+def _chosen(x: Array, count: int, xp: Form, *, is_least: bool = False) -> list[Array]:
+    places = xp.top(x, count, is_least=is_least)
+    sizes = xp.sizes(places)
+    return [xp.gather(x, [*[places_along(sizes, axis, xp) for axis in range(len(sizes) - 1)], places]), places]
+
+
+@verifier("TopKV2")
+@once_per_case
+def verify_top_k(op: ir.Operation) -> None:
+    expect_rank(op, op.operands[0], at_least(1), "requires input operand to have at least 1 dimension")
+    expect_rank(op, op.operands[1], 0, "requires k operand to be 0D tensor")
+
+
 @rule("TopKUnique TopKWithUnique")
 def unique_top_k(input: Tensor, *, k: int) -> Shape:
     return input.dims(2)[0], k
@@ -37,9 +79,25 @@ def nth_element(input: Tensor, n: Tensor) -> Shape:
     return rows
 
 
+@values("NthElement")
+def nth_element_values(x: Array, n: Array, *, reverse: bool) -> Array:
+    place = x.shape[-1] - 1 - n.item() if reverse else n.item()
+    return np.partition(x, place)[..., place]
+
+
 @rule("ApproxTopK")
 def approximate_top_k(input: Tensor, *, k: int, reduction_dimension: int, aggregate_to_topk: bool) -> Shape:
     """Unless they are aggregated, the number of candidates depends on the device."""
     shape, size = input.at_least(1), input.dim(reduction_dimension)
     require(at_most(k, size), "input must have last dimension >= k = {} but was {}", k, size)
     return shape and replace_dim(shape, reduction_dimension, k if aggregate_to_topk or size == k else UNKNOWN)
+
+
+@values("ApproxTopK")
+def approximate_top_k_values(
+    x: Array, *, reduction_dimension: int, is_max_k: bool, results: list[Tensor]
+) -> list[Array]:
+    """It is exact on a CPU."""
+    count = DENSE.sizes(results[0])[reduction_dimension]
+    found = _chosen(np.moveaxis(x, reduction_dimension, -1), count, DENSE, is_least=not is_max_k)
+    return [np.moveaxis(each, -1, reduction_dimension) for each in found]

@@ -1,8 +1,9 @@
 """Resource variables, which rules know by their subtype, and TF1's ref variables."""
 
 from irtool.dialects.tf.ops.checks import kernel_only, require_indices, unless_empty
-from irtool.dialects.tf.ops.gathering import gather_nd, scatter_elements
+from irtool.dialects.tf.ops.gathering import gather_nd
 from irtool.dialects.tf.ops.handles import any_of, stated_shape
+from irtool.dialects.tf.ops.scattering import scatter_elements
 from irtool.opdefs.common_rules import fixed, merged, scalar, unchanged
 from irtool.opdefs.parts import exact_dtypes, rule, values
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, require, subshape
