@@ -55,9 +55,10 @@ def explain(
 @api.collector_paused()
 def signature_of(module: ir.Module | str, inputs: Sequence[str] = ()) -> list[ModelSignature]:
     """What each public function takes, gives and requires. Leaves the module as it is; contradictions raise `Error`."""
+    from irtool.reports.fetched_ranks import analyze_for_signature
     from irtool.reports.signature import signatures_in
 
-    analysis = analyze_verified(verified(module), inputs)
+    analysis = analyze_for_signature(verified(module), _listed(inputs), analyze_verified)
     if analysis.has_errors:
         raise ir.Error(analysis.diagnostics)
     return signatures_in(analysis)

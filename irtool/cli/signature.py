@@ -8,6 +8,7 @@ from irtool import ir
 from irtool.analysis.exact_while import Need
 from irtool.cli import options, streams
 from irtool.cli.tables import format_shape, one_line
+from irtool.reports.fetched_ranks import analyze_for_signature
 from irtool.reports.series import Line, folded
 from irtool.reports.signature import ModelSignature, Port, signatures_in
 from irtool.shape_report import analyze_verified
@@ -25,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     module = options.read_file(arguments)
-    analysis = analyze_verified(module, arguments.inputs)
+    analysis = analyze_for_signature(module, arguments.inputs, analyze_verified)
     if analysis.has_errors:
         raise ir.Error([*module.diagnostics, *analysis.diagnostics])
     streams.report([*module.diagnostics, *analysis.diagnostics])

@@ -37,3 +37,15 @@ def test_graphviz_gets_limits_when_many_arrows_are_long(show):
 
     assert "nslimit" not in show("draw", chain(8))
     assert "nslimit" in show("draw", chain(60), "--depth", "9")
+
+
+def test_a_placeholder_has_the_rank_that_all_results_need(tmp_path):
+    product = X + node("product", "MatMul", "x", "x", T=FLOAT) + node("y", "Neg", "product", T=FLOAT)
+
+    def rank(graph):
+        (tmp_path / "g.pbtxt").write_text(graph)
+        shape = irtool.signature_of(irtool.load(tmp_path / "g.pbtxt"))[0].inputs[0].shape
+        return shape and len(shape)
+
+    assert rank(product) == rank(product + placeholder("other", 2) + node("z", "Abs", "product", T=FLOAT)) == 2
+    assert rank(product + node("z", "Abs", "x", T=FLOAT)) is None
