@@ -4,9 +4,11 @@ An editable install compiles nothing. IRTOOL_COMPILE=0 skips it for any other, a
 to compile an error.
 """
 
+import ast
 import contextlib
 import os
 import platform
+import re
 import subprocess
 import sys
 import tomllib
@@ -26,6 +28,57 @@ class IndexFamilies(build_py):
         super().run()
         command = [sys.executable, "-B", "-m", "irtool.opdefs.indexing", "irtool.passes.compat.quirks"]
         subprocess.run(command, cwd="." if self.editable_mode else self.build_lib, check=True)
+
+
+def restore_docstrings(generated: Path) -> None:
+    """mypyc drops docstrings, and the signatures whose defaults are not literals. Put them into its C, for `help()`."""
+    docs = {}
+    for source in map(Path, COMPILED):
+        parts = source.with_suffix("").parts
+        for names, doc in documented(ast.parse(source.read_bytes()).body):
+            # A name in C starts with as much of its module's path as makes it unique.
+            docs.update({"___".join((*parts[start:], *names)): doc for start in range(len(parts))})
+
+    def restored(match: re.Match[str]) -> str:
+        doc = docs.get(match["name"])
+        return match["head"] + '"{}"'.format("".join(f"\\{byte:03o}" for byte in doc.encode())) if doc else match[0]
+
+    heads = [
+        r"\(PyCFunction\)CPyPy_(?P<name>\w+),\s+[A-Z_| ]+, PyDoc_STR\(",
+        r"PyTypeObject CPyType_(?P<name>\w+)_template_ = \{[^}]*?\.tp_doc = PyDoc_STR\(",
+    ]
+    for path in generated.rglob("__native*.c"):
+        text = path.read_text("utf-8")
+        for head in heads:
+            text = re.sub(rf'(?P<head>{head})(?:NULL|"(?:[^"\\]|\\.)*")', restored, text)
+        path.write_text(text, "utf-8")
+
+
+def documented(body: list[ast.stmt], owner: tuple[str, ...] = ()):
+    """Each public function, class and method, with its documentation in the form that CPython reads."""
+    for node in body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.name.startswith("_"):
+            signature = ""
+            if isinstance(node, ast.FunctionDef):
+                signature = re.sub(r"^self\b", "$self", parameters(node))
+            else:
+                yield from documented(node.body, (node.name,))
+                for constructor in (each for each in node.body if getattr(each, "name", "") == "__init__"):
+                    signature = re.sub(r"^self(, /)?(, )?", "", parameters(constructor))
+            yield (*owner, node.name), f"{node.name}({signature})\n--\n\n{ast.get_docstring(node) or ''}"
+
+
+def parameters(function: ast.FunctionDef) -> str:
+    """A signature in C can have no annotations, and only literal defaults."""
+    arguments = function.args
+    for node in ast.walk(arguments):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+    for defaults in (arguments.defaults, arguments.kw_defaults):
+        defaults[:] = [
+            each if each is None or isinstance(each, ast.Constant) else ast.Constant(...) for each in defaults
+        ]
+    return ast.unparse(arguments)
 
 
 class CompileCore(build_ext):
@@ -54,7 +107,11 @@ class CompileCore(build_ext):
         with contextlib.chdir(self.build_lib):
             # Little time is spent in the generated code itself, so more optimization would only slow the install.
             arguments = [*MYPY_OPTIONS, f"--cache-dir={os.devnull}", *COMPILED]
-            return mypycify(arguments, opt_level="1", debug_level="0", target_dir=generated, group_name="irtool.core")
+            extensions = mypycify(
+                arguments, opt_level="1", debug_level="0", target_dir=generated, group_name="irtool.core"
+            )
+            restore_docstrings(Path(generated))
+        return extensions
 
     def remove_extensions(self) -> None:
         for path in Path(self.build_lib).rglob("*"):
