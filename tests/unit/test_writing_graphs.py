@@ -258,13 +258,19 @@ def test_a_graph_to_fetch_anywhere_is_refused_once_its_assignments_are_joined(lo
         ("%0 = stablehlo.negate %x : tensor<f32>", "'stablehlo.negate': a graph holds only TensorFlow's ops"),
         ('%0 = "tf.Const"() {value = dense_resource<__elided__> : tensor<f32>} : () -> tensor<f32>', "elided"),
         ('%0 = "tf.Mystery"(%x) {a = {b = 1}} : (tensor<f32>) -> tensor<f32> loc("n")', r"\(node 'n'\): attribute 'a'"),
+        ('%0 = "tf.not_an_op"(%x) : (tensor<f32>) -> tensor<f32>', "no such op"),
+        ('%0 = "tf.RiscNeg"(%i) : (tensor<i32>) -> tensor<f32>', "a tensor<i32> where .* needs f32"),
+        (
+            '%0 = "tf.Copy"(%x) {tensor_name = 1} : (tensor<f32>) -> tensor<f32>',
+            "must be of type string",
+        ),
         ('%0 = "tf.Mystery"(%x) ({}) : (tensor<f32>) -> tensor<f32>', "regions"),
         ('%0 = "tf.Neg"(%x) : (tensor<f32>) -> tensor<f32>\ncf.br ^next\n^next:', "several blocks"),
     ],
 )
 def test_what_a_graph_cannot_hold_is_refused(body, reason):
     with pytest.raises(CannotWrite, match=reason):
-        written(main(f"{body}\nreturn %0 : tensor<f32>"))
+        written(main(f"{body}\nreturn %0 : tensor<f32>", "%x: tensor<f32>, %i: tensor<i32>"))
 
 
 def test_a_graph_past_the_limit_of_protobuf_is_refused(load, monkeypatch):

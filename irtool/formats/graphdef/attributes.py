@@ -23,6 +23,11 @@ def kind_of(value: Message) -> str | None:
     return f"list({', '.join(kinds)})" if kinds else None
 
 
+def has_kind(value: Message, kind: str) -> bool:
+    found = kind_of(value)
+    return found == kind or (found is None and kind.startswith("list"))
+
+
 def function_names(value: Message) -> list[str]:
     """The names in an attribute that is a function, or a list of them."""
     return [function.name for function in (value.func, *value.list.func) if function.name]

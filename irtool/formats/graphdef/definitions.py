@@ -15,6 +15,8 @@ from irtool.opdefs.signature import Port
 # One small attribute can ask for any number of inputs or outputs.
 MAX_PORT_LENGTH = 100_000
 
+OP_NAME = r"(?:[A-Z]|_(?!_inference_))[\w>]*"
+
 
 class Definition(NamedTuple):
     """An attribute whose default is None may be left out, and then stays out."""

@@ -6,7 +6,7 @@ from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.formats.graphdef.attributes import kind_of
+from irtool.formats.graphdef.attributes import has_kind, kind_of
 from irtool.formats.graphdef.definitions import Definition
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.types import handle_holding, shape_of
@@ -77,8 +77,8 @@ def _completed(node: Message, given: dict[str, ir.Attribute], definition: Defini
     """The attributes, checked against the definition, with the omitted ones at their defaults."""
     for name, kind in definition.kinds.items():
         if name in given:
-            found = kind_of(node.attr[name])
-            if found != kind and not (found is None and kind.startswith("list")):
+            if not has_kind(node.attr[name], kind):
+                found = kind_of(node.attr[name])
                 raise GraphError(f"attribute '{name}' must be of type {kind}, but is {found or 'empty'}")
         elif name not in definition.defaults:
             raise GraphError(f"attribute '{name}' is missing")

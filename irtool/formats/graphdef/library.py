@@ -7,7 +7,7 @@ from math import prod
 
 from irtool import ir
 from irtool.formats.graphdef.attributes import Attributes, function_names
-from irtool.formats.graphdef.definitions import Definition, registered_definition, stated_definition
+from irtool.formats.graphdef.definitions import OP_NAME, Definition, registered_definition, stated_definition
 from irtool.formats.graphdef.forms import Form, form_of, with_recorded_shapes
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.meta_graphs import Model
@@ -135,7 +135,7 @@ class Library:
         if op not in self._definitions:
             if op in self.functions:
                 definition: Definition | None = stated_definition(self.functions[op].signature, self.attributes)
-            elif not re.fullmatch(r"(?:[A-Z]|_(?!_inference_))[\w>]*", op, re.ASCII):
+            elif not re.fullmatch(OP_NAME, op, re.ASCII):
                 raise GraphError(f"'{op}' is neither an op nor a function of the library")
             elif (definition := registered_definition(op)) is None and op in self._op_defs:
                 definition = stated_definition(self._op_defs[op], self.attributes)

@@ -1,20 +1,23 @@
 """What an op becomes in a graph, apart from its name and its inputs."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+import re
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.formats.graphdef.attributes import Attributes
-from irtool.formats.graphdef.definitions import Definition, registered_definition, stated_definition
+from irtool.formats.graphdef.attributes import Attributes, has_kind
+from irtool.formats.graphdef.definitions import OP_NAME, Definition, registered_definition, stated_definition
 from irtool.formats.graphdef.export.attributes import AttributeWriter, Inexpressible, tensor_type
+from irtool.formats.graphdef.export.derived import derive_from_ports, derive_from_types, require_dtypes, shapes_of
+from irtool.formats.graphdef.export.effects import Access, Accesses
 from irtool.formats.graphdef.export.originals import Originals
 from irtool.formats.graphdef.forms import EXECUTOR_OPS, FUNCTIONAL_OPS
 from irtool.formats.graphdef.messages import GraphError, Message, message_class
 from irtool.formats.graphdef.references import OUTPUT_NAMES
 from irtool.formats.graphdef.wire import LEAST_VIEWED, Contents
-from irtool.opdefs.conversion import dtype_of, element_type, is_ref, plain_value
-from irtool.opdefs.signature import Port, port_lengths
+from irtool.opdefs.conversion import is_ref, plain_value
+from irtool.opdefs.registry import definition_of
+from irtool.syntax.op_forms import is_registered
 from irtool.verifier.checks import MIXED_DTYPES
 
 _OTHER_DIALECTS = {"arith.constant": "Const", "tensor.cast": "Identity"}
@@ -43,18 +46,18 @@ class NodeForm(NamedTuple):
 
 
 class Forms:
-    """`function_name` has the library's name for a symbol, and `is_stateful` says whether its function is."""
+    """`function_name` has the library's name for a symbol."""
 
     def __init__(
         self,
         originals: Originals,
         function_name: Callable[[ir.SymbolRefAttr], str],
-        is_stateful: Callable[[ir.Operation], bool],
+        accesses: Accesses,
     ) -> None:
         self.attributes = AttributeWriter(function_name)
         self._originals = originals
         self._function_name = function_name
-        self._is_stateful = is_stateful
+        self._accesses = accesses
         self._known: dict[tuple[object, ...], NodeForm] = {}
 
     def of(
@@ -70,6 +73,7 @@ class Forms:
             attributes = attributes.updated({"_read_only_resource_inputs": None})
         key = (op.name, name, attributes, stated, len(inputs), *inputs, *outputs)
         if key not in self._known:
+            self._require_callees(op)
             given = {
                 _RENAMED.get(key, key) if op.name in ("func.call", "tf.StringFormat") else key: value
                 for key, value in attributes.items()
@@ -88,6 +92,14 @@ class Forms:
             self._known[key] = self._new(op, dict(attributes.items()), inputs, outputs, None)
         return self._known[key]
 
+    def _require_callees(self, op: ir.Operation) -> None:
+        """The attributes of a gradient and of an unknown op may name an op instead, and private ones anything."""
+        is_free = op.name == "tf.SymbolicGradient" or not definition_of(op.name).is_defined
+        for name, attribute in () if is_free else op.attributes.items():
+            for symbol in () if name.startswith("_") or "._" in name else ir.symbol_references(attribute):
+                if self._accesses.call_graph.symbol(op, symbol) is None:
+                    raise Inexpressible(f"there is no function @{symbol.name}")
+
     def _op_name(self, op: ir.Operation, outputs: Sequence[ir.Type], original: Message) -> str:
         dialect, _, name = op.name.partition(".")
         if op.name == "tf.LegacyCall" and isinstance(callee := op.attributes.get("f"), ir.SymbolRefAttr):
@@ -100,7 +112,7 @@ class Forms:
             is_ref_op = f"Ref{routing}" in EXECUTOR_OPS and is_ref(outputs[0]) and not was_plain
             return f"Ref{routing}" if is_ref_op else routing
         if op.name == "func.call":
-            return "StatefulPartitionedCall" if self._is_stateful(op) else "PartitionedCall"
+            return "PartitionedCall" if self._accesses.of(op) is Access.NONE else "StatefulPartitionedCall"
         if op.name not in _OTHER_DIALECTS:
             raise Inexpressible("a graph holds only TensorFlow's ops")
         return _OTHER_DIALECTS[op.name]
@@ -134,12 +146,15 @@ class Forms:
             raise Inexpressible("its StableHLO module is deserialized")
         definition = self._definition(op)
         if definition is None:
+            if is_registered(f"tf.{op}") or not re.fullmatch(OP_NAME, op, re.ASCII):
+                raise Inexpressible("TensorFlow's runtime has no such op")
             names = plain_value(given[OUTPUT_NAMES]) if OUTPUT_NAMES in given else ()
             return self._encode(op, given, names, results)
         operands = list(map(tensor_type, inputs))
-        _derive(given, definition, definition.operands, operands, given.get("operandSegmentSizes"))
-        lengths = _derive(given, definition, definition.results, results, given.get("resultSegmentSizes"))
-        _derive_from_types(op, given, definition, operands, results)
+        derive_from_ports(given, definition, definition.operands, operands, given.get("operandSegmentSizes"))
+        lengths = derive_from_ports(given, definition, definition.results, results, given.get("resultSegmentSizes"))
+        derive_from_types(op, given, definition, operands, results)
+        require_dtypes(given, definition, [*operands, *results])
         shared_name = given.get("shared_name") or definition.defaults.get("shared_name")
         for name in definition.kinds:
             if name not in given and name not in definition.defaults:
@@ -150,7 +165,9 @@ class Forms:
         names = [f"{port.name}:{index}" for port, length in ports for index in range(length)]
         # TensorFlow infers no shapes through a call or a custom op, and converters need them.
         is_opaque = op.endswith("PartitionedCall") or registered_definition(op) is None
-        return self._encode(op, given, names, results if is_opaque else ())._replace(shared_name=shared_name)
+        form = self._encode(op, given, names, results if is_opaque else ())
+        _require_kinds(form, definition)
+        return form._replace(shared_name=shared_name)
 
     def _definition(self, op: str) -> Definition | None:
         if (definition := registered_definition(op)) or op not in self._originals.op_defs:
@@ -165,7 +182,7 @@ class Forms:
     ) -> NodeForm:
         kept = {name: value for name, value in given.items() if name not in _ONLY_IN_THE_IR}
         if any(type.shape is not None for type in recorded):
-            kept["_output_shapes"] = _shapes(recorded)
+            kept["_output_shapes"] = shapes_of(recorded)
         value, weights = kept.get("value"), None
         if op == "Const" and isinstance(value, ir.DenseAttr) and _is_large(value):
             weights = value
@@ -188,68 +205,7 @@ def _data_count(node: Message) -> int:
     return sum(not text.startswith("^") for text in node.input)
 
 
-def _dtype(type: ir.TensorType) -> ir.Attribute:
-    return ir.TypeAttr(element_type(dtype_of(type.element)))
-
-
-def _shapes(types: Sequence[ir.TensorType]) -> ir.ArrayAttr:
-    return ir.ArrayAttr(tuple(ir.ShapeAttr(type.shape) for type in types))
-
-
-def _derive(
-    given: dict[str, ir.Attribute],
-    definition: Definition,
-    ports: Sequence[Port],
-    types: Sequence[ir.TensorType],
-    segments: ir.Attribute | None,
-) -> Sequence[int]:
-    """Set the attributes that the operands or the results imply, such as `T` and `N`. Gives each port's length."""
-    lengths = plain_value(segments) if segments else port_lengths(ports, len(types), _lengths_in(given, ports))
-    if lengths is None or len(lengths) != len(ports) or sum(lengths) != len(types):
-        raise Inexpressible("its operands or results do not fit TensorFlow's definition of it")
-    remaining = iter(types)
-    for port, length in zip(ports, lengths, strict=True):
-        dtypes = list(map(_dtype, islice(remaining, length)))
-        if port.length == port.type:
-            given[port.type] = ir.ArrayAttr(tuple(dtypes))
-            continue
-        if port.length:
-            given[port.length] = ir.IntegerAttr(length)
-        if port.type in definition.kinds and dtypes:
-            given[port.type] = dtypes[0]
-    return list(lengths)
-
-
-def _lengths_in(given: Mapping[str, ir.Attribute], ports: Sequence[Port]) -> dict[str, object]:
-    return {port.length: plain_value(given[port.length]) for port in ports if port.length in given}
-
-
-def _derive_from_types(
-    op: str,
-    given: dict[str, ir.Attribute],
-    definition: Definition,
-    operands: Sequence[ir.TensorType],
-    results: Sequence[ir.TensorType],
-) -> None:
-    """The attributes that the dialect says by a shape, or by what a handle holds."""
-    handles = [type.element for type in (*results, *operands) if isinstance(type.element, ir.HandleType)]
-    if held := next((subtype for handle in handles for subtype in handle.subtypes), None):
-        if op == "VarHandleOp":
-            given.setdefault("dtype", _dtype(held))
-            given.setdefault("shape", ir.ShapeAttr(held.shape))
-        elif "element_dtype" in definition.kinds:
-            given.setdefault("element_dtype", _dtype(held))
-    if op in ("Placeholder", "PlaceholderV2") and (results[0].shape is not None or "shape" not in given):
-        given["shape"] = ir.ShapeAttr(results[0].shape)
-    elif op == "PlaceholderWithDefault":
-        given.setdefault("shape", ir.ShapeAttr(results[0].shape))
-    elif op in FUNCTIONAL_OPS:
-        given["output_shapes"] = _output_shapes(given.get("output_shapes"), results)
-
-
-def _output_shapes(stated: ir.Attribute | None, results: Sequence[ir.TensorType]) -> ir.Attribute:
-    """With none, TensorFlow takes a loop to keep the shapes of its inputs."""
-    listed = stated.items if isinstance(stated, ir.ArrayAttr) else ()
-    if stated and len(listed) in (0, len(results)) and all(type.shape is None for type in results):
-        return stated
-    return _shapes(results)
+def _require_kinds(form: NodeForm, definition: Definition) -> None:
+    for name, value in message_class("NodeDef").FromString(form.encoded).attr.items():
+        if name in definition.kinds and not has_kind(value, definition.kinds[name]):
+            raise Inexpressible(f"attribute '{name}' must be of type {definition.kinds[name]}")

@@ -41,7 +41,10 @@ def graph_def_pieces(module: ir.Module) -> list[Bytes]:
         for function in context.module.functions:
             if not ir.is_public(function) and function not in context.accesses.call_graph.references:
                 library.name_of(ir.SymbolRefAttr(ir.symbol_name(function) or ""))
-    pieces = Graph(library, entries).encode()
+    graph = Graph(library, entries)
+    if not any(graph.scopes):
+        raise cannot_write(module, "the graph would have no nodes")
+    pieces = graph.encode()
     if (size := sum(map(len, pieces))) > MAX_MESSAGE_BYTES:
         reason = f"the graph has {size:,} bytes, and a GraphDef holds 2 GB: write a SavedModel's folder"
         raise cannot_write(module, reason)

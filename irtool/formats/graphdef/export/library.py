@@ -42,7 +42,7 @@ class Library:
         self._named: list[ir.Operation] = []
         self._gradients: dict[str, str] = {}
         originals, accesses = Originals(module.stored), Accesses(module.operation)
-        forms = Forms(originals, self.name_of, lambda call: accesses.of(call) is not Access.NONE)
+        forms = Forms(originals, self.name_of, accesses)
         self.context = Context(module, originals, accesses, forms)
 
     def name_of(self, symbol: ir.SymbolRefAttr) -> str:
@@ -51,8 +51,9 @@ class Library:
         if function is None or function.name != ir.FUNCTION:
             return symbol.name
         if function not in self._names:
-            name = re.sub(r"[^\w.-]", "_", symbol.name, flags=re.ASCII)
-            if name != symbol.name or registered_definition(name):
+            was_read = symbol.name in self.context.originals.functions
+            name = symbol.name if was_read else re.sub(r"[^\w.<>-]", "_", symbol.name, flags=re.ASCII)
+            if name != symbol.name or (registered_definition(name) and not was_read):
                 name = next(each for suffix in count() if (each := f"{name}_{suffix}") not in self._taken)
                 self._taken.add(name)
             self._names[function] = name
