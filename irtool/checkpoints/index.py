@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from google.protobuf import descriptor_pb2, message_factory
 from google.protobuf.message import DecodeError
 
-from irtool.checkpoints.dtypes import ITEM_SIZES
 from irtool.checkpoints.errors import CheckpointError, CheckpointUnavailable
 from irtool.checkpoints.slices import Box, lies_within, part_key, shape_of, whole
 from irtool.checkpoints.table import read_table
 from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
+from irtool.values.dtypes import ITEM_SIZES
 
 SCHEMA_PATH = os.path.join(os.path.dirname(__file__), "schema.binpb")
 FORMAT_VERSION = 1

@@ -9,13 +9,13 @@ from io import BufferedReader
 from math import prod
 from typing import TYPE_CHECKING, Any
 
-from irtool.checkpoints.dtypes import ITEM_SIZES, numpy_dtype
 from irtool.checkpoints.encoding import checksum, masked
 from irtool.checkpoints.errors import CheckpointError, CheckpointUnavailable
 from irtool.checkpoints.files import data_path, index_path, open_inside
 from irtool.checkpoints.index import Entry, Part, read_index
 from irtool.checkpoints.slices import Box, index_within, overlap, parse_slice_spec, shape_of, whole
 from irtool.checkpoints.strings import decode_strings
+from irtool.values.dtypes import ITEM_SIZES, numpy_dtype
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

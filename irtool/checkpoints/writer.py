@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from irtool.checkpoints.dtypes import DTYPES_BY_NUMPY_NAME, numpy_dtype
 from irtool.checkpoints.encoding import checksum, masked
 from irtool.checkpoints.errors import CheckpointError
 from irtool.checkpoints.files import data_path, index_path
@@ -15,6 +14,7 @@ from irtool.checkpoints.index import FORMAT_VERSION, message_class
 from irtool.checkpoints.strings import encode_strings
 from irtool.checkpoints.table import table_bytes
 from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
+from irtool.values.dtypes import dtype_named, numpy_dtype
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -53,8 +53,8 @@ def write_checkpoint(
 
 
 def _dtype_of(key: str, array: NDArray[Any]) -> str:
-    dtype = "string" if array.dtype.kind in "OS" else DTYPES_BY_NUMPY_NAME.get(array.dtype.name)
-    if dtype is None:
+    dtype = "string" if array.dtype.kind in "OS" else dtype_named(array.dtype)
+    if dtype not in _NUMBERS:
         raise CheckpointError(f"a checkpoint cannot hold {key!r}, an array of {array.dtype}")
     return dtype
 

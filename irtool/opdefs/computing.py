@@ -8,9 +8,9 @@ from irtool.opdefs.binding import MalformedOpError, Node, RuleCrashError, bind
 from irtool.opdefs.consulted import consulted_values
 from irtool.opdefs.inference import apply_rule
 from irtool.opdefs.parts import rule, values
-from irtool.shapes import Requirements, ShapeError, Tensor, all_known, format_shape, tracked_count
+from irtool.shapes import Enforcer, Requirements, ShapeError, Tensor, all_known, format_shape, tracked_count
 from irtool.values import Array, NoValues, OpFails, numpy_dtype
-from irtool.values.dense import DENSE
+from irtool.values.dense import Dense
 from irtool.values.dtypes import NARROW_DTYPES, as_array, widened
 from irtool.values.state import Deferred, Variable
 
@@ -24,10 +24,10 @@ Services = Mapping[str, Any]
 class Computation:
     """An op with its attributes and dtypes, ready for any arrays. Raises `OpFails` and `NoValues`.
 
-    The operands of `node` give only dtypes.
+    The operands of `node` give only dtypes. With `is_compiled`, the op behaves as it does under XLA.
     """
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, *, is_compiled: bool = False) -> None:
         function = values.find(node.op)
         if function is None:
             raise NoValues("")
@@ -42,7 +42,8 @@ class Computation:
         keeps_dtypes = self.has_exact_dtypes or "xp" in self._binding.keywords
         self._widens = not keeps_dtypes and not NARROW_DTYPES.isdisjoint(self._dtypes)
         self._has_handles = any(dtype in _HANDLE_DTYPES for dtype in self._dtypes)
-        self._keywords = _failing(self._binding.keywords_for, node, DENSE)
+        self._keywords = _failing(self._binding.keywords_for, node, Dense(is_compiled))
+        self._runner = Enforcer.XLA if is_compiled else Enforcer.CPU_KERNEL
         self._by_shapes: dict[object, list[Tensor] | None] = {}
         self._by_values: dict[object, list[Tensor]] = {}
 
@@ -98,7 +99,7 @@ class Computation:
     def _apply_rule(self, operands: Sequence[Tensor]) -> list[Tensor]:
         if self._rule is None:
             return [Tensor(None, dtype) for dtype in self.node.result_dtypes]
-        with Requirements():
+        with Requirements(self._runner):
             results: list[Tensor] = _failing(apply_rule, self._rule, self.node._replace(operands=operands))
         return results
 

@@ -8,26 +8,20 @@ from irtool import ir
 from irtool.ir.attributes import constant_layout
 from irtool.ir.numbers import Number, decode
 from irtool.ir.types import scalar_of
+from irtool.opdefs.arrays import array_of, constant_from, without_repeats
+from irtool.opdefs.conversion import dtype_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import INTEGER_DTYPES
+from irtool.values import np
+from irtool.values.dtypes import ITEM_SIZES, dtype_named, numpy_dtype, widened
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 BF16 = ir.NamedType("bf16")
 
-_NUMPY_NAMES = {
-    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
-    **{f"ui{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
-    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
-    "i1": "bool",
-    "complex<f32>": "complex64",
-    "complex<f64>": "complex128",
-}
-_ELEMENT_NAMES = {numpy_name: name for name, numpy_name in _NUMPY_NAMES.items()}
 _PYTHON_ELEMENTS: dict[type, ir.Type] = {bool: ir.I1, int: ir.I32, float: ir.F32, str: ir.STRING}
-_STAND_INS = {"bf16": "float32", "index": "int64", ir.STRING.text: "object"}
 
 
 def constant_of(value: ir.Value) -> ir.Attribute | None:
@@ -85,51 +79,43 @@ def dense(elements: Any, shape: Sequence[int], element: ir.Type) -> ir.DenseAttr
     return ir.DenseAttr(ir.TensorType(tuple(shape), element), elements if prod(shape) else elements[:0])
 
 
-def numpy_name(element: ir.Type) -> str | None:
-    """The dtype of the arrays that hold this element type, if there is one."""
-    return _NUMPY_NAMES.get(element.text) or _STAND_INS.get(element.text)
+def has_arrays(dtype: str) -> bool:
+    """Whether dense constants of this dtype convert to arrays and back. Those of quantized types hold only text."""
+    return dtype == "string" or (dtype in ITEM_SIZES and not dtype.startswith("q"))
 
 
 def to_array(constant: ir.Value | ir.Attribute | None) -> "NDArray[Any] | None":
-    """A read-only array, or None for what is not a dense constant. `bf16` gives `float32`, and strings objects."""
+    """A read-only array, or None for what is not a dense constant.
+
+    A type that NumPy lacks gives a wider one, as `bf16` gives `float32`. Strings are objects of `str`.
+    """
     attribute = constant_of(constant) if isinstance(constant, ir.Value) else constant
     if not isinstance(attribute, ir.DenseAttr):
         return None
     shape, element = layout_of(attribute)
-    if (dtype := numpy_name(element)) is None:
+    if not has_arrays(dtype_of(element)):
         return None
-    import numpy as np
-
-    stored: NDArray[Any]
-    if isinstance(data := attribute.stored, tuple):
-        stored = np.array(data, object)
-    elif element is BF16:
-        stored = (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32)
-    else:
-        stored = np.frombuffer(data, np.dtype(dtype).newbyteorder("<"))
-    return np.broadcast_to(stored.reshape(() if stored.size == 1 else shape), shape)
+    if element is ir.STRING:
+        texts = np.array(attribute.stored, object)
+        return np.broadcast_to(texts.reshape(() if texts.size == 1 else shape), shape)
+    stored = without_repeats(array_of(attribute))
+    return np.broadcast_to(stored if element.text == "f16" else widened(stored), shape)
 
 
 def from_array(array: "ArrayLike", element: ir.Type | None = None) -> ir.DenseAttr:
     """A constant with the array's shape, and with its dtype unless `element` says what to convert it to."""
-    import numpy as np
-
     array = np.asarray(array)
     if array.dtype.kind in "OSU" and element in (None, ir.STRING):
         texts = [each.decode(errors="surrogateescape") if isinstance(each, bytes) else each for each in array.flat]
         if not all(isinstance(text, str) for text in texts):
             raise TypeError("a constant needs numbers of one type, or strings")
         return dense(texts, array.shape, ir.STRING)
-    element = element or ir.NamedType(_ELEMENT_NAMES.get(array.dtype.name, "bf16"))
-    dtype = numpy_name(element)
-    if dtype in (None, "object") or (element is BF16 and array.dtype.kind not in "biufV"):
-        raise TypeError(f"cannot make a constant of {element} from an array of {array.dtype}")
-    stored = np.ascontiguousarray(without_repeats(array), np.dtype(dtype).newbyteorder("<"))
-    if element is BF16:
-        bits = stored.view("<u4")
-        nearest = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16  # Ties go to the even one.
-        stored = np.where(np.isnan(stored), bits >> 16 | 0x40, nearest).astype("<u2")
-    return dense(stored.tobytes(), array.shape, element)
+    dtype = dtype_of(element) if element else dtype_named(array.dtype)
+    if dtype is None or dtype == "string" or not has_arrays(dtype):
+        raise TypeError(f"cannot make a constant of {element or 'any type'} from an array of {array.dtype}")
+    return constant_from(
+        np.broadcast_to(without_repeats(array).astype(numpy_dtype(dtype), copy=False), array.shape), dtype
+    )
 
 
 def tensor_attribute(value: Any, element: ir.Type | None = None) -> ir.DenseAttr:
@@ -156,6 +142,7 @@ def tensor_attribute(value: Any, element: ir.Type | None = None) -> ir.DenseAttr
     return dense(elements, shape, element or _PYTHON_ELEMENTS[widest])
 
 
-def without_repeats(array: "NDArray[Any]") -> "NDArray[Any]":
-    """The one element of an array that only repeats it, as `to_array` gives for a splat. Any other array is kept."""
-    return array[(slice(1),) * array.ndim] if array.ndim and array.size and not any(array.strides) else array
+def numpy_name(element: ir.Type) -> str | None:
+    """For `old_kernels` alone."""
+    dtype = dtype_of(element)
+    return "float32" if dtype == "bf16" else numpy_dtype(dtype).name if dtype in (*ITEM_SIZES, "string") else None

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from math import prod
 
 from irtool import ir
+from irtool.opdefs.arrays import array_of, constant_from
 from irtool.opdefs.binding import Node
+from irtool.opdefs.computing import Computation
 from irtool.opdefs.conversion import element_type, plain_attributes, tensor_of
 from irtool.opdefs.inference import apply_rule, evaluate
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite import constant_of
-from irtool.rewrite.constants import dense, layout_of
+from irtool.rewrite.constants import dense, has_arrays, layout_of
 from irtool.rewrite.inference import known_tensor
 from irtool.shapes import Requirements, ShapeError, Tensor, all_known
 from irtool.values import NoValues, OpFails, np
@@ -38,9 +40,8 @@ def computed(op: ir.Operation) -> list[ir.Attribute] | None:
 def _computed_on_arrays(
     node: Node, constants: Sequence[ir.DenseAttr], results: list[Tensor]
 ) -> list[ir.Attribute] | None:
-    from irtool.opdefs.arrays import array_of, constant_from
-    from irtool.opdefs.computing import Computation
-
+    if not all(has_arrays(each.dtype) for each in (*node.operands, *results)):
+        return None
     try:
         computation = Computation(node)
         if computation.needs:

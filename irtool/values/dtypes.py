@@ -43,6 +43,13 @@ _NUMPY_NAMES = {
 }
 _DTYPES_BY_NUMPY_NAME = {name: dtype for dtype, name in _OWN_NAMES.items()}
 
+ITEM_SIZES = {
+    dtype: max(int("".join(filter(str.isdigit, name.partition("_")[0])) or 8) // 8, 1)
+    for dtype, name in _NUMPY_NAMES.items()
+    if name != "object"
+}
+"""The bytes that an element of each numeric type takes. One of under eight bits takes a whole byte."""
+
 NARROW_DTYPES = frozenset({*_NARROW_FLOATS, *_NARROW_INTEGERS})
 """Kernels compute in a wider type, and round each result to one of these."""
 

@@ -14,6 +14,7 @@ from irtool.values import Array, Elementwise, Form, Runtime, fail_unless, np, nu
 from irtool.values.dense import DENSE, Dense, check_indices
 from irtool.values.dtypes import is_float, widened
 from irtool.values.elementwise import ADD, GREATER_EQUAL, MAXIMUM, MINIMUM, MULTIPLY
+from irtool.values.lazy import ml_dtypes
 from irtool.values.moving import are_inside, flat, rows_of, with_number
 from irtool.verifier.checks import expect, invalid, once_per_case
 from irtool.verifier.types import differ, expect_rank, integers, shape
@@ -127,9 +128,7 @@ def unsorted_min(data: Array, segment_ids: Array, count: Array, *, results: list
 
 
 def _limits(dtype: str) -> Any:
-    from irtool.values.lazy import ml_dtypes
-
-    return (ml_dtypes.finfo if is_float(dtype) else np.iinfo)(numpy_dtype(dtype))
+    return (ml_dtypes.finfo if dtype == "bf16" else np.finfo if is_float(dtype) else np.iinfo)(numpy_dtype(dtype))
 
 
 def _into_segments(function: Elementwise, initial: Element, data: Array, ids: Array, result: Tensor, xp: Form) -> Array:

@@ -6,6 +6,7 @@ from irtool.dialects.tf.ops.operands import checked_size, insert_dim, spelled_si
 from irtool.dialects.tf.ops.replacing import element_of, repeated, static_sizes
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.ir.types import scalar_of
+from irtool.opdefs.arrays import array_of
 from irtool.opdefs.common_rules import scalar, scalars
 from irtool.opdefs.parts import exact_dtypes, extremes, partial_values, rule, values, verifier
 from irtool.rewrite import integers_of, splat_of
@@ -31,8 +32,6 @@ def constant(*, value: Tensor) -> Shape:
 @values("HostConst")
 @exact_dtypes
 def host_constant(*, runtime: Runtime) -> Array:
-    from irtool.opdefs.arrays import array_of
-
     return array_of(runtime.op.attributes["value"], runtime.module)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from irtool import ir
 from irtool.checkpoints import Checkpoint, open_inside, write_checkpoint
-from irtool.checkpoints.dtypes import numpy_dtype
 from irtool.checkpoints.reader import has_values
 from irtool.formats.graphdef.export.attributes import tensor_type
 from irtool.formats.graphdef.export.bodies import Context
@@ -21,6 +20,7 @@ from irtool.opdefs.definition import Trait
 from irtool.rewrite import constant_of
 from irtool.rewrite.constants import layout_of
 from irtool.structure.queries import has_trait, underlying
+from irtool.values.dtypes import numpy_dtype
 
 PATH = ir.TensorType((), ir.STRING)
 

@@ -1,65 +1,70 @@
-"""The single elements of a shape vector, which TensorFlow traces through these five ops and no others."""
+"""The single elements of a shape vector, which TensorFlow traces through constants and four ops, and no others."""
 
 from collections.abc import Callable, Sequence
 
 from irtool import ir
-from irtool.opdefs.conversion import shape_of
-from irtool.shapes import UNKNOWN, Dim, Dims, Tensor
+from irtool.opdefs.binding import Node
+from irtool.opdefs.conversion import tensor_of
+from irtool.opdefs.inference import evaluate
+from irtool.shapes import UNKNOWN, Dims, Tensor
 from irtool.shapes.shape import MAX_RANK
 
 from ...combining import shape
 from ...known import Known
 from ...op_sets import CONSTANTS
 
+_FIRST_AXIS = Tensor((), "i64", (0,))
+
 
 def traced_elements(op: ir.Operation, operands: Sequence[Known], type: ir.Type, constant: Tensor | None) -> Dims | None:
     """The elements of the one result of `op`, which has this type and perhaps this value."""
-    length = _length(type) if op.name in _TRACERS or op.name in CONSTANTS else None
-    if length is None or length > MAX_RANK:
+    length = _length(type) if op.name in _SHOWN or op.name in CONSTANTS else None
+    if length is None:
         return None
-    elements = _sizes(constant) if op.name in CONSTANTS else _TRACERS[op.name](op, operands)
-    elements = (*elements, *[UNKNOWN] * length)[:length]
+    if op.name in CONSTANTS:
+        elements = (*_sizes(constant), *[UNKNOWN] * length)[:length]
+    else:
+        node = Node(op.name, _SHOWN[op.name](op, operands, length), {}, ["i64"])
+        elements = evaluate(node, [Tensor((length,), "i64")])[0].ints() or ()
     return elements if elements.count(UNKNOWN) < length else None
 
 
 def _length(type: ir.Type) -> int | None:
     sizes = shape(type)
-    return sizes[0] if sizes and len(sizes) == 1 else None
+    return sizes[0] if sizes and len(sizes) == 1 and (sizes[0] or 0) <= MAX_RANK else None
 
 
-def _sizes(constant: Tensor | None) -> Sequence[Dim]:
+def _sizes(constant: Tensor | None) -> Dims:
     elements = constant.value or () if constant else ()
-    return [element if type(element) is int and element >= 0 else UNKNOWN for element in elements]
+    return tuple([element if type(element) is int and element >= 0 else UNKNOWN for element in elements])
 
 
-def _shape(op: ir.Operation, operands: Sequence[Known]) -> Sequence[Dim]:
-    return shape_of(shape(op.operands[0].type)) or ()
+def _vector(value: ir.Value, known: Known) -> Tensor:
+    length = _length(value.type)
+    return Tensor(None if length is None else (length,), "i64", known.elements)
 
 
-def _pack(op: ir.Operation, operands: Sequence[Known]) -> Sequence[Dim]:
-    return [(_sizes(operand.constant) or [UNKNOWN])[0] for operand in operands]
-
-
-def _concat(op: ir.Operation, operands: Sequence[Known]) -> Sequence[Dim]:
-    elements: list[Dim] = []
-    for value, operand in zip(op.operands[:-1], operands, strict=False):
-        length = _length(value.type)
-        if length is None or length > MAX_RANK:
+def _concat_operands(op: ir.Operation, operands: Sequence[Known], length: int) -> list[Tensor]:
+    """Nothing is traced from the first part of unknown length onward."""
+    parts = []
+    for part in map(_vector, op.operands[:-1], operands):
+        count = part.dim(0)
+        if not isinstance(count, int) or count > length:
             break
-        elements += operand.elements or [UNKNOWN] * length
-    return elements
+        parts.append(part)
+        length -= count
+    return [*parts, Tensor((length,), "i64"), _FIRST_AXIS]
 
 
-def _gather(op: ir.Operation, operands: Sequence[Known]) -> Sequence[Dim]:
-    if len(operands) != 3 or operands[1].producer not in CONSTANTS:
-        return ()
-    source = dict(enumerate(operands[0].elements or ()))
-    return [source.get(index, UNKNOWN) if isinstance(index, int) else UNKNOWN for index in operands[1].elements or ()]
+def _gather_operands(op: ir.Operation, operands: Sequence[Known], length: int) -> list[Tensor]:
+    has_constant_indices = len(operands) == 3 and operands[1].producer in CONSTANTS
+    return [*map(_vector, op.operands[:2], operands), _FIRST_AXIS] if has_constant_indices else []
 
 
-_TRACERS: dict[str, Callable[[ir.Operation, Sequence[Known]], Sequence[Dim]]] = {
-    "tf.ConcatV2": _concat,
-    "tf.GatherV2": _gather,
-    "tf.Pack": _pack,
-    "tf.Shape": _shape,
+_SHOWN: dict[str, Callable[[ir.Operation, Sequence[Known], int], list[Tensor]]] = {
+    "tf.ConcatV2": _concat_operands,
+    "tf.GatherV2": _gather_operands,
+    "tf.Pack": lambda op, operands, length: [Tensor((), "i64", _sizes(each.constant)[:1] or None) for each in operands],
+    "tf.Shape": lambda op, operands, length: [tensor_of(op.operands[0].type)],
 }
+"""The operands as the op's values may see them."""
