@@ -128,6 +128,9 @@ def diagnostics_of(error: BaseException) -> list[ir.Diagnostic]:
     crash = describe_crash("a plugin exited" if isinstance(error, SystemExit) else "a plugin crashed", error)
     if crash.file:
         return [crash]
-    # What a plugin returned can break our code long after the plugin's own frames are gone.
-    suspects = [ir.Diagnostic("note", f"the plugin '{plugin}' may be the cause") for plugin in dict.fromkeys(_loaded)]
-    return [describe_crash("internal error", error)._replace(notes=tuple(suspects))]
+    return [describe_crash("internal error", error)._replace(notes=suspects())]
+
+
+def suspects() -> tuple[ir.Diagnostic, ...]:
+    """A note for each plugin. One can break our code or end the process without leaving a frame of its own."""
+    return tuple(ir.Diagnostic("note", f"the plugin '{plugin}' may be the cause") for plugin in dict.fromkeys(_loaded))

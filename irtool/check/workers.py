@@ -14,7 +14,7 @@ _MOST_WORKERS_ON_WINDOWS = 61  # It can wait for no more processes at once.
 
 def check_all(tasks: Sequence[Task], jobs: int, plugin_names: Sequence[str]) -> Generator[Verdict, None, None]:
     """The verdicts, in the order of the tasks."""
-    if len(tasks) == 1:
+    if len(tasks) == 1 and not plugins.suspects():  # A plugin could end this process with any status.
         yield check_file(tasks[0])
         return
     done = 0
@@ -25,7 +25,9 @@ def check_all(tasks: Sequence[Task], jobs: int, plugin_names: Sequence[str]) -> 
         # The system kills a worker that runs out of memory. Alone, the next file shows whether it was the cause.
         for task in tasks[done : done + 1]:
             done += 1
-            death = ir.Diagnostic("error", "the process that checked this file was killed", task.path)
+            death = ir.Diagnostic(
+                "error", "the process that checked this file was killed", task.path, notes=plugins.suspects()
+            )
             yield from list(_until_a_worker_dies([task], 1, plugin_names)) or [Verdict(task.path, [death], {})]
 
 

@@ -26,6 +26,7 @@ class Reduction(NamedTuple):
 
 _REDUCTIONS = [
     Reduction("annotations", details.whole_module, details.drop_annotations),
+    Reduction("weights", details.whole_module, details.make_all_uniform),  # Early, since they slow every try.
     Reduction("functions", structure.symbols, structure.drop_symbols),
     Reduction("graphs", details.whole_module, structure.flatten_graphs),
     Reduction("ops", structure.inner_ops, structure.cut_to_inferred_types),

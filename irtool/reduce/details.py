@@ -86,6 +86,10 @@ def make_uniform(draft: Draft, chosen: Sequence[ir.Operation]) -> None:
             op.set_attribute("value", dense(value.data[: scalar.size * scalar.parts if scalar else 1], shape, element))
 
 
+def make_all_uniform(draft: Draft, _: Sequence[object]) -> None:
+    make_uniform(draft, weights(draft.module))
+
+
 def optional_attributes(module: ir.Module) -> list[tuple[ir.Operation, str]]:
     """The name "" stands for an op's location."""
     found = []

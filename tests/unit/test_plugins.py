@@ -104,6 +104,13 @@ def test_a_rule_may_take_all_attributes_and_give_numpy_sizes(tmp_path):
     assert "tensor<160x3xf32>" in run_plugin(tmp_path, code, "opt", "-tf-shape-inference={max-iterations=1}").stdout
 
 
+@pytest.mark.parametrize("leave", ["sys.exit", "os._exit"])
+def test_a_rule_that_exits_in_a_worker_is_named(tmp_path, leave):
+    run = run_plugin(tmp_path, f"import os, sys\nirtool.rule('FrameSignal')(lambda x: {leave}(0))", "check")
+    assert run.returncode == 1
+    assert "plugin.py" in run.stdout + run.stderr
+
+
 def test_a_plugin_that_exits_does_not_pass_the_check(tmp_path):
     assert run_plugin(tmp_path, "raise SystemExit(0)", "check").returncode == 2
 

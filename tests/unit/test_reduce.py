@@ -142,11 +142,13 @@ def test_a_pipeline_keeps_the_same_verifier_error(reduce):
 def test_the_best_so_far_is_kept_on_an_interrupt(reduce, tmp_path):
     @irtool.register_pass("mine")
     def mine(module):
-        raise KeyboardInterrupt if not module.functions else KeyError
+        if "Sin" in names(module):
+            raise KeyboardInterrupt if len(module.functions) == 1 else KeyError
 
     with pytest.raises(KeyboardInterrupt):
         reduce("-p", "cse,mine")
-    assert irtool.load(tmp_path / "out.mlir").text() != irtool.parse(BRANCHES).text()
+    kept = irtool.load(tmp_path / "out.mlir")
+    assert "Sin" in names(kept) and len(kept.functions) == 2
 
 
 @pytest.mark.parametrize(
