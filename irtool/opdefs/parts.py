@@ -29,6 +29,7 @@ class Part:
         self.name = name
         self.families = families
         self.homes: dict[str, tuple[str, ...]] = {}
+        self._imported: set[str] = set()
         Part.all.append(self)
 
     def note_home(self, ops: list[str]) -> None:
@@ -41,8 +42,10 @@ class Part:
             self.homes[op] = self.homes.get(op, ()) + home
 
     def import_for(self, op: str) -> None:
-        if families := self.families(op.partition(".")[0]):
-            families.import_for(op, self.name)
+        if op not in self._imported:
+            if families := self.families(op.partition(".")[0]):
+                families.import_for(op, self.name)
+            self._imported.add(op)
 
     def ops(self, dialect: str) -> list[str]:
         """Every op of a dialect that has a built-in function. It imports them all."""

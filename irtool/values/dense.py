@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from irtool.shapes import Dims, Element, Tensor
 from irtool.values.dtypes import as_array, numpy_dtype, widened
-from irtool.values.elementwise import Ufunc
+from irtool.values.elementwise import ADD, MULTIPLY, Ufunc
 from irtool.values.form import Elementwise, Form, Sizes
 from irtool.values.lazy import Array, np
 from irtool.values.outcomes import NoValues, OpFails
@@ -35,6 +35,9 @@ class Dense(Form):
 
     def iota(self, length: int, dtype: str) -> Array:
         return np.arange(length).astype(numpy_dtype(dtype))
+
+    def progression(self, start: Array, step: Array, length: int) -> Array:
+        return self.map(ADD, start, self.map(MULTIPLY, np.arange(length).astype(step.dtype), step))
 
     def map(self, function: Elementwise, *operands: Array) -> Array:
         outcome = function.on_arrays(*map(widened, operands))

@@ -54,6 +54,10 @@ class Form(ABC):
     def iota(self, length: int, dtype: str) -> Array: ...
 
     @abstractmethod
+    def progression(self, start: Array, step: Array, length: int) -> Array:
+        """`start + step * iota`, in their dtype."""
+
+    @abstractmethod
     def map(self, function: Elementwise, *operands: Array) -> Array:
         """The operands are broadcast together."""
 

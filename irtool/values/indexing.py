@@ -1,10 +1,11 @@
 """Addressing the flat elements of a small tensor by axis."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple, TypeVar, cast
 
-from irtool.shapes import UNKNOWN, Dim, Element, Expr, ShapeError, Tensor, Unknown, all_known
+from irtool.shapes import UNKNOWN, Dim, Element, Expr, Shape, ShapeError, Tensor, Unknown, all_known
 from irtool.shapes.tensor import MAX_INTEGER_ELEMENTS
 
 Elements = tuple[Element, ...]
@@ -52,7 +53,12 @@ def array(tensor: Tensor) -> Array:
 
 def sizes_of(tensor: Tensor) -> tuple[int, ...]:
     """Sizes that are small enough to loop over, which those of an empty tensor need not be."""
-    sizes = numbers(tensor.shape)
+    return _small_sizes(tensor.shape)
+
+
+@lru_cache(maxsize=1024)
+def _small_sizes(shape: Shape) -> tuple[int, ...]:
+    sizes = numbers(shape)
     if prod(filter(None, sizes)) > MAX_INTEGER_ELEMENTS:
         raise NotTrackedError
     return sizes
@@ -106,6 +112,8 @@ def broadcast_to(tensor: Tensor, result: Tensor) -> Elements:
     if tensor.value is None or 0 in target:
         return (UNKNOWN,) * prod(target)
     sizes, elements = array(tensor)
+    if len(elements) == 1:
+        return elements * prod(target)
     sizes = (1,) * (len(target) - len(sizes)) + sizes
     return Array(sizes, elements).take(
         (axis, range(count) if size > 1 else [0] * count)

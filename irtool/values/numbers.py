@@ -1,6 +1,7 @@
 """Numbers as a kernel holds them: integers wrap around, and floats are rounded to their type."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import copysign, frexp, inf, isfinite, ldexp
 from sys import float_info
 
@@ -37,9 +38,15 @@ def bit_width(dtype: str) -> int:
 
 
 def wrapped(value: int, dtype: str) -> int:
-    modulus: int = 2 ** bit_width(dtype)
-    least = 0 if dtype.startswith("u") else -modulus // 2
+    least, modulus = _integer_range(dtype)
     return (value - least) % modulus + least
+
+
+@cache
+def _integer_range(dtype: str) -> tuple[int, int]:
+    """The least value, and the number of values."""
+    count: int = 2 ** bit_width(dtype)
+    return 0 if dtype.startswith("u") else -count // 2, count
 
 
 def stored(value: Element, dtype: str) -> Element:

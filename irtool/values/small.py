@@ -49,6 +49,15 @@ class Small(Form):
     def iota(self, length: int, dtype: str) -> Tensor:
         return self.constant(range(length), (length,), dtype)
 
+    def progression(self, start: Tensor, step: Tensor, length: int) -> Tensor:
+        if start.dtype in FLOAT_DTYPES:
+            terms = elements_of(start), elements_of(step)
+            sums = [exact_sum(terms[0] + terms[1] * index, start.dtype) for index in range(length)]
+        else:
+            first, stride = start.scalar(), step.scalar()
+            sums = [stored(first + index * stride, start.dtype or "i64") for index in range(length)]
+        return Tensor((length,), start.dtype, tuple(sums))
+
     def map(self, function: Elementwise, *operands: Tensor) -> Tensor:
         sizes = _common_sizes(operands)
         result = Tensor(sizes, "i1" if function.is_test else operands[-1].dtype)
@@ -71,10 +80,11 @@ class Small(Form):
         return _holding(array(x).take(enumerate(runs)), [*map(len, runs)], x)
 
     def concatenate(self, parts: Sequence[Tensor], axis: int) -> Tensor:
-        sizes = [*sizes_of(parts[0])]
-        sizes[axis] = sum(sizes_of(part)[axis] for part in parts)
-        rows = zip(*[chunks(elements_of(part), prod(sizes[:axis])) for part in parts], strict=True)
-        return _holding(joined(map(joined, rows)), sizes, parts[0])
+        sizes, pieces = [*sizes_of(parts[0])], [*map(elements_of, parts)]
+        (sizes[axis],) = numbers([sum([part.dim(axis) for part in parts])])
+        if (rounds := prod(sizes[:axis])) > 1:
+            pieces = [piece for row in zip(*[chunks(each, rounds) for each in pieces], strict=True) for piece in row]
+        return _holding(joined(pieces), sizes, parts[0])
 
     def pad(self, x: Tensor, filler: Tensor, low: Sizes, high: Sizes) -> Tensor:
         elements, (fill,) = elements_of(x), elements_of(filler)

@@ -25,7 +25,6 @@ from irtool.shapes import (
 )
 from irtool.shapes.tensor import ElementRange, Ratio
 from irtool.values import Array, Form, NoValues, fail_unless, np
-from irtool.values.elementwise import ADD, MULTIPLY
 from irtool.values.numbers import rounded
 
 _NOT_UPWARD = "Requires start <= limit when delta > 0"
@@ -81,12 +80,9 @@ def _float_length(start: float, limit: float, delta: float, dtype: str) -> Dim:
 
 
 @values("Range")
-def range_values(
-    start: Array, limit: Array, delta: Array, *, results: list[Tensor], operand_dtypes: list[str], xp: Form
-) -> Array:
+def range_values(start: Array, limit: Array, delta: Array, *, results: list[Tensor], xp: Form) -> Array:
     """TensorFlow's folder adds `delta` again and again, and so drifts from this, which its kernel gives."""
-    (count,) = xp.sizes(results[0])
-    return xp.map(ADD, start, xp.map(MULTIPLY, xp.iota(count, results[0].dtype), delta))
+    return xp.progression(start, delta, *xp.sizes(results[0]))
 
 
 @extremes("Range")
