@@ -41,6 +41,13 @@ class Equalities:
         self._bind(symbol, value)
         self._resolved = {}
 
+    def bound_since(self, count: int) -> list[Symbol]:
+        """Whatever resolves differently since the first `count` equalities were learned has one of these symbols."""
+        start = len(self._trail)
+        while start and self._trail[start - 1][0] > count:
+            start -= 1
+        return [key.newest for _, key, _ in self._trail[start:]]
+
     def copy(self) -> "Equalities":
         """What the copy has learned already cannot be undone."""
         other = Equalities()

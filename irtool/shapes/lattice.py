@@ -131,6 +131,18 @@ def map_expressions(tensor: Tensor, change: Callable[[Expr], Dim]) -> Tensor:
     return Tensor(shape, dtype, value, handle, ends)
 
 
+def expressions_in(tensor: Tensor) -> list[Expr]:
+    """Those in its shape, its value and its handle, each as often as it stands there."""
+    found = [size for size in tensor.shape or () if isinstance(size, Expr)]
+    for element in tensor.value or tensor.element_range or ():
+        size = element.numerator if isinstance(element, Ratio) else element
+        if isinstance(size, Expr):
+            found.append(size)
+    if handle := tensor.handle:
+        found += [size for inner in (*handle.subtypes, *handle.slots) if inner for size in expressions_in(inner)]
+    return found
+
+
 def _map_elements(elements: tuple[Element, ...], change: Callable[[Expr], Dim]) -> tuple[Element, ...]:
     changed = list(elements)
     for index, element in enumerate(elements):

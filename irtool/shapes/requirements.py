@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextvars import ContextVar
 from enum import Flag, auto
 
@@ -43,6 +44,7 @@ class Requirements:
         "data_decides",
         "equalities",
         "for_nonempty_result",
+        "ranks",
         "reasons",
         "runners",
     )
@@ -56,6 +58,7 @@ class Requirements:
         self.data_decides = False
         self.compares_unknown = False
         self.reasons: dict[Condition, str] = {}
+        self.ranks: list[tuple[object, int]] = []
 
     def __enter__(self) -> Requirements:
         self._token = _collecting.set(self)
@@ -72,10 +75,18 @@ class Requirements:
         claims = [*[equals(a, b) for a, b in self.equalities], *self.conditions]
         return [claim for claim in dict.fromkeys(claims) if isinstance(claim, Condition)]
 
-    def _add(self, condition: Condition) -> None:
-        if isinstance(condition, Junction) and condition.needs_all:
+    def ranks_of(self, tensors: Sequence[object]) -> list[int | None]:
+        """The rank that was required of each of these very objects, where it has none."""
+        ranks = {id(tensor): rank for tensor, rank in self.ranks}
+        return [ranks.get(id(tensor)) for tensor in tensors]
+
+    def add(self, condition: Claim) -> None:
+        """For a claim that is not False."""
+        if condition is None or isinstance(condition, bool):
+            self.data_decides |= condition is None
+        elif isinstance(condition, Junction) and condition.needs_all:
             for part in condition.parts:
-                self._add(part)
+                self.add(part)
         elif isinstance(condition, Relation) and condition.operator is Operator.EQUALS:
             self.equalities.append((condition.left, condition.right))
         else:
@@ -106,7 +117,7 @@ def require(condition: Claim, message: str, *sizes: Dim) -> None:
     if condition is None:
         data_decides()
     elif isinstance(condition, Condition) and (stated := _collecting.get()) is not None:
-        stated._add(condition)
+        stated.add(condition)
 
 
 def require_excuse(condition: Claim, fault: ShapeError) -> None:
@@ -132,6 +143,12 @@ def data_decides() -> None:
     """State that the op may also fail on the values of its operands, as a lookup does on an index out of range."""
     if (stated := _collecting.get()) is not None:
         stated.data_decides = True
+
+
+def require_rank(unranked: object, rank: int) -> None:
+    """State that the op fails unless a tensor whose rank is unknown has this one."""
+    if (stated := _collecting.get()) is not None:
+        stated.ranks.append((unranked, rank))
 
 
 def same(a: Dim, b: Dim) -> Dim:
@@ -169,5 +186,5 @@ def broadcast_dims(a: Dim, b: Dim) -> Dim:
     elif (stated := _collecting.get()) is not None:
         claim = broadcastable(a, b)
         if isinstance(claim, Condition):
-            stated._add(claim)
+            stated.add(claim)
     return size

@@ -10,6 +10,7 @@ from irtool.shapes.dims import less_equal, maximum, minimum
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.exactness import Limit
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr, Unknown
+from irtool.shapes.requirements import require_rank
 from irtool.shapes.shape import Dims, Shape, normalize_axis, unknown_dims, with_rank
 
 Element = Dim | float | complex | str
@@ -125,6 +126,8 @@ class Tensor(NamedTuple):
 
     def dims(self, rank: int) -> Dims:
         """The sizes, for an op that fails at any other rank."""
+        if self.shape is None:
+            require_rank(self, rank)
         return with_rank(self.shape, rank)
 
     def at_least(self, rank: int) -> Shape:
