@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from irtool import ir
-from irtool.analysis.inputs import Input
+from irtool.analysis.inputs import STATED_SIZES, Input, argument_attributes
 from irtool.analysis.invocation import Origin
 from irtool.shapes import Element, Expr
 from irtool.shapes.polynomial import Symbol
@@ -30,7 +30,8 @@ class SymbolNames:
             source, origin = self.input_of(symbol), symbol.origin
             if source and isinstance(origin, Origin):
                 stem = re.sub(r"\W+|^(?=\d)", "_", source.names[0], flags=re.ASCII)
-                symbol.name = self._unused_in(source.function, f"{stem}_{origin.axis}")
+                wanted = _stated_name(source, origin.axis) or f"{stem}_{origin.axis}"
+                symbol.name = self._unused_in(source.function, wanted)
             elif isinstance(origin, Origin) and origin.axis is None:
                 symbol.name = self._numbered("i")
             else:
@@ -62,6 +63,14 @@ class SymbolNames:
     def _next_serial(self, stem: str) -> int:
         self._serials[stem] = self._serials.get(stem, 0) + 1
         return self._serials[stem]
+
+
+def _stated_name(source: Input, axis: int | None) -> str | None:
+    """What the model's author calls a size, if that is a plain name."""
+    stated = argument_attributes(source.function, source.position).get(STATED_SIZES)
+    size = dict(enumerate(stated.items)).get(axis) if isinstance(stated, ir.ArrayAttr) and axis is not None else None
+    name = size.value if isinstance(size, ir.StringAttr) else ""
+    return name if name.isascii() and name.isidentifier() and not is_reserved(name) else None
 
 
 def symbols_in(sizes: Sequence[Element] | None) -> list[Symbol]:

@@ -15,7 +15,7 @@ SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 LEAST_MAPPED = 32 << 20
 
 # Each of these modules has a tuple `FORMATS`.
-_FAMILIES = ("mlir", "unsupported", "graphdef")
+_FAMILIES = ("mlir", "unsupported", "jax_export", "graphdef")
 _HEAD_BYTES = 1 << 16
 
 

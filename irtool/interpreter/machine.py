@@ -19,7 +19,7 @@ from irtool.interpreter.services import OpRuntime
 from irtool.interpreter.world import World
 from irtool.opdefs.arrays import array_of, dtype_of_value
 from irtool.opdefs.definition import Trait
-from irtool.opdefs.interfaces import Branch, Call, EmbeddedCall, Jump, Loop, Route, Wrapper
+from irtool.opdefs.interfaces import Branch, Call, EmbeddedCall, Jump, Loop, RegionLoop, Route, Wrapper
 from irtool.opdefs.registry import definition_of
 from irtool.structure.queries import Body, blocks_of, interface_of, passed_span
 from irtool.structure.tasks import Task, run_tasks
@@ -217,6 +217,28 @@ class Machine:
             self.meter.check_trips(trips := trips + 1)
             state = yield self._run_body(activation, op, body, state)
 
+    def _region_loop(self, activation: Activation, step: Step, operands: Arrays) -> Task[Arrays]:
+        op, state, trips = step.op, operands, 0
+        if activation.lanes is not None:
+            raise _NotElementwise
+        if interface_of(op) == RegionLoop(is_counted=True):
+            bounds, state = [*map(loaded, operands[:3])], operands[3:]
+            dtype = bounds[0].dtype
+            compared_as = f"u{dtype.itemsize}" if "unsignedCmp" in op.attributes else dtype
+            start, limit, stride = [each.view(compared_as).item() for each in bounds]
+            if stride <= 0:
+                raise OpFails("the step must be positive")
+            for trips, counter in enumerate(range(start, limit, stride), 1):
+                self.meter.check_trips(trips)
+                state = yield self._run_body(activation, op, op.regions[0], [np.asarray(counter).astype(dtype), *state])
+            return state
+        while True:
+            goes_on, *forwarded = yield self._run_body(activation, op, op.regions[0], state)
+            if not _is_true(loaded(goes_on)):
+                return forwarded
+            self.meter.check_trips(trips := trips + 1)
+            state = yield self._run_body(activation, op, op.regions[1], forwarded)
+
     def _embedded(self, activation: Activation, step: Step, operands: Arrays) -> Task[Arrays]:
         try:
             program, embedded = activation.site.program.embedded(step.op)
@@ -288,6 +310,7 @@ _HANDLERS_BY_INTERFACE: dict[type, Handler] = {
     Call: Machine._call_op,
     Branch: Machine._branch,
     Loop: Machine._loop,
+    RegionLoop: Machine._region_loop,
     EmbeddedCall: Machine._embedded,
     Route: Machine._route,
 }

@@ -5,6 +5,7 @@ from math import prod
 
 from irtool import ir
 from irtool.dialects.tf.ops.variables import content
+from irtool.ir.types import scalar_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of
@@ -214,23 +215,36 @@ def _weights_by_first_user(steps: Sequence[Step], shown: set[Step]) -> dict[Step
     visited: set[Step] = set()
     counted: set[ir.Value] = set()
     for step in steps:
-        pending = step.inputs[::-1] if step.role is Role.OP else []
+        pending = [(flow, False) for flow in step.inputs[::-1]] if step.role is Role.OP else []
         while pending:
-            flow = pending.pop()
+            flow, is_combined = pending.pop()
             if flow.step in visited or flow.step in shown or flow.step.has_trait(Trait.READS_SHAPE):
                 continue
             visited.add(flow.step)
-            pending += flow.step.inputs[::-1]
-            if _is_weight(flow) and flow.value not in counted:
+            combines = sum(not _is_index_like(each.fact) for each in flow.step.inputs) > 1
+            pending += [(each, is_combined or combines) for each in flow.step.inputs[::-1]]
+            if _is_weight(flow, is_combined) and flow.value not in counted:
                 counted.add(flow.value)
                 weights.setdefault(step, []).append(flow)
     return weights
 
 
-def _is_weight(flow: Flow) -> bool:
+def _is_weight(flow: Flow, is_combined: bool) -> bool:
+    """A constant of one repeated number is a term of a formula, unless a layer takes it as it does a fresh bias."""
     step, held = flow.step, content(flow.fact)
     if held.shape is None:
         return False
     if step.has_trait(Trait.CONSTANT):
+        if _repeats_one_number(step) and (is_combined or len(held.shape) > 1):
+            return False
         return bool(held.shape) and held.dtype not in (*_INDEX_DTYPES, "string")
     return (step.role is Role.INPUT or (_is_variable_or_read(step) and not step.inputs)) and bool(weight_count(flow))
+
+
+def _repeats_one_number(constant: Step) -> bool:
+    value = constant.op.attributes.get("value") if constant.op else None
+    if not isinstance(value, ir.DenseAttr) or not isinstance(value.type, ir.TensorType):
+        return False
+    scalar = scalar_of(value.type.element)
+    has_several = weight_count(constant.outputs[0]) > 1
+    return scalar is not None and has_several and len(value.stored) == scalar.size * scalar.parts

@@ -68,6 +68,20 @@ def yielded(region: ir.Region) -> list[ir.Value]:
     return terminator.operands if terminator else []
 
 
+def loop_ties(loop: ir.Operation) -> list[tuple[list[ir.Value], list[ir.Value]]]:
+    """For each value that a `RegionLoop` hands on: the arguments and results that stand for it, and what they get."""
+    first, last = loop.regions[0], loop.regions[-1]
+    if first is last:
+        columns = zip(loop.body.arguments[1:], loop.results, loop.operands[3:], yielded(last), strict=True)
+        return [([argument, result], [initial, then]) for argument, result, initial, then in columns]
+    state = zip(loop.body.arguments, loop.operands, yielded(last), strict=True)
+    forwarded = zip(last.blocks[0].arguments, loop.results, yielded(first)[1:], strict=True)
+    return [
+        *[([argument], [initial, then]) for argument, initial, then in state],
+        *[([argument, result], [given]) for argument, result, given in forwarded],
+    ]
+
+
 def wrapped_values(wrapper: ir.Operation) -> list[ir.Value]:
     """The values that a wrapper's results stand for. An island has one result more, and a graph may fetch more."""
     if len(wrapper.regions) == 1:

@@ -9,11 +9,20 @@ from irtool.analysis import Analysis
 from irtool.dialects.tf.strict_operands import STRICT_OPS, accepted_types
 from irtool.opdefs.conversion import tensor_of, type_of
 from irtool.opdefs.definition import Trait
-from irtool.opdefs.interfaces import Branch, Loop, Wrapper
+from irtool.opdefs.interfaces import Branch, Loop, RegionLoop, Wrapper
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import Tensor
 from irtool.shapes.lattice import compatible, fits, join
-from irtool.structure.queries import forwarded_from, forwarded_to, has_trait, interface_of, returns, route_of
+from irtool.structure.queries import (
+    exits_of,
+    forwarded_from,
+    forwarded_to,
+    has_trait,
+    interface_of,
+    loop_ties,
+    returns,
+    route_of,
+)
 from irtool.structure.tasks import Worklist
 
 from ..engine.casts import Casts
@@ -83,6 +92,9 @@ class _Retyper:
                 self._set(result, inner.type)
         for value in targets:
             self._admit(value, self.analysis.sources[value])
+        for loop in self._changed_region_loops():
+            for tied, arriving in loop_ties(loop):
+                self._tie(tied, arriving)
         for function in self.call_graph.functions:
             if ir.has_body(function) and not keeps_signature(self.call_graph, function):
                 update_signature(function, joined_results(function, self.failed))
@@ -110,7 +122,22 @@ class _Retyper:
                 ops.append(owner)
             elif isinstance(definition.interface, Branch | Loop) and definition.interface.exact_types:
                 ops += [owner, *[block.last for region in owner.regions for block in region.blocks if block.last]]
+        for loop in self._changed_region_loops():
+            ops += [loop, *[exit for region in loop.regions for exit in exits_of(region)]]
         return dict.fromkeys(ops)
+
+    def _changed_region_loops(self) -> list[ir.Operation]:
+        owners = dict.fromkeys(value.owner for value in self.originals)
+        ops = dict.fromkeys(owner.parent if isinstance(owner, ir.Block) else owner for owner in owners)
+        return [op for op in ops if op and isinstance(interface_of(op), RegionLoop)]
+
+    def _tie(self, tied: Sequence[ir.Value], arriving: Sequence[ir.Value]) -> None:
+        """Give values one type, which also fits all that arrives."""
+        stated = reduce(join, [tensor_of(each.type) for each in tied])
+        misfits = [other for each in arriving if not fits(other := tensor_of(each.type), stated)]
+        type = type_of(reduce(join, misfits, stated), self.originals.get(tied[0], tied[0].type))
+        for each in tied:
+            self._set(each, type)
 
     def _set(self, value: ir.Value, type: ir.Type) -> None:
         """Change a type, and with it those that the IR ties to it."""
@@ -147,8 +174,12 @@ class _Retyper:
         """The types that the operands of `user` must have, or nothing if any will do."""
         definition, has_failed = definition_of(user.name), user in self.failed
         is_lenient = Trait.ACCEPTS_REFINED_OPERANDS in definition.traits
+        if isinstance(definition.interface, RegionLoop):
+            return _region_loop_needs(user, user)
         if Trait.TERMINATOR in definition.traits and (parent := user.parent) and not has_trait(parent, Trait.FUNCTION):
             around = interface_of(parent)
+            if isinstance(around, RegionLoop):
+                return _region_loop_needs(parent, user)
             is_verdict = isinstance(around, Loop) and user.block is parent.body
             if isinstance(around, Branch | Loop) and around.exact_types and not is_verdict:
                 return [result.type for result in parent.results]
@@ -164,6 +195,13 @@ class _Retyper:
         if route_of(user) or (is_lenient and not has_failed):
             return ()
         return [self.originals.get(operand, operand.type) for operand in user.operands]
+
+
+def _region_loop_needs(loop: ir.Operation, user: ir.Operation) -> list[ir.Type]:
+    """The types for the operands of the loop or of one of its terminators. Bounds and verdicts come first, and stay."""
+    gives_results = len(loop.regions) == 1 or user.block is loop.body
+    targets = loop.results if gives_results else loop.body.arguments
+    return ir.types_of([*user.operands[: len(user.operands) - len(targets)], *targets])
 
 
 def _has_exact_types(op: ir.Operation | ir.Block) -> bool:

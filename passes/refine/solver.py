@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from irtool import ir
 from irtool.opdefs.definition import OpDef, Trait
-from irtool.opdefs.interfaces import Branch, Call, EmbeddedCall, Loop, VariableAccess, Wrapper
+from irtool.opdefs.interfaces import Branch, Call, EmbeddedCall, Loop, RegionLoop, VariableAccess, Wrapper
 from irtool.opdefs.registry import definition_of
 from irtool.structure.tasks import Task, run_tasks
 
@@ -21,6 +21,7 @@ from .functions import analyse_function
 from .global_tensors import bound_argument
 from .loops import run_loop
 from .plain_ops import run_naming_clipped, run_naming_elements, run_plain
+from .region_loops import run_region_loop
 from .regions import run_wrapper
 
 Handler = Callable[[Frame, ir.Operation], Task[None] | None]
@@ -30,6 +31,7 @@ _BY_INTERFACE: dict[type, Handler] = {
     Call: run_call,
     Branch: run_branches,
     Loop: run_loop,
+    RegionLoop: run_region_loop,
     EmbeddedCall: run_embedded,
 }
 _BY_VARIABLE_ROLE: dict[str, Handler] = {"create": run_creation, "assign": run_assignment}

@@ -12,7 +12,7 @@ from irtool.syntax.tokens import Token
 
 GRAMMAR = """
 form: for_start blocks "}" attributes -> for_loop
-    | while_start blocks "}" "do" region keyword_attributes -> while_loop
+    | while_condition "do" region keyword_attributes -> while_loop
     | IF VALUE ["->" result_types] region ["else" region] attributes -> conditional
     | CONDITION "(" VALUE ")" attributes typed_operands -> condition
 
@@ -21,6 +21,7 @@ unsigned: "unsigned" -> true
 bounds: VALUE "=" VALUE "to" VALUE "step" VALUE
 iterated: "iter_args" assignments "->" result_types
 
+while_condition: while_start blocks "}" -> close_condition
 while_start: WHILE [assignments] ":" function_type "{" -> open_while
 assignments: "(" maybe_separated{assignment} ")"
 assignment: VALUE "=" VALUE
@@ -81,8 +82,13 @@ def open_while(reader: Reader, keyword: Token, assignments: Assignments | None, 
     return Head(keyword, operands, signature.results)
 
 
-def while_loop(reader: Reader, head: Head, _: None, body: ir.Region, attributes: ir.DictAttr) -> ir.Operation:
-    return reader.build(head.keyword, head.operands, head.result_types, attributes, [reader.close_region(), body])
+def close_condition(reader: Reader, head: Head, _: None) -> tuple[Head, ir.Region]:
+    return head, reader.close_region()
+
+
+def while_loop(reader: Reader, start: tuple[Head, ir.Region], body: ir.Region, attributes: ir.DictAttr) -> ir.Operation:
+    head, first = start
+    return reader.build(head.keyword, head.operands, head.result_types, attributes, [first, body])
 
 
 def conditional(
@@ -167,5 +173,5 @@ SYNTAX = DialectSyntax(
         Form("TERMINATOR", "yield", print_terminator, results=False),
     ],
     grammar=GRAMMAR + TERMINATOR_RULE,
-    builders=[condition, conditional, for_loop, open_for, open_while, terminator, while_loop],
+    builders=[close_condition, condition, conditional, for_loop, open_for, open_while, terminator, while_loop],
 )

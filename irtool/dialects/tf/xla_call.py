@@ -71,6 +71,13 @@ def payload_version(op: ir.Operation) -> str | None:
     return versions.of_producer(Container(memoryview(payload)).producer) if is_bytecode(payload) else None
 
 
+def may_be_too_new(payload: bytes) -> bool:
+    """Whether it names a version of StableHLO that irtool does not know, so that failing to read it proves nothing."""
+    named = re.match(rb"ML\xefR.StableHLO_v([\d.]+)\0", payload, re.DOTALL)
+    version = versions.parse(named[1].decode()) if named else None
+    return version is not None and version > versions.NEWEST
+
+
 def _copy_of_functions(op: ir.Operation, entry: str) -> ir.Module:
     """The function `entry` of the module around `op`, with those that it calls."""
     around = op.parent
