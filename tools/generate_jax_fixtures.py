@@ -25,5 +25,7 @@ if __name__ == "__main__":
     batch, width, half = export.symbolic_shape("batch, width, half")
     shapes = [(5,), (batch, width), (width, 3), (2 * half,)]
     unused, tokens, table, pairs = (jax.ShapeDtypeStruct(shape, jnp.float32) for shape in shapes)
-    exported = export.export(jax.jit(model), platforms=["cpu", "tpu"])(unused, {"tokens": tokens, "table": table}, pairs)
+    exported = export.export(jax.jit(model), platforms=["cpu", "tpu"])(
+        unused, {"tokens": tokens, "table": table}, pairs
+    )
     (FOLDER / "jax/model.jaxexport").write_bytes(exported.serialize())
