@@ -69,7 +69,7 @@ class _Table:
 def _recognises(head: bytes) -> bool:
     """The format has no mark of its own. It is written back to front, which puts the module near the start."""
     try:
-        return _Table(memoryview(head), 0).data(_MODULE)[:4] == b"ML\xefR"
+        return bytes(_Table(memoryview(head), 0).data(_MODULE)[:4]) == b"ML\xefR"
     except (struct.error, ValueError):
         return False
 

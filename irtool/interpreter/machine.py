@@ -235,7 +235,7 @@ class Machine:
         while True:
             goes_on, *forwarded = yield self._run_body(activation, op, op.regions[0], state)
             if not _is_true(loaded(goes_on)):
-                return forwarded
+                return list(forwarded)
             self.meter.check_trips(trips := trips + 1)
             state = yield self._run_body(activation, op, op.regions[1], forwarded)
 
