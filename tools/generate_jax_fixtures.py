@@ -1,4 +1,4 @@
-"""Write the files in tests/unit/bytecode/jax. Run it with the Python that has the newest JAX, from the project's root."""
+"""Write the files in tests/unit/bytecode/jax. Run it from the project's root, with the newest JAX."""
 
 from pathlib import Path
 

@@ -103,6 +103,7 @@ def test_an_artifact_from_the_future_is_read_and_written_in_the_newest_known_ver
     ("module", "version", "message"),
     [
         (function_of(f'%0 = "tf.Neg"(%x) : ({F32}) -> {F32}'), "1.0.0", "cannot hold 'tf.Neg'"),
+        (function_of("", "tensor<!quant.uniform<i8:f32, 1.0:x>>"), None, "the type .* is in no version"),
         (function_of("", "tensor<4xi3>"), None, "the type 'i3' is in no version"),
         (function_of(f"%0 = stablehlo.constant dense_resource<gone> : {F32}"), None, "whose data the file lacks"),
         *[(function_of(""), each, "writes the StableHLO versions 0.9.0 to") for each in ("new", "0.21.0", "9.0.0")],

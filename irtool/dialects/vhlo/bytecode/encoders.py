@@ -79,7 +79,10 @@ class Encoders:
                 out.unsigned(17)
                 out.type(self.type, type)
             case ir.OpaqueAttr(text=text) if (parts := parts_of(text)) and parts.dialect == "stablehlo":
-                self._own_attribute(out, parts, text)
+                try:
+                    self._own_attribute(out, parts, text)
+                except (KeyError, ValueError):
+                    raise Inexpressible(f"the attribute {text}") from None
             case ir.ElementsAttr(type=type):
                 raise Inexpressible(f"a constant of type '{type}' that is not dense")
             case _:
@@ -225,7 +228,10 @@ class Encoders:
             out.unsigned(42)
             out.types(self.type, members.items)
         elif quantized := _QUANTIZED.fullmatch(text):
-            self._quantized(out, quantized)
+            try:
+                self._quantized(out, quantized)
+            except ValueError:
+                raise Inexpressible(f"the type '{text}'") from None
         else:
             raise Inexpressible(f"the type '{text}'")
 
