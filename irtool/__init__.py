@@ -20,6 +20,7 @@ __all__ = [
     "PartialValue",
     "RunError",
     "analyze",
+    "diff",
     "explain",
     "infer_shapes",
     "load",
@@ -40,6 +41,7 @@ TYPE_CHECKING = False  # Type checkers know this name; importing it from `typing
 
 if TYPE_CHECKING:
     from irtool.api import Module, load, parse, run_pass_pipeline
+    from irtool.comparing.compare import diff
     from irtool.interpreter import Limits, NoValuesError, RunError
     from irtool.ir import Diagnostic, Error
     from irtool.one_op import HandleOf, PartialValue, infer_shapes
@@ -57,6 +59,7 @@ else:
         "opdefs.users": ("op_check", "op_values", "rule"),
         "interpreter": ("Limits", "NoValuesError", "RunError"),
         "running": ("run",),
+        "comparing.compare": ("diff",),
         "ir": ("Diagnostic", "Error"),
         "one_op": ("HandleOf", "PartialValue", "infer_shapes"),
         "pass_registry": ("register_pass",),

@@ -32,6 +32,7 @@ class Task(NamedTuple):
     selection: Selection = Selection()
     may_skip: bool = False
     is_gone: bool = False
+    needs_same_values: bool = False
 
 
 class Verdict(NamedTuple):
@@ -100,9 +101,20 @@ def _unmet_demands(task: Task, analysis: Analysis) -> Iterator[ir.Diagnostic]:
     if task.old and not os.path.exists(task.old):
         yield ir.Diagnostic("warning", f"there is no '{task.old}' to compare it with")
     elif task.old:
-        from irtool.check.against import changes
+        from irtool.comparing.interfaces import changes
 
-        yield from changes(analysis, _old_analysis(task.old, task))
+        old = _old_analysis(task.old, task)
+        yield from (interface_changes := list(changes(analysis, old)))
+        if task.needs_same_values and not interface_changes:
+            yield from _changes_of_values(analysis, old)
+
+
+def _changes_of_values(new: Analysis, old: Analysis) -> Iterator[ir.Diagnostic]:
+    """The gate was asked to show that the values are the same, so it also fails where that cannot be told."""
+    from irtool.comparing.compare import compare_analysed
+    from irtool.comparing.diagnostics import diagnostics_of
+
+    return diagnostics_of(compare_analysed(old, new), new.module, unknown="error")
 
 
 def _load(path: str, selection: Selection, unused_options: dict[str, str]) -> api.Module:

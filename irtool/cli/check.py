@@ -12,6 +12,7 @@ from irtool.check.discovery import Search, earlier_version, gone_models
 from irtool.check.workers import check_all
 from irtool.cli.options import add_input_option, add_selection_options, selection_of
 from irtool.cli.streams import report, write_output, write_pieces
+from irtool.cli.terminal import show_progress
 
 _SHOWN_PATH_LENGTH = 50  # A line that wraps could not be erased.
 
@@ -29,6 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--against", metavar="OLD", help="fail if a signature is incompatible with, or vaguer than, the one in OLD"
     )
+    parser.add_argument("--same-values", action="store_true", help="with --against, compare as `irtool diff` does")
     parser.add_argument("--format", choices=["text", "json", "github"], default="text", help="default: text")
     parser.add_argument("--json", dest="format", action="store_const", const="json", help="short for --format json")
     parser.add_argument("-j", "--jobs", type=_positive, default=_cores(), metavar="N", help="default: all cores")
@@ -52,7 +54,7 @@ def run(arguments: Namespace) -> int:
         write_output("-", formats.as_json(verdicts, skipped, is_ok=status == 0))
     elif not misuses:
         write_output("-", formats.summary(verdicts, skipped))
-        if arguments.against:
+        if arguments.against and not arguments.same_values:
             write_output("-", "only interfaces were compared, not what the models compute\n")
     return status
 
@@ -60,6 +62,8 @@ def run(arguments: Namespace) -> int:
 def _misuses(arguments: Namespace) -> Iterator[str]:
     if arguments.results_only and not arguments.require:
         yield "--results-only needs --require"
+    if arguments.same_values and not arguments.against:
+        yield "--same-values needs --against"
     if arguments.against and not os.path.exists(arguments.against):
         yield f"--against names '{arguments.against}', which does not exist"
 
@@ -87,6 +91,7 @@ def _tasks(path: str, search: Search, arguments: Namespace) -> Iterator[Task]:
             arguments.results_only,
             arguments.strict,
             selection_of(arguments),
+            needs_same_values=arguments.same_values,
             may_skip=model != path or len(arguments.paths) > 1 or _is_pre_commit(),
         )
     # Among several paths, none need hold all that the old folder did.
@@ -99,21 +104,16 @@ def _check(tasks: list[Task], arguments: Namespace) -> list[Verdict]:
     verdicts: list[Verdict] = []
     with closing(check_all(tasks, arguments.jobs, arguments.load)) as arriving:
         for number, task in enumerate(tasks, 1):
-            _show_progress(f"checking {number}/{len(tasks)}: {ir.printable(task.path)[-_SHOWN_PATH_LENGTH:]}")
+            show_progress(f"checking {number}/{len(tasks)}: {ir.printable(task.path)[-_SHOWN_PATH_LENGTH:]}")
             try:
                 verdicts.append(next(arriving))
             finally:
-                _show_progress("")
+                show_progress("")
             if arguments.format == "text":
                 write_output("-", formats.as_text(verdicts[-1]))
             elif arguments.format == "github":
                 write_pieces("-", [formats.as_annotations(verdicts[-1])])
     return verdicts
-
-
-def _show_progress(text: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
 
 def _cores() -> int:

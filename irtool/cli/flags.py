@@ -36,6 +36,7 @@ FLAGS = {
     "output-split-marker": Flag("The line between the printed pieces", "MARKER", str),
     "verify-diagnostics": Flag("Match diagnostics against the expected-* comments", "all|only-expected", str, "all"),
     "verify-roundtrip": Flag("Fail unless the input, once printed, reads back the same"),
+    "verify-values": Flag("Fail if a pass changes what the module computes, and name the pattern"),
     "verify-each": Flag("Verify after each pass (the default)"),
     "mlir-very-unsafe-disable-verifier-on-parsing": Flag("Print invalid IR, if no pass is to run"),
     "upgrade-syntax": Flag("Print today's syntax, even if the input has 2021's"),

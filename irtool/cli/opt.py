@@ -123,6 +123,10 @@ class _Driver:
         observers.append(
             Dumps(self._wants_dump, self.print_options, self.flags.get("mlir-print-ir-after-change", False))
         )
+        if self.flags.get("verify-values"):
+            from irtool.comparing.passes import ValueChecker
+
+            observers.append(ValueChecker())
         with ExitStack() as stack:
             if self.flags.get("debug-patterns") or "stop-after-patterns" in self.flags:
                 from irtool.pipeline.pattern_log import PatternLog

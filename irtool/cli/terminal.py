@@ -1,4 +1,4 @@
-"""The width and the colours of standard output."""
+"""The width and the colours of standard output, and a line of progress on standard error."""
 
 import os
 import shutil
@@ -15,3 +15,8 @@ def page() -> Page:
         return Page(_PIPED_WIDTH)
     has_colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return Page(max(shutil.get_terminal_size().columns, _NARROWEST), has_colour)
+
+
+def show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)

@@ -16,6 +16,8 @@ _SHOWN_OPERANDS = 8
 class RunError(ir.Error):
     """The model fails on these inputs, as it would in its own runtime."""
 
+    place: tuple[Site, ir.Operation] | None = None
+
 
 class NoValuesError(ir.Error):
     """irtool cannot tell what the model gives. `ops` names those that it has no values for."""
@@ -49,7 +51,10 @@ def operand_notes(op: ir.Operation, operands: Sequence[Array]) -> list[ir.Diagno
 
 
 def failure(site: Site, op: ir.Operation, message: str, operands: Sequence[Array] = ()) -> RunError:
-    return RunError([diagnose(site, op, "error", f"{site.describe(op)} fails: {message}", operand_notes(op, operands))])
+    notes = operand_notes(op, operands)
+    error = RunError([diagnose(site, op, "error", f"{site.describe(op)} fails: {message}", notes)])
+    error.place = site, op
+    return error
 
 
 def past_limit(site: Site, op: ir.Operation, message: str) -> LimitError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from irtool.interpreter import errors, routing
 from irtool.interpreter.limits import MAX_CALL_DEPTH, Limits, Meter, PastLimit
 from irtool.interpreter.observer import Observer
 from irtool.interpreter.plain_ops import PlainOp, case_of, made_wide
-from irtool.interpreter.programs import Program, Site
+from irtool.interpreter.programs import Site
 from irtool.interpreter.schedules import Step
 from irtool.interpreter.services import OpRuntime
 from irtool.interpreter.world import World
@@ -58,12 +57,6 @@ class Machine:
         self.feeds = feeds or {}
         self.is_wide = is_wide
         self._plain_ops: dict[tuple[object, ...], PlainOp] = {}
-
-    def set_up(self, program: Program) -> None:
-        """Run the model's own code that restores its variables and fills its tables."""
-        for setup in program.module.stored.setup if program.module.stored else ():
-            if function := program.module.lookup(setup.function):
-                self.run(Site(program, function), [boxed(os.fsencode(path)) for path in setup.files])
 
     def run(self, site: Site, arguments: Sequence[Array]) -> Arrays:
         """Call the site's function."""

@@ -13,12 +13,12 @@ from irtool.opdefs.interfaces import Callback, Embedded, EmbeddedCall, VariableA
 from irtool.opdefs.parts import values
 from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
+from irtool.structure.compiled import is_marked_for_xla
 from irtool.structure.queries import interface_of
 from irtool.structure.tasks import Worklist
 from irtool.syntax.locations import node_name
 
 _RUN_BY_THE_MACHINE = frozenset({Trait.CONSTANT, Trait.FUNCTION, Trait.IDENTITY, Trait.INPUT, Trait.TERMINATOR})
-_MUST_COMPILE = "_XlaMustCompile"
 
 
 class Program:
@@ -91,8 +91,7 @@ class Site:
         self.parent = parent
         self.call = call
         self.depth: int = parent.depth + 1 if parent else 0
-        is_marked = any(each and each.attributes.get(_MUST_COMPILE) is ir.BoolAttr(True) for each in (call, function))
-        is_marked = is_marked or function.attributes.get(f"tf.{_MUST_COMPILE}") is ir.BoolAttr(True)
+        is_marked = is_marked_for_xla(function) or (call is not None and is_marked_for_xla(call))
         self.is_compiled: bool = is_marked or bool(parent and parent.is_compiled)
         self._inner: dict[tuple[ir.Operation, ir.Operation], Site] = {}
 

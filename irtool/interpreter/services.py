@@ -54,11 +54,7 @@ class OpRuntime:
         return resource
 
     def variable(self, container: str, name: str, dtype: str) -> Variable:
-        def make(name: str) -> Variable:
-            supplier = self._world.supplier
-            return Variable(name, dtype, supplier(name, self.op.results[0]) if supplier else None)
-
-        found = self.shared(container, name, make)
+        found = self.shared(container, name, lambda own: self._world.new_variable(own, self.op.results[0], dtype))
         if not isinstance(found, Variable):
             raise OpFails(f"'{name}' names a resource that is not a variable")
         return found

@@ -2,39 +2,60 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
+from copy import copy
+from functools import partial
 from hashlib import blake2b
 from typing import Any, BinaryIO
 
 from irtool import ir
 from irtool.checkpoints import Checkpoint, CheckpointError, open_inside
-from irtool.values import Array, OpFails
+from irtool.opdefs.conversion import tensor_of
+from irtool.shapes import all_known
+from irtool.values import Array, OpFails, numpy_dtype
 from irtool.values.runtime import State
 from irtool.values.state import Deferred, Variable
 
-Supplier = Callable[[str, ir.Value], Array | Deferred | None]
-"""Gives the first value of the variable with this name and this handle, where the model stores none."""
-
 
 class World:
-    """`folder` is the only place from which files are read. Nothing is ever written."""
+    """`folder` is the only place from which files are read. Nothing is ever written.
 
-    def __init__(self, folder: str | None = None, seed: int = 0, supplier: Supplier | None = None) -> None:
+    Unless the model `has_checkpoint`, `draw` gives the first value of the variable with a name and a handle.
+    """
+
+    def __init__(self, folder: str | None = None, has_checkpoint: bool = False) -> None:
         self.folder = folder
-        self.seed = seed
-        self.supplier = supplier
+        self.has_checkpoint = has_checkpoint
+        self.seed = 0
+        self.draw: Callable[[str, ir.Value], Array] | None = None
         self.resources: dict[tuple[str, str], Any] = {}
         """By container and name."""
         self.private: dict[Hashable, Any] = {}
         self._draws: Counter[str] = Counter()
+
+    def fork(self) -> "World":
+        """A world with variables of its own, in which no op has run yet. Other resources are shared."""
+        other = World(self.folder, self.has_checkpoint)
+        other.resources = {
+            key: copy(each) if isinstance(each, Variable) else each for key, each in self.resources.items()
+        }
+        other.private = {key: each for key, each in self.private.items() if not isinstance(key, ir.Operation)}
+        return other
+
+    def new_variable(self, name: str, handle: ir.Value, dtype: str = "") -> Variable:
+        declared = tensor_of(handle.type)
+        held = declared.subtypes[0] if declared.subtypes else declared
+        variable = Variable(name, dtype or held.dtype)
+        if self.draw and not self.has_checkpoint and variable.dtype not in ("resource", "variant"):
+            variable.assign(
+                Deferred(all_known(held.shape), numpy_dtype(variable.dtype), partial(self.draw, name, handle))
+            )
+        return variable
 
     def keep(self, key: Hashable, make: Callable[[], State]) -> State:
         if key not in self.private:
             self.private[key] = make()
         kept: State = self.private[key]
         return kept
-
-    def variables(self) -> list[Variable]:
-        return [each for each in self.resources.values() if isinstance(each, Variable)]
 
     def entropy(self, stream: str) -> int:
         self._draws[stream] += 1

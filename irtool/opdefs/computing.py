@@ -34,7 +34,7 @@ class Computation:
         self.node = node
         self._rule = rule.find(node.op)
         self._binding = bind(node.op, function)
-        self.needs = [name for name in ("runtime", "regions") if name in self._binding.keywords]
+        self.needs: list[str] = [name for name in ("runtime", "regions") if name in self._binding.keywords]
         self.has_exact_dtypes = bool(getattr(function, "has_exact_dtypes", False))
         self._dtypes = [operand.dtype for operand in node.operands]
         self._result_dtypes = [numpy_dtype(dtype) for dtype in node.result_dtypes]

@@ -18,6 +18,16 @@ class BoundsEncoding(NamedTuple):
     spell: Callable[[UpperBounds], str | None]
 
 
+class Synonym(NamedTuple):
+    """An op with default attributes that gives the same, on the same operands and these further `i32` scalars.
+
+    Where an operand is a variable, the synonym takes what that holds.
+    """
+
+    name: str
+    further_operands: tuple[int, ...] = ()
+
+
 class Dialect:
     """`look_up` defines the ops that are too many to list, and `other_names` names them. `ops` has the rest.
 
@@ -48,10 +58,12 @@ class Dialect:
         unchecked: Callable[[ir.Operation], str | None] | None = None,
         attribute_readings: Callable[[Any], Iterable[ir.Attribute]] | None = None,
         result_dtypes: Callable[[str, Sequence[str]], Sequence[str]] | None = None,
+        synonym: Callable[[ir.Operation], Synonym | None] | None = None,
         is_complete: bool = False,
     ) -> None:
         self.name = name
         self.is_complete = is_complete
+        self.synonym = synonym
         self.ops = {op.name: op for op in ops}
         self.look_up = look_up
         self.other_names = other_names

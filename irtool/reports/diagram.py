@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import count
 from typing import NamedTuple
 
+from irtool import ir
 from irtool.reports.flow import Flow, Step
 from irtool.reports.folding import fold, units_by_step
 from irtool.reports.outline import Item, Outline, Scope, outline
@@ -31,6 +32,8 @@ class Diagram:
         inputs, root, outputs = self.outline
         self.boxes: dict[Item, None] = dict.fromkeys([*inputs, *root.units(), *outputs])
         self.focus: set[Item] = set()
+        self.marks: dict[Item, list[str]] = {}
+        """What has changed in each box that a comparison marks."""
         self._box_of = units_by_step(list(self.boxes))
 
     def arrows(self) -> list[Arrow]:
@@ -52,6 +55,12 @@ class Diagram:
             after.setdefault(source, []).append(target)
         kept = _within(self.focus, before, hops) | _within(self.focus, after, hops)
         self.boxes = {box: None for box in self.boxes if box in kept}
+
+    def mark(self, op: ir.Operation, text: str) -> None:
+        """An op that is not drawn, such as a constant, marks the boxes that it leads to."""
+        steps = [step for step in self.view.graph.steps if step.op is op]
+        for box in dict.fromkeys(self._box_of[step] for step in self._shown_for(steps)):
+            self.marks.setdefault(box, []).append(text)
 
     def _links(self) -> Iterator[Arrow]:
         for step, flows in self.view.layers.feeders.items():

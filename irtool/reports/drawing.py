@@ -148,6 +148,10 @@ class _Writer:
             message = wrap(finding.message, _MESSAGE_WIDTH, max_lines=_MOST_MESSAGE_LINES)
             label = dot.rich_label(title, *details, *message, colour=colour)
             style = f'fillcolor="{fill}", color="{colour}", fontcolor="{colour}", penwidth=2'
+        elif marks := self._diagram.marks.get(box):
+            lines = [line for mark in marks for line in wrap(mark, _MESSAGE_WIDTH, max_lines=2)]
+            label = dot.rich_label(title, *details, *lines[:_MOST_MESSAGE_LINES], colour=_AMBER)
+            style = f'fillcolor="#fff3dd", color="{_AMBER}", fontcolor="{_AMBER}", penwidth=2'
         else:
             label, style = dot.rich_label(title, *details), self._style(steps)
         return f"{self._identifier(box)} [label={label}, {style}{', penwidth=3' if box in self._diagram.focus else ''}]"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from irtool import ir
 
-Style = Literal["plain", "bold", "faint", "symbolic", "unresolved", "error", "warning"]
+Style = Literal["plain", "bold", "faint", "symbolic", "unresolved", "error", "warning", "added", "removed"]
 
 _ESCAPES: dict[Style, str] = {
     "bold": "1",
@@ -16,6 +16,8 @@ _ESCAPES: dict[Style, str] = {
     "unresolved": "33",
     "error": "1;31",
     "warning": "1;35",
+    "added": "32",
+    "removed": "31",
 }
 _GAP = "  "
 _NO_BREAK_SPACE = "\xa0"

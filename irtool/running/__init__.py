@@ -8,6 +8,7 @@ from irtool.interpreter import Limits, Observer, Program
 from irtool.running.drawing import Drawer
 from irtool.running.entries import EntryPoint, default_function
 from irtool.running.feeds import Feeds, fed_arrays
+from irtool.running.loading import load_world
 from irtool.running.sessions import Session
 from irtool.running.sizes import Shapes
 from irtool.shape_report import verified
@@ -42,12 +43,18 @@ def run_entry(
     limits: Limits | None = None,
     observer: Observer | None = None,
 ) -> dict[str, Array]:
-    given = fed_arrays(entry, feeds)
-    shapes, drawer = Shapes(entry, given, specs), Drawer(seed, limits=limits or Limits())
-    session = Session(entry, shapes, drawer, limits, observer)
-    outputs = session.call(given | drawer.inputs(entry, shapes, but=given))
-    if session.drawn_variables:
-        count = len(session.drawn_variables)
+    given, limits = fed_arrays(entry, feeds), limits or Limits()
+    shapes, drawer = Shapes(entry, given, specs), Drawer(seed, limits=limits)
+    drawn_variables = []
+
+    def draw(name: str, handle: ir.Value) -> Array:
+        drawn_variables.append(name)
+        return drawer.weight(name, shapes.tensor_for(handle))
+
+    world = load_world(entry.program, limits)
+    world.seed = seed
+    outputs = Session(entry, world, draw).call(given | drawer.inputs(entry, shapes, but=given), limits, observer)
+    if count := len(drawn_variables):
         message = f"the file stores no value for {count:,} variable{'s' * (count > 1)}, so the seed decides them"
         entry.module.diagnostics.append(ir.Diagnostic("warning", message, entry.module.source.name))
     return dict(zip(entry.output_names, outputs, strict=True))

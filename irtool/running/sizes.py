@@ -33,13 +33,14 @@ class Shapes:
         specs: Sequence[str],
         preferred: Sequence[int] = SMALL_SIZES,
         rank: int = 2,
+        analysis: Analysis | None = None,
     ) -> None:
         self._entry_point = entry
         self._fed = fed
         self._specs = specs
         self._preferred = preferred
         self._rank = rank
-        self._analyses: list[Analysis] = []
+        self._analyses = [analysis] if analysis else []
         if specs:
             _ = self._sizes  # A spec that does not fit is an error even if nothing is drawn.
 

@@ -29,6 +29,7 @@ LAYERS = [
     "reports",
     "shape_report",
     "running",
+    "comparing",
     "check",
     "cli",
     "__init__ __main__",

@@ -6,7 +6,7 @@ import pytest
 from commands import EXAMPLES, irtool_command
 
 import irtool
-from irtool.check.against import changes
+from irtool.comparing.interfaces import changes
 from irtool.reports.series import Line, folded
 
 ANY = "tensor<*xf32>"

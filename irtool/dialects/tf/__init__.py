@@ -5,7 +5,7 @@ from importlib import import_module
 from irtool import ir
 from irtool.dialects.tf.definitions import define
 from irtool.dialects.tf.signatures import SIGNATURES
-from irtool.opdefs.dialect import Dialect
+from irtool.opdefs.dialect import Dialect, Synonym
 
 _NOT_TRUNCATING = ir.DictAttr.of({"Truncate": ir.BoolAttr(False)})
 
@@ -30,11 +30,18 @@ def _outline_regions(module: ir.Module) -> None:
     import_module(f"{__name__}.to_functions").convert_to_functions(module)  # Few runs need it, or the rewriter.
 
 
+def _synonym_of(op: ir.Operation) -> Synonym | None:
+    from irtool.dialects.tf.synonyms import synonym_of
+
+    return synonym_of(op)
+
+
 DIALECT = Dialect(
     "tf",
     look_up=define,
     other_names=SIGNATURES.ops,
     outline_regions=_outline_regions,
+    synonym=_synonym_of,
     cast=make_cast,
     constant=make_constant,
 )

@@ -5,7 +5,7 @@ from typing import Literal
 
 from irtool import ir
 from irtool.analysis import Analysis, Entry
-from irtool.check.against_sizes import Versions, output_fact
+from irtool.comparing.interface_sizes import Versions, output_fact
 from irtool.opdefs.conversion import tensor_of, type_of
 from irtool.reports.pairing import FunctionPair, Port, PortPairs, pair_versions
 from irtool.shapes import ShapeError, Tensor
@@ -30,19 +30,24 @@ def changes(new: Analysis, old: Analysis) -> Iterator[ir.Diagnostic]:
         yield error(-1, f"entry function @{ir.symbol_name(before)} is gone", before)
     for pair in pairs:
         name, position = ir.symbol_name(pair.function), pair.function.position
-        entry, old_entry = _entry_of(new, pair.function), _entry_of(old, pair.old_function)
-        versions = Versions(new, entry, old, old_entry, pair.inputs.pairs) if entry and old_entry else None
-        for complaint in _complaints(pair, entry, old_entry, versions):
+        found, versions = complaints(new, old, pair)
+        for complaint in found:
             yield error(position, f"@{name}: {complaint}", pair.old_function)
         for bound in versions.new_bounds() if versions else ():
             message = f"@{name}: sizes were compared only while {bound}; beyond that the new version wraps or rounds"
             yield ir.diagnose(new.module.source, position, "note", message)
 
 
+def complaints(new: Analysis, old: Analysis, pair: FunctionPair) -> tuple[list[str], Versions | None]:
+    """How one function's interface has changed for the worse, and the sizes that were compared to find that."""
+    entry, old_entry = _entry_of(new, pair.function), _entry_of(old, pair.old_function)
+    versions = Versions(new, entry, old, old_entry, pair.inputs.pairs) if entry and old_entry else None
+    return _complaints(pair, entry, old_entry, versions), versions
+
+
 def _complaints(
     pair: FunctionPair, entry: Entry | None, old_entry: Entry | None, versions: Versions | None
 ) -> list[str]:
-    """How one function's interface has changed for the worse."""
     of_inputs, of_outputs = _input_complaints(pair), _output_complaints(pair.outputs)
     if entry and not of_outputs:
         for port, old_port in pair.outputs.pairs:
