@@ -20,7 +20,9 @@ from irtool.syntax.printer import PrintOptions, module_pieces
 
 _PLACEHOLDER = re.compile(r"""(["']?)\{\}\1""")
 # What changes in a message as the module shrinks: types, lists of sizes, names of nodes and functions, and numbers.
-_VARYING = re.compile(r"tensor<\S*>|\[[^\]]*\]|node '[^']*'|@[^\s,:]+|[-+]?\b(?:\d[\d.,]*(?:e[-+]?\d+)?|nan|inf)\b")
+_VARYING = re.compile(
+    r"tensor<\S*>|\[[^\]]*\]| for '[^']*'(?= \(op:)|node '[^']*'|@[^\s,:]+|[-+]?\b(?:\d[\d.,]*(?:e[-+]?\d+)?|nan|inf)\b"
+)
 
 
 class Judge(Protocol):

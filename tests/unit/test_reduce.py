@@ -4,7 +4,7 @@ import shlex
 import tempfile
 
 import pytest
-from commands import EXAMPLES
+from commands import CONTRADICTION, EXAMPLES
 
 import irtool
 from irtool import cli, pass_registry
@@ -137,6 +137,11 @@ def test_a_pipeline_keeps_the_same_verifier_error(reduce):
                 op.set_operands([])
 
     assert names(reduce("-p", "cse,mine")) == "module func Mul return"
+
+
+def test_a_contradiction_loses_its_node_name(reduce, tmp_path):
+    (tmp_path / "in.mlir").write_text(CONTRADICTION.replace("xf32>\n  return", 'xf32> loc("head")\n  return'))
+    assert "loc(" not in reduce("-p", "refine-shapes").source.text
 
 
 def test_the_best_so_far_is_kept_on_an_interrupt(reduce, tmp_path):
