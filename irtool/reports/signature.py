@@ -55,13 +55,8 @@ def signatures_in(analysis: Analysis, function: str | None = None) -> list[Model
         if not entries:
             raise ir.Error(f"no public function is named '{function}'; the file has {', '.join(names) or 'none'}")
     writers = [_Writer(analysis, entry) for entry in entries]
-    signatures = [writer.signature() for writer in writers]
-    pairs = list(zip(writers, signatures, strict=True))
-    smallest = smallest_inputs(analysis, [(writer.accepted, not each.data_decides) for writer, each in pairs])
-    return [
-        each._replace(smallest_input=writer.by_name(shapes))
-        for (writer, each), shapes in zip(pairs, smallest, strict=True)
-    ]
+    smallest = smallest_inputs(analysis, [writer.accepted for writer in writers])
+    return [writer.signature(shapes) for writer, shapes in zip(writers, smallest, strict=True)]
 
 
 class _Writer:
@@ -72,7 +67,7 @@ class _Writer:
         self._fed = {value: analysis.inputs[value].names[0] for value in entry.inputs if not _is_bound(analysis, value)}
         self._aliases: list[Symbol] = []
 
-    def signature(self) -> ModelSignature:
+    def signature(self, smallest: Shapes | None) -> ModelSignature:
         analysis, entry, accepted = self._analysis, self._entry, self.accepted
         inputs = [
             Port(name, entry.inputs[value].dtype, self._spell(accepted.input_shape(entry.inputs[value])))
@@ -89,9 +84,11 @@ class _Writer:
         name = ir.symbol_name(entry.function) or ""
         bounds = self._bounds()
         definitions = self._definitions()
-        return ModelSignature(name, inputs, outputs, requires, empty_unless, data_decides, None, definitions, bounds)
+        return ModelSignature(
+            name, inputs, outputs, requires, empty_unless, data_decides, self._by_name(smallest), definitions, bounds
+        )
 
-    def by_name(self, shapes: Shapes | None) -> dict[str, tuple[int, ...]] | None:
+    def _by_name(self, shapes: Shapes | None) -> dict[str, tuple[int, ...]] | None:
         """The shapes of the inputs that a caller gives, if each of those has a rank."""
         if shapes is None or any(self._entry.inputs[value].shape is None for value in self._fed):
             return None

@@ -7,7 +7,7 @@ from irtool.analysis import Analysis, Entry
 from irtool.analysis.accepted import AcceptedInputs, exact_specs, shapes_at
 from irtool.pass_registry import passes_module
 from irtool.reports.signature_ports import result_facts
-from irtool.shapes import Claim, Condition, Expr, at_most
+from irtool.shapes import Claim, Condition, Dim, at_most
 from irtool.shapes.solving.points import Point
 from irtool.shapes.solving.search import Sizes
 
@@ -17,33 +17,17 @@ _LARGER_SIZES = (2, 4, 8, 16, 64, 256, 1024)
 _MAX_SHRUNK_SIZES = 4
 
 
-def smallest_inputs(analysis: Analysis, functions: Sequence[tuple[AcceptedInputs, bool]]) -> list[Shapes | None]:
-    """Each function comes with whether its conditions are complete. If not, its input is analysed as numbers.
-
-    With numbers the analysis finds faults for which it had no condition, such as a resize to nothing.
-    """
-    found = {accepted: _nearest(accepted, 0) for accepted, _ in functions}
-    unproved = {
-        accepted: sizes
-        for accepted, is_complete in functions
-        if (sizes := found[accepted]) and not (is_complete and _has_known_results(accepted))
-    }
+def smallest_inputs(analysis: Analysis, functions: Sequence[AcceptedInputs]) -> list[Shapes | None]:
+    """Each is analysed as numbers too, which finds faults that have no condition, such as a resize to nothing."""
+    found = {accepted: _nearest(accepted, 0) for accepted in functions}
+    unproved = {accepted: sizes for accepted, sizes in found.items() if sizes}
     if unproved and _trial(analysis, unproved) != (True, True):  # Nearly always, one analysis clears them all.
         found |= {accepted: _searched(analysis, accepted, sizes) for accepted, sizes in unproved.items()}
     return [None if sizes is None else shapes_at(accepted.entry, sizes) for accepted, sizes in found.items()]
 
 
-def _result_sizes(entry: Entry) -> list[object]:
+def _result_sizes(entry: Entry) -> list[Dim]:
     return [size for fact in result_facts(entry) for size in fact.shape or ()]
-
-
-def _has_known_results(accepted: AcceptedInputs) -> bool:
-    sizes = _result_sizes(accepted.entry)
-    return all(isinstance(size, int) or _is_told(accepted, size) for size in sizes)
-
-
-def _is_told(accepted: AcceptedInputs, size: object) -> bool:
-    return isinstance(size, Expr) and all(map(accepted.is_input, size.symbols))
 
 
 def _nearest(accepted: AcceptedInputs, wanted: int) -> Sizes | None:
@@ -56,7 +40,8 @@ def _with_full_results(accepted: AcceptedInputs, near: Sizes, sizes: Sizes) -> S
     """Keep as many results from being empty as can be together."""
     granted: list[Claim] = []
     for size in dict.fromkeys(_result_sizes(accepted.entry)):
-        if isinstance(size, Expr) and _is_told(accepted, size) and isinstance(wish := at_most(1, size), Condition):
+        wish = at_most(1, size)
+        if isinstance(wish, Condition) and all(map(accepted.is_input, wish.symbols)):
             better = sizes if Point(sizes.__getitem__).meets(wish) else accepted.example(near, *granted, wish)
             if better:
                 sizes = better

@@ -10,7 +10,6 @@ from irtool.shapes.estimates import extremes_in, least_value, without_inner_floo
 from irtool.shapes.functions import Broadcast, Choice, Extreme, Minimum, NotNegative, Wrapped
 from irtool.shapes.magnitude import magnitude
 from irtool.shapes.polynomial import (
-    MAX_EXPRESSION_ATOMS,
     UNKNOWN,
     VAST,
     Atom,
@@ -32,7 +31,7 @@ from irtool.shapes.polynomial import (
 )
 from irtool.shapes.spelling import spell
 
-_MAX_BRIEF_ATOMS = 16
+_MAX_SHORT_ATOMS = 16  # A longer size is not shown in a message, nor simplified case by case.
 _MAX_WRAPPED_DEGREE = 8  # A longer product that overflows is a hash, and no size.
 
 
@@ -249,8 +248,17 @@ def choice(test: Dim, then: Dim, otherwise: Dim) -> Dim:
     is_taken = less_equal(0, test)
     if is_taken is not None or then == otherwise:
         return otherwise if is_taken is False else then
-    if not isinstance(test, Expr) or UNKNOWN in (then, otherwise):
+    if not isinstance(test, Expr) or isinstance(then, Unknown) or isinstance(otherwise, Unknown):
         return UNKNOWN
+    if max([_complexity(part)[0] for part in (test, then, otherwise)]) > _MAX_SHORT_ATOMS:
+        return call(Choice, test, then, otherwise)
+    key = (choice, then, otherwise)
+    if key not in test.answers:
+        test.answers[key] = _simplest_choice(test, then, otherwise)
+    return cast(Dim, test.answers[key])
+
+
+def _simplest_choice(test: Expr, then: Dim, otherwise: Dim) -> Dim:
     taken, not_taken = _Assuming(test), _Assuming(-1 - test)
     # A size that is right in both cases needs no choice.
     then, otherwise = plain(then), plain(otherwise)
@@ -271,7 +279,7 @@ class _Assuming(Rewriter):
     """Simplifies sizes for the case that `test >= 0`."""
 
     def __init__(self, test: Dim) -> None:
-        super().__init__(mark=plain, may_change=lambda call: call.depth <= MAX_EXPRESSION_ATOMS)
+        super().__init__(mark=plain)
         self._not_negative = [part for each in cases_of(test, Minimum) if isinstance(part := plain(each), Expr)]
 
     def proves(self, dim: Dim) -> bool:
@@ -322,9 +330,9 @@ def brief(dim: Dim) -> str:
 @remembered
 def _brief(dim: Dim, _: Dim) -> str:
     shown = plain(dim)
-    if isinstance(shown, Expr) and shown.weight > _MAX_BRIEF_ATOMS:
+    if isinstance(shown, Expr) and shown.weight > _MAX_SHORT_ATOMS:
         shown = for_positive_sizes(shown)
-    if isinstance(shown, Unknown) or (isinstance(shown, Expr) and shown.weight > _MAX_BRIEF_ATOMS):
+    if isinstance(shown, Unknown) or (isinstance(shown, Expr) and shown.weight > _MAX_SHORT_ATOMS):
         return "?"
     return spell(shown, lambda symbol: symbol.name or "?")
 

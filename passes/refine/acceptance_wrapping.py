@@ -8,7 +8,7 @@ from irtool.analysis import Analysis, Origin
 from irtool.analysis.names import symbols_in
 from irtool.shapes import Dim, Expr
 from irtool.shapes.dims import brief
-from irtool.shapes.magnitude import EVERYDAY_ELEMENTS, are_everyday
+from irtool.shapes.magnitude import EVERYDAY_ELEMENTS, are_everyday, magnitude
 from irtool.shapes.polynomial import Call, Symbol
 from irtool.shapes.solving.points import Point, least_for_which
 from irtool.shapes.wrapping import wrapping_calls
@@ -22,7 +22,7 @@ def wrapping_warnings(analysis: Analysis) -> Iterator[ir.Diagnostic]:
     deciding: dict[Call, None] = {}
     for value, fact in analysis.facts.items():
         if fact.value and Expr in map(type, fact.value) and isinstance(value.owner, ir.Operation):
-            calls = [call for element in fact.value for call in wrapping_calls(element)]
+            calls = [call for element in fact.value for call in wrapping_calls(element) if _is_within_reach(call)]
             for call in calls:
                 makers.setdefault(call, value.owner)
             if calls and any(_has_shape_from_wrapping(analysis, user) for user in value.users):
@@ -35,6 +35,10 @@ def wrapping_warnings(analysis: Analysis) -> Iterator[ir.Diagnostic]:
             when = " and ".join(f"{analysis.names(symbol)} = {size}" for symbol, size in sizes.items())
             message = f"{brief(exact)} is computed in int{bits}, which wraps around from {when}; a shape depends on it"
             yield analysis.diagnose("warning", makers[call], message)
+
+
+def _is_within_reach(call: Call) -> bool:
+    return magnitude(call.arguments[0], EVERYDAY_ELEMENTS) > call.bounds[1]
 
 
 def _has_shape_from_wrapping(analysis: Analysis, op: ir.Operation) -> bool:
