@@ -223,19 +223,22 @@ def _weights_by_first_user(steps: Sequence[Step], shown: set[Step]) -> dict[Step
             visited.add(flow.step)
             combines = sum(not _is_index_like(each.fact) for each in flow.step.inputs) > 1
             pending += [(each, is_combined or combines) for each in flow.step.inputs[::-1]]
-            if _is_weight(flow, is_combined) and flow.value not in counted:
+            if _is_weight(flow, step, is_combined) and flow.value not in counted:
                 counted.add(flow.value)
                 weights.setdefault(step, []).append(flow)
     return weights
 
 
-def _is_weight(flow: Flow, is_combined: bool) -> bool:
-    """A constant of one repeated number is a term of a formula, unless a layer takes it as it does a fresh bias."""
+def _is_weight(flow: Flow, layer: Step, is_combined: bool) -> bool:
+    """A constant of one repeated number is a term of a formula if it is combined with other constants on its way to
+    the layer, or has the layer's own shape. Otherwise it is a parameter that has not been trained, such as a bias.
+    """
     step, held = flow.step, content(flow.fact)
     if held.shape is None:
         return False
     if step.has_trait(Trait.CONSTANT):
-        if _repeats_one_number(step) and (is_combined or len(held.shape) > 1):
+        is_term = is_combined or any(held.shape == output.fact.shape for output in layer.outputs)
+        if is_term and _repeats_one_number(step):
             return False
         return bool(held.shape) and held.dtype not in (*_INDEX_DTYPES, "string")
     return (step.role is Role.INPUT or (_is_variable_or_read(step) and not step.inputs)) and bool(weight_count(flow))

@@ -174,3 +174,28 @@ def test_a_changed_module_goes_back_into_its_op_in_the_same_version():
     xla_call.write_payload(op, irtool.parse("func.func private @changed()"))
     assert xla_call.read_payload(op).lookup("changed")
     assert xla_call.payload_version(op) == "1.5.0"
+
+
+LOOPS = """func.func @main() -> (i32, i32) {
+  %one = arith.constant 1 : i32
+  %two = arith.constant 2 : i32
+  %six = arith.constant 6 : i32
+  %last = scf.for %i = %one to %six step %two iter_args(%v = %two) -> (i32) : i32 {
+    scf.yield %i : i32
+  }
+  %yes = arith.constant true
+  %no = arith.constant false
+  %second = scf.while (%goes_on = %yes, %v = %one) : (i1, i32) -> i32 {
+    scf.condition(%goes_on) %v : i32
+  } do {
+  ^bb0(%forwarded: i32):
+    scf.if %no {
+    }
+    scf.yield %no, %six : i1, i32
+  }
+  return %last, %second : i32, i32
+}"""
+
+
+def test_structured_loops_run(output_of):
+    assert output_of("run", LOOPS) == "main out result0 i32 [] 5 out result1 i32 [] 6"
