@@ -147,9 +147,8 @@ class Machine:
     def _plain(self, activation: Activation, step: Step, operands: Arrays) -> Arrays:
         op, (site, _, lanes) = step.op, activation
         try:
-            plain: PlainOp = step.prepared.get(self.is_wide) or step.prepared.setdefault(
-                self.is_wide, self._plain_op(op)
-            )
+            mode = self.is_wide, site.is_compiled
+            plain: PlainOp = step.prepared.get(mode) or step.prepared.setdefault(mode, self._plain_op(op, mode[1]))
             if lanes is not None:
                 if plain.needs or any(ir_shape(value) != () for value in op.operands + op.results):
                     raise _NotElementwise
@@ -163,10 +162,10 @@ class Machine:
                 return stand_ins
             raise
 
-    def _plain_op(self, op: ir.Operation) -> PlainOp:
-        case = case_of(op)
+    def _plain_op(self, op: ir.Operation, is_compiled: bool) -> PlainOp:
+        case = (is_compiled, *case_of(op))
         if case not in self._plain_ops:
-            self._plain_ops[case] = PlainOp(op, self.is_wide)
+            self._plain_ops[case] = PlainOp(op, self.is_wide, is_compiled)
         return self._plain_ops[case]
 
     def _service(self, name: str, activation: Activation, op: ir.Operation) -> object:

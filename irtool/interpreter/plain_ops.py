@@ -47,13 +47,13 @@ def node_for(op: ir.Operation, *, is_wide: bool = False) -> Node:
 class PlainOp:
     """With `is_wide`, floats are computed in double precision, which shows how much the true run's are rounded."""
 
-    def __init__(self, op: ir.Operation, is_wide: bool) -> None:
-        self._computation = Computation(node_for(op))
+    def __init__(self, op: ir.Operation, is_wide: bool, is_compiled: bool) -> None:
+        self._computation = Computation(node_for(op), is_compiled=is_compiled)
         self.needs = self._computation.needs
         # Bits, random numbers and stored state are those of the declared types in any run.
         self._narrows = is_wide and (self._computation.has_exact_dtypes or "runtime" in self.needs)
         if is_wide and not self._narrows:
-            self._computation = Computation(node_for(op, is_wide=True))
+            self._computation = Computation(node_for(op, is_wide=True), is_compiled=is_compiled)
         definition = definition_of(op.name)
         ports = definition.signature.operands if definition.signature else ()
         self._references = {position for position, port in enumerate(ports) if port.is_ref}

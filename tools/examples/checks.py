@@ -24,7 +24,9 @@ _TOLERANCES = {"f64": 1e-9, "complex<f64>": 1e-9, "f32": 1e-4, "complex<f32>": 1
 
 
 def module_of(row: Row) -> Written:
-    return mlir_module(row.call, _result_types) if row.is_mlir else tensorflow_module(trace(row.call))
+    if row.is_mlir:
+        return mlir_module(row.call, _result_types)
+    return tensorflow_module(trace(row.call), is_compiled="xla" in row.marks)
 
 
 def _result_types(text: str) -> list[str]:

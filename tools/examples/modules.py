@@ -21,12 +21,12 @@ class Written(NamedTuple):
     feeds: list[np.ndarray]
 
 
-def tensorflow_module(functions: Sequence[Function]) -> Written:
+def tensorflow_module(functions: Sequence[Function], is_compiled: bool = False) -> Written:
     feeds = [node.attributes["value"].array for node in functions[-1].nodes if node.is_fed]
-    return Written("\n".join([MODULE_HEADER, *map(_function_text, functions), "}"]), feeds)
+    return Written("\n".join([MODULE_HEADER, *[_function_text(each, is_compiled) for each in functions], "}"]), feeds)
 
 
-def _function_text(function: Function) -> str:
+def _function_text(function: Function, is_compiled: bool) -> str:
     names = {value: f"%{value.owner}" for value in function.arguments}
     types = {value: type_text(spec.shape, spec.dtype) for value, spec in function.arguments.items()}
     arguments, lines = list(function.arguments), []
@@ -47,8 +47,9 @@ def _function_text(function: Function) -> str:
         lines.append(f"  {defined}{op} : ({listed(types, operands)}) -> ({listed(types, results)})")
     header = ", ".join(f"{names[value]}: {types[value]}" for value in arguments)
     returned = listed(types, function.results)
+    marks = " attributes {tf._XlaMustCompile = true}" * is_compiled
     return "\n".join([
-        f"func.func {'private ' * (function.name != 'main')}@{function.name}({header}) -> ({returned}) {{",
+        f"func.func {'private ' * (function.name != 'main')}@{function.name}({header}) -> ({returned}){marks} {{",
         *lines,
         f"  return {listed(names, function.results)} : {returned}" if returned else "  return",
         "}",

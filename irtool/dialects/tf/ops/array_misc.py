@@ -1,4 +1,4 @@
-"""The less common array, math and debugging ops."""
+"""The less common array ops: layouts, cross products, bits and fingerprints."""
 
 import re
 
@@ -15,8 +15,6 @@ from irtool.verifier.types import bit_width, element, shape, static
 
 _WIDTHS = re.compile(r"(complex<)?[a-z]+(\d+)")
 _FINGERPRINT_BYTES = {"farmhash64": 8}
-# By `tensor_debug_mode`.
-_SUMMARY_LENGTHS = {2: 2, 3: 5, 4: 11, 5: 10, 8: 3}
 _REMAINDER = Elementwise(scalars.truncate_modulo, Ufunc("fmod"))
 
 rule("DataFormatDimMap DataFormatVecPermute")(unchanged)
@@ -117,22 +115,3 @@ def fingerprint(data: Tensor, method: Tensor) -> Shape:
     if isinstance(name, str) and name not in _FINGERPRINT_BYTES:
         raise ShapeError(f"Unsupported method: {name}")
     return data.dim(0), _FINGERPRINT_BYTES[name] if isinstance(name, str) else UNKNOWN
-
-
-rule("DebugNanCount")(fixed("-> [1]"))
-
-
-@values("DebugNanCount")
-def count_nans(x: Array) -> Array:
-    return np.isnan(x).sum().reshape(1)
-
-
-@rule("DebugNumericSummary")
-def numeric_summary(tensor: Tensor) -> Shape:
-    """Fourteen statistics, and then the sizes."""
-    return (UNKNOWN if tensor.shape is None else 14 + len(tensor.shape),)
-
-
-@rule("DebugNumericSummaryV2")
-def numeric_summary_v2(tensor: Tensor, *, tensor_debug_mode: int) -> Shape:
-    return (_SUMMARY_LENGTHS[tensor_debug_mode],) if tensor_debug_mode in _SUMMARY_LENGTHS else None

@@ -47,6 +47,7 @@ def scattered_nd(
     fail_unless(xp.sizes(updates) == wanted, f"The updates must have the shape {format_shape(wanted)}")
     coordinates = coordinates_in(xp.reshape(indices, (prod(outer), depth)), xp)
     if not depth:
+        fail_unless(xp.is_compiled, "The indices must name an axis")
         raise NoValues("with indices that name no axis")
     rows = rows_of(updates, len(outer), xp)
     if xp.is_compiled or bad_indices_policy == "IGNORE":
