@@ -13,6 +13,7 @@ from irtool.cli.streams import report
 from irtool.formats.format import WriteOptions
 from irtool.formats.mlir import TEXT
 from irtool.formats.writing import output_at
+from irtool.pipeline.running import Observer
 from irtool.pipeline.steps import parse_pipeline
 from irtool.reduce import Reducer
 from irtool.reduce.judges import CommandJudge, Judge, PipelineJudge, print_options_for
@@ -24,7 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     failure.add_argument(
         "--test", metavar="'COMMAND {}'", help="a shell command that exits with 0 while {} has the failure"
     )
-    failure.add_argument("-p", "--pass-pipeline", metavar="PIPELINE", help="keep the error that these passes give")
+    failure.add_argument(
+        "-p", "--pass-pipeline", metavar="PIPELINE", help="keep the error or the changed value that these passes give"
+    )
     parser.add_argument("-o", dest="destination", default="-", metavar="FILE", help="it always holds the best so far")
     parser.add_argument("-j", "--jobs", type=int, metavar="N", help="tests to run at once (default: one for each core)")
     parser.add_argument(
@@ -67,7 +70,13 @@ def _judge(arguments: Namespace, module: ir.Module, folder: str) -> Judge:
     if arguments.test is not None:
         jobs = max(arguments.jobs or os.cpu_count() or 1, 1)
         return CommandJudge(arguments.test, module, folder, jobs, arguments.timeout)
-    judge = PipelineJudge(parse_pipeline(arguments.pass_pipeline), module, arguments.timeout)
+    judge = PipelineJudge(parse_pipeline(arguments.pass_pipeline), module, arguments.timeout, _value_checker)
     if not arguments.quiet:
         report([ir.Diagnostic("note", f"keeping this error: {judge.diagnostic.message}")])
     return judge
+
+
+def _value_checker() -> Observer:
+    from irtool.comparing.passes import ValueChecker
+
+    return ValueChecker()

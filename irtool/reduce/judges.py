@@ -90,9 +90,9 @@ class _TooSlow(BaseException):
 
 
 class PipelineJudge:
-    """The failure is the first error that running the passes reports, whether a pass, the verifier or an observer does.
+    """The failure is the first error that running the passes reports.
 
-    `make_observers` gives new observers for each run.
+    If they report none, they run again under a new `checker`, an observer that fails a pass which changes values.
     """
 
     capacity = 1
@@ -102,13 +102,17 @@ class PipelineJudge:
         steps: Sequence[Step],
         original: ir.Module,
         timeout: float | None,
-        make_observers: Callable[[], Sequence[Observer]] = tuple,
+        checker: Callable[[], Observer],
     ) -> None:
-        self._steps, self._make_observers, self._timeout = steps, make_observers, timeout
+        self._steps, self._timeout = steps, timeout
+        self._checker: Callable[[], Observer] = Observer
         start = time.monotonic()
         found = self._failure_of(original)
         if found is None:
-            raise ir.Error("the passes report no error on the input, so there is no failure to keep")
+            self._checker = checker
+            found = self._failure_of(original)
+        if found is None:
+            raise ir.Error("the passes give no error and no changed value was found, so there is no failure to keep")
         self.diagnostic, self._identity = found
         self._timeout = timeout or _limit_after(start)
 
@@ -121,7 +125,7 @@ class PipelineJudge:
         module, last, crash_site = original.clone(), _LastPass(), []
         try:
             with redirect_stdout(StringIO()), redirect_stderr(StringIO()), _time_limit(self._timeout):
-                run_pipeline(module, self._steps, [*self._make_observers(), last])
+                run_pipeline(module, self._steps, [self._checker(), last])
         except _TooSlow:
             return None
         except plugins.FAILURES as error:

@@ -144,6 +144,23 @@ def test_a_contradiction_loses_its_node_name(reduce, tmp_path):
     assert "loc(" not in reduce("-p", "refine-shapes").source.text
 
 
+def test_a_pipeline_keeps_a_changed_value(reduce, tmp_path):
+    (tmp_path / "in.mlir").write_text(f"""func.func @main(%x: {T}) -> {T} {{
+      %0 = "tf.Identity"(%x) : ({T}) -> {T}
+      %1 = "tf.ZerosLike"(%0) : ({T}) -> {T}
+      %2 = "tf.Identity"(%1) : ({T}) -> {T}
+      return %2 : {T}
+    }}""")
+
+    @irtool.register_pass("mine")
+    def mine(module):
+        for op in module.walk():
+            op.name = op.name.replace("Zeros", "Ones")
+
+    module = reduce("-p", "mine")
+    assert names(module) == "module func ZerosLike return" and "tensor<1x1xf32>" in module.text()
+
+
 def test_the_best_so_far_is_kept_on_an_interrupt(reduce, tmp_path):
     @irtool.register_pass("mine")
     def mine(module):
