@@ -145,4 +145,6 @@ def tensor_attribute(value: Any, element: ir.Type | None = None) -> ir.DenseAttr
 def numpy_name(element: ir.Type) -> str | None:
     """For `old_kernels` alone."""
     dtype = dtype_of(element)
-    return "float32" if dtype == "bf16" else numpy_dtype(dtype).name if dtype in (*ITEM_SIZES, "string") else None
+    return (
+        "float32" if dtype == "bf16" else numpy_dtype(dtype).name if dtype in ITEM_SIZES or dtype == "string" else None
+    )

@@ -42,7 +42,7 @@ def _by_old_kernel(op: ir.Operation) -> Folded:
 
     node = node_of(op, [known_tensor(operand) for operand in op.operands])
     results = static_results(node)
-    return results and run_kernel(node, constants, results)
+    return run_kernel(node, constants, results) if results else None
 
 
 def _are_constants(values: Sequence[ir.Value]) -> bool:
