@@ -147,8 +147,8 @@ def test_weights_that_protobuf_cannot_hold_go_to_the_checkpoint(tmp_path, monkey
         tmp_path / "m"
     )
     checkpoint = Checkpoint(tmp_path / "m/variables/variables")
-    assert [checkpoint.read(key).tobytes() for key in checkpoint.entries] == [large.tobytes()]
-    assert 80_000 < (tmp_path / "m/saved_model.pb").stat().st_size < 100_000
+    assert [checkpoint.read(key).tobytes() for key in checkpoint.entries] == [small.tobytes(), large.tobytes()]
+    assert (tmp_path / "m/saved_model.pb").stat().st_size < 10_000
     assert "RestoreV2" in irtool.load(tmp_path / "m", with_state=True).text()
 
 

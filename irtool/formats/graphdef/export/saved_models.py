@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from irtool import ir
 from irtool.checkpoints import CheckpointError
@@ -52,7 +51,8 @@ class _Writer:
         setup = [(step, entry_of(context, each, target=_RESTORE if step.restores else _INIT)) for step, each in steps]
         self._graph = graph = Graph(library, [*self._signatures, *(entry for _, entry in setup)])
         self._restoring = next((entry.function for step, entry in setup if step.restores), None)
-        self._targets = {step.restores: graph.node(entry.targets[0]) for step, entry in setup}
+        targets = {step.restores: graph.node(entry.targets[0]) for step, entry in setup}
+        self._restore, self._init = targets.get(True), targets.get(False)
         self._files = {
             graph.node(tensor.node): path
             for step, entry in setup
@@ -62,20 +62,22 @@ class _Writer:
     def write(self, folder: str) -> None:
         module, graph = self._context.module, self._graph
         meta_graph = message_class("MetaGraphDef")()
-        variables = self._listed_variables()
+        initializer = self._restore or self._init
+        variables = self._listed_variables() if initializer else []
         is_large = sum(len(weights_of(node)) for scope in graph.scopes for node in scope) > ROOM_FOR_WEIGHTS
         prefix = self._prefix() if self._restoring or is_large else None
-        moved = state.move_weights_out(graph, ROOM_FOR_WEIGHTS, prefix, self._targets[True]) if prefix else {}
+        moved = state.move_weights_out(graph, prefix, self._restore) if prefix and self._restore and is_large else {}
         encoded = graph.encode()
 
         self._describe(meta_graph)
-        if prefix:
+        if prefix and self._restore:
             saver = meta_graph.saver_def
-            saver.filename_tensor_name, saver.restore_op_name = f"{prefix.node.name}:0", self._targets[True].name
+            saver.filename_tensor_name, saver.restore_op_name = f"{prefix.node.name}:0", self._restore.name
             saver.save_tensor_name, saver.version = _NO_SAVE, saver.V2
             state.write_variables(self._context, self._restoring, moved, folder)
-        for handle, read in variables:
-            meta_graph.collection_def["variables"].bytes_list.value.append(self._variable_def(handle, read))
+        if initializer and variables:
+            listed = [_variable_def(handle, read, initializer) for handle, read in variables]
+            meta_graph.collection_def["variables"].bytes_list.value.extend(listed)
         os.makedirs(os.path.join(folder, "variables"), exist_ok=True)
         if module.stored and (meta_graph.asset_file_def or self._context.originals.meta_graph.meta_info_def.tags):
             state.copy_assets(module.stored.folder, folder)
@@ -94,9 +96,9 @@ class _Writer:
         node = next((node for node, path in self._files.items() if stored and path == stored.checkpoint), None)
         if node is None:
             self._graph.nodes.append(node := Node("saver_filename", forms.made("Placeholder", (), [state.PATH])))
-        if True not in self._targets:
-            self._targets[True] = Node(_RESTORE, forms.made("NoOp", (), ()))
-            self._graph.nodes.append(self._targets[True])
+        if self._restore is None:
+            self._restore = Node(_RESTORE, forms.made("NoOp", (), ()))
+            self._graph.nodes.append(self._restore)
         return Tensor(node, 0, state.PATH)
 
     def _describe(self, meta_graph: Message) -> None:
@@ -111,8 +113,8 @@ class _Writer:
         info.stripped_op_list.op.extend(each for each in original.stripped_op_list.op if each.name in used)
         for key, signature in signature_defs(self._graph, self._signatures):
             meta_graph.signature_def[key].CopyFrom(signature)
-        if False in self._targets:
-            meta_graph.collection_def["saved_model_main_op"].node_list.value.append(self._targets[False].name)
+        if self._init:
+            meta_graph.collection_def["saved_model_main_op"].node_list.value.append(self._init.name)
         for node, path in self._files.items():
             if stored and path != stored.checkpoint:
                 name = os.path.relpath(path, os.path.join(stored.folder, "assets"))
@@ -127,7 +129,7 @@ class _Writer:
         """
         counts = Counter(node.form.shared_name for scope in self._graph.scopes for node in scope)
         listed = []
-        for handle in self._graph.nodes if self._targets else ():
+        for handle in self._graph.nodes:
             if handle.form.op == "VarHandleOp" and counts[handle.form.shared_name] == 1:
                 dtype = message_class("NodeDef").FromString(handle.form.encoded).attr["dtype"].type
                 types = [ir.TensorType((), ir.HandleType("resource"))], [ir.TensorType(None, element_of(dtype))]
@@ -138,12 +140,15 @@ class _Writer:
         self._graph.nodes += [read for _, read in listed]
         return listed
 
-    def _variable_def(self, handle: Node, read: Node) -> Any:
-        initializer = next(iter(self._targets.values()))
-        names = {"variable_name": f"{handle.name}:0", "snapshot_name": f"{read.name}:0"}
-        return message_class("VariableDef")(
-            **names, initializer_name=initializer.name, is_resource=True
-        ).SerializeToString()
+
+def _variable_def(handle: Node, read: Node, initializer: Node) -> bytes:
+    names = {
+        "variable_name": f"{handle.name}:0",
+        "snapshot_name": f"{read.name}:0",
+        "initializer_name": initializer.name,
+    }
+    encoded: bytes = message_class("VariableDef")(**names, is_resource=True).SerializeToString()
+    return encoded
 
 
 def _require_servable(context: Context, functions: Sequence[ir.Operation], *, has_setup: bool) -> None:

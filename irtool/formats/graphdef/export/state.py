@@ -13,7 +13,7 @@ from irtool.formats.graphdef.export.attributes import tensor_type
 from irtool.formats.graphdef.export.bodies import Context
 from irtool.formats.graphdef.export.forms import Forms
 from irtool.formats.graphdef.export.graphs import Graph
-from irtool.formats.graphdef.export.nodes import Node, Tensor, weights_of
+from irtool.formats.graphdef.export.nodes import Node, Tensor
 from irtool.formats.graphdef.meta_graphs import CHECKPOINT
 from irtool.opdefs.conversion import dtype_of
 from irtool.opdefs.definition import Trait
@@ -25,21 +25,17 @@ from irtool.values.dtypes import numpy_dtype
 PATH = ir.TensorType((), ir.STRING)
 
 
-def move_weights_out(graph: Graph, room: int, prefix: Tensor, restore: Node) -> dict[str, ir.DenseAttr]:
-    """Make variables of the largest constants, until the others fit in `room` bytes. Gives them by checkpoint key.
+def move_weights_out(graph: Graph, prefix: Tensor, restore: Node) -> dict[str, ir.DenseAttr]:
+    """Make variables of the large constants, and give those by their keys in the checkpoint.
 
-    Those at the top level go first, since the TFLite converter finds no variable that a function makes the handle of.
+    All go, and not just enough: TensorFlow copies a graph many times as it loads, and a variable not at all.
     """
     forms = graph.library.context.forms
-    constants = [(node, scope) for scope in graph.scopes for node in scope if node.form.weights]
-    excess = sum(len(weights_of(node)) for node, _ in constants) - room
+    constants = [(node, value, scope) for scope in graph.scopes for node in scope if (value := node.form.weights)]
     taken = {node.form.shared_name for scope in graph.scopes for node in scope}
     free_keys = (key for number in count() if ir.StringAttr(key := f"irtool/constant_{number}") not in taken)
     keys: dict[ir.DenseAttr, str] = {}
-    for node, scope in sorted(constants, key=lambda each: (each[1] is not graph.nodes, -len(weights_of(each[0])))):
-        if excess <= 0 or (value := node.form.weights) is None:
-            break
-        excess -= len(weights_of(node))
+    for node, value, scope in constants:
         type = tensor_type(value.type)
         handle_type = ir.TensorType((), ir.HandleType("resource", (type,)))
         is_new = value not in keys
