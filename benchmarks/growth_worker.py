@@ -12,7 +12,7 @@ import time
 from operator import itemgetter
 
 from irtool import cli
-from irtool.pass_registry import all_passes
+from irtool.pipeline.registry import all_passes
 
 COMMANDS = [["shapes"], ["shapes", "--json"], ["explain"], ["check"], ["signature"], ["draw"]]
 TIME_LIMIT = 60

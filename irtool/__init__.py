@@ -2,8 +2,6 @@
 
 import os
 
-from irtool import op_text
-
 __version__ = "0.1.0"
 
 # In a checkout, which Python prefers to an installed copy when run there, `passes` lies beside this package.
@@ -47,9 +45,9 @@ if TYPE_CHECKING:
     from irtool.one_op import HandleOf, PartialValue, infer_shapes
     from irtool.opdefs.registry import register_dialect
     from irtool.opdefs.users import op_check, op_values, rule
-    from irtool.pass_registry import register_pass
+    from irtool.pipeline.registry import register_pass
+    from irtool.reports.analyzing import analyze, explain, shapes_of, signature_of
     from irtool.running import run
-    from irtool.shape_report import analyze, explain, shapes_of, signature_of
     from irtool.syntax.dialect import register_syntax
 else:
     _HOMES = {
@@ -62,8 +60,8 @@ else:
         "comparing.compare": ("diff",),
         "ir": ("Diagnostic", "Error"),
         "one_op": ("HandleOf", "PartialValue", "infer_shapes"),
-        "pass_registry": ("register_pass",),
-        "shape_report": ("analyze", "explain", "shapes_of", "signature_of"),
+        "pipeline.registry": ("register_pass",),
+        "reports.analyzing": ("analyze", "explain", "shapes_of", "signature_of"),
     }
 
     def __getattr__(name):
@@ -75,13 +73,6 @@ else:
         if name in ("ir", "rewrite", "shapes"):
             return import_module(f"irtool.{name}")
         raise AttributeError(f"module 'irtool' has no attribute '{name}'")
-
-    def _print_op(op):
-        from irtool.syntax.printer import print_op
-
-        return print_op(op)
-
-    op_text.of = _print_op
 
     def __dir__():
         return sorted({*globals(), *__all__})

@@ -4,7 +4,8 @@ import sys
 from collections.abc import Iterator
 from io import TextIOWrapper
 
-from irtool import dot, ir
+from irtool import ir
+from irtool.formats import dot
 from irtool.opdefs.definition import Trait
 from irtool.structure.queries import forwarded_from, has_trait, is_wrapper
 from irtool.syntax.locations import node_name

@@ -12,7 +12,7 @@ from irtool.check.serving import serving_faults
 from irtool.check.unchecked import ops_without_rules
 from irtool.formats.format import NotAModel, Selection, UnknownOutput
 from irtool.opdefs.definition import Trait
-from irtool.shape_report import analyze_verified
+from irtool.reports.analyzing import analyze_verified
 from irtool.structure.queries import has_trait
 from irtool.verifier.runtime import runtime_diagnostics
 

@@ -8,12 +8,12 @@ from argparse import ArgumentParser, Namespace
 from irtool import ir
 from irtool.cli import options, streams
 from irtool.cli.shapes import add_depth_option, positive
+from irtool.reports.analyzing import analyze_verified
 from irtool.reports.diagram import Diagram, fitting_depth
 from irtool.reports.drawing import as_dot, layout_size
 from irtool.reports.explorer import as_graph_collection
 from irtool.reports.targets import find_target
 from irtool.reports.views import Model
-from irtool.shape_report import analyze_verified
 
 _FORMATS = {".dot": "dot", ".gv": "dot", ".svg": "svg", ".png": "png", ".json": "json"}
 

@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 from irtool.cli import options, streams, terminal
+from irtool.reports.analyzing import analyze_verified
 from irtool.reports.explanation import Tracer
 from irtool.reports.stories import Narrator
 from irtool.reports.trace_drawing import trace_drawing
 from irtool.reports.views import Model
-from irtool.shape_report import analyze_verified
 
 
 def add_arguments(parser: ArgumentParser) -> None:

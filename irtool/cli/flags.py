@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from irtool import ir, plugins
-from irtool.pass_registry import all_passes, find_pass, missing_pass_hint, suggestion
+from irtool.pipeline.registry import all_passes, find_pass, missing_pass_hint, suggestion
 from irtool.pipeline.steps import Step, make_step, option_kinds, option_value, parse_pipeline
 
 

@@ -10,6 +10,7 @@ from irtool import ir
 from irtool.analysis import Analysis
 from irtool.analysis.exact_while import stated_bounds
 from irtool.cli import options, streams, terminal
+from irtool.reports.analyzing import analyze_verified
 from irtool.reports.flow import Flow, Role
 from irtool.reports.layout import counted
 from irtool.reports.plumbing import is_listed
@@ -18,7 +19,6 @@ from irtool.reports.rows import Reporter
 from irtool.reports.table import Choice, Table
 from irtool.reports.targets import matching_flows
 from irtool.reports.views import Model, View
-from irtool.shape_report import analyze_verified
 
 _UNRESOLVED = ("unknown", "unranked")
 

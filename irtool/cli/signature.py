@@ -8,10 +8,10 @@ from irtool import ir
 from irtool.analysis.exact_while import Need
 from irtool.cli import options, streams
 from irtool.cli.tables import format_shape, one_line
+from irtool.reports.analyzing import analyze_verified
 from irtool.reports.fetched_ranks import analyze_for_signature
 from irtool.reports.series import Line, folded
 from irtool.reports.signature import ModelSignature, Port, signatures_in
-from irtool.shape_report import analyze_verified
 
 # One very long condition pushes its own op out of line, and not all of them.
 _MAX_CONDITION_WIDTH = 60

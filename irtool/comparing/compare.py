@@ -17,10 +17,10 @@ from irtool.comparing.testing import Options
 from irtool.comparing.verdicts import verdict_on
 from irtool.comparing.versions import Version
 from irtool.interpreter import Limits
+from irtool.reports.analyzing import verified
 from irtool.reports.pairing import FunctionPair, pair_functions, pair_versions
 from irtool.running.entries import default_function, runnable_functions
 from irtool.running.feeds import Feeds
-from irtool.shape_report import verified
 from irtool.syntax.printer import PrintOptions, print_module
 from irtool.values import np
 

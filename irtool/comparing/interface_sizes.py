@@ -10,9 +10,9 @@ from irtool.analysis.accepted import AcceptedInputs, exact_specs, shapes_at, spe
 from irtool.analysis.exact_while import exact_while
 from irtool.analysis.names import symbols_in
 from irtool.opdefs.conversion import tensor_of
+from irtool.reports.analyzing import analyze_verified
 from irtool.reports.pairing import Port
 from irtool.reports.signature_ports import output_names
-from irtool.shape_report import analyze_verified
 from irtool.shapes import UNKNOWN, Claim, Dim, Expr, ShapeError, Tensor, differs, equals, negation
 from irtool.shapes.dims import Rewriter
 from irtool.shapes.lattice import join

@@ -9,8 +9,8 @@ from irtool.comparing.proof.memory import Usage
 from irtool.comparing.proof.nodes import Key
 from irtool.comparing.proof.terms import Terms
 from irtool.interpreter import Limits, Program, World
+from irtool.reports.analyzing import analyze_verified
 from irtool.running.loading import load_world
-from irtool.shape_report import analyze_verified
 from irtool.values import Array
 from irtool.values.dtypes import dtype_named
 from irtool.values.state import Contents, Variable

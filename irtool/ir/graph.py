@@ -7,9 +7,9 @@ current operation and insert others; operations inserted directly after the curr
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 from typing import Any, Final
 
-from irtool import op_text
 from irtool.ir.attributes import Attribute, DictAttr
 from irtool.ir.common import NO_ATTRIBUTES
 from irtool.ir.types import Type
@@ -118,7 +118,7 @@ class Operation:
         return f"<Operation {self.name}>"
 
     def __str__(self) -> str:
-        return op_text.of(self)
+        return str(import_module("irtool.syntax.printer").print_op(self))  # By name, since it is in a later layer.
 
     def __copy__(self) -> Operation:
         """A stand-in that shares all this op's parts, and that nothing refers to. `clone` makes a new op."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
-from irtool.pass_registry import Pass, find_pass, suggestion
+from irtool.pipeline.registry import Pass, find_pass, suggestion
 
 if TYPE_CHECKING:
     from inspect import Parameter

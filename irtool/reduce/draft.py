@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 from irtool import ir, plugins
 from irtool.analysis import Analysis
 from irtool.opdefs.conversion import type_of
-from irtool.pass_registry import passes_module
+from irtool.pipeline.registry import passes_module
 
 
 class CannotEdit(Exception):

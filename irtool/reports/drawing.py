@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
-from irtool import dot
 from irtool.analysis import Runs
+from irtool.formats import dot
 from irtool.reports.diagram import Arrow, Diagram
 from irtool.reports.flow import Flow, Level, Role, Step
 from irtool.reports.labels import kind_of, own_name, short_op_name

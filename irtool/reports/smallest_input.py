@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from irtool import ir
 from irtool.analysis import Analysis, Entry
 from irtool.analysis.accepted import AcceptedInputs, exact_specs, shapes_at
-from irtool.pass_registry import passes_module
+from irtool.pipeline.registry import passes_module
 from irtool.reports.signature_ports import result_facts
 from irtool.shapes import Claim, Condition, Dim, at_most
 from irtool.shapes.solving.points import Point

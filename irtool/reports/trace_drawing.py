@@ -3,7 +3,8 @@
 from itertools import pairwise
 from textwrap import wrap
 
-from irtool import dot, ir
+from irtool import ir
+from irtool.formats import dot
 from irtool.reports.explanation import Tracer
 from irtool.reports.flow import Flow
 from irtool.reports.labels import kind_of

@@ -5,13 +5,13 @@ from typing import Any
 
 from irtool import api, ir
 from irtool.interpreter import Limits, Observer, Program
+from irtool.reports.analyzing import verified
 from irtool.running.drawing import Drawer
 from irtool.running.entries import EntryPoint, default_function
 from irtool.running.feeds import Feeds, fed_arrays
 from irtool.running.loading import load_world
 from irtool.running.sessions import Session
 from irtool.running.sizes import Shapes
-from irtool.shape_report import verified
 from irtool.values import Array
 
 

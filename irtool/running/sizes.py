@@ -9,9 +9,9 @@ from irtool.analysis import Analysis, Entry
 from irtool.analysis.accepted import AcceptedInputs, input_symbols
 from irtool.analysis.names import symbols_in
 from irtool.interpreter import RunError
+from irtool.reports.analyzing import analyze_verified
 from irtool.running.entries import EntryPoint
 from irtool.running.feeds import held_by
-from irtool.shape_report import analyze_verified
 from irtool.shapes import Expr, Shape, Tensor, all_known
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.solving.points import Point

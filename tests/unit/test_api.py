@@ -33,7 +33,7 @@ def modules_imported_by(code):
 
 def test_importing_the_package_imports_nothing_else():
     imported = {name for name in modules_imported_by("import irtool") if name.startswith(("irtool", "lark"))}
-    assert imported == {"irtool", "irtool.op_text"}
+    assert imported == {"irtool"}
 
 
 @pytest.mark.parametrize("pipeline", ["tf-shape-inference", "refine-shapes"])

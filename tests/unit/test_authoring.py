@@ -7,8 +7,9 @@ import pytest
 from commands import negation
 
 import irtool
-from irtool import cli, ir, pass_registry
+from irtool import cli, ir
 from irtool.opdefs import parts
+from irtool.pipeline import registry as pass_registry
 from irtool.rewrite import Builder, apply_patterns, pattern, producer
 from irtool.rewrite.watching import PatternWatch
 

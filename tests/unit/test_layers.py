@@ -12,7 +12,7 @@ from irtool.opdefs.registry import definition_of
 
 ROOT = Path(__file__).parents[2]
 LAYERS = [
-    "interning op_text",
+    "interning",
     "ir",
     "plugins shapes",
     "values",
@@ -22,12 +22,10 @@ LAYERS = [
     "verifier rewrite",
     "formats",
     "dialects",
-    "dot",
-    "passes one_op pass_registry lit",
+    "passes one_op lit",
     "pipeline",
     "api reduce",
     "reports",
-    "shape_report",
     "running",
     "comparing",
     "check",

@@ -7,7 +7,8 @@ import pytest
 from commands import CONTRADICTION, EXAMPLES
 
 import irtool
-from irtool import cli, pass_registry
+from irtool import cli
+from irtool.pipeline import registry as pass_registry
 from irtool.reduce import Reducer
 
 T = "tensor<16x16xf32>"

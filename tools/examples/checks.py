@@ -13,7 +13,7 @@ from irtool import ir
 from irtool.api import open_module
 from irtool.formats.registry import text_input
 from irtool.opdefs.parts import values
-from irtool.shape_report import analyze_verified
+from irtool.reports.analyzing import analyze_verified
 from irtool.shapes import Tensor
 from tools.examples.calls import trace
 from tools.examples.modules import Written, mlir_module, tensorflow_module

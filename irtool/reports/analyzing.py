@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from irtool import api, ir
 from irtool.analysis import Analysis
-from irtool.pass_registry import passes_module
+from irtool.pipeline.registry import passes_module
 from irtool.reports.records import Explanation, ShapeReport
 
 if TYPE_CHECKING:
