@@ -4,8 +4,11 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import chain, repeat
 
+from irtool import ir
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor
 from irtool.shapes.lattice import compatible, join
+from irtool.verifier.checks import expect
+from irtool.verifier.types import element
 
 LIST = "list"
 BOOKKEEPING_SLOTS = 2
@@ -74,3 +77,20 @@ def changing_values(tensor: Tensor) -> Tensor:
     kept = BOOKKEEPING_SLOTS if handle.kind == LIST else 0
     slots = (*handle.slots[:kept], *[slot and changing_values(slot) for slot in handle.slots[kept:]])
     return Tensor(tensor.shape, tensor.dtype, None, handle._replace(slots=slots))
+
+
+def expect_one_subtype(op: ir.Operation, kind: str) -> None:
+    handle = element(op.results[0].type)
+    has_one = isinstance(handle, ir.HandleType) and len(handle.subtypes) == 1
+    expect(op, has_one, f"must have exactly one subtype in the result {kind} type")
+
+
+def is_resource(value: ir.Value) -> bool:
+    handle = element(value.type)
+    return isinstance(handle, ir.HandleType) and handle.kind == "resource"
+
+
+def users_like(op: ir.Operation) -> list[ir.Operation]:
+    """The users of an op's first operand, if all have its name. The first of them answers for all."""
+    users = op.operands[0].users
+    return [*users] if users[0] is op and all(user.name == op.name for user in users) else []

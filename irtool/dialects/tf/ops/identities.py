@@ -3,7 +3,9 @@
 from irtool import ir
 from irtool.opdefs.common_rules import fixed, scalar, unchanged
 from irtool.opdefs.parts import extremes, partial_values, rule, values, verifier
+from irtool.rewrite import Rewriter, canonicalization, splat_of
 from irtool.rewrite.patterns import Folded, folder
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Enforcer, Shape, Tensor, is_true, merge, require_to_run
 from irtool.values import Array, Form, OpFails, Runtime, fail_unless, np
 from irtool.values.extremes import every_element
@@ -99,3 +101,8 @@ def to_bool(x: Array) -> bool:
 @once_per_case
 def verify_to_bool(op: ir.Operation) -> None:
     expect_inferred(op, [ir.TensorType((), ir.I1)])
+
+
+@canonicalization("Assert")
+def assert_with_true(op: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    return [] if splat_of(op.operands[0]) is True else None

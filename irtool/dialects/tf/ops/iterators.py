@@ -4,8 +4,9 @@ from irtool.dialects.tf.ops.dataset_contents import dataset_of, element_of
 from irtool.dialects.tf.ops.datasets import Dtypes, Shapes, dataset
 from irtool.dialects.tf.ops.handles import as_subtype, components, holding, trusting
 from irtool.opdefs.common_rules import Operand, fixed, scalar
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import partial_values, rule
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, subshape
+from irtool.values.indexing import Elements
 
 OPTIONAL = "optional"
 
@@ -73,3 +74,8 @@ def from_value(tensors: list[Tensor]) -> Tensor:
 @rule("OptionalGetValue")
 def get_value(optional: Tensor, *, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
     return _taken(components(optional, OPTIONAL, len(result_dtypes)), output_shapes, result_dtypes)
+
+
+@partial_values("OptionalGetValue")
+def known_components(optional: Tensor, *, results: list[Tensor]) -> list[Elements | None]:
+    return [component.value for component in components(optional, OPTIONAL, len(results))]

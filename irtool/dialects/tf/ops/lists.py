@@ -1,6 +1,8 @@
 """TensorLists. A list is a value, so each op gives the facts of a new one."""
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import require_indices
+from irtool.dialects.tf.ops.handles import expect_one_subtype, users_like
 from irtool.dialects.tf.ops.list_contents import (
     Contents,
     check_pieces,
@@ -13,13 +15,21 @@ from irtool.dialects.tf.ops.list_contents import (
     spelling,
 )
 from irtool.dialects.tf.ops.operands import checked_size
+from irtool.dialects.tf.ops.replacing import (
+    derived,
+)
+from irtool.dialects.tf.ops.variables import held_shape
 from irtool.opdefs.common_rules import merged, scalar
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import partial_values, rule, verifier
+from irtool.rewrite import Rewriter, canonicalization, producer
+from irtool.rewrite.patterns import folder
 from irtool.shapes import (
+    Dims,
     Enforcer,
     Handle,
     Shape,
     Tensor,
+    as_size,
     at_most,
     element_count,
     equals,
@@ -31,8 +41,12 @@ from irtool.shapes import (
     same,
     subshape,
 )
+from irtool.values.indexing import Elements
+from irtool.verifier.checks import once_per_case
+from irtool.verifier.types import expect_rank
 
 rule("TensorListLength")(scalar)
+folder("TensorListElementShape")(held_shape)
 
 
 def _list(contents: Contents) -> Tensor:
@@ -165,3 +179,55 @@ def concat_lists(a: Tensor, b: Tensor) -> Tensor:
     both = first.holding(second.items) if second.items else first
     both = both._replace(length=first.length + second.length, has_gaps=first.has_gaps or second.has_gaps)
     return Tensor(merged(a, b), handle=both._replace(subtypes=a.subtypes or b.subtypes).handle())
+
+
+@canonicalization("TensorListGetItem")
+def tensor_list_get_item_to_gather(first: ir.Operation, rewriter: Rewriter) -> None:
+    if source := producer(first.operands[0], "tf.TensorListFromTensor"):
+        for get in users_like(first):
+            rewriter.replace(
+                get, derived(rewriter.before(get), get, "tf.Gather", [source.operands[0], get.operands[1]])
+            )
+
+
+def _expect_element_shape(op: ir.Operation, position: int) -> None:
+    expect_rank(op, op.operands[position], range(2), "requires element_shape operand to be 0D/1D tensor")
+
+
+@verifier("EmptyTensorList TensorListReserve")
+@once_per_case
+def verify_new_list(op: ir.Operation) -> None:
+    expect_one_subtype(op, "variant")
+    _expect_element_shape(op, 0)
+    name = "max_num_elements" if op.name == "tf.EmptyTensorList" else "num_elements"
+    expect_rank(op, op.operands[1], 0, f"requires {name} operand to be 0D tensor")
+
+
+@verifier("TensorListStack")
+@once_per_case
+def verify_stack(op: ir.Operation) -> None:
+    _expect_element_shape(op, 1)
+
+
+@partial_values("TensorListLength")
+def known_length(handle: Tensor) -> Dims:
+    return (as_size(contents_of(handle).length),)
+
+
+@partial_values("TensorListElementShape")
+def known_element_shape(handle: Tensor) -> Elements | None:
+    return contents_of(handle).declared.value
+
+
+def _item(contents: Contents) -> Elements | None:
+    return contents.items.value if contents.items and not contents.has_gaps else None
+
+
+@partial_values("TensorListGetItem")
+def known_item(handle: Tensor, index: Tensor, element_shape: Tensor) -> Elements | None:
+    return _item(contents_of(handle))
+
+
+@partial_values("TensorListPopBack")
+def known_last_item(handle: Tensor, element_shape: Tensor) -> list[Elements | None]:
+    return [None, _item(contents_of(handle))]

@@ -1,10 +1,12 @@
 """Parsing examples, protocol buffers, CSV and raw bytes."""
 
+from irtool import ir
 from irtool.dialects.tf.ops.array_misc import byte_width
 from irtool.dialects.tf.ops.operands import checked_size
 from irtool.dialects.tf.ops.sparse import sparse_tensors
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import Operand, scalar, scalars, unchanged, unknown
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, verifier
 from irtool.shapes import (
     UNKNOWN,
     Shape,
@@ -18,6 +20,8 @@ from irtool.shapes import (
     require_to_run,
     subshape,
 )
+from irtool.verifier.checks import InvalidOpError, once_per_case
+from irtool.verifier.declared import grouped
 
 Types = tuple[str, ...]
 Shapes = tuple[Shape, ...]
@@ -149,3 +153,25 @@ def decode_proto(bytes: Tensor, *, output_types: Types) -> list[Shape]:
 @rule("EncodeProto")
 def encode_proto(sizes: Tensor, values: list[Tensor]) -> Shape:
     return merge(*[subshape(value.at_least(1), 0, -1) for value in values])
+
+
+@verifier("ParseExampleV2")
+@once_per_case
+def verify_parse_examples(op: ir.Operation) -> None:
+    indices, values, shapes, dense, ragged_values, ragged_splits = map(len, grouped(op, "result"))
+    lengths = {
+        "output 'dense_values' should have same length as attribute 'Tdense'": (dense, len(grouped(op)[-1])),
+        "attribute 'num_sparse' should be the same as the length of attribute 'sparse_types'": (
+            attribute(op, "num_sparse"),
+            values,
+        ),
+        "output 'sparse_indices' should have same length as attribute 'sparse_types'": (indices, values),
+        "output 'sparse_shapes' should have same length as attribute 'sparse_types'": (shapes, values),
+        "attribute 'ragged_value_types' should have same length as attribute 'ragged_split_types'": (
+            ragged_values,
+            ragged_splits,
+        ),
+    }
+    for message, (ours, theirs) in lengths.items():
+        if ours != theirs:
+            raise InvalidOpError(op, message)

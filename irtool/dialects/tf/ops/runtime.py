@@ -1,13 +1,24 @@
 """Ops that serve the runtime: dataflow outside `tf_executor`, batching, sessions, callbacks and self-tests."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
-from irtool.dialects.tf.ops.handles import any_of, stated_shape
+from irtool import ir
+from irtool.dialects.tf.ops.handles import any_of, is_resource, stated_shape
 from irtool.dialects.tf.ops.operands import rank_only
 from irtool.dialects.tf.ops.variables import content
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import fixed, scalar, unchanged, unknown
-from irtool.opdefs.parts import rule, values
+from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
+from irtool.structure.queries import function_around
+from irtool.verifier.checks import (
+    InvalidOpError,
+    expect,
+    invalid,
+    named_signature,
+    once_per_case,
+)
 
 rule("CheckPinned Enter Exit NextIteration RefEnter RefExit RefNextIteration RefSwitch Switch _SwitchN")(unchanged)
 rule("""
@@ -79,3 +90,37 @@ def scoped_split(whole: Tensor, parts: list[Tensor], *, shapes: Sequence[Shape])
 @values("NoOp")
 def nothing() -> None:
     return None
+
+
+@verifier("BatchFunction")
+def verify_batch_function(op: ir.Operation) -> None:
+    named_signature(op, "f")
+
+
+@verifier("_TfrtGetResource")
+@once_per_case
+def verify_get_resource(op: ir.Operation) -> None:
+    lengths = {name: len(attribute(op, name)) for name in ("indices", "shared_name", "container")}
+    if len({*lengths.values()}) > 1:
+        found = ", ".join(f"{name} = {length}" for name, length in lengths.items())
+        raise InvalidOpError(op, f"length of attribute arrays do not match. {found}")
+
+
+@verifier("PwStreamResults")
+@once_per_case
+def verify_stream_results(op: ir.Operation) -> None:
+    values, names = len(op.operands), len(attribute(op, "names"))
+    if values != names:
+        raise invalid(op, f"has a mismatch between the number of arguments and their names ({values} vs. {names})")
+
+
+@verifier("IfrtCall")
+def verify_ifrt_call(op: ir.Operation) -> None:
+    function = function_around(op)
+    if function and "tfrt_ifrt_serving.program_id" in function.attributes:
+        raise invalid(op, "cannot be nested inside an IFRT program")
+    expect(op, not any(map(is_resource, op.operands)), "does not support passing '!tf.resource' values as arguments")
+    expect(op, not any(map(is_resource, op.results)), "does not support returning '!tf.resource' values as results")
+    for before, index in pairwise((-1, *attribute(op, "variable_arg_indices"))):
+        expect(op, index >= 0, "variable_arg_indices must be positive")
+        expect(op, index > before, "variable_arg_indices must be sorted in ascending order")

@@ -1,6 +1,7 @@
 """Sparse tensors, which are indices `[count, rank]`, values `[count]` and a dense shape `[rank]`."""
 
 from irtool.dialects.tf.ops.checks import check_shape, check_weights, checked, operand_shapes
+from irtool.dialects.tf.ops.gathering import coordinates_in
 from irtool.dialects.tf.ops.matmul import matrix_product
 from irtool.dialects.tf.ops.operands import checked_size, spelled_sizes
 from irtool.dialects.tf.ops.reductions import without_axes
@@ -14,7 +15,7 @@ from irtool.dialects.tf.ops.sparse_checks import (
     check_with_dense,
 )
 from irtool.opdefs.common_rules import fixed, scalars
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, values
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -32,6 +33,7 @@ from irtool.shapes import (
     total,
     with_rank,
 )
+from irtool.values import Array, Form
 
 rule("SparseAdd")(checked(fixed("* * [r] -> [?,r] [?] [r]"), check_pair))
 rule("SparseAddGrad")(checked(fixed("* [a,?] [b,?] -> [a] [b]"), operand_shapes("[n] [?,r] [?,r] [n,r]")))
@@ -180,3 +182,12 @@ def count_ragged(splits: Tensor, values: Tensor, weights: Tensor) -> list[Shape]
         same(bounds[0], 0)
         same(bounds[-1], element_count(values.shape))
     return sparse_tensors(1, 2)
+
+
+@values("SparseToDense")
+def sparse_to_dense(
+    indices: Array, shape: Array, items: Array, default: Array, *, results: list[Tensor], xp: Form
+) -> Array:
+    count, depth = (*xp.sizes(indices), 1, 1)[:2]
+    coordinates = coordinates_in(xp.reshape(indices, (count, depth)), xp)
+    return xp.scatter(None, xp.broadcast_to(default, xp.sizes(results[0])), coordinates, items)

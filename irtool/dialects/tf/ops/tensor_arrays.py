@@ -16,8 +16,8 @@ from irtool.dialects.tf.ops.list_contents import (
 )
 from irtool.dialects.tf.ops.operands import checked_size
 from irtool.opdefs.common_rules import scalar, scalars
-from irtool.opdefs.parts import rule
-from irtool.shapes import UNKNOWN, Dim, Handle, Shape, Tensor, at_most, concat, require_to_run, same
+from irtool.opdefs.parts import partial_values, rule
+from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Shape, Tensor, as_size, at_most, concat, require_to_run, same
 
 _FIXED, _GROWING = "tensor array", "growing tensor array"
 
@@ -133,3 +133,8 @@ def concat_items(handle: Tensor, flow: Tensor, *, element_shape_except0: Shape) 
     flow.dims(0)
     contents = array_contents(handle, flow)._replace(length=UNKNOWN)
     return [contents.concatenated(spelling(concat((UNKNOWN,), element_shape_except0))), (UNKNOWN,)]
+
+
+@partial_values("TensorArraySize TensorArraySizeV2 TensorArraySizeV3")
+def known_size(handle: Tensor, flow: Tensor) -> Dims:
+    return (as_size(array_contents(handle, flow).length),)

@@ -1,14 +1,18 @@
 """Configuring TPUs, feeding them, and replicating and partitioning tensors across them."""
 
 from collections.abc import Callable, Sequence
+from math import prod
 from operator import mul
 
-from irtool.dialects.tf.ops.handles import any_of, each_unchanged, second, stated_shape
+from irtool import ir
+from irtool.dialects.tf.ops.handles import any_of, each_unchanged, is_resource, second, stated_shape
 from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.variables import content
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import Operand, fixed, merged, scalar, unchanged, unknown
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, verifier
 from irtool.shapes import Dim, Handle, Shape, Tensor, divide_evenly, normalize_axis, require
+from irtool.verifier.checks import expect, invalid, once_per_case
 
 _PROGRAM_KEY = (3,)
 
@@ -120,3 +124,26 @@ def partitioned_output(whole: Tensor, *, num_splits: int, partition_dim: int) ->
 @rule("TPUPartitionedOutputV2")
 def partitioned_output_v2(whole: Tensor, *, partition_dims: Sequence[int]) -> Tensor:
     return _scaled(whole, partition_dims, divide_evenly)
+
+
+@verifier("TPUExecuteAndUpdateVariables")
+@once_per_case
+def verify_execute_and_update(op: ir.Operation) -> None:
+    count = sum(map(is_resource, op.operands[:-1]))
+    for name, least in (("device_var_reads_indices", 0), ("device_var_updates_indices", -1)):
+        indices = attribute(op, name)
+        if len(indices) != count:
+            wanted = f"to be the same size as number of resource handles in 'args' ({count})"
+            raise invalid(op, f"requires '{name}' {wanted}, but got {len(indices)}")
+        for position, index in enumerate(indices):
+            found = f"but got {index} at index {position}"
+            expect(op, index >= least, f"requires '{name}' to contain values of at least {least}, {found}")
+
+
+@verifier("TPUPartitionedInputV2")
+@once_per_case
+def verify_partitioned_input(op: ir.Operation) -> None:
+    parts, is_packed = attribute(op, "partition_dims"), attribute(op, "is_packed")
+    if parts or is_packed:
+        wanted = 1 if is_packed else prod(parts)
+        expect(op, len(op.operands) == wanted, f"expected {wanted} inputs, got {len(op.operands)}")

@@ -1,14 +1,32 @@
 """Resource variables, which rules know by their subtype, and TF1's ref variables."""
 
+from math import prod
+
+from irtool import ir
 from irtool.dialects.tf.ops.checks import kernel_only, require_indices, unless_empty
 from irtool.dialects.tf.ops.gathering import gather_nd
-from irtool.dialects.tf.ops.handles import any_of, stated_shape
+from irtool.dialects.tf.ops.handles import any_of, expect_one_subtype, stated_shape, users_like
+from irtool.dialects.tf.ops.measuring import expect_shape_of, sizes_vector
+from irtool.dialects.tf.ops.replacing import (
+    derived,
+    element_of,
+)
 from irtool.dialects.tf.ops.scattering import scatter_elements
 from irtool.opdefs.common_rules import fixed, merged, scalar, unchanged
-from irtool.opdefs.parts import exact_dtypes, rule, values
-from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, require, subshape
+from irtool.opdefs.parts import exact_dtypes, partial_values, rule, values, verifier
+from irtool.rewrite import Rewriter, canonicalization, producer
+from irtool.rewrite.patterns import Folded, folder
+from irtool.shapes import UNKNOWN, Dims, Handle, Shape, Tensor, concat, merge, require, subshape
 from irtool.values import Array, Runtime, boxed, fail_unless
+from irtool.values.indexing import Elements
+from irtool.values.moving import sizes_in
 from irtool.values.state import variable_of
+from irtool.verifier.checks import expect, once_per_case
+from irtool.verifier.types import (
+    element,
+    shape,
+    static,
+)
 
 rule("IsVariableInitialized MlirLocalVarOp MutexLock MutexV2 VarIsInitializedOp")(scalar)
 rule("TemporaryVariable VariableV2")(stated_shape)
@@ -143,3 +161,43 @@ def ref_select(index: Tensor, refs: list[Tensor]) -> Shape:
         require(0 <= chosen < len(refs), f"Index must be in the range [0, {len(refs)}) but got {chosen}")
         return refs[chosen].shape
     return any_of(refs).shape
+
+
+@verifier("VarHandleOp")
+@once_per_case
+def verify_variable_handle(op: ir.Operation) -> None:
+    expect_one_subtype(op, "resource")
+
+
+@verifier("VariableShape")
+@once_per_case
+def verify_variable_shape(op: ir.Operation) -> None:
+    sizes, handle = static(shape(op.operands[0])), element(op.operands[0].type)
+    expect(op, sizes is None or prod(sizes) == 1, "requires input to have one resource")
+    subtypes = handle.subtypes if isinstance(handle, ir.HandleType) else ()
+    expect(op, len(subtypes) <= 1, "requires resource input type to have at most 1 subtype")
+    expect_shape_of(op, subtypes[0].shape if subtypes else None, op.results[0])
+
+
+@canonicalization("ReadVariableOp")
+def read_variable_of_cast(first: ir.Operation, rewriter: Rewriter) -> None:
+    if cast := producer(first.operands[0], "tf.Cast"):
+        for read in users_like(first):
+            rewriter.replace(read, derived(rewriter.before(read), read, read.name, cast.operands))
+
+
+@folder("VariableShape")
+def held_shape(op: ir.Operation) -> Folded:
+    handle = element_of(op.operands[0])
+    return sizes_vector(op, handle.subtypes[0]) if isinstance(handle, ir.HandleType) and handle.subtypes else None
+
+
+@partial_values("ReadVariableOp")
+def known_value(variable: Tensor) -> Elements | None:
+    """Only the handle of a variable that can never be written holds a value."""
+    return content(variable).value
+
+
+@partial_values("VariableShape")
+def known_shape(variable: Tensor) -> Dims:
+    return sizes_in(content(variable))
