@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import StrEnum
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, cast
 
 from irtool.shapes.dims import broadcast_parts, choice, equal, less_equal, maximum, minimum, plain
-from irtool.shapes.estimates import extremes_in
-from irtool.shapes.functions import Minimum
+from irtool.shapes.estimates import extremes_in, linear_terms
+from irtool.shapes.functions import Choice, Minimum
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr, Symbol, Unknown, of_atom, polynomial, terms_of
 
 _MAX_CASE_SPLITS = 8
@@ -204,6 +204,8 @@ def not_negative(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Claim:
     proved = less_equal(0, dim)
     if proved is not None or not isinstance(dim, Expr):
         return proved
+    if splits and (by_cases := _not_negative_by_cases(dim, splits // 2)) is not None:
+        return by_cases
     extremes = extremes_in(dim)
     if not extremes or not splits:
         return at_most(*sides(dim))
@@ -217,6 +219,19 @@ def not_negative(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Claim:
     if len(extremes) > 1:  # The others recur in every case, so the work multiplies.
         splits //= len(cases)
     return (all_of if needs_all else any_of)(*[not_negative(case, splits) for case in cases])
+
+
+def _not_negative_by_cases(dim: Expr, splits: int) -> Claim:
+    """That `dim >= 0`, where `dim` has a choice for a term and one of its two cases settles the matter. Else None."""
+    for chosen, factor in [term for term in linear_terms(dim) if isinstance(term[0], Choice)][:1]:
+        test, *sizes = cast(Choice, chosen).arguments
+        then, otherwise = (dim + (size - of_atom(chosen)) * factor for size in sizes)
+        for is_case, size, other in ((test, then, otherwise), (-1 - test, otherwise, then)):
+            if less_equal(0, size):
+                return any_of(not_negative(is_case, splits), not_negative(other, splits))
+            if less_equal(size, -1):
+                return all_of(not_negative(-1 - is_case, splits), not_negative(other, splits))
+    return None
 
 
 def sides(difference: Dim) -> tuple[Dim, Dim]:

@@ -35,7 +35,7 @@ def least_value(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Bound:
         rest = dim - of_atom(extreme) * coefficient
         cases = [least_value(rest + argument * coefficient, splits - 1) for argument in extreme.arguments]
         least = max(least, max(cases) if isinstance(extreme, Maximum) == (coefficient > 0) else min(cases))
-    for chosen, coefficient in _linear_terms(dim) if splits and least < 0 else ():
+    for chosen, coefficient in linear_terms(dim) if splits and least < 0 else ():
         if isinstance(chosen, Choice):
             rest = dim - of_atom(chosen) * coefficient
             return max(
@@ -48,7 +48,7 @@ def _least_without_rounding(dim: Dim) -> Bound:
     """A lower bound from `x - d < d * (x // d) <= x`, which shows that `x % d` lies from 0 to `d - 1`."""
     scale = 1
     for _ in range(_MAX_QUOTIENTS):
-        terms = [(atom, factor) for atom, factor in _linear_terms(dim) if isinstance(atom, Quotient)]
+        terms = [(atom, factor) for atom, factor in linear_terms(dim) if isinstance(atom, Quotient)]
         if not terms or not isinstance(dim, Expr) or len(dim.terms) < 2:
             break
         quotient, factor = max(terms, key=lambda term: term[0].depth)
@@ -108,8 +108,8 @@ def _increasing_in(dim: int | Expr, call: Call, value: Dim) -> Dim:
 
 def extremes_in(dim: Dim) -> list[tuple[Call, int]]:
     """The terms that are a multiple of a `min` or a `max`."""
-    return [(atom, factor) for atom, factor in _linear_terms(dim) if isinstance(atom, Extreme)]
+    return [(atom, factor) for atom, factor in linear_terms(dim) if isinstance(atom, Extreme)]
 
 
-def _linear_terms(dim: Dim) -> list[tuple[Atom, int]]:
+def linear_terms(dim: Dim) -> list[tuple[Atom, int]]:
     return [(atoms[0], factor) for atoms, factor in dim.terms if len(atoms) == 1] if isinstance(dim, Expr) else []

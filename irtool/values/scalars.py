@@ -157,6 +157,9 @@ def is_nonzero(a: Element) -> Element:
 def choose(condition: Element, then: Element, otherwise: Element) -> Element:
     if isinstance(condition, int):
         return then if condition else otherwise
-    if isinstance(condition, Expr) and not isinstance(then, float | str) and not isinstance(otherwise, float | str):
-        return add(otherwise, multiply(condition, subtract(then, otherwise)))
+    if isinstance(condition, Expr) and isinstance(then, int | Expr) and isinstance(otherwise, int | Expr):
+        # The form with a product keeps a choice between booleans a polynomial in them.
+        if all(shapes.less_equal(0, each) and shapes.less_equal(each, 1) for each in (then, otherwise)):
+            return otherwise + condition * (then - otherwise)
+        return shapes.select(shapes.is_true(condition), then, otherwise)
     return then if equal(then, otherwise) == 1 else UNKNOWN

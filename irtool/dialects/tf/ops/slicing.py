@@ -35,6 +35,7 @@ from irtool.shapes import (
     product,
     require,
     same,
+    select,
 )
 from irtool.shapes.conditions import not_negative
 from irtool.shapes.tensor import ElementRange
@@ -65,7 +66,8 @@ def _slice_length(whole: Dim, begin: Dim, size: Dim) -> Dim:
     if less_equal(0, size):
         return size
     # A size that is not known to be positive may be -1, which takes the rest.
-    return rest if size == -1 or equal(size, rest) else size - minimum(size, 0) * (rest + 1)
+    require(at_most(-1, size), "Invalid value in tensor used for shape: {}", size)
+    return rest if equal(size, rest) else select(at_most(0, size), size, rest)
 
 
 class Masks(NamedTuple):
@@ -161,7 +163,7 @@ def _from_front(index: Dim, size: Dim) -> Dim:
     # `size - 1` is negative only if the axis is empty, and then adding the size changes nothing.
     if less_equal(0, index) or less_equal(size - 1, index):
         return index
-    return index + size * (1 if less(index, 0) else minimum(maximum(-index, 0), 1))
+    return select(at_most(0, index), index, index + size)
 
 
 @values("Slice")
