@@ -11,8 +11,9 @@ from irtool.check import Task, Verdict, formats
 from irtool.check.discovery import Search, earlier_version, gone_models
 from irtool.check.workers import check_all
 from irtool.cli.options import add_input_option, add_selection_options, selection_of
-from irtool.cli.streams import report, write_output, write_pieces
+from irtool.cli.streams import report, write_output
 from irtool.cli.terminal import show_progress
+from irtool.formats.destinations import write_pieces
 
 _SHOWN_PATH_LENGTH = 50  # A line that wraps could not be erased.
 

@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from irtool import ir
 from irtool.cli import options, streams
 from irtool.cli.shapes import add_depth_option, positive
+from irtool.formats.destinations import write_pieces
 from irtool.reports.analyzing import analyze_verified
 from irtool.reports.diagram import Diagram, fitting_depth
 from irtool.reports.drawing import as_dot, layout_size
@@ -59,7 +60,7 @@ def run(arguments: Namespace) -> int:
         streams.write_output(path, as_dot(diagrams, arguments.horizontal))
     else:
         picture = _render(diagrams, format, arguments.horizontal)
-        streams.write_pieces(path, [picture.decode("utf-8", "surrogateescape")])  # It writes these very bytes.
+        write_pieces(path, [picture])
     return 1 if analysis.has_errors else 0
 
 

@@ -7,7 +7,8 @@ from itertools import chain
 
 from irtool import api, ir
 from irtool.cli.flags import SPLIT_MARKER, Invocation, help_text, parse_flags
-from irtool.cli.streams import read_input, report, write_output, write_pieces
+from irtool.cli.streams import read_input, report, write_output
+from irtool.formats.destinations import write_pieces
 from irtool.formats.format import Piece, Selection, WriteOptions
 from irtool.formats.mlir import PLAIN_BYTECODE, TEXT
 from irtool.formats.registry import Input, text_input

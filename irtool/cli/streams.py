@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from irtool import ir
 from irtool.formats import registry
-from irtool.formats.destinations import write_pieces as write_pieces
+from irtool.formats.destinations import write_pieces
 
 _SHOWN_DIAGNOSTICS = 50
 
