@@ -84,6 +84,8 @@ class Binding:
                 keywords[name] = results if name == "results" else node.result_dtypes
             elif name == "xp":
                 keywords[name] = form
+            elif name == "is_compiled":
+                keywords[name] = getattr(form, "is_compiled", False)
             elif name == "operand_dtypes":
                 keywords[name] = [operand.dtype for operand in node.operands]
             elif name == "declared":

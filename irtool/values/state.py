@@ -1,10 +1,11 @@
 """What handles stand for while a model runs."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
-from irtool.values.lazy import Array
-from irtool.values.outcomes import OpFails
+from irtool.values.dtypes import as_array, boxed, is_inexact
+from irtool.values.lazy import Array, np
+from irtool.values.outcomes import NoValues, OpFails
 
 
 class Contents:
@@ -13,6 +14,16 @@ class Contents:
     def arrays(self) -> list[Array] | None:
         """All that it holds, by which two are compared. None if that cannot be told."""
         return None
+
+    def zeros_like(self) -> "Contents":
+        raise NoValues("with this kind of variant")
+
+    def __add__(self, other: Any) -> "Contents":
+        """Gradients are summed inside variants."""
+        raise NoValues("with this kind of variant")
+
+
+Kind = TypeVar("Kind", bound=Contents)
 
 
 class Deferred:
@@ -70,3 +81,54 @@ def variable_of(operand: Array | Variable) -> Variable:
     if not isinstance(variable, Variable):
         raise OpFails("the operand is not a variable")
     return variable
+
+
+class NamedHandle(bytes):
+    """An element of one of TF1's handles, which are strings."""
+
+    contents: Contents
+
+
+def handle_to(contents: Contents, dtype: str, shape: tuple[int, ...] = ()) -> Array:
+    handle = np.empty(shape, object)
+    if dtype == "string":
+        name = NamedHandle()
+        name.contents = contents
+        handle.fill(name)
+    else:
+        handle.fill(contents)
+    return handle
+
+
+def held(handle: Array | Variable, kind: type[Kind]) -> Kind:
+    """What a resource, a variant or one of TF1's handles stands for."""
+    handle = loaded(handle)
+    item = handle.flat[0] if handle.size else None
+    item = item.contents if isinstance(item, NamedHandle) else item
+    if not isinstance(item, kind):
+        raise OpFails(f"the handle is not of a {kind.__name__}")
+    return item
+
+
+def require_dtype(found: str, wanted: str, what: str) -> None:
+    """Floats may differ, since a run in double precision changes the dtypes of operands but not of attributes."""
+    if found != wanted and not (is_inexact(found) and is_inexact(wanted)):
+        raise OpFails(f"{what} holds {found}, not {wanted}")
+
+
+def zeros(shape: tuple[int, ...], dtype: Any) -> Array:
+    """They take no memory. The zero of strings is the empty one."""
+    return np.broadcast_to(np.array(b"" if dtype.hasobject else 0, dtype), shape)
+
+
+def zeros_like(array: Array) -> Array:
+    if array.dtype.hasobject and array.ndim == 0 and isinstance(array.item(), Contents):
+        return boxed(array.item().zeros_like())
+    return zeros(array.shape, array.dtype)
+
+
+def added(a: Array, b: Array) -> Array:
+    """The sum of two tensors that variants hold."""
+    if a.shape != b.shape:
+        raise OpFails(f"tensors of the shapes {list(a.shape)} and {list(b.shape)} cannot be added")
+    return as_array(a + b, a.dtype)

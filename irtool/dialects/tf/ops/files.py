@@ -5,7 +5,7 @@ from functools import partial
 from irtool.opdefs.common_rules import fixed, scalar, unknown
 from irtool.opdefs.parts import rule, values
 from irtool.shapes import UNKNOWN, Element, Shape, Tensor, require, same
-from irtool.values import Array, Runtime, fail_unless, numpy_dtype
+from irtool.values import Array, OpFails, Runtime, fail_unless, numpy_dtype
 from irtool.values.state import Deferred
 
 rule("""
@@ -60,6 +60,27 @@ def restored(
         fail_unless(entry.dtype == dtype, f"the checkpoint holds '{key}' as {entry.dtype}, not as {dtype}")
         tensors.append(Deferred(tuple(map(len, ranges)), numpy_dtype(dtype), partial(checkpoint.read, key, part)))
     return tensors
+
+
+@values("MergeV2Checkpoints Save SaveSlices SaveV2 WriteFile")
+def refuse_to_write(*operands: Array) -> None:
+    raise OpFails("a run writes no file")
+
+
+@values("ReadFile")
+def read_file(path: Array, *, runtime: Runtime) -> bytes:
+    with runtime.open(path.item()) as file:
+        return file.read()
+
+
+@values("ShardedFilename")
+def shard_name(base: Array, shard: Array, count: Array) -> bytes:
+    return b"%s-%05d-of-%05d" % (base.item(), shard.item(), count.item())
+
+
+@values("ShardedFilespec")
+def shard_pattern(base: Array, count: Array) -> bytes:
+    return b"%s-?????-of-%05d" % (base.item(), count.item())
 
 
 def _slice_shape(spec: Element) -> Shape:

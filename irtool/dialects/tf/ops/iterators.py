@@ -1,12 +1,18 @@
 """Iterators and optionals, and the ops that take an element out of one or out of a dataset."""
 
+from collections.abc import Sequence
+
 from irtool.dialects.tf.ops.dataset_contents import dataset_of, element_of
 from irtool.dialects.tf.ops.datasets import Dtypes, Shapes, dataset
 from irtool.dialects.tf.ops.handles import as_subtype, components, holding, trusting
 from irtool.opdefs.common_rules import Operand, fixed, scalar
-from irtool.opdefs.parts import partial_values, rule
+from irtool.opdefs.parts import partial_values, rule, values
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, subshape
+from irtool.shapes.lattice import compatible
+from irtool.values import Array, boxed, fail_unless
 from irtool.values.indexing import Elements
+from irtool.values.lists import Optional
+from irtool.values.state import held
 
 OPTIONAL = "optional"
 
@@ -66,14 +72,43 @@ def no_value() -> Tensor:
     return Tensor((), handle=Handle((), OPTIONAL))
 
 
+@values("OptionalNone")
+def no_value_values() -> Array:
+    return boxed(Optional(None))
+
+
 @rule("OptionalFromValue")
 def from_value(tensors: list[Tensor]) -> Tensor:
     return Tensor((), handle=Handle(tuple(map(as_subtype, tensors)), OPTIONAL, tuple(tensors)))
 
 
+@values("OptionalFromValue")
+def from_value_values(tensors: list[Array]) -> Array:
+    return boxed(Optional(tensors))
+
+
+@values("OptionalHasValue")
+def has_value(optional: Array) -> bool:
+    return held(optional, Optional).components is not None
+
+
 @rule("OptionalGetValue")
 def get_value(optional: Tensor, *, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
     return _taken(components(optional, OPTIONAL, len(result_dtypes)), output_shapes, result_dtypes)
+
+
+@values("OptionalGetValue")
+def get_value_values(optional: Array, *, results: list[Tensor]) -> list[Array]:
+    components = held(optional, Optional).components
+    fail_unless(components is not None, "The given optional does not have a value")
+    return _as_stated(components or (), results)
+
+
+def _as_stated(element: Sequence[Array], results: list[Tensor]) -> list[Array]:
+    fail_unless(len(element) == len(results), f"The element has {len(element)} components, not {len(results)}")
+    for component, result in zip(element, results, strict=True):
+        fail_unless(compatible(component.shape, result.shape), f"A component has the shape {list(component.shape)}")
+    return [*element]
 
 
 @partial_values("OptionalGetValue")

@@ -171,3 +171,8 @@ def check_pieces(tensor: Tensor, lengths: Tensor) -> None:
     sizes = lengths.ints()
     used, rows = UNKNOWN if sizes is None else total(sizes), tensor.dim(0)
     require(equals(used, rows), "The lengths add up to {}, but there are {} rows", used, rows)
+
+
+def partial_shape(shape: Shape) -> tuple[int, ...] | None:
+    """An attribute's shape, with -1 for an open size."""
+    return None if shape is None else tuple(size if isinstance(size, int) else -1 for size in shape)

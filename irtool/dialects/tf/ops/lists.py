@@ -9,6 +9,7 @@ from irtool.dialects.tf.ops.list_contents import (
     contents_of,
     length_for,
     new_contents,
+    partial_shape,
     piece_of,
     require_position,
     row_of,
@@ -20,7 +21,7 @@ from irtool.dialects.tf.ops.replacing import (
 )
 from irtool.dialects.tf.ops.variables import held_shape
 from irtool.opdefs.common_rules import merged, scalar
-from irtool.opdefs.parts import partial_values, rule, verifier
+from irtool.opdefs.parts import partial_values, rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization, producer
 from irtool.rewrite.patterns import folder
 from irtool.shapes import (
@@ -41,7 +42,10 @@ from irtool.shapes import (
     same,
     subshape,
 )
+from irtool.values import Array, NoValues, boxed, fail_unless, np, numpy_dtype
 from irtool.values.indexing import Elements
+from irtool.values.lists import PartialShape, TensorList, full_shape, merged_shapes, pieces_of
+from irtool.values.state import held, require_dtype, zeros
 from irtool.verifier.checks import once_per_case
 from irtool.verifier.types import expect_rank
 
@@ -53,9 +57,75 @@ def _list(contents: Contents) -> Tensor:
     return Tensor((), handle=contents.handle())
 
 
+def _list_in(handle: Array, dtype: str = "") -> TensorList:
+    fail_unless(handle.size == 1, "The handle must be of one list")
+    found = held(handle, TensorList)
+    require_dtype(found.dtype, dtype or found.dtype, "the list")
+    return found
+
+
+def _spelled(element_shape: Array) -> PartialShape:
+    sizes = element_shape.tolist()
+    is_shape = sizes == -1 if element_shape.ndim != 1 else min(sizes, default=0) >= -1
+    fail_unless(is_shape, f"{sizes} is not an element shape")
+    return tuple(sizes) if element_shape.ndim else None
+
+
+def _count(count: Array, least: int) -> int:
+    fail_unless(count.ndim == 0 and count >= least, f"The number of elements must be a scalar of at least {least}")
+    return int(count)
+
+
+def _shape_for_reading(source: TensorList, wanted: PartialShape) -> tuple[int, ...]:
+    """What the element shapes leave open is taken from the items."""
+    shape = merged_shapes(source.element_shape, wanted)
+    if shape is None or -1 in shape:
+        for each in {item.shape for item in source.items() if item is not None}:
+            shape = merged_shapes(shape, each)
+    return full_shape(shape)
+
+
+def _item_or_zeros(source: TensorList, index: int, element_shape: Array, dtype: str) -> Array:
+    item = source.item(index)
+    return _blank(_shape_for_reading(source, _spelled(element_shape)), dtype) if item is None else item
+
+
+def _blank(shape: tuple[int, ...], dtype: str) -> Array:
+    if dtype in ("variant", "resource"):
+        raise NoValues("with an unset handle")
+    return zeros(shape, numpy_dtype(dtype))
+
+
+def _stacked(items: list[Array | None], shape: tuple[int, ...], dtype: str) -> Array:
+    if not items:
+        return np.empty((0, *shape), numpy_dtype(dtype))
+    fail_unless(all(item is None or item.shape == shape for item in items), f"the items are not all {list(shape)}")
+    return np.stack([_blank(shape, dtype) if item is None else item for item in items])
+
+
+def _rows(tensor: Array) -> list[Array]:
+    return [tensor[index, ...] for index in range(len(tensor))]
+
+
+def _clamped(index: int, source: TensorList) -> int:
+    """XLA's place for an index."""
+    return min(max(index, 0), source.length - 1)
+
+
+def _require_full_buffer(source: TensorList, is_compiled: bool) -> None:
+    if is_compiled and source.capacity > source.length:
+        raise NoValues("under XLA, with a list that is not full")
+
+
 @rule("EmptyTensorList")
 def empty(element_shape: Tensor, max_num_elements: Tensor, *, element_dtype: str = "") -> Tensor:
     return _list(new_contents(0, element_shape, element_dtype))
+
+
+@values("EmptyTensorList")
+def empty_values(element_shape: Array, capacity: Array, *, element_dtype: str = "", declared: list[Tensor]) -> Array:
+    dtype = element_dtype or declared[0].subtypes[0].dtype
+    return boxed(TensorList(dtype, _spelled(element_shape), capacity=_count(capacity, -(2**31))))
 
 
 @rule("TensorListReserve")
@@ -63,10 +133,21 @@ def reserve(element_shape: Tensor, count: Tensor, *, element_dtype: str = "") ->
     return resize(empty(element_shape, count, element_dtype=element_dtype), count)
 
 
+@values("TensorListReserve")
+def reserve_values(element_shape: Array, count: Array, *, element_dtype: str = "", declared: list[Tensor]) -> Array:
+    dtype = element_dtype or declared[0].subtypes[0].dtype
+    return boxed(TensorList(dtype, _spelled(element_shape)).resized(_count(count, 0)))
+
+
 @rule("TensorListFromTensor")
 def from_tensor(tensor: Tensor, element_shape: Tensor) -> Tensor:
     row = row_of(tensor)
     return _list(new_contents(tensor.dim(0), element_shape, tensor.dtype).writing(row))
+
+
+@values("TensorListFromTensor")
+def from_tensor_values(tensor: Array, element_shape: Array, *, operand_dtypes: list[str]) -> Array:
+    return boxed(TensorList(operand_dtypes[0], _spelled(element_shape), tensor))
 
 
 @rule("TensorListSplit")
@@ -76,6 +157,13 @@ def split(tensor: Tensor, element_shape: Tensor, lengths: Tensor) -> Tensor:
     merge(subshape(contents.bound, 1), row_of(tensor).shape)
     check_pieces(tensor, lengths)
     return _list(contents._replace(items=piece_of(tensor, lengths)))
+
+
+@values("TensorListSplit")
+def split_values(tensor: Array, element_shape: Array, lengths: Array, *, operand_dtypes: list[str]) -> Array:
+    shape = _spelled(element_shape)
+    fail_unless(shape != (), "TensorListSplit requires element_shape to be at least of rank 1")
+    return boxed(TensorList(operand_dtypes[0], shape).with_items(enumerate(pieces_of(tensor, lengths))))
 
 
 @rule("TensorListScatter")
@@ -92,6 +180,17 @@ def scatter_sized(tensor: Tensor, indices: Tensor, element_shape: Tensor, count:
     return scatter_into(_list(contents), tensor, indices)
 
 
+@values("TensorListScatter TensorListScatterV2")
+def scatter_values(
+    tensor: Array, indices: Array, element_shape: Array, count: Array = None, *, operand_dtypes: list[str]
+) -> Array:
+    length = -1 if count is None else _count(count, -1)
+    fail_unless(length < 0 or (indices < length).all(), f"an index is past the {length} elements of the list")
+    start = TensorList(operand_dtypes[0], _spelled(element_shape)).resized(max(length, 0))
+    merged_shapes(start.element_shape, tensor.shape[1:])
+    return boxed(start.with_items(zip(indices.ravel().tolist(), _rows(tensor), strict=True)))
+
+
 @rule("TensorListScatterIntoExistingList")
 def scatter_into(handle: Tensor, tensor: Tensor, indices: Tensor) -> Tensor:
     """The kernel does not hold the rows to the element shape."""
@@ -99,9 +198,20 @@ def scatter_into(handle: Tensor, tensor: Tensor, indices: Tensor) -> Tensor:
     return _list(contents_of(handle).reaching(length_for(indices)).holding(row_of(tensor)))
 
 
+@values("TensorListScatterIntoExistingList")
+def scatter_into_values(handle: Array, tensor: Array, indices: Array, *, operand_dtypes: list[str]) -> Array:
+    fail_unless(indices.ndim == 1, "Expected indices to be a vector")
+    return boxed(_list_in(handle, operand_dtypes[1]).with_items(zip(indices.tolist(), _rows(tensor), strict=True)))
+
+
 @rule("TensorListResize")
 def resize(handle: Tensor, size: Tensor) -> Tensor:
     return _list(contents_of(handle).resized(checked_size(size.scalar(), "The number of elements")))
+
+
+@values("TensorListResize")
+def resize_values(handle: Array, size: Array) -> Array:
+    return boxed(_list_in(handle).resized(_count(size, 0)))
 
 
 @rule("TensorListSetItem")
@@ -113,10 +223,36 @@ def set_item(handle: Tensor, index: Tensor, item: Tensor, *, resize_if_index_out
     return _list(contents)
 
 
+@values("TensorListSetItem")
+def set_item_values(
+    handle: Array,
+    index: Array,
+    item: Array,
+    *,
+    resize_if_index_out_of_bounds: bool,
+    operand_dtypes: list[str],
+    is_compiled: bool,
+) -> Array:
+    target = _list_in(handle, operand_dtypes[2])
+    place = _clamped(index.item(), target) if is_compiled else index.item()
+    merged_shapes(target.element_shape, item.shape)
+    fits = resize_if_index_out_of_bounds or place < target.length
+    fail_unless(fits, f"Trying to modify element {place} in a list with {target.length} elements")
+    return boxed(target.with_item(place, item))
+
+
 @rule("TensorListPushBack")
 def push_back(handle: Tensor, item: Tensor) -> Tensor:
     contents = contents_of(handle).writing(item)
     return _list(contents._replace(length=contents.length + 1))
+
+
+@values("TensorListPushBack")
+def push_back_values(handle: Array, item: Array, *, operand_dtypes: list[str]) -> Array:
+    target = _list_in(handle, operand_dtypes[1])
+    merged_shapes(target.element_shape, item.shape)
+    fail_unless(target.capacity == -1 or target.length < target.capacity, "Tried to push item into a full list")
+    return boxed(target.with_item(target.length, item))
 
 
 @rule("TensorListPopBack")
@@ -126,6 +262,16 @@ def pop_back(handle: Tensor, element_shape: Tensor) -> list[Tensor]:
     return [_list(contents._replace(length=maximum(contents.length - 1, 0))), contents.item(element_shape)]
 
 
+@values("TensorListPopBack")
+def pop_back_values(handle: Array, element_shape: Array, *, result_dtypes: list[str]) -> list[Array]:
+    source = _list_in(handle, result_dtypes[1])
+    fail_unless(source.length, "Trying to pop from an empty list")
+    item = source.item(source.length - 1)
+    if item is None:
+        item = _blank(full_shape(merged_shapes(source.element_shape, _spelled(element_shape))), result_dtypes[1])
+    return [boxed(source.resized(source.length - 1)), item]
+
+
 @rule("TensorListGetItem")
 def get_item(handle: Tensor, index: Tensor, element_shape: Tensor) -> Tensor:
     contents = contents_of(handle)
@@ -133,9 +279,30 @@ def get_item(handle: Tensor, index: Tensor, element_shape: Tensor) -> Tensor:
     return contents.item(element_shape)
 
 
+@values("TensorListGetItem")
+def get_item_values(
+    handle: Array, index: Array, element_shape: Array, *, result_dtypes: list[str], is_compiled: bool
+) -> Array:
+    source = _list_in(handle, result_dtypes[0])
+    place = _clamped(index.item(), source) if is_compiled else index.item()
+    return _item_or_zeros(source, place, element_shape, result_dtypes[0])
+
+
+@values("TensorListLength")
+def length_values(handle: Array, *, is_compiled: bool) -> int:
+    source = _list_in(handle)
+    return max(source.length, source.capacity) if is_compiled else source.length
+
+
 @rule("TensorListElementShape")
 def element_shape(handle: Tensor) -> Shape:
     return contents_of(handle).declared.shape
+
+
+@values("TensorListElementShape")
+def element_shape_values(handle: Array) -> Array:
+    shape = _list_in(handle).element_shape
+    return np.array(-1 if shape is None else shape, np.int64)
 
 
 @rule("TensorListStack")
@@ -146,6 +313,19 @@ def stack(handle: Tensor, element_shape: Tensor, *, num_elements: int) -> Shape:
     )
 
 
+@values("TensorListStack")
+def stack_values(
+    handle: Array, element_shape: Array, *, num_elements: int, result_dtypes: list[str], is_compiled: bool
+) -> Array:
+    source = _list_in(handle, result_dtypes[0])
+    _require_full_buffer(source, is_compiled)
+    fail_unless(num_elements in (-1, source.length), f"The list has {source.length} elements, not {num_elements}")
+    if (tensor := source.as_tensor()) is not None:
+        merged_shapes(tensor.shape[1:], _spelled(element_shape))
+        return tensor
+    return _stacked(source.items(), _shape_for_reading(source, _spelled(element_shape)), result_dtypes[0])
+
+
 @rule("TensorListGather")
 def gather(handle: Tensor, indices: Tensor, element_shape: Tensor) -> Shape:
     for size in handle.shape or ():
@@ -154,6 +334,17 @@ def gather(handle: Tensor, indices: Tensor, element_shape: Tensor) -> Shape:
     result = contents.stacked(element_shape, element_count(indices.shape))
     require_indices(indices, contents.length, result)
     return result
+
+
+@values("TensorListGather")
+def gather_values(
+    handle: Array, indices: Array, element_shape: Array, *, result_dtypes: list[str], is_compiled: bool
+) -> Array:
+    source = _list_in(handle, result_dtypes[0])
+    items = [source.item(_clamped(index, source) if is_compiled else index) for index in indices.ravel().tolist()]
+    shape = merged_shapes(source.element_shape, _spelled(element_shape))
+    shape = next((merged_shapes(shape, item.shape) for item in items if item is not None), shape)
+    return _stacked(items, full_shape(shape), result_dtypes[0])
 
 
 @rule("TensorListConcat")
@@ -168,9 +359,50 @@ def concat_items_v2(handle: Tensor, element_shape: Tensor, leading_dims: Tensor)
     return [contents.concatenated(element_shape, element_count(leading_dims.shape) != 0), (contents.length,)]
 
 
+@values("TensorListConcat")
+def concat_values(handle: Array, *, element_shape: Shape, result_dtypes: list[str]) -> list[Array]:
+    return _concatenated(_list_in(handle, result_dtypes[0]), partial_shape(element_shape), [], result_dtypes[0])
+
+
+@values("TensorListConcatV2")
+def concat_v2_values(
+    handle: Array, element_shape: Array, leading_dims: Array, *, result_dtypes: list[str]
+) -> list[Array]:
+    source = _list_in(handle, result_dtypes[0])
+    return _concatenated(source, _spelled(element_shape), leading_dims.ravel().tolist(), result_dtypes[0])
+
+
+def _concatenated(source: TensorList, wanted: PartialShape, gap_sizes: list[int], dtype: str) -> list[Array]:
+    """An unset item has the first size of the element shape, or else of all other items, or else from `gap_sizes`."""
+    items, declared = source.items(), source.element_shape
+    shapes = {item.shape for item in items if item is not None}
+    fail_unless(() not in (declared, wanted, *shapes), "Concat requires elements to be at least vectors")
+    rest, first = wanted and wanted[1:], -1
+    if rest is None or -1 in rest:
+        rest, first = merged_shapes(rest, declared and declared[1:]), declared[0] if declared else -1
+        if rest is None or -1 in rest:
+            for shape in shapes:
+                rest = merged_shapes(rest, shape[1:])
+            if first == -1 and len(shapes) == 1:
+                ((first, *_),) = shapes
+    rest = full_shape(rest)
+    fail_unless(all(shape[1:] == rest for shape in shapes), "The items differ after their first sizes")
+    parts = []
+    for index, item in enumerate(items):
+        fail_unless(item is not None or first >= 0 or index < len(gap_sizes), f"The size of item {index} is not known")
+        parts.append(_blank((first if first >= 0 else gap_sizes[index], *rest), dtype) if item is None else item)
+    return [np.concatenate([np.empty((0, *rest), numpy_dtype(dtype)), *parts]), np.array([*map(len, parts)], np.int64)]
+
+
 @rule("TensorListPushBackBatch")
 def push_back_batch(handles: Tensor, tensor: Tensor) -> Tensor:
     return Tensor(merge(handles.dims(1), subshape(tensor.at_least(1), 0, 1)), handle=Handle(handles.subtypes))
+
+
+@values("TensorListPushBackBatch")
+def push_back_batch_values(handles: Array, tensor: Array, *, operand_dtypes: list[str]) -> Array:
+    pairs = zip(_rows(handles), _rows(tensor), strict=True)
+    return np.array([push_back_values(*pair, operand_dtypes=operand_dtypes).item() for pair in pairs], object)
 
 
 @rule("TensorListConcatLists")
@@ -179,6 +411,17 @@ def concat_lists(a: Tensor, b: Tensor) -> Tensor:
     both = first.holding(second.items) if second.items else first
     both = both._replace(length=first.length + second.length, has_gaps=first.has_gaps or second.has_gaps)
     return Tensor(merged(a, b), handle=both._replace(subtypes=a.subtypes or b.subtypes).handle())
+
+
+@values("TensorListConcatLists")
+def concat_lists_values(a: Array, b: Array) -> Array:
+    joined = np.empty(a.shape, object)
+    for place in np.ndindex(a.shape):
+        first = _list_in(a[(*place, ...)])
+        second = _list_in(b[(*place, ...)], first.dtype)
+        fail_unless(first.element_shape == second.element_shape, "The lists' element shapes differ")
+        joined[place] = first.with_items(enumerate(second.items(), first.length))
+    return joined
 
 
 @canonicalization("TensorListGetItem")

@@ -7,8 +7,11 @@ from irtool.dialects.tf.ops.handles import NAME_PAIR, components, holding, secon
 from irtool.dialects.tf.ops.list_contents import row_of
 from irtool.dialects.tf.ops.operands import checked_size
 from irtool.opdefs.common_rules import fixed, scalar, unknown
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, values
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, concat, merge, unknown_dims
+from irtool.values import Array, fail_unless
+from irtool.values.state import handle_to, held
+from irtool.values.tensor_arrays import Stack
 
 _QUEUE, _ACCUMULATOR = "queue", "accumulator"
 
@@ -93,3 +96,29 @@ def take_sparse_gradient(handle: Tensor, count: Tensor, *, declared: Sequence[Te
     if prefix and rank is not None and rank >= len(prefix):
         values = (UNKNOWN, *prefix[1:], *unknown_dims(rank - len(prefix)))
     return [(UNKNOWN,), values, (UNKNOWN,)]
+
+
+@values("Stack StackV2")
+def make_stack(capacity: Array = -1, *, result_dtypes: list[str]) -> Array:
+    return handle_to(Stack(int(capacity)), result_dtypes[0], NAME_PAIR)
+
+
+@values("StackPush StackPushV2")
+def push(handle: Array, item: Array) -> Array:
+    stack = held(handle, Stack)
+    fail_unless(not 0 <= stack.capacity <= len(stack.items), f"The stack overflowed its max_size ({stack.capacity})")
+    stack.items.append(item)
+    return item
+
+
+@values("StackPop StackPopV2")
+def pop(handle: Array) -> Array:
+    stack = held(handle, Stack)
+    fail_unless(stack.items, "The stack is empty")
+    return stack.items.pop()
+
+
+@values("StackClose StackCloseV2")
+def close_stack(handle: Array) -> None:
+    stack = held(handle, Stack)
+    stack.items, stack.capacity = [], 0

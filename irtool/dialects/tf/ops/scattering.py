@@ -17,7 +17,7 @@ from irtool.values.state import Variable
 from irtool.verifier.checks import once_per_case
 from irtool.verifier.types import at_least, expect_rank, shape
 
-_COMBINING = {"Add": ADD, "Max": MAXIMUM, "Min": MINIMUM, "Sub": SUBTRACT, "Update": None}
+COMBINING = {"Add": ADD, "Max": MAXIMUM, "Min": MINIMUM, "Sub": SUBTRACT, "Update": None}
 TENSOR_SCATTER_OPS = "TensorScatterAdd TensorScatterMax TensorScatterMin TensorScatterSub TensorScatterUpdate"
 
 
@@ -123,11 +123,11 @@ def _rows_update(function: Elementwise | None) -> Callable[..., Array]:
     return compute
 
 
-for _name, _function in _COMBINING.items():
+for _name, _function in COMBINING.items():
     values(f"TensorScatter{_name}")(_tensor_scatter(_function))
     values(f"ScatterNd{_name}")(_reference_scatter(_function))
 for _name in ("Add", "Sub", "Update"):
-    values(f"Inplace{_name}")(_rows_update(_COMBINING[_name]))
+    values(f"Inplace{_name}")(_rows_update(COMBINING[_name]))
 
 rule("_ParallelConcatUpdate")(unchanged)
 

@@ -1,32 +1,38 @@
 """Resource variables, which rules know by their subtype, and TF1's ref variables."""
 
+from collections.abc import Callable
 from math import prod
 
 from irtool import ir
 from irtool.dialects.tf.ops.checks import kernel_only, require_indices, unless_empty
-from irtool.dialects.tf.ops.gathering import gather_nd
+from irtool.dialects.tf.ops.gathering import gather_nd, gathered_along, gathered_nd
 from irtool.dialects.tf.ops.handles import any_of, expect_one_subtype, stated_shape, users_like
 from irtool.dialects.tf.ops.measuring import expect_shape_of, sizes_vector
 from irtool.dialects.tf.ops.replacing import (
     derived,
     element_of,
 )
-from irtool.dialects.tf.ops.scattering import scatter_elements
+from irtool.dialects.tf.ops.scattering import COMBINING, scatter_elements, scattered_nd, scattered_where
 from irtool.opdefs.common_rules import fixed, merged, scalar, unchanged
 from irtool.opdefs.parts import exact_dtypes, partial_values, rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization, producer
 from irtool.rewrite.patterns import Folded, folder
 from irtool.shapes import UNKNOWN, Dims, Handle, Shape, Tensor, concat, merge, require, subshape
-from irtool.values import Array, Runtime, boxed, fail_unless
+from irtool.values import Array, Elementwise, NoValues, Runtime, boxed, fail_unless, np
+from irtool.values.dense import DENSE, Dense
+from irtool.values.elementwise import ADD, MULTIPLY, SUBTRACT
 from irtool.values.indexing import Elements
-from irtool.values.moving import sizes_in
-from irtool.values.state import variable_of
+from irtool.values.moving import are_inside, sizes_in
+from irtool.values.state import Variable, require_dtype, variable_of
 from irtool.verifier.checks import expect, once_per_case
 from irtool.verifier.types import (
     element,
     shape,
     static,
 )
+
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""The `shared_name` with which an op makes a new variable each time."""
 
 rule("IsVariableInitialized MlirLocalVarOp MutexLock MutexV2 VarIsInitializedOp")(scalar)
 rule("TemporaryVariable VariableV2")(stated_shape)
@@ -50,7 +56,45 @@ def variable_handle(*, shape: Shape = None, dtype: str = "") -> Tensor:
 
 @values("VarHandleOp")
 def make_variable(*, container: str, shared_name: str, declared: list[Tensor], runtime: Runtime) -> Array:
-    return boxed(runtime.variable(container, shared_name, content(declared[0]).dtype))
+    dtype = content(declared[0]).dtype
+    return boxed(Variable("", dtype) if shared_name == _ANONYMOUS else runtime.variable(container, shared_name, dtype))
+
+
+@values("Variable VariableV2")
+def make_reference(*, container: str, shared_name: str, result_dtypes: list[str], runtime: Runtime) -> Variable:
+    return runtime.variable(container, shared_name, result_dtypes[0])
+
+
+@values("TemporaryVariable")
+def make_temporary(*, var_name: str, result_dtypes: list[str]) -> Variable:
+    return Variable(var_name, result_dtypes[0])
+
+
+@values("DestroyTemporaryVariable")
+def last_value(variable: Variable) -> Array:
+    return variable.read()
+
+
+@values("IsVariableInitialized VarIsInitializedOp")
+def is_initialized(variable: Array) -> bool:
+    return variable_of(variable).held is not None
+
+
+@values("DestroyResourceOp")
+def destroy(resource: Array) -> None:
+    if isinstance(variable := resource.flat[0], Variable):
+        variable.held = None
+
+
+@values("MutexLock MutexV2")
+def make_lock(*mutex: Array) -> Array:
+    """Ops run one at a time."""
+    return boxed(None)
+
+
+@values("ConsumeMutexLock DisableCopyOnRead")
+def leave_as_is(resource: Array) -> None:
+    return None
 
 
 @rule("_VarHandlesOp")
@@ -64,22 +108,36 @@ def read_variable(variable: Tensor) -> Tensor:
 
 
 @values("ReadVariableOp")
-def variable_value(variable: Array) -> Array:
-    return variable_of(variable).read()
+def variable_value(handle: Array, *, result_dtypes: list[str]) -> Array:
+    variable = variable_of(handle)
+    require_dtype(variable.dtype or result_dtypes[0], result_dtypes[0], f"the variable '{variable.name}'")
+    return variable.read()
 
 
 @values("AssignVariableOp")
 @exact_dtypes
-def assign_variable(variable: Array, value: Array, *, validate_shape: bool) -> None:
-    target = variable_of(variable)
-    if validate_shape and target.shape is not None:
-        fail_unless(target.shape == value.shape, f"the variable has the shape {target.shape}, not {value.shape}")
-    target.assign(value)
+def assign_variable(handle: Array, value: Array, *, validate_shape: bool, operand_dtypes: list[str]) -> None:
+    variable = variable_of(handle)
+    if variable.held is None or not variable.dtype:
+        variable.dtype = operand_dtypes[1]
+    fail_unless(variable.dtype == operand_dtypes[1], f"the variable holds {variable.dtype}, not {operand_dtypes[1]}")
+    if validate_shape and variable.shape is not None:
+        _require_shape(variable, value)
+    variable.assign(value)
+
+
+def _require_shape(variable: Variable, value: Array) -> None:
+    fail_unless(variable.shape == value.shape, f"the variable has the shape {variable.shape}, not {value.shape}")
 
 
 @rule("_ReadVariablesOp")
 def read_variables(variables: list[Tensor]) -> list[Tensor]:
     return list(map(content, variables))
+
+
+@values("_ReadVariablesOp")
+def variable_values(handles: list[Array]) -> list[Array]:
+    return [variable_of(handle).read() for handle in handles]
 
 
 @rule("VariableShape")
@@ -88,14 +146,44 @@ def variable_shape(variable: Tensor) -> Shape:
     return (UNKNOWN if rank is None else rank,)
 
 
+@values("VariableShape")
+def variable_shape_values(handle: Array) -> Array:
+    variable = variable_of(handle)
+    return np.array(variable.read().shape if variable.shape is None else variable.shape, np.int64)
+
+
 @rule("AssignAddVariableOp AssignSubVariableOp")
 def update_variable(variable: Tensor, value: Tensor) -> Shape:
     return merged(content(variable), value)
 
 
+def _updating(function: Elementwise) -> Callable[..., Variable | None]:
+    def update(target: Array, value: Array) -> Variable | None:
+        variable = variable_of(target)
+        held = variable.read()
+        _require_shape(variable, value)
+        variable.assign(DENSE.map(function, held, value.astype(held.dtype, copy=False)))
+        return variable if variable is target else None
+
+    return update
+
+
+values("AssignAdd AssignAddVariableOp")(_updating(ADD))
+values("AssignSub AssignSubVariableOp")(_updating(SUBTRACT))
+
+
 @rule("ResourceCountUpTo")
 def count_up_to(variable: Tensor) -> Shape:
     return content(variable).dims(0)
+
+
+@values("CountUpTo ResourceCountUpTo")
+def count_up_to_values(target: Array, *, limit: int) -> Array:
+    variable = variable_of(target)
+    count = variable.read()
+    fail_unless(count < limit, f"Reached limit of {limit}")
+    variable.assign(np.asarray(count + 1, count.dtype))
+    return count
 
 
 @rule("ResourceGather")
@@ -110,9 +198,23 @@ def gather(variable: Tensor, indices: Tensor, *, batch_dims: int) -> Tensor:
     return Tensor(gathered, handle=content(variable).handle)
 
 
+@values("ResourceGather")
+def gather_values(handle: Array, indices: Array, *, batch_dims: int, is_compiled: bool) -> Array:
+    params = variable_of(handle).read()
+    rank = batch_dims + indices.ndim if batch_dims < 0 else batch_dims
+    if params.shape[:rank] != indices.shape[:rank]:
+        raise NoValues("with batches of different sizes")
+    return gathered_along(params, indices, rank, rank, Dense(is_compiled))
+
+
 @rule("ResourceGatherNd")
 def gather_elements(variable: Tensor, indices: Tensor) -> Shape:
     return gather_nd(content(variable), indices)
+
+
+@values("ResourceGatherNd")
+def gather_elements_values(handle: Array, indices: Array, *, is_compiled: bool) -> Array:
+    return gathered_nd(variable_of(handle).read(), indices, Dense(is_compiled))
 
 
 @rule("Variable")
@@ -124,6 +226,13 @@ def legacy_variable(*, shape: Shape) -> Shape:
 @rule("Assign")
 def assign(ref: Tensor, value: Tensor, *, validate_shape: bool) -> Shape:
     return merged(ref, value) if validate_shape else value.shape
+
+
+@values("Assign")
+@exact_dtypes
+def assign_reference(variable: Variable, value: Array, *, validate_shape: bool) -> Variable:
+    variable_of(variable).assign(value)
+    return variable
 
 
 @rule("ScatterAdd ScatterDiv ScatterMax ScatterMin ScatterMul ScatterSub ScatterUpdate")
@@ -151,6 +260,58 @@ def scatter_resource_elements(
     variable: Tensor, indices: Tensor, updates: Tensor, *, bad_indices_policy: str = ""
 ) -> None:
     scatter_elements(content(variable), indices, updates, bad_indices_policy=bad_indices_policy)
+
+
+def _divided(x: Array, y: Array) -> Array:
+    """Integers round toward zero."""
+    if x.dtype.kind not in "iu":
+        return x / y
+    fail_unless(y.all(), "updates must not contain 0")
+    return (x - np.fmod(x, y)) // y
+
+
+def _scattering_rows(function: Elementwise | None) -> Callable[..., Variable | None]:
+    def update(target: Array, indices: Array, updates: Array, *, is_compiled: bool) -> Variable | None:
+        variable = variable_of(target)
+        x, places = variable.read(), indices.ravel()
+        if places.size:
+            fail_unless(x.ndim, "params must be at least 1-D")
+            rows = np.broadcast_to(updates.astype(x.dtype), indices.shape + x.shape[1:]).reshape(
+                len(places), *x.shape[1:]
+            )
+            is_written = are_inside([places], x.shape, DENSE) | (not is_compiled)
+            for turn in _turns(places) if function is _DIVIDE else [True]:
+                x = scattered_where(is_written & turn, function, x, [places], rows, DENSE)
+            variable.assign(x)
+        return variable if variable is target else None
+
+    return update
+
+
+def _turns(places: Array) -> list[Array]:
+    """Masks for the first time that each place is named, for the second time, and so on."""
+    order = np.argsort(places, kind="stable")
+    repeats = np.empty(len(places), int)
+    repeats[order] = np.arange(len(places)) - np.searchsorted(places[order], places[order])
+    return [repeats == turn for turn in range(repeats.max() + 1)]
+
+
+def _scattering_elements(function: Elementwise | None) -> Callable[..., None]:
+    def update(handle: Array, indices: Array, updates: Array, *, bad_indices_policy: str, is_compiled: bool) -> None:
+        variable = variable_of(handle)
+        x = variable.read()
+        xp = Dense(is_compiled)
+        fail_unless(indices.ndim, "Indices shape must have rank at least one")
+        variable.assign(scattered_nd(function, x, indices, updates.astype(x.dtype), xp, bad_indices_policy))
+
+    return update
+
+
+_DIVIDE = Elementwise(None, _divided)
+for _name, _function in {**COMBINING, "Mul": MULTIPLY, "Div": _DIVIDE}.items():
+    values(f"Scatter{_name} ResourceScatter{_name}")(_scattering_rows(_function))
+    if _name in COMBINING:
+        values(f"ResourceScatterNd{_name}")(_scattering_elements(_function))
 
 
 @rule("RefSelect")
