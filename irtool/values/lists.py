@@ -16,6 +16,7 @@ PartialShape = tuple[int, ...] | None
 _Node = dict[int, Any]
 _BITS_PER_LEVEL = 8
 _TOP_SHIFT = 24
+_MOST_VISITED_ITEMS = 1 << 22
 _KEY_MASK = (1 << _BITS_PER_LEVEL) - 1
 
 
@@ -31,6 +32,13 @@ def full_shape(shape: PartialShape) -> tuple[int, ...]:
     """For a read of elements that were never set."""
     fail_unless(shape is not None and -1 not in shape, "no element is set, and the element shape is not fully defined")
     return shape or ()
+
+
+def checked_length(length: int) -> int:
+    """For an op that visits every item. One number can ask for billions of unset ones."""
+    if length > _MOST_VISITED_ITEMS:
+        raise NoValues(f"with more than {_MOST_VISITED_ITEMS:,} items")
+    return length
 
 
 def pieces_of(tensor: Array, lengths: Array) -> list[Array]:
@@ -63,7 +71,7 @@ class TensorList(Contents):
         return node
 
     def items(self) -> list[Array | None]:
-        return [*map(self.item, range(self.length))]
+        return [*map(self.item, range(checked_length(self.length)))]
 
     def as_tensor(self) -> Array | None:
         """The tensor that the list was made from, if it has not changed."""

@@ -1,5 +1,7 @@
 """TensorLists. A list is a value, so each op gives the facts of a new one."""
 
+from itertools import repeat
+
 from irtool import ir
 from irtool.dialects.tf.ops.checks import require_indices
 from irtool.dialects.tf.ops.handles import expect_one_subtype, users_like
@@ -44,7 +46,7 @@ from irtool.shapes import (
 )
 from irtool.values import Array, NoValues, boxed, fail_unless, np, numpy_dtype
 from irtool.values.indexing import Elements
-from irtool.values.lists import PartialShape, TensorList, full_shape, merged_shapes, pieces_of
+from irtool.values.lists import PartialShape, TensorList, checked_length, full_shape, merged_shapes, pieces_of
 from irtool.values.state import held, require_dtype, zeros
 from irtool.verifier.checks import once_per_case
 from irtool.verifier.types import expect_rank
@@ -201,7 +203,11 @@ def scatter_into(handle: Tensor, tensor: Tensor, indices: Tensor) -> Tensor:
 @values("TensorListScatterIntoExistingList")
 def scatter_into_values(handle: Array, tensor: Array, indices: Array, *, operand_dtypes: list[str]) -> Array:
     fail_unless(indices.ndim == 1, "Expected indices to be a vector")
-    return boxed(_list_in(handle, operand_dtypes[1]).with_items(zip(indices.tolist(), _rows(tensor), strict=True)))
+    target = _list_in(handle, operand_dtypes[1])
+    # The kernel fills the places that it adds with empty vectors, where other ops leave them unset.
+    added = range(target.length, checked_length(int(indices.max(initial=-1)) + 1))
+    target = target.with_items(zip(added, repeat(np.empty(0, np.float32))))
+    return boxed(target.with_items(zip(indices.tolist(), _rows(tensor), strict=True)))
 
 
 @rule("TensorListResize")

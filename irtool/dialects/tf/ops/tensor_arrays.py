@@ -20,7 +20,7 @@ from irtool.opdefs.common_rules import scalar, scalars
 from irtool.opdefs.parts import partial_values, rule, values
 from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Shape, Tensor, as_size, at_most, concat, require_to_run, same
 from irtool.values import Array, fail_unless, np, numpy_dtype
-from irtool.values.lists import full_shape, merged_shapes, pieces_of
+from irtool.values.lists import checked_length, full_shape, merged_shapes, pieces_of
 from irtool.values.state import handle_to, held
 from irtool.values.tensor_arrays import TensorArray
 
@@ -227,7 +227,7 @@ def concat_items(handle: Tensor, flow: Tensor, *, element_shape_except0: Shape) 
 @values("TensorArrayConcat TensorArrayConcatV2 TensorArrayConcatV3")
 def concat_values(handle: Array, flow: Array, *, element_shape_except0: Shape, result_dtypes: list[str]) -> list[Array]:
     array, rest = held(handle, TensorArray), partial_shape(element_shape_except0)
-    items = [array.read(index, result_dtypes[0]) for index in range(array.length)]
+    items = [array.read(index, result_dtypes[0]) for index in range(checked_length(array.length))]
     for item in items:
         fail_unless(item.ndim, "Concat requires elements to be at least vectors")
         rest = merged_shapes(rest, item.shape[1:])
