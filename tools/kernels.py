@@ -5,13 +5,11 @@ from typing import Any
 
 import tensorflow as tf
 
-from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
-
-_NUMBERS = {dtype: number for number, dtype in DTYPES_BY_NUMBER.items()}
+from irtool.opdefs.dtypes import NUMBERS_BY_DTYPE
 
 
 def tensorflow_dtype(dtype: str) -> tf.DType:
-    return tf.as_dtype(_NUMBERS[dtype])
+    return tf.as_dtype(NUMBERS_BY_DTYPE[dtype])
 
 
 def tensorflow_attributes(attributes: Mapping[str, Any], kinds: Mapping[str, str]) -> dict[str, Any]:

@@ -13,13 +13,12 @@ from irtool.checkpoints.files import data_path, index_path
 from irtool.checkpoints.index import FORMAT_VERSION, message_class
 from irtool.checkpoints.strings import encode_strings
 from irtool.checkpoints.table import table_bytes
-from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
+from irtool.opdefs.dtypes import NUMBERS_BY_DTYPE
 from irtool.values.dtypes import dtype_named, numpy_dtype
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_NUMBERS = {dtype: number for number, dtype in DTYPES_BY_NUMBER.items()}
 _ALIGNMENT = 16  # That of the widest element, so that every tensor can be read in place.
 
 
@@ -54,7 +53,7 @@ def write_checkpoint(
 
 def _dtype_of(key: str, array: NDArray[Any]) -> str:
     dtype = "string" if array.dtype.kind in "OS" else dtype_named(array.dtype)
-    if dtype not in _NUMBERS:
+    if dtype not in NUMBERS_BY_DTYPE:
         raise CheckpointError(f"a checkpoint cannot hold {key!r}, an array of {array.dtype}")
     return dtype
 
@@ -72,7 +71,7 @@ def _append(file: BinaryIO, array: NDArray[Any], dtype: str) -> Any:
     file.write(bytes(-file.tell() % _ALIGNMENT))
     shape = {"dim": [{"size": size} for size in array.shape]}
     record = message_class("BundleEntryProto")(
-        dtype=_NUMBERS[dtype], shape=shape, offset=file.tell(), size=len(data), crc32c=masked(crc)
+        dtype=NUMBERS_BY_DTYPE[dtype], shape=shape, offset=file.tell(), size=len(data), crc32c=masked(crc)
     )
     file.write(data)
     return record.SerializeToString()

@@ -48,3 +48,5 @@ DTYPES_BY_REF_NAME = {
     "complex64ref": "complex<f32>",
     "complex128ref": "complex<f64>",
 }
+
+NUMBERS_BY_DTYPE = {dtype: number for number, dtype in DTYPES_BY_NUMBER.items()}

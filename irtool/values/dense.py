@@ -108,7 +108,7 @@ class Dense(Form):
         x = widened(x)
         if count == 1:
             return (x.argmin if is_least else x.argmax)(-1, keepdims=True)
-        keys = x if is_least else -x if x.dtype.kind == "f" else ~x
+        keys = x if is_least else np.fmax(-x, -np.inf) if x.dtype.kind == "f" else ~x  # NaN counts as infinite.
         if 0 < count < x.shape[-1] // 8:  # Sort only those that are no worse than the last to be chosen.
             is_chosen = keys <= np.partition(keys, count - 1)[..., count - 1 : count]
             if (is_chosen.sum(-1) == count).all():

@@ -1,14 +1,13 @@
 """The debugger's summaries of a tensor's numbers."""
 
 from irtool.opdefs.common_rules import fixed
-from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
+from irtool.opdefs.dtypes import NUMBERS_BY_DTYPE
 from irtool.opdefs.parts import exact_dtypes, rule, values
 from irtool.shapes import UNKNOWN, Shape, Tensor
 from irtool.values import Array, fail_unless, np
 
 # By `tensor_debug_mode`.
 _SUMMARY_LENGTHS = {2: 2, 3: 5, 4: 11, 5: 10, 8: 3}
-_NUMBERS = {dtype: number for number, dtype in DTYPES_BY_NUMBER.items()}
 
 rule("DebugNanCount")(fixed("-> [1]"))
 
@@ -34,7 +33,7 @@ def numeric_summary_values(x: Array, *, lower_bound: float, upper_bound: float, 
     moments = (finite.mean(), finite.var()) if finite.size else (np.nan, np.nan)
     ends = finite.min(initial=np.inf), finite.max(initial=-np.inf)
     return np.array(
-        [1, x.size, nans, below, *signs, above, *ends, *moments, _NUMBERS[operand_dtypes[0]], x.ndim, *x.shape]
+        [1, x.size, nans, below, *signs, above, *ends, *moments, NUMBERS_BY_DTYPE[operand_dtypes[0]], x.ndim, *x.shape]
     )
 
 
@@ -53,7 +52,7 @@ def numeric_summary_v2(tensor: Tensor, *, tensor_debug_mode: int) -> Shape:
 @exact_dtypes
 def numeric_summary_v2_values(x: Array, *, tensor_debug_mode: int, tensor_id: int, operand_dtypes: list[str]) -> Array:
     fail_unless(tensor_debug_mode in _SUMMARY_LENGTHS, f"Unsupported tensor debug mode: {tensor_debug_mode}")
-    counts, layout = _census(x.astype(float)), (_NUMBERS[operand_dtypes[0]], x.ndim, x.size)
+    counts, layout = _census(x.astype(float)), (NUMBERS_BY_DTYPE[operand_dtypes[0]], x.ndim, x.size)
     summaries = {
         2: (tensor_id, any(counts[:3])),
         3: (tensor_id, x.size, *counts[:3]),

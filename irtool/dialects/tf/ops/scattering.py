@@ -1,7 +1,7 @@
 """Writing to a tensor at indices."""
 
 from collections.abc import Callable
-from math import prod
+from math import inf, prod
 
 from irtool import ir
 from irtool.dialects.tf.ops.gathering import coordinates_in, gather_nd
@@ -49,10 +49,18 @@ def scattered_nd(
     if not depth:
         fail_unless(xp.is_compiled, "The indices must name an axis")
         raise NoValues("with indices that name no axis")
-    rows = rows_of(updates, len(outer), xp)
+    rows = _losing_nans(function, rows_of(updates, len(outer), xp), xp)
     if xp.is_compiled or bad_indices_policy == "IGNORE":
         return scattered_where(are_inside(coordinates, sizes, xp), function, x, coordinates, rows, xp)
     return xp.scatter(function, x, coordinates, rows)
+
+
+def _losing_nans(function: Elementwise | None, updates: Array, xp: Form) -> Array:
+    """The CPU's kernels keep the old element unless an update beats it, which a NaN never does."""
+    if function not in (MAXIMUM, MINIMUM) or xp.is_compiled:
+        return updates
+    loser = -inf if function is MAXIMUM else inf
+    return xp.map(Elementwise(lambda a: a, lambda x: np.where(x != x, loser, x) if x.dtype.kind == "f" else x), updates)
 
 
 def scattered_where(

@@ -12,9 +12,8 @@ from irtool.formats.graphdef.constants import LAYOUTS
 from irtool.formats.graphdef.messages import Message, new_message
 from irtool.formats.graphdef.types import REF_OFFSET
 from irtool.opdefs.conversion import dtype_of, is_ref
-from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
+from irtool.opdefs.dtypes import NUMBERS_BY_DTYPE
 
-_NUMBERS = {dtype: number for number, dtype in DTYPES_BY_NUMBER.items()}
 _SIGNED_CODES = {"i8": "b", "i16": "h"}
 _TENSOR_TEXT = re.compile(r'(?:#tf_type<tensor_proto :|opaque<"tf",) "0x([0-9A-Fa-f]*)">')
 
@@ -31,7 +30,7 @@ def tensor_type(type: ir.Type) -> ir.TensorType:
 
 def dtype_number(element: ir.Type) -> int:
     """The `DataType` of an element type. That of a ref is the type it refers to."""
-    if (number := _NUMBERS.get(dtype_of(element))) is None:
+    if (number := NUMBERS_BY_DTYPE.get(dtype_of(element))) is None:
         raise Inexpressible(f"TensorFlow has no dtype '{element}'")
     return number
 
