@@ -5,6 +5,7 @@ from functools import cache
 from numbers import Integral
 from typing import Any
 
+from irtool.ir.arguments import MAX_SIZE
 from irtool.opdefs.binding import MalformedOpError, Node, bind
 from irtool.opdefs.parts import extremes, partial_values, values
 from irtool.shapes import (
@@ -21,7 +22,7 @@ from irtool.shapes import (
     require,
     tracked_count,
 )
-from irtool.shapes.polynomial import MAX_SIZE, bounds
+from irtool.shapes.polynomial import bounds
 from irtool.shapes.shape import MAX_RANK
 from irtool.shapes.wrapping import as_tensor_size, without_needless_wrapping
 from irtool.values.outcomes import NoValues, OpFails

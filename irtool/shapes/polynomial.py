@@ -13,7 +13,7 @@ from math import gcd, inf
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
-MAX_SIZE = 2**63 - 1
+MAX_INT64 = 2**63 - 1
 VAST = 2**128
 """Numbers past this are not kept: a size that squares itself at each of many steps would fill the memory."""
 
@@ -305,7 +305,7 @@ def polynomial(terms: Iterable[tuple[Monomial, int]]) -> Dim:
     atoms = [atom for monomial, _ in kept for atom in monomial]
     if not atoms:
         return totals.get((), 0)
-    if len(atoms) > MAX_NAMED_ATOMS or max(map(abs, totals.values())) > MAX_SIZE:
+    if len(atoms) > MAX_NAMED_ATOMS or max(map(abs, totals.values())) > MAX_INT64:
         return UNKNOWN
     if len(kept) > 1:
         kept.sort(key=lambda term: _term_order(term[0]))
@@ -449,4 +449,4 @@ def _irreducible_quotient(dividend: Expr, divisor: int) -> Dim:
         ):
             return call(Maximum, 0, inside)
     low, high = Quotient.ends((dividend.bounds[0], divisor), (dividend.bounds[1], divisor))
-    return int(low) if low == high else UNKNOWN if divisor > MAX_SIZE else call(Quotient, dividend, divisor)
+    return int(low) if low == high else UNKNOWN if divisor > MAX_INT64 else call(Quotient, dividend, divisor)

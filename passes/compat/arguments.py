@@ -3,8 +3,8 @@
 import re
 
 from irtool import ir
+from irtool.ir.arguments import MAX_SIZE
 from irtool.opdefs.definition import Trait
-from irtool.shapes.polynomial import MAX_SIZE
 from irtool.shapes.shape import MAX_RANK
 from irtool.structure.queries import has_trait
 

@@ -8,12 +8,13 @@ from irtool.analysis import Analysis, Input, Origin
 from irtool.analysis.inputs import UnusableInput
 from irtool.analysis.names import is_reserved
 from irtool.dialects.tf.ops.variables import content
+from irtool.ir.arguments import MAX_SIZE
 from irtool.opdefs.conversion import tensor_of
 from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Requirements, ShapeError, Tensor, format_shape
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.lattice import meet
 from irtool.shapes.magnitude import note_shape
-from irtool.shapes.polynomial import MAX_SIZE, new_symbol
+from irtool.shapes.polynomial import new_symbol
 from irtool.shapes.shape import MAX_RANK
 
 from .declared import with_symbols

@@ -10,8 +10,8 @@ from irtool import ir
 from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.types import element_of, shape_of
 from irtool.formats.graphdef.wire import Contents
+from irtool.ir.arguments import MAX_SIZE
 from irtool.opdefs.conversion import dtype_of, element_type
-from irtool.shapes.polynomial import MAX_SIZE
 
 # A constant may list only its first elements, and the last of them repeats. Unless that makes a splat, the IR has
 # to hold them all.

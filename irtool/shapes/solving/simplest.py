@@ -23,7 +23,7 @@ from irtool.shapes.conditions import (
 from irtool.shapes.dims import Rewriter, broadcast_parts, plain
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.functions import Broadcast
-from irtool.shapes.polynomial import MAX_SIZE, Call, Dim, Expr, Symbol, of_atom
+from irtool.shapes.polynomial import MAX_INT64, Call, Dim, Expr, Symbol, of_atom
 from irtool.shapes.solving.budget import Budget, weight
 from irtool.shapes.solving.normal_form import Narrowing, NormalForm
 from irtool.shapes.solving.one_symbol import restricted
@@ -205,7 +205,7 @@ def _parts(size: Dim, piece: Piece, is_bounded: bool) -> Iterator[tuple[Claim, i
     if smaller := next(piece._replace(first=1, last=piece.first - 1).descending(), None):
         yield at_most(piece.first, size), smaller
     if is_bounded:
-        yield at_most(size, piece.last), next(piece._replace(first=piece.last + 1, last=MAX_SIZE).ascending())
+        yield at_most(size, piece.last), next(piece._replace(first=piece.last + 1, last=MAX_INT64).ascending())
     if piece.period > 1:
         # The half-way number is the last that a chain of halvings excludes.
         numbers = (piece.first + piece.period // 2, *range(piece.first, piece.first + len(piece.residues) + 1))

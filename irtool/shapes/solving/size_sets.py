@@ -8,7 +8,7 @@ from heapq import merge
 from math import gcd, lcm
 from typing import NamedTuple
 
-from irtool.shapes.polynomial import MAX_SIZE
+from irtool.shapes.polynomial import MAX_INT64
 
 _SHORT_PIECE = 16
 
@@ -88,7 +88,7 @@ class SizeSet:
 
     @staticmethod
     def at_least(least: int) -> SizeSet:
-        return SizeSet([Piece(least, MAX_SIZE)])
+        return SizeSet([Piece(least, MAX_INT64)])
 
     @property
     def least(self) -> int:
@@ -100,7 +100,7 @@ class SizeSet:
 
     @property
     def is_bounded(self) -> bool:
-        return self.greatest < MAX_SIZE // 2**8
+        return self.greatest < MAX_INT64 // 2**8
 
     def hull(self) -> Piece:
         """The smallest superset that is an interval and a congruence."""
@@ -114,7 +114,7 @@ class SizeSet:
     def nearest(self, wanted: int) -> Iterator[int]:
         """The members, by their distance from `wanted`. The greater of two comes first."""
         split = bisect_right([piece.first for piece in self.pieces], wanted)
-        above = (value for piece in self.pieces for value in piece.within(wanted, MAX_SIZE).ascending())
+        above = (value for piece in self.pieces for value in piece.within(wanted, MAX_INT64).ascending())
         below = (value for piece in self.pieces[:split][::-1] for value in piece.within(0, wanted - 1).descending())
         return iter(merge(above, below, key=lambda value: abs(value - wanted)))
 
