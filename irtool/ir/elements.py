@@ -50,7 +50,7 @@ class DenseAttr(ElementsAttr):
     def view(type: Type, memory: memoryview) -> "DenseAttr":
         """A constant that is not a splat, whose data stays in `memory` until asked for. It is not interned."""
         attribute = object.__new__(_ViewedDenseAttr)
-        vars(attribute).update(type=type, memory=memory)
+        vars(attribute).update(type=type, memory=memory.cast("B"))
         return attribute
 
     @property
