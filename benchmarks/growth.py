@@ -16,7 +16,7 @@ SIZES = {
     "wide broadcast": 300,
     "data-dependent": 300,
     "window attention": 50,
-    "feature pyramid": 100,
+    "feature pyramid": 20,
     "open variables": 3000,
 }
 DEFAULT_SIZE = 1000

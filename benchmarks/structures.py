@@ -174,26 +174,26 @@ def window_attention(count: int) -> str:
 
 
 def feature_pyramid(count: int) -> str:
-    """Cells in a called function, each of which adds the coarse level to the fine one and the fine to the coarse."""
-    pool = 'ksize = [1, 2, 2, 1], strides = [1, 2, 2, 1], padding = "SAME"'
-    lines = [_constant("%twice", [1, 2, 2, 1]), _op("%fine0 = ", "Neg", ["%a0"], [ANY], [ANY])]
-    lines.append(_op("%coarse0 = ", "MaxPool", ["%a0"], [ANY], [ANY], pool))
-    for i in range(count):
-        lines += [
-            _op(f"%up{i} = ", "Tile", [f"%coarse{i}", "%twice"], [ANY, "tensor<4xi32>"], [ANY]),
-            _op(f"%fine{i + 1} = ", "AddV2", [f"%fine{i}", f"%up{i}"], [ANY, ANY], [ANY]),
-            _op(f"%down{i} = ", "MaxPool", [f"%fine{i + 1}"], [ANY], [ANY], pool),
-            _op(f"%coarse{i + 1} = ", "AddV2", [f"%coarse{i}", f"%down{i}"], [ANY, ANY], [ANY]),
-        ]
-    call = _op(
-        "%v = ",
-        "PartitionedCall",
-        ["%a0"],
-        [IMAGES],
-        [ANY],
-        'f = @cells, config = "", config_proto = "", executor_type = ""',
-    )
-    return _function("@main", [IMAGES], [call], ["%v"]) + _function("private @cells", [ANY], lines, [f"%fine{count}"])
+    """Cells in a called function, each of which adds five levels to their neighbours, downward and then upward."""
+    pool = 'ksize = [1, 2, 2, 1], strides = [1, 2, 2, 1], padding = "VALID"'
+    lines = [_constant("%twice", [1, 2, 2, 1])]
+
+    def emit(name: str, operands: list[str], attributes: str = "") -> str:
+        types = ["tensor<4xi32>" if operand == "%twice" else ANY for operand in operands]
+        lines.append(_op(f"%v{len(lines)} = ", name, operands, types, [ANY], attributes))
+        return f"%v{len(lines) - 1}"
+
+    levels = ["%a0"]
+    for _ in range(4):
+        levels.append(emit("MaxPool", levels[-1:], pool))
+    for _ in range(count):
+        for i in (3, 2, 1, 0):
+            levels[i] = emit("AddV2", [levels[i], emit("Tile", [levels[i + 1], "%twice"])])
+        for i in (1, 2, 3, 4):
+            levels[i] = emit("AddV2", [levels[i], emit("MaxPool", [levels[i - 1]], pool)])
+    callee = 'f = @cells, config = "", config_proto = "", executor_type = ""'
+    call = _op("%v = ", "PartitionedCall", ["%a0"], [IMAGES], [ANY], callee)
+    return _function("@main", [IMAGES], [call], ["%v"]) + _function("private @cells", [ANY], lines, levels[:1])
 
 
 KINDS: dict[str, Callable[[int], str]] = {

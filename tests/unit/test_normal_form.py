@@ -27,6 +27,7 @@ from irtool.shapes import (
     negation,
     require,
     same,
+    select,
 )
 from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import new_symbol
@@ -304,3 +305,8 @@ def test_two_spellings_of_one_length_are_one_size():
     assert simplest_size(form_of(), broadcast_dims(thirds, h)) == h
     either = broadcast_dims(h // 4, h // 3)
     assert simplest_size(form_of(), either) == either
+
+
+def test_a_condition_on_a_choice_is_solved():
+    assert list(simplest(divisible(select(divisible(h, 2), h, h + 1), 4))) == ["h % 4 in (0, 3)"]
+    assert list(simplest(at_most(0, select(at_most(w, 4), -1, h - w)))) == ["w >= 5", "w <= h"]

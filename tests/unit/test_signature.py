@@ -1,11 +1,13 @@
 """`irtool signature`, and what the gate makes of the conditions on a function's inputs."""
 
 import json
+from subprocess import CompletedProcess
 
 import pytest
 from commands import EXAMPLES, irtool_command
 
 import irtool
+from irtool.cli import main
 from irtool.comparing.interfaces import changes
 from irtool.reports.series import Line, folded
 
@@ -116,6 +118,15 @@ def test_a_size_that_wraps_around():
     assert diagnostics(samples(100)) == []
 
 
+@pytest.fixture
+def command(capfd):
+    def run(*words):
+        status = main(list(map(str, words)))
+        return CompletedProcess(words, status, *capfd.readouterr())
+
+    return run
+
+
 def repeated(factor, *further):
     return function({"x": "?"}, ("Size", ["%x"]), ("Mul", ["%0", factor]), ("Range", [0, "%1", 1]), *further)
 
@@ -125,34 +136,39 @@ def saved(folder, text, name="model.mlir"):
     return folder / name
 
 
-def test_every_report_states_the_bound_that_a_size_rests_on(tmp_path):
+def test_every_report_states_the_bound_that_a_size_rests_on(tmp_path, command):
     model = saved(tmp_path, repeated(100))
     bound = {"condition": "x_0 <= 21474836", "node": "op1", "op": "tf.Mul"}
-    (signature,) = json.loads(irtool_command("signature", model, "--json").stdout)["signatures"]
+    (signature,) = json.loads(command("signature", model, "--json").stdout)["signatures"]
     assert (signature["outputs"][0]["shape"], signature["exact_while"]) == (["100 * x_0"], [bound])
-    assert "exact while x_0 <= 21474836    op1" in irtool_command("signature", model).stdout
-    assert json.loads(irtool_command("shapes", model, "--json").stdout)["exact_while"] == [
-        {"function": "main", **bound}
-    ]
-    assert "<= 21474836" in irtool_command("shapes", model).stdout
+    assert "exact while x_0 <= 21474836    op1" in command("signature", model).stdout
+    assert json.loads(command("shapes", model, "--json").stdout)["exact_while"] == [{"function": "main", **bound}]
+    assert "<= 21474836" in command("shapes", model).stdout
 
 
-def test_an_error_that_rests_on_a_bound_says_so(tmp_path):
+def test_only_the_tightest_bound_on_the_same_sizes_is_shown():
+    ops = [("Size", ["%x"]), ("Mul", ["%0", 5]), ("Mul", ["%1", 3]), ("Mul", ["%0", 7]), ("Range", [0, "%2", 1])]
+    (signature,) = irtool.signature_of(function({"x": "?x?"}, *ops))
+    assert signature.exact_while == [("x_0 * x_1 <= 143165576", "op2", "tf.Mul")]
+    assert not irtool.analyze(function({"x": "?x?"}, *ops)).bounds.conditions
+
+
+def test_an_error_that_rests_on_a_bound_says_so(tmp_path, command):
     text = repeated(100, ("Reshape", ["%2", [150]]))
-    done = irtool_command("check", saved(tmp_path, text))
+    done = command("check", saved(tmp_path, text))
     assert done.returncode == 1
     assert "the sizes are exact while x_0 <= 21474836" in done.stdout + done.stderr
 
 
-def test_against_says_how_far_it_has_compared(tmp_path):
+def test_against_says_how_far_it_has_compared(tmp_path, command):
     old = saved(
         tmp_path, function({"x": "?"}, ("Tile", ["%x", [100]]), ("Size", ["%0"]), ("Range", [0, "%1", 1])), "old.mlir"
     )
     new = saved(tmp_path, repeated(100))
-    done = irtool_command("check", new, "--against", old, "--strict")
+    done = command("check", new, "--against", old, "--strict")
     assert done.returncode == 0
     assert "compared only while x_0 <= 21474836" in done.stdout + done.stderr
-    done = irtool_command("check", new, "--against", new)
+    done = command("check", new, "--against", new)
     assert "compared only" not in done.stdout + done.stderr
 
 
@@ -229,22 +245,22 @@ def test_the_smallest_input_gives_no_empty_result(text, smallest):
     assert irtool.signature_of(text)[0].smallest_input == {"x": smallest}
 
 
-def test_one_function_can_be_picked(tmp_path):
+def test_one_function_can_be_picked(tmp_path, command):
     text = function({"x": "?"}, ("Neg", ["%x"]))
     model = saved(tmp_path, text + "\n" + text.replace("@main", "@other"))
-    assert irtool_command("signature", model, "--function", "other").stdout.startswith("other\n  in")
-    assert "main" not in irtool_command("signature", model, "--function", "@other").stdout
-    done = irtool_command("signature", model, "--function", "third")
+    assert command("signature", model, "--function", "other").stdout.startswith("other\n  in")
+    assert "main" not in command("signature", model, "--function", "@other").stdout
+    done = command("signature", model, "--function", "third")
     assert (done.returncode, "the file has main, other" in done.stderr) == (1, True)
 
 
-def test_repeated_inputs_are_shown_once_but_all_are_in_the_json(tmp_path):
+def test_repeated_inputs_are_shown_once_but_all_are_in_the_json(tmp_path, command):
     inputs = {f"past{layer}": "?x8" for layer in range(12)}
     model = saved(tmp_path, function(inputs, ("ConcatV2", [*[f"%{name}" for name in inputs], 1])))
-    shown = irtool_command("signature", model).stdout
+    shown = command("signature", model).stdout
     assert "in   past{0..11}   f32 [past0_0, 8]    (12 times)" in shown
     assert "smallest input: past{0..11}=1,8" in shown
-    (signature,) = json.loads(irtool_command("signature", model, "--json").stdout)["signatures"]
+    (signature,) = json.loads(command("signature", model, "--json").stdout)["signatures"]
     assert [port["name"] for port in signature["inputs"]] == list(inputs)
 
 
