@@ -11,7 +11,7 @@ from irtool.opdefs.parts import rule, values
 from irtool.shapes import Enforcer, Requirements, ShapeError, Tensor, all_known, format_shape, tracked_count
 from irtool.values import Array, NoValues, OpFails, numpy_dtype
 from irtool.values.dense import Dense
-from irtool.values.dtypes import NARROW_DTYPES, as_array, widened
+from irtool.values.dtypes import NARROW_DTYPES, as_array, doubled, widened
 from irtool.values.state import Deferred, Variable
 
 _REMEMBERED_CASES = 4096
@@ -25,9 +25,10 @@ class Computation:
     """An op with its attributes and dtypes, ready for any arrays. Raises `OpFails` and `NoValues`.
 
     The operands of `node` give only dtypes. With `is_compiled`, the op behaves as it does under XLA.
+    With `is_portable`, it has no values where devices differ.
     """
 
-    def __init__(self, node: Node, *, is_compiled: bool = False) -> None:
+    def __init__(self, node: Node, *, is_compiled: bool = False, is_portable: bool = False) -> None:
         function = values.find(node.op)
         if function is None:
             raise NoValues("")
@@ -41,8 +42,9 @@ class Computation:
         # Primitives widen for themselves, and need not for what only moves elements.
         keeps_dtypes = self.has_exact_dtypes or "xp" in self._binding.keywords
         self._widens = not keeps_dtypes and not NARROW_DTYPES.isdisjoint(self._dtypes)
+        self._doubles = is_portable and getattr(function, "is_approximate", False)
         self._has_handles = any(dtype in _HANDLE_DTYPES for dtype in self._dtypes)
-        self._keywords = _failing(self._binding.keywords_for, node, Dense(is_compiled))
+        self._keywords = _failing(self._binding.keywords_for, node, Dense(is_compiled, is_portable=is_portable))
         self._runner = Enforcer.XLA if is_compiled else Enforcer.CPU_KERNEL
         self._by_shapes: dict[object, list[Tensor] | None] = {}
         self._by_values: dict[object, list[Tensor]] = {}
@@ -66,6 +68,8 @@ class Computation:
         keywords = {**self._keywords, **services} if services else self._keywords
         if "results" in keywords:
             keywords = {**keywords, "results": results}
+        if self._doubles:
+            arrays = [*map(doubled, arrays)]
         try:
             outcome = self._binding.invoke([*map(widened, arrays)] if self._widens else arrays, self.node, keywords)
         except (MalformedOpError, RuleCrashError) as error:

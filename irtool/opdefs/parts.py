@@ -128,3 +128,9 @@ def exact_dtypes(function: Function) -> Function:
     """Marks a value function that needs narrow operands as they are, such as one that reads their bits."""
     vars(function)["has_exact_dtypes"] = True
     return function
+
+
+def approximate(function: Function) -> Function:
+    """Marks a value function whose rounding differs by machine. It is folded in double precision, which hides that."""
+    vars(function)["is_approximate"] = True
+    return function

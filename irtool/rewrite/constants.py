@@ -140,11 +140,3 @@ def tensor_attribute(value: Any, element: ir.Type | None = None) -> ir.DenseAttr
         element = ir.I64
     widest = next((kind for kind in (str, float, int, bool) if kind in kinds), int)
     return dense(elements, shape, element or _PYTHON_ELEMENTS[widest])
-
-
-def numpy_name(element: ir.Type) -> str | None:
-    """For `old_kernels` alone."""
-    dtype = dtype_of(element)
-    return (
-        "float32" if dtype == "bf16" else numpy_dtype(dtype).name if dtype in ITEM_SIZES or dtype == "string" else None
-    )

@@ -43,7 +43,7 @@ def _computed_on_arrays(
     if not all(has_arrays(each.dtype) for each in (*node.operands, *results)):
         return None
     try:
-        computation = Computation(node)
+        computation = Computation(node, is_portable=True)
         if computation.needs:
             return None
         with np.errstate(all="ignore"):

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from irtool.shapes import Dims, Element, Tensor
-from irtool.values.dtypes import as_array, numpy_dtype, widened
+from irtool.values.dtypes import as_array, doubled, numpy_dtype, widened
 from irtool.values.elementwise import ADD, MULTIPLY, Ufunc
 from irtool.values.form import Elementwise, Form, Sizes
 from irtool.values.lazy import Array, np
 from irtool.values.outcomes import NoValues, OpFails
 
+_FEW_ELEMENTS = 2**12  # Past this, an array that repeats one element is mapped as that element.
+
 
 class Dense(Form):
-    def __init__(self, is_compiled: bool = False) -> None:
+    def __init__(self, is_compiled: bool = False, *, is_portable: bool = False) -> None:
+        """With `is_portable`, there are no values for what the kernels of different devices do not agree on."""
         self.is_compiled = is_compiled
+        self._is_portable = is_portable
 
     def sizes(self, x: Array) -> tuple[int, ...]:
         if isinstance(x, Tensor) and (x.shape is None or not all(isinstance(size, int) for size in x.shape)):
@@ -40,6 +44,9 @@ class Dense(Form):
         return self.map(ADD, start, self.map(MULTIPLY, np.arange(length).astype(step.dtype), step))
 
     def map(self, function: Elementwise, *operands: Array) -> Array:
+        if operands[0].size > _FEW_ELEMENTS and all(each.size and not any(each.strides) for each in operands):
+            element = self.map(function, *[each.flat[:1] for each in operands])
+            return np.broadcast_to(element, np.broadcast_shapes(*[each.shape for each in operands]))
         outcome = function.on_arrays(*map(widened, operands))
         return as_array(outcome, numpy_dtype("i1") if function.is_test else operands[-1].dtype)
 
@@ -47,7 +54,22 @@ class Dense(Form):
         target = numpy_dtype(dtype)
         if x.dtype == target:
             return x
-        return widened(x.real if x.dtype.kind == "c" and target.kind != "c" else x).astype(target)
+        if x.dtype.kind == "c" and target.kind != "c":
+            x = x.real
+        x = widened(x)
+        if x.dtype.kind == "f" and target.kind in "iu" and (self.is_compiled or self._is_portable):
+            return self._saturated(x, target)
+        # Kernels reach these types through single precision.
+        return (x.astype(np.float32, copy=False) if dtype in ("bf16", "f16") else x).astype(target)
+
+    def _saturated(self, x: Array, target: Any) -> Array:
+        """XLA gives the nearest integer to a float that is out of range, and 0 for NaN."""
+        limits, whole = np.iinfo(target), np.trunc(x)
+        is_low, is_high = whole < float(limits.min), whole >= float(limits.max + 1)
+        if self._is_portable and (is_low | is_high | np.isnan(x)).any():
+            raise NoValues("of floats that are out of range")
+        converted = np.nan_to_num(whole).astype(target)
+        return np.where(is_low, limits.min, np.where(is_high, limits.max, converted))
 
     def reshape(self, x: Array, sizes: Sizes) -> Array:
         return x.reshape(sizes)
@@ -117,10 +139,14 @@ class Dense(Form):
         return keys.argsort(kind="stable")[..., :count]
 
     def reduce(self, function: Elementwise, x: Array, axes: Sizes, initial: Element | None) -> Array:
-        wide = widened(x)
+        wide = doubled(x) if self._is_portable else widened(x)
         start = {"initial": initial} if not x.size and initial is not None else {}
         outcome = cast(Ufunc, function.on_arrays).reduce(wide, axis=tuple(axes), dtype=wide.dtype, **start)
         return as_array(outcome, x.dtype)
+
+    def scan(self, function: Elementwise, x: Array, axis: int) -> Array:
+        wide = doubled(x) if self._is_portable else widened(x)
+        return as_array(getattr(np, cast(Ufunc, function.on_arrays).name).accumulate(wide, axis, wide.dtype), x.dtype)
 
 
 def check_indices(indices: Array, size: int) -> None:

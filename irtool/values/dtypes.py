@@ -86,6 +86,12 @@ def widened(array: Array) -> Array:
     return array.astype(np.float32 if dtype in _NARROW_FLOATS else np.uint8 if dtype in ("ui2", "ui4") else np.int8)
 
 
+def doubled(array: Array) -> Array:
+    """An array of floats or of complex numbers in double precision. Any other array is kept."""
+    wide = widened(array)
+    return wide.astype(np.promote_types(wide.dtype, np.float64), copy=False) if wide.dtype.kind in "fc" else wide
+
+
 def boxed(item: object) -> Array:
     """An array of rank 0 that holds one object: a string, a variable, a list. `array.item()` gives it back."""
     array = np.empty((), object)

@@ -118,3 +118,7 @@ class Form(ABC):
     @abstractmethod
     def reduce(self, function: Elementwise, x: Array, axes: Sizes, initial: Element | None) -> Array:
         """The axes are dropped. `initial` is the result where they are empty."""
+
+    @abstractmethod
+    def scan(self, function: Elementwise, x: Array, axis: int) -> Array:
+        """Each element is reduced with those that come before it along the axis."""

@@ -139,6 +139,13 @@ class Small(Form):
         sizes = [size for axis, size in enumerate(source.sizes) if axis not in axes]
         return _holding(tuple([_reduced(function, lane, x.dtype, initial) for lane in source.lanes(axes)]), sizes, x)
 
+    def scan(self, function: Elementwise, x: Tensor, axis: int) -> Tensor:
+        source = array(x)
+        totals = joined(_scanned(function, lane, x.dtype) for lane in source.lanes([axis]))
+        *others, last = range(len(source.sizes))
+        lanes = _holding(totals, (*source.sizes[:axis], *source.sizes[axis + 1 :], source.sizes[axis]), x)
+        return self.transpose(lanes, [*others[:axis], last, *others[axis:]])
+
 
 def _holding(elements: Elements, sizes: Sizes, like: Tensor) -> Tensor:
     return Tensor(tuple(sizes), like.dtype, elements)
@@ -168,6 +175,13 @@ def _reduced(function: Elementwise, lane: Elements, dtype: str, initial: Element
     if dtype in FLOAT_DTYPES and combine is scalars.multiply and len(lane) > 2:
         return UNKNOWN
     return reduce(lambda a, b: stored(combine(a, b), dtype), lane)
+
+
+def _scanned(function: Elementwise, lane: Elements, dtype: str) -> list[Element]:
+    totals = [*lane[:1]]
+    for count, element in enumerate(lane[1:], 2):
+        totals.append(_reduced(function, lane[:count] if dtype in FLOAT_DTYPES else (totals[-1], element), dtype, None))
+    return totals
 
 
 SMALL = Small()

@@ -8,13 +8,7 @@ import pytest
 
 import irtool
 from irtool import ir
-from irtool.dialects.tf.old_kernels import run_kernel
-from irtool.dialects.tf.old_kernels.registry import KERNELS
-from irtool.opdefs.inference import evaluate, small_values_of
-from irtool.opdefs.registry import definition_of
-from irtool.rewrite import Builder, constant_of, to_array
-from irtool.rewrite.evaluation import attributes_of, node_of, static_results
-from irtool.rewrite.inference import known_tensor
+from irtool.rewrite import Builder, to_array
 
 i32, f32 = np.int32, np.float32
 
@@ -72,32 +66,6 @@ def test_values(name, operands, attributes, expected):
 )
 def test_what_fails_varies_or_grows_stays(name, operands, attributes):
     assert folded(name, *operands, **attributes) is None
-
-
-def is_elementwise(op):
-    signature = definition_of(op).signature
-    return KERNELS[op].__name__ == "run" and {port.type for port in signature.operands} == {"T"}
-
-
-@pytest.mark.parametrize("dtype", [i32, np.uint8, f32])
-def test_kernels_agree_with_evaluators(dtype):
-    random = np.random.default_rng(0)
-    compared = 0
-    for name in [op for op in KERNELS if is_elementwise(op) and small_values_of(op)]:
-        count = len(definition_of(name).signature.operands)
-        arrays = [(random.integers(1, 200, 12) / 4 * random.choice([-1, 1], 12)).astype(f32) for _ in range(count)]
-        _, op, _ = build(
-            name.removeprefix("tf."),
-            *[each if dtype is f32 else (each * 4).astype(i32).astype(dtype) for each in arrays],
-        )
-        node = node_of(op, [known_tensor(operand) for operand in op.operands])
-        results = static_results(node)
-        exact = attributes_of(evaluate(node, results))
-        computed = run_kernel(node, [constant_of(operand) for operand in op.operands], results)
-        if exact and computed:
-            assert exact == computed, name
-            compared += 1
-    assert compared >= 20
 
 
 def test_small_constants_need_no_numpy():

@@ -6,7 +6,6 @@ That happens where more is known of a value at one use than its type may say, as
 from collections.abc import Callable, Mapping, Sequence
 
 from irtool import ir
-from irtool.dialects.tf.ops.elementwise import BROADCASTING_OPS
 from irtool.opdefs.conversion import tensor_of, type_of
 from irtool.shapes import UNKNOWN, Shape, Tensor
 
@@ -48,6 +47,12 @@ def _per_channel(op: ir.Operation, shapes: Shapes, result: Shape, facts: Facts) 
     depth = next((shape[-1] for shape in shapes if shape and shape[-1] is not UNKNOWN), UNKNOWN)
     return [(*shape[:-1], depth) if shape and shape[-1] is UNKNOWN else shape for shape in shapes]
 
+
+BROADCASTING_OPS = """
+    Add AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor Complex Div DivNoNan FloorDiv FloorMod Greater GreaterEqual Igamma
+    IgammaGradA Igammac LeftShift Less LessEqual LogicalAnd LogicalOr Maximum Minimum Mod Mul MulNoNan NextAfter
+    Polygamma Pow RealDiv RightShift SquaredDifference Sub TruncateDiv TruncateMod Xdivy Xlog1py Xlogy Zeta
+"""
 
 STRICT_OPS: dict[str, Callable[[ir.Operation, Shapes, Shape, Facts], Shapes]] = {
     **{f"tf.{name}": _broadcast for name in f"{BROADCASTING_OPS} Equal NotEqual SelectV2".split()},

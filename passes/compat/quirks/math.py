@@ -1,9 +1,10 @@
 """Elementwise ops, products, reductions and segments."""
 
-from irtool.dialects.tf.ops import bins, elementwise, ranges, reductions, segments
+from irtool.dialects.tf.ops import bins, comparisons, ranges, reductions, segments
 from irtool.dialects.tf.ops.handles import any_of
 from irtool.dialects.tf.ops.matmul import matrices_product
 from irtool.dialects.tf.ops.operands import rank_only
+from irtool.dialects.tf.strict_operands import BROADCASTING_OPS
 from irtool.opdefs.common_rules import merged, scalars, unchanged
 from irtool.shapes import (
     UNKNOWN,
@@ -37,7 +38,7 @@ def _broadcast_size(a: Dim, b: Dim) -> Dim:
     return UNKNOWN if {a, b} == {0, UNKNOWN} else broadcast_dims(a, b)
 
 
-@quirk(elementwise.BROADCASTING_OPS)
+@quirk(BROADCASTING_OPS)
 def broadcasting(x: Tensor, y: Tensor) -> Shape:
     """An unknown size broadcast with 0 stays unknown."""
     return vague_broadcast(x.shape, y.shape)
@@ -48,7 +49,7 @@ def equality(x: Tensor, y: Tensor, *, incompatible_shape_error: bool) -> Shape:
     """It broadcasts like the others, unless shapes that do not fit give a scalar."""
     if incompatible_shape_error:
         return broadcasting(x, y)
-    return elementwise.equality(x, y, incompatible_shape_error=False)
+    return comparisons.equality(x, y, incompatible_shape_error=False)
 
 
 @quirk("BatchMatMulV2 BatchMatMulV3")
@@ -61,7 +62,7 @@ def broadcasting_matmul(x: Tensor, y: Tensor, *, adj_x: bool, adj_y: bool) -> Sh
 @quirk("Select")
 def select(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
     """A condition that is a vector adds nothing to the shape, nor does any to unranked choices."""
-    result = elementwise.select(condition, then, otherwise)
+    result = comparisons.select(condition, then, otherwise)
     shape = merged(then, otherwise)
     return result._replace(shape=shape) if shape is None or condition.rank == 1 else result
 

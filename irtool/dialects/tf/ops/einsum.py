@@ -2,7 +2,7 @@
 
 import re
 
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import approximate, rule, values
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -19,6 +19,8 @@ from irtool.shapes import (
     require_to_run,
     same,
 )
+from irtool.values import Array, np, products
+from irtool.values.dense import DENSE
 
 _TERM = re.compile(r"([^.,>-]*+)(\.\.\.)?([^.,>-]*+)")
 
@@ -37,6 +39,25 @@ def einsum(inputs: list[Tensor], *, equation: str) -> Shape:
     require(bool(ellipsis) or not batch, f"The output of {equation} has no ellipsis for the broadcast dimensions")
     require({*before, *after} <= {*sizes}, f"The output of {equation} has a label that no input has")
     return concat(_labelled(before, sizes), batch if ellipsis else (), _labelled(after, sizes))
+
+
+@values("Einsum")
+@approximate
+def contraction(inputs: list[Array], *, equation: str, results: list[Tensor]) -> Array:
+    if not all(operand.size for operand in inputs):
+        return np.zeros(DENSE.sizes(results[0]), inputs[0].dtype)
+    left, _, output = equation.partition("->")
+    terms = [_axis_labels(term, operand.ndim) for term, operand in zip(left.split(","), inputs, strict=True)]
+    labels = _axis_labels(output, len(results[0].shape or ()))
+    if len(inputs) == 1:
+        return products.arranged(*products.simplified(inputs[0], terms[0], labels), labels)
+    return products.contracted(inputs[0], terms[0], inputs[1], terms[1], labels)
+
+
+def _axis_labels(term: str, rank: int) -> list[str | int]:
+    """The axes of the ellipsis are numbered from its end."""
+    before, _, after = _parts(term)
+    return [*before, *range(len(before + after) - rank, 0), *after]
 
 
 def _parts(term: str) -> tuple[str, ...]:

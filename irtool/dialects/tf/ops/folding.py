@@ -9,12 +9,10 @@ from irtool.dialects.tf.ops.replacing import element_of, static_sizes
 from irtool.ir.types import scalar_of
 from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.definition import OpDef
-from irtool.opdefs.parts import values
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite import constant_of
 from irtool.rewrite.constants import dense
-from irtool.rewrite.evaluation import computed, node_of, static_results
-from irtool.rewrite.inference import known_tensor
+from irtool.rewrite.evaluation import computed
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.purity import assumed_effects
 from irtool.syntax.op_forms import is_registered
@@ -31,18 +29,7 @@ def fold_constants(op: ir.Operation) -> Folded:
         return None
     if all(map(_is_empty, op.results)) and is_registered(op.name):
         return [dense((), static_sizes(result.type) or (), element_of(result)) for result in op.results]
-    return computed(op) or _by_old_kernel(op) if are_constants and is_within_policy(op) else None
-
-
-def _by_old_kernel(op: ir.Operation) -> Folded:
-    constants = [attribute for operand in op.operands if isinstance(attribute := constant_of(operand), ir.DenseAttr)]
-    if values.find(op.name) or len(constants) < len(op.operands):
-        return None
-    from irtool.dialects.tf.old_kernels import run_kernel
-
-    node = node_of(op, [known_tensor(operand) for operand in op.operands])
-    results = static_results(node)
-    return run_kernel(node, constants, results) if results else None
+    return computed(op) if are_constants and is_within_policy(op) else None
 
 
 def _are_constants(values: Sequence[ir.Value]) -> bool:

@@ -6,9 +6,10 @@ from irtool.opdefs.parts import extremes, partial_values, rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization, splat_of
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
-from irtool.shapes import Enforcer, Shape, Tensor, is_true, merge, require_to_run
-from irtool.values import Array, Form, OpFails, Runtime, fail_unless, np
+from irtool.shapes import Enforcer, Shape, Tensor, as_size, element_count, is_true, merge, require_to_run
+from irtool.values import Array, Form, OpFails, Runtime, fail_unless, np, scalars
 from irtool.values.extremes import every_element
+from irtool.values.indexing import Elements, elements_of
 from irtool.values.moving import same_elements
 from irtool.verifier.checks import cast_compatible, once_per_case
 from irtool.verifier.types import expect_inferred, shape
@@ -95,6 +96,17 @@ rule("ToBool")(scalar)
 @values("ToBool")
 def to_bool(x: Array) -> bool:
     return bool(x.item()) if x.ndim == 0 else bool(x.size)
+
+
+@partial_values("ToBool")
+def truth_from_shape(tensor: Tensor) -> Elements | None:
+    """A scalar is true unless it is zero or the empty string, and any other tensor unless it has no elements."""
+    if tensor.shape is None:
+        return None
+    if tensor.shape:
+        return (scalars.less(0, element_count(tuple(map(as_size, tensor.shape)))),)
+    (element,) = elements_of(tensor)
+    return (bool(element) if isinstance(element, str) else scalars.is_nonzero(element),)
 
 
 @verifier("ToBool")

@@ -1,4 +1,4 @@
-"""Quantized ops, which carry the range of each tensor in two more, and fake quantization."""
+"""Quantized ops, which carry the range of each tensor in two more."""
 
 from irtool.dialects.tf.ops import image
 from irtool.dialects.tf.ops.activations import bias_add
@@ -6,14 +6,11 @@ from irtool.dialects.tf.ops.joining import concatenate
 from irtool.dialects.tf.ops.pooling import average_pool, max_pool, pool_3d
 from irtool.dialects.tf.ops.reshape import reshape
 from irtool.dialects.tf.ops.windows import Ints
-from irtool.opdefs.common_rules import Operand, fixed, merged, scalars, unchanged
+from irtool.opdefs.common_rules import Operand, fixed, scalars, unchanged
 from irtool.opdefs.parts import rule
 from irtool.shapes import Dims, Shape, Tensor, broadcast, equal, merge, require, same
 
-rule("FakeQuantWithMinMaxArgs QuantizeAndDequantize")(unchanged)
-rule("FakeQuantWithMinMaxArgsGradient")(merged)
-rule("FakeQuantWithMinMaxVarsPerChannel")(fixed("[...,c] [c] [c] -> [...,c]"))
-rule("FakeQuantWithMinMaxVarsPerChannelGradient")(fixed("[...,c] [...,c] [c] [c] -> [...,c] [c] [c]"))
+rule("QuantizeAndDequantize")(unchanged)
 rule("QuantizedInstanceNorm")(fixed("[n,h,w,c] [] [] -> [n,h,w,c] [] []"))
 rule("QuantizedBatchNormWithGlobalNormalization")(fixed("[n,h,w,c] * * [c] * * [c] * * [c] * * [c] -> [n,h,w,c] [] []"))
 rule("RequantizationRange")(fixed("* [] [] -> []"))
@@ -24,17 +21,6 @@ def with_range(shape: Shape, *limits: Operand) -> list[Shape]:
     """A result and its range, of an op that takes scalar `limits`."""
     scalars(*limits)
     return [shape, (), ()]
-
-
-@rule("FakeQuantWithMinMaxVars")
-def fake_quantize(inputs: Tensor, *limits: Tensor) -> Shape:
-    scalars(*limits)
-    return inputs.shape
-
-
-@rule("FakeQuantWithMinMaxVarsGradient")
-def fake_quantize_gradient(gradients: Tensor, inputs: Tensor, *limits: Tensor) -> list[Shape]:
-    return with_range(merge(gradients.shape, inputs.shape), *limits)
 
 
 def limits_along(input: Tensor, axis: int, *limits: Tensor) -> Dims:

@@ -96,4 +96,4 @@ rule("""
     QuantizedMatMulWithBias QuantizedMatMulWithBiasAndDequantize QuantizedMatMulWithBiasAndRelu
     QuantizedMatMulWithBiasAndReluAndRequantize QuantizedMatMulWithBiasAndRequantize
 """)(_product(_after_bias(_requantized)))
-rule("_FusedMatMul _QuantizedMatMul")(_product(unknown))
+rule("_QuantizedMatMul")(_product(unknown))

@@ -5,7 +5,7 @@ from functools import reduce
 
 from irtool.dialects.tf.ops.checks import check_among, check_shape, kernel_only, unless_empty
 from irtool.dialects.tf.ops.operands import checked_size, spelled_sizes
-from irtool.opdefs.common_rules import broadcasting, fixed, scalar, scalars, unchanged
+from irtool.opdefs.common_rules import fixed, scalar, scalars, unchanged
 from irtool.opdefs.parts import rule
 from irtool.shapes import (
     UNKNOWN,
@@ -22,7 +22,6 @@ from irtool.shapes import (
 )
 
 rule("RandomShuffle StatelessShuffle StochasticCastToInt")(unchanged)
-rule("RandomGammaGrad")(broadcasting)
 rule("StatelessRandomGetAlg")(scalar)
 rule("StatelessRandomGetKeyCounter")(fixed("[2] -> [1] [2]"))
 rule("StatelessRandomGetKeyCounterAlg")(fixed("[2] -> [1] [2] []"))

@@ -2,6 +2,7 @@
 
 from irtool import ir
 from irtool.dialects.tf.ops.checks import require_stretchable
+from irtool.dialects.tf.ops.handles import changing_values
 from irtool.dialects.tf.ops.operands import checked_size, insert_dim, spelled_sizes
 from irtool.dialects.tf.ops.replacing import element_of, repeated, static_sizes
 from irtool.dialects.tf.ops.verifying import attribute
@@ -144,6 +145,9 @@ def _zeros_within(variants: Array) -> Array:
 
 
 _ZEROS_WITHIN = Elementwise(None, _zeros_within)
+
+
+rule("OnesLike ZerosLike")(changing_values)
 
 
 @values("OnesLike")

@@ -1,0 +1,107 @@
+"""Exponentials, trigonometry and special functions, with their gradients."""
+
+from collections.abc import Callable
+
+from irtool.opdefs.binding import Node
+from irtool.opdefs.common_rules import broadcasting, unchanged
+from irtool.opdefs.parts import approximate, exact_dtypes, rule, values
+from irtool.shapes import Shape, Tensor, element_count, merge, same
+from irtool.values import Array, NoValues, functions, np
+from irtool.values.elementwise import is_integer
+from irtool.values.lazy import special
+
+
+def _special(name: str) -> Callable[..., Array]:
+    return lambda *operands: getattr(special, name)(*operands)
+
+
+def _reciprocal(x: Array) -> Array:
+    if is_integer(x):
+        raise NoValues("of integers")
+    return 1 / x
+
+
+_IN_NUMPY = {
+    **{op: op.lower() for op in ("Cos", "Cosh", "Exp", "Expm1", "Log", "Log1p", "Sin", "Sinh", "Tan", "Tanh")},
+    **{f"A{name}": f"arc{name}" for name in ("cos", "cosh", "sin", "sinh", "tan", "tanh")},
+}
+_IN_SCIPY = {
+    **{
+        f"Bessel{name}": name.lower()
+        for name in ["I0", "I0e", "I1", "I1e", "J0", "J1", "K0", "K0e", "K1", "K1e", "Y0", "Y1"]
+    },
+    **{op: op.lower() for op in ("Dawsn", "Erfinv", "Ndtri", "Spence")},
+    "Lgamma": "gammaln",
+}
+_UNARY: dict[str, Callable[..., Array]] = {
+    **{op: lambda x, name=name: getattr(np, name)(x) for op, name in _IN_NUMPY.items()},
+    **{op: _special(name) for op, name in _IN_SCIPY.items()},
+    "Digamma": lambda x: np.where((x <= 0) & (x == np.floor(x)), np.nan, special.digamma(x)),
+    "Erf": functions.erf,
+    "Erfc": functions.erfc,
+    "Expint": lambda x: np.where(x < 0, np.nan, special.expi(x)),
+    "FresnelCos": lambda x: special.fresnel(x)[1],
+    "FresnelSin": lambda x: special.fresnel(x)[0],
+    "Inv Reciprocal": _reciprocal,
+    "Rsqrt": functions.rsqrt,
+    "Sigmoid": functions.sigmoid,
+}
+_BINARY: dict[str, Callable[..., Array]] = {
+    "Atan2": lambda y, x: np.arctan2(y, x),
+    "Igamma": lambda a, x: np.where(x == 0, 0, np.where(a > 0, special.gammainc(a, x), np.nan)),
+    "IgammaGradA": functions.igamma_gradient,
+    "Igammac": lambda a, x: np.where(a > 0, special.gammaincc(a, x), np.nan),
+    "Polygamma": functions.polygamma,
+    "RandomGammaGrad": functions.gamma_sample_gradient,
+    "Xlog1py": lambda x, y: np.where(x == 0, 0, x * np.log1p(y)),
+    "Xlogy": lambda x, y: np.where(x == 0, 0, x * np.log(y)),
+    "Zeta": _special("zeta"),
+}
+_GRADIENTS: dict[str, Callable[[Array, Array], Array]] = {
+    "InvGrad ReciprocalGrad": lambda y, dy: -dy * np.square(y.conj()),
+    "RsqrtGrad": lambda y, dy: -0.5 * (dy * y.conj()) * np.square(y.conj()),
+    "SigmoidGrad": lambda y, dy: dy * y * (1 - y),
+    "SqrtGrad": lambda y, dy: 0.5 * dy / y.conj(),
+    "TanhGrad": lambda y, dy: dy * (1 - y * y),
+}
+
+rule(*_UNARY, "_UnaryOpsComposition")(unchanged)
+rule(*_BINARY, "NextAfter")(broadcasting)
+values("NextAfter")(exact_dtypes(lambda x, toward: np.nextafter(x, toward)))
+for _ops, _function in (_UNARY | _BINARY).items():
+    values(_ops)(approximate(_function))
+
+
+@rule(*_GRADIENTS)
+def gradient(y: Tensor, dy: Tensor) -> Shape:
+    """The kernel asks only for as many elements on both sides."""
+    same(element_count(y.shape), element_count(dy.shape))
+    return y.shape
+
+
+def _gradient_values(function: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
+    return lambda y, dy: function(y, dy.reshape(y.shape))
+
+
+for _ops, _function in _GRADIENTS.items():
+    values(_ops)(_gradient_values(_function))
+
+
+@rule("Betainc")
+def betainc(a: Tensor, b: Tensor, x: Tensor) -> Shape:
+    """Each operand is a scalar or has the result's shape."""
+    shapes = [operand.shape for operand in (a, b, x) if operand.rank != 0]
+    return merge(*shapes) if shapes else ()
+
+
+values("Betainc")(lambda a, b, x: np.where((a > 0) & (b > 0), special.betainc(a, b, x), np.nan))
+
+
+@values("_UnaryOpsComposition")
+@exact_dtypes
+def composition(x: Array, *, op_names: tuple[str, ...], operand_dtypes: list[str]) -> Array:
+    from irtool.opdefs.computing import Computation  # Late, since shapes alone do not need it.
+
+    for name in op_names:
+        (x,) = Computation(Node(f"tf.{name}", [Tensor(None, operand_dtypes[0])], {}, operand_dtypes))([x])
+    return x
