@@ -7,7 +7,7 @@ from irtool.rewrite import Rewriter, canonicalization, splat_of
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Enforcer, Shape, Tensor, as_size, element_count, is_true, merge, require_to_run
-from irtool.values import Array, Form, OpFails, Runtime, fail_unless, np, scalars
+from irtool.values import Array, Form, OpFails, fail_unless, np, scalars
 from irtool.values.extremes import every_element
 from irtool.values.indexing import Elements, elements_of
 from irtool.values.moving import same_elements
@@ -31,8 +31,8 @@ def passed_on(x: Array) -> Array:
 
 
 @values(_CHECKING)
-def check_numerics(x: Array, *, message: str, runtime: Runtime) -> Array:
-    if not runtime.is_compiled and not np.isfinite(x).all():
+def check_numerics(x: Array, *, message: str, is_compiled: bool) -> Array:
+    if not is_compiled and not np.isfinite(x).all():
         raise OpFails(f"{message} : Tensor had {'NaN' if np.isnan(x).any() else 'Inf'} values")
     return x
 
@@ -76,9 +76,9 @@ def assertion(condition: Tensor, data: list[Tensor]) -> list[Shape]:
 
 
 @values("Assert")
-def assertion_values(condition: Array, data: list[Array], *, runtime: Runtime) -> None:
+def assertion_values(condition: Array, data: list[Array], *, is_compiled: bool) -> None:
     """The rule has seen the condition's one element."""
-    fail_unless(runtime.is_compiled or condition.ndim == 0, "The condition must be a scalar")
+    fail_unless(is_compiled or condition.ndim == 0, "The condition must be a scalar")
 
 
 rule("PrintV2")(fixed("->"))

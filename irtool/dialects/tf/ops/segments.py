@@ -10,7 +10,7 @@ from irtool.dialects.tf.ops.scattering import scattered_where
 from irtool.opdefs.common_rules import scalars
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import UNKNOWN, Dim, Element, Shape, Tensor, below, concat, require, same, subshape
-from irtool.values import Array, Elementwise, Form, Runtime, fail_unless, np, numpy_dtype
+from irtool.values import Array, Elementwise, Form, fail_unless, np, numpy_dtype
 from irtool.values.dense import DENSE, Dense, check_indices
 from irtool.values.dtypes import is_float, widened
 from irtool.values.elementwise import ADD, GREATER_EQUAL, MAXIMUM, MINIMUM, MULTIPLY
@@ -106,8 +106,8 @@ def unsorted_sum(data: Array, segment_ids: Array, count: Array, *, results: list
 
 
 @values("SegmentSumV2")
-def counted_sum(data: Array, segment_ids: Array, count: Array, *, results: list[Tensor], runtime: Runtime) -> Array:
-    return _into_segments(ADD, 0, data, segment_ids, results[0], Dense(runtime.is_compiled))
+def counted_sum(data: Array, segment_ids: Array, count: Array, *, results: list[Tensor], is_compiled: bool) -> Array:
+    return _into_segments(ADD, 0, data, segment_ids, results[0], Dense(is_compiled))
 
 
 @values("SegmentProdV2 UnsortedSegmentProd")
@@ -116,15 +116,15 @@ def unsorted_product(data: Array, segment_ids: Array, count: Array, *, results: 
 
 
 @values("SegmentMaxV2 UnsortedSegmentMax")
-def unsorted_max(data: Array, segment_ids: Array, count: Array, *, results: list[Tensor], runtime: Runtime) -> Array:
+def unsorted_max(data: Array, segment_ids: Array, count: Array, *, results: list[Tensor], is_compiled: bool) -> Array:
     least = _limits(results[0].dtype).min
-    return _into_segments(MAXIMUM, least, data, segment_ids, results[0], Dense(runtime.is_compiled))
+    return _into_segments(MAXIMUM, least, data, segment_ids, results[0], Dense(is_compiled))
 
 
 @values("SegmentMinV2 UnsortedSegmentMin")
-def unsorted_min(data: Array, segment_ids: Array, count: Array, *, results: list[Tensor], runtime: Runtime) -> Array:
+def unsorted_min(data: Array, segment_ids: Array, count: Array, *, results: list[Tensor], is_compiled: bool) -> Array:
     greatest = _limits(results[0].dtype).max
-    return _into_segments(MINIMUM, greatest, data, segment_ids, results[0], Dense(runtime.is_compiled))
+    return _into_segments(MINIMUM, greatest, data, segment_ids, results[0], Dense(is_compiled))
 
 
 def _limits(dtype: str) -> Any:
