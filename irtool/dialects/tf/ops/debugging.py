@@ -40,7 +40,8 @@ def numeric_summary_values(x: Array, *, lower_bound: float, upper_bound: float, 
 def _census(x: Array) -> list[int]:
     """The counts of -inf, inf and NaN, and of the other numbers that are negative, zero and positive."""
     finite = x[np.isfinite(x)]
-    return [*map(np.count_nonzero, (x == -np.inf, x == np.inf, np.isnan(x), finite < 0, finite == 0, finite > 0))]
+    kinds = (x == -np.inf, x == np.inf, np.isnan(x), finite < 0, finite == 0, finite > 0)
+    return [int(flags.sum()) for flags in kinds]
 
 
 @rule("DebugNumericSummaryV2")

@@ -25,12 +25,14 @@ from irtool.shapes import (
 )
 from irtool.shapes.tensor import ElementRange, Ratio
 from irtool.values import Array, Form, NoValues, fail_unless, np
+from irtool.values.lazy import LazyModule
 from irtool.values.numbers import rounded
 
 _NOT_UPWARD = "Requires start <= limit when delta > 0"
 _NOT_DOWNWARD = "Requires start >= limit when delta < 0"
 _NO_STEP = "Requires delta != 0"
 _MOST_SKIPPED_NUMBERS = 2**28
+_QMC = LazyModule("scipy.stats.qmc")
 
 
 @rule("Range")
@@ -121,10 +123,10 @@ def sobol_sample(dim: Tensor, num_results: Tensor, skip: Tensor) -> Shape:
 @values("SobolSample")
 def sobol_values(dim: Array, num_results: Array, skip: Array) -> Array:
     """The sequence starts after the origin."""
-    from scipy.stats.qmc import Sobol
-
     width, count, skipped = dim.item(), num_results.item(), skip.item()
-    fail_unless(1 <= width < Sobol.MAXDIM and count >= 1 and skipped >= 0, "dim, num_results or skip is out of range")
+    fail_unless(
+        1 <= width < _QMC.Sobol.MAXDIM and count >= 1 and skipped >= 0, "dim, num_results or skip is out of range"
+    )
     if width * skipped > _MOST_SKIPPED_NUMBERS:
         raise NoValues("that skips so many points")
-    return Sobol(width, scramble=False, bits=32).fast_forward(skipped + 1).random(count)
+    return _QMC.Sobol(width, scramble=False, bits=32).fast_forward(skipped + 1).random(count)

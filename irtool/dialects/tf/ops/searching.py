@@ -187,7 +187,7 @@ _sparse_tensor = fixed("[n,rank] [n] [rank] ->")
 @values("EditDistance")
 def edit_distance_values(*operands: Array, normalize: bool, results: list[Tensor], runtime: Runtime) -> Array:
     distances = np.zeros(DENSE.sizes(results[0]))
-    hypotheses, truths = _sequences(*operands[:2], distances.shape), _sequences(*operands[3:5], distances.shape)
+    hypotheses, truths = (_sequences(operands[first], operands[first + 1], distances.shape) for first in (0, 3))
     for place in hypotheses.keys() | truths.keys():
         hypothesis, truth = hypotheses.get(place, operands[1][:0]), truths.get(place, operands[4][:0])
         runtime.count_steps(len(hypothesis) * (1 + len(truth) // 1024))
