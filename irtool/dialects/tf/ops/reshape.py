@@ -6,6 +6,7 @@ from math import prod
 from irtool import ir
 from irtool.dialects.tf.ops.checks import is_empty, kernel_only
 from irtool.dialects.tf.ops.replacing import derived, if_same_type, static_sizes
+from irtool.opdefs.conversion import static_shape
 from irtool.opdefs.parts import extremes, rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization, producer
 from irtool.rewrite.patterns import Folded, folder
@@ -141,18 +142,13 @@ def _stated_shape(op: ir.Operation, before: tuple[int, ...] | None, target: ir.V
             found = f"but got multiple dynamic dimensions at indices {missing} and {axis}"
             raise invalid(op, f"requires 'shape' to have at most one dynamic dimension, {found}")
         missing = axis if size == -1 else missing
-    filled = None if before is None or missing is None else _stated_missing_size(op, before, sizes)
-    return tuple(filled if size == -1 else size for size in sizes)
-
-
-def _stated_missing_size(op: ir.Operation, before: tuple[int, ...], sizes: tuple[int, ...]) -> int:
-    """Where both shapes have a zero, the zeros are left out of both products."""
-    are_empty = 0 in sizes and 0 in before
-    count = prod(filter(None, before)) if are_empty else prod(before)
-    divisor = prod(size for size in sizes if size > 0)
-    if count % divisor and not are_empty:
-        raise invalid(op, f"requires 'tensor' number of elements be a multiple of {divisor}, but got {count}")
-    return count // divisor
+    if before is None or missing is None:
+        return tuple(None if size == -1 else size for size in sizes)
+    count, divisor = prod(before), prod(size for size in sizes if size > 0)
+    expect(
+        op, count % divisor == 0, f"requires 'tensor' number of elements be a multiple of {divisor}, but got {count}"
+    )
+    return static_shape(replace_dim(sizes, missing, _missing_size(before, replace_dim(sizes, missing))))
 
 
 @folder("Reshape")
