@@ -87,6 +87,8 @@ def _missing_size(sizes: Dims, others: Dims) -> Dim:
     """When one of the `others` is zero, the kernel divides the products of the sizes that are not."""
     if less_equal(1, product(others)):
         return divide_evenly(product(sizes), plain(product(others)))
+    if 0 in others:
+        require_to_run(is_empty(sizes), "Cannot reshape {} elements to an empty shape", product(sizes))
     kept, divisors = _cancel(sizes, others)
     if (divides := divisible(product(kept), product(divisors))) is not True:
         message = "Cannot reshape {} elements to a multiple of {}"
