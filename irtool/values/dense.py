@@ -1,6 +1,7 @@
 """The primitives on NumPy's arrays."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any, cast
 
 from irtool.shapes import Dims, Element, Tensor
@@ -11,6 +12,7 @@ from irtool.values.lazy import Array, np
 from irtool.values.outcomes import NoValues, OpFails
 
 _FEW_ELEMENTS = 2**12  # Past this, an array that repeats one element is mapped as that element.
+_LONG_ROW = 64
 
 
 class Dense(Form):
@@ -36,6 +38,11 @@ class Dense(Form):
             items = [str(each).encode("utf-8", "surrogateescape") for each in elements]
         flat = as_array(np.array(items, object if dtype == "string" else None), numpy_dtype(dtype))
         return np.broadcast_to(flat.reshape(()), sizes) if flat.size == 1 and sizes else flat.reshape(sizes)
+
+    def unspecified(self, x: Array) -> Array:
+        if self._is_portable:
+            raise NoValues("that its kernel leaves open")
+        return x
 
     def iota(self, length: int, dtype: str) -> Array:
         return np.arange(length).astype(numpy_dtype(dtype))
@@ -111,7 +118,7 @@ class Dense(Form):
         target = np.zeros(x.shape, x.dtype) if is_zero else x.copy()
         combine = function and function.on_arrays
         if isinstance(combine, Ufunc):
-            getattr(np, combine.name).at(target, tuple(coordinates), updates)
+            _combine_at(getattr(np, combine.name), target, coordinates, updates)
         else:
             target[(*coordinates, ...)] = combine(target[(*coordinates, ...)], updates) if combine else updates
         return target
@@ -147,6 +154,18 @@ class Dense(Form):
     def scan(self, function: Elementwise, x: Array, axis: int) -> Array:
         wide = doubled(x) if self._is_portable else widened(x)
         return as_array(getattr(np, cast(Ufunc, function.on_arrays).name).accumulate(wide, axis, wide.dtype), x.dtype)
+
+
+def _combine_at(ufunc: Any, target: Array, coordinates: Sequence[Array], updates: Array) -> None:
+    """NumPy's own way is slow for long rows, such as those of an embedding's gradient."""
+    row_sizes = target.shape[len(coordinates) :]
+    if prod(row_sizes) < _LONG_ROW:
+        ufunc.at(target, tuple(coordinates), updates)
+        return
+    coordinates = np.broadcast_arrays(*coordinates)
+    rows = np.broadcast_to(updates, coordinates[0].shape + row_sizes).reshape(-1, *row_sizes)
+    for place, row in zip(zip(*[each.flat for each in coordinates], strict=True), rows, strict=True):
+        ufunc(target[place], row, out=target[place], casting="unsafe")
 
 
 def check_indices(indices: Array, size: int) -> None:

@@ -46,9 +46,9 @@ class Form(ABC):
     def zeros(self, sizes: Sizes, dtype: str) -> Array:
         return self.constant(["" if dtype == "string" else 0], sizes, dtype)
 
+    @abstractmethod
     def unspecified(self, x: Array) -> Array:
-        """One of several right answers, such as zeros where a kernel writes nothing. The small form forgets it."""
-        return x
+        """One of several right answers, such as zeros where a kernel writes nothing. Only a run may use it."""
 
     @abstractmethod
     def iota(self, length: int, dtype: str) -> Array: ...

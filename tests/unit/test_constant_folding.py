@@ -44,6 +44,9 @@ LARGE = np.arange(-2000, 2000, dtype=i32)
         ("Sum", [LARGE.reshape(40, 100), [1]], {}, LARGE.reshape(40, 100).sum(1)),
         ("MatrixDiag", [[1.0, 2.0]], {}, [[1, 0], [0, 2]]),
         ("FakeQuantWithMinMaxArgs", [[-1.0, 1.4, 99.0]], {"min": 0.0, "max": 3.0, "num_bits": 2}, [0, 1, 3]),
+        ("Diag", [[1, 2]], {}, [[1, 0], [0, 2]]),
+        ("DepthToSpace", [np.ones((1, 1, 1, 4), f32)], {"block_size": 2}, np.ones((1, 2, 2, 1))),
+        ("Reshape", [["a", "\udcff"] * 10, [2, 10]], {}, [["a", "\udcff"] * 5] * 2),
         ("Tile", [[1, 2], [1024]], {}, [1, 2] * 1024),
         ("Fill", [[10**5, 10**5], 1.0], {}, "a splat"),
     ],
@@ -62,6 +65,13 @@ def test_values(name, operands, attributes, expected):
         ("Tile", [[1, 2], [1025]], {}),
         ("RandomUniform", [[2]], {"dtype": "f32"}),
         ("Identity", [1], {}),
+        ("ConcatOffset", [5, [2, 2], [2, 3]], {}),
+        ("MirrorPad", [[1, 2], [[2, 0]]], {"mode": "REFLECT"}),
+        ("SegmentSum", [[1, 2], [1, 0]], {}),
+        ("TopKV2", [[1, 3, 2], 2], {"sorted": False}),
+        ("SegmentSumV2", [[1, 2], [0, 1], 2], {}),  # A CPU has no kernel for this op,
+        ("Diag", [np.array([1, 2], np.int8)], {}),  # for this dtype,
+        ("DepthToSpace", [np.ones((1, 4, 1, 1), f32)], {"block_size": 2, "data_format": "NCHW"}),  # or for this layout.
     ],
 )
 def test_what_fails_varies_or_grows_stays(name, operands, attributes):
@@ -83,3 +93,8 @@ def test_bf16_is_rounded_after_each_op():
     bf16 = ir.NamedType("bf16")
     ones = irtool.rewrite.from_array(np.full(20, 256) + np.arange(20) * 2, bf16)
     assert folded("AddV2", ones, irtool.rewrite.from_array(1, bf16))[:3].tolist() == [256, 260, 260]
+
+
+def test_a_bf16_quotient_is_rounded_before_it_is_truncated():
+    one, tenth = (irtool.rewrite.from_array(number, ir.NamedType("bf16")) for number in (1, 0.1))
+    assert folded("TruncateDiv", one, tenth) == 10
