@@ -1,14 +1,16 @@
 """What `chlo`'s ops must satisfy beyond their declarations."""
 
+import re
+from functools import partial
+
 from irtool import ir
-from irtool.dialects.chlo import DIALECT
+from irtool.dialects.chlo import BROADCASTING, UNARY
+from irtool.dialects.stablehlo.ops.compatibility import dtype, expect_one_element
 from irtool.dialects.stablehlo.ops.constraints import counted
-from irtool.dialects.stablehlo.ops.old_verifiers_element_types import check_constant, gives
-from irtool.dialects.stablehlo.ops.old_verifiers_general import check_rule, expect_shapes, inferred_shapes, register
-from irtool.dialects.stablehlo.ops.old_verifiers_regions import signature
-from irtool.dialects.stablehlo.ops.old_verifiers_types import dtype, expect_one_element
+from irtool.dialects.stablehlo.ops.regions import signature
+from irtool.dialects.stablehlo.ops.shaping import check_constant
+from irtool.dialects.stablehlo.ops.verifying import expect_shapes, gives, inferred_shapes, verify
 from irtool.shapes import ShapeError
-from irtool.verifier.checks import Check
 
 
 def _constant_like(op: ir.Operation) -> None:
@@ -32,18 +34,17 @@ def _check_broadcast(op: ir.Operation) -> None:
     expect_shapes(op, shapes)
 
 
-def _shape_check(name: str) -> Check:
-    return _check_broadcast if name.startswith("broadcast_") else check_rule
+_verify = partial(verify, dialect="chlo")
+_verify_broadcast = partial(_verify, shapes=_check_broadcast)
 
-
-_CHECKS: dict[str, Check] = {
-    "broadcast_compare": lambda op: expect_one_element("", "Operands", *map(dtype, op.operands)),
-    "broadcast_complex": gives("", lambda part: f"complex<{part}>"),
-    "broadcast_select": lambda op: expect_one_element("", "on_true and on_false", *map(dtype, op.operands[1:])),
-    "constant": check_constant,
-    "constant_like": _constant_like,
-    "scan": _scan,
-    "top_k": gives("", lambda same: same),
-}
-
-register(list(DIALECT.ops), _shape_check, _CHECKS)
+_verify(f"{UNARY} next_after polygamma zeta ragged_dot")
+_verify("constant", check_constant)
+_verify("constant_like", _constant_like)
+_verify("scan", _scan)
+_verify("top_k", gives("", lambda same: same))
+_verify_broadcast(re.sub("broadcast_(compare|complex)", "", BROADCASTING))
+_verify_broadcast("broadcast_compare", lambda op: expect_one_element("", "Operands", *map(dtype, op.operands)))
+_verify_broadcast("broadcast_complex", gives("", lambda part: f"complex<{part}>"))
+_verify_broadcast(
+    "broadcast_select", lambda op: expect_one_element("", "on_true and on_false", *map(dtype, op.operands[1:]))
+)

@@ -1,7 +1,7 @@
 """The checks of `mhlo`'s control flow, on which passes rely. Its other ops are taken as they are."""
 
 from irtool import ir
-from irtool.dialects.stablehlo.ops.old_verifiers_regions import check_branches, check_while
+from irtool.dialects.stablehlo.ops.control_flow import check_branches, check_while
 from irtool.opdefs.parts import verifier
 from irtool.verifier.checks import expect_operands, expect_regions
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from irtool import ir
-from irtool.dialects.stablehlo.attributes import fields_of
+from irtool.dialects.stablehlo.attributes import Axes, fields_of
 from irtool.dialects.stablehlo.ops.constraints import (
     counted,
     hlo_rule,
@@ -15,11 +15,13 @@ from irtool.dialects.stablehlo.ops.constraints import (
     same_dims,
     spelled_shape,
     vector,
+    violation,
 )
 from irtool.dialects.stablehlo.ops.reductions import top_k
+from irtool.dialects.stablehlo.ops.verifying import verify
 from irtool.dialects.stablehlo.ops.windows import reduce_window
 from irtool.dialects.stablehlo.targets import kind_of
-from irtool.opdefs.conversion import plain_attributes
+from irtool.opdefs.conversion import plain_attributes, plain_value
 from irtool.shapes import (
     Dim,
     Shape,
@@ -33,6 +35,7 @@ from irtool.shapes import (
     require,
     same,
 )
+from irtool.verifier.checks import types_of
 
 _JAX_APPENDIX = re.compile(r"\.? (?:Obtained dimension variables:|Please see https:).*", re.DOTALL)
 
@@ -174,3 +177,50 @@ _TARGETS: dict[str | None, Target] = {
     "windows": _dynamic_windows,
     "random bits": _dynamic_bits,
 }
+
+
+_TYPED_FFI = ir.IntegerAttr(4, ir.I32)
+
+
+def _check_custom_call(op: ir.Operation) -> None:
+    config = op.attributes.get("backend_config")
+    if config is not None and isinstance(config, ir.DictAttr) != (op.attributes.get("api_version") is _TYPED_FFI):
+        raise violation("", "backend_config must be a dictionary if api_version is 4, and otherwise a string")
+    results = types_of(op.results)
+    output = results[0] if len(results) == 1 else ir.TupleType(results)
+    if ("operand_layouts" in op.attributes) != ("result_layouts" in op.attributes):
+        raise violation("", "operand_layouts and result_layouts must be given together")
+    if "operand_layouts" in op.attributes:
+        _expect_layouts(op, "operand_layouts", types_of(op.operands))
+        _expect_layouts(op, "result_layouts", output.items if isinstance(output, ir.TupleType) else results)
+    aliases = op.attributes.get("output_operand_aliases")
+    for alias in aliases.items if isinstance(aliases, ir.ArrayAttr) else ():
+        fields = fields_of(alias, "output_operand_alias")
+        operand = _member(
+            ir.TupleType(types_of(op.operands)), (fields["operand_index"], *fields["operand_tuple_indices"])
+        )
+        result = _member(output, fields["output_tuple_indices"])
+        if operand is not result:
+            raise violation("", f"A result of type {result} cannot alias an operand of type {operand}")
+
+
+def _expect_layouts(op: ir.Operation, name: str, types: Sequence[ir.Type]) -> None:
+    layouts: Sequence[Tensor] = plain_value(op.attributes[name])
+    counted("", name, layouts, len(types))
+    for layout, type in zip(layouts, types, strict=True):
+        if isinstance(type, ir.TupleType):
+            raise violation("", f"{name} cannot describe a tuple")
+        shape = type.shape if isinstance(type, ir.TensorType | ir.ShapedType) else ()
+        if shape is not None and (layout.shape != (len(shape),) or set(layout.value or ()) != set(range(len(shape)))):
+            raise violation("", f"{name} must list each axis of {type} once")
+
+
+def _member(type: ir.Type, path: Axes) -> ir.Type:
+    for index in path:
+        if not isinstance(type, ir.TupleType) or not 0 <= index < len(type.items):
+            raise violation("", f"An alias has the index {index}, which is out of range for {type}")
+        type = type.items[index]
+    return type
+
+
+verify("custom_call", _check_custom_call, shapes=None)

@@ -3,11 +3,15 @@
 from collections.abc import Callable
 
 from irtool import ir
-from irtool.dialects.stablehlo.attributes import Axes, body_of
-from irtool.dialects.stablehlo.definitions import BINARY, UNARY
-from irtool.dialects.stablehlo.elements import bit_width, is_float
+from irtool.dialects.stablehlo.attributes import Axes, body_of, parts_of
+from irtool.dialects.stablehlo.definitions import APPROXIMATED, BINARY, UNARY
+from irtool.dialects.stablehlo.elements import bit_width, is_complex, is_float, real_part
+from irtool.dialects.stablehlo.ops.compatibility import dtype, expect_fit, expect_one_element
 from irtool.dialects.stablehlo.ops.constraints import hlo_rule, one_shape, ranked, same_dims, same_size, violation
 from irtool.dialects.stablehlo.ops.floor_division import noted
+from irtool.dialects.stablehlo.ops.quantization import expressed_dtype, insist, quantization_of
+from irtool.dialects.stablehlo.ops.regions import scalar_types, signature
+from irtool.dialects.stablehlo.ops.verifying import gives, like_result, verify
 from irtool.shapes import Dims, Shape, Tensor
 
 _DIVISION_STEPS = ("add", "and", "divide", "remainder", "sign", "subtract")
@@ -85,3 +89,48 @@ def bitcast_convert(operand: Tensor, *, result_dtypes: list[str]) -> Shape:
         raise violation("C1", f"A scalar of {before} bits cannot be read as {after} bits")
     same_size("C1", "The last size and the ratio of the elements' widths", dims[-1], after // before)
     return dims[:-1]
+
+
+def _check_add(op: ir.Operation) -> None:
+    """Unlike other arithmetic, it may mix a scale for each index with one for the whole tensor."""
+    values = (*op.operands, *op.results)
+    lhs, rhs, result = map(quantization_of, values)
+    if not (lhs and rhs and result):
+        expect_one_element("C1", "Operands and results", *map(dtype, values))
+        return
+    insist("C3", lhs.integer == rhs.integer == result.integer, "Operands and results must have one storage type")
+    expect_one_element("C4", "Operands and results, unquantized,", *map(expressed_dtype, values))
+    axes = {lhs.axis, rhs.axis} - {None} or {None}
+    insist("C5-C7", axes == {result.axis}, "The result must be quantized along the axis that the operands are")
+
+
+def _check_accuracy(op: ir.Operation) -> None:
+    accuracy = op.attributes.get("result_accuracy")
+    parts = parts_of(accuracy.text) if isinstance(accuracy, ir.OpaqueAttr) else None
+    if parts and "= -" in parts.body:
+        raise violation("", "The tolerances of result_accuracy must not be negative")
+    if parts and parts.body.startswith("mode") == ("TOLERANCE" in parts.body):
+        raise violation("", "result_accuracy must give a tolerance just when its mode is TOLERANCE")
+
+
+def _check_bitcast(op: ir.Operation) -> None:
+    if is_complex(dtype(op.operands[0])) != is_complex(dtype(op.results[0])):
+        raise violation("C2", "Cannot convert between real and complex types")
+
+
+def _check_map(op: ir.Operation) -> None:
+    taken, given = signature(op, 0)
+    expect_fit("C4", "What the computation takes and an element of each input", taken, scalar_types(op.operands))
+    expect_fit("C4", "What the computation gives and an element of the result", given, scalar_types(op.results))
+
+
+verify("abs imag real", gives("C2", real_part))
+verify("add", _check_add)
+verify("bitcast_convert", _check_bitcast)
+verify("complex", gives("C3", lambda part: f"complex<{part}>"))
+verify("map", _check_map)
+verify("select", like_result("C2", slice(1, None)))
+verify(APPROXIMATED, _check_accuracy)
+verify(BINARY.replace(" add ", " "))
+verify("ceil count_leading_zeros floor fma is_finite negate not popcnt round_nearest_afz round_nearest_even sign")
+verify("clamp compare convert reduce_precision")

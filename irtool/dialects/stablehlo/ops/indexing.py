@@ -21,6 +21,8 @@ from irtool.dialects.stablehlo.ops.constraints import (
     violation,
     without,
 )
+from irtool.dialects.stablehlo.ops.regions import reducer_of_results
+from irtool.dialects.stablehlo.ops.verifying import check_rule_with_constants, like_result, verify
 from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, at_most
 
 
@@ -143,3 +145,9 @@ def torch_index_select(operand: Tensor, index: Tensor, *, dim: int, batch_dims: 
     if not 0 <= batch_rank <= min(axis, len(indices)) or axis >= len(dims):
         return None
     return *dims[:axis], *indices[batch_rank:], *dims[axis + 1 :]
+
+
+verify("gather", like_result("", slice(1)))
+verify("dynamic_gather", like_result("", slice(1)), shapes=check_rule_with_constants)
+verify("scatter", reducer_of_results("C23"))
+verify("torch_index_select", shapes=None)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import Axes, body_of, fields_of
+from irtool.dialects.stablehlo.elements import is_complex, real_part
+from irtool.dialects.stablehlo.ops.compatibility import dtype
 from irtool.dialects.stablehlo.ops.constraints import (
     at_least,
     counted,
@@ -17,6 +19,8 @@ from irtool.dialects.stablehlo.ops.constraints import (
     violation,
     without,
 )
+from irtool.dialects.stablehlo.ops.quantization import check_quantized_product, insist
+from irtool.dialects.stablehlo.ops.verifying import gives, verify
 from irtool.shapes import UNKNOWN, Dim, Dims, Shape, ShapeError, Tensor, replace_dim
 
 
@@ -112,3 +116,45 @@ def fft(operand: Tensor, *, fft_type: ir.Attribute, fft_length: Axes) -> Dims:
     taken, given = (fft_length, spectrum) if kind == "RFFT" else (spectrum, fft_length)
     same_dims("C4-C5", f"The last axes of the operand and what {kind} takes", dims[-count:], taken)
     return *dims[:-count], *given
+
+
+def check_precisions(op: ir.Operation) -> None:
+    config = op.attributes.get("precision_config")
+    precisions = [body_of(item, "precision") for item in config.items] if isinstance(config, ir.ArrayAttr) else []
+    if len(precisions) > 2:
+        raise violation("", f"precision_config must have at most two entries, but has {len(precisions)}")
+    if "algorithm" in op.attributes:
+        if set(precisions) - {"DEFAULT"}:
+            raise violation("C21", "With an algorithm, each precision must be DEFAULT")
+        fields = fields_of(op.attributes["algorithm"], "dot_algorithm")
+        for label, name in ("C22", "lhs_component_count"), ("C23", "rhs_component_count"):
+            at_least(label, name, (fields[name],), 1)
+        at_least("C24", "num_primitive_operations", (fields["num_primitive_operations"],), 1)
+
+
+def _check_dot_general(op: ir.Operation) -> None:
+    if found := check_quantized_product(op, "C14"):
+        weights = found[0]
+        contracted = fields_of(op.attributes["dot_dimension_numbers"], "dot")["rhs_contracting_dimensions"]
+        insist("C15", not any(":" in each for each in weights.parameters), "The zero points of rhs must be 0")
+        insist("C16", weights.axis not in contracted, "rhs cannot be quantized along a contracted axis")
+
+
+def _check_triangular_solve(op: ir.Operation) -> None:
+    if body_of(op.attributes["transpose_a"], "transpose") == "TRANSPOSE_INVALID":
+        raise violation("", "transpose_a must be NO_TRANSPOSE, TRANSPOSE or ADJOINT")
+
+
+def _check_fft(op: ir.Operation) -> None:
+    kind, operand = body_of(op.attributes["fft_type"], "fft_type"), dtype(op.operands[0])
+    if is_complex(operand) == (kind == "RFFT"):
+        raise violation("C2", f"{kind} cannot take elements of {operand}")
+    gives("C2", lambda _: real_part(operand) if kind == "IRFFT" else f"complex<{real_part(operand)}>")(op)
+
+
+verify("dot_general", check_precisions, _check_dot_general)
+verify("dot", check_precisions)
+verify("einsum unary_einsum", shapes=None)
+verify("cholesky")
+verify("triangular_solve", _check_triangular_solve)
+verify("fft", _check_fft)

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from irtool import ir
 from irtool.dialects.stablehlo.attributes import Axes
+from irtool.dialects.stablehlo.ops.compatibility import expect_fit
 from irtool.dialects.stablehlo.ops.constraints import (
     at_least,
     check,
@@ -16,7 +18,10 @@ from irtool.dialects.stablehlo.ops.constraints import (
     violation,
     without,
 )
+from irtool.dialects.stablehlo.ops.regions import expect_comparator, reducer_of_results
+from irtool.dialects.stablehlo.ops.verifying import verify
 from irtool.shapes import Dim, Dims, ShapeError, Tensor, at_most, replace_dim
+from irtool.verifier.checks import types_of
 
 
 def reduced_inputs(on_count: str, on_shape: str, operands: Sequence[Tensor], count: int) -> Dims:
@@ -81,3 +86,13 @@ def batch_norm_grad(
     dims = one_shape("C3", "The operand and grad_output", (operand, grad_output))
     dims = _normalized(dims, feature_index, "C4-C5", scale, mean, variance)
     return [dims, (dims[feature_index],), (dims[feature_index],)]
+
+
+def _check_sort(op: ir.Operation) -> None:
+    expect_fit("C2", "Inputs and results", types_of(op.operands), types_of(op.results))
+    expect_comparator("C5", op, op.operands)
+
+
+verify("reduce", reducer_of_results("C6"))
+verify("sort", _check_sort)
+verify("batch_norm_grad batch_norm_inference batch_norm_training")

@@ -1,6 +1,11 @@
 """Ops that make tensors, or that give the same elements in another shape or order."""
 
-from irtool.dialects.stablehlo.attributes import Axes
+from math import prod
+
+from irtool import ir
+from irtool.dialects.stablehlo.attributes import Axes, body_of
+from irtool.dialects.stablehlo.elements import is_float, quantized
+from irtool.dialects.stablehlo.ops.compatibility import dtype
 from irtool.dialects.stablehlo.ops.constraints import (
     at_least,
     check,
@@ -16,6 +21,9 @@ from irtool.dialects.stablehlo.ops.constraints import (
     violation,
     without,
 )
+from irtool.dialects.stablehlo.ops.quantization import insist, moved_axes, same_expressed_type
+from irtool.dialects.stablehlo.ops.verifying import check_rule_with_constants, like_result, verify
+from irtool.opdefs.conversion import plain_value
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -31,6 +39,7 @@ from irtool.shapes import (
     same,
     total,
 )
+from irtool.verifier.types import element, shape, static
 
 
 @hlo_rule("constant")
@@ -171,3 +180,50 @@ def concatenate(*inputs: Tensor, dimension: int) -> Dims:
         dims = without(of_rank("C2", "Each input", each, rank), [dimension])
         others = same_dims("C2", f"Apart from axis {dimension}, the inputs", others, dims)
     return *others[:dimension], total(each.dim(dimension) for each in inputs), *others[dimension:]
+
+
+def check_constant(op: ir.Operation) -> None:
+    value, stored = op.attributes["value"], quantized(dtype(op.results[0]))
+    assert isinstance(value, ir.ElementsAttr)
+    is_storage = stored is not None and element(value.type).text.removeprefix("u") == stored.integer
+    if value.type is not op.results[0].type and not is_storage:
+        raise violation(
+            "C1", f"The value and the result must have one type, but have {value.type} and {op.results[0].type}"
+        )
+
+
+def _check_rng(op: ir.Operation) -> None:
+    is_normal = body_of(op.attributes["rng_distribution"], "rng_distribution") == "NORMAL"
+    if is_normal and not is_float(dtype(op.results[0])):
+        raise violation("C2", "A normal distribution must be of floats")
+
+
+def _check_broadcast(op: ir.Operation) -> None:
+    if axes := moved_axes("C1", op):
+        expected = plain_value(op.attributes["broadcast_dimensions"])[axes[0]]
+        insist("C6", axes[1] == expected, f"The result must be quantized along axis {expected}")
+
+
+def _check_transpose(op: ir.Operation) -> None:
+    if axes := moved_axes("C1", op):
+        expected = plain_value(op.attributes["permutation"]).index(axes[0])
+        insist("C4", axes[1] == expected, f"The result must be quantized along axis {expected}")
+
+
+def _check_reshape(op: ir.Operation) -> None:
+    axes = moved_axes("C1", op)
+    before, after = static(shape(op.operands[0])), static(shape(op.results[0]))
+    if axes and before and after:
+        is_kept = prod(before[: axes[0]]) == prod(after[: axes[1]])
+        insist("C3", is_kept, "The axes before the quantized one must hold as many elements in the result")
+
+
+verify("constant", check_constant)
+verify("rng", like_result("C1", slice(2), exactly=True), _check_rng, shapes=check_rule_with_constants)
+verify("dynamic_iota", shapes=check_rule_with_constants)
+verify("set_dimension_size", like_result("", slice(1)))
+verify("reshape", _check_reshape)
+verify("broadcast_in_dim", _check_broadcast)
+verify("dynamic_broadcast_in_dim dynamic_reshape", same_expressed_type, shapes=check_rule_with_constants)
+verify("transpose", _check_transpose)
+verify("broadcast concatenate get_dimension_size iota partition_id replica_id reverse rng_bit_generator")

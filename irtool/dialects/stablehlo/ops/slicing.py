@@ -1,5 +1,6 @@
 """Slices and padding. A `dynamic_` op takes as operands what its twin takes as attributes."""
 
+from irtool import ir
 from irtool.dialects.stablehlo.attributes import Axes
 from irtool.dialects.stablehlo.ops.constraints import (
     at_least,
@@ -10,7 +11,9 @@ from irtool.dialects.stablehlo.ops.constraints import (
     ranked,
     vector,
 )
+from irtool.dialects.stablehlo.ops.verifying import check_rule, like_result, one_type, verify
 from irtool.shapes import Dim, Dims, Tensor, at_most, ceil_div, equal, maximum
+from irtool.verifier.types import shape, static
 
 
 @hlo_rule("slice")
@@ -96,3 +99,25 @@ def dynamic_pad(operand: Tensor, padding_value: Tensor, low: Tensor, high: Tenso
 
 def padded(size: Dim, low: Dim, high: Dim, interior: Dim) -> Dim:
     return low + size + (0 if interior == 0 else maximum(size - 1, 0) * interior) + high
+
+
+def _check_dynamic_pad(op: ir.Operation) -> None:
+    check_rule(op, reads_constants=static(shape(op.results[0])) is not None)
+
+
+verify("pad slice")
+verify(
+    "real_dynamic_slice",
+    like_result("", slice(1)),
+    one_type("", "start_indices, limit_indices and strides", slice(1, None)),
+)
+verify("dynamic_slice", like_result("", slice(1)), one_type("C3", "start_indices", slice(1, None)))
+verify(
+    "dynamic_update_slice", like_result("C2", slice(2), exactly=True), one_type("C5", "start_indices", slice(2, None))
+)
+verify(
+    "dynamic_pad",
+    like_result("C1", slice(2), exactly=True),
+    one_type("", "The paddings", slice(2, None)),
+    shapes=_check_dynamic_pad,
+)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import Axes, ConvolutionAxes, body_of, read_convolution
+from irtool.dialects.stablehlo.ops.compatibility import dtype, expect_one_element
 from irtool.dialects.stablehlo.ops.constraints import (
     at_least,
     check,
@@ -16,8 +17,12 @@ from irtool.dialects.stablehlo.ops.constraints import (
     same_size,
     violation,
 )
+from irtool.dialects.stablehlo.ops.products import check_precisions
+from irtool.dialects.stablehlo.ops.quantization import check_quantized_product, insist
 from irtool.dialects.stablehlo.ops.reductions import reduced_inputs
+from irtool.dialects.stablehlo.ops.regions import expect_comparator, expect_reducer, reducer_of_results
 from irtool.dialects.stablehlo.ops.slicing import padded
+from irtool.dialects.stablehlo.ops.verifying import check_rule, inferred_shapes, known, verify
 from irtool.shapes import Dim, Dims, Tensor, at_most, divisible, empty_unless, maximum, unknown_dims
 
 
@@ -161,3 +166,34 @@ def _check_groups(batch: Dim, features: Dim, feature_groups: int, batch_groups: 
     ):
         if groups > 1:
             check(label, divisible(size, groups), f"{name} {{}} cannot be split into {{}} groups", size, groups)
+
+
+def _check_select_and_scatter(op: ir.Operation) -> None:
+    expect_comparator("C9", op, op.operands[:1])
+    for value in op.operands[1:]:
+        expect_reducer("C10", op, 1, [value])
+
+
+def _check_convolution(op: ir.Operation) -> None:
+    if found := check_quantized_product(op, "C28"):
+        kernel, result = found
+        axes = read_convolution(body_of(op.attributes["dimension_numbers"], "conv"))
+        insist("C29", kernel.axis in (None, axes.kernel.feature), "rhs must be quantized along its output features")
+        is_along_features = result is None or result.axis in (None, axes.output.feature)
+        insist("C30", is_along_features, "The result must be quantized along its features")
+    else:
+        expect_one_element("C27", "lhs and rhs", *map(dtype, op.operands[:2]))
+
+
+def _check_dynamic_convolution(op: ir.Operation) -> None:
+    """Until the padding is known, neither the rest of the window nor the result is checked."""
+    if known(op.operands[-1]).value is not None:
+        check_rule(op, reads_constants=True)
+    else:
+        inferred_shapes(op, ignored=("lhs_dilation", "rhs_dilation", "window_reversal", "window_strides"))
+
+
+verify("reduce_window", reducer_of_results("C13"))
+verify("select_and_scatter", _check_select_and_scatter)
+verify("convolution", check_precisions, _check_convolution)
+verify("dynamic_conv", check_precisions, _check_convolution, shapes=_check_dynamic_convolution)

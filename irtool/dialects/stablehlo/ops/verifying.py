@@ -1,10 +1,11 @@
-"""The checks that every op of `stablehlo` and `chlo` goes through: of its traits, and of its rule."""
+"""The checks that every op of `stablehlo` and `chlo` goes through, of its traits and its rule, and common others."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from irtool import ir
+from irtool.dialects.stablehlo.definitions import prefixed
+from irtool.dialects.stablehlo.ops.compatibility import dtype, expect_one_element, expect_valid_bounds, shapes_fit
 from irtool.dialects.stablehlo.ops.constraints import violation
-from irtool.dialects.stablehlo.ops.old_verifiers_types import dtype, expect_one_element, expect_valid_bounds, shapes_fit
 from irtool.opdefs.binding import Node
 from irtool.opdefs.conversion import constant_of, plain_attributes, static_shape, tensor_of
 from irtool.opdefs.declaration import declaration_of
@@ -18,6 +19,10 @@ from irtool.verifier.checks import Check, once_per_case, types_of
 def check_rule(op: ir.Operation, reads_constants: bool = False, ignored: Sequence[str] = ()) -> None:
     """The op's own rule must accept the types of its operands, and give shapes that fit those of its results."""
     expect_shapes(op, inferred_shapes(op, reads_constants, ignored))
+
+
+def check_rule_with_constants(op: ir.Operation) -> None:
+    check_rule(op, reads_constants=True)
 
 
 def inferred_shapes(op: ir.Operation, reads_constants: bool = False, ignored: Sequence[str] = ()) -> list[Shape]:
@@ -68,20 +73,20 @@ _TRAITS: dict[str, Check] = {
 }
 
 
-def register(ops: list[str], shape_check: Callable[[str], Check | None], *tables: Mapping[str, Check]) -> None:
-    """The keys of the tables are names without the prefix, separated by white space."""
-    for op in filter(declaration_of, ops):
-        name = op.partition(".")[2]
-        own = [check for table in tables for names, check in table.items() if name in names.split()]
-        verifier(op)(_in_turn(op, [*filter(None, [shape_check(name)]), *own]))
+def verify(names: str, *own: Check, shapes: Check | None = check_rule, dialect: str = "stablehlo") -> None:
+    """Registers the verifier of these ops: their traits, then `shapes`, then their own checks.
+
+    `shapes` is None where StableHLO's own verifier accepts any sizes, so that only a run finds the fault.
+    """
+    for op in prefixed(dialect, names).split():
+        verifier(op)(_in_turn(op, [shapes, *own] if shapes else own))
 
 
-def _in_turn(name: str, own: list[Check]) -> Check:
-    declaration = declaration_of(name)
-    assert declaration
-    traits = [_TRAITS[trait] for trait, *_ in declaration.traits if trait in _TRAITS]
-
+def _in_turn(name: str, own: Sequence[Check]) -> Check:
     def check(op: ir.Operation) -> None:
+        declaration = declaration_of(name)
+        assert declaration
+        traits = [_TRAITS[trait] for trait, *_ in declaration.traits if trait in _TRAITS]
         try:
             for value in (*op.operands, *op.results):
                 expect_valid_bounds(value.type)
@@ -92,3 +97,23 @@ def _in_turn(name: str, own: list[Check]) -> Check:
             raise ShapeError(message[0].lower() + message[1:]) from None
 
     return check if name == "stablehlo.composite" else once_per_case(check)  # That one also reads its callee.
+
+
+def like_result(label: str, operands: slice, exactly: bool = False) -> Check:
+    def check(op: ir.Operation) -> None:
+        dtypes = map(dtype, (*op.operands[operands], *op.results))
+        expect_one_element(label, "The result and its operands", *dtypes, exactly=exactly)
+
+    return check
+
+
+def gives(label: str, from_operand: Callable[[str], str]) -> Check:
+    def check(op: ir.Operation) -> None:
+        expected, found = from_operand(dtype(op.operands[0])), dtype(op.results[0])
+        expect_one_element(label, "The result and what the operand gives", found, expected)
+
+    return check
+
+
+def one_type(label: str, what: str, operands: slice) -> Check:
+    return lambda op: expect_one_element(label, what, *map(dtype, op.operands[operands]), exactly=True)
