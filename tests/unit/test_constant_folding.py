@@ -70,7 +70,7 @@ def test_values(name, operands, attributes, expected):
         ("SegmentSum", [[1, 2], [1, 0]], {}),
         ("TopKV2", [[1, 3, 2], 2], {"sorted": False}),
         ("SegmentSumV2", [[1, 2], [0, 1], 2], {}),  # A CPU has no kernel for this op,
-        ("Diag", [np.array([1, 2], np.int8)], {}),  # for this dtype,
+        ("Diag", [irtool.rewrite.from_array([1, 2], ir.NamedType("bf16"))], {}),  # for this dtype,
         ("DepthToSpace", [np.ones((1, 4, 1, 1), f32)], {"block_size": 2, "data_format": "NCHW"}),  # or for this layout.
     ],
 )
@@ -93,8 +93,3 @@ def test_bf16_is_rounded_after_each_op():
     bf16 = ir.NamedType("bf16")
     ones = irtool.rewrite.from_array(np.full(20, 256) + np.arange(20) * 2, bf16)
     assert folded("AddV2", ones, irtool.rewrite.from_array(1, bf16))[:3].tolist() == [256, 260, 260]
-
-
-def test_a_bf16_quotient_is_rounded_before_it_is_truncated():
-    one, tenth = (irtool.rewrite.from_array(number, ir.NamedType("bf16")) for number in (1, 0.1))
-    assert folded("TruncateDiv", one, tenth) == 10

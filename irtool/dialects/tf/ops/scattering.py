@@ -39,12 +39,13 @@ def scattered_nd(
     function: Elementwise | None, x: Array, indices: Array, updates: Array, xp: Form, bad_indices_policy: str = ""
 ) -> Array:
     sizes, picked = xp.sizes(x), xp.sizes(indices)
-    if len(picked) == 1 and not xp.is_compiled:  # The kernel takes a vector for a column.
-        picked = (*picked, 1)
-    *outer, depth = picked
+    is_column = len(picked) == 1 and not xp.is_compiled  # So the CPU's kernel takes a vector.
+    *outer, depth = (*picked, 1) if is_column else picked
     wanted = (*outer, *sizes[depth:])
     fail_unless(sizes, "The tensor must have rank 1 or more")
     fail_unless(xp.sizes(updates) == wanted, f"The updates must have the shape {format_shape(wanted)}")
+    if is_column and picked[0] > 1:
+        raise NoValues("with a vector of indices, of which its kernel uses only the first")
     coordinates = coordinates_in(xp.reshape(indices, (prod(outer), depth)), xp)
     if not depth:
         fail_unless(xp.is_compiled, "The indices must name an axis")
