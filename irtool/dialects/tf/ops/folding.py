@@ -39,7 +39,7 @@ def fold_constants(op: ir.Operation) -> Folded:
         return None
     if all(map(_is_empty, op.results)) and is_registered(op.name):
         return [dense((), static_sizes(result.type) or (), element_of(result)) for result in op.results]
-    return computed(op) if are_constants and _is_within_policy(op) and _has_kernel(op) else None
+    return computed(op) if are_constants and is_within_policy(op) and _has_kernel(op) else None
 
 
 def _are_constants(values: Sequence[ir.Value]) -> bool:
@@ -82,7 +82,7 @@ def _main_dtype(*operands: object, T: str) -> str:
     return T
 
 
-def _is_within_policy(op: ir.Operation) -> bool:
+def is_within_policy(op: ir.Operation) -> bool:
     operand_bits = _bits(op.operands)
     most_result_bits = max(_ALWAYS_FOLDED_BITS, _ALLOWED_GROWTH * operand_bits)
     return operand_bits <= _MOST_OPERAND_BITS and _bits(op.results) <= most_result_bits

@@ -1,10 +1,9 @@
 """Which ops TensorFlow folds to constants: pure ops of constants, and a few that need less."""
 
-import re
 from collections.abc import Callable, Sequence
-from math import prod
 
 from irtool import ir
+from irtool.dialects.tf.ops.folding import is_within_policy
 from irtool.dialects.tf.signatures import find_signature
 from irtool.ir.numbers import decode
 from irtool.opdefs.conversion import constant_of, shape_of, tensor_of
@@ -15,13 +14,11 @@ from irtool.opdefs.registry import definition_of
 from irtool.shapes import Element, Tensor, all_known, tracked_count
 from irtool.syntax.op_forms import is_registered
 
-from ...combining import is_static, shape, subtypes
+from ...combining import is_static, subtypes
 from ...known import Known
 from ...op_sets import CONSTANTS, NEVER_FOLDED
 from ..common import is_constant
 
-_ALWAYS_FOLDED_BITS = 8 * 8192
-_ALLOWED_GROWTH = 2
 _WIDEST_NUMBER_BYTES = 8
 
 
@@ -98,16 +95,7 @@ def _runs_kernel(op: ir.Operation) -> bool:
         return False  # Nothing derives its attributes from its types, and many such ops have no kernel.
     if any(tensor_of(result.type).dtype in ("variant", "resource") for result in op.results):
         return False
-    return _bits(op.results) <= max(_ALWAYS_FOLDED_BITS, _ALLOWED_GROWTH * _bits(op.operands))
-
-
-def _bits(values: Sequence[ir.Value]) -> int:
-    """Only numbers of static shape count."""
-    total = 0
-    for value in values:
-        if is_static(value.type) and (width := re.match(r"[a-z]{1,2}(\d+)", tensor_of(value.type).dtype)):
-            total += int(width[1]) * prod(filter(None, shape(value.type) or ()))
-    return total
+    return is_within_policy(op)
 
 
 _HELD_SHAPES = frozenset({"tf.TensorListElementShape", "tf.VariableShape"})
