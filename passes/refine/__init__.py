@@ -7,7 +7,7 @@ from irtool.analysis import Analysis
 
 from .acceptance import judge
 from .retyping import write_types
-from .rounds import Rounds
+from .solver import Solution, solve
 
 
 def run(module: ir.Module, *, input: str = "") -> bool:
@@ -17,33 +17,24 @@ def run(module: ir.Module, *, input: str = "") -> bool:
 
 def analyze(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
     """Leaves the module as it is."""
-    return _judged(Rounds(module, inputs), inputs)
+    return _judged(module, inputs, assumes_bounds=False).analysis
 
 
 def analyze_for_report(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
     """`analyze`, but it may assume bounds on the inputs' sizes, which whoever shows the results must show too."""
-
-    def within_bounds(specs: Sequence[str]) -> Analysis:
-        rounds = Rounds(module, specs)
-        with rounds.analysis.bounds:
-            return rounds.run()
-
-    analysis = within_bounds(inputs)
-    judge(analysis, inputs, within_bounds)
-    return analysis
+    return _judged(module, inputs, assumes_bounds=True).analysis
 
 
 def refine(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
     """Report what the analysis finds and, unless that is an error, write it into the types."""
-    rounds = Rounds(module, inputs)
-    analysis = _judged(rounds, inputs)
-    module.diagnostics += analysis.diagnostics
-    if not analysis.has_errors:
-        write_types(analysis, rounds.failed, rounds.opened)
-    return analysis
+    solution = _judged(module, inputs, assumes_bounds=False)
+    module.diagnostics += solution.analysis.diagnostics
+    if not solution.analysis.has_errors:
+        write_types(solution)
+    return solution.analysis
 
 
-def _judged(rounds: Rounds, inputs: Sequence[str]) -> Analysis:
-    analysis = rounds.run()
-    judge(analysis, inputs, lambda specs: Rounds(analysis.module, specs).run())
-    return analysis
+def _judged(module: ir.Module, inputs: Sequence[str], *, assumes_bounds: bool) -> Solution:
+    solution = solve(module, inputs, assumes_bounds=assumes_bounds)
+    judge(solution.analysis, inputs, lambda specs: solve(module, specs, assumes_bounds=assumes_bounds).analysis)
+    return solution

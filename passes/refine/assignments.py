@@ -11,7 +11,7 @@ from irtool.opdefs.registry import definition_of
 from irtool.shapes import Handle, Shape, Tensor, all_known, relax
 from irtool.structure.queries import forwarded_from, has_trait, underlying
 
-from .context import Assignment, Context
+from .context import Context
 from .frame import Frame
 from .global_tensors import bound_symbol
 from .plain_ops import run_plain
@@ -19,20 +19,25 @@ from .variables import shared_name, variable_role
 
 
 def run_creation(frame: Frame, op: ir.Operation) -> None:
-    run_plain(frame, op)
-    for result in op.results:
-        frame.facts[result] = frame.context.premises.reshaped.get(result) or frame.facts[result]
+    for result in op.results if run_plain(frame, op) else ():
+        frame.facts[result] = frame.premises.reshaped.get(result) or frame.facts[result]
 
 
 def run_assignment(frame: Frame, op: ir.Operation) -> None:
-    if len(op.operands) == 2:
-        variable, value = map(frame.facts.__getitem__, op.operands)
+    """Only its first visit counts. What later ops require of the value may rest on the variable's keeping its shape."""
+    if len(op.operands) == 2 and not (frame.worklist and frame.worklist.is_revisit):
+        variable, value = [frame.facts[operand] for operand in op.operands]
         frame.program.variables.note_assignment(op, variable)
-        shape = content(variable).shape
-        is_kept = all_known(shape) is not None and shape == value.shape
-        if not is_kept and not _is_validated(op) and not _is_restored(op.operands[1]):
-            frame.context.assignments.append(Assignment(op, variable, value))
+        frame.assigned.pop(op, None)
+        if _may_reshape(op, variable, value):
+            frame.assigned[op] = value
     run_plain(frame, op)
+
+
+def _may_reshape(op: ir.Operation, variable: Tensor, value: Tensor) -> bool:
+    shape = content(variable).shape
+    is_kept = all_known(shape) is not None and shape == value.shape
+    return not is_kept and not _is_validated(op) and not _is_restored(op.operands[1])
 
 
 def _is_validated(op: ir.Operation) -> bool:
@@ -45,19 +50,21 @@ def _is_restored(value: ir.Value) -> bool:
     return has_trait(underlying(value, through_casts=True).owner, Trait.RESTORES)
 
 
-def reshaped_variables(context: Context[Frame], facts: Facts, *, keeps_sizes: bool) -> dict[ir.Value, Tensor]:
-    """The variables that this round's assignments contradict, each with a fact that admits them.
+def reshaped_variables(
+    context: Context[Frame], frames: list[Frame], facts: Facts, keeps_sizes: bool
+) -> dict[ir.Value, Tensor]:
+    """The variables that the assignments contradict, each with a fact that admits them.
 
-    One variable can pass its new shape on to the next, round after round. Without `keeps_sizes`, all that are assigned
-    unchecked lose their shapes at once.
+    Without `keeps_sizes`, all that are assigned unchecked lose their shapes.
     """
-    if not context.assignments:
+    assignments = [each for frame in frames for each in frame.assigned.items()]
+    if not assignments:
         return {}
     aliases = _Aliases(context, facts)
     if not aliases.shaped:
         return {}
     shapes: dict[Hashable, Shape] = {}
-    for op, _, value in context.assignments:
+    for op, value in assignments:
         shape = value.shape if keeps_sizes else None
         for key in aliases.keys_behind(op.operands[0], value.dtype):
             shapes[key] = relax(shapes.get(key, shape), shape)
@@ -85,19 +92,19 @@ class _Aliases:
         created = [op.results[0] for each in functions for op in each.walk() if variable_role(op) == "create"]
         self.shaped = {
             root: {self._key(root), ("any", content(self.fact_of(root)).dtype)}
-            for root in [*created, *filter(_is_variable, premises.given)]
+            for root in [*created, *filter(_is_variable, context.inputs)]
             if content(self.fact_of(root)).shape is not None
         }
         """The variables that have a shape to lose."""
 
     def fact_of(self, root: ir.Value) -> Tensor:
-        return self._premises.reshaped.get(root) or self._premises.given.get(root) or self._facts[root]
+        return self._premises.reshaped.get(root) or self._context.inputs.get(root) or self._facts[root]
 
     def keys_behind(self, handle: ir.Value, dtype: str) -> Iterable[Hashable]:
         if handle not in self._roots:
             self._roots[handle] = self._roots_of(handle)
         for root in self._roots[handle]:
-            is_known = root in self._premises.given or variable_role(root.owner) == "create"
+            is_known = root in self._context.inputs or variable_role(root.owner) == "create"
             yield self._key(root) if is_known else ("any", dtype)
 
     def _key(self, root: ir.Value) -> Hashable:
@@ -106,7 +113,7 @@ class _Aliases:
         if isinstance(owner, ir.Operation) and variable_role(owner) == "create":
             container, name = shared_name(owner)
             return "named", container, name or self._premises.analysis.node_name(owner) or root
-        declared = self._premises.types.opened.get(root, root.type)
+        declared = root.type
         bound = bound_symbol(self._premises.program.call_graph, root)
         return "argument", bound or (declared if content(tensor_of(declared)).shape is not None else root)
 
@@ -114,7 +121,7 @@ class _Aliases:
         roots, values, seen = [], [handle], {handle}
         for value in values:
             earlier = self._earlier(value)
-            if not earlier or value in self._premises.given:
+            if not earlier or value in self._context.inputs:
                 roots.append(value)
             values += [each for each in earlier if each not in seen]
             seen.update(earlier)

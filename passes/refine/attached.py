@@ -7,22 +7,23 @@ from irtool.opdefs.inferrer import Tensors
 from irtool.opdefs.registry import definition_of
 from irtool.opdefs.signature import port_lengths
 from irtool.shapes.lattice import compatible
-from irtool.structure.queries import has_trait
+from irtool.structure.queries import Body, has_trait
 from irtool.structure.tasks import Task
 
+from .branches import absorb_body
 from .calls import run_body
-from .declared import declared
 from .frame import Frame
 from .plain_ops import run_plain
 
 
 def run_attached(frame: Frame, op: ir.Operation) -> Task[None]:
+    if not run_plain(frame, op):
+        return
     if not has_trait(op, Trait.SYMBOL):
         for region in op.regions:
             if region.blocks:
-                yield run_body(frame, op, 0, region, declared(region.blocks[0].arguments), None)
+                yield _run_if_data_decides(frame, op, 0, region, frame.premises.declared(region.blocks[0].arguments))
     yield run_mentioned_functions(frame, op)
-    run_plain(frame, op)
 
 
 def run_mentioned_functions(frame: Frame, op: ir.Operation) -> Task[None]:
@@ -30,13 +31,19 @@ def run_mentioned_functions(frame: Frame, op: ir.Operation) -> Task[None]:
     for position, mention in enumerate(ir.symbol_references(op.attributes), 1):
         function = frame.program.call_graph.symbol(op, mention)
         if function and has_trait(function, Trait.FUNCTION) and ir.has_body(function):
-            yield run_body(frame, op, position, function, _arguments(frame, op, function), None)
+            yield _run_if_data_decides(frame, op, position, function, _arguments(frame, op, function))
+
+
+def _run_if_data_decides(frame: Frame, op: ir.Operation, position: int, body: Body, arguments: Tensors) -> Task[None]:
+    with frame.apart() as ledger:
+        yield run_body(frame, op, position, body, arguments, False)
+    absorb_body(frame, op, ledger, None)
 
 
 def _arguments(frame: Frame, op: ir.Operation, function: ir.Operation) -> Tensors:
     """A dataset's function takes any state, then the components of an element, then what it captures."""
     formals = function.body.arguments
-    arguments = list(declared(formals))
+    arguments = list(frame.premises.declared(formals))
     captured = _captured(frame, op)
     if captured is None or len(captured) > len(formals):
         return tuple(arguments)
@@ -64,7 +71,9 @@ def _captured(frame: Frame, op: ir.Operation) -> list[ir.Value] | None:
     names = _operand_names(op)
     if not signature or names[:1] != ["input_dataset"] or "other_arguments" not in names:
         return None
-    lengths = port_lengths(signature.operands, len(op.operands), frame.context.inferrer.node(op, ()).attributes)
+    lengths = port_lengths(
+        signature.operands, len(op.operands), frame.premises.analysis.inferrer.node(op, ()).attributes
+    )
     if lengths is None:
         return None
     port = names.index("other_arguments")

@@ -1,31 +1,41 @@
-"""Calls. A function is analysed once for each distinct set of arguments, and each call gets its own result."""
+"""Calls. A function is analysed once for each distinct call, and each call gets its own result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from irtool import ir
-from irtool.analysis import Callee
+from irtool.analysis import Callee, Runs
+from irtool.analysis.result import FETCH_ANY
 from irtool.opdefs.conversion import tensor_of
 from irtool.opdefs.inferrer import Tensors
+from irtool.opdefs.interfaces import Loop
 from irtool.shapes import UNKNOWN, Claim, Condition, Dim, Expr, ShapeError
 from irtool.shapes.dims import substitute
 from irtool.shapes.lattice import map_expressions
 from irtool.shapes.polynomial import Symbol, of_atom
-from irtool.structure.queries import Body, blocks_of, exits_of, passed_operands, passed_span
+from irtool.structure.queries import (
+    Body,
+    blocks_of,
+    exits_of,
+    interface_of,
+    is_control_flow,
+    passed_operands,
+    passed_span,
+)
 from irtool.structure.tasks import Task
 
-from .backward import learn_ranks
-from .declared import declared
+from .context import Call, Demands
 from .frame import Frame, Summary
 from .functions import analyse_function
-from .regions import run_region, runs_under
+from .guess import outline
+from .liveness import EFFECTS, EVERYTHING, NOTHING
+from .ranks import require_ranks
+from .regions import run_region
 from .variables import without_assignments
-from .widening import outline
 
-# Calls can multiply the distinct arguments at each level. Past this many analyses of a function (and a few for each
-# place that calls it), it is analysed with a symbol for every size; past twice as many, for its declared types.
+# Calls can multiply the distinct arguments at each level. So a function has this many analyses, and a quarter as many
+# for each place that calls it, before calls begin to share them.
 ANALYSES_PER_FUNCTION = 16
-ANALYSES_PER_REFERENCE = 4
 
 
 def run_call(frame: Frame, op: ir.Operation) -> Task[None]:
@@ -35,29 +45,29 @@ def run_call(frame: Frame, op: ir.Operation) -> Task[None]:
     if isinstance(function, ir.Operation):
         summary, required = yield call_function(frame, op, function, frame.operands(op)[passed_span(op)])
         link_body(frame, function, operands, op.results)
-        if learn_argument_ranks(frame, op, operands, required):
-            yield run_call(frame, op)
+        if require_argument_ranks(frame, op, operands, required):
             return
         frame.learn(op, summary.equalities)
     frame.diverges |= summary.diverges
     define_results(frame, op, summary.results)
 
 
-def learn_argument_ranks(
+def require_argument_ranks(
     frame: Frame, op: ir.Operation, operands: Sequence[ir.Value | None], required: Tensors
 ) -> bool:
+    """Says whether the callee's ranks were news. The call is then retried."""
     ranks = [
         (operand, len(fact.shape))
         for operand, fact in zip(operands, required, strict=False)
         if operand and fact.shape and frame.facts[operand].shape is None
     ]
-    return bool(ranks) and learn_ranks(frame, op, ranks)
+    return bool(ranks) and require_ranks(frame, op, ranks)
 
 
 def define_results(frame: Frame, op: ir.Operation, results: Tensors) -> None:
     """Record the results of an op that runs other code, or its declared types if they are not all there."""
     if len(results) != len(op.results):
-        results = declared(op.results)
+        results = frame.premises.declared(op.results)
     frame.define(op, op.results, map(without_assignments, results) if op in frame.program.variables.writes else results)
 
 
@@ -69,15 +79,14 @@ def link_body(frame: Frame, body: Body, operands: Sequence[ir.Value], results: S
 
 
 def run_body(
-    frame: Frame, op: ir.Operation, position: int, body: Body, arguments: Tensors, guard: Claim
+    frame: Frame, op: ir.Operation, position: int, body: Body, arguments: Tensors, is_sure: bool
 ) -> Task[Summary]:
-    """Analyse the region or the function at this position among those of `op`. It runs if `guard` holds."""
+    """Analyse the region or the function at this position among those of `op`. See `call_function`."""
     summary = Summary(())
-    with frame.scope(runs_under(guard), guard):
-        if isinstance(body, ir.Operation):
-            summary, _ = yield call_function(frame, op, body, arguments, position, is_sure=guard is True)
-        elif body and body.blocks:
-            summary = yield run_region(frame, op, body, arguments)
+    if isinstance(body, ir.Operation):
+        summary, _ = yield call_function(frame, op, body, arguments, position, is_sure)
+    elif body and body.blocks:
+        summary = yield run_region(frame, op, body, arguments)
     return summary
 
 
@@ -89,17 +98,18 @@ def call_function(
     If the call `is_sure` to happen when `op` runs, the types of the callee's arguments hold in the caller too.
     """
     if not ir.has_body(function):
-        frame.data_decides = True
+        frame.ledger.undecided.add(op)
         return Summary(tuple(map(tensor_of, ir.function_type(function).results))), ()
     formals = function.body.arguments
     if len(arguments) == len(formals):
         pairs = zip(arguments, formals, strict=True)
-        arguments = tuple([frame.checked(op, fact, formal.type, learn=is_sure) for fact, formal in pairs])
+        arguments = tuple([frame.checked(op, fact, formal, learn=is_sure) for fact, formal in pairs])
     else:
-        arguments = declared(formals)
-    called, sizes = yield _find_frame(frame, function, arguments)
+        arguments = frame.premises.declared(formals)
+    called, sizes = yield _find_frame(frame, function, (arguments, _demands_on(frame, op, position)))
     callee = frame.callees[op, position] = Callee(called, sizes)
-    frame.reached.setdefault((called, frame.runs), op)
+    if not frame.is_speculating:
+        frame.ledger.calls.setdefault((called, Runs.ALWAYS), op)
     _inherit_requirements(frame, op, called, callee)
     results, equalities, diverges = called.summary
     shared = [pair for pair in equalities if _are_of_arguments(_symbols_of(pair), callee)]
@@ -108,23 +118,44 @@ def call_function(
     return Summary(results, equalities, diverges), called.arguments
 
 
-def _find_frame(frame: Frame, function: ir.Operation, arguments: Tensors) -> Task[tuple[Frame, dict[Symbol, Dim]]]:
-    """The analysis that serves these arguments, and the sizes that its own symbols for them stand for."""
+def _demands_on(frame: Frame, op: ir.Operation, position: int) -> Demands:
+    """What `op` needs of the function at this position among its own."""
+    if not is_control_flow(op):
+        return Demands(EVERYTHING, EVERYTHING)
+    liveness, (needed, certain) = frame.program.liveness, frame.demands
+    demands = [liveness.demand_at(op, needed)]
+    if frame.is_root and FETCH_ANY in frame.function.attributes:  # Any one result may be all that is fetched.
+        demands.append(EVERYTHING if len(op.results) == 1 else EFFECTS)
+    else:
+        demands.append(demands[0] if certain == needed else liveness.demand_at(op, certain))
+    is_condition = position == 0 and isinstance(interface_of(op), Loop)
+    return Demands(*[EVERYTHING if demand and is_condition else demand for demand in demands])
+
+
+def _find_frame(frame: Frame, function: ir.Operation, call: Call) -> Task[tuple[Frame, dict[Symbol, Dim]]]:
+    """The analysis that serves this call, and the sizes that its own symbols for the arguments stand for."""
     context = frame.context
     if call_in_cycle := context.open_cycles.get(function):
-        return (yield call_in_cycle(function, arguments)), {}
+        return (yield call_in_cycle(function, call)), {}
     frames = context.frames.setdefault(function, {})
-    references = context.premises.programs[function].call_graph.references.get(function, ())
-    budget = ANALYSES_PER_FUNCTION + ANALYSES_PER_REFERENCE * len(references)
-    key = arguments
-    if key not in frames and len(frames) >= budget:
-        key = tuple(map(outline, arguments))
-    if key not in frames and len(frames) >= 2 * budget:
-        key = declared(function.body.arguments)
+    references = frame.premises.programs[function].call_graph.references.get(function, ())
+    budget = ANALYSES_PER_FUNCTION * (4 + len(references)) // 4
+    for share, key in enumerate(_ever_vaguer(frame, function, call), 1):
+        if key in frames or len(frames) < share * budget:
+            break
     called = frames.get(key)
     if called is None:
         called = frames[key] = yield analyse_function(context, function, key)
-    return called, {} if key is arguments else _actual_sizes(called, arguments)
+    return called, {} if key is call else _actual_sizes(called, call[0])
+
+
+def _ever_vaguer(frame: Frame, function: ir.Operation, call: Call) -> Iterator[Call]:
+    arguments, demands = call
+    yield call
+    yield tuple(map(outline, arguments)), demands
+    declared = frame.premises.declared(function.body.arguments)
+    yield declared, demands
+    yield declared, Demands(NOTHING, NOTHING)
 
 
 def _actual_sizes(called: Frame, arguments: Tensors) -> dict[Symbol, Dim]:
@@ -138,13 +169,14 @@ def _actual_sizes(called: Frame, arguments: Tensors) -> dict[Symbol, Dim]:
 
 def _inherit_requirements(frame: Frame, op: ir.Operation, called: Frame, callee: Callee) -> None:
     if called.function in frame.context.open_cycles:
-        frame.data_decides = True  # Its arguments are a join over calls that are still to be found.
+        frame.ledger.undecided.add(op)  # Its arguments are a join over calls that are still to be found.
         return
-    frame.data_decides |= called.data_decides
-    for requirement in called.requirements.values():
+    if called.ledger.undecided:
+        frame.ledger.undecided.add(op)
+    for requirement in called.ledger.requirements.values():
         claim = _for_caller(requirement.condition, callee)
         if claim is None:
-            frame.data_decides = True
+            frame.ledger.undecided.add(op)
         elif claim is not True:
             frame.require(requirement._replace(condition=claim, site=op))
             if claim is False and requirement.condition is not False and not requirement.for_nonempty_result:

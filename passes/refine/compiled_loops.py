@@ -36,11 +36,11 @@ def require_fixed_shapes(frame: Frame, loop: ir.Operation, entry: Tensors, state
 
 
 def _require_no_growth(frame: Frame, loop: ir.Operation, subject: str, size: Dim, growth: Dim) -> None:
-    names, grown = frame.context.premises.analysis.names, size + growth
+    names, grown = frame.premises.analysis.names, size + growth
     # XLA pads a size that data or the loop's counter decides, so such a one may vary.
     is_of_inputs = all(map(names.input_of, symbols_in([growth])))
     if isinstance(size, Unknown) or isinstance(grown, Unknown) or not is_of_inputs:
-        frame.data_decides = True
+        frame.ledger.undecided.add(loop)
     elif (claim := equals(grown, size)) is not True and claim is not None:
         fault = f"{_RULE}, but {subject} goes from {spell(size, names)} to {spell(grown, names)}"
         if claim is False:

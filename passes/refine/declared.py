@@ -1,19 +1,12 @@
 """Facts and the types that the file declares for them."""
 
-from collections.abc import Iterable
-
 from irtool import ir
 from irtool.analysis import Origin
 from irtool.opdefs.conversion import is_ref, tensor_of, upper_bounds
-from irtool.opdefs.inferrer import Tensors
 from irtool.shapes import UNKNOWN, Dim, ShapeError, Tensor, at_most, brief, format_shape, require
 from irtool.shapes.lattice import compatible, meet
 from irtool.shapes.magnitude import note_shape
 from irtool.shapes.polynomial import new_symbol
-
-
-def declared(values: Iterable[ir.Value]) -> Tensors:
-    return tuple([tensor_of(value.type) for value in values])
 
 
 def with_symbols(fact: Tensor, value: ir.Value) -> Tensor:

@@ -1,13 +1,12 @@
-"""What an op's rule and evaluator make of one set of operands."""
+"""What an op's rule and value function make of one set of operands."""
 
 from typing import NamedTuple, cast
 
 from irtool import ir
 from irtool.analysis import Analysis
-from irtool.analysis.names import symbols_in
-from irtool.opdefs.binding import Node
+from irtool.opdefs.binding import Node, bind
 from irtool.opdefs.common_rules import unchanged
-from irtool.opdefs.consulted import required_ranks
+from irtool.opdefs.conversion import tensor_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.inference import apply_rule, evaluate, summarize
 from irtool.opdefs.inferrer import Rule, Tensors
@@ -30,49 +29,59 @@ class Failure(NamedTuple):
 
 
 class Derivation(NamedTuple):
-    """`is_complete` says that recording the results is all there is to do. `ranks` are by operand position."""
+    """`ranks` has the position and the rank of each unranked operand of which the rule requires one.
+
+    `is_complete` says that recording the results is all there is to do. `reads_results` says that the results are not
+    fully known, and that the rule would consult what became known of them.
+    """
 
     results: Tensors
     is_complete: bool
     stated: Requirements | None = None
     ranks: tuple[tuple[int, int], ...] = ()
+    reads_results: bool = False
     failure: Failure | None = None
 
 
-def derive(analysis: Analysis, op: ir.Operation, operands: Tensors, runners: Enforcer) -> Derivation:
-    derivation = _derive(analysis, op, operands, runners)
-    if derivation.failure is None:
-        return derivation
-    # A message shows sizes by name, and symbols get their names only when they are shown.
-    for operand in operands:
-        for symbol in symbols_in((*(operand.shape or ()), *(operand.value or ()))):
-            analysis.names(symbol)
-    return _derive(analysis, op, operands, runners)
+class Case(NamedTuple):
+    """An op with these operands. Its results have the `types`, and its rule is shown the types `known` of them."""
+
+    op: ir.Operation
+    operands: Tensors
+    types: tuple[ir.Type, ...]
+    known: tuple[ir.Type, ...]
 
 
-def _derive(analysis: Analysis, op: ir.Operation, operands: Tensors, runners: Enforcer) -> Derivation:
-    analysis.bounds.source = op
+def derive(analysis: Analysis, case: Case, runners: Enforcer) -> Derivation:
+    op = analysis.bounds.source = case.op
+    # A rule says which operand it wants a rank of by identity, so no two unranked ones may be one object.
+    operands = tuple([Tensor(*each) if each.shape is None else each for each in case.operands])
     node = analysis.inferrer.node(op, operands)
+    if any(type is not result.type for type, result in zip(case.known, op.results, strict=True)):
+        node = node._replace(declared=[tensor_of(type) for type in case.known])
     definition = definition_of(op.name)
-    rule, results = definition.infer, list(node.declared)
-    with Requirements(runners) as stated:
+    rule, results = definition.infer, [tensor_of(type) for type in case.types]
+    stated = Requirements(runners)
+    with stated:
         if rule:
             inferred = None
             try:
                 inferred = apply_rule(rule, node)
-                results = [meet_declared(fact, result.type) for fact, result in zip(inferred, op.results, strict=True)]
+                results = [meet_declared(fact, type) for fact, type in zip(inferred, case.types, strict=True)]
             except ShapeError as error:
                 return Derivation(tuple(results), False, failure=Failure(str(error), (rule, node), bool(inferred)))
+            stated.data_decides |= rule is not unchanged and _hides_sizes(operands, results, stated)
         elif not definition.is_defined:
-            stated.data_decides = True
-        if rule and rule is not unchanged and _hides_sizes(operands, results, stated):
             stated.data_decides = True
         results = summarize(node, evaluate(node, results))
     if Trait.CONSTANT in definition.traits:
         results = [_with_element_range(result, op.attributes.get("value")) for result in results]
-    ranks = _required_ranks(rule, node) if rule else ()
-    is_open = UNKNOWN in [size for result in results for size in result.shape or ()]
-    return Derivation(tuple(results), not (stated or ranks or is_open), stated or None, ranks)
+    ranks = _believed_ranks(operands, stated)
+    needs_symbols = any(UNKNOWN in (result.shape or ()) for result in results)
+    is_open = needs_symbols or any(result.shape is None for result in results)
+    reads_results = is_open and rule is not None and "declared" in bind(op.name, rule).keywords
+    is_complete = not (stated or ranks or needs_symbols or reads_results)
+    return Derivation(tuple(results), is_complete, stated or None, ranks, reads_results)
 
 
 def _hides_sizes(operands: Tensors, results: list[Tensor], stated: Requirements) -> bool:
@@ -92,16 +101,12 @@ def _with_element_range(constant: Tensor, value: ir.Attribute | None) -> Tensor:
     return constant._replace(element_range=(min(elements), max(elements))) if elements else constant
 
 
-def _required_ranks(rule: Rule, node: Node) -> tuple[tuple[int, int], ...]:
-    """The ranks that unranked operands must have.
-
-    Kernels often take a scalar for a one-element vector and the reverse, so those demands are not believed.
-    """
-    if not [operand for operand in node.operands if operand.shape is None and operand.dtype not in _HANDLES]:
+def _believed_ranks(operands: Tensors, stated: Requirements) -> tuple[tuple[int, int], ...]:
+    """Kernels often take a scalar for a one-element vector and the reverse, so such ranks are left out."""
+    if not stated.ranks:
         return ()
-    ranks = required_ranks(rule, node)
     return tuple(
         (position, rank)
-        for position, (operand, rank) in enumerate(zip(node.operands, ranks, strict=True))
-        if operand.shape is None and rank and rank >= (2 if operand.dtype in INTEGER_DTYPES else 1)
+        for position, (operand, rank) in enumerate(zip(operands, stated.ranks_of(operands), strict=True))
+        if rank and operand.dtype not in _HANDLES and rank >= (2 if operand.dtype in INTEGER_DTYPES else 1)
     )

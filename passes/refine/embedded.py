@@ -15,7 +15,7 @@ from irtool.structure.queries import has_trait, interface_of, returns
 from irtool.structure.tasks import Task
 
 from .attached import run_mentioned_functions
-from .calls import call_function, define_results, learn_argument_ranks
+from .calls import call_function, define_results, require_argument_ranks
 from .context import Premises
 from .frame import Frame
 from .plain_ops import run_plain
@@ -23,19 +23,21 @@ from .program import Program
 
 
 def run_embedded(frame: Frame, op: ir.Operation) -> Task[None]:
-    premises = frame.context.premises
+    premises = frame.premises
+    frame.operands(op)
     yield run_mentioned_functions(frame, op)
     embedded = _open(premises, op)
     if embedded is None:
         frame.note_contradiction(op, f"The module in '{op.name}' was not checked: {premises.unreadable[op]}", False)
-        frame.data_decides = True
+        frame.ledger.undecided.add(op)
         run_plain(frame, op)
         return
     function = embedded.function
-    with frame.scope(Runs.ALWAYS if op in frame.program.liveness.needed else Runs.MAYBE):
+    with frame.apart() as ledger:
         summary, required = yield call_function(frame, op, function, _arguments(frame, embedded))
-        if learn_argument_ranks(frame, op, embedded.arguments, required):
-            summary, _ = yield call_function(frame, op, function, _arguments(frame, embedded))
+    frame.ledger.absorb(ledger, op, runs=Runs.ALWAYS if frame.is_needed(op) else Runs.MAYBE)
+    if require_argument_ranks(frame, op, embedded.arguments, required):
+        return
     frame.learn(op, summary.equalities)
     for formal, operand in zip(function.body.arguments, embedded.arguments, strict=False):
         frame.context.link([formal], [operand] if operand else [])
@@ -62,13 +64,14 @@ def _open(premises: Premises, op: ir.Operation) -> Embedded | None:
 
 
 def run_callback(frame: Frame, op: ir.Operation) -> Task[None]:
-    function, (_, operands, results) = frame.context.premises.callbacks[op]
-    run_plain(frame, op)
+    function, (_, operands, results) = frame.premises.callbacks[op]
+    if not run_plain(frame, op):
+        return
     summary, _ = yield call_function(frame, op, function, frame.read(operands))
     frame.learn(op, summary.equalities)
     for result, fact in zip(results, summary.results, strict=False):
         with suppress(ShapeError), Requirements() as required:
-            frame.facts[result] = meet(frame.facts[result], fact._replace(dtype=frame.facts[result].dtype))
+            frame.set(result, meet(frame.facts[result], fact._replace(dtype=frame.facts[result].dtype)))
             frame.learn(op, required.equalities[:])
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from functools import reduce
-from itertools import count
+from operator import eq
 from typing import NamedTuple
 
 from irtool import ir
@@ -11,15 +11,16 @@ from irtool.shapes import UNKNOWN, Claim, Dim, Expr, Tensor, all_of
 from irtool.shapes.lattice import join, map_expressions
 from irtool.shapes.magnitude import MAX_ITERATIONS, new_number
 from irtool.shapes.polynomial import next_serial
-from irtool.structure.queries import back_edge, inputs_of, route_of, wrapped_values
+from irtool.structure.queries import back_edge, inputs_of, route_of
 from irtool.structure.tasks import Task
 
-from .branches import branch_guards
-from .declared import declared
-from .frame import Checkpoint, Frame, Summary
+from .branches import branch_guards, chosen_by_sizes
+from .frame import Frame
+from .guess import Guess
 from .induction import Induction
-from .regions import runs_under, truth_of
-from .widening import enter_loop, hasten, widen
+from .ledger import runs_under
+from .regions import run_in_order, run_wrapper, truth_of
+from .widening import until_stable
 
 Choice = tuple[ir.Value, int]
 """A Switch's predicate, and the output that it must pick."""
@@ -27,33 +28,33 @@ Choice = tuple[ir.Value, int]
 _NO_CHOICES: frozenset[Choice] = frozenset()
 
 
-def run_graph(frame: Frame, graph: ir.Operation) -> Task[None]:
-    nodes = list(graph.body)
-    if all(node.regions or route_of(node) in ("", "trigger") for node in nodes):
-        yield _run_islands(frame, nodes)
-    else:
-        diverges = frame.diverges
-        frame.has_routes = True
-        for passes in count(1):
-            sweep = _Sweep(frame)
-            if (yield sweep.run(nodes)):
-                break
-            frame.diverges = diverges
-            hasten(frame, passes, ((merge.results[0], head.fact) for merge, head in sweep.heads.items()))
-    frame.define(graph, graph.results, frame.read(wrapped_values(graph)))
+def run_graph(frame: Frame, graph: ir.Operation) -> Task[None] | None:
+    """The nodes that no TF1 control flow leads to have had their turn."""
+    if frame.program.routed[graph]:
+        return _run_routed(frame, graph)
+    run_wrapper(frame, graph)
+    return None
 
 
-def _run_islands(frame: Frame, nodes: list[ir.Operation]) -> Task[None]:
-    visit, facts = frame.context.visit, frame.facts
-    for node in nodes:
-        op = node.regions[0].blocks[0].first if node.regions else None
-        while op and op.next:
-            if task := visit(frame, op):
-                yield task
-            op = op.next
-        if op:
-            for result in node.results[: len(op.operands)]:
-                facts[result] = facts[op.operands[result.index]]
+def _run_routed(frame: Frame, graph: ir.Operation) -> Task[None]:
+    program = frame.program
+    nodes, diverges = program.routed[graph], frame.diverges
+    own = set(nodes)
+    used = [
+        value for node in nodes for part in (node.operands, *map(program.captured_by, node.regions)) for value in part
+    ]
+    frame.operands(graph)
+    frame.watch([value for value in dict.fromkeys(used) if value.owner not in own])
+
+    def run_pass(guess: Guess) -> Task[None]:
+        frame.diverges = diverges
+        yield _Sweep(frame, guess).run(nodes)
+
+    worklist, frame.worklist = frame.worklist, None
+    has_loops = any(route_of(node) == "source" for node in nodes)
+    yield until_stable(frame, graph, run_pass) if has_loops else run_pass(Guess())
+    frame.worklist = worklist
+    run_wrapper(frame, graph)
 
 
 class _Place(NamedTuple):
@@ -79,8 +80,9 @@ _OUTSIDE = _Place()
 class _Sweep:
     """One pass over a graph with TF1 control flow, on a guess about what its loops keep."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, guess: Guess) -> None:
         self.frame = frame
+        self.guess = guess
         self.places: dict[ir.Value, _Place] = {}
         self.guards: dict[Choice, Claim] = {}
         self.heads: dict[ir.Operation, _Head] = {}
@@ -91,35 +93,32 @@ class _Sweep:
         self.serials = [-1]
         self.depths = [0]
 
-    def run(self, nodes: list[ir.Operation]) -> Task[bool]:
-        """Says whether the guess held."""
-        frame = self.frame
+    def run(self, nodes: list[ir.Operation]) -> Task[None]:
+        frame, guess = self.frame, self.guess
         exited: set[ir.Value] = set()
-        guessing_since: Checkpoint | None = None
         for node in nodes:
             inputs, role = inputs_of(node), route_of(node)
-            if guessing_since is None and not exited.isdisjoint(inputs):
-                guessing_since = frame.checkpoint()
+            if guess.passes == 1 and not exited.isdisjoint(inputs):
+                guess.holds = False  # What follows a loop comes before the edge that may refute the guess.
             if role == "exit":
                 exited.update(node.results)
             place = self._place_of(node, role, inputs)
             self.places.update(dict.fromkeys(node.results, place))
             self.serials.append(next_serial())
             self.depths.append(place.depth)
-            # Behind a Merge or an Exit, a contradiction is an error again, but a requirement is not made a fact.
-            runs = place.runs if place.choices or place.runs is Runs.NEVER else Runs.ALWAYS
-            with frame.scope(runs, None if place.depth else all_of(*map(self.guards.get, place.choices))):
-                frame.may_learn &= place.runs is Runs.ALWAYS and not place.depth
+            with frame.apart() as ledger:
                 if role in ("", "trigger"):
-                    yield _run_islands(frame, [node])
+                    yield run_in_order(frame, frame.program.ops_of(node))
                 elif role not in ("source", "sink"):
                     self._route(node, role, place)
                 elif node.results and (sent := back_edge(node.results[0])):
                     frame.context.link(node.results, [sent])
-        unstable = [merge for merge, head in self.heads.items() if not self._close_loop(merge, head)]
-        if guessing_since and unstable:
-            frame.retract(guessing_since)
-        return not unstable
+            # Behind a Merge or an Exit, a contradiction is an error again.
+            runs = place.runs if place.choices or place.runs is Runs.NEVER else Runs.ALWAYS
+            guard = None if place.depth else all_of(*map(self.guards.get, place.choices))
+            frame.ledger.absorb(ledger, node, guard, runs)
+        for merge, head in self.heads.items():
+            guess.holds &= self._close_loop(merge, head)
 
     def _place_of(self, node: ir.Operation, role: str, inputs: list[ir.Value]) -> _Place:
         places = [self.places.get(value, _OUTSIDE) for value in inputs]
@@ -171,13 +170,23 @@ class _Sweep:
         data = [value for value in node.operands if value.type is not ir.CONTROL]
         for value in data:
             frame.context.link([output], [back_edge(value) or value])
-        entry = reduce(join, frame.read(self._arriving(node)) or declared([output]))
+        arriving = self._arriving(node)
+        facts = frame.read(arriving) or frame.premises.declared([output])
+        entry = reduce(join, facts)
         if len(_forward_operands(node)) == len(data):
-            return entry
-        (fact,) = enter_loop(frame, [output], (entry,))
+            return chosen_by_sizes(entry, facts, self._deciding_guards(arriving), self.serials[1])
+        (fact,) = self.guess.heads([output], (entry,))
         induction = self._induction_of(node, depth)
         self.heads[node] = _Head(entry, fact, depth, induction)
         return induction.advanced([output], (fact,), (entry,), induction.index)[0] if induction else fact
+
+    def _deciding_guards(self, arriving: list[ir.Value]) -> list[Claim]:
+        """When each input of a Merge is there, if they stand behind different outputs of one Switch."""
+        choices = [self.places.get(value, _OUTSIDE).choices for value in arriving]
+        shared = frozenset.intersection(*choices) if choices else _NO_CHOICES
+        own = [choice for each in choices if len(each - shared) == 1 for choice in each - shared]
+        are_exclusive = len(set(own)) == len(arriving) and len({predicate for predicate, _ in own}) == 1
+        return [self.guards[choice] for choice in own] if are_exclusive else [None]
 
     def _induction_of(self, merge: ir.Operation, depth: int) -> Induction | None:
         """The Merges of one loop share it. They are known by the frame that their Enters name."""
@@ -189,7 +198,7 @@ class _Sweep:
         if name not in self.inductions:
             # A symbol made here belongs to the loop, so that it cannot leave it except through `_leave_loop`.
             self.inductions[name] = Induction(
-                self.frame, new_number(Origin(merge.results[0], None), MAX_ITERATIONS), next_serial()
+                self.frame, self.guess, new_number(Origin(merge.results[0], None), MAX_ITERATIONS), next_serial()
             )
         return self.inductions[name]
 
@@ -215,9 +224,9 @@ class _Sweep:
                 returned = frame.read([sent])
                 if head.induction:
                     state = frame.read(carried)
-                    is_stable &= head.induction.check_steps(carried, state, (head.entry,), Summary(returned))
+                    is_stable &= head.induction.check_steps(carried, state, (head.entry,), returned, eq)
                 frame.facts[value] = self._outside(returned[0], head.depth)
-                is_stable &= widen(frame, carried, (head.fact,), Summary((frame.facts[value],)), next_serial())
+                is_stable &= self.guess.admits(carried[0], head.fact, frame.facts[value], eq)
         return is_stable
 
     def _outside(self, fact: Tensor, depth: int) -> Tensor:

@@ -1,7 +1,7 @@
 """Turning the contradictions that frames met into diagnostics."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from irtool import ir
 from irtool.analysis import Analysis, Finding, Requirement, Runs
@@ -9,7 +9,7 @@ from irtool.opdefs.consulted import error_context
 from irtool.opdefs.definition import Trait
 from irtool.shapes.conditions import Operator, Relation
 from irtool.shapes.phrasing import spell_condition
-from irtool.structure.queries import has_trait
+from irtool.structure.queries import function_around, has_trait
 
 from .frame import Frame
 
@@ -38,12 +38,12 @@ def collect_findings(roots: list[Frame]) -> list[Finding]:
             if first.setdefault(frame, arrival) is not arrival:
                 continue
             for (op, _), finding in frame.findings.items():
-                is_pruned = arrival.is_pruned and op is not frame.function and not _is_needed(frame, op)
+                is_pruned = arrival.is_pruned and not frame.is_needed(op) and function_around(op) is frame.function
                 op_runs = max(runs, finding.runs, Runs.MAYBE if is_pruned else Runs.ALWAYS)
                 if op not in worst or op_runs < worst[op][0].runs:
                     worst[op] = finding._replace(runs=op_runs), frame
-            for (callee, call_runs), call in frame.reached.items():
-                arrivals[max(runs, call_runs)].append(_Arrival(callee, arrival.is_pruned, call, frame))
+            for (callee, call_runs), call in frame.ledger.calls.items():
+                arrivals[max(runs, call_runs)].append(_Arrival(cast(Frame, callee), arrival.is_pruned, call, frame))
 
     def calls_to(frame: Frame) -> tuple[ir.Operation, ...]:
         calls: list[ir.Operation] = []
@@ -65,12 +65,6 @@ def collect_findings(roots: list[Frame]) -> list[Finding]:
 
 def _is_fault(finding: Finding) -> bool:
     return finding.runs is Runs.ALWAYS or (finding.runs is Runs.MAYBE and not has_trait(finding.op, Trait.ASSERTS))
-
-
-def _is_needed(frame: Frame, op: ir.Operation) -> bool:
-    """`op` may stand in a module that an op of the frame's own carries."""
-    programs = {frame.program, *frame.context.premises.programs.values()} if op.position < 0 else {frame.program}
-    return any(op in program.liveness.needed for program in programs)
 
 
 def diagnostic_of(analysis: Analysis, finding: Finding) -> ir.Diagnostic:

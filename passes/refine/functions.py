@@ -6,42 +6,26 @@ from irtool.shapes.lattice import forget_newer, join
 from irtool.shapes.polynomial import next_serial
 from irtool.structure.tasks import Task
 
-from .context import Context
+from .context import Call, Context, Demands
 from .frame import Frame, Summary
-from .regions import run_blocks
+from .regions import run_region
 
 
-def analyse_function(
-    context: Context[Frame], function: ir.Operation, arguments: Tensors, *, is_root: bool = False
-) -> Task[Frame]:
+def analyse_function(context: Context[Frame], function: ir.Operation, call: Call, is_root: bool = False) -> Task[Frame]:
     members = context.premises.programs[function].cycles.get(function)
     if members is None:
-        frame = Frame(context, function, is_root=is_root)
-        yield _run_body(frame, arguments)
+        frame = Frame(context, function, call[1], is_root)
+        frame.summary = yield run_region(frame, function, function.regions[0], call[0])
         return frame
     cycle = _Cycle(context)
     context.open_cycles.update(dict.fromkeys(members, cycle.call))
-    while True:
+    while cycle.has_changed:
         cycle.has_changed = False
         cycle.frames.clear()
-        yield cycle.call(function, arguments)
-        if not cycle.has_changed:
-            break
+        yield cycle.call(function, call)
     for member in members:
         del context.open_cycles[member]
     return cycle.frames[function]
-
-
-def _run_body(frame: Frame, arguments: Tensors) -> Task[None]:
-    function = frame.function
-    formals = function.body.arguments
-    frame.define(function, formals, arguments)
-    given = {formal: frame.facts[formal] for formal in formals}
-    results = yield run_blocks(frame, function.regions[0], lambda: list(frame.facts), known=0)
-    frame.arguments = frame.read(formals)
-    # The arguments' types must go on admitting whatever the callers pass.
-    frame.facts.update(given)
-    frame.summary = Summary(results, frame.equalities.learned, frame.diverges)
 
 
 class _Cycle:
@@ -50,20 +34,25 @@ class _Cycle:
     def __init__(self, context: Context[Frame]) -> None:
         self.context = context
         self.serial = next_serial()
-        self.has_changed = False
+        self.has_changed = True
         self.frames: dict[ir.Operation, Frame] = {}
         self._arguments: dict[ir.Operation, Tensors] = {}
         self._results: dict[ir.Operation, Tensors] = {}
+        self._demands: dict[ir.Operation, Demands] = {}
 
-    def call(self, function: ir.Operation, arguments: Tensors) -> Task[Frame]:
+    def call(self, function: ir.Operation, call: Call) -> Task[Frame]:
+        arguments, (needed, certain) = call
         self._include(self._arguments, function, arguments)
+        before = self._demands.get(function, call[1])
+        demands = self._demands[function] = Demands(before.needed & needed, before.certain & certain)
+        self.has_changed |= demands != before
         frame = self.frames.get(function)
         if frame is None:
-            frame = self.frames[function] = Frame(self.context, function)
+            frame = self.frames[function] = Frame(self.context, function, demands, False)
             frame.summary = self._summary(function)
-            yield _run_body(frame, self._arguments[function])
-            if not frame.summary.diverges:
-                self._include(self._results, function, frame.summary.results)
+            summary: Summary = yield run_region(frame, function, function.regions[0], self._arguments[function])
+            if not summary.diverges:
+                self._include(self._results, function, summary.results)
             frame.summary, frame.arguments = self._summary(function), ()
         return frame
 

@@ -1,13 +1,12 @@
-"""Which ops are sure to run.
+"""Which ops of a function run, given which of its results the caller needs.
 
 TensorFlow inlines calls and prunes what nothing needs, so what such an op requires proves nothing.
 """
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import Final
 
 from irtool import ir
-from irtool.analysis.result import FETCH_ANY
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Branch, Call, Loop, Wrapper
 from irtool.opdefs.registry import definition_of
@@ -22,136 +21,100 @@ from irtool.structure.queries import (
     wrapped_values,
     yielded,
 )
+from irtool.structure.tasks import Worklist
 
 Item = ir.Operation | ir.Value
-Demand = tuple[ir.Operation, int]
-"""A function, and the position of one of its results."""
 
-_EFFECTS = -1  # Stands beside the positions of a body's results for what it does anyway.
-_MAX_HOPEFUL_SEARCHES = 4
+Demand = int
+"""What a caller needs of a function. Bit 0 says that it runs at all, and bit `i + 1` that result `i` is used."""
+
+NOTHING: Final = 0
+EFFECTS: Final = 1
+EVERYTHING: Final = -1
 
 
 class Liveness:
     def __init__(self, call_graph: CallGraph) -> None:
         self._call_graph = call_graph
-        self._sites = {
-            function: list(filter(is_control_flow, call_graph.references.get(function, ())))
-            for function in call_graph.functions
-        }
-        self._entries = [function for function, sites in self._sites.items() if not sites]
-        self._needed: set[ir.Operation] | None = None
-        self._certain: set[ir.Operation] | None = None
+        self._reasons: dict[Item, Demand] = {}
+        """For each op, and each value that control flow gives, the demands on its function that make it run."""
+        self._arguments: dict[ir.Operation, dict[int, list[int]]] = {}
+        """For each function and each bit of a demand, the positions of the arguments that it then needs."""
+        self._is_searched = False
 
-    @property
-    def needed(self) -> set[ir.Operation]:
-        """What runs when every result of each entry function is fetched."""
-        if self._needed is None:
-            roots = [op for function in self._entries for op in _run_by(function.regions)]
-            self._needed = self._reached_from(roots)
-        return self._needed
+    def is_needed(self, item: Item, demand: Demand) -> bool:
+        if not self._is_searched:
+            self._search_all()
+        return bool(self._reasons.get(item, NOTHING) & demand)
 
-    @property
-    def certain(self) -> set[ir.Operation]:
-        """The ops whose requirements hold for all values around them.
+    def demand_at(self, site: ir.Operation, demand: Demand) -> Demand:
+        """What a call, a branch op or a loop needs of the code that gives its results."""
+        if not self.is_needed(site, demand):
+            return NOTHING
+        return EFFECTS + sum([2 << result.index for result in site.results if self.is_needed(result, demand)])
 
-        Where any node can be fetched alone, no node is one. The ops in a function that it calls still are, if they
-        run whichever result of the call is fetched.
-        """
-        if self._certain is None:
-            self._certain = self._find_certain()
-        return self._certain
+    def _search_all(self) -> None:
+        """Callees come first. Functions that call each other are searched until no more arguments are needed."""
+        self._is_searched = True
+        for group in self._call_graph.components:
+            has_changed = True
+            while has_changed:
+                before = [self._arguments.get(function) for function in group]
+                for function in filter(ir.has_body, group):
+                    self._search(function)
+                is_recursive = group[0] in self._call_graph.recursive
+                has_changed = is_recursive and before != [self._arguments.get(function) for function in group]
 
-    def _find_certain(self) -> set[ir.Operation]:
-        open_graphs = [function for function in self._entries if FETCH_ANY in function.attributes]
-        if not open_graphs:
-            return self.needed
-        nodes = [op for function in open_graphs for op in function.walk()]
-        calls = list(filter(is_control_flow, nodes))
-        roots: list[Item] = [op for each in self._entries if each not in open_graphs for op in _run_by(each.regions)]
-        only_results = {call.results[0] for call in calls if len(call.results) == 1}
-        roots += [*calls, *only_results]
-        values = {result for op in nodes for result in op.results} - only_results
-        return self._reached_from(roots, stop_at=values).difference(nodes)
+    def _search(self, function: ir.Operation) -> None:
+        is_called = any(map(is_control_flow, self._call_graph.references.get(function, ())))
+        roots: dict[Item, Demand] = {}
+        for exit in exits_of(function):
+            self._reasons[exit] = EFFECTS
+            for position, value in enumerate(exit.operands):
+                roots[value] = roots.get(value, NOTHING) | (2 << position if is_called else EFFECTS)
+        for op in _effects(function):
+            roots[op] = EFFECTS
+        self._spread(roots)
+        arguments: dict[int, list[int]] = {}
+        for formal in function.body.arguments:
+            reasons = self._reasons.get(formal, NOTHING)
+            for bit in [0] if reasons & EFFECTS else _bits(reasons):
+                arguments.setdefault(bit, []).append(formal.index)
+        self._arguments[function] = arguments
 
-    def _reached_from(self, roots: Sequence[Item], stop_at: Collection[ir.Value] = ()) -> set[ir.Operation]:
-        """In `f(f(x))` the inner call is needed only if `f` is, and `f` only if both calls are.
-
-        So a search takes one call's word for all, and is repeated without that where the others did not bear it out.
-        """
-        hopeful = self._called_outside_loops()
-        doubted: set[Demand] = set()
-        for _ in range(_MAX_HOPEFUL_SEARCHES):
-            search = _Search(self._call_graph, self._sites, hopeful, doubted)
-            reached = search.reached_from(roots, stop_at)
-            if not (unconfirmed := search.unconfirmed()):
-                return reached
-            doubted.update(unconfirmed)
-        return _Search(self._call_graph, self._sites, set(), doubted).reached_from(roots, stop_at)
-
-    def _called_outside_loops(self) -> set[ir.Operation]:
-        """In a loop, a call could seem needed only because it feeds itself."""
-        callees: dict[ir.Operation, list[ir.Operation]] = {}
-        for function, sites in self._sites.items():
-            for site in sites:
-                callees.setdefault(self._call_graph.holder[site], []).append(function)
-        pending = [function for function, sites in self._sites.items() if any(map(_is_in_loop, sites))]
-        outside = set(self._sites)
+    def _spread(self, roots: dict[Item, Demand]) -> None:
+        """Give each item the reasons of all that need it. Users come first, so only loops take a second visit."""
+        needs: dict[Item, list[Item]] = {}
+        order: list[Item] = []
+        pending = [(item, False) for item in roots]
         while pending:
-            function = pending.pop()
-            if function in outside:
-                outside.remove(function)
-                pending += callees.get(function, ())
-        return outside
+            item, is_finished = pending.pop()
+            if is_finished:
+                order.append(item)
+            elif item not in needs:
+                needed = needs[item] = [_op_or_port(each) for each in self._needed_by(item)]
+                pending.append((item, True))
+                pending += [(each, False) for each in needed if each not in needs]
+        reasons = self._reasons
+        reasons.update(roots)
+        waiting = Worklist(reversed(order))
+        for item in waiting:
+            own = reasons.get(item, NOTHING)
+            for other in needs[item]:
+                known = reasons.get(other, NOTHING)
+                if own | known != known:
+                    reasons[other] = own | known
+                    waiting.add(other)
 
-
-class _Search:
-    """A function has one set of types, so a result of it is needed only once every place that runs it needs that."""
-
-    def __init__(
-        self,
-        call_graph: CallGraph,
-        sites: dict[ir.Operation, list[ir.Operation]],
-        hopeful: set[ir.Operation],
-        doubted: set[Demand],
-    ) -> None:
-        self._call_graph = call_graph
-        self._sites = sites
-        self._hopeful = hopeful
-        self._doubted = doubted
-        self._demands: Counter[Demand] = Counter()
-
-    def unconfirmed(self) -> list[Demand]:
-        """The results that were taken to be needed everywhere, and are not."""
-        short = [demand for demand, count in self._demands.items() if count < len(self._sites[demand[0]])]
-        return [demand for demand in short if self._is_hoped_for(demand)]
-
-    def _is_hoped_for(self, demand: Demand) -> bool:
-        return demand[0] in self._hopeful and demand not in self._doubted
-
-    def reached_from(self, roots: Sequence[Item], stop_at: Collection[ir.Value] = ()) -> set[ir.Operation]:
-        ops: set[ir.Operation] = set()
-        ports: set[ir.Value] = set()
-        pending = list(roots)
-        while pending:
-            item = pending.pop()
-            if isinstance(item, ir.Operation):
-                op = item
-            elif stop_at and item in stop_at:
-                continue
-            else:
-                owner = item.owner
-                # A plain op needs all of its operands for any of its results. Only the others are followed by port.
-                is_plain = isinstance(owner, ir.Operation) and definition_of(owner.name).interface is None
-                if not is_plain and item not in ports:
-                    ports.add(item)
-                    pending += self._for_port(item)
-                if not isinstance(owner, ir.Operation):
-                    continue
-                op = owner
-            if op not in ops:
-                ops.add(op)
-                pending += self._for_op(op)
-        return ops
+    def _needed_by(self, item: Item) -> Sequence[Item]:
+        if isinstance(item, ir.Operation):
+            return self._for_op(item)
+        owner = item.owner
+        if isinstance(owner, ir.Operation):
+            return [owner, *self._for_result(owner, item.index)]
+        parent = owner.parent
+        is_passed = is_control_flow(parent) and owner is blocks_of(owner.region)[0]
+        return _passed_at(parent, item.index) if parent and is_passed else ()
 
     def _for_op(self, op: ir.Operation) -> Sequence[Item]:
         definition = definition_of(op.name)
@@ -163,47 +126,44 @@ class _Search:
         if interface is None or not isinstance(interface, Call | Branch | Loop):
             return [*op.operands, *_run_by(op.regions)] if op.regions else op.operands
         bodies = self._call_graph.bodies(op)
-        found = [item for body in bodies for item in self._demand(body, _EFFECTS)]
+        found = [item for body in bodies for item in self._for_body(op, body, 0)]
         if not all(map(blocks_of, bodies)):
             return [*found, *op.operands]
         if isinstance(interface, Loop):
-            return [*found, *self._demand(bodies[0], 0)]
+            return [*found, *self._for_body(op, bodies[0], 1)]
         return [*found, *op.operands[: passed_span(op).start]]
 
-    def _for_port(self, value: ir.Value) -> Sequence[Item]:
-        """What a result or an argument needs, besides the op that gives it."""
-        owner, index = value.owner, value.index
-        if isinstance(owner, ir.Block):
-            parent = owner.parent
-            if parent is None or owner is not blocks_of(owner.region)[0]:
-                return ()
-            sites = [parent] if is_control_flow(parent) else self._sites.get(parent, [])
-            return [passed for site in sites for passed in _passed_at(site, index)]
-        interface = definition_of(owner.name).interface
+    def _for_result(self, op: ir.Operation, index: int) -> Sequence[Item]:
+        """What one result needs, besides its op."""
+        interface = definition_of(op.name).interface
         if isinstance(interface, Wrapper):
-            return wrapped_values(owner)[index : index + 1]
+            return wrapped_values(op)[index : index + 1]
         if not isinstance(interface, Call | Branch | Loop):
             return ()
-        bodies = self._call_graph.bodies(owner)
+        bodies = self._call_graph.bodies(op)
         if isinstance(interface, Loop):
-            return [*owner.operands[index : index + 1], *self._demand(bodies[1], index)]
-        return [item for body in bodies for item in self._demand(body, index)]
+            return [*op.operands[index : index + 1], *self._for_body(op, bodies[1], index + 1)]
+        return [item for body in bodies for item in self._for_body(op, body, index + 1)]
 
-    def _demand(self, body: Body, port: int) -> Sequence[Item]:
+    def _for_body(self, site: ir.Operation, body: Body, bit: int) -> Sequence[Item]:
+        """What is needed in the function of `site`, for one bit of a demand on the code that it runs."""
         if isinstance(body, ir.Operation):
-            self._demands[body, port] += 1
-            if self._demands[body, port] != (1 if self._is_hoped_for((body, port)) else len(self._sites[body])):
-                return ()
-        if port == _EFFECTS:
-            return _effects(body)
-        return [value for exit in exits_of(body) for value in exit.operands[port : port + 1]]
+            positions = self._arguments.get(body, {}).get(bit, ())
+            return [value for position in positions for value in _passed_at(site, position)]
+        return [value for exit in exits_of(body) for value in exit.operands[bit - 1 : bit]] if bit else _effects(body)
 
 
-def _is_in_loop(site: ir.Operation) -> bool:
-    op: ir.Operation | None = site
-    while op and not isinstance(interface_of(op), Loop):
-        op = op.parent
-    return op is not None
+def _bits(demand: Demand) -> list[int]:
+    return [bit for bit, digit in enumerate(reversed(f"{demand:b}")) if digit == "1"]
+
+
+def _op_or_port(item: Item) -> Item:
+    """A plain op needs all of its operands for any of its results. Only other ops are followed result by result."""
+    if isinstance(item, ir.Value):
+        owner = item.owner
+        if isinstance(owner, ir.Operation) and definition_of(owner.name).interface is None:
+            return owner
+    return item
 
 
 def _passed_at(site: ir.Operation, index: int) -> list[ir.Value]:

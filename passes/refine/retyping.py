@@ -11,7 +11,7 @@ from irtool.opdefs.conversion import tensor_of, type_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Branch, Loop, RegionLoop, Wrapper
 from irtool.opdefs.registry import definition_of
-from irtool.shapes import Tensor
+from irtool.shapes import Tensor, relax
 from irtool.shapes.lattice import compatible, fits, join
 from irtool.structure.queries import (
     exits_of,
@@ -35,16 +35,18 @@ from ..engine.write_back import (
     required_types,
     update_signature,
 )
-from .overlay import changed_types
+from .solver import Solution
 
 
-def write_types(analysis: Analysis, failed: Collection[ir.Operation], opened: Collection[ir.Value]) -> None:
-    """`failed` ops keep their operands' old types, lest they stop verifying.
-
-    The type of a variable's handle defines the variable, so it stays even if it was `opened`.
-    """
+def write_types(solution: Solution) -> None:
+    analysis, failed, fixed, limits = solution
     facts: Mapping[ir.Value, Tensor] = analysis.facts
-    kept = {value for value in opened if tensor_of(value.type).dtype == "resource"}
+    if limits:
+        facts = {
+            **facts,
+            **{value: facts[value]._replace(shape=relax(facts[value].shape, limits[value])) for value in limits},
+        }
+    kept = set(fixed)
     for embedded in analysis.embedded.values():
         for op in embedded.module.walk():
             kept.update(op.results, *[block.arguments for region in op.regions for block in region.blocks])
@@ -73,6 +75,19 @@ def _would_clash(analysis: Analysis, result: ir.Value) -> bool:
     return not all(compatible(analysis[result].shape, analysis[operand].shape) for operand in operands)
 
 
+def _changed_types(facts: Mapping[ir.Value, Tensor]) -> dict[ir.Value, ir.Type]:
+    """The type that each fact spells, where it is not the one that its value has."""
+    spelled: dict[tuple[Tensor, ir.Type], ir.Type] = {}
+    changes = {}
+    for value, fact in facts.items():
+        type = spelled.get((fact, value.type))
+        if type is None:
+            type = spelled[fact, value.type] = type_of(fact, value.type)
+        if type is not value.type:
+            changes[value] = type
+    return changes
+
+
 class _Retyper:
     def __init__(self, analysis: Analysis, failed: Collection[ir.Operation]) -> None:
         self.analysis = analysis
@@ -82,7 +97,7 @@ class _Retyper:
         """The type that each changed value had, for the users that need it back."""
 
     def write(self, facts: Mapping[ir.Value, Tensor], targets: Sequence[ir.Value]) -> None:
-        for value, type in changed_types(facts).items():
+        for value, type in _changed_types(facts).items():
             self.originals[value], value.type = value.type, type
         # More can be known of an outer value inside a wrapper than its own type says.
         for result in list(self.originals):

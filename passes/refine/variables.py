@@ -1,6 +1,6 @@
 """Variables whose type leaves their shape open: a read has the shape of the assignments that can reach it."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from functools import reduce
 from typing import NamedTuple
 
@@ -49,12 +49,14 @@ class Variables:
         self._traced: set[ir.Block] = set()
         self._reshaping_functions: set[ir.Operation] | None = None
 
-    def operands(self, op: ir.Operation, read: Callable[[Iterable[ir.Value]], Tensors]) -> Tensors:
+    def with_assignments(
+        self, op: ir.Operation, operands: Tensors, read: Callable[[list[ir.Value]], Tensors]
+    ) -> Tensors:
         """The operands of an op in `writes`, each handle with what has been assigned through it."""
-        facts = list(read(op.operands))
+        facts = list(operands)
         for position, values in self.writes[op].items():
             facts[position] = holding(
-                facts[position], reduce(join, read(values))._replace(value=None, element_range=None)
+                facts[position], reduce(join, read([*values]))._replace(value=None, element_range=None)
             )
         return tuple(facts)
 

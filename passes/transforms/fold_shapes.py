@@ -12,14 +12,14 @@ from irtool.rewrite.evaluation import attributes_of
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Tensor
 from irtool.structure.queries import has_trait
 
-from ..refine.rounds import Rounds
+from ..refine.solver import solve
 from .simplifiers import canonicalizer
 
 
 def run(module: ir.Module) -> bool:
     """Fold shape arithmetic, and remove idle reshapes, broadcasts, asserts and branches."""
     # What an op requires must not count as a fact, or a check would prove itself idle.
-    analysis = Rounds(module, (), learns_from_uses=False).run()
+    analysis = solve(module, learns_from_uses=False).analysis
     if analysis.has_errors:
         module.diagnostics += analysis.diagnostics
         return False

@@ -9,9 +9,12 @@ from irtool.ir import Diagnostic
 
 MAYBE_CALLING = """
 func.func @main(%c: tensor<i1>, %x: tensor<2x3xf32>) -> tensor<*xf32> {
-  %0 = "tf.If"(%c, %x) {then_branch = @branch, else_branch = @branch, is_stateless = true}
+  %0 = "tf.If"(%c, %x) {then_branch = @branch, else_branch = @idle, is_stateless = true}
     : (tensor<i1>, tensor<2x3xf32>) -> tensor<*xf32>
   return %0 : tensor<*xf32>
+}
+func.func private @idle(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  return %x : tensor<2x3xf32>
 }
 """
 DYING_RULE = """
@@ -121,6 +124,7 @@ def test_a_contradiction_in_a_branch_fails_only_when_strict(write):
     path = write("a.mlir", branch + MAYBE_CALLING)
     assert len(messages(path)) == 1
     assert (verdicts(path)[0], verdicts(path, "--strict")[0]) == (0, 1)
+    assert verdicts(write("b.mlir", branch + MAYBE_CALLING.replace("= @idle", "= @branch")))[0] == 1
 
 
 def test_a_private_function_counts_once_it_is_called(write):

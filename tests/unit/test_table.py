@@ -226,7 +226,7 @@ def test_calls_that_multiply_or_recur_are_not_unfolded_for_ever(show, monkeypatc
     recursive = function("f30", f"%x: {ANY}", op("a", "Tanh", "x"), call("r", "f30", "a"))
     table = show("shapes", signature("main", "f0") + "".join(twice) + recursive)
     assert "(it calls a function that is shown above)" in table
-    assert len(table.splitlines()) < 300
+    assert len(table.splitlines()) < 400
 
 
 def test_a_jax_program_shows_its_own_ops(capfd):
