@@ -123,6 +123,9 @@ extremes = Registry("extremes")
 verifier = Registry("verifier")
 """Registers an op's own check, which runs after those that its definition implies."""
 
+kernel_check = Registry("kernel_check")
+"""Registers what yields an op's faults, from its attributes alone. It is given only ops that fit their signatures."""
+
 
 def exact_dtypes(function: Function) -> Function:
     """Marks a value function that needs narrow operands as they are, such as one that reads their bits."""

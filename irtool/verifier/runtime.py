@@ -6,7 +6,7 @@ from irtool import ir
 from irtool.opdefs.conversion import dtype_of, is_ref
 from irtool.opdefs.dtypes import DTYPES_BY_REF_NAME
 from irtool.opdefs.interfaces import Call, Loop
-from irtool.opdefs.parts import Registry
+from irtool.opdefs.parts import kernel_check
 from irtool.opdefs.registry import definition_of
 from irtool.opdefs.signature import Signature
 from irtool.structure.call_graph import CallGraph
@@ -17,9 +17,6 @@ from irtool.verifier.faults import diagnostics_of
 from irtool.verifier.signatures import groups_of, signature_fault
 from irtool.verifier.types import element
 from irtool.verifier.variable_dtypes import variable_faults
-
-kernel_check = Registry("kernel_check")
-"""Registers what yields an op's faults, from its attributes alone. It is given only ops that fit their signatures."""
 
 
 def runtime_diagnostics(module: ir.Module) -> list[ir.Diagnostic]:

@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from math import prod
 
-from irtool.dialects.tf.ops import collective, sparse_core, tpu, xla, xla_windows
+from irtool.dialects.tf.ops import (
+    collective,
+    sparse_core,
+    tpu,
+    xla,
+    xla_reductions,
+    xla_sharding,
+    xla_windows,
+)
 from irtool.dialects.tf.ops.handles import stated_shape
 from irtool.dialects.tf.ops.operands import rank_only
 from irtool.opdefs.common_rules import Operand, fixed, unknown
@@ -24,14 +32,14 @@ quirk("TPUOrdinalSelector")(fixed("-> [?]"))
 # TensorFlow needs a static input and a constant window.
 quirk("XlaReduceWindow")(only_if(needing_constants(xla_windows.reduce_window, 2, 3, 4, 5, 6), is_static, 0))
 # TensorFlow gives only the rank.
-quirk("XlaReduce XlaVariadicReduce")(ranks_only(xla.reduce))
+quirk("XlaReduce XlaVariadicReduce")(ranks_only(xla_reductions.reduce))
 # TensorFlow gives up unless the table is ranked.
 quirk("XlaSparseDenseMatmulWithCsrInput XlaSparseDenseMatmulWithStaticBufferSize")(
     needing_ranks(sparse_core.activations, 4)
 )
 # TensorFlow takes the stated shape only if it is static.
 quirk("TPUDummyInput XlaCustomCall XlaRecv")(changing_results(stated_shape, all_known))
-quirk("XlaSpmdShardToFullShape")(changing_results(xla.shard_to_full, all_known))
+quirk("XlaSpmdShardToFullShape")(changing_results(xla_sharding.shard_to_full, all_known))
 
 
 @quirk("CollectiveGatherV2 CollectiveReduceScatterV2")

@@ -4,12 +4,12 @@ from irtool.dialects.tf.ops import (
     activations,
     boxes,
     image,
-    image_gradients,
     linalg,
     normalization,
     random,
     recurrent,
     top_k,
+    warping,
 )
 from irtool.dialects.tf.ops.handles import second
 from irtool.dialects.tf.ops.operands import rank_only
@@ -29,7 +29,7 @@ def _as_partial_shape(size: Tensor) -> Tensor:
 # TensorFlow takes a size of -1 for unknown.
 quirk(image.RESIZE_OPS, "ResizeNearestNeighborGrad")(changing_operands(image.resized, _as_partial_shape, 1))
 # TensorFlow gives the original image's shape, and does not look at the gradient.
-quirk(image_gradients.RESIZE_OPS)(second)
+quirk(image.RESIZE_GRADIENT_OPS)(second)
 # TensorFlow gives the images' shape as it is.
 quirk("DrawBoundingBoxes")(unchanged)
 # TensorFlow gives the boxes' shape as it is.
@@ -79,7 +79,7 @@ def approximate_top_k(input: Tensor, *, k: int, reduction_dimension: int, aggreg
 def glimpse(*operands: Tensor, uniform_noise: bool, noise: str) -> Shape:
     """The two attributes that choose the noise must agree."""
     require(not uniform_noise or noise in ("", "uniform"), "uniform_noise and noise disagree")
-    return image.glimpse(*operands)
+    return warping.glimpse(*operands)
 
 
 @quirk("CombinedNonMaxSuppression")

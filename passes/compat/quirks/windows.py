@@ -3,7 +3,7 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.tf.ops import convolution, image_gradients, pooling, pooling_gradients
+from irtool.dialects.tf.ops import convolution, convolution_gradients, pooling, pooling_gradients
 from irtool.dialects.tf.ops.windows import channel_axis, spatial_axes
 from irtool.opdefs.common_rules import Operand, flattened
 from irtool.opdefs.inferrer import Rule
@@ -96,7 +96,7 @@ quirk("MaxPool3DGradGrad")(_from_input_alone(pooling_gradients.max_pool_3d_secon
 quirk("ExtractImagePatches")(changing_operands(pooling.image_patches, _all_or_no_extents))
 quirk("ExtractVolumePatches")(changing_operands(pooling.volume_patches, _all_or_no_extents))
 # TensorFlow learns nothing from the gradient.
-quirk("Conv3DBackpropInputV2")(ignoring_operands(image_gradients.transposed_conv_3d, 2))
+quirk("Conv3DBackpropInputV2")(ignoring_operands(convolution_gradients.transposed_conv_3d, 2))
 
 
 @quirk("Dilation2D")
@@ -116,7 +116,7 @@ def transposed_conv_2d(
     """The batch size comes from the gradient alone, and the window is not checked."""
     kernel, gradient = filter.dims(4), out_backprop.dims(4)
     same(gradient[channel_axis(data_format)], kernel[3])
-    batch, *others = image_gradients.transposed_image(input_sizes, kernel, gradient, data_format)
+    batch, *others = convolution_gradients.transposed_image(input_sizes, kernel, gradient, data_format)
     same(batch, gradient[0])
     return (gradient[0], *others)
 

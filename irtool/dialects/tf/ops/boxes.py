@@ -10,8 +10,8 @@ from irtool.dialects.tf.ops.checks import (
     unless_empty,
 )
 from irtool.dialects.tf.ops.image import resized
-from irtool.dialects.tf.ops.image_gradients import sizes_of_rank
 from irtool.dialects.tf.ops.operands import checked_size
+from irtool.dialects.tf.ops.windows import sizes_of_rank
 from irtool.opdefs.common_rules import Operand, fixed, scalars
 from irtool.opdefs.parts import rule
 from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, below, less, minimum, require, same

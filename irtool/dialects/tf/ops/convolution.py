@@ -1,12 +1,25 @@
 """Convolutions and morphological dilation."""
 
+from collections.abc import Iterator
+
+from irtool import ir
 from irtool.dialects.tf.ops.checks import kernel_only, operand_shapes, unless_empty
 from irtool.dialects.tf.ops.image import resize
 from irtool.dialects.tf.ops.operands import pairs
 from irtool.dialects.tf.ops.padding import require_mirrorable
-from irtool.dialects.tf.ops.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes
+from irtool.dialects.tf.ops.verifying import attribute
+from irtool.dialects.tf.ops.windows import (
+    VECTORIZED,
+    Ints,
+    channel_axis,
+    per_axis,
+    slide,
+    spatial_axes,
+    window_count,
+    window_faults,
+)
 from irtool.opdefs.common_rules import Operand
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import kernel_check, rule, verifier
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -19,6 +32,16 @@ from irtool.shapes import (
     replace_dim,
     require,
     same,
+)
+from irtool.verifier.checks import InvalidOpError, invalid, once_per_case
+from irtool.verifier.types import (
+    INFERENCE_FAILED,
+    Sizes,
+    differ,
+    element,
+    expect_inferred,
+    rank,
+    shape,
 )
 
 
@@ -179,3 +202,70 @@ def dilation(input: Tensor, filter: Tensor, *, strides: Ints, rates: Ints, paddi
     height, width, depth = filter.dims(3)
     sizes = slide(input.dims(4), (1, 2), (height, width), per_axis(strides, 4, "strides"), padding, rates)
     return (*sizes[:3], same(sizes[3], depth))
+
+
+@verifier("Conv2D Conv3D")
+@once_per_case
+def verify_convolution(op: ir.Operation) -> None:
+    count = 4 if op.name == "tf.Conv2D" else 5
+    if any(differ(rank(operand), count) for operand in op.operands):
+        raise InvalidOpError(op, f"requires operands to be {count}D tensor")
+    if attribute(op, "padding") == "EXPLICIT":
+        _check_paddings(op, count)
+    expect_steps(op, count)
+    image, filter = (shape(operand) or (None,) * count for operand in op.operands)
+    channels, group = image[channel_axis(attribute(op, "data_format"))], filter[-2]
+    if channels is not None and group and channels % group:
+        wanted = "to be divisible by the number of filter input channels"
+        raise invalid(op, f"requires the number of input channels {wanted}; found {channels} and {group}, respectively")
+    expect_inferred(op, [ir.TensorType(_convolved(op, image, filter), element(op.operands[0].type))])
+
+
+def _check_paddings(op: ir.Operation, count: int) -> None:
+    paddings = attribute(op, "explicit_paddings")
+    if not paddings:
+        raise InvalidOpError(op, "requires attribute 'explicit_paddings' with 'EXPLICIT' padding mode")
+    if len(paddings) != 2 * count:
+        raise InvalidOpError(op, f"requires explicit_paddings attribute length to be {2 * count}")
+    if min(paddings) < 0:
+        raise InvalidOpError(op, "requires non negative explicit paddings")
+
+
+def expect_steps(op: ir.Operation, count: int) -> None:
+    for name in ("strides", "dilations"):
+        steps = attribute(op, name)
+        if len(steps) != count:
+            raise InvalidOpError(op, f"requires {name} attribute length to be {count}")
+        if min(steps) <= 0:
+            raise InvalidOpError(op, f"requires positive {name}")
+
+
+def _convolved(op: ir.Operation, image: Sizes, filter: Sizes) -> Sizes:
+    """TensorFlow infers a size only where it knows the filter's too, even with SAME padding."""
+    layout, padding, strides, dilations, paddings = (
+        attribute(op, name) for name in ("data_format", "padding", "strides", "dilations", "explicit_paddings")
+    )
+    sizes = [image[0], *[None] * (len(image) - 1)]
+    sizes[channel_axis(layout)] = filter[-1]
+    for axis, window in zip(spatial_axes(layout, len(image) - 2), filter, strict=False):
+        if (size := image[axis]) is not None and window is not None:
+            size += sum(paddings[2 * axis : 2 * axis + 2]) if padding == "EXPLICIT" else 0
+            try:
+                count = window_count(size, window, strides[axis], padding, dilations[axis])
+            except ShapeError:
+                raise invalid(op, INFERENCE_FAILED) from None
+            sizes[axis] = count if isinstance(count, int) else None
+    return tuple(sizes)
+
+
+@kernel_check("Conv2D Conv2DBackpropFilter Conv2DBackpropInput Conv3D Conv3DBackpropFilterV2 Conv3DBackpropInputV2")
+def convolution_faults(op: ir.Operation) -> Iterator[str]:
+    axes = {"batch": 0, "channel": channel_axis(attribute(op, "data_format"))}
+    yield from window_faults(op, ("strides", "dilations"), axes)
+    if attribute(op, "explicit_paddings") and attribute(op, "padding") != "EXPLICIT":
+        yield "attribute 'explicit_paddings' must be empty unless the padding is 'EXPLICIT'"
+
+
+@kernel_check("DepthwiseConv2dNative DepthwiseConv2dNativeBackpropFilter DepthwiseConv2dNativeBackpropInput")
+def depthwise_faults(op: ir.Operation) -> Iterator[str]:
+    return window_faults(op, ("strides",), {"batch": 0, "channel": channel_axis(attribute(op, "data_format"))})

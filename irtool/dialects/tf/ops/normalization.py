@@ -2,10 +2,13 @@
 
 from functools import reduce
 
+from irtool import ir
+from irtool.dialects.tf.ops.verifying import expect_floats
 from irtool.dialects.tf.ops.windows import channel_axis
 from irtool.opdefs.common_rules import Operand, fixed
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, verifier
 from irtool.shapes import Dims, Enforcer, Shape, Tensor, is_enforced, merge, replace_dim, same, unknown_dims
+from irtool.verifier.checks import once_per_case
 
 GRADIENT_OPS = "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 _FusedBatchNormGradEx"
 
@@ -63,3 +66,11 @@ def batch_norm_gradient(
     image, vector = _with_statistics(Tensor(merge(y_backprop.shape, x.shape)), data_format, scale, mean, variance)
     side_inputs = [image] * (len(result_dtypes) - 5)
     return [image, vector, vector, (0,), (0,), *side_inputs]
+
+
+@verifier("FusedBatchNorm")
+@once_per_case
+def verify_batch_norm(op: ir.Operation) -> None:
+    ranks = {"x": 4, "scale": 1, "offset": 1, "mean": 1, "variance": 1}
+    for (name, count), operand in zip(ranks.items(), op.operands, strict=True):
+        expect_floats(op, operand, count, f"requires {name} to be a {count}D float tensor")

@@ -1,10 +1,12 @@
 """Pooling, and the extraction of patches."""
 
+from collections.abc import Iterator
 from math import ceil, floor
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import kernel_only
-from irtool.dialects.tf.ops.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes
-from irtool.opdefs.parts import rule
+from irtool.dialects.tf.ops.windows import VECTORIZED, Ints, channel_axis, per_axis, slide, spatial_axes, window_faults
+from irtool.opdefs.parts import kernel_check, rule
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -115,3 +117,8 @@ def _patches(image: Dims, ksizes: Ints, strides: Ints, padding: str, rates: Ints
     window = per_axis(ksizes, rank, "ksizes")[1:-1]
     *sizes, depth = slide(image, range(1, rank - 1), window, per_axis(strides, rank, "strides"), padding, rates)
     return (*sizes, depth * product(window))
+
+
+@kernel_check("AvgPool AvgPool3D MaxPool MaxPool3D MaxPoolGrad MaxPoolWithArgmax")
+def pooling_faults(op: ir.Operation) -> Iterator[str]:
+    return window_faults(op, ("ksize", "strides"), {"batch": 0})

@@ -1,12 +1,16 @@
 """Gradients of pools, of the first and the second order."""
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import check_gradient, check_shape
-from irtool.dialects.tf.ops.image_gradients import sizes_of_rank
 from irtool.dialects.tf.ops.pooling import four_values, max_pool, max_pool_by_operands, pool_3d
-from irtool.dialects.tf.ops.windows import Ints, channel_axis
+from irtool.dialects.tf.ops.windows import Ints, channel_axis, sizes_of_rank
 from irtool.opdefs.common_rules import Operand, fixed
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, verifier
 from irtool.shapes import Dims, Shape, Tensor, merge, replace_dim, unknown_dims
+from irtool.verifier.checks import once_per_case
+from irtool.verifier.types import (
+    expect_rank,
+)
 
 rule("FractionalMaxPoolGrad")(fixed("[n,a,b,c] -> [n,a,b,c]"))
 
@@ -125,3 +129,10 @@ def max_pool_3d_second_gradient(
 ) -> Shape:
     volume = Tensor(merge(input.shape, grad.shape))
     return merge(pool_3d(volume, ksize=ksize, strides=strides, padding=padding, data_format=data_format), output.shape)
+
+
+@verifier("MaxPoolGrad")
+@once_per_case
+def verify_max_pool_gradient(op: ir.Operation) -> None:
+    for name, operand in zip(("orig_input", "orig_output", "grad"), op.operands, strict=True):
+        expect_rank(op, operand, 4, f"requires {name} to be rank 4")

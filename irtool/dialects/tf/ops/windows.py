@@ -1,12 +1,16 @@
 """The arithmetic of a window that slides over an image, and the layouts of images."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Iterator, Sequence, Sized
 from typing import TypeVar
 
+from irtool import ir
+from irtool.dialects.tf.ops.operands import spelled_sizes
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.shapes import (
     Dim,
     Dims,
     ShapeError,
+    Tensor,
     as_size,
     at_most,
     below,
@@ -16,6 +20,7 @@ from irtool.shapes import (
     less_equal,
     maximum,
     require,
+    with_rank,
 )
 
 Ints = tuple[int, ...]
@@ -87,3 +92,18 @@ def per_axis(values: Values, count: int, what: str) -> Values:
     if len(values) != count:
         raise ShapeError(f"The {what} attribute must contain {count} values, but has {len(values)}")
     return values
+
+
+def sizes_of_rank(sizes: Tensor, rank: int) -> Dims:
+    return with_rank(spelled_sizes(sizes), rank)
+
+
+def window_faults(op: ir.Operation, names: tuple[str, ...], fixed_axes: dict[str, int]) -> Iterator[str]:
+    """The window may not move or widen along `fixed_axes`. The rules check how many values each list has."""
+    for name in names:
+        values = attribute(op, name) or ()
+        if min(values, default=1) < 1:
+            yield f"attribute '{name}' is {list(values)}, but its values must be positive"
+        for axis_name, axis in fixed_axes.items():
+            if len(values) >= 4 and values[axis] != 1:
+                yield f"attribute '{name}' is {list(values)}, but must be 1 along the {axis_name} axis"

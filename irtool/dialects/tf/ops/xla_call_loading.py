@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from irtool import ir
 from irtool.ir.types import scalar_of
 from irtool.opdefs.conversion import plain_value
-from irtool.verifier.runtime import kernel_check
+from irtool.opdefs.parts import kernel_check
 from irtool.verifier.types import element
 
 _VERSIONS = range(4, 11)

@@ -1,7 +1,12 @@
 """XLA's convolution, windowed reduction and padding."""
 
+from math import prod
+
+from irtool import ir
 from irtool.dialects.tf.ops.messages import Message
-from irtool.opdefs.parts import rule
+from irtool.dialects.tf.ops.xla_reductions import named_function
+from irtool.opdefs.common_rules import unchanged
+from irtool.opdefs.parts import rule, verifier
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -16,6 +21,15 @@ from irtool.shapes import (
     less_equal,
     maximum,
     require,
+)
+from irtool.verifier.checks import expect, invalid, once_per_case, signature_of
+from irtool.verifier.types import (
+    constant_shape,
+    differ,
+    element,
+    listed,
+    rank,
+    static,
 )
 
 # The fields of ConvolutionDimensionNumbers.
@@ -72,6 +86,9 @@ def reduce_window(
     return _window_counts(shape, extents, strides, padding, base_dilations, window_dilations)
 
 
+rule("XlaSelectAndScatter")(unchanged)
+
+
 @rule("XlaConv XlaConvV2")
 def convolution(
     lhs: Tensor,
@@ -87,10 +104,10 @@ def convolution(
 ) -> Shape:
     numbers, groups = Message(dimension_numbers), feature_groups.scalar()
     require(at_most(1, groups), "feature_group_count must be a positive number, got {}", groups)
-    for name, rank in (("input", lhs.rank), ("kernel", rhs.rank)):
+    for name, given in (("input", lhs.rank), ("kernel", rhs.rank)):
         require(
-            rank is None or rank > 2,
-            f"{name} tensor argument is {rank} which is invalid, "
+            given is None or given > 2,
+            f"{name} tensor argument is {given} which is invalid, "
             f"since {name} tensor argument must has a rank greater than 2.",
         )
     require(
@@ -133,3 +150,58 @@ def pad(tensor: Tensor, value: Tensor, low: Tensor, high: Tensor, interior: Tens
         before + _dilated(size, between + 1) + after
         for size, before, after, between in zip(tensor.shape, *pads, strict=True)
     )
+
+
+@verifier("XlaConvV2")
+@once_per_case
+def verify_convolution(op: ir.Operation) -> None:
+    shapes = [sizes for sizes in map(constant_shape, op.operands[2:]) if sizes is not None]
+    if len(shapes) == 5:
+        strides, padding, lhs_dilation, rhs_dilation, group_count = shapes
+        expect(op, len(strides) == 1, "expects window_stride to be a vector")
+        expect(op, padding[1:] == (2,), "expects padding to be a matrix with minor dimension 2")
+        # The misspelling is TensorFlow's.
+        expect(op, len(lhs_dilation) == 1, "expects lhs_dilation to be a vecotr")
+        expect(op, len(rhs_dilation) == 1, "expects rhs_dilation to be a vecotr")
+        expect(op, not group_count, "expects feature_group_count to be a scalar")
+
+
+def _binary_function(op: ir.Operation, name: str, role: str) -> ir.FunctionType:
+    signature = signature_of(named_function(op, name, f"has no {role} function specified"))
+    count = len(signature.inputs)
+    expect(op, count == 2, f"expects {role} function to take 2 parameters, but has {count} parameter(s)")
+    return signature
+
+
+def _expect_one_per_axis(op: ir.Operation, vector: ir.Value, subject: str) -> None:
+    sizes, count = static(constant_shape(vector)), rank(op.operands[0])
+    if sizes is not None and differ(prod(sizes), count):
+        raise invalid(op, f"expects the size of {subject}to be equal to the input rank ({prod(sizes)} vs. {count})")
+
+
+def _expect_pairs(op: ir.Operation, padding: ir.Value) -> None:
+    if (sizes := constant_shape(padding)) is not None and sizes[1:] != (2,):
+        raise invalid(op, f"expects padding to be a matrix with minor dimension 2, got {listed(sizes)}")
+
+
+@verifier("XlaReduceWindow")
+def verify_reduce_window(op: ir.Operation) -> None:
+    names = ("window_dimensions", "window_strides", "base_dilations", "window_dilations")
+    for name, vector in zip(names, op.operands[2:6], strict=True):
+        if (sizes := constant_shape(vector)) is not None:
+            expect(op, len(sizes) == 1, f"expects the rank of {name}to be 1, got {len(sizes)}")
+        _expect_one_per_axis(op, vector, f"{name} ")
+    _expect_pairs(op, op.operands[6])
+    _binary_function(op, "computation", "reduction")
+
+
+@verifier("XlaSelectAndScatter")
+def verify_select_and_scatter(op: ir.Operation) -> None:
+    _expect_one_per_axis(op, op.operands[1], "window_dimensions")
+    _expect_one_per_axis(op, op.operands[2], "window_strides")
+    _expect_pairs(op, op.operands[3])
+    results = _binary_function(op, "select", "select").results
+    if list(map(element, results)) != [ir.I1]:
+        found = f"'{results[0]}'" if results else "none"
+        raise invalid(op, f"expects select function to return a single boolean result but got {found}")
+    _binary_function(op, "scatter", "scatter")

@@ -1,26 +1,18 @@
-"""Gradients of convolutions and resizes, which have the shape of what the forward op was given."""
+"""Gradients of convolutions, which have the shape of what the forward op was given."""
 
 from collections.abc import Callable
 
+from irtool import ir
 from irtool.dialects.tf.ops import convolution
 from irtool.dialects.tf.ops.checks import check_gradient, match_gradient
 from irtool.dialects.tf.ops.operands import spelled_sizes
-from irtool.dialects.tf.ops.windows import Ints, channel_axis
-from irtool.opdefs.common_rules import Operand
-from irtool.opdefs.parts import rule
+from irtool.dialects.tf.ops.windows import Ints, channel_axis, sizes_of_rank
+from irtool.opdefs.parts import rule, verifier
 from irtool.shapes import Dims, Shape, Tensor, same, with_rank
-
-RESIZE_OPS = "ResizeBicubicGrad ResizeBilinearGrad ScaleAndTranslateGrad"
-
-
-@rule(RESIZE_OPS)
-def resize_gradient(grads: Tensor, original_image: Tensor, *others: Operand) -> Dims:
-    batch, _, _, depth = grads.dims(4)
-    return (batch, *original_image.dims(4)[1:3], depth)
-
-
-def sizes_of_rank(sizes: Tensor, rank: int) -> Dims:
-    return with_rank(spelled_sizes(sizes), rank)
+from irtool.verifier.checks import once_per_case
+from irtool.verifier.types import (
+    expect_rank,
+)
 
 
 @rule("Conv2DBackpropInput")
@@ -119,3 +111,12 @@ def dilation_filter_gradient(
 ) -> Shape:
     dilation_gradient(input, filter, out_backprop, strides=strides, rates=rates, padding=padding)
     return filter.shape
+
+
+@verifier("Conv2DBackpropInput")
+@once_per_case
+def verify_transposed_conv_2d(op: ir.Operation) -> None:
+    for operand in op.operands[1:]:
+        expect_rank(op, operand, 4, "requires operands to be 4D tensor")
+    expect_rank(op, op.results[0], 4, "requires result to be 4D tensor")
+    convolution.expect_steps(op, 4)
