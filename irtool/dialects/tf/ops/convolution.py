@@ -1,17 +1,23 @@
 """Convolutions and morphological dilation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import Any
 
 from irtool import ir
+from irtool.dialects.tf.ops.activations import with_fused_ops
 from irtool.dialects.tf.ops.checks import kernel_only, operand_shapes, unless_empty
-from irtool.dialects.tf.ops.image import resize
+from irtool.dialects.tf.ops.image import bilinear, resize
+from irtool.dialects.tf.ops.normalization import normalized
 from irtool.dialects.tf.ops.operands import pairs
-from irtool.dialects.tf.ops.padding import require_mirrorable
+from irtool.dialects.tf.ops.padding import mirror_pad_values, require_mirrorable
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.dialects.tf.ops.windows import (
     VECTORIZED,
     Ints,
+    Sliding,
     channel_axis,
+    lowest,
     per_axis,
     slide,
     spatial_axes,
@@ -19,7 +25,7 @@ from irtool.dialects.tf.ops.windows import (
     window_faults,
 )
 from irtool.opdefs.common_rules import Operand
-from irtool.opdefs.parts import kernel_check, rule, verifier
+from irtool.opdefs.parts import approximate, kernel_check, rule, values, verifier
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -29,10 +35,13 @@ from irtool.shapes import (
     Tensor,
     divide_evenly,
     divisible,
+    equals,
     replace_dim,
     require,
+    require_to_run,
     same,
 )
+from irtool.values import Array, NoValues, convolution, fail_unless, np
 from irtool.verifier.checks import InvalidOpError, invalid, once_per_case
 from irtool.verifier.types import (
     INFERENCE_FAILED,
@@ -125,6 +134,40 @@ def conv_3d(
     return convolve(input.dims(5), filter.dims(5), strides, padding, data_format, dilations, padding_list)
 
 
+@values("Conv2D Conv3D")
+@approximate
+def convolved(x: Array, filter: Array, **attributes: Any) -> Array:
+    sliding = Sliding(**attributes)
+    window = sliding.window(x.shape, filter.shape[:-2])
+    groups = max(x.shape[sliding.channels] // filter.shape[-2], 1)
+    return sliding.in_layout(convolution.convolve(sliding.channels_last(x), filter, window, groups))
+
+
+@values("_FusedConv2D _FusedConv3D")
+def convolved_and_more(x: Array, filter: Array, arguments: list[Array], *on_host: Array, **attributes: Any) -> Array:
+    if attributes.get("filter_format", "HWIO") != "HWIO" or x.dtype.kind != "f":
+        raise NoValues("in the forms that only a GPU runs")
+    return after_convolution(convolved(x, filter, **attributes), arguments, **attributes)
+
+
+def after_convolution(
+    x: Array,
+    arguments: list[Array],
+    *,
+    fused_ops: Sequence[str] = (),
+    epsilon: float = 1e-4,
+    leakyrelu_alpha: float = 0.2,
+    data_format: str = "NHWC",
+    **others: Any,
+) -> Array:
+    if fused_ops and fused_ops[0] == "FusedBatchNorm":
+        fail_unless(len(arguments) == 4, "A fused batch norm takes 4 arguments")
+        x, fused_ops, arguments = normalized(x, arguments, epsilon, data_format), fused_ops[1:], []
+        if not fused_ops:
+            return x
+    return with_fused_ops(x, fused_ops, arguments, leakyrelu_alpha, data_format)
+
+
 @rule("Conv")
 def conv(
     input: Tensor,
@@ -136,6 +179,7 @@ def conv(
     data_format: str,
     dilations: Ints,
     batch_dims: int,
+    groups: int = 1,
 ) -> Shape:
     rank = len(strides)
     require(rank in (4, 5), f"The strides attribute must contain 4 or 5 values, but has {rank}")
@@ -143,7 +187,18 @@ def conv(
     sizes = input.dims(batch_dims + rank - 1)
     image = (1, *sizes[batch_dims:])
     result = convolve(image, filter.dims(rank), strides, padding, data_format, dilations, explicit_paddings)
+    depth = image[channel_axis(data_format)]
+    require_to_run(equals(depth, filter.dim(-2) * groups), "Depth of input ({}) does not make {} groups", depth, groups)
     return sizes[:batch_dims] + result[1:]
+
+
+@values("Conv")
+@approximate
+def convolved_in_batches(
+    x: Array, filter: Array, *, results: list[Tensor], batch_dims: int, **attributes: Any
+) -> Array:
+    images = x.reshape(prod(x.shape[:batch_dims]), *x.shape[batch_dims:])
+    return convolved(images, filter, **attributes).reshape(results[0].shape)
 
 
 @rule("DepthwiseConv2dNative _FusedDepthwiseConv2dNative")
@@ -162,6 +217,25 @@ def depthwise_conv(
     depth = same(image[channel_axis(data_format)], depth)
     kernel = (height, width, 1, depth * multiplier)
     return convolve(image, kernel, strides, padding, data_format, dilations, explicit_paddings)
+
+
+@values("DepthwiseConv2dNative")
+@approximate
+def convolved_depthwise(x: Array, filter: Array, *, is_compiled: bool, **attributes: Any) -> Array:
+    return convolved(x, grouped_filter(filter, is_compiled, attributes), **attributes)
+
+
+@values("_FusedDepthwiseConv2dNative")
+def convolved_depthwise_and_more(x: Array, filter: Array, arguments: list[Array], **attributes: Any) -> Array:
+    return convolved_and_more(x, grouped_filter(filter, False, attributes), arguments, **attributes)
+
+
+def grouped_filter(filter: Array, is_compiled: bool, attributes: dict[str, Any]) -> Array:
+    """A depthwise filter as that of a convolution with a group for each channel."""
+    if not is_compiled and max(attributes.get("dilations") or [1]) > 1:
+        raise NoValues("with dilations, which only some of its kernels heed")
+    height, width, depth, multiplier = filter.shape
+    return filter.reshape(height, width, 1, depth * multiplier)
 
 
 @rule("FusedPadConv2D")
@@ -192,6 +266,28 @@ def resize_pad_and_conv(
     return pad_and_conv(Tensor(resize(input, size)), paddings, filter, strides=strides, padding=padding, mode=mode)
 
 
+@values("FusedPadConv2D")
+def padded_and_convolved(x: Array, paddings: Array, filter: Array, *, mode: str, strides: Ints, padding: str) -> Array:
+    fail_unless(not paddings[::3].any(), "Only the rows and the columns can be padded")
+    return convolved(mirror_pad_values(x, paddings, mode=mode), filter, strides=strides, padding=padding)
+
+
+@values("FusedResizeAndPadConv2D")
+def resized_padded_and_convolved(
+    x: Array,
+    size: Array,
+    paddings: Array,
+    filter: Array,
+    *,
+    resize_align_corners: bool,
+    mode: str,
+    strides: Ints,
+    padding: str,
+) -> Array:
+    x = bilinear(x, size, align_corners=resize_align_corners, half_pixel_centers=False)
+    return padded_and_convolved(x, paddings, filter, mode=mode, strides=strides, padding=padding)
+
+
 def padded(image: Dims, paddings: Tensor) -> Dims:
     margins = pairs(paddings, len(image), "A padding")
     return tuple(before + size + after for size, (before, after) in zip(image, margins, strict=True))
@@ -202,6 +298,25 @@ def dilation(input: Tensor, filter: Tensor, *, strides: Ints, rates: Ints, paddi
     height, width, depth = filter.dims(3)
     sizes = slide(input.dims(4), (1, 2), (height, width), per_axis(strides, 4, "strides"), padding, rates)
     return (*sizes[:3], same(sizes[3], depth))
+
+
+@values("Dilation2D")
+def dilated(x: Array, filter: Array, **attributes: Any) -> Array:
+    return best_sums(x, filter, Sliding(**attributes))[0]
+
+
+def best_sums(x: Array, filter: Array, sliding: Sliding) -> tuple[Array, Array, Array]:
+    """For each window, the first greatest sum of an element and its weight, and the flat indices of those two."""
+    window = sliding.window(x.shape, filter.shape[:2]).framed(1, 1)
+    counts, channels = window.counts(x.shape), np.arange(x.shape[-1])
+    elements, places = window.padded(x, 0), window.padded(np.arange(x.size).reshape(x.shape), -1)
+    best, chosen, weights = np.full(counts, lowest(x.dtype), x.dtype), np.full(counts, -1), np.full(counts, -1)
+    for number, tap in enumerate(window.taps(counts)):
+        sums = elements[tap] + filter[divmod(number, filter.shape[1])]
+        is_better = (places[tap] >= 0) & (sums > best)
+        for target, offered in (best, sums), (chosen, places[tap]), (weights, number * len(channels) + channels):
+            np.copyto(target, offered, where=is_better)
+    return best, chosen, weights
 
 
 @verifier("Conv2D Conv3D")

@@ -1,14 +1,18 @@
 """Gradients of convolutions, which have the shape of what the forward op was given."""
 
 from collections.abc import Callable
+from typing import Any
 
 from irtool import ir
 from irtool.dialects.tf.ops import convolution
 from irtool.dialects.tf.ops.checks import check_gradient, match_gradient
 from irtool.dialects.tf.ops.operands import spelled_sizes
-from irtool.dialects.tf.ops.windows import Ints, channel_axis, sizes_of_rank
-from irtool.opdefs.parts import rule, verifier
+from irtool.dialects.tf.ops.windows import Ints, Sliding, channel_axis, sizes_of_rank, summed_at
+from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import Dims, Shape, Tensor, same, with_rank
+from irtool.values import Array, NoValues, np
+from irtool.values.convolution import convolve
+from irtool.values.windows import Window
 from irtool.verifier.checks import once_per_case
 from irtool.verifier.types import (
     expect_rank,
@@ -97,6 +101,71 @@ def transposed_conv_3d(
     return (same(volume[0], out_backprop.dims(5)[0]), *volume[1:])
 
 
+def _spans(window: Window) -> Array:
+    return (np.array(window.sizes) - 1) * window.dilations + 1
+
+
+def _reach(window: Window, gradient: Array) -> Array:
+    """From the start of the first window to that of the last one."""
+    return (np.array(gradient.shape[1:-1]) - 1) * window.strides
+
+
+@values("Conv2DBackpropInput Conv2DBackpropInputV2 Conv3DBackpropInput Conv3DBackpropInputV2")
+def image_gradient(image: Array, filter: Array, gradient: Array, *, results: list[Any], **attributes: Any) -> Array:
+    """A convolution of the gradient, spread out by the strides, with the filter reversed."""
+    shape, sliding = results[0].shape, Sliding(**attributes)
+    if 0 in shape or not gradient.size:
+        return np.zeros(shape)
+    *extents, depth, outputs = filter.shape
+    gradient, groups = sliding.channels_last(gradient), shape[sliding.channels] // depth
+    window = sliding.window(shape, extents)
+    low = _spans(window) - 1 - window.low
+    high = np.add(shape[sliding.spatial], window.low) - 1 - _reach(window, gradient)
+    back = Window.of(
+        extents, low=low.tolist(), high=high.tolist(), dilations=window.dilations, base_dilations=window.strides
+    )
+    kernel = np.flip(filter, tuple(range(len(extents)))).reshape(*extents, depth, groups, outputs // groups)
+    kernel = kernel.swapaxes(-1, -3).reshape(*extents, outputs // groups, groups * depth)
+    return sliding.in_layout(convolve(gradient, kernel, back, groups))
+
+
+@values("Conv2DBackpropFilter Conv2DBackpropFilterV2 Conv3DBackpropFilter Conv3DBackpropFilterV2")
+def filter_gradient(x: Array, filter: Array, gradient: Array, *, results: list[Any], **attributes: Any) -> Array:
+    return _filter_gradient(x, results[0].shape, gradient, Sliding(**attributes))
+
+
+def _filter_gradient(x: Array, shape: Ints, gradient: Array, sliding: Sliding) -> Array:
+    """A convolution of the image with the gradient, in which the batch and the channels trade places."""
+    if not x.size or not gradient.size or 0 in shape:
+        return np.zeros(shape)
+    *extents, depth, _ = shape
+    window = sliding.window(x.shape, extents)
+    x, gradient = sliding.channels_last(x), sliding.channels_last(gradient)
+    sizes, groups = x.shape[1:-1], x.shape[-1] // depth
+    high = _spans(window) + _reach(window, gradient) - sizes - window.low
+    back = Window.of(
+        gradient.shape[1:-1], strides=window.dilations, low=window.low, high=high.tolist(), dilations=window.strides
+    )
+    x = x.reshape(len(x), *sizes, groups, depth).swapaxes(0, -1).reshape(depth, *sizes, groups * len(x))
+    return np.moveaxis(convolve(np.ascontiguousarray(x), np.moveaxis(gradient, 0, -2), back, groups), 0, -2)
+
+
+@values("DepthwiseConv2dNativeBackpropInput")
+def depthwise_image_gradient(
+    sizes: Array, filter: Array, gradient: Array, *, results: list[Any], is_compiled: bool, **attributes: Any
+) -> Array:
+    filter = convolution.grouped_filter(filter, is_compiled, attributes)
+    return image_gradient(sizes, filter, gradient, results=results, **attributes)
+
+
+@values("DepthwiseConv2dNativeBackpropFilter")
+def depthwise_filter_gradient(
+    x: Array, sizes: Array, gradient: Array, *, is_compiled: bool, **attributes: Any
+) -> Array:
+    shape = convolution.grouped_filter(np.empty(sizes), is_compiled, attributes).shape
+    return _filter_gradient(x, shape, gradient, Sliding(**attributes)).reshape(sizes)
+
+
 @rule("Dilation2DBackpropInput")
 def dilation_gradient(
     input: Tensor, filter: Tensor, out_backprop: Tensor, *, strides: Ints = (), rates: Ints = (), padding: str = ""
@@ -111,6 +180,23 @@ def dilation_filter_gradient(
 ) -> Shape:
     dilation_gradient(input, filter, out_backprop, strides=strides, rates=rates, padding=padding)
     return filter.shape
+
+
+@values("Dilation2DBackpropInput")
+def dilation_gradient_values(x: Array, filter: Array, gradient: Array, **attributes: Any) -> Array:
+    return summed_at(_chosen(x, filter, attributes)[0], gradient, x.shape)
+
+
+@values("Dilation2DBackpropFilter")
+def dilation_filter_gradient_values(x: Array, filter: Array, gradient: Array, **attributes: Any) -> Array:
+    return summed_at(_chosen(x, filter, attributes)[1], gradient, filter.shape)
+
+
+def _chosen(x: Array, filter: Array, attributes: dict[str, Any]) -> tuple[Array, Array]:
+    _, places, weights = convolution.best_sums(x, filter, Sliding(**attributes))
+    if (places < 0).any():
+        raise NoValues("with a window that has no greatest element")
+    return places, weights
 
 
 @verifier("Conv2DBackpropInput")

@@ -1,12 +1,26 @@
 """Gradients of pools, of the first and the second order."""
 
+from math import prod
+from typing import Any
+
 from irtool import ir
 from irtool.dialects.tf.ops.checks import check_gradient, check_shape
-from irtool.dialects.tf.ops.pooling import four_values, max_pool, max_pool_by_operands, pool_3d
-from irtool.dialects.tf.ops.windows import Ints, channel_axis, sizes_of_rank
+from irtool.dialects.tf.ops.pooling import (
+    four_values,
+    max_pool,
+    max_pool_by_operands,
+    places_of_maxima,
+    pool_3d,
+    pool_window,
+    populations,
+)
+from irtool.dialects.tf.ops.windows import Ints, channel_axis, sizes_of_rank, summed_at
 from irtool.opdefs.common_rules import Operand, fixed
-from irtool.opdefs.parts import rule, verifier
+from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import Dims, Shape, Tensor, merge, replace_dim, unknown_dims
+from irtool.values import Array, NoValues, fail_unless, np
+from irtool.values.dense import check_indices
+from irtool.values.windows import chosen_places, summed_back, windows_of
 from irtool.verifier.checks import once_per_case
 from irtool.verifier.types import (
     expect_rank,
@@ -27,6 +41,17 @@ def volume_from_sizes(sizes: Tensor, grad: Tensor, *, data_format: str = "NDHWC"
     volume, channels = sizes_of_rank(sizes, 5), channel_axis(data_format)
     check_shape(grad.shape, replace_dim((volume[0], *unknown_dims(4)), channels, volume[channels]), "The gradient")
     return volume
+
+
+@values("AvgPoolGrad AvgPool3DGrad")
+def average_gradient(sizes: Array, gradient: Array, **attributes: Any) -> Array:
+    image = tuple(sizes.tolist())
+    window = pool_window(image, **attributes)
+    fail_unless(gradient.ndim == len(image), f"The gradient must have rank {len(image)}")
+    if gradient.shape != window.counts(image):
+        raise NoValues("with a gradient that is not shaped like the pool's result")
+    shares = gradient / populations(image, window, gradient.dtype)
+    return summed_back(shares.reshape(*shares.shape, *[1] * len(image)), window, image)
 
 
 @rule("MaxPoolGrad")
@@ -86,6 +111,37 @@ def max_pool_3d_gradient(
     return input.dims(5)
 
 
+@values("MaxPoolGrad")
+def maximum_gradient(x: Array, output: Array, gradient: Array, **attributes: Any) -> Array:
+    return summed_at(places_of_maxima(x, **attributes), gradient, x.shape)
+
+
+@values("MaxPool3DGrad")
+def maximum_3d_gradient(x: Array, output: Array, gradient: Array, *, is_compiled: bool, **attributes: Any) -> Array:
+    """The CPU's kernel gives the gradient to every element that is close to the maximum."""
+    if is_compiled:
+        return maximum_gradient(x, output, gradient, **attributes)
+    window, each_tap = pool_window(x.shape, **attributes), (..., *[None] * x.ndim)
+    is_close = abs(windows_of(x, window) - output[each_tap]) < 1e-5
+    return summed_back(np.where(is_close, gradient[each_tap], 0), window, x.shape)
+
+
+@values("MaxPoolGradV2")
+def maximum_gradient_by_operands(
+    x: Array, output: Array, gradient: Array, ksize: Array, strides: Array, **attributes: Any
+) -> Array:
+    return maximum_gradient(x, output, gradient, ksize=ksize.tolist(), strides=strides.tolist(), **attributes)
+
+
+@values("MaxPoolGradWithArgmax")
+def maximum_gradient_by_places(x: Array, gradient: Array, places: Array, *, include_batch_in_index: bool) -> Array:
+    size = prod(x.shape[1:])
+    starts = np.arange(len(x)).reshape(-1, 1, 1, 1) * size
+    within = places - starts if include_batch_in_index else places
+    check_indices(within, size)
+    return summed_at(within + starts, gradient, x.shape)
+
+
 @rule("MaxPoolGradGrad")
 def max_pool_second_gradient(
     input: Tensor, output: Tensor, grad: Tensor, *, ksize: Dims, strides: Dims, padding: str, data_format: str = "NHWC"
@@ -129,6 +185,21 @@ def max_pool_3d_second_gradient(
 ) -> Shape:
     volume = Tensor(merge(input.shape, grad.shape))
     return merge(pool_3d(volume, ksize=ksize, strides=strides, padding=padding, data_format=data_format), output.shape)
+
+
+@values("MaxPoolGradGrad MaxPool3DGradGrad")
+def second_gradient(x: Array, output: Array, gradient: Array, **attributes: Any) -> Array:
+    """The gradient at the first element of each window that equals the output, or 0 if none does."""
+    window = pool_window(x.shape, **attributes)
+    places = chosen_places(lambda chosen, offered: chosen == output, x, window)
+    return np.where(x.take(places) == output, gradient.take(places), 0)
+
+
+@values("MaxPoolGradGradV2")
+def second_gradient_by_operands(
+    x: Array, output: Array, gradient: Array, ksize: Array, strides: Array, **attributes: Any
+) -> Array:
+    return second_gradient(x, output, gradient, ksize=ksize.tolist(), strides=strides.tolist(), **attributes)
 
 
 @verifier("MaxPoolGrad")

@@ -1,7 +1,7 @@
 """The arithmetic of a window that slides over an image, and the layouts of images."""
 
 from collections.abc import Iterator, Sequence, Sized
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from irtool import ir
 from irtool.dialects.tf.ops.operands import spelled_sizes
@@ -22,6 +22,8 @@ from irtool.shapes import (
     require,
     with_rank,
 )
+from irtool.values import Array, NoValues, fail_unless, np
+from irtool.values.windows import Window
 
 Ints = tuple[int, ...]
 Values = TypeVar("Values", bound=Sized)
@@ -107,3 +109,62 @@ def window_faults(op: ir.Operation, names: tuple[str, ...], fixed_axes: dict[str
         for axis_name, axis in fixed_axes.items():
             if len(values) >= 4 and values[axis] != 1:
                 yield f"attribute '{name}' is {list(values)}, but must be 1 along the {axis_name} axis"
+
+
+class Sliding:
+    """An op's attributes that place its window. Values are computed with the channels last, whatever the layout."""
+
+    def __init__(
+        self,
+        *,
+        strides: Sequence[int],
+        padding: str,
+        data_format: str = "NHWC",
+        dilations: Sequence[int] = (),
+        rates: Sequence[int] = (),
+        explicit_paddings: Sequence[int] = (),
+        padding_list: Sequence[int] = (),
+        **others: Any,
+    ) -> None:
+        if data_format == VECTORIZED:
+            raise NoValues(f"in the layout {VECTORIZED}")
+        axes = spatial_axes(data_format, len(strides) - 2)
+        self.channels = channel_axis(data_format)
+        self.spatial = slice(axes.start, axes.stop)
+        self.strides = self.within_images(strides, "strides")
+        self.dilations = self.within_images(dilations or rates or [1] * len(strides), "dilations")
+        self._is_same = padding == "SAME" and not padding_list
+        self._margins = padding_list or (explicit_paddings if padding == "EXPLICIT" else [0, 0] * len(strides))
+
+    def within_images(self, steps: Sequence[int], what: str) -> Sequence[int]:
+        """The entries for the spatial axes. The others must be 1."""
+        fail_unless(steps[0] == steps[self.channels] == 1, f"The {what} must be 1 for the batch and the channels")
+        fail_unless(min(steps) > 0, f"The {what} must be positive")
+        return steps[self.spatial]
+
+    def window(self, image: Sequence[int], extents: Sequence[int]) -> Window:
+        """`image` is a shape in the op's layout. The window has only the spatial axes."""
+        low, high = self._margins[::2][self.spatial], self._margins[1::2][self.spatial]
+        if self._is_same:
+            axes = zip(image[self.spatial], extents, self.strides, self.dilations, strict=True)
+            totals = [max((extent - 1) * gap - (size - 1) % stride, 0) for size, extent, stride, gap in axes]
+            low, high = [total // 2 for total in totals], [total - total // 2 for total in totals]
+        return Window(extents, self.strides, low, high, self.dilations, [1] * len(extents))
+
+    def channels_last(self, x: Array) -> Array:
+        return x if self.channels == -1 else np.moveaxis(x, 1, -1)
+
+    def in_layout(self, x: Array) -> Array:
+        return x if self.channels == -1 else np.moveaxis(x, -1, 1)
+
+
+def lowest(dtype: Any) -> Any:
+    """What the CPU's kernels start a maximum from. For floats it is finite."""
+    return np.finfo(dtype).min if dtype.kind == "f" else np.iinfo(dtype).min
+
+
+def summed_at(places: Array, gradient: Array, shape: Sequence[int]) -> Array:
+    """A tensor of this shape, with each element of the gradient added at its flat index."""
+    total = np.zeros(shape, gradient.dtype)
+    np.add.at(total.reshape(-1), places.ravel(), gradient.ravel())
+    return total
