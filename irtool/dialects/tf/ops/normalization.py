@@ -5,7 +5,6 @@ from functools import reduce
 
 from irtool import ir
 from irtool.dialects.tf.ops.activations import relu
-from irtool.dialects.tf.ops.checks import operand_shapes
 from irtool.dialects.tf.ops.verifying import expect_floats
 from irtool.dialects.tf.ops.windows import channel_axis
 from irtool.opdefs.common_rules import Operand, fixed
@@ -17,8 +16,6 @@ from irtool.values.windows import Window, pooled
 from irtool.verifier.checks import once_per_case
 
 GRADIENT_OPS = "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3 _FusedBatchNormGradEx"
-
-_vectors = operand_shapes("[?] [?]")
 
 rule("LRN")(fixed("[n,h,w,c] -> [n,h,w,c]"))
 rule("LRNGrad")(fixed("[n,h,w,c] [n,h,w,c] [n,h,w,c] -> [n,h,w,c]"))
@@ -56,7 +53,6 @@ def batch_norm(
 ) -> list[Shape]:
     running = () if is_training and exponential_avg_factor == 1 else (mean, variance)
     image, vector = _with_statistics(x, data_format, scale, offset, *running)
-    _vectors(mean, variance)
     # The sixth result, where there is one, is a workspace whose size depends on the device.
     return [image, vector, vector, vector, vector, None][: len(result_dtypes)]
 
@@ -97,6 +93,7 @@ def batch_norm_values(
     activation_mode: str = "Identity",
 ) -> list[Array]:
     """The running statistics come after the images, and then those that the gradient needs."""
+    fail_unless(mean.ndim == variance.ndim == 1, "The mean and the variance must be vectors, even where unused")
     running = used = [mean, variance]
     if is_training:
         axes, count = _other_axes(x, data_format), x.size // max(scale.size, 1)
