@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from irtool import ir
-from irtool.dialects.tf.ops.old_patterns_common import setting
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.rewrite import Builder, constant_of, producer
 from irtool.syntax.locations import node_name
 
@@ -56,7 +56,7 @@ def only_call(region: ir.Region, *, is_condition: bool = False) -> ir.Operation 
         values = ops.pop().operands
     if not ops or ops[-1].name != "func.call" or ops[-1].results != values:
         return None
-    return ops[-1] if all(op.name == "tf.Cast" and not setting(op, "Truncate") for op in ops[:-1]) else None
+    return ops[-1] if all(op.name == "tf.Cast" and not attribute(op, "Truncate") for op in ops[:-1]) else None
 
 
 class Outliner:

@@ -6,7 +6,7 @@ from functools import partial
 from irtool import ir
 from irtool.analysis import Analysis
 from irtool.dialects.tf.ops.control_flow import call_branch, inline_branch
-from irtool.dialects.tf.ops.old_patterns_common import element_of
+from irtool.dialects.tf.ops.replacing import element_of
 from irtool.opdefs.interfaces import Branch
 from irtool.rewrite import Rewriter, constant_of
 from irtool.shapes import equal, product

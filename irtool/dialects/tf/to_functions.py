@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from irtool import ir
-from irtool.dialects.tf.ops.old_patterns_common import element_of, given, placement, setting
+from irtool.dialects.tf.ops.replacing import element_of, given, placement
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.dialects.tf.outlining import Outliner, captured_values, only_call, postorder
 from irtool.dialects.tf.to_regions import GENERATOR_ATTRIBUTES, GENERATOR_FUNCTIONS
 from irtool.rewrite import Rewriter, producer
@@ -48,7 +49,7 @@ def _convert_if(op: ir.Operation, outliner: Outliner, rewriter: Rewriter) -> Non
     else:
         inputs, callees = captured_values(op), []
         for side, region in zip(("then", "else"), op.regions, strict=True):
-            wanted = setting(op, f"_{side}_func_name")
+            wanted = attribute(op, f"_{side}_func_name")
             name = outliner.unique(wanted) if wanted else f"{outliner.name_of(op)}_{side}"
             callees.append(outliner.outline(op, region, name, inputs))
     to_bool = producer(op.operands[0], "tf.ToBool")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from irtool import ir
-from irtool.dialects.tf.ops.old_patterns_common import derived, given, placement
+from irtool.dialects.tf.ops.replacing import derived, given, placement
 from irtool.rewrite import Builder, Rewriter
 from irtool.structure.call_graph import CallGraph
 

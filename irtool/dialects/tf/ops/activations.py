@@ -3,10 +3,16 @@
 from collections.abc import Callable, Sequence
 from math import pi, sqrt
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import require_indices
+from irtool.dialects.tf.ops.replacing import derived, element_of, if_same_type, keeps_shape
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.dialects.tf.ops.windows import channel_axis
 from irtool.opdefs.common_rules import merged, scalar, unchanged
 from irtool.opdefs.parts import approximate, rule, values
+from irtool.rewrite import Rewriter, canonicalization, producer, splat_of
+from irtool.rewrite.patterns import Folded, folder
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Shape, Tensor, at_most, broadcast, replace_dim, require, require_to_run, same
 from irtool.values import Array, Elementwise, NoValues, Runtime, fail_unless, np, scalars
 from irtool.values.dense import check_indices
@@ -197,3 +203,34 @@ def sparse_cross_entropy(features: Array, labels: Array, *, runtime: Runtime) ->
     gradient = np.exp(logs)
     gradient[places] -= 1
     return [-logs[places], gradient]
+
+
+@folder("LeakyRelu")
+def fold_leaky_relu(op: ir.Operation) -> Folded:
+    return if_same_type(op, op.operands[0]) if attribute(op, "alpha") == 1 else None
+
+
+def _is_bound(bound: ir.Value, number: int, bounded: ir.Value) -> bool:
+    splat = splat_of(bound)
+    return isinstance(splat, int | float) and splat == number and keeps_shape(bounded, bound)
+
+
+@canonicalization("Maximum")
+def maximum_of_zero_to_relu(maximum: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    x, zero = maximum.operands
+    device = maximum.attributes.get("device")
+    lacks_kernel = element_of(x) is ir.I32 and isinstance(device, ir.StringAttr) and "gpu:" in device.value.lower()
+    return derived(rewriter, maximum, "tf.Relu", [x]) if _is_bound(zero, 0, x) and not lacks_kernel else None
+
+
+@canonicalization("Relu")
+def relu_of_minimum6_to_relu6(relu: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    minimum = producer(relu.operands[0], "tf.Minimum")
+    if minimum and _is_bound(minimum.operands[1], 6, minimum.operands[0]):
+        return derived(rewriter, relu, "tf.Relu6", minimum.operands[:1])
+    return None
+
+
+@canonicalization("BiasAddV1")
+def bias_add_v1_to_bias_add(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    return derived(rewriter, op, "tf.BiasAdd", op.operands, data_format="NHWC")

@@ -1,19 +1,26 @@
-"""Sums, products, quotients and roundings of elements."""
+"""Sums, products, extremes and roundings of elements."""
 
-from collections.abc import Callable
 from functools import partial, reduce
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import check_shape
 from irtool.dialects.tf.ops.handles import any_of, changing_values
+from irtool.dialects.tf.ops.replacing import derived, element_of, if_same_type, keeps_shape, repeated, static_sizes
 from irtool.opdefs.common_rules import broadcasting, merged, unchanged
-from irtool.opdefs.parts import rule, values
-from irtool.shapes import UNKNOWN, Element, Shape, Tensor, merge
-from irtool.values import Array, Elementwise, Form, NoValues, fail_unless, np, scalars
+from irtool.opdefs.conversion import dtype_of
+from irtool.opdefs.parts import extremes, rule, values
+from irtool.rewrite import Rewriter, canonicalization, producer, splat_of
+from irtool.rewrite.patterns import Folded, folder
+from irtool.rewrite.rewriter import Replacement
+from irtool.shapes import UNKNOWN, Dim, Element, Shape, Tensor, less_equal, merge
+from irtool.shapes.tensor import ElementRange
+from irtool.values import Array, Elementwise, Form, NoValues, np, scalars
 from irtool.values import elementwise as primitives
-from irtool.values.dtypes import is_float
 from irtool.values.elementwise import Ufunc, is_integer, mapping
+from irtool.values.extremes import combining
 from irtool.values.functions import complex_from
 from irtool.values.numbers import FLOAT_DTYPES, exact_sum
+from irtool.verifier.types import rank
 
 
 def _squared_difference(x: Array, y: Array) -> Array:
@@ -28,11 +35,7 @@ def _rounded(x: Array) -> Array:
     return np.rint(x)
 
 
-def _unless_zero(test: Array, outcome: Array) -> Array:
-    return np.where(test == 0, 0, outcome)
-
-
-UNARY = {
+_UNARY = {
     "Abs": primitives.ABSOLUTE,
     "Ceil": primitives.CEIL,
     "Floor": primitives.FLOOR,
@@ -44,7 +47,6 @@ UNARY = {
 }
 _BINARY = {
     "Add AddV2": primitives.ADD,
-    "DivNoNan": Elementwise(lambda a, b: 0.0 if b == 0 else scalars.divide(a, b), lambda x, y: _unless_zero(y, x / y)),
     "Maximum": primitives.MAXIMUM,
     "Minimum": primitives.MINIMUM,
     "Mul": primitives.MULTIPLY,
@@ -52,43 +54,10 @@ _BINARY = {
     "Sub": primitives.SUBTRACT,
 }
 
-rule(*UNARY)(unchanged)
+rule(*_UNARY)(unchanged)
 rule(*_BINARY)(broadcasting)
-for _ops, _function in (UNARY | _BINARY).items():
+for _ops, _function in (_UNARY | _BINARY).items():
     values(_ops)(mapping(_function))
-
-rule("Div FloorDiv FloorMod Mod MulNoNan Pow RealDiv TruncateDiv TruncateMod Xdivy")(broadcasting)
-values("MulNoNan")(lambda x, y: _unless_zero(y, x * y))
-values("Xdivy")(lambda x, y: _unless_zero(x, x / y))
-
-
-def _checked(function: Elementwise, is_allowed: Callable[[Array], Array], message: str) -> Callable[..., Array]:
-    """The values of an op whose kernel refuses some integers as the second operand. XLA refuses none."""
-
-    def on_arrays(x: Array, y: Array) -> Array:
-        fail_unless(not is_integer(y) or not x.size or is_allowed(y).all(), message)
-        return function.on_arrays(x, y)
-
-    checked = function._replace(on_arrays=on_arrays)
-    return lambda x, y, *, xp: xp.map(function if xp.is_compiled else checked, x, y)
-
-
-_dividing = partial(_checked, is_allowed=lambda y: y != 0, message="Integer division by zero")
-_floor_quotient = _dividing(primitives.FLOOR_DIVIDE)
-
-values("Div RealDiv")(_dividing(primitives.DIVIDE))
-values("TruncateDiv")(_dividing(primitives.TRUNCATE_DIVIDE))
-values("FloorMod")(_dividing(primitives.FLOOR_MODULO))
-values("Mod TruncateMod")(_dividing(primitives.REMAINDER))
-values("Pow")(_checked(primitives.POWER, lambda y: y >= 0, "Integers to negative integer powers are not allowed"))
-
-
-@values("FloorDiv")
-def floor_quotient(x: Array, y: Array, *, operand_dtypes: list[str], xp: Form) -> Array:
-    """The quotient of floats is rounded to their type before its floor is taken."""
-    if is_float(operand_dtypes[0]):
-        return xp.map(primitives.FLOOR, xp.map(primitives.DIVIDE, x, y))
-    return _floor_quotient(x, y, xp=xp)
 
 
 @rule("AddN")
@@ -135,3 +104,79 @@ def _clipped_array(x: Array, low: Array, high: Array) -> Array:
 
 
 values("ClipByValue")(mapping(Elementwise(_clipped, _clipped_array)))
+
+
+def _scaled(x: tuple[Dim, Dim], y: tuple[Dim, Dim]) -> ElementRange | None:
+    (least, greatest), (factor, other) = (y, x) if x[0] == x[1] else (x, y)
+    if factor != other:
+        return None
+    ends = least * factor, greatest * factor
+    return ends if less_equal(0, factor) else (ends[1], ends[0]) if less_equal(factor, 0) else None
+
+
+extremes("Add AddV2")(combining(lambda x, y: (x[0] + y[0], x[1] + y[1])))
+extremes("Sub")(combining(lambda x, y: (x[0] - y[1], x[1] - y[0])))
+extremes("Mul")(combining(_scaled))
+extremes("Minimum")(combining(lambda x, y: (scalars.minimum(x[0], y[0]), scalars.minimum(x[1], y[1]))))
+extremes("Maximum")(combining(lambda x, y: (scalars.maximum(x[0], y[0]), scalars.maximum(x[1], y[1]))))
+
+
+def _real_splat(value: ir.Value) -> float | None:
+    splat = splat_of(value)
+    return splat if isinstance(splat, int | float) else None
+
+
+def without_neutral_operand(op: ir.Operation, neutral: int) -> Folded:
+    pairs = [op.operands, op.operands[::-1]] if op.name in ("tf.AddV2", "tf.Mul") else [op.operands]
+    for x, other in pairs:
+        splat = _real_splat(other)
+        if splat == neutral and not repr(splat).startswith("-") and x.type is op.results[0].type:
+            is_checked = rank(other) == 0 or None not in (static_sizes(x.type), static_sizes(other.type))
+            if is_checked and keeps_shape(x, other):
+                return x
+    return None
+
+
+folder("AddV2 Sub")(lambda op: without_neutral_operand(op, 0))
+folder("Mul")(lambda op: without_neutral_operand(op, 1))
+
+
+@folder("AddN")
+def fold_add_n(op: ir.Operation) -> Folded:
+    if len(op.operands) == 1:
+        return op.operands[0]
+    others = [operand for operand in op.operands if _real_splat(operand) != 0]
+    if len(others) > 1 or static_sizes(op.results[0].type) is None:
+        return None
+    return if_same_type(op, others[0]) if others else repeated(op.operands[0], op.results[0].type)
+
+
+def _without_negation(op: ir.Operation, side: int, name: str, rewriter: Rewriter) -> Replacement | None:
+    negation = producer(op.operands[side], "tf.Neg")
+    return negation and derived(rewriter, op, name, [op.operands[1 - side], *negation.operands])
+
+
+@canonicalization("AddV2")
+def add_v2_of_neg(add: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    return _without_negation(add, 0, "tf.Sub", rewriter) or _without_negation(add, 1, "tf.Sub", rewriter)
+
+
+@canonicalization("Sub")
+def sub_of_neg(sub: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    return _without_negation(sub, 1, "tf.AddV2", rewriter)
+
+
+@canonicalization("Square")
+def square_of_sub(square: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    """`SquaredDifference` multiplies a complex number by its conjugate, so those stay."""
+    sub = producer(square.operands[0], "tf.Sub")
+    if sub and dtype_of(element_of(square.results[0])) in ("bf16", "f16", "f32", "f64", "i32", "i64"):
+        return derived(rewriter, square, "tf.SquaredDifference", sub.operands)
+    return None
+
+
+@canonicalization("Add")
+def add_to_add_v2(add: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    if any(dtype_of(element_of(operand)) == "string" for operand in add.operands):
+        return None
+    return derived(rewriter, add, "tf.AddV2", add.operands)

@@ -4,8 +4,11 @@ from math import prod
 
 from irtool import ir
 from irtool.dialects.tf.ops.operands import pairs, rank_only
+from irtool.dialects.tf.ops.replacing import derived
 from irtool.dialects.tf.ops.verifying import attribute, constant_text
 from irtool.opdefs.parts import rule, values, verifier
+from irtool.rewrite import Rewriter, canonicalization
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Dim, Shape, Tensor, at_most, divide_evenly, product, require, same, total, unknown_dims
 from irtool.values import Array, NoValues, np
 from irtool.values.dense import DENSE
@@ -221,3 +224,12 @@ def _channels_last(x: Array, data_format: str) -> Array:
     if x.ndim != 4:
         raise NoValues(f"with {data_format}")
     return np.moveaxis(x, data_format.index("C"), 3)
+
+
+@canonicalization("BatchToSpace")
+def batch_to_space_to_batch_to_space_nd(op: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    x, crops = op.operands
+    if rank(x) != 4 or rank(crops) != 2:
+        return None
+    block = rewriter.constant([attribute(op, "block_size")] * 2, ir.I64)
+    return derived(rewriter, op, "tf.BatchToSpaceND", [x, block, crops])

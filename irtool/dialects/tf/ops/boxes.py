@@ -1,5 +1,6 @@
 """Bounding boxes: suppressing, cropping, drawing and sampling them."""
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import (
     check_among,
     check_shape,
@@ -11,9 +12,12 @@ from irtool.dialects.tf.ops.checks import (
 )
 from irtool.dialects.tf.ops.image import resized
 from irtool.dialects.tf.ops.operands import checked_size
+from irtool.dialects.tf.ops.replacing import derived, element_of
 from irtool.dialects.tf.ops.windows import sizes_of_rank
 from irtool.opdefs.common_rules import Operand, fixed, scalars
 from irtool.opdefs.parts import rule
+from irtool.rewrite import Rewriter, canonicalization
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, below, less, minimum, require, same
 
 rule("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3")(fixed("[n,4] [n] [] [] [] -> [?]"))
@@ -117,3 +121,10 @@ def crop_gradient_of_image(grads: Tensor, boxes: Tensor, box_indices: Tensor, im
     image = sizes_of_rank(image_size, 4)
     _check_crop_gradient(grads, Tensor(image), boxes, box_indices)
     return image
+
+
+@canonicalization("NonMaxSuppressionV3")
+def nms_v3_to_nms_v4(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    (indices,) = op.results
+    types = [indices.type, ir.TensorType((), element_of(indices))]
+    return derived(rewriter, op, "tf.NonMaxSuppressionV4", op.operands, types, pad_to_max_output_size=False).results[0]

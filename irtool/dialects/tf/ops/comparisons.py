@@ -2,14 +2,25 @@
 
 from collections.abc import Callable
 
+from irtool import ir
 from irtool.dialects.tf.ops.handles import any_of
+from irtool.dialects.tf.ops.replacing import derived, element_of, given
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import broadcasting, merged, unchanged
-from irtool.opdefs.parts import rule, values
+from irtool.opdefs.conversion import dtype_of
+from irtool.opdefs.parts import rule, values, verifier
+from irtool.rewrite import Rewriter, canonicalization, constant_of, producer, splat_of
+from irtool.rewrite.patterns import Folded, folder
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Shape, ShapeError, Tensor, broadcast, equal, merge, same
 from irtool.values import Array, Elementwise, Form, np
 from irtool.values import elementwise as primitives
 from irtool.values.elementwise import mapping
 from irtool.values.functions import population_count
+from irtool.verifier.checks import expect, invalid, once_per_case
+from irtool.verifier.declared import expect_broadcast
+from irtool.verifier.types import differ, fits, rank, shape
+from irtool.verifier.types import merged as merged_sizes
 
 _BINARY = {
     "BitwiseAnd": primitives.BITWISE_AND,
@@ -109,3 +120,70 @@ def select_v2(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
 def selected(*operands: Array, results: list[Tensor], xp: Form) -> Array:
     """An operand that is not chosen need not have a known shape."""
     return xp.map(primitives.SELECT, *[xp.broadcast_to(each, xp.sizes(results[0])) for each in operands])
+
+
+@folder("LogicalAnd")
+def fold_logical_and(op: ir.Operation) -> Folded:
+    for operand in op.operands:
+        constant = constant_of(operand)
+        if splat_of(operand) is False and isinstance(constant, ir.DenseAttr) and constant.type is op.results[0].type:
+            return constant
+    return None
+
+
+_OPPOSITES = {
+    "tf.Equal": "tf.NotEqual",
+    "tf.NotEqual": "tf.Equal",
+    "tf.Greater": "tf.LessEqual",
+    "tf.GreaterEqual": "tf.Less",
+    "tf.Less": "tf.GreaterEqual",
+    "tf.LessEqual": "tf.Greater",
+}
+_ORDERINGS = ("tf.Greater", "tf.GreaterEqual", "tf.Less", "tf.LessEqual")
+
+
+def _opposite(negation: ir.Operation, comparison: ir.Operation, rewriter: Rewriter) -> ir.Operation:
+    attributes = {} if comparison.name in _ORDERINGS else given(comparison, "incompatible_shape_error")
+    return derived(rewriter, negation, _OPPOSITES[comparison.name], comparison.operands, **attributes)
+
+
+def _orders_floats(comparison: ir.Operation) -> bool:
+    return comparison.name in _ORDERINGS and "f" in dtype_of(element_of(comparison.operands[0]))
+
+
+@canonicalization("LogicalNot")
+def logical_not_of_comparison(negation: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    comparison = producer(negation.operands[0], *_OPPOSITES)
+    return _opposite(negation, comparison, rewriter) if comparison and not _orders_floats(comparison) else None
+
+
+@canonicalization("Equal NotEqual")
+def flip_compatible_shape_error(comparison: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    """A scalar answer about operands that are not scalars says that their shapes do not fit."""
+    count = rank(comparison.results[0])
+    if attribute(comparison, "incompatible_shape_error") or count is None:
+        return None
+    if count == 0 and any(rank(operand) != 0 for operand in comparison.operands):
+        return None
+    return derived(rewriter, comparison, comparison.name, comparison.operands, incompatible_shape_error=True)
+
+
+@verifier("Equal NotEqual")
+@once_per_case
+def verify_equal(op: ir.Operation) -> None:
+    if attribute(op, "incompatible_shape_error"):
+        expect_broadcast(op)
+
+
+@verifier("Select")
+@once_per_case
+def verify_select(op: ir.Operation) -> None:
+    condition, then, otherwise = op.operands
+    expect(op, fits(then.type, otherwise.type), "requires t and e have compatible shapes")
+    mask, data = shape(condition), merged_sizes(shape(then), shape(otherwise))
+    if not mask or data is None or len(mask) == len(data):
+        return
+    expect(op, len(mask) == 1, "requires that pred is a scalar OR has the same rank as t and e OR is a vector")
+    expect(op, data, "requires that t and e are nonscalar when pred is a vector")
+    if differ(mask[0], data[0]):
+        raise invalid(op, "requires that, when pred is a vector, the shape matches the first dimension of t and e")

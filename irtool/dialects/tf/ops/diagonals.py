@@ -3,8 +3,13 @@
 from collections.abc import Sequence
 from math import prod
 
+from irtool import ir
+from irtool.dialects.tf.ops.replacing import derived, element_of
+from irtool.ir.types import scalar_of
 from irtool.opdefs.common_rules import fixed, scalars
-from irtool.opdefs.parts import rule, values
+from irtool.opdefs.parts import rule, values, verifier
+from irtool.rewrite import Rewriter, canonicalization
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -29,6 +34,8 @@ from irtool.values import Array, fail_unless, np
 from irtool.values.dense import DENSE
 from irtool.values.dtypes import widened
 from irtool.values.form import Sizes
+from irtool.verifier.checks import once_per_case
+from irtool.verifier.types import at_least, expect_rank
 
 Band = tuple[int, int]
 """The lowest and the highest diagonal, counted upward from the main one."""
@@ -210,3 +217,31 @@ def _with_band(matrices: Tensor, diagonal: Tensor, band: Band | None) -> Shape:
         return matrices.shape
     batch = subshape(Tensor(shape).at_least(len(_stacked(band)) + 1), 0, -len(_stacked(band)) - 1)
     return concat(batch, (matrices.dim(-2), matrices.dim(-1)))
+
+
+@verifier("MatrixBandPart")
+@once_per_case
+def verify_band_part(op: ir.Operation) -> None:
+    input, lower, upper = op.operands
+    expect_rank(op, input, at_least(2), f"requires `input` to have rank of at least 2, but found '{input.type}'")
+    for name, count in (("num_lower", lower), ("num_upper", upper)):
+        expect_rank(op, count, 0, f"requires `{name}` to have 0 dimensions, but found '{count.type}'")
+
+
+@canonicalization("MatrixDiag")
+def matrix_diag_to_v3(op: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    element = element_of(op.operands[0])
+    if not scalar_of(element):
+        return None
+    constants = [rewriter.constant(0), rewriter.constant(-1), rewriter.constant(-1), rewriter.constant(0, element)]
+    return derived(rewriter, op, "tf.MatrixDiagV3", [*op.operands, *constants], align="RIGHT_LEFT")
+
+
+@canonicalization("MatrixSetDiag")
+def matrix_set_diag_to_v3(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    return derived(rewriter, op, "tf.MatrixSetDiagV3", [*op.operands, rewriter.constant(0)], align="RIGHT_LEFT")
+
+
+@canonicalization("MatrixSetDiagV2")
+def matrix_set_diag_v2_to_v3(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    return derived(rewriter, op, "tf.MatrixSetDiagV3", op.operands, align="LEFT_LEFT")

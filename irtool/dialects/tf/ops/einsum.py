@@ -2,7 +2,8 @@
 
 import re
 
-from irtool.opdefs.parts import approximate, rule, values
+from irtool import ir
+from irtool.opdefs.parts import approximate, rule, values, verifier
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -21,6 +22,7 @@ from irtool.shapes import (
 )
 from irtool.values import Array, np, products
 from irtool.values.dense import DENSE
+from irtool.verifier.checks import expect, once_per_case
 
 _TERM = re.compile(r"([^.,>-]*+)(\.\.\.)?([^.,>-]*+)")
 
@@ -92,3 +94,9 @@ def _shared_size(earlier: Dim, size: Dim) -> Dim:
 
 def _labelled(labels: str, sizes: dict[str, Dim]) -> Dims:
     return tuple(sizes[label] for label in labels)
+
+
+@verifier("Einsum")
+@once_per_case
+def verify_einsum(op: ir.Operation) -> None:
+    expect(op, len(op.operands) in (1, 2), "must have 1 or 2 operands")

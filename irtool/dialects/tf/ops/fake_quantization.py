@@ -1,10 +1,14 @@
 """Rounding floats to the values that a quantized model can hold, with the gradients that train through it."""
 
+from irtool import ir
 from irtool.dialects.tf.ops.quantization import with_range
+from irtool.dialects.tf.ops.verifying import attribute, expect_floats
 from irtool.opdefs.common_rules import fixed, merged, scalars, unchanged
-from irtool.opdefs.parts import rule, values
+from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import Shape, Tensor, merge
 from irtool.values import Array, fail_unless, np
+from irtool.verifier.checks import InvalidOpError, expect, invalid, once_per_case
+from irtool.verifier.types import known_shape, shape
 
 rule("FakeQuantWithMinMaxArgs")(unchanged)
 rule("FakeQuantWithMinMaxArgsGradient")(merged)
@@ -63,3 +67,42 @@ def gradients_through(
 @values("FakeQuantWithMinMaxArgsGradient")
 def gradient_within(dy: Array, x: Array, *, min: float, max: float, num_bits: int, narrow_range: bool) -> Array:
     return gradients_through(dy, x, *_fixed_range(min, max, x), num_bits=num_bits, narrow_range=narrow_range)[0]
+
+
+def _check_bits(op: ir.Operation) -> None:
+    expect(op, 2 <= attribute(op, "num_bits") <= 16, "requires num_bits to be between 2 and 16, inclusive")
+
+
+def _check_bounds(op: ir.Operation, rank: int) -> None:
+    for name, bound in zip(("min", "max"), op.operands[1:], strict=True):
+        expect_floats(op, bound, rank, f"requires {name} to be a {rank}d float tensor")
+
+
+@verifier("FakeQuantWithMinMaxArgs")
+@once_per_case
+def verify_with_args(op: ir.Operation) -> None:
+    low, high = attribute(op, "min"), attribute(op, "max")
+    if low >= high:
+        raise invalid(op, f"range is invalid: [{low:f},{high:f}]")
+    _check_bits(op)
+
+
+@verifier("FakeQuantWithMinMaxVars")
+@once_per_case
+def verify_with_vars(op: ir.Operation) -> None:
+    _check_bounds(op, 0)
+    _check_bits(op)
+
+
+@verifier("FakeQuantWithMinMaxVarsPerChannel")
+@once_per_case
+def verify_per_channel(op: ir.Operation) -> None:
+    _check_bounds(op, 1)
+    sizes = shape(op.operands[0])
+    if sizes == ():
+        raise InvalidOpError(op, "requires inputs to be at least 1d float tensor")
+    _check_bits(op)
+    for length in map(known_shape, op.operands[1:]):
+        # TensorFlow takes an unknown size for different from any other, and the inputs' for 0.
+        if sizes and length and length[0] != (sizes[-1] or 0):
+            raise invalid(op, "requires min and max to have same size as last dimension of inputs")

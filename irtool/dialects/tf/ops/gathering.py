@@ -3,8 +3,11 @@
 from irtool import ir
 from irtool.dialects.tf.ops.checks import require_indices
 from irtool.dialects.tf.ops.operands import known_axis
+from irtool.dialects.tf.ops.replacing import derived
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.parts import rule, values, verifier
+from irtool.rewrite import Rewriter, canonicalization
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Shape, Tensor, concat, merge, require, require_to_run, subshape, unknown_dims
 from irtool.values import Array, Form
 from irtool.values.elementwise import SELECT
@@ -124,3 +127,8 @@ def coordinates_in(indices: Array, xp: Form) -> list[Array]:
     """An array of indices for each axis, from indices whose last axis counts the axes."""
     *outer, depth = xp.sizes(indices)
     return [xp.reshape(xp.part(indices, len(outer), range(axis, axis + 1)), outer) for axis in range(depth)]
+
+
+@canonicalization("Gather")
+def gather_to_v2(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    return derived(rewriter, op, "tf.GatherV2", [*op.operands, rewriter.constant(0)], batch_dims=0)

@@ -1,10 +1,14 @@
 """Broadcasting as a computation on shape vectors, and the axes over which a gradient undoes it."""
 
-from irtool.opdefs.parts import rule, values
+from irtool import ir
+from irtool.dialects.tf.ops.verifying import constant_text
+from irtool.opdefs.parts import rule, values, verifier
 from irtool.rewrite.evaluation import computed
 from irtool.rewrite.patterns import folder
 from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Shape, Tensor, as_size, broadcast, equal, maximum, plain, total
 from irtool.values import Array, Form
+from irtool.verifier.checks import invalid, once_per_case
+from irtool.verifier.types import broadcast_sizes, differ, integers, shape
 
 # How many axes a gradient sums over depends on which sizes are 1, so their value is often unknown. Their handle holds
 # the shapes before and after the sum instead: the broadcast one, and the operand's at the same rank.
@@ -91,3 +95,18 @@ def _is_one(size: Dim) -> Dim:
     """
     answer = equal(size, 1)
     return UNKNOWN if answer is None else int(answer)
+
+
+@verifier("BroadcastGradientArgs")
+@once_per_case
+def verify_gradient_args(op: ir.Operation) -> None:
+    s0, s1 = map(integers, op.operands)
+    if s0 is None or s1 is None:
+        return
+    if broadcast_sizes(s0, s1) is None:
+        found = " and ".join(map(constant_text, op.operands))
+        raise invalid(op, f"requires broadcast compatible shape tensors for 's0' and 's1', but got {found}")
+    for result, own, other in zip(op.results, (s0, s1), (s1, s0), strict=True):
+        count, length = summed_axes(own, other).count(1), shape(result)
+        if length and differ(length[0], count):
+            raise invalid(op, f"requires dimension 0 size of 'r{result.index}' to be {count} but got {length[0]}")

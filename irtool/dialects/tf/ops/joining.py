@@ -244,3 +244,9 @@ def parallel_concat(values: list[Tensor], *, shape: Shape) -> Shape:
 def parallel_concat_values(parts: list[Array], *, shape: Dims) -> Array:
     fail_unless(shape[:1] == (len(parts),), "The shape must have a row for each operand")
     return np.concatenate(parts)
+
+
+@canonicalization("Concat")
+def convert_to_concat_v2(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    axis, *values = op.operands
+    return derived(rewriter, op, "tf.ConcatV2", [*values, axis])

@@ -1,9 +1,12 @@
 """Decompositions and solvers over batches of matrices."""
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import checked, operand_shapes
 from irtool.opdefs.common_rules import fixed, unknown
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, verifier
 from irtool.shapes import Dim, Shape, Tensor, below, broadcast, concat, minimum, require, same, subshape
+from irtool.verifier.checks import once_per_case
+from irtool.verifier.types import at_least, expect_rank
 
 rule("Cholesky MatrixExponential MatrixInverse MatrixLogarithm MatrixSquareRoot")(fixed("[...,n,n] -> [...,n,n]"))
 rule("CholeskyGrad")(checked(fixed("[...,n,n] -> [...,n,n]"), operand_shapes("[...,n,n] [...,n,n]")))
@@ -78,3 +81,9 @@ def banded_solve(matrix: Tensor, rhs: Tensor) -> Shape:
 def _solution(batch: Shape, size: Dim, rhs: Tensor) -> Shape:
     rhs_batch, rows, columns = _matrices(rhs)
     return concat(broadcast(batch, rhs_batch), (same(size, rows), columns))
+
+
+@verifier("Qr")
+@once_per_case
+def verify_qr(op: ir.Operation) -> None:
+    expect_rank(op, op.operands[0], at_least(2), "requires ranked input tensor to be of rank 2 or more")

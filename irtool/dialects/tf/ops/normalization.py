@@ -9,6 +9,8 @@ from irtool.dialects.tf.ops.verifying import expect_floats
 from irtool.dialects.tf.ops.windows import channel_axis
 from irtool.opdefs.common_rules import Operand, fixed
 from irtool.opdefs.parts import approximate, rule, values, verifier
+from irtool.rewrite import Rewriter, canonicalization
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Dims, Enforcer, Shape, Tensor, is_enforced, merge, replace_dim, same, unknown_dims
 from irtool.values import Array, fail_unless, np
 from irtool.values.resampling import along
@@ -194,3 +196,9 @@ def verify_batch_norm(op: ir.Operation) -> None:
     ranks = {"x": 4, "scale": 1, "offset": 1, "mean": 1, "variance": 1}
     for (name, count), operand in zip(ranks.items(), op.operands, strict=True):
         expect_floats(op, operand, count, f"requires {name} to be a {count}D float tensor")
+
+
+@canonicalization("FusedBatchNorm")
+def convert_fused_batch_norm(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    types = [*ir.types_of(op.results), ir.TensorType(None, ir.F32)]
+    return rewriter.create("tf.FusedBatchNormV3", op.operands, op.attributes, types=types).results[:-1]

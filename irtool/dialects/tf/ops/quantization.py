@@ -1,13 +1,17 @@
 """Quantized ops, which carry the range of each tensor in two more."""
 
+from irtool import ir
 from irtool.dialects.tf.ops import image
 from irtool.dialects.tf.ops.activations import bias_add
 from irtool.dialects.tf.ops.joining import concatenate
 from irtool.dialects.tf.ops.pooling import average_pool, max_pool, pool_3d
+from irtool.dialects.tf.ops.replacing import derived, given
 from irtool.dialects.tf.ops.reshape import reshape
 from irtool.dialects.tf.ops.windows import Ints
 from irtool.opdefs.common_rules import Operand, fixed, scalars, unchanged
 from irtool.opdefs.parts import rule
+from irtool.rewrite import Rewriter, canonicalization
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Dims, Shape, Tensor, broadcast, equal, merge, require, same
 
 rule("QuantizeAndDequantize")(unchanged)
@@ -115,3 +119,9 @@ def pool_volumes(
     input: Tensor, *limits: Tensor, ksize: Ints, strides: Ints, padding: str, data_format: str
 ) -> list[Shape]:
     return [pool_3d(input, ksize=ksize, strides=strides, padding=padding, data_format=data_format), None, None]
+
+
+@canonicalization("QuantizeAndDequantizeV2")
+def quantize_and_dequantize_v2_to_v4(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    attributes = given(op, "signed_input num_bits range_given round_mode narrow_range axis")
+    return derived(rewriter, op, "tf.QuantizeAndDequantizeV4", op.operands, **attributes)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import check_among, check_shape, kernel_only, unless_empty
 from irtool.dialects.tf.ops.operands import checked_size, spelled_sizes
 from irtool.opdefs.common_rules import fixed, scalar, scalars, unchanged
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, verifier
 from irtool.shapes import (
     UNKNOWN,
     Dims,
@@ -20,6 +21,8 @@ from irtool.shapes import (
     same,
     subshape,
 )
+from irtool.verifier.checks import once_per_case
+from irtool.verifier.types import expect_rank
 
 rule("RandomShuffle StatelessShuffle StochasticCastToInt")(unchanged)
 rule("StatelessRandomGetAlg")(scalar)
@@ -121,3 +124,9 @@ def accidental_hits(true_classes: Tensor, sampled_candidates: Tensor, *, num_tru
     same(true_classes.dims(2)[1], num_true)
     sampled_candidates.dims(1)
     return (UNKNOWN,)
+
+
+@verifier("RandomUniform")
+@once_per_case
+def verify_uniform(op: ir.Operation) -> None:
+    expect_rank(op, op.operands[0], 1, "shape must be 1D tensor")

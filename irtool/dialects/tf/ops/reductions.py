@@ -4,27 +4,38 @@ from collections.abc import Callable, Container
 from functools import partial
 from math import inf, prod
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import require_axes
 from irtool.dialects.tf.ops.gradient_axes import reduced_for_gradient
 from irtool.dialects.tf.ops.operands import distinct_axes, either, known_axis
-from irtool.opdefs.parts import rule, values
+from irtool.dialects.tf.ops.replacing import if_same_type
+from irtool.dialects.tf.ops.verifying import attribute
+from irtool.opdefs.parts import extremes, rule, values, verifier
+from irtool.rewrite.patterns import Folded, folder
 from irtool.shapes import (
     UNKNOWN,
     Dims,
     Element,
     Shape,
     Tensor,
+    all_known,
+    as_size,
     at_most,
+    product,
     replace_dim,
     require,
     require_to_run,
     unknown_dims,
 )
-from irtool.values import Array, Elementwise, Form, fail_unless, np
+from irtool.shapes.tensor import ElementRange
+from irtool.values import Array, Elementwise, Form, fail_unless, np, scalars
 from irtool.values.dense import DENSE
 from irtool.values.dtypes import NARROW_DTYPES, is_float, is_inexact
 from irtool.values.elementwise import ADD, AND, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, OR, Ufunc
-from irtool.values.numbers import bit_width
+from irtool.values.extremes import only_value, uniform, unless_wrapped
+from irtool.values.numbers import FLOAT_DTYPES, bit_width, stored
+from irtool.verifier.checks import InvalidOpError, once_per_case
+from irtool.verifier.types import expect_rank, integers, rank, shape
 
 REDUCTION_OPS = "All Any EuclideanNorm Max Mean Min Prod Sum"
 
@@ -168,3 +179,54 @@ def _without_nans(x: Array, *, is_least: bool) -> Array:
 
 values("ArgMax")(_place_of_extreme(is_least=False))
 values("ArgMin")(_place_of_extreme(is_least=True))
+
+
+@extremes("Sum")
+def sum_extremes(tensor: Tensor, axes: Tensor) -> ElementRange | None:
+    element = only_value(tensor)
+    summed = None if element is UNKNOWN else all_known(axes.ints())
+    if summed is None or tensor.shape is None:
+        return None
+    count = product([as_size(tensor.dim(axis)) for axis in {axis % len(tensor.shape) for axis in summed}])
+    if tensor.dtype in FLOAT_DTYPES:
+        from irtool.values.ratios import repeated_sum
+
+        return uniform(repeated_sum(element, count, tensor.dtype))
+    return uniform(stored(scalars.multiply(element, count), tensor.dtype))
+
+
+@extremes("Cumsum")
+def running_sum_extremes(tensor: Tensor, axis: Tensor, *, exclusive: bool) -> ElementRange | None:
+    step = only_value(tensor)
+    if not isinstance(step, int) or step < 0 or not isinstance(along := axis.scalar(), int):
+        return None
+    skipped = step if exclusive else 0
+    return unless_wrapped(step - skipped, step * tensor.dim(along) - skipped, tensor.dtype)
+
+
+@folder("Sum")
+def fold_sum(op: ir.Operation) -> Folded:
+    """Without `keep_dims`, a sum that keeps the rank is over no axis."""
+    is_over_nothing = rank(op.operands[0]) is not None and not attribute(op, "keep_dims")
+    return if_same_type(op, op.operands[0]) if is_over_nothing else None
+
+
+@verifier("All Any")
+@once_per_case
+def verify_reduction(op: ir.Operation) -> None:
+    count, axes = rank(op.operands[0]), op.operands[1]
+    if (rank(axes) or 0) > 1:
+        raise InvalidOpError(op, "dimensions can only be 0D or 1D tensor")
+    if count is not None and shape(axes) is not None:
+        for position, axis in enumerate(integers(axes) or ()):
+            if not -count <= axis < count:
+                raise InvalidOpError(op, f"{position}-th dimension should be in the range of [-{count}, {count})")
+
+
+@verifier("Cumprod Cumsum CumulativeLogsumexp")
+@once_per_case
+def verify_scan(op: ir.Operation) -> None:
+    expect_rank(op, op.operands[1], 0, "requires scalar axis operand")
+    count, axes = rank(op.operands[0]), integers(op.operands[1])
+    if count is not None and axes and not -count <= axes[0] < count:
+        raise InvalidOpError(op, f"axis operand should be within range [{-count}, {count}); actual value: {axes[0]}")

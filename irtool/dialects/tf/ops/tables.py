@@ -1,9 +1,14 @@
 """Lookup tables, which have slots for the shapes of one key and one value, and TensorMaps."""
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import check_shape, kernel_only
 from irtool.dialects.tf.ops.handles import NAME_PAIR, components, holding, slots_of
+from irtool.dialects.tf.ops.replacing import derived, given
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import scalar
 from irtool.opdefs.parts import rule, values
+from irtool.rewrite import Rewriter, canonicalization, producer
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, all_known, concat, data_decides, element_count, merge
 from irtool.shapes.lattice import join
 from irtool.values import Array, NoValues, OpFails, Runtime, boxed, fail_unless, np
@@ -254,3 +259,18 @@ def stack_keys_values(handle: Array) -> Array:
     keys = held(handle, TensorMap).arrays()[::2]
     fail_unless(len({key.shape for key in keys}) == 1, "The map must have keys, all of one shape")
     return np.stack(keys)
+
+
+_TABLE_ATTRIBUTES = "container shared_name use_node_name_sharing key_dtype value_dtype"
+
+
+@canonicalization("InitializeTableFromTextFile LookupTableFind LookupTableSize")
+def hash_table_to_v2(op: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    """Each user gets a handle of its own, so the table needs a name by which they all find it."""
+    table = producer(op.operands[0], "tf.HashTable")
+    if not table or not (attribute(table, "shared_name") or len(table.results[0].users) == 1):
+        return None
+    handle_type = ir.TensorType((), ir.HandleType("resource"))
+    handle = derived(rewriter, op, "tf.HashTableV2", [], [handle_type], **given(table, _TABLE_ATTRIBUTES))
+    attributes = {} if op.results else given(op, "key_index value_index vocab_size delimiter offset")
+    return derived(rewriter, op, f"{op.name}V2", [handle, *op.operands[1:]], **attributes)

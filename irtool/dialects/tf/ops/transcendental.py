@@ -2,9 +2,14 @@
 
 from collections.abc import Callable
 
+from irtool import ir
+from irtool.dialects.tf.ops.replacing import derived
 from irtool.opdefs.binding import Node
 from irtool.opdefs.common_rules import broadcasting, unchanged
 from irtool.opdefs.parts import approximate, exact_dtypes, rule, values
+from irtool.rewrite import Rewriter, canonicalization, constant_of, producer, splat_of
+from irtool.rewrite.constants import layout_of
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Shape, Tensor, element_count, merge, same
 from irtool.values import Array, NoValues, functions, np
 from irtool.values.elementwise import is_integer
@@ -105,3 +110,18 @@ def composition(x: Array, *, op_names: tuple[str, ...], operand_dtypes: list[str
     for name in op_names:
         (x,) = Computation(Node(f"tf.{name}", [Tensor(None, operand_dtypes[0])], {}, operand_dtypes))([x])
     return x
+
+
+@canonicalization("Log")
+def log_to_log1p(log: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    add = producer(log.operands[0], "tf.AddV2")
+    one = constant_of(add.operands[1]) if add and producer(add.operands[1], "tf.Const") else None
+    if add and isinstance(one, ir.DenseAttr) and layout_of(one) == ((), ir.F32) and splat_of(add.operands[1]) == 1:
+        return derived(rewriter, log, "tf.Log1p", add.operands[:1])
+    return None
+
+
+@canonicalization("Log")
+def log_of_softmax(log: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    softmax = producer(log.operands[0], "tf.Softmax")
+    return softmax and derived(rewriter, log, "tf.LogSoftmax", softmax.operands)

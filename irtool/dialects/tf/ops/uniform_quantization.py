@@ -1,12 +1,16 @@
 """Ops on tensors quantized by a scale and a zero point, for the whole tensor or for each slice along an axis."""
 
+from irtool import ir
 from irtool.dialects.tf.ops.checks import kernel_only, match_shape
 from irtool.dialects.tf.ops.matmul import matrix_product
 from irtool.dialects.tf.ops.messages import Message
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.dialects.tf.ops.windows import Ints, window_count
 from irtool.opdefs.common_rules import unchanged
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, verifier
 from irtool.shapes import Dim, Shape, Tensor, broadcast, maximum, require, unknown_dims
+from irtool.verifier.checks import expect, once_per_case
+from irtool.verifier.types import expect_rank, shape, shapes_agree
 
 rule("UniformQuantizedClipByValue")(unchanged)
 
@@ -94,3 +98,26 @@ def _axes(message: str, rank: int) -> dict[int, list[int]]:
         field: [numbers.single(field)] for field in (_INPUT_BATCH, _KERNEL_OUTPUT, _OUTPUT_BATCH, _OUTPUT_FEATURE)
     }
     return {**single, **{field: numbers[field] for field in _SPATIAL_FIELDS}}
+
+
+# For each op, the position of each tensor's scales, by the prefix of its axis. Its zero points follow its scales.
+_SCALES = {
+    "UniformDequantize UniformQuantize": {"": 1},
+    "UniformQuantizedClipByValue": {"": 3},
+    "UniformRequantize": {"input_": 1, "output_": 3},
+    "UniformQuantizedConvolutionHybrid UniformQuantizedDotHybrid": {"rhs_": 2},
+    "UniformQuantizedAdd UniformQuantizedConvolution UniformQuantizedDot": {"lhs_": 2, "rhs_": 4, "output_": 6},
+}
+_SCALES_BY_OP = {f"tf.{name}": scales for names, scales in _SCALES.items() for name in names.split()}
+
+
+@verifier(*_SCALES)
+@once_per_case
+def verify_scales(op: ir.Operation) -> None:
+    for prefix, position in _SCALES_BY_OP[op.name].items():
+        scales, zero_points = op.operands[position : position + 2]
+        verb, count = ("is", 0) if attribute(op, f"{prefix}quantization_axis") == -1 else ("is not", 1)
+        for name, value in (("scales", scales), ("zero_points", zero_points)):
+            expect_rank(op, value, count, f"quantization_axis {verb} -1, {name} must have {count} rank.")
+        agree = shapes_agree(shape(scales), shape(zero_points))
+        expect(op, agree, "scales and zero points must have same number of elements.")

@@ -7,8 +7,11 @@ from irtool.dialects.tf.ops.einsum import einsum
 from irtool.dialects.tf.ops.handles import each_unchanged
 from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.operands import rank_only, spelled_sizes
+from irtool.dialects.tf.ops.replacing import derived, given
 from irtool.opdefs.common_rules import fixed, unchanged
 from irtool.opdefs.parts import rule, verifier
+from irtool.rewrite import Rewriter, canonicalization
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import (
     Dims,
     Shape,
@@ -144,3 +147,15 @@ def _broadcast_pair(
         placed[axis] = size
     widened = tuple(placed.get(axis, 1) for axis in range(len(long)))
     return (widened, rhs) if len(lhs) < len(rhs) else (lhs, widened)
+
+
+@rule("XlaSpmdShardToFullShape")
+def shard_to_full(tensor: Tensor, *, full_shape: Shape) -> Shape:
+    return full_shape
+
+
+@canonicalization("XlaReduce XlaVariadicReduce")
+def xla_reduce_to_variadic_reduce_v2(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    inputs, initial_values = op.operands[: len(op.results)], op.operands[len(op.results) :]
+    attributes = given(op, "dimensions_to_reduce reducer")
+    return derived(rewriter, op, "tf.XlaVariadicReduceV2", [inputs, initial_values], **attributes)

@@ -4,9 +4,12 @@ from math import prod
 
 from irtool import ir
 from irtool.dialects.tf.ops.messages import Message
+from irtool.dialects.tf.ops.replacing import derived, given
 from irtool.dialects.tf.ops.xla_reductions import named_function
 from irtool.opdefs.common_rules import unchanged
 from irtool.opdefs.parts import rule, verifier
+from irtool.rewrite import Rewriter, canonicalization
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -104,10 +107,10 @@ def convolution(
 ) -> Shape:
     numbers, groups = Message(dimension_numbers), feature_groups.scalar()
     require(at_most(1, groups), "feature_group_count must be a positive number, got {}", groups)
-    for name, given in (("input", lhs.rank), ("kernel", rhs.rank)):
+    for name, found_rank in (("input", lhs.rank), ("kernel", rhs.rank)):
         require(
-            given is None or given > 2,
-            f"{name} tensor argument is {given} which is invalid, "
+            found_rank is None or given > 2,
+            f"{name} tensor argument is {found_rank} which is invalid, "
             f"since {name} tensor argument must has a rank greater than 2.",
         )
     require(
@@ -205,3 +208,9 @@ def verify_select_and_scatter(op: ir.Operation) -> None:
         found = f"'{results[0]}'" if results else "none"
         raise invalid(op, f"expects select function to return a single boolean result but got {found}")
     _binary_function(op, "scatter", "scatter")
+
+
+@canonicalization("XlaConv")
+def xla_conv_to_v2(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    attributes = given(op, "dimension_numbers precision_config")
+    return derived(rewriter, op, "tf.XlaConvV2", op.operands, batch_group_count=1, **attributes)
