@@ -149,11 +149,6 @@ def _broadcast_pair(
     return (widened, rhs) if len(lhs) < len(rhs) else (lhs, widened)
 
 
-@rule("XlaSpmdShardToFullShape")
-def shard_to_full(tensor: Tensor, *, full_shape: Shape) -> Shape:
-    return full_shape
-
-
 @canonicalization("XlaReduce XlaVariadicReduce")
 def xla_reduce_to_variadic_reduce_v2(op: ir.Operation, rewriter: Rewriter) -> Replacement:
     inputs, initial_values = op.operands[: len(op.results)], op.operands[len(op.results) :]

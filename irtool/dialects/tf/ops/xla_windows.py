@@ -109,7 +109,7 @@ def convolution(
     require(at_most(1, groups), "feature_group_count must be a positive number, got {}", groups)
     for name, found_rank in (("input", lhs.rank), ("kernel", rhs.rank)):
         require(
-            found_rank is None or given > 2,
+            found_rank is None or found_rank > 2,
             f"{name} tensor argument is {found_rank} which is invalid, "
             f"since {name} tensor argument must has a rank greater than 2.",
         )
