@@ -73,7 +73,7 @@ class Judge:
             if before is None or after is None:
                 continue
             if mismatch := _mismatch(before, after):
-                differences[item] = Difference(item.name, item.is_state, mismatch)
+                differences[item] = Difference(item.name, item.kind, mismatch)
                 continue
             wides = [_matching_arrays(outcome, item, before) for outcome in (wide_old, wide_new)]
             for old_array, new_array, *wide_arrays in zip(before, after, *wides, strict=True):
@@ -181,4 +181,4 @@ def _difference(item: Item, old: Array, new: Array, gap: Gap) -> Difference:
     count = f"{np.count_nonzero(gap.ordinary):,} of {old.size:,} elements differ" if old.size > 1 else "it differs"
     size = f" by up to {gap.largest:.3g}" if is_float and gap.largest and np.isfinite(distance[place]) else ""
     when = " in the second call" if item.call else ""
-    return Difference(item.name, item.is_state, f"{count}{size}{when}: {example}", gap.largest if size else None)
+    return Difference(item.name, item.kind, f"{count}{size}{when}: {example}", gap.largest if size else None)

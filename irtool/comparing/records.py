@@ -9,6 +9,10 @@ from irtool.values import Array
 Verdict = Literal["proved", "tested", "differs", "unknown"]
 
 
+Subject = Literal["output", "variable", "operands"]
+"""A variable is compared by what it holds after the call, and an op that has no values by its operands."""
+
+
 class Change(NamedTuple):
     """An op that was added, removed or changed. Its place is in the new version, unless it was removed.
 
@@ -26,10 +30,10 @@ class Change(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """How an output, or the final contents of a variable, differ. `largest` is None where it is no number."""
+    """`largest` is None where it is no number."""
 
     name: str
-    is_state: bool
+    kind: Subject
     description: str
     largest: float | None = None
 

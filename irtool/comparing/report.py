@@ -64,7 +64,8 @@ def findings(function: FunctionComparison) -> Iterator[tuple[str, Style]]:
     for reason in function.reasons[:_SHOWN_DIFFERENCES]:
         yield reason, "plain"
     for each in function.differences[:_SHOWN_DIFFERENCES]:
-        yield f"{'variable' if each.is_state else 'output'} '{each.name}': {each.description}", "plain"
+        subject = f"the operands of {each.name}" if each.kind == "operands" else f"{each.kind} '{each.name}'"
+        yield f"{subject}: {each.description}", "plain"
     if (rest := len(function.differences) - _SHOWN_DIFFERENCES) > 0:
         yield f"and {rest:,} more", "plain"
     if function.witness:

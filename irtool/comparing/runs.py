@@ -7,6 +7,7 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.comparing.pairs import Graphs, Pair, state_pairs
 from irtool.comparing.proof.nodes import Key, Node
+from irtool.comparing.records import Subject
 from irtool.comparing.stand_ins import StandIns
 from irtool.comparing.watchers import Place, Watcher
 from irtool.interpreter import Limits
@@ -24,9 +25,10 @@ class Item(NamedTuple):
     """One thing to compare. `end` is its node in the new version, if the graphs have one."""
 
     name: str
-    is_state: bool
+    kind: Subject
     end: Node | None
     call: int = 0
+    twin: str = ""
 
 
 class Outcome(NamedTuple):
@@ -57,6 +59,7 @@ class Runner:
         self.calls = 2 if graphs and any(each.writes for each in graphs.new.accesses + graphs.old.accesses) else 1
         self.twins = _twins(graphs) if graphs else {}
         self._new_shapes = Shapes(pair.entry, {}, (), analysis=pair.new.analysis)
+        self._descriptions: dict[str, str] = {}
         self._drawn_types: dict[str, Tensor] = {}
 
     def run(self, case: Case, *filters: Filter, is_new: bool, is_wide: bool = False) -> Outcome:
@@ -86,8 +89,7 @@ class Runner:
             results = session.call(inputs, case.limits, watcher, is_wide=is_wide)
             for now, before in pair.outputs:
                 item = Item(
-                    pair.old_entry.output_names[before],
-                    False,
+                    pair.old_entry.output_names[before], "output",
                     self.graphs.new.outputs[now] if self.graphs else None,
                     call,
                 )
@@ -96,13 +98,14 @@ class Runner:
                 own = key if is_new else old_key
                 if own and isinstance(resource := world.resources.get(own), Contents):
                     arrays[self._state_item(key, old_key, call)] = resource.arrays()
-        for (twin, count), (_, operands) in stand_ins.operands.items():
-            arrays[Item(f"what op {twin} takes in run {count}", False, None)] = operands
+        for (twin, count), (description, operands) in stand_ins.operands.items():
+            name = self._descriptions.setdefault(twin, description)
+            arrays[Item(name, "operands", None, twin=f"{twin} {count}")] = operands
         return Outcome(arrays, watcher, list({description: None for description, _ in stand_ins.operands.values()}))
 
     def _state_item(self, key: Key | None, old_key: Key | None, call: int) -> Item:
         end = self.graphs.new.state.get(key) if self.graphs and key else None
-        return Item((old_key or key or ("", ""))[1], True, end, call)
+        return Item((old_key or key or ("", ""))[1], "variable", end, call)
 
 
 def _arrays_in(array: Array) -> list[Array] | None:

@@ -257,7 +257,7 @@ def _unpaired_state(runner: Runner, case: Case, old: Outcome, new: Outcome) -> M
     ):
         written = {each.key[1]: each.key for each in graph.accesses if each.writes} if graph else {}
         for item, arrays in outcome.arrays.items():
-            if item.is_state and not item.call and item not in other.arrays and item.name in written:
+            if item.kind == "variable" and not item.call and item not in other.arrays and item.name in written:
                 stored = version.stored_arrays(written[item.name])
                 if (
                     not stored
@@ -265,5 +265,5 @@ def _unpaired_state(runner: Runner, case: Case, old: Outcome, new: Outcome) -> M
                     or len(stored) != len(arrays)
                     or not all(map(np.array_equal, stored, arrays))
                 ):
-                    found[item] = Difference(item.name, True, f"only the {word} version updates it")
+                    found[item] = Difference(item.name, item.kind, f"only the {word} version updates it")
     return found

@@ -53,9 +53,9 @@ def verdict_on(pair: Pair, graphs: Graphs | None, options: Options, doubts: Sequ
 def _differing(common: FunctionComparison, pair: Pair, graphs: Graphs | None, finding: Finding) -> FunctionComparison:
     names = {each.value: each.names[0] for each in pair.old_entry.inputs}
     data = {names[value]: array for value, array in finding.case.inputs.items()}
-    differences: dict[tuple[str, bool], Difference] = {}
+    differences: dict[tuple[str, str], Difference] = {}
     for each in finding.judgement.differences.values():
-        differences.setdefault((each.name, each.is_state), each)
+        differences.setdefault((each.name, each.kind), each)
     failure = finding.failure
     return common._replace(
         verdict="differs",
