@@ -8,7 +8,7 @@ from irtool.cli import options, streams, terminal
 from irtool.comparing.closeness import Tolerance
 from irtool.comparing.compare import compare
 from irtool.comparing.comparison import Comparison
-from irtool.comparing.report import as_json, report_lines
+from irtool.comparing.report import as_json, report_lines, short_line
 from irtool.comparing.testing import Options
 from irtool.comparing.versions import Version
 from irtool.running.archives import read_arrays, write_arrays
@@ -29,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--all", action="store_true", help="list every change")
     parser.add_argument("--save", metavar="FILE.npz", help="write the input that shows a difference")
+    parser.add_argument("-o", dest="picture", metavar="FILE.svg", help="draw NEW with the changed layers marked")
 
 
 def run(arguments: Namespace) -> int:
@@ -51,6 +52,8 @@ def run(arguments: Namespace) -> int:
         streams.write_output("-", *report_lines(comparison.functions, terminal.page(), shows_all=arguments.all))
     if arguments.save:
         _save_witness(arguments.save, comparison)
+    if arguments.picture:
+        _draw(arguments.picture, new, comparison)
     return 1 if arguments.strict and comparison.warnings else _STATUSES[comparison.verdict]
 
 
@@ -60,6 +63,20 @@ def _save_witness(path: str, comparison: Comparison) -> None:
         streams.report([ir.Diagnostic("note", f"no input shows a difference, so '{path}' was not written")])
     else:
         write_arrays(path, witness)
+
+
+def _draw(path: str, new: Version, comparison: Comparison) -> None:
+    from irtool.cli.draw import write_diagrams
+    from irtool.reports.diagram import Diagram, fitting_depth
+    from irtool.reports.views import Model
+
+    diagrams = [Diagram(view, fitting_depth(view)) for view in Model(new.analysis).signatures()]
+    marks: dict[ir.Operation, list[str]] = {}
+    for op, change in dict.fromkeys(mark for function in comparison.functions for mark in function.marks):
+        marks.setdefault(op, []).append(short_line(change))
+    for diagram in diagrams:
+        diagram.mark(marks)
+    write_diagrams(path, diagrams, new.module.source.name)
 
 
 def _tolerance(text: str) -> float:

@@ -45,23 +45,33 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     path = arguments.destination
-    format = "dot" if path == "-" else _FORMATS.get(os.path.splitext(path)[1].lower())
-    if format is None:
-        raise ir.Error(f"cannot write '{path}': name it .dot, .svg, .png or .json")
+    format = format_of(path)
     module = options.read_file(arguments)
     analysis = analyze_verified(module, arguments.inputs)
     streams.report([*module.diagnostics, *analysis.diagnostics])
     # Model Explorer folds scopes by itself, and a neighbourhood is small already.
     diagrams = _diagrams(Model(analysis), arguments, folds_to_fit=format != "json" and not arguments.around)
+    write_diagrams(path, diagrams, arguments.file, arguments.horizontal)
+    return 1 if analysis.has_errors else 0
+
+
+def format_of(path: str) -> str:
+    format = "dot" if path == "-" else _FORMATS.get(os.path.splitext(path)[1].lower())
+    if format is None:
+        raise ir.Error(f"cannot write '{path}': name it .dot, .svg, .png or .json")
+    return format
+
+
+def write_diagrams(path: str, diagrams: list[Diagram], model: str, is_horizontal: bool = False) -> None:
+    format = format_of(path)
     if format == "json":
-        label = os.path.basename(os.path.normpath(arguments.file))
+        label = os.path.basename(os.path.normpath(model))
         streams.write_output(path, json.dumps(as_graph_collection(label, diagrams)), "\n")
     elif format == "dot":
-        streams.write_output(path, as_dot(diagrams, arguments.horizontal))
+        streams.write_output(path, as_dot(diagrams, is_horizontal))
     else:
-        picture = _render(diagrams, format, arguments.horizontal)
+        picture = _render(diagrams, format, is_horizontal)
         write_pieces(path, [picture])
-    return 1 if analysis.has_errors else 0
 
 
 def _diagrams(model: Model, arguments: Namespace, folds_to_fit: bool) -> list[Diagram]:

@@ -99,6 +99,11 @@ def _described(change: Change, name: str | None) -> str:
     return f"{name}: {change.detail}" if change.detail else name
 
 
+def short_line(change: Change) -> str:
+    """For under the name of its layer."""
+    return f"{_SIGNS[change.kind]} {_described(change, change.node and change.node.removeprefix(f'{change.layer}/'))}"
+
+
 def _change_lines(changes: Sequence[Change], page: Page, shows_all: bool) -> Iterator[str]:
     first_place = {layer: place for place, layer in reversed(list(enumerate(change.layer for change in changes)))}
     by_layer = groupby(sorted(changes, key=lambda change: first_place[change.layer]), lambda change: change.layer)
@@ -111,12 +116,7 @@ def _change_lines(changes: Sequence[Change], page: Page, shows_all: bool) -> Ite
         for change in list(group)[: None if shows_all or not layer else _SHOWN_IN_A_LAYER][
             : None if shows_all else _SHOWN_CHANGES
         ]:
-            text = _described(change, change.node and change.node.removeprefix(f"{layer}/"))
-            yield (
-                "  " * (1 + bool(layer))
-                + page.paint(f"{_SIGNS[change.kind]} {ir.printable(text)}", _STYLES[change.kind])
-                + "\n"
-            )
+            yield "  " * (1 + bool(layer)) + page.paint(ir.printable(short_line(change)), _STYLES[change.kind]) + "\n"
             shown += 1
     if shown < len(changes):
         yield page.paint(f"  and {len(changes) - shown:,} more, which --all lists", "faint") + "\n"

@@ -1,6 +1,6 @@
 """A view as boxes and arrows, for any format of drawing."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class Diagram:
         inputs, root, outputs = self.outline
         self.boxes: dict[Item, None] = dict.fromkeys([*inputs, *root.units(), *outputs])
         self.focus: set[Item] = set()
-        self.marks: dict[Item, list[str]] = {}
+        self.marks: dict[Item, dict[str, None]] = {}
         """What has changed in each box that a comparison marks."""
         self._box_of = units_by_step(list(self.boxes))
 
@@ -56,11 +56,12 @@ class Diagram:
         kept = _within(self.focus, before, hops) | _within(self.focus, after, hops)
         self.boxes = {box: None for box in self.boxes if box in kept}
 
-    def mark(self, op: ir.Operation, text: str) -> None:
+    def mark(self, texts: Mapping[ir.Operation, Sequence[str]]) -> None:
         """An op that is not drawn, such as a constant, marks the boxes that it leads to."""
-        steps = [step for step in self.view.graph.steps if step.op is op]
-        for box in dict.fromkeys(self._box_of[step] for step in self._shown_for(steps)):
-            self.marks.setdefault(box, []).append(text)
+        for step in self.view.graph.steps:
+            if step.op in texts and step.op:
+                for box in {self._box_of[shown] for shown in self._shown_for([step])}:
+                    self.marks.setdefault(box, {}).update(dict.fromkeys(texts[step.op]))
 
     def _links(self) -> Iterator[Arrow]:
         for step, flows in self.view.layers.feeders.items():
