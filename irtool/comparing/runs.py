@@ -89,7 +89,8 @@ class Runner:
             results = session.call(inputs, case.limits, watcher, is_wide=is_wide)
             for now, before in pair.outputs:
                 item = Item(
-                    pair.old_entry.output_names[before], "output",
+                    pair.old_entry.output_names[before],
+                    "output",
                     self.graphs.new.outputs[now] if self.graphs else None,
                     call,
                 )

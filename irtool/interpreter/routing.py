@@ -24,16 +24,16 @@ def run_island(step: Step, values: Values, run_steps: RunSteps) -> Task[None]:
     if any(values[value] is DEAD for value in step.uses):
         values.update(dict.fromkeys(step.results, DEAD))
     else:
-        yield run_steps(step.inner)
+        yield run_steps(step.inner or ())
         values[step.results[-1]] = _DONE
 
 
 def run_frame(step: Step, values: Values, run_steps: RunSteps, meter: Meter) -> Task[None]:
     """One trip after another, until no Sink sends anything round."""
     by_role: dict[str, list[Step]] = {"enter": [], "source": [], "sink": [], "exit": []}
-    for inner in step.inner:
+    for inner in step.inner or ():
         by_role.get("" if inner.frame else route_of(inner.op), []).append(inner)
-    body = [inner for inner in step.inner if inner.frame or route_of(inner.op) not in ("enter", "source", "sink")]
+    body = [inner for inner in step.inner or () if inner.frame or route_of(inner.op) not in ("enter", "source", "sink")]
     for enter in by_role["enter"]:
         values.update(zip(enter.results, route(enter.op, [values[each] for each in enter.operands]), strict=True))
     sent: Values = {}

@@ -19,9 +19,9 @@ class Step:
     In a graph with TF1 control flow, a step may also be an island with its `inner` steps, or a whole loop `frame`.
     """
 
-    __slots__ = ("frame", "frees", "inner", "op", "operands", "prepared", "results", "uses")
+    __slots__ = ("constant", "frame", "frees", "inner", "op", "operands", "prepared", "results", "uses")
 
-    def __init__(self, op: ir.Operation, inner: Sequence["Step"] = (), frame: Frame | None = None) -> None:
+    def __init__(self, op: ir.Operation, inner: Sequence["Step"] | None = None, frame: Frame | None = None) -> None:
         self.op = op
         self.inner = inner
         self.frame = frame
@@ -29,8 +29,9 @@ class Step:
         self.results: Sequence[ir.Value] = op.results
         self.uses = [*map(resolved, inputs_of(op))] if op.regions else self.operands
         self.frees: Sequence[ir.Value] = ()
+        self.constant: Any = None
         self.prepared: dict[object, Any] = {}
-        """What those who run it have worked out."""
+        """The op made ready for each way of running it."""
 
 
 class Schedule(NamedTuple):
@@ -100,10 +101,10 @@ def _routed_step(node: ir.Operation | Frame) -> Step:
     if isinstance(node, Frame):
         step = Step(node.enters[0], [*map(_routed_step, node.nodes)], node)
         step.uses = [resolved(value) for enter in node.enters for value in enter.operands]
-        step.results = [value for inner in step.inner for value in inner.results]
+        step.results = [value for inner in step.inner or () for value in inner.results]
     elif is_wrapper(node):
         step = Step(node, list(_steps_of(node)))
-        own = [value for inner in step.inner for value in inner.results]
+        own = [value for inner in step.inner or () for value in inner.results]
         local = {*own, *[value for op in node.walk() for value in _defined_by(op)]}
         step.uses = [value for value in dict.fromkeys(step.uses) if value not in local]
         step.results = [*own, node.results[-1]]

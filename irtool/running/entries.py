@@ -60,7 +60,7 @@ class EntryPoint:
     def _scheduled_ops(self) -> set[ir.Operation]:
         steps: list[Step] = [*self.program.schedule(self.function.body).steps]
         for step in steps:
-            steps += step.inner
+            steps += step.inner or ()
         return {op for step in steps for op in step.op.walk()}
 
     def bound_symbol(self, value: ir.Value) -> ir.Operation | None:

@@ -65,9 +65,7 @@ class Unfolder:
         except NoValues as error:
             raise Unprovable(f"there are no values for a graph {error}") from None
         scope.values.update(zip(block.arguments, arguments, strict=False))
-        has_routes = any(
-            step.frame or step.inner or isinstance(interface_of(step.op), Route) for step in schedule.steps
-        )
+        has_routes = any(step.inner is not None or isinstance(interface_of(step.op), Route) for step in schedule.steps)
         was_ordered = self._builder.is_ordered
         self._builder.is_ordered |= has_routes
         yield from self._steps(scope, schedule.steps, ())
@@ -85,7 +83,7 @@ class Unfolder:
         for step in steps:
             op, interface = step.op, interface_of(step.op)
             if step.frame:
-                yield from self._steps(scope, step.inner, ())
+                yield from self._steps(scope, step.inner or (), ())
                 continue
             if isinstance(interface, Wrapper):
                 yield from self._island(scope, step)
@@ -191,10 +189,10 @@ class Unfolder:
 
     def _island(self, scope: Scope, step: Step) -> Task[None]:
         """A node of a TF1 graph. Its data operands tell by themselves whether it is dead, unless it has several ops."""
-        uses = self._operands(scope, step.uses if len(step.inner) > 1 else step.operands)
+        uses = self._operands(scope, step.uses if len(step.inner or ()) > 1 else step.operands)
         world, first = self._builder.world, len(self._builder.nodes)
         with self._builder.body() as executed:
-            yield from self._steps(scope, step.inner, uses)
+            yield from self._steps(scope, step.inner or (), uses)
         data = self._operands(scope, step.uses)
         self._builder.adopt(executed, frozenset(each.number for each in data))
         if self._builder.world is not world:
