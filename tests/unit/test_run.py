@@ -263,6 +263,7 @@ def test_limits(command, text, message):
 
 def test_only_a_saved_model_reads_files(tmp_path):
     (tmp_path / "secret").write_text("x")
-    path = f'%p = "tf.Const"() {{value = dense<"{tmp_path}/secret"> : tensor<!tf_type.string>}} : () -> tensor<!tf_type.string>'
+    text = "tensor<!tf_type.string>"
+    path = f'%p = "tf.Const"() {{value = dense<"{tmp_path}/secret"> : {text}}} : () -> {text}'
     with pytest.raises(irtool.RunError, match="only in its own folder"):
         irtool.run(module({}, path, "y = ReadFile(p) : s", "y"))

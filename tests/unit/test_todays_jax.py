@@ -96,7 +96,6 @@ GATHER = "#stablehlo.gather<offset_dims = [0], start_index_map = [7], index_vect
     ("line", "message"),
     [
         ('"stablehlo.subtrac"() : () -> ()', "unregistered operation .* did you mean 'stablehlo.subtract'"),
-        ("%0 = tfl.floor_mod %x, %x : !x", "custom op 'tfl.floor_mod' is unknown"),
         ("%0 = stablehlo.dynamic_update_slice %x, %v, %i : (!x, !v, !i) -> !x", "C2"),
         (f'%0 = "stablehlo.dynamic_gather"(%x, %v, %v) {{dimension_numbers = {GATHER}}} : (!x, !v, !v) -> !x', "C10"),
         (
@@ -199,3 +198,8 @@ LOOPS = """func.func @main() -> (i32, i32) {
 
 def test_structured_loops_run(output_of):
     assert output_of("run", LOOPS) == "main out result0 i32 [] 5 out result1 i32 [] 6"
+
+
+def test_floor_mod_has_no_custom_form_but_stored_files_open():
+    text = "func.func @f(%x: tensor<2xi32>) {\n  %0 = tfl.floor_mod %x, %x : tensor<2xi32>\n  return\n}"
+    assert '"tfl.floor_mod"(%arg0, %arg0)' in irtool.parse(text).text()
