@@ -51,7 +51,7 @@ def gap_between(
     is_finite = np.isfinite(old)
     size, distance = np.where(is_finite, np.abs(old), 0), np.abs(new - old)
     scale = np.maximum(size, _typical(size)) if wide_old is not None else size
-    allowed = factor * (epsilon * scale + _noise(old, wide_old, epsilon))
+    allowed = factor * (epsilon * np.maximum(size, np.minimum(scale, 1)) + _noise(old, wide_old, epsilon))
     if wide_new is not None and factor == _NOISE_FACTOR:
         allowed = np.maximum(allowed, np.minimum(4 * _noise(new, wide_new, 0), _MOST_ADDED_NOISE * epsilon * scale))
     allowed = allowed + float(limits.tiny) + tolerance.absolute + tolerance.relative * size
@@ -67,7 +67,7 @@ def gap_between(
 
 
 def _typical(size: Array) -> float:
-    """The median of the magnitudes that are not 0, so that a mask of -1e9 does not set the scale."""
+    """The lower quartile of the magnitudes that are not 0, so that a mask of -1e9 seldom sets the scale."""
     sample = size.reshape(-1)[:: max(size.size // _SAMPLED_ELEMENTS, 1) | 1]
     sample = np.sort(sample[sample > 0])
     return float(sample[len(sample) // 4]) if sample.size else 0.0

@@ -133,12 +133,15 @@ class _Follower:
             if self._are_close(exact.results, results, wide.results):
                 return list(exact.results)
             is_same_op = node.label == old.label and not _has_code(node) and all(map(_is_data, results))
-            if is_same_op and self._are_close(exact.operands, operands, wide.operands):
+            # A constant has no noise: it is as near as its own last bits, or it has changed.
+            inputs = zip(wide.operands, old.inputs, strict=False)
+            wide_operands = [None if ref.node.is_constant else array for array, ref in inputs]
+            if is_same_op and self._are_close(exact.operands, operands, wide_operands):
                 return list(exact.results)
         self.disagreeing[node] = None
         return results
 
-    def _are_close(self, before: Sequence[Array], after: Sequence[Array], wide: Sequence[Array]) -> bool:
+    def _are_close(self, before: Sequence[Array], after: Sequence[Array], wide: Sequence[Array | None]) -> bool:
         if not all(map(_is_data, [*before, *after])) or _mismatch(before, after):
             return False
         rows = zip(before, after, wide, strict=True)
@@ -148,7 +151,7 @@ class _Follower:
 
 def _has_code(node: Node) -> bool:
     """Or state: equal operands then do not mean equal results."""
-    return node.op is None or interface_of(node.op) is not None or len(node.inputs) > len(node.op.operands)
+    return node.op is None or interface_of(node.op) is not None or len(node.inputs) != len(node.op.operands)
 
 
 def _is_data(array: Array) -> bool:

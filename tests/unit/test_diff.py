@@ -214,7 +214,7 @@ def test_a_lost_control_edge_is_no_proof():
 @pytest.mark.parametrize(
     ("graph", "output", "before", "after"),
     [
-        (NESTED_LOOPS, "outer/exit", "float_val: 10", "float_val: 20"),
+        (NESTED_LOOPS, "outer/exit", "float_val: 50", "float_val: 60"),
         (TF1_BRANCH, "merge", '"pivot" op: "Identity" input: "switch"', '"pivot" op: "Identity" input: "switch:1"'),
     ],
 )
