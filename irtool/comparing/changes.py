@@ -79,12 +79,21 @@ def _edits_of(matching: Matching, node: Node, old: Node) -> Iterator[Edit]:
             and not _is_listed(ref, matching.new.unpaired)
             and not _is_listed(old_ref, matching.old.unpaired)
         ):
-            what = f"operand {position}" if node.kind == "op" else "it"
-            details.append(f"{what} is {_source(ref)}, and was {_source(old_ref)}")
-    if len(node.inputs) != len(old.inputs) and node.label.name == old.label.name:
-        details.append(f"{len(old.inputs)} operands → {len(node.inputs)}")
+            details.append(_rewiring(node, position, _source(ref), _source(old_ref)))
+    if node.op and old.op and len(node.op.operands) != len(old.op.operands) and node.label.name == old.label.name:
+        details.append(f"{len(old.op.operands)} operands → {len(node.op.operands)}")
     if details and (node.op or node.title):
-        yield Edit(_change("changed", node, "; ".join(details)), node, node, (node, old))
+        yield Edit(_change("changed", node, "; ".join(dict.fromkeys(details))), node, node, (node, old))
+
+
+def _rewiring(node: Node, position: int, source: str, old_source: str) -> str:
+    if node.op is None:
+        return f"it is {source}, and was {old_source}"
+    if node.label.name in ("branch", "loop"):
+        return "other values pass through it"
+    if position >= len(node.op.operands):
+        return "it runs other code, or after other ops"
+    return f"operand {position} is {source}, and was {'another' if source == old_source else old_source}"
 
 
 def _value(ref: Ref) -> Array | None:

@@ -13,7 +13,7 @@ from irtool.comparing.watchers import Place, Watcher
 from irtool.interpreter import Limits
 from irtool.running.drawing import Drawer
 from irtool.running.sessions import Session
-from irtool.running.sizes import Shapes
+from irtool.running.sizes import Admitted, Shapes
 from irtool.shapes import Tensor
 from irtool.values import Array, np
 from irtool.values.state import Contents
@@ -58,7 +58,7 @@ class Runner:
         self.state = state_pairs(pair.new, pair.old)
         self.calls = 2 if graphs and any(each.writes for each in graphs.new.accesses + graphs.old.accesses) else 1
         self.twins = _twins(graphs) if graphs else {}
-        self._new_shapes = Shapes(pair.entry, {}, (), analysis=pair.new.analysis)
+        self._new_shapes = Shapes(Admitted(pair.entry, {}, (), pair.new.analysis))
         self._descriptions: dict[str, str] = {}
         self._drawn_types: dict[str, Tensor] = {}
 

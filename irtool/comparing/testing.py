@@ -21,7 +21,7 @@ from irtool.interpreter import LimitError, Limits, NoValuesError, RunError
 from irtool.opdefs.arrays import dtype_of_value
 from irtool.running.drawing import Drawer
 from irtool.running.feeds import Feeds, fed_arrays
-from irtool.running.sizes import Shapes
+from irtool.running.sizes import Admitted, Shapes
 from irtool.shapes import INTEGER_DTYPES, Tensor, all_known
 from irtool.values import Array, np
 
@@ -72,9 +72,7 @@ class Tester:
         self._judge = Judge(self._runner, options.tolerance)
         self._hints = hints_of(pair, graphs)
         self._fed = fed_arrays(pair.old_entry, options.feeds)
-        self._shapes = Shapes(
-            pair.old_entry, self._fed, pair.old.specs, analysis=None if self._fed else pair.old.analysis
-        )
+        self._admitted = Admitted(pair.old_entry, self._fed, pair.old.specs, pair.old.analysis)
         self._integer_limits: dict[ir.Value, int] = {}
         self._weights = cache(self._draw_weight)
         self._has_signed_weights = True
@@ -184,10 +182,10 @@ class Tester:
         limits = Limits(min(options.limits.memory, 4 << 30), steps) if is_bold else options.limits
         drawer = Drawer(options.seed * 1000 + trial.seed, limits=limits)
         needed = [each for each in entry.inputs if entry.needs(each) or each.value in self._fed]
-        shapes = self._shapes.preferring(trial.sizes, trial.rank)
+        shapes = Shapes(self._admitted, trial.sizes, trial.rank)
         data = [each for each in needed if dtype_of_value(each.value) != "resource"]
         if any(_count(shapes.tensor_for(each.value)) > _LARGE_INPUT for each in data):
-            shapes = self._shapes.preferring((1 + trial.seed % 2, *trial.sizes[1:]), trial.rank)
+            shapes = Shapes(self._admitted, (1 + trial.seed % 2, *trial.sizes[1:]), trial.rank)
         total = next((sizes[0] for each in data if (sizes := all_known(shapes.tensor_for(each.value).shape))), 0)
 
         def weights(name: str, tensor: Tensor) -> Array:

@@ -127,12 +127,14 @@ def _race(race: Race) -> str:
 
 
 def _is_never_run(pair: Pair, node: Node) -> bool:
-    """Whether it lies in a branch that the sizes rule out, so that no input could reach it."""
+    """Whether it is always empty, or lies in a branch that the sizes rule out, so that no input could show more."""
     site, op = node.site, node.op
     root = site
     while root.parent:
         root = root.parent
     version = pair.new if root is pair.entry.site else pair.old
+    if op and op.results and all(0 in (version.analysis[each].shape or ()) for each in op.results):
+        return not version.analysis.has_errors
     while op is not None:
         is_top = op is site.function
         owner = site.call if is_top else op.parent

@@ -11,7 +11,7 @@ from irtool.running.entries import EntryPoint, default_function
 from irtool.running.feeds import Feeds, fed_arrays
 from irtool.running.loading import load_world
 from irtool.running.sessions import Session
-from irtool.running.sizes import Shapes
+from irtool.running.sizes import Admitted, Shapes
 from irtool.values import Array
 
 
@@ -44,7 +44,7 @@ def run_entry(
     observer: Observer | None = None,
 ) -> dict[str, Array]:
     given, limits = fed_arrays(entry, feeds), limits or Limits()
-    shapes, drawer = Shapes(entry, given, specs), Drawer(seed, limits=limits)
+    shapes, drawer = Shapes(Admitted(entry, given, specs)), Drawer(seed, limits=limits)
     drawn_variables = []
 
     def draw(name: str, handle: ir.Value) -> Array:

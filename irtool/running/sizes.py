@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import cycle
+from itertools import cycle, islice
+from typing import NamedTuple
 
 from irtool import ir
 from irtool.analysis import Analysis, Entry
@@ -12,7 +13,7 @@ from irtool.interpreter import RunError
 from irtool.reports.analyzing import analyze_verified
 from irtool.running.entries import EntryPoint
 from irtool.running.feeds import held_by
-from irtool.shapes import Expr, Shape, Tensor, all_known
+from irtool.shapes import Condition, Expr, Tensor, all_known
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.solving.points import Point
 from irtool.values import Array
@@ -23,56 +24,44 @@ SMALL_SIZES = (2, 5, 7, 3, 6, 4)
 _OPEN_SIZE = 3
 
 
-class Shapes:
-    """The analysis runs only if a shape that is asked for is open. `rank` is for inputs that may have any."""
+class Admitted:
+    """The sizes that a function takes beside what is fed. The analysis runs only if a size is open."""
 
     def __init__(
-        self,
-        entry: EntryPoint,
-        fed: Mapping[ir.Value, Array],
-        specs: Sequence[str],
-        preferred: Sequence[int] = SMALL_SIZES,
-        rank: int = 2,
-        analysis: Analysis | None = None,
+        self, entry: EntryPoint, fed: Mapping[ir.Value, Array], specs: Sequence[str], analysis: Analysis | None = None
     ) -> None:
         self._entry_point = entry
         self._fed = fed
         self._specs = specs
-        self._preferred = preferred
-        self._rank = rank
-        self._analyses = [analysis] if analysis else []
-        if specs:
-            _ = self._sizes  # A spec that does not fit is an error even if nothing is drawn.
+        self._given_analysis = analysis
+        self._examples: dict[Sequence[int], Mapping[Symbol, int]] = {}
+        if specs and self._analysis.has_errors:
+            raise RunError(self._analysis.diagnostics)
 
-    def preferring(self, sizes: Sequence[int], rank: int = 2) -> "Shapes":
-        other = Shapes(self._entry_point, self._fed, (), sizes, rank)
-        other._specs, other._analyses = self._specs, self._analyses
-        return other
-
-    def tensor_for(self, value: ir.Value) -> Tensor:
-        """The shape and dtype to draw for an input, or for what a variable holds."""
-        declared = held_by(value)
-        if all_known(declared.shape) is not None and declared.dtype != "resource":
-            return declared
+    def fact(self, value: ir.Value) -> Tensor:
         fact = self._entry.inputs.get(value) or self._analysis[value]
-        fact = fact.subtypes[0] if fact.dtype == "resource" and fact.subtypes else fact
-        return Tensor(self._numbers(fact.shape), fact.dtype or declared.dtype)
+        return fact.subtypes[0] if fact.dtype == "resource" and fact.subtypes else fact
 
-    def _numbers(self, shape: Shape) -> tuple[int, ...]:
-        if shape is None:
-            return tuple(self._preferred[: self._rank])
-        point = Point(lambda symbol: self._sizes.get(symbol, _OPEN_SIZE))
-        return tuple([point.value(size) if isinstance(size, int | Expr) else _OPEN_SIZE for size in shape])
+    def sizes_near(self, preferred: Sequence[int]) -> Mapping[Symbol, int]:
+        """If it can be, they also suit the code that only some inputs reach."""
+        if preferred not in self._examples:
+            held = [each.shape for fact in self._entry.inputs.values() for each in fact.subtypes]
+            symbols = [*input_symbols(self._entry), *[symbol for shape in held for symbol in symbols_in(shape)]]
+            wanted, accepted = dict(zip(symbols, cycle(preferred), strict=False)), self._accepted
+            unsure = [each.condition for each in self._entry.requirements if not each.is_sure]
+            wishes = [each for each in unsure if isinstance(each, Condition) and each.symbols <= wanted.keys()]
+            example = (accepted.example(wanted, *wishes) if wishes else None) or accepted.example(wanted)
+            self._examples[preferred] = wanted | dict(example or {})
+        return self._examples[preferred]
 
-    @property
+    @cached_property
     def _analysis(self) -> Analysis:
-        if not self._analyses:
-            name = ir.symbol_name(self._entry_point.function)
-            fed = [each for each in self._entry_point.inputs if each.value in self._fed]
-            shapes = {each.position: self._fed[each.value].shape for each in fed if not _is_handle(each.value)}
-            specs = [f"@{name}:{position}={','.join(map(str, shape))}" for position, shape in shapes.items()]
-            self._analyses.append(analyze_verified(self._entry_point.module, [*self._specs, *specs]))
-        return self._analyses[0]
+        name = ir.symbol_name(self._entry_point.function)
+        fed = [each for each in self._entry_point.inputs if each.value in self._fed and not _is_handle(each.value)]
+        specs = [f"@{name}:{each.position}={','.join(map(str, self._fed[each.value].shape))}" for each in fed]
+        if self._given_analysis and not specs:
+            return self._given_analysis
+        return analyze_verified(self._entry_point.module, [*self._specs, *specs])
 
     @cached_property
     def _entry(self) -> Entry:
@@ -84,13 +73,29 @@ class Shapes:
         return found
 
     @cached_property
-    def _sizes(self) -> Mapping[Symbol, int]:
-        if self._specs and self._analysis.has_errors:
-            raise RunError(self._analysis.diagnostics)
-        held = [each.shape for fact in self._entry.inputs.values() for each in fact.subtypes]
-        symbols = [*input_symbols(self._entry), *[symbol for shape in held for symbol in symbols_in(shape)]]
-        wanted = dict(zip(symbols, cycle(self._preferred), strict=False))
-        return wanted | dict(AcceptedInputs(self._entry).example(wanted) or {})
+    def _accepted(self) -> AcceptedInputs:
+        return AcceptedInputs(self._entry, is_quick=True)
+
+
+class Shapes(NamedTuple):
+    """One choice among the admitted shapes. `rank` is for inputs that may have any."""
+
+    admitted: Admitted
+    preferred: Sequence[int] = SMALL_SIZES
+    rank: int = 2
+
+    def tensor_for(self, value: ir.Value) -> Tensor:
+        """The shape and dtype to draw for an input, or for what a variable holds."""
+        declared = held_by(value)
+        if all_known(declared.shape) is not None and declared.dtype != "resource":
+            return declared
+        fact = self.admitted.fact(value)
+        dtype = fact.dtype or declared.dtype
+        if fact.shape is None:
+            return Tensor(tuple(islice(cycle(self.preferred), self.rank)), dtype)
+        point = Point(lambda symbol: self.admitted.sizes_near(self.preferred).get(symbol, _OPEN_SIZE))
+        sizes = [point.value(size) if isinstance(size, int | Expr) else _OPEN_SIZE for size in fact.shape]
+        return Tensor(tuple(sizes), dtype)
 
 
 def _is_handle(value: ir.Value) -> bool:

@@ -5,9 +5,8 @@ import random
 
 import numpy as np
 import pytest
-from commands import EXAMPLES
 from short_modules import ALIASES, function, module
-from test_run import NESTED_LOOPS, TF1_BRANCH, loaded
+from test_run import NESTED_LOOPS, TF1_BRANCH, WITH_VARIABLES, loaded
 
 import irtool
 from irtool import cli
@@ -187,11 +186,11 @@ def test_loops_and_state(old, new, verdict):
     assert irtool.diff(old, new).verdict == verdict
 
 
-@pytest.mark.parametrize("pipeline", ["tf-functional-control-flow-to-regions", "inline", "tf-shape-inference"])
+@pytest.mark.parametrize("pipeline", ["tf-functional-control-flow-to-regions", "inline"])
 def test_regions_are_proved_the_same_as_functions(pipeline):
     for text in (looping(*READS, "AssignAddVariableOp(v, x)"), branching(1.0, "y = Neg(x)", "y")):
         rewritten = irtool.parse(text)
-        rewritten.run(pipeline)
+        rewritten.run(f"tf-shape-inference,{pipeline}")
         assert irtool.diff(text, rewritten).verdict == "proved"
 
 
@@ -273,7 +272,7 @@ def test_weights_can_be_ignored_but_not_preprocessing():
 
 
 def test_a_saved_model_against_its_text():
-    path = EXAMPLES / "convnet"
+    path = WITH_VARIABLES
     comparison = irtool.diff(path, irtool.load(path).text())
     assert comparison.verdict == "proved"
     assert "stores no weights" in str(comparison)

@@ -1,8 +1,9 @@
 """`irtool run` and `irtool.run`: control flow, state, feeds, failures and limits. The example rows test each op."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from commands import EXAMPLES
 from graphs import FLOAT, node, placeholder
 from short_modules import ALIASES, function, module
 
@@ -10,6 +11,7 @@ import irtool
 from irtool import cli
 from irtool.opdefs import parts
 
+WITH_VARIABLES = Path(__file__).parent / "written" / "model"
 X = {"x": "?xf32"}
 DOUBLE = function({"x": "!f32"}, "y = Mul(x, 2.0)", "y", name="double", private=True)
 NEGATE = function({"x": "!f32"}, "y = Neg(x)", "y", name="negate", private=True)
@@ -138,7 +140,7 @@ def test_a_read_keeps_what_it_saw():
 
 
 def test_a_saved_model_gets_its_weights_whether_or_not_they_were_asked_for():
-    path = EXAMPLES / "convnet"
+    path = WITH_VARIABLES
     (plain,), (with_state,) = [irtool.run(irtool.load(path, with_state=each)).values() for each in (False, True)]
     assert np.array_equal(plain, with_state)
     assert plain.std() > 0

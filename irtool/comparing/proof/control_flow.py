@@ -6,15 +6,17 @@ from irtool import ir
 from irtool.comparing.proof.builder import Builder
 from irtool.comparing.proof.memory import Memory
 from irtool.comparing.proof.nodes import Label, Ref
+from irtool.comparing.proof.plain_ops import is_cast_of_shape
 from irtool.interpreter import Site
-from irtool.opdefs.interfaces import Branch
-from irtool.structure.queries import Body, blocks_of, interface_of, underlying
+from irtool.opdefs.interfaces import Branch, Call
+from irtool.structure.queries import Body, blocks_of, interface_of, passed_operands, underlying
 from irtool.structure.tasks import Task
 
 Refs = list[Ref]
 NumberBody = Callable[[Refs], Task[Refs]]
 
 _WORLD = "world"
+_MOST_NESTED_CALLS = 4
 
 
 def number_branch(
@@ -60,8 +62,8 @@ def number_loop(
     builder: Builder, site: Site, op: ir.Operation, operands: Refs, bodies: Sequence[NumberBody]
 ) -> Task[Refs]:
     """What the body hands back unchanged is used as it came. All else is *carried*, under a name for its place."""
-    code = site.program.calls.bodies(op)
-    varying = [place for place in range(len(operands)) if not _is_invariant(place, *code)]
+    invariant = _invariant_places(site, len(operands), *site.program.calls.bodies(op))
+    varying = [place for place in range(len(operands)) if place not in invariant]
     names = {place: name for name, place in enumerate(varying)}
     usage = builder.start.usage
     keys = {key: builder.start.common_keys.get(key, key) for key in sorted(usage.written - usage.escaped)}
@@ -108,13 +110,32 @@ def _differ(refs: Sequence[Ref]) -> bool:
     return len({*_numbers(refs)}) > 1
 
 
-def _is_invariant(position: int, condition: Body, body: Body) -> bool:
+def _invariant_places(site: Site, count: int, condition: Body, body: Body) -> set[int]:
+    """The places in a loop's state at which both its bodies hand back what they were given."""
     blocks = [*blocks_of(condition), *blocks_of(body)]
     if len(blocks) != 2 or blocks[0].last is None or blocks[1].last is None:
-        return False
+        return set()
     yields = [blocks[0].last.operands[1:] or blocks[0].arguments, blocks[1].last.operands]
-    return all(
-        len(each) == len(block.arguments) == len(blocks[0].arguments)
-        and underlying(each[position]) is block.arguments[position]
-        for each, block in zip(yields, blocks, strict=True)
-    )
+    sides = list(zip(yields, [block.arguments for block in blocks], strict=True))
+    if any(len(values) != count for side in sides for values in side):
+        return set()
+    return {
+        place for place in range(count) if all(_origin(site, given[place]) is taken[place] for given, taken in sides)
+    }
+
+
+def _origin(site: Site, value: ir.Value, depth: int = 0) -> ir.Value:
+    """The value that identities, casts of shape and calls hand on as this one."""
+    while isinstance(op := (value := underlying(value)).owner, ir.Operation):
+        if is_cast_of_shape(op):
+            value = op.operands[0]
+            continue
+        callee = site.program.calls.bodies(op)[0] if isinstance(interface_of(op), Call) else None
+        blocks = blocks_of(callee) if depth < _MOST_NESTED_CALLS else []
+        if len(blocks) != 1 or blocks[0].last is None:
+            break
+        inner = _origin(site, blocks[0].last.operands[value.index], depth + 1)
+        if inner.owner is not blocks[0]:
+            break
+        value = passed_operands(op)[inner.index]
+    return value

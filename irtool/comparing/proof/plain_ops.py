@@ -37,7 +37,7 @@ class PlainOps:
         if not code:
             if Trait.CONSTANT in definition.traits and (constant := self._constant(site, op)):
                 return [constant]
-            if Trait.IDENTITY in definition.traits or _is_cast_of_shape(op, definition):
+            if Trait.IDENTITY in definition.traits or is_cast_of_shape(op):
                 return operands
         if key := _shared_key(site, op, definition):
             return [self._builder.handle(key, site, op)]
@@ -193,8 +193,8 @@ class PlainOps:
         return self._computations[case]
 
 
-def _is_cast_of_shape(op: ir.Operation, definition: OpDef) -> bool:
-    if Trait.CAST not in definition.traits:
+def is_cast_of_shape(op: ir.Operation) -> bool:
+    if Trait.CAST not in definition_of(op.name).traits:
         return False
     source, target = op.operands[0].type, op.results[0].type
     if isinstance(source, ir.TensorType) and isinstance(target, ir.TensorType) and source.element is target.element:
