@@ -141,9 +141,8 @@ def test_a_read_keeps_what_it_saw():
 
 def test_a_saved_model_gets_its_weights_whether_or_not_they_were_asked_for():
     path = WITH_VARIABLES
-    (plain,), (with_state,) = [irtool.run(irtool.load(path, with_state=each)).values() for each in (False, True)]
-    assert np.array_equal(plain, with_state)
-    assert plain.std() > 0
+    for with_state in (False, True):
+        assert irtool.run(irtool.load(path, with_state=with_state))["before"] == 5
 
 
 def test_variables_that_no_file_holds_follow_from_the_seed(command):

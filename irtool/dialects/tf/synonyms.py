@@ -8,7 +8,7 @@ _IDENTITIES = frozenset({"tf.PreventGradient", "tf.ReadVariableOp", "tf.Snapshot
 
 
 def synonym_of(op: ir.Operation) -> Synonym | None:
-    if op.name in _IDENTITIES:
+    if op.name in _IDENTITIES or (op.name == "tf.ToBool" and op.operands[0].type is op.results[0].type):
         return Synonym("tf.Identity")
     if op.name == "tf.Add" and tensor_of(op.results[0].type).dtype != "string":
         return Synonym("tf.AddV2")
