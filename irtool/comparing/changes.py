@@ -49,15 +49,15 @@ def edits_in(matching: Matching) -> list[Edit]:
 
 
 def _removed_before(matching: Matching, old: Node, node: Node, removed: set[Node]) -> list[Edit]:
-    found, pending = [], [old]
-    while pending:
-        for ref in pending.pop().inputs:
+    """What it took directly comes first, and counts for each user. What only led to that counts once."""
+    found = [ref.node for ref in old.inputs if ref.node in matching.old.unpaired and not ref.node.is_constant]
+    removed.update(found)
+    for each in found:
+        for ref in each.inputs:
             if ref.node in matching.old.unpaired and ref.node not in removed and not ref.node.is_constant:
                 removed.add(ref.node)
                 found.append(ref.node)
-                pending.append(ref.node)
-    ops = sorted([each for each in found if each.kind == "op"], key=lambda each: each.index)
-    return [Edit(_change("removed", each), each, node, (each,)) for each in ops]
+    return [Edit(_change("removed", each), each, node, (each,)) for each in found if each.kind == "op"]
 
 
 def _edits_of(matching: Matching, node: Node, old: Node) -> Iterator[Edit]:

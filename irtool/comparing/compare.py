@@ -17,6 +17,7 @@ from irtool.comparing.testing import Options
 from irtool.comparing.verdicts import verdict_on
 from irtool.comparing.versions import Version
 from irtool.interpreter import Limits
+from irtool.opdefs.conversion import tensor_of
 from irtool.reports.analyzing import verified
 from irtool.reports.pairing import FunctionPair, pair_functions, pair_versions
 from irtool.running.entries import default_function, runnable_functions
@@ -67,28 +68,26 @@ def compare(
         if _can_be_called_alike(each):
             pairs[Pair(new, old, each)] = changes
         else:
-            found.append(
-                FunctionComparison(
-                    ir.symbol_name(each.old_function) or "", "differs", changes or ["its inputs are others"]
-                )
-            )
+            name = ir.symbol_name(each.old_function) or ""
+            found.append(FunctionComparison(name, "differs", changes or ["it takes or gives other values"]))
     with np.errstate(all="ignore"):
         graphs, notes = _numbered(list(pairs), old, new, options)
     for pair, changes in pairs.items():
-        numbered = graphs[pair]
+        result = _verdict(pair, graphs[pair], options)
         if changes:
-            edits = numbered.edits if isinstance(numbered, Graphs) else []
-            result = FunctionComparison(
-                pair.name, "differs", changes, changes=list(dict.fromkeys(each.change for each in edits))
-            )
-        elif isinstance(numbered, Graphs):
-            result = verdict_on(pair, numbered, options)
-        elif _is_same_text(old, new):
-            result = FunctionComparison(pair.name, "proved")
-        else:
-            result = verdict_on(pair, None, options, [f"the changes cannot be found, because {numbered}"])
+            reasons = [*changes, *(result.reasons if result.verdict == "differs" else ())]
+            parting = result.parting or (result.changes[0] if len(result.changes) == 1 else None)
+            result = result._replace(verdict="differs", reasons=reasons, parting=parting)
         found.append(result._replace(notes=[*notes, *result.notes]))
     return Comparison(found)
+
+
+def _verdict(pair: Pair, graphs: Graphs | Unprovable, options: Options) -> FunctionComparison:
+    if isinstance(graphs, Graphs):
+        return verdict_on(pair, graphs, options)
+    if _is_same_text(pair.old, pair.new):
+        return FunctionComparison(pair.name, "proved")
+    return verdict_on(pair, None, options, [f"the changes cannot be found, because {graphs}"])
 
 
 def compare_analysed(old: Analysis, new: Analysis) -> Comparison:
@@ -116,7 +115,8 @@ def _paired_functions(old: Version, new: Version, name: str | None) -> tuple[lis
 def _can_be_called_alike(ports: FunctionPair) -> bool:
     inputs, outputs = ports.inputs, ports.outputs
     has_all = not outputs.gone and not any(port.position is not None for port in (*inputs.added, *inputs.gone))
-    return has_all and ir.has_body(ports.function)
+    dtypes = [(tensor_of(port.type).dtype, tensor_of(before.type).dtype) for port, before in inputs.pairs]
+    return has_all and ir.has_body(ports.function) and all(now == before for now, before in dtypes)
 
 
 def _numbered(

@@ -59,6 +59,8 @@ class Runner:
         self.calls = 2 if graphs and any(each.writes for each in graphs.new.accesses + graphs.old.accesses) else 1
         self.twins = _twins(graphs) if graphs else {}
         self._new_shapes = Shapes(Admitted(pair.entry, {}, (), pair.new.analysis))
+        nodes = graphs.matching.new.nodes if graphs else []
+        self._new_twins = {self.twins[node.place]: node for node in nodes if node.place in self.twins}
         self._descriptions: dict[str, str] = {}
         self._drawn_types: dict[str, Tensor] = {}
 
@@ -101,7 +103,7 @@ class Runner:
                     arrays[self._state_item(key, old_key, call)] = resource.arrays()
         for (twin, count), (description, operands) in stand_ins.operands.items():
             name = self._descriptions.setdefault(twin, description)
-            arrays[Item(name, "operands", None, twin=f"{twin} {count}")] = operands
+            arrays[Item(name, "operands", self._new_twins.get(twin), twin=f"{twin} {count}")] = operands
         return Outcome(arrays, watcher, list({description: None for description, _ in stand_ins.operands.values()}))
 
     def _state_item(self, key: Key | None, old_key: Key | None, call: int) -> Item:

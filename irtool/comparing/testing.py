@@ -21,7 +21,7 @@ from irtool.interpreter import LimitError, Limits, NoValuesError, RunError
 from irtool.opdefs.arrays import dtype_of_value
 from irtool.running.drawing import Drawer
 from irtool.running.feeds import Feeds, fed_arrays
-from irtool.running.sizes import Admitted, Shapes
+from irtool.running.sizes import SMALL_SIZES, Admitted, Shapes
 from irtool.shapes import INTEGER_DTYPES, Tensor, all_known
 from irtool.values import Array, np
 
@@ -185,7 +185,7 @@ class Tester:
         shapes = Shapes(self._admitted, trial.sizes, trial.rank)
         data = [each for each in needed if dtype_of_value(each.value) != "resource"]
         if any(_count(shapes.tensor_for(each.value)) > _LARGE_INPUT for each in data):
-            shapes = Shapes(self._admitted, (1 + trial.seed % 2, *trial.sizes[1:]), trial.rank)
+            shapes = Shapes(self._admitted, (1 + trial.seed % 2, *SMALL_SIZES[1:]), trial.rank)
         total = next((sizes[0] for each in data if (sizes := all_known(shapes.tensor_for(each.value).shape))), 0)
 
         def weights(name: str, tensor: Tensor) -> Array:

@@ -14,7 +14,17 @@ from irtool.values.dtypes import as_array, is_inexact
 INTEGER_LIMITS = (30_000, 1000, 100, 30, 10, 5, 3, 2, 1)
 """An integer input that makes the old version fail is drawn below the next of these."""
 
-_OTHER_SIZES = ((3, 12, 9, 4, 16), (1,), (4, 17, 33, 6, 2), (2, 3, 2), (5, 40, 24, 8), (8, 8), (13, 2, 11), (1, 70, 50))
+_OTHER_SIZES = (
+    (3, 12, 9, 4, 16),
+    (1,),
+    (4, 17, 33, 6, 2),
+    (2, 3, 2),
+    (5, 40, 24, 8),
+    (8, 8),
+    (13, 2, 11),
+    (1, 70, 50),
+    (2, 260, 3),
+)
 _EDGES = (0, 1, -1, 2, 0.5, -0.5)
 _EXCEPTIONAL = (inf, nan, -inf, 3e38, -3e38, 1e-30, 1, 0)
 _NUMERALS = (b"0", b"1", b"17", b"-3", b"2.5")

@@ -8,7 +8,7 @@ from irtool.comparing.judging import Judgement
 from irtool.comparing.pairs import Graphs, Pair
 from irtool.comparing.proof.nodes import Node
 from irtool.comparing.proof.races import Race
-from irtool.comparing.records import Change, Difference, FunctionComparison
+from irtool.comparing.records import Change, FunctionComparison
 from irtool.comparing.testing import Finding, Options, Tester
 from irtool.comparing.versions import Version
 from irtool.opdefs.arrays import dtype_of_value
@@ -53,16 +53,17 @@ def verdict_on(pair: Pair, graphs: Graphs | None, options: Options, doubts: Sequ
 def _differing(common: FunctionComparison, pair: Pair, graphs: Graphs | None, finding: Finding) -> FunctionComparison:
     names = {each.value: each.names[0] for each in pair.old_entry.inputs}
     data = {names[value]: array for value, array in finding.case.inputs.items()}
-    differences: dict[tuple[str, str], Difference] = {}
-    for each in finding.judgement.differences.values():
-        differences.setdefault((each.name, each.kind), each)
+    # What differs in the first call spoils everything in the second.
+    items = finding.judgement.differences
+    first_call = min((item.call for item in items), default=0)
+    differences = [each for item, each in items.items() if item.call == first_call]
     failure = finding.failure
     return common._replace(
         verdict="differs",
         reasons=[f"the new version fails where the old one runs: {failure.diagnostics[0].message}"] if failure else [],
         inputs_tried=common.inputs_tried + 1,
-        largest_difference=max((each.largest for each in differences.values() if each.largest), default=None),
-        differences=list(differences.values()),
+        largest_difference=max((each.largest for each in differences if each.largest), default=None),
+        differences=differences,
         parting=_parting(graphs, finding) if graphs else None,
         warnings=[],
         witness=data,
@@ -72,7 +73,8 @@ def _differing(common: FunctionComparison, pair: Pair, graphs: Graphs | None, fi
 def _parting(graphs: Graphs, finding: Finding) -> Change | None:
     """The earliest change that leads to a difference through nodes that never agree again."""
     judgement: Judgement = finding.judgement
-    pending = [item.end for item in judgement.differences if item.end]
+    first_call = min((item.call for item in judgement.differences), default=0)
+    pending = [item.end for item in judgement.differences if item.end and item.call == first_call]
     if finding.failure:
         pending += [node for node in graphs.new.nodes if node.place == finding.failure.place]
     between = set(pending)

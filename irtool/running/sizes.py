@@ -22,6 +22,7 @@ SMALL_SIZES = (2, 5, 7, 3, 6, 4)
 """Open sizes are as near to these, in turn, as the model allows. Equal sizes would hide a wrong axis."""
 
 _OPEN_SIZE = 3
+_MOST_RAISED_SIZE = 5000
 
 
 class Admitted:
@@ -50,8 +51,19 @@ class Admitted:
             wanted, accepted = dict(zip(symbols, cycle(preferred), strict=False)), self._accepted
             unsure = [each.condition for each in self._entry.requirements if not each.is_sure]
             wishes = [each for each in unsure if isinstance(each, Condition) and each.symbols <= wanted.keys()]
-            example = (accepted.example(wanted, *wishes) if wishes else None) or accepted.example(wanted)
-            self._examples[preferred] = wanted | dict(example or {})
+
+            def example(sizes: dict[Symbol, int]) -> dict[Symbol, int]:
+                found = (accepted.example(sizes, *wishes) if wishes else None) or accepted.example(sizes)
+                return sizes | dict(found or {})
+
+            # The least size that fits gives one window or one trip, which would show little.
+            nearest = example(wanted)
+            raised = {
+                symbol: nearest[symbol] * (1 + size % 3) + size
+                for symbol, size in wanted.items()
+                if 2 * size < nearest[symbol] <= _MOST_RAISED_SIZE
+            }
+            self._examples[preferred] = example(nearest | raised) if raised else nearest
         return self._examples[preferred]
 
     @cached_property
