@@ -80,7 +80,12 @@ def _edits_of(matching: Matching, node: Node, old: Node) -> Iterator[Edit]:
             and not _is_listed(old_ref, matching.old.unpaired)
         ):
             details.append(_rewiring(node, position, _source(ref), _source(old_ref)))
-    if node.op and old.op and len(node.op.operands) != len(old.op.operands) and node.label.name == old.label.name:
+    if (
+        node.op
+        and old.op
+        and len(node.op.operands) != len(old.op.operands)
+        and node.label.name == node.op.name == old.op.name
+    ):
         details.append(f"{len(old.op.operands)} operands → {len(node.op.operands)}")
     if details and (node.op or node.title):
         yield Edit(_change("changed", node, "; ".join(dict.fromkeys(details))), node, node, (node, old))

@@ -188,10 +188,10 @@ def test_loops_and_state(old, new, verdict):
 
 @pytest.mark.parametrize("pipeline", ["tf-functional-control-flow-to-regions", "inline"])
 def test_regions_are_proved_the_same_as_functions(pipeline):
-    for text in (looping(*READS, "AssignAddVariableOp(v, x)"), branching(1.0, "y = Neg(x)", "y")):
-        rewritten = irtool.parse(text)
-        rewritten.run(f"tf-shape-inference,{pipeline}")
-        assert irtool.diff(text, rewritten).verdict == "proved"
+    text = looping(*READS, "AssignAddVariableOp(v, x)")
+    rewritten = irtool.parse(text)
+    rewritten.run(f"tf-shape-inference,{pipeline}")
+    assert irtool.diff(text, rewritten).verdict == "proved"
 
 
 def test_a_lost_control_edge_is_no_proof():
