@@ -1,11 +1,13 @@
 """Numbers from text, and text from numbers, as TensorFlow's kernels read and write them."""
 
 import re
+from math import copysign, inf, isfinite
 from typing import Any
 
 from irtool.values.dtypes import numpy_dtype
 from irtool.values.lazy import Array, np
 from irtool.values.outcomes import OpFails
+from irtool.values.texts import mapped
 
 _INTEGER = rb"[+-]?\d{1,4000}"
 _DECIMAL = rb"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf|infinity|nan)"
@@ -35,8 +37,20 @@ def _float(text: bytes, dtype: Any) -> float | None:
     return float.fromhex(text.decode()) if re.fullmatch(_HEXADECIMAL, text, re.IGNORECASE) else None
 
 
-def numeral(element: Any) -> bytes:
-    """How a number is written where no format is asked for. A float has six significant digits."""
-    if isinstance(element, float):
-        return b"%g" % element
-    return element if isinstance(element, bytes) else b"%d" % element
+def numerals(x: Array) -> Array:
+    """Integers in decimal. Strings are kept."""
+    return x if x.dtype.hasobject else mapped(b"%d".__mod__, x)
+
+
+def formatted(x: Array, flags: str, conversion: str) -> Array:
+    """As C's `printf` writes each number. It pads infinities and NaN with spaces, and gives NaN its sign."""
+    pattern, spaced = f"%{flags}{conversion}".encode(), f"%{flags.removeprefix('0')}{conversion}".encode()
+
+    def write(number: Any) -> bytes:
+        if isinstance(number, complex):
+            return b"(%s,%s)" % (write(number.real), write(number.imag))
+        if number != number and copysign(1, number) < 0:
+            return (spaced % -inf).replace(b"inf", b"nan")
+        return (pattern if isfinite(number) else spaced) % number
+
+    return mapped(write, x)

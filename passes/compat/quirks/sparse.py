@@ -3,7 +3,7 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.tf.ops import parsing, ragged, sets, sparse, sparse_matrices
+from irtool.dialects.tf.ops import counts, decoding, ragged, sets, sparse, sparse_matrices, sparse_packing
 from irtool.dialects.tf.ops.operands import rank_only
 from irtool.dialects.tf.ops.reductions import without_axes
 from irtool.opdefs.common_rules import fixed, unknown
@@ -24,10 +24,10 @@ quirk("RaggedBincount SetSize SparseReduceMaxSparse SparseReduceSumSparse")(unkn
 # TensorFlow does not carry the dense rank over.
 quirk("SparseSparseMaximum SparseSparseMinimum")(fixed("[?,?] [?] [?] [?,?] [?] [?] -> [?,?] [?]"))
 # TensorFlow does not read the number of rows from a constant dense shape.
-quirk("AddManySparseToTensorsMap")(ignoring_values(sparse.store_rows))
-quirk("SerializeManySparse")(ignoring_values(sparse.serialize_rows))
+quirk("AddManySparseToTensorsMap")(ignoring_values(sparse_packing.store_rows))
+quirk("SerializeManySparse")(ignoring_values(sparse_packing.serialize_rows))
 # TensorFlow needs the dense shape and the size as constants, even for the rank.
-quirk("SparseBincount")(needing_constants(sparse.bincount, 2, 3))
+quirk("SparseBincount")(needing_constants(counts.sparse_bincount, 2, 3))
 # TensorFlow learns nothing from the indices of a sparse operand.
 quirk("DenseToSparseSetOperation")(ignoring_operands(sets.dense_with_sparse, 1))
 quirk("SparseToSparseSetOperation")(ignoring_operands(sets.sparse_with_sparse, 0, 3))
@@ -110,5 +110,5 @@ def substring(input: Tensor, pos: Tensor, length: Tensor) -> Shape:
 def decode_padded(input_bytes: Tensor, fixed_length: Tensor, *, out_type: str) -> Shape:
     """Without a constant length, the last size is unknown."""
     if is_constant(fixed_length):
-        return parsing.decode_padded(input_bytes, fixed_length, out_type=out_type)
-    return parsing.decode_raw(input_bytes)
+        return decoding.decode_padded(input_bytes, fixed_length, out_type=out_type)
+    return decoding.decode_raw(input_bytes)

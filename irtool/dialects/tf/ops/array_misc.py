@@ -5,7 +5,7 @@ import re
 from irtool import ir
 from irtool.opdefs.common_rules import fixed, unchanged
 from irtool.opdefs.parts import exact_dtypes, rule, values, verifier
-from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor, same
+from irtool.shapes import Shape, ShapeError, Tensor, same
 from irtool.values import Array, Elementwise, Form, fail_unless, np, numpy_dtype, scalars
 from irtool.values.dense import DENSE
 from irtool.values.elementwise import ADD, LESS, SELECT, Ufunc
@@ -14,7 +14,6 @@ from irtool.verifier.checks import expect, invalid, once_per_case
 from irtool.verifier.types import bit_width, element, shape, static
 
 _WIDTHS = re.compile(r"(complex<)?[a-z]+(\d+)")
-_FINGERPRINT_BYTES = {"farmhash64": 8}
 _REMAINDER = Elementwise(scalars.truncate_modulo, Ufunc("fmod"))
 
 rule("DataFormatDimMap DataFormatVecPermute")(unchanged)
@@ -105,13 +104,3 @@ def verify_bitcast(op: ir.Operation) -> None:
         if old != new:
             other = f"It is not equal to the one in input tensor, which is {old}"
             raise invalid(op, f"the {axis}th dim of output tensor is {new}. {other}")
-
-
-@rule("Fingerprint")
-def fingerprint(data: Tensor, method: Tensor) -> Shape:
-    data.at_least(1)
-    method.dims(0)
-    (name,) = method.value or (UNKNOWN,)
-    if isinstance(name, str) and name not in _FINGERPRINT_BYTES:
-        raise ShapeError(f"Unsupported method: {name}")
-    return data.dim(0), _FINGERPRINT_BYTES[name] if isinstance(name, str) else UNKNOWN

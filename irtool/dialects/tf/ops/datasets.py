@@ -1,26 +1,35 @@
 """Datasets. Their `output_shapes` are taken as true."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain, islice, repeat
 
 from irtool.dialects.tf.ops.dataset_contents import cardinality_of, dataset_of, element_of
 from irtool.dialects.tf.ops.handles import trusting
 from irtool.dialects.tf.ops.list_contents import row_of
 from irtool.opdefs.common_rules import Operand, scalar
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import exact_dtypes, rule, values
 from irtool.shapes import (
     UNKNOWN,
     Dim,
     Shape,
     Tensor,
-    as_size,
     ceil_div,
-    concat,
-    divisible,
     equals,
     less_equal,
     maximum,
     minimum,
     require_to_run,
+)
+from irtool.values import Array, NoValues, Runtime, boxed, fail_unless, np, numpy_dtype
+from irtool.values.datasets import (
+    INFINITE,
+    UNCOUNTED,
+    Element,
+    Elements,
+    boxed_dataset,
+    dataset_in,
+    number_in,
+    slices,
 )
 
 Shapes = Sequence[Shape]
@@ -53,11 +62,24 @@ def dataset(*operands: Operand, output_shapes: Shapes = (), output_types: Dtypes
     return dataset_of(output_shapes, output_types)
 
 
+@values("DatasetCardinality ExperimentalDatasetCardinality")
+def cardinality_values(handle: Array) -> int:
+    return dataset_in(handle).cardinality
+
+
+@values("ListDataset")
+@exact_dtypes
+def listed_values(tensors: list[Array], *, output_types: Dtypes) -> Array:
+    width = len(output_types)
+    elements = [tensors[start : start + width] for start in range(0, len(tensors), width)]
+    return boxed_dataset(elements.copy, len(elements))
+
+
 # A batch that meets an error is dropped, which shifts the later ones: the last may then be short after all.
 rule("ExperimentalIgnoreErrorsDataset IgnoreErrorsDataset")(dataset)
 
 
-def _stating(found: Sequence[Tensor], shapes: Shapes, dtypes: Dtypes, cardinality: Dim = UNKNOWN) -> Tensor:
+def stating(found: Sequence[Tensor], shapes: Shapes, dtypes: Dtypes, cardinality: Dim = UNKNOWN) -> Tensor:
     """A dataset with the components that were `found`, completed by the `shapes` that the op states."""
     if len(found) != len(shapes) and shapes:
         return dataset_of(shapes, dtypes, cardinality)
@@ -76,7 +98,46 @@ def _stating(found: Sequence[Tensor], shapes: Shapes, dtypes: Dtypes, cardinalit
     TakeWhileDataset ThreadPoolDataset UniqueDataset
 """)
 def same_elements(source: Tensor, *others: Operand, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-    return _stating(element_of(source), output_shapes, output_types)
+    return stating(element_of(source), output_shapes, output_types)
+
+
+@values("CacheDataset CacheDatasetV2")
+def cached_values(handle: Array, filename: Array, *cache: Array) -> Array:
+    fail_unless(not filename.item(), "a run writes no file")
+    source, whole_passes = dataset_in(handle), list[list[Element]]()
+
+    def recorded() -> Elements:
+        seen = []
+        for element in source:
+            seen.append(element)
+            yield element
+        whole_passes.append(seen)
+
+    return boxed_dataset(lambda: whole_passes[0] if whole_passes else recorded(), source.cardinality)
+
+
+@values("ShardDataset")
+def shard_values(handle: Array, count: Array, index: Array, *, require_non_empty: bool) -> Array:
+    source, step, start = dataset_in(handle), number_in(count, 1), number_in(index, 0)
+    fail_unless(start < step, f"The index must be less than {step}")
+    if require_non_empty:
+        raise NoValues("with require_non_empty")
+    cardinality = source.recounted(lambda count: len(range(start, count, step)))
+    return boxed_dataset(lambda: islice(source, start, None, step), cardinality)
+
+
+@values("ExperimentalUniqueDataset UniqueDataset")
+def unique_values(handle: Array) -> Array:
+    source = dataset_in(handle)
+
+    def distinct() -> Elements:
+        seen = set()
+        for element in source:
+            if (key := (element[0].shape, *element[0].flat)) not in seen:
+                seen.add(key)
+                yield element
+
+    return boxed_dataset(distinct)
 
 
 @rule("""
@@ -84,19 +145,17 @@ def same_elements(source: Tensor, *others: Operand, output_shapes: Shapes = (), 
     PrivateThreadPoolDataset ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3
 """)
 def all_elements(source: Tensor, *others: Operand, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-    return _stating(element_of(source), output_shapes, output_types, cardinality_of(source))
+    return stating(element_of(source), output_shapes, output_types, cardinality_of(source))
 
 
-@rule("MapDataset ParallelMapDataset ParallelMapDatasetV2")
-def mapped(
-    source: Tensor,
-    *others: Operand,
-    output_shapes: Shapes = (),
-    output_types: Dtypes = (),
-    preserve_cardinality: bool = False,
-) -> Tensor:
-    """Without `preserve_cardinality`, the function may end the dataset early."""
-    return dataset_of(output_shapes, output_types, cardinality_of(source) if preserve_cardinality else UNKNOWN)
+@values("""
+    ExperimentalMaxIntraOpParallelismDataset ExperimentalPrivateThreadPoolDataset FinalizeDataset
+    MaxIntraOpParallelismDataset ModelDataset OptimizeDataset OptimizeDatasetV2 OptionsDataset PrefetchDataset
+    PrivateThreadPoolDataset UnwrapDatasetVariant WrapDatasetVariant
+""")
+def same_dataset(handle: Array, *settings: Array) -> Array:
+    """These change only how fast the elements come."""
+    return boxed(dataset_in(handle))
 
 
 def _counting(left: Callable[[Dim, Dim], Dim]) -> Callable[..., Tensor]:
@@ -104,7 +163,7 @@ def _counting(left: Callable[[Dim, Dim], Dim]) -> Callable[..., Tensor]:
 
     def selected(source: Tensor, count: Tensor, *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
         cardinality = left(cardinality_of(source), count.scalar()) if less_equal(0, count.scalar()) else UNKNOWN
-        return _stating(element_of(source), output_shapes, output_types, cardinality)
+        return stating(element_of(source), output_shapes, output_types, cardinality)
 
     return selected
 
@@ -117,6 +176,47 @@ rule("RepeatDataset")(_counting(lambda cardinality, count: cardinality * count))
 @rule("ConcatenateDataset")
 def concatenated(first: Tensor, second: Tensor, *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
     return dataset_of(output_shapes, output_types, cardinality_of(first) + cardinality_of(second))
+
+
+@values("ConcatenateDataset")
+def concatenated_values(*handles: Array) -> Array:
+    sources = [*map(dataset_in, handles)]
+    counts = [source.cardinality for source in sources]
+    cardinality = INFINITE if INFINITE in counts else UNCOUNTED if UNCOUNTED in counts else sum(counts)
+    return boxed_dataset(lambda: chain(*sources), cardinality)
+
+
+@values("TakeDataset")
+def take_values(handle: Array, count: Array) -> Array:
+    source, most = dataset_in(handle), number_in(count)
+    if most < 0:
+        return handle
+    cardinality = most if source.cardinality == INFINITE else min(source.cardinality, most)
+    return boxed_dataset(lambda: islice(source, most), cardinality)
+
+
+@values("SkipDataset")
+def skip_values(handle: Array, count: Array) -> Array:
+    source, skipped = dataset_in(handle), number_in(count)
+    cardinality = source.recounted(lambda count: max(count - skipped, 0) if skipped >= 0 else 0)
+    return boxed_dataset(lambda: islice(source, skipped, None) if skipped >= 0 else (), cardinality)
+
+
+@values("RepeatDataset")
+def repeat_values(handle: Array, count: Array, *, runtime: Runtime) -> Array:
+    source, times = dataset_in(handle), number_in(count)
+
+    def repeated() -> Elements:
+        for _ in repeat(None) if times < 0 else range(times):
+            element = None
+            for element in source:
+                runtime.count_steps()
+                yield element
+            if element is None:
+                return
+
+    is_empty = 0 in (times, source.cardinality)
+    return boxed_dataset(repeated, 0 if is_empty else INFINITE if times < 0 else source.recounted(times.__mul__))
 
 
 @rule("""
@@ -138,9 +238,29 @@ def numbers(start: Tensor, stop: Tensor, step: Tensor, *, output_types: Dtypes =
     return dataset_of([()], output_types, maximum(ceil_div(span, stride), 0) if less_equal(1, stride) else UNKNOWN)
 
 
+@values("RangeDataset")
+def numbers_values(start: Array, stop: Array, step: Array, *, output_types: Dtypes, runtime: Runtime) -> Array:
+    first, limit, stride = map(number_in, (start, stop, step))
+    fail_unless(stride, "step must be a non-zero integer")
+
+    def counted() -> Elements:
+        for number in range(first, limit, stride):
+            runtime.count_steps()
+            yield [np.array(number).astype(numpy_dtype(output_types[0]))]
+
+    is_endless = limit == (2**63 - 1 if stride > 0 else -(2**63))
+    return boxed_dataset(counted, INFINITE if is_endless else max(-((first - limit) // stride), 0))
+
+
 @rule("TensorDataset")
 def from_tensors(tensors: list[Tensor], *, output_shapes: Shapes = ()) -> Tensor:
-    return _stating(tensors, output_shapes, [tensor.dtype for tensor in tensors], 1)
+    return stating(tensors, output_shapes, [tensor.dtype for tensor in tensors], 1)
+
+
+@values("TensorDataset")
+@exact_dtypes
+def from_tensors_values(tensors: list[Array]) -> Array:
+    return boxed_dataset([tensors].copy, 1)
 
 
 @rule("TensorSliceDataset")
@@ -149,7 +269,13 @@ def from_slices(tensors: list[Tensor], *, output_shapes: Shapes = ()) -> Tensor:
     count, *others = [tensor.dim(0) for tensor in tensors] or [UNKNOWN]
     for other in others:
         require_to_run(equals(count, other), "All components must have the same size in the 0th dimension")
-    return _stating(rows, output_shapes, [tensor.dtype for tensor in tensors], count)
+    return stating(rows, output_shapes, [tensor.dtype for tensor in tensors], count)
+
+
+@values("TensorSliceDataset")
+@exact_dtypes
+def from_slices_values(tensors: list[Array]) -> Array:
+    return boxed_dataset(lambda: slices(tensors), len(tensors[0]))
 
 
 @rule("SparseTensorSliceDataset")
@@ -162,28 +288,11 @@ def from_sparse_slices(indices: Tensor, values: Tensor, dense_shape: Tensor) -> 
 def zipped(sources: list[Tensor], *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
     found = [component for source in sources for component in element_of(source)]
     shortest = minimum(*map(cardinality_of, sources)) if sources else UNKNOWN
-    return _stating(found if all(map(element_of, sources)) else (), output_shapes, output_types, shortest)
+    return stating(found if all(map(element_of, sources)) else (), output_shapes, output_types, shortest)
 
 
-@rule("UnbatchDataset ExperimentalUnbatchDataset")
-def unbatched(source: Tensor, *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-    return _stating(list(map(row_of, element_of(source))), output_shapes, output_types)
-
-
-@rule("BatchDataset BatchDatasetV2 ParallelBatchDataset")
-def batched(
-    source: Tensor, size: Tensor, *others: Tensor, output_shapes: Shapes = (), output_types: Dtypes = ()
-) -> Tensor:
-    """The last operand, if there is one, says whether to drop a short batch."""
-    full, count = as_size(size.scalar()), cardinality_of(source)
-    drops_rest = (others[-1].value or (UNKNOWN,))[0] if others else False
-    rows: Dim = UNKNOWN
-    batches: Dim = UNKNOWN
-    if less_equal(1, full) and (drops_rest is True or divisible(count, full) is True):
-        rows, batches = full, count // full
-    elif drops_rest is True:
-        rows = full
-    elif drops_rest is False and less_equal(1, full):
-        rows, batches = count if less_equal(count, full) else UNKNOWN, ceil_div(count, full)
-    found = [Tensor(concat((rows,), component.shape), component.dtype) for component in element_of(source)]
-    return _stating(found, output_shapes, output_types, batches)
+@values("ZipDataset")
+def zipped_values(handles: list[Array]) -> Array:
+    sources = [*map(dataset_in, handles)]
+    cardinality = min({source.cardinality for source in sources} - {INFINITE}, default=INFINITE)
+    return boxed_dataset(lambda: ([*chain(*parts)] for parts in zip(*sources, strict=False)), cardinality)

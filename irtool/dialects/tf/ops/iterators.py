@@ -1,15 +1,21 @@
 """Iterators and optionals, and the ops that take an element out of one or out of a dataset."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from irtool.dialects.tf.ops.dataset_contents import dataset_of, element_of
 from irtool.dialects.tf.ops.datasets import Dtypes, Shapes, dataset
 from irtool.dialects.tf.ops.handles import as_subtype, components, holding, trusting
 from irtool.opdefs.common_rules import Operand, fixed, scalar
 from irtool.opdefs.parts import partial_values, rule, values
-from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, concat, merge, subshape
+from irtool.shapes import Handle, Tensor
 from irtool.shapes.lattice import compatible
-from irtool.values import Array, boxed, fail_unless
+from irtool.values import Array, Runtime, boxed, fail_unless
+from irtool.values.datasets import (
+    DatasetIterator,
+    Elements,
+    dataset_in,
+)
 from irtool.values.indexing import Elements
 from irtool.values.lists import Optional
 from irtool.values.state import held
@@ -35,6 +41,39 @@ def iterator_and_deleter(*, output_shapes: Shapes = (), output_types: Dtypes = (
     return [dataset_of(output_shapes, output_types), Tensor(())]
 
 
+@values("AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3")
+def make_iterator(*, results: list[Tensor]) -> list[Array]:
+    return [boxed(DatasetIterator()), boxed(None)][: len(results)]
+
+
+@values("Iterator IteratorV2")
+def shared_iterator(*, container: str, shared_name: str, runtime: Runtime) -> Array:
+    return boxed(runtime.shared(container, shared_name, lambda name: DatasetIterator()))
+
+
+@values("OneShotIterator")
+def one_shot_iterator(*, dataset_factory: str, container: str, shared_name: str, runtime: Runtime) -> Array:
+    def make(name: str) -> DatasetIterator:
+        return DatasetIterator(iter(dataset_in(runtime.function(dataset_factory)()[0])))
+
+    return boxed(runtime.shared(container, shared_name, make))
+
+
+@values("MakeIterator")
+def start_iterator(source: Array, iterator: Array) -> None:
+    held(iterator, DatasetIterator).elements = iter(dataset_in(source))
+
+
+@values("DeleteIterator")
+def delete_iterator(iterator: Array, deleter: Array) -> None:
+    held(iterator, DatasetIterator).elements = None
+
+
+@values("DummyMemoryCache")
+def make_cache() -> Array:
+    return boxed(None)
+
+
 def _taken(held: list[Tensor], shapes: Shapes, dtypes: Dtypes) -> list[Tensor]:
     """For most of these ops the IR drops `output_shapes`, which the result types then imply."""
     held = held if len(held) == len(dtypes) else [Tensor()] * len(dtypes)
@@ -49,21 +88,34 @@ def next_element(source: Tensor, *others: Tensor, output_shapes: Shapes = (), re
     return _taken(element_of(source), output_shapes, result_dtypes)
 
 
+@values("IteratorGetNext IteratorGetNextSync")
+def next_element_values(iterator: Array, *, results: list[Tensor]) -> list[Array]:
+    element = held(iterator, DatasetIterator).next()
+    fail_unless(element is not None, "End of sequence")
+    return _as_stated(element or (), results)
+
+
+@values("DatasetToSingleElement")
+def single_element_values(source: Array, *, results: list[Tensor]) -> list[Array]:
+    elements = [*islice(dataset_in(source), 2)]
+    fail_unless(len(elements) == 1, "Dataset had more than one element" if elements else "Dataset was empty")
+    return _as_stated(elements[0], results)
+
+
 @rule("ReduceDataset UncompressElement")
 def stated_results(*operands: Operand, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
     return _taken([], output_shapes, result_dtypes)
-
-
-@rule("MapDefun")
-def map_rows(arguments: list[Tensor], captured: list[Tensor], *, output_shapes: Shapes) -> list[Shape]:
-    rows = merge((UNKNOWN,), *[subshape(argument.at_least(1), 0, 1) for argument in arguments])
-    return [concat(rows, shape) for shape in output_shapes]
 
 
 @rule("IteratorGetNextAsOptional")
 def next_as_optional(iterator: Tensor, *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
     element = next_element(iterator, output_shapes=output_shapes, result_dtypes=output_types)
     return holding(OPTIONAL, [component.shape for component in element], output_types)
+
+
+@values("IteratorGetNextAsOptional")
+def next_as_optional_values(iterator: Array) -> Array:
+    return boxed(Optional(held(iterator, DatasetIterator).next()))
 
 
 @rule("OptionalNone")

@@ -1,10 +1,12 @@
 """Ragged tensors, which are flat values and the vectors that split them into rows."""
 
 from collections.abc import Sequence
+from math import prod
 
 from irtool.dialects.tf.ops.checks import kernel_only, require_indices
 from irtool.dialects.tf.ops.operands import checked_size
-from irtool.opdefs.parts import rule
+from irtool.dialects.tf.ops.sparse_checks import Known, with_dense_shape
+from irtool.opdefs.parts import partial_values, rule, values
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -24,6 +26,11 @@ from irtool.shapes import (
     unknown_dims,
     with_rank,
 )
+from irtool.values import Array, NoValues, Runtime, boxed, fail_unless, np, numpy_dtype
+from irtool.values.dense import DENSE, check_indices
+from irtool.values.ragged import Ragged, dense_places, stacked_ragged
+from irtool.values.rows import places_in_rows, splits_of
+from irtool.values.state import held
 
 
 def _vectors(splits: list[Tensor]) -> list[Dim]:
@@ -48,6 +55,22 @@ def ragged_range(*operands: Tensor) -> list[Shape]:
     return [(rows + 1,), (UNKNOWN,)]
 
 
+@values("RaggedRange")
+def ragged_range_values(*operands: Array, runtime: Runtime) -> list[Array]:
+    starts, limits, deltas = np.broadcast_arrays(*map(np.atleast_1d, operands))
+    fail_unless(deltas.all(), "Requires delta != 0")
+    counts = -((starts.astype(np.int64) - limits) // deltas) if starts.dtype.kind == "i" else (limits - starts) / deltas
+    fail_unless(np.isfinite(counts).all(), "The length of a row is not finite")
+    runtime.reserve(int(np.maximum(counts, 0).sum(dtype=float)) * 32)
+    lengths = np.ceil(np.maximum(counts, 0)).astype(np.int64)
+    if starts.dtype.kind == "i":
+        return [splits_of(lengths), starts.repeat(lengths) + places_in_rows(lengths) * deltas.repeat(lengths)]
+    # The kernel adds each step to the last value, and the rounding errors add up.
+    splits, steps = splits_of(lengths), deltas.repeat(lengths)
+    steps[splits[:-1][lengths > 0]] = starts[lengths > 0]
+    return [splits, np.concatenate([*map(np.cumsum, np.split(steps, splits[1:-1]))])]
+
+
 @rule("RaggedGather")
 def ragged_gather(splits: list[Tensor], values: Tensor, indices: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
     """Each axis of `indices` becomes a level of rows."""
@@ -56,6 +79,15 @@ def ragged_gather(splits: list[Tensor], values: Tensor, indices: Tensor, *, resu
     picked = indices.dims(levels - len(splits) + 1)
     rows = [product(picked[: level + 1]) if level < len(picked) else UNKNOWN for level in range(levels)]
     return [*[(count + 1,) for count in rows], concat((UNKNOWN,), subshape(values.at_least(1), 1))]
+
+
+@values("RaggedGather")
+def ragged_gather_values(splits: list[Array], items: Array, indices: Array, *, runtime: Runtime) -> list[Array]:
+    source = Ragged(splits, items[: splits[-1].max(initial=0)])  # The kernel allows spare values.
+    check_indices(indices, source.row_count)
+    outer = [np.arange(prod(indices.shape[:axis]) + 1) * indices.shape[axis] for axis in range(1, indices.ndim)]
+    picked = source.rows(indices.ravel(), runtime.reserve)
+    return [*outer, *picked.arrays()[1 if indices.ndim == 0 else 0 :]]
 
 
 @rule("RaggedTensorToTensor")
@@ -74,6 +106,29 @@ def to_dense(
     return (rows, *sizes[1:]) if row_partition_types[0] != "VALUE_ROWIDS" else sizes
 
 
+@values("RaggedTensorToTensor")
+def to_dense_values(
+    shape: Array,
+    items: Array,
+    default: Array,
+    partitions: list[Array],
+    *,
+    row_partition_types: tuple[str, ...],
+    runtime: Runtime,
+) -> Array:
+    places, needed = dense_places(partitions, row_partition_types, len(items))
+    needed += items.shape[1:]
+    asked = shape.tolist() if shape.ndim else [-1] * len(needed)
+    sizes = [least if size == -1 else size for size, least in zip(asked, needed, strict=True)]
+    fits = all(size in (1, other) for size, other in zip(default.shape[::-1], items.shape[:0:-1], strict=False))
+    fail_unless(fits and default.ndim < items.ndim, "The default value does not fit the values")
+    runtime.reserve(prod(sizes) * items.itemsize)
+    dense = np.broadcast_to(default, sizes).copy()
+    is_kept = ((places >= 0) & (places < sizes[: places.shape[1]])).all(1)
+    dense[tuple(places[is_kept].T)] = items[: len(places)][is_kept]
+    return dense
+
+
 @rule("RaggedTensorToSparse")
 def to_sparse(splits: list[Tensor], values: Tensor) -> list[Shape]:
     _vectors(splits)
@@ -81,6 +136,19 @@ def to_sparse(splits: list[Tensor], values: Tensor) -> list[Shape]:
     check_row_splits(splits, values.dim(0))
     count, rank = (UNKNOWN, UNKNOWN) if shape is None else (product(shape), len(splits) + len(shape))
     return [(count, rank), (count,), (rank,)]
+
+
+@partial_values("RaggedTensorToSparse")
+def known_dense_shape(splits: list[Tensor], values: Tensor) -> Known:
+    ragged: list[Dim] = [UNKNOWN] * len(splits)
+    return with_dense_shape(values.shape and (splits[0].dim(0) - 1, *ragged, *values.shape[1:]))
+
+
+@values("RaggedTensorToSparse")
+def to_sparse_values(splits: list[Array], items: Array) -> list[Array]:
+    places, sizes = dense_places(Ragged(splits, items).splits, ["ROW_SPLITS"] * len(splits), len(items))
+    within = np.indices(items.shape).reshape(items.ndim, items.size).T
+    return [np.hstack([places[within[:, 0]], within[:, 1:]]), items.ravel(), np.array(sizes + items.shape[1:])]
 
 
 @rule("RaggedTensorToVariant")
@@ -91,6 +159,12 @@ def to_variant(splits: list[Tensor], values: Tensor, *, batched_input: bool) -> 
     if not batched_input:
         return ()
     return (lengths[0] - 1 if lengths else values.dim(0),)
+
+
+@values("RaggedTensorToVariant")
+def to_variant_values(splits: list[Array], items: Array, *, batched_input: bool) -> Array:
+    whole = Ragged(splits, items)
+    return np.fromiter(map(whole.row, range(whole.row_count)), object) if batched_input else boxed(whole)
 
 
 @rule("RaggedTensorFromVariant")
@@ -104,9 +178,28 @@ def from_variant(encoded: Tensor, *, input_ragged_rank: int, result_dtypes: list
     return [*[(UNKNOWN,)] * levels, None]
 
 
+@values("RaggedTensorFromVariant")
+def from_variant_values(encoded: Array, *, result_dtypes: list[str]) -> list[Array]:
+    parts, levels = [held(boxed(each), Ragged) for each in encoded.flat], len(result_dtypes) - 1 - encoded.ndim
+    fail_unless(levels >= 0 and all(len(part.splits) == levels for part in parts), "The ragged rank is another")
+    if encoded.ndim == 0:
+        return parts[0].arrays()
+    outer = [np.arange(prod(encoded.shape[:axis]) + 1) * encoded.shape[axis] for axis in range(1, encoded.ndim)]
+    return [*outer, *stacked_ragged(parts, levels, numpy_dtype(result_dtypes[-1])).arrays()]
+
+
 @rule("RaggedTensorToVariantGradient")
 def variant_gradient(gradient: Tensor, row_splits: Tensor, dense_values_shape: Tensor) -> Shape:
     return dense_values_shape.as_shape()
+
+
+@values("RaggedTensorToVariantGradient")
+def variant_gradient_values(gradient: Array, splits: Array, shape: Array, *, result_dtypes: list[str]) -> Array:
+    if not all(isinstance(each, Ragged) for each in gradient.flat):
+        raise NoValues("with a row that has no gradient")
+    flat = np.concatenate([np.empty(0), *[each.items.ravel() for each in gradient.flat]])
+    fail_unless(flat.size == prod(shape.tolist()), "The gradient has another size than the values")
+    return flat.reshape(shape)
 
 
 @rule("RaggedFillEmptyRows")
@@ -122,30 +215,29 @@ def fill_empty_rows(row_ids: Tensor, values: Tensor, row_count: Tensor, default:
     return [filled_ids, (UNKNOWN,), (rows,), (count,)]
 
 
-@rule("RaggedBincount")
-def ragged_bincount(splits: Tensor, values: Tensor, size: Tensor, weights: Tensor) -> Shape:
-    size.dims(0)
-    check_row_splits([splits], element_count(values.shape))
-    return element_count(splits.shape) - 1, checked_size(size.scalar(), "size")
+@values("RaggedFillEmptyRows")
+def fill_empty_rows_values(ids: Array, items: Array, count: Array, default: Array) -> list[Array]:
+    indices, *others = with_empty_rows_filled(ids[:, None], items, count.item(), default)
+    return [indices[:, 0] if count else indices, *others]
 
 
-@rule("RaggedCross")
-def ragged_cross(
-    ragged_values: list[Tensor],
-    splits: list[Tensor],
-    indices: list[Tensor],
-    values: list[Tensor],
-    shapes: list[Tensor],
-    dense: list[Tensor],
-) -> list[Shape]:
-    for flat_values, vector in zip(ragged_values, splits, strict=False):
-        check_row_splits([vector], element_count(flat_values.shape))
-    lengths = [vector.shape for vector in splits if vector.rank == 1]
-    lengths += [(matrix.dim(0) + 1,) for matrix in dense if matrix.rank]
-    return [(UNKNOWN,), merge((UNKNOWN,), *lengths)]
+def with_empty_rows_filled(indices: Array, items: Array, count: int, default: Array) -> list[Array]:
+    """The new indices and values, which rows were empty, and where each old value went."""
+    check_indices(indices[:, 0], count)
+    is_empty = np.bincount(indices[:, 0], minlength=count) == 0
+    added = np.zeros((is_empty.sum(), indices.shape[1]), np.int64)
+    added[:, 0] = np.flatnonzero(is_empty)
+    all_indices, all_items = np.vstack([indices, added]), np.concatenate([items, np.broadcast_to(default, len(added))])
+    order = np.argsort(all_indices[:, 0], kind="stable")
+    return [all_indices[order], all_items[order], is_empty, np.argsort(order)[: len(items)]]
 
 
 @rule("RaggedFillEmptyRowsGrad SparseFillEmptyRowsGrad")
 def fill_empty_rows_gradient(reverse_index_map: Tensor, grad_values: Tensor) -> list[Shape]:
     require_indices(reverse_index_map, grad_values.dims(1)[0])
     return [reverse_index_map.dims(1), ()]
+
+
+@values("RaggedFillEmptyRowsGrad SparseFillEmptyRowsGrad")
+def fill_empty_rows_gradient_values(places: Array, gradient: Array) -> list[Array]:
+    return [DENSE.take(gradient, places, 0), np.delete(gradient, places).sum()]

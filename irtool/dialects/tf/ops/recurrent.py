@@ -8,8 +8,9 @@ from irtool.dialects.tf.ops.checks import (
     require_lengths,
 )
 from irtool.dialects.tf.ops.sparse import sparse_tensors
+from irtool.dialects.tf.ops.sparse_checks import Known, with_dense_shape
 from irtool.opdefs.common_rules import fixed, merged
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import partial_values, rule
 from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, at_most, divide_evenly, merge, require, same, with_rank
 
 LSTM_GATES = 4
@@ -94,3 +95,8 @@ def beam_search(inputs: Tensor, sequence_length: Tensor, *, result_dtypes: list[
     require_lengths(sequence_length, inputs.dim(0))
     paths = len(result_dtypes) // 3
     return [*sparse_tensors(paths, 2), (batch, paths)]
+
+
+@partial_values("CTCGreedyDecoder")
+def known_decoded_rows(inputs: Tensor, sequence_length: Tensor) -> Known:
+    return [*with_dense_shape((inputs.dim(1), UNKNOWN)), None]

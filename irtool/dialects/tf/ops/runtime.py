@@ -12,6 +12,7 @@ from irtool.opdefs.common_rules import fixed, scalar, unchanged, unknown
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
 from irtool.structure.queries import function_around
+from irtool.values import Array, NoValues, Runtime, fail_unless, np
 from irtool.verifier.checks import (
     InvalidOpError,
     expect,
@@ -95,6 +96,22 @@ def nothing() -> None:
 @verifier("BatchFunction")
 def verify_batch_function(op: ir.Operation) -> None:
     named_signature(op, "f")
+
+
+@values("BatchFunction")
+def batch_function_values(
+    inputs: list[Array], captured: list[Array], *, f: str, allowed_batch_sizes: Sequence[int], runtime: Runtime
+) -> list[Array]:
+    """One request is a batch of its own. It is padded to an allowed size with its first row."""
+    fail_unless(all(x.ndim and len(x) == len(inputs[0]) for x in inputs), "The inputs must have the same first size")
+    count = len(inputs[0])
+    size = next((size for size in allowed_batch_sizes if size >= count), count)
+    if not 0 < count <= attribute(runtime.op, "max_batch_size"):
+        raise NoValues("with a request that is empty, or larger than a batch")
+    rows = np.arange(size) * (np.arange(size) < count)
+    outputs = runtime.function(f)(*[x[rows] for x in inputs], *captured)
+    fail_unless(all(x.shape[:1] == (size,) for x in outputs), "Each output must have a row for each input row")
+    return [x[:count] for x in outputs]
 
 
 @verifier("_TfrtGetResource")

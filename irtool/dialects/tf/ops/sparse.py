@@ -1,55 +1,47 @@
 """Sparse tensors, which are indices `[count, rank]`, values `[count]` and a dense shape `[rank]`."""
 
-from irtool.dialects.tf.ops.checks import check_shape, check_weights, checked, operand_shapes
+from math import prod
+from operator import lt
+from typing import cast
+
+from irtool.dialects.tf.ops.checks import check_shape, checked, operand_shapes
 from irtool.dialects.tf.ops.gathering import coordinates_in
-from irtool.dialects.tf.ops.matmul import matrix_product
+from irtool.dialects.tf.ops.joining import concatenate as concatenate_dense
 from irtool.dialects.tf.ops.operands import checked_size, spelled_sizes
-from irtool.dialects.tf.ops.reductions import without_axes
+from irtool.dialects.tf.ops.ragged import with_empty_rows_filled
+from irtool.dialects.tf.ops.reshape import reshape
 from irtool.dialects.tf.ops.sparse_checks import (
-    check_columns,
+    Known,
+    as_dense,
     check_concat,
-    check_pair,
     check_reshape,
     check_scattered,
     check_sparse,
-    check_with_dense,
+    with_dense_shape,
 )
-from irtool.opdefs.common_rules import fixed, scalars
-from irtool.opdefs.parts import rule, values
+from irtool.opdefs.common_rules import Operand, fixed, scalars
+from irtool.opdefs.parts import partial_values, rule, values
 from irtool.shapes import (
     UNKNOWN,
     Dim,
-    Dims,
     Shape,
     Tensor,
-    all_known,
-    at_most,
+    as_size,
     element_count,
+    maximum,
     merge,
     minimum,
-    normalize_axis,
-    require,
+    replace_dim,
     same,
     total,
     with_rank,
 )
-from irtool.values import Array, Form
+from irtool.values import Array, Form, fail_unless, np
+from irtool.values.rows import distinct_rows, require_inside, row_major_order
 
-rule("SparseAdd")(checked(fixed("* * [r] -> [?,r] [?] [r]"), check_pair))
-rule("SparseAddGrad")(checked(fixed("* [a,?] [b,?] -> [a] [b]"), operand_shapes("[n] [?,r] [?,r] [n,r]")))
-rule("SparseDenseCwiseAdd SparseDenseCwiseDiv SparseDenseCwiseMul")(checked(fixed("[n,?] -> [n]"), check_with_dense))
-rule("SparseSparseMaximum SparseSparseMinimum")(checked(fixed("[?,r] [?] [?] [?,?] [?] [?] -> [?,r] [?]"), check_pair))
-rule("SparseSoftmax")(checked(fixed("[?,?] [n] [?] -> [n]"), check_sparse))
 rule("SparseReorder")(checked(fixed("[n,r] [m] [?] -> [n,r] [m]"), check_sparse))
 rule("SparseReshape")(checked(fixed("[n,?] [?] [r] -> [n,r] [r]"), check_reshape))
 rule("SparseSliceGrad")(checked(fixed("* [n,?] -> [n]"), operand_shapes("[n] [?,r] [r] [n,r]")))
-rule("SparseCross SparseCrossHashed SparseCrossV2")(checked(fixed("-> [?,2] [?] [2]"), check_columns))
-rule("SparseReduceMaxSparse SparseReduceSumSparse")(checked(fixed("-> [?,?] [?] [?]"), check_sparse))
-rule("SerializeSparse")(fixed("[?,?] [?] [?] -> [3]"))
-rule("AddSparseToTensorsMap")(fixed("[?,?] [?] [?] -> []"))
-rule("DeserializeSparse")(fixed("[...,3] -> [?,?] [?] [?]"))
-rule("DeserializeManySparse")(fixed("[?,3] -> [?,?] [?] [?]"))
-rule("TakeManySparseFromTensorsMap")(fixed("[?] -> [?,?] [?] [?]"))
 
 
 def sparse_tensors(count: int, rank: Dim) -> list[Shape]:
@@ -58,23 +50,43 @@ def sparse_tensors(count: int, rank: Dim) -> list[Shape]:
     return [part for part in parts for _ in range(count)]
 
 
-def _rows(dense_shape: Tensor) -> Dim:
+def row_count(dense_shape: Tensor) -> Dim:
     dense_shape.dims(1)
     sizes = dense_shape.ints()
     return checked_size(sizes[0], "The number of rows") if sizes else UNKNOWN
 
 
-@rule("SerializeManySparse")
-def serialize_rows(indices: Tensor, values: Tensor, dense_shape: Tensor) -> Dims:
-    return (*store_rows(indices, values, dense_shape), 3)
+@values("SparseReorder")
+def reorder(indices: Array, items: Array, dense_shape: Array) -> list[Array]:
+    order = row_major_order(indices)
+    return [indices[order], items[order]]
 
 
-@rule("AddManySparseToTensorsMap")
-def store_rows(indices: Tensor, values: Tensor, dense_shape: Tensor) -> Dims:
-    indices.dims(2)
-    values.dims(1)
-    check_sparse(indices, values, dense_shape)
-    return (_rows(dense_shape),)
+@partial_values("SparseReshape")
+def known_new_shape(indices: Tensor, dense_shape: Tensor, new_shape: Tensor) -> Known:
+    return with_dense_shape(reshape(as_dense(dense_shape), new_shape))[1:]
+
+
+@values("SparseReshape")
+def reshape_values(indices: Array, dense_shape: Array, new_shape: Array) -> list[Array]:
+    count, sizes = prod(dense_shape.tolist()), new_shape.tolist()
+    fail_unless(min(sizes, default=0) >= -1 and sizes.count(-1) <= 1, "Only one size may be -1, and none less")
+    if -1 in sizes:
+        fail_unless(prod(sizes), "A size of -1 cannot be inferred beside one of 0")
+        sizes[sizes.index(-1)] = count // -prod(sizes)
+    fail_unless(prod(sizes) == count < 2**63, f"{count} dense values cannot take the shape {new_shape.tolist()}")
+    if sizes == dense_shape.tolist():
+        return [indices, dense_shape]
+    fail_unless(count or not len(indices), "A tensor with no dense values has indices")
+    offsets, columns = indices @ _strides(dense_shape.tolist()), []
+    for stride in _strides(sizes):
+        column, offsets = np.divmod(offsets, stride)
+        columns.append(column)
+    return [np.array(columns, np.int64).reshape(len(sizes), len(indices)).T, np.array(sizes, np.int64)]
+
+
+def _strides(sizes: list[int]) -> Array:
+    return np.array([prod(sizes[axis + 1 :]) for axis in range(len(sizes))], np.int64)
 
 
 @rule("SparseToDense")
@@ -84,31 +96,24 @@ def to_dense(indices: Tensor, output_shape: Tensor, values: Tensor, default: Ten
     return spelled_sizes(output_shape)
 
 
-@rule("SparseTensorDenseAdd")
-def add_dense(indices: Tensor, values: Tensor, dense_shape: Tensor, dense: Tensor) -> Shape:
-    check_sparse(indices, values, dense_shape)
-    check_shape(dense.shape, dense_shape.ints(), "The dense operand")
-    return dense.shape
-
-
-@rule("SparseTensorDenseMatMul")
-def multiply_dense(
-    indices: Tensor, values: Tensor, dense_shape: Tensor, dense: Tensor, *, adjoint_a: bool, adjoint_b: bool
-) -> Dims:
-    indices.dims(2)
-    values.dims(1)
-    check_sparse(indices, values, dense_shape)
-    return matrix_product(with_rank(spelled_sizes(dense_shape), 2), dense.dims(2), adjoint_a, adjoint_b)
-
-
-@rule("SparseReduceMax SparseReduceSum")
-def reduce_to_dense(indices: Tensor, values: Tensor, dense_shape: Tensor, axes: Tensor, *, keep_dims: bool) -> Shape:
-    dense_shape.dims(1)
-    check_sparse(indices, values, dense_shape)
-    shape, listed = spelled_sizes(dense_shape), all_known(axes.ints())
-    if shape is None or listed is None:
-        return None
-    return without_axes(shape, {normalize_axis(axis, len(shape)) for axis in listed}, keep_dims)
+@values("SparseToDense")
+def to_dense_values(
+    indices: Array,
+    shape: Array,
+    items: Array,
+    default: Array,
+    *,
+    validate_indices: bool,
+    results: list[Tensor],
+    xp: Form,
+) -> Array:
+    count, depth = (*xp.sizes(indices), 1, 1)[:2]
+    coordinates = coordinates_in(xp.reshape(indices, (count, depth)), xp)
+    fail_unless(not xp.sizes(default), "The default value must be a scalar")
+    if validate_indices and not xp.is_compiled and count > 1:
+        places = [*zip(*map(xp.ints, coordinates), strict=True)]
+        fail_unless(all(map(lt, places, places[1:])), "The indices are out of order, or one is repeated")
+    return xp.scatter(None, xp.broadcast_to(default, xp.sizes(results[0])), coordinates, items)
 
 
 @rule("SparseConcat")
@@ -121,6 +126,21 @@ def concatenate(
     return [(total(counts), rank), (total(counts),), merge(*[shape.dims(1) for shape in shapes])]
 
 
+@partial_values("SparseConcat")
+def known_joined_shape(indices: Operand, values: Operand, shapes: list[Tensor], *, concat_dim: int) -> Known:
+    return with_dense_shape(concatenate_dense([*map(as_dense, shapes)], Tensor((), "i64", (concat_dim,))))
+
+
+@values("SparseConcat")
+def concatenate_values(
+    indices: list[Array], items: list[Array], shapes: list[Array], *, concat_dim: int
+) -> list[Array]:
+    along = np.arange(len(shapes[0])) == concat_dim % len(shapes[0])
+    offsets = np.cumsum([shape * along for shape in [0, *shapes]], 0)
+    joined = np.vstack([places + offset for places, offset in zip(indices, offsets, strict=False)])
+    return [*reorder(joined, np.concatenate(items), None), np.where(along, offsets[-1], shapes[0])]
+
+
 @rule("SparseSlice")
 def sparse_slice(indices: Tensor, values: Tensor, dense_shape: Tensor, *bounds: Tensor) -> list[Shape]:
     check_sparse(indices, values, dense_shape)
@@ -129,12 +149,72 @@ def sparse_slice(indices: Tensor, values: Tensor, dense_shape: Tensor, *bounds: 
     return _pieces(1, dense_shape)
 
 
+@partial_values("SparseSlice")
+def known_slice_shape(indices: Tensor, values: Tensor, dense_shape: Tensor, start: Tensor, size: Tensor) -> Known:
+    axes = zip(spelled_sizes(dense_shape) or (), start.ints() or (), size.ints() or (), strict=False)
+    return with_dense_shape(tuple(maximum(minimum(count, whole - first), 0) for whole, first, count in axes))
+
+
+@values("SparseSlice")
+def slice_values(indices: Array, items: Array, dense_shape: Array, start: Array, size: Array) -> list[Array]:
+    fail_unless((dense_shape >= 0).all() and (size >= 0).all(), "A size is negative")
+    is_kept = ((indices >= start) & (indices - start < size)).all(1)
+    return [indices[is_kept] - start, items[is_kept], np.maximum(np.minimum(size, dense_shape - start), 0)]
+
+
+@values("SparseSliceGrad")
+def slice_gradient(gradient: Array, indices: Array, start: Array, kept: Array) -> Array:
+    return values_at(indices, kept + start, gradient)
+
+
+def values_at(wanted: Array, indices: Array, items: Array) -> Array:
+    """The elements of a sparse tensor at the `wanted` indices, which are 0 where it has none."""
+    distinct, places = distinct_rows(np.vstack([indices, wanted]))
+    found = np.zeros(len(distinct), items.dtype)
+    found[places[: len(indices)]] = items
+    return found[places[len(indices) :]]
+
+
 @rule("SparseSplit")
 def split(
     axis: Tensor, indices: Tensor, values: Tensor, dense_shape: Tensor, *, result_dtypes: list[str]
 ) -> list[Shape]:
     check_sparse(indices, values, dense_shape)
     return _pieces(len(result_dtypes) // 3, dense_shape)
+
+
+def _piece_size(whole: Dim, count: int, position: int) -> Dim:
+    """The first pieces take one more each of what is left over."""
+    return (whole + count - 1 - position) // count
+
+
+@partial_values("SparseSplit")
+def known_piece_shapes(
+    axis: Tensor, indices: Tensor, values: Tensor, dense_shape: Tensor, *, results: list[Tensor]
+) -> Known:
+    count, sizes, along = len(results) // 3, spelled_sizes(dense_shape), axis.scalar()
+    if sizes is None or not isinstance(along, int):
+        return [None] * len(results)
+    whole = as_size(Tensor(sizes).dim(along))
+    shapes = [replace_dim(sizes, along, _piece_size(whole, count, position)) for position in range(count)]
+    return [*[None] * 2 * count, *[with_dense_shape(shape)[-1] for shape in shapes]]
+
+
+@values("SparseSplit")
+def split_values(
+    axis: Array, indices: Array, items: Array, dense_shape: Array, *, results: list[Tensor]
+) -> list[Array]:
+    count, rank = len(results) // 3, len(dense_shape)
+    fail_unless(axis.ndim == 0 and -rank <= axis < rank, f"The axis must be a scalar in [{-rank}, {rank})")
+    fail_unless(count <= dense_shape[axis], f"An axis of {dense_shape[axis]} cannot be split into {count}")
+    require_inside(indices[:, [axis]], dense_shape[[axis]])
+    along, start, pieces = np.arange(rank) == axis % rank, 0, []
+    for position in range(count):
+        size = _piece_size(dense_shape[axis].item(), count, position)
+        is_kept = (indices[:, axis] >= start) & (indices[:, axis] - start < size)
+        pieces.append([indices[is_kept] - start * along, items[is_kept], np.where(along, size, dense_shape)])
+        start += cast(int, size)
+    return [piece[part] for part in range(3) for piece in pieces]
 
 
 def _pieces(count: int, dense_shape: Tensor) -> list[Shape]:
@@ -146,48 +226,10 @@ def fill_empty_rows(indices: Tensor, values: Tensor, dense_shape: Tensor, defaul
     count, rank = indices.dims(2)
     scalars(default)
     count, rank = same(count, *values.dims(1)), same(rank, *dense_shape.dims(1))
-    return [(UNKNOWN, rank), (UNKNOWN,), (_rows(dense_shape),), (count,)]
+    return [(UNKNOWN, rank), (UNKNOWN,), (row_count(dense_shape),), (count,)]
 
 
-@rule("SparseBincount")
-def bincount(indices: Tensor, values: Tensor, dense_shape: Tensor, size: Tensor, weights: Tensor) -> Shape:
-    """A vector gives one row of counts. Anything else gives one for each index on its first axis."""
-    scalars(size)
-    check_sparse(indices, values, dense_shape)
-    sizes = spelled_sizes(dense_shape)
-    if sizes is None:
-        return None
-    bins = checked_size(size.scalar(), "size")
-    return (sizes[0], bins) if len(sizes) > 1 else (bins,)
-
-
-@rule("DenseCountSparseOutput")
-def count_dense(values: Tensor, weights: Tensor) -> list[Shape]:
-    check_weights(weights, values)
-    return sparse_tensors(1, UNKNOWN if values.rank is None else values.rank)
-
-
-@rule("SparseCountSparseOutput")
-def count_sparse(indices: Tensor, values: Tensor, dense_shape: Tensor, weights: Tensor) -> list[Shape]:
-    check_sparse(indices, values, dense_shape)
-    check_weights(weights, values)
-    return sparse_tensors(1, minimum(indices.dims(2)[1], 2))
-
-
-@rule("RaggedCountSparseOutput")
-def count_ragged(splits: Tensor, values: Tensor, weights: Tensor) -> list[Shape]:
-    require(at_most(2, element_count(splits.shape)), "Splits must have at least 2 elements")
-    check_weights(weights, values)
-    if bounds := splits.ints():
-        same(bounds[0], 0)
-        same(bounds[-1], element_count(values.shape))
-    return sparse_tensors(1, 2)
-
-
-@values("SparseToDense")
-def sparse_to_dense(
-    indices: Array, shape: Array, items: Array, default: Array, *, results: list[Tensor], xp: Form
-) -> Array:
-    count, depth = (*xp.sizes(indices), 1, 1)[:2]
-    coordinates = coordinates_in(xp.reshape(indices, (count, depth)), xp)
-    return xp.scatter(None, xp.broadcast_to(default, xp.sizes(results[0])), coordinates, items)
+@values("SparseFillEmptyRows")
+def fill_empty_rows_values(indices: Array, items: Array, dense_shape: Array, default: Array) -> list[Array]:
+    fail_unless(len(dense_shape), "Dense shape cannot be empty")
+    return with_empty_rows_filled(indices, items, dense_shape[0], default)

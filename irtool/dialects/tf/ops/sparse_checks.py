@@ -1,10 +1,13 @@
-"""What the kernels of sparse ops check of their operands."""
+"""What the kernels of sparse ops check of their operands, and the dense shapes that programs compute sizes from."""
 
 from irtool.dialects.tf.ops.checks import check_shape, kernel_only, require_stretchable, unless_empty
 from irtool.dialects.tf.ops.operands import spelled_sizes
 from irtool.dialects.tf.ops.reshape import reshape
 from irtool.opdefs.common_rules import Operand, fixed
-from irtool.shapes import Dim, Tensor, merge, replace_dim, same, with_rank
+from irtool.shapes import Shape, Tensor, as_size, merge, replace_dim, same
+from irtool.values.indexing import Elements
+
+Known = list[Elements | None]
 
 _one_tensor = fixed("[n,r] [n] [r] ->")
 
@@ -40,18 +43,6 @@ def check_reshape(indices: Tensor, dense_shape: Tensor, new_shape: Tensor) -> No
 
 
 @kernel_only
-def check_columns(
-    indices: list[Tensor], values: list[Tensor], shapes: list[Tensor], dense: list[Tensor], *others: Tensor
-) -> None:
-    """The columns of a cross are matrices with a row for each example."""
-    rows: list[Dim] = [matrix.dims(2)[0] for matrix in dense]
-    for column_indices, column_values, dense_shape in zip(indices, values, shapes, strict=True):
-        check_sparse(column_indices, column_values, dense_shape)
-        rows.append(with_rank(dense_shape.ints(), 2)[0])
-    merge(*[(count,) for count in rows])
-
-
-@kernel_only
 def check_concat(shapes: list[Tensor], axis: int) -> None:
     sizes = [shape.ints() for shape in shapes]
     merge(*[replace_dim(each, axis) for each in sizes if each is not None])
@@ -66,3 +57,12 @@ def check_scattered(indices: Tensor, output_shape: Tensor, values: Tensor) -> No
     same(rank, output_shape.dim(0))
     if values.shape:
         check_shape(values.shape, (count,), "The values")
+
+
+def with_dense_shape(shape: Shape) -> Known:
+    """What is known of the indices, the values and the dense shape of a sparse tensor of this shape."""
+    return [None, None, shape and tuple(map(as_size, shape))]
+
+
+def as_dense(dense_shape: Tensor) -> Tensor:
+    return Tensor(spelled_sizes(dense_shape))

@@ -12,7 +12,9 @@ from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor, all_known, concat, data_decides, element_count, merge
 from irtool.shapes.lattice import join
 from irtool.values import Array, NoValues, OpFails, Runtime, boxed, fail_unless, np
+from irtool.values.datasets import dataset_in, stacked
 from irtool.values.dense import DENSE
+from irtool.values.dtypes import dtype_named
 from irtool.values.lists import TensorMap
 from irtool.values.numerals import parsed_numbers
 from irtool.values.state import handle_to, held
@@ -135,6 +137,16 @@ def initialize(handle: Array, keys: Array, values: Array, *, operand_dtypes: lis
     table = _table_for(handle, *operand_dtypes[1:])
     fail_unless(table.is_constant and keys.ndim == 1, "A constant table is initialized from vectors")
     table.replace(keys, values)
+
+
+@values("InitializeTableFromDataset")
+def initialize_from_dataset(handle: Array, source: Array) -> None:
+    table, entries = held(handle, Table), [*dataset_in(source)]
+    fail_unless(table.is_constant, "Only a constant table is initialized")
+    fail_unless(all([x.shape for x in entry] == [(), ()] for entry in entries), "An element must be two scalars")
+    keys, items = stacked(entries) if entries else table.arrays()
+    table.require_dtypes(dtype_named(keys.dtype) or "", dtype_named(items.dtype) or "")
+    table.replace(keys, items)
 
 
 @values("InitializeTableFromTextFile InitializeTableFromTextFileV2")

@@ -23,6 +23,7 @@ from irtool.values.dense import DENSE, Dense
 from irtool.values.elementwise import ADD, MULTIPLY, SUBTRACT
 from irtool.values.indexing import Elements
 from irtool.values.moving import are_inside, sizes_in
+from irtool.values.quotients import truncated_quotient
 from irtool.values.state import Variable, require_dtype, variable_of
 from irtool.verifier.checks import expect, once_per_case
 from irtool.verifier.types import (
@@ -262,14 +263,6 @@ def scatter_resource_elements(
     scatter_elements(content(variable), indices, updates, bad_indices_policy=bad_indices_policy)
 
 
-def _divided(x: Array, y: Array) -> Array:
-    """Integers round toward zero."""
-    if x.dtype.kind not in "iu":
-        return x / y
-    fail_unless(y.all(), "updates must not contain 0")
-    return (x - np.fmod(x, y)) // y
-
-
 def _scattering_rows(function: Elementwise | None) -> Callable[..., Variable | None]:
     def update(target: Array, indices: Array, updates: Array, *, is_compiled: bool) -> Variable | None:
         variable = variable_of(target)
@@ -307,7 +300,7 @@ def _scattering_elements(function: Elementwise | None) -> Callable[..., None]:
     return update
 
 
-_DIVIDE = Elementwise(None, _divided)
+_DIVIDE = Elementwise(None, truncated_quotient)
 for _name, _function in {**COMBINING, "Mul": MULTIPLY, "Div": _DIVIDE}.items():
     values(f"Scatter{_name} ResourceScatter{_name}")(_scattering_rows(_function))
     if _name in COMBINING:
