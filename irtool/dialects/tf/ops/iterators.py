@@ -13,7 +13,6 @@ from irtool.shapes.lattice import compatible
 from irtool.values import Array, Runtime, boxed, fail_unless
 from irtool.values.datasets import (
     DatasetIterator,
-    Elements,
     dataset_in,
 )
 from irtool.values.indexing import Elements
