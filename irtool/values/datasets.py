@@ -16,6 +16,8 @@ Elements = Iterator[Element]
 
 INFINITE, UNCOUNTED = -1, -2
 """TensorFlow's words for a cardinality that is no number."""
+UNTOLD = -3
+"""We cannot tell which cardinality TensorFlow states."""
 
 
 class Dataset(Contents):

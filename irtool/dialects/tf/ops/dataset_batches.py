@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from itertools import chain
 
-from irtool import ir
 from irtool.dialects.tf.ops.dataset_contents import cardinality_of, element_of
 from irtool.dialects.tf.ops.datasets import Dtypes, Shapes, stating
 from irtool.dialects.tf.ops.list_contents import row_of
-from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.parts import rule, values
 from irtool.shapes import (
     UNKNOWN,
@@ -21,7 +19,7 @@ from irtool.shapes import (
 )
 from irtool.values import Array, NoValues, Runtime, fail_unless, np
 from irtool.values.datasets import (
-    UNCOUNTED,
+    UNTOLD,
     Dataset,
     Element,
     Elements,
@@ -44,7 +42,7 @@ def unbatched(source: Tensor, *, output_shapes: Shapes = (), output_types: Dtype
 
 @values("ExperimentalUnbatchDataset UnbatchDataset")
 def unbatched_values(handle: Array, *, runtime: Runtime) -> Array:
-    """TensorFlow counts the rows only if the source states the size of its batches."""
+    """Whether TensorFlow counts the rows depends on what it knows of their shapes."""
     source = dataset_in(handle)
 
     def rows() -> Elements:
@@ -52,12 +50,7 @@ def unbatched_values(handle: Array, *, runtime: Runtime) -> Array:
             runtime.count_steps()
             yield row
 
-    maker = runtime.op.operands[0].owner
-    stated = attribute(maker, "output_shapes") if isinstance(maker, ir.Operation) else None
-    sizes = [shape[0] for shape in stated or () if shape and isinstance(shape[0], int) and shape[0] > 0]
-    return boxed_dataset(
-        rows, source.recounted(sizes[0].__mul__) if sizes else source.recounted(lambda count: UNCOUNTED)
-    )
+    return boxed_dataset(rows, UNTOLD)
 
 
 @rule("BatchDataset BatchDatasetV2 ParallelBatchDataset")
@@ -113,7 +106,7 @@ def rebatched_values(handle: Array, sizes: Array, drops_rest: Array) -> Array:
     def regrouped() -> Elements:
         return map(stacked, groups(chain.from_iterable(map(slices, source)), sizes.ravel().tolist(), drops))
 
-    return boxed_dataset(regrouped)
+    return boxed_dataset(regrouped, UNTOLD)
 
 
 @values("WindowDataset")

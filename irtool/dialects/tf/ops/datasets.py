@@ -23,7 +23,7 @@ from irtool.shapes import (
 from irtool.values import Array, NoValues, Runtime, boxed, fail_unless, np, numpy_dtype
 from irtool.values.datasets import (
     INFINITE,
-    UNCOUNTED,
+    UNTOLD,
     Element,
     Elements,
     boxed_dataset,
@@ -64,7 +64,9 @@ def dataset(*operands: Operand, output_shapes: Shapes = (), output_types: Dtypes
 
 @values("DatasetCardinality ExperimentalDatasetCardinality")
 def cardinality_values(handle: Array) -> int:
-    return dataset_in(handle).cardinality
+    if (cardinality := dataset_in(handle).cardinality) == UNTOLD:
+        raise NoValues("with a dataset whose batches were taken apart")
+    return cardinality
 
 
 @values("ListDataset")
@@ -182,7 +184,7 @@ def concatenated(first: Tensor, second: Tensor, *, output_shapes: Shapes = (), o
 def concatenated_values(*handles: Array) -> Array:
     sources = [*map(dataset_in, handles)]
     counts = [source.cardinality for source in sources]
-    cardinality = INFINITE if INFINITE in counts else UNCOUNTED if UNCOUNTED in counts else sum(counts)
+    cardinality = INFINITE if INFINITE in counts else min(counts) if min(counts) < 0 else sum(counts)
     return boxed_dataset(lambda: chain(*sources), cardinality)
 
 
