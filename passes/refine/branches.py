@@ -18,7 +18,6 @@ from irtool.shapes import (
     ShapeError,
     Tensor,
     all_of,
-    any_of,
     differs,
     equals,
     negation,
@@ -63,8 +62,8 @@ def run_branches(frame: Frame, op: ir.Operation) -> Task[None]:
     frame.diverges |= not summaries
     if op in frame.taken and summaries:
         frame.learn(op, summaries[0].equalities)
-    elif ledgers:
-        _require_some_branch(frame, op, ledgers, any(guard is None for guard in guards))
+    elif None in guards:
+        _require_some_branch(frame, op, ledgers)
     results = _joined_results(frame, summaries) if summaries else ()
     columns = zip(*[summary.results for summary in summaries], strict=False)
     chosen = [
@@ -128,22 +127,19 @@ def absorb_body(frame: Frame, op: ir.Operation, ledger: Ledger, guard: Claim) ->
     frame.ledger.absorb(ledger, op, guard)
 
 
-def _require_some_branch(frame: Frame, op: ir.Operation, ledgers: list[Ledger], is_chosen_by_data: bool) -> None:
-    """Whichever branch is taken must be able to run. So what all those require that can run at all is required."""
-    if not is_chosen_by_data:  # Each requirement then has its branch's test built in.
-        return
+def _require_some_branch(frame: Frame, op: ir.Operation, ledgers: list[Ledger]) -> None:
+    """Whichever branch data picks must be able to run. So what all those require that can run at all is required."""
     fatal = [_fatal_requirement(frame, ledger) for ledger in ledgers]
-    escapes = [each.condition for each in fatal if each]
     viable = [ledger for ledger, each in zip(ledgers, fatal, strict=True) if each is None]
-    if not viable and any_of(*escapes) is False:
-        frame.report(op, f"Every branch of '{op.name}' fails.")
-    elif not viable:
-        frame.require(cast(Requirement, fatal[0])._replace(condition=cast(Condition, any_of(*escapes)), site=op))
-    for key, requirement in viable[0].requirements.items() if viable else ():
-        if _is_necessary(requirement) and all(key in ledger.requirements for ledger in viable):
-            claim = any_of(requirement.condition, *escapes)
-            if isinstance(claim, Condition) and _is_about_inputs(frame, claim):
-                frame.require(requirement._replace(condition=claim, site=op))
+    if viable:
+        shared = [each for key, each in viable[0].requirements.items() if all(key in it.requirements for it in viable)]
+    else:  # A branch that only empty inputs get through speaks for them all.
+        shared = [each for each in fatal if each and each.condition is not False][:1]
+        if not shared:
+            frame.report(op, f"Every branch of '{op.name}' fails.")
+    for requirement in filter(_is_necessary, shared):
+        if isinstance(requirement.condition, Condition) and _is_about_inputs(frame, requirement.condition):
+            frame.require(requirement._replace(site=op))
 
 
 def _fatal_requirement(frame: Frame, ledger: Ledger) -> Requirement | None:
