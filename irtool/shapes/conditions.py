@@ -10,7 +10,7 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple, NoReturn, cast
 
-from irtool.shapes.dims import broadcast_parts, choice, equal, less_equal, maximum, minimum, plain
+from irtool.shapes.dims import Assuming, broadcast_parts, choice, equal, less_equal, maximum, minimum, plain
 from irtool.shapes.estimates import extremes_in, linear_terms
 from irtool.shapes.functions import Choice, Minimum
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr, Symbol, Unknown, of_atom, polynomial, terms_of
@@ -171,6 +171,12 @@ def implies(premise: Claim, conclusion: Claim) -> Claim:
 def select(claim: Claim, then: Dim, otherwise: Dim) -> Dim:
     """The size that is `then` where `claim` holds, else `otherwise`. Each need only be right in its own case."""
     return choice(_margin(claim), then, otherwise)
+
+
+def assuming(claim: Claim, dim: Dim) -> Dim:
+    """A size that equals `dim` wherever `claim` holds, and may be simpler."""
+    margin = _margin(claim)
+    return Assuming(margin)(dim) if isinstance(margin, Expr) else dim
 
 
 def _margin(claim: Claim) -> Dim:

@@ -259,7 +259,7 @@ def choice(test: Dim, then: Dim, otherwise: Dim) -> Dim:
 
 
 def _simplest_choice(test: Expr, then: Dim, otherwise: Dim) -> Dim:
-    taken, not_taken = _Assuming(test), _Assuming(-1 - test)
+    taken, not_taken = Assuming(test), Assuming(-1 - test)
     # A size that is right in both cases needs no choice.
     then, otherwise = plain(then), plain(otherwise)
     a, b = taken(then), not_taken(otherwise)
@@ -275,7 +275,7 @@ def _simplest_choice(test: Expr, then: Dim, otherwise: Dim) -> Dim:
     return call(Choice, test, a, b)
 
 
-class _Assuming(Rewriter):
+class Assuming(Rewriter):
     """Simplifies sizes for the case that `test >= 0`."""
 
     def __init__(self, test: Dim) -> None:
