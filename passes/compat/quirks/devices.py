@@ -13,9 +13,9 @@ from irtool.dialects.tf.ops import (
     xla_windows,
 )
 from irtool.dialects.tf.ops.handles import stated_shape
-from irtool.dialects.tf.ops.operands import rank_only
-from irtool.opdefs.common_rules import Operand, fixed, unknown
-from irtool.shapes import UNKNOWN, Shape, Tensor, all_known, concat, subshape
+from irtool.dialects.tf.ops.operands import any_rows, rank_only
+from irtool.opdefs.common_rules import fixed, unknown
+from irtool.shapes import UNKNOWN, Shape, Tensor, all_known
 
 from . import quirk
 from .common import changing_results, is_constant, is_static, needing_constants, needing_ranks, only_if, ranks_only
@@ -42,10 +42,7 @@ quirk("TPUDummyInput XlaCustomCall XlaRecv")(changing_results(stated_shape, all_
 quirk("XlaSpmdShardToFullShape")(changing_results(xla_sharding.shard_to_full, all_known))
 
 
-@quirk("CollectiveGatherV2 CollectiveReduceScatterV2")
-def any_rows(tensor: Tensor, *others: Operand) -> Shape:
-    """The size of the group is ignored, even if it is constant."""
-    return concat((UNKNOWN,), subshape(tensor.at_least(1), 1))
+quirk("CollectiveGatherV2 CollectiveReduceScatterV2")(any_rows)  # The size of the group is ignored, even if constant.
 
 
 @quirk("XlaReduceScatter")

@@ -1,7 +1,7 @@
 """Convolutions, biases, normalization and losses."""
 
 from irtool import ir
-from irtool.dialects.tf.ops.old_verifiers_common import attribute
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.dialects.tf.ops.windows import channel_axis
 from irtool.opdefs.parts import verifier
 from irtool.verifier.checks import expect, invalid, once_per_case

@@ -11,11 +11,13 @@ from irtool.shapes import (
     Tensor,
     as_size,
     at_most,
+    concat,
     normalize_axis,
     relax,
     require,
     require_to_run,
     same,
+    subshape,
     unknown_dims,
 )
 
@@ -71,6 +73,10 @@ def pairs(matrix: Tensor, count: int, what: str) -> list[tuple[Dim, Dim]]:
 
 def rank_only(shape: Shape, added: int = 0) -> Shape:
     return None if shape is None else unknown_dims(len(shape) + added)
+
+
+def any_rows(tensor: Tensor, *others: object) -> Shape:
+    return concat((UNKNOWN,), subshape(tensor.at_least(1), 1))
 
 
 def either(shapes: Sequence[Dims]) -> Shape:

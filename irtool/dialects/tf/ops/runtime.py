@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from irtool import ir
 from irtool.dialects.tf.ops.handles import any_of, is_resource, stated_shape
-from irtool.dialects.tf.ops.operands import rank_only
+from irtool.dialects.tf.ops.operands import any_rows, rank_only
 from irtool.dialects.tf.ops.variables import content
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import fixed, scalar, unchanged, unknown
 from irtool.opdefs.parts import rule, values, verifier
-from irtool.shapes import UNKNOWN, Shape, Tensor, concat, subshape
+from irtool.shapes import UNKNOWN, Shape, Tensor
 from irtool.structure.queries import function_around
 from irtool.values import Array, NoValues, Runtime, fail_unless, np
 from irtool.verifier.checks import (
@@ -54,18 +54,14 @@ def symbolic_gradient(inputs: list[Tensor], *, result_dtypes: list[str]) -> list
     return [content(argument).shape for argument in inputs[: len(result_dtypes)]]
 
 
-def _any_rows(tensor: Tensor) -> Shape:
-    return concat((UNKNOWN,), subshape(tensor.at_least(1), 1))
-
-
 @rule("Batch")
 def batch(tensors: list[Tensor]) -> list[Shape]:
-    return [*map(_any_rows, tensors), (UNKNOWN, 3), ()]
+    return [*map(any_rows, tensors), (UNKNOWN, 3), ()]
 
 
 @rule("Unbatch")
 def unbatch(batched: Tensor, index: Tensor, id: Tensor) -> Shape:
-    return _any_rows(batched)
+    return any_rows(batched)
 
 
 @rule("UnbatchGrad")

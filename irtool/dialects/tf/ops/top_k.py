@@ -1,12 +1,17 @@
 """Choosing the largest elements."""
 
+from collections.abc import Sequence
+from heapq import heapify, heappop, heappush
+from math import prod
+
 from irtool import ir
 from irtool.dialects.tf.ops.operands import checked_size
 from irtool.opdefs.common_rules import fixed, scalars
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, at_most, below, concat, replace_dim, require, subshape
-from irtool.values import Array, Form, fail_unless, np
+from irtool.values import Array, Form, NoValues, fail_unless, np
 from irtool.values.dense import DENSE
+from irtool.values.indexing import chunks
 from irtool.values.moving import places_along
 from irtool.verifier.checks import once_per_case
 from irtool.verifier.types import at_least, expect_rank
@@ -49,12 +54,32 @@ def top_k_by_operand(input: Tensor, k: Tensor) -> Shape:
 @values("TopK TopKV2")
 def top_k_values(x: Array, *k: Array, sorted: bool, results: list[Tensor], xp: Form) -> list[Array]:
     """`tf.sort` and `tf.argsort` are made of this."""
-    found = _chosen(x, xp.sizes(results[0])[-1], xp)
-    return found if sorted else [*map(xp.unspecified, found)]
+    sizes, length = xp.sizes(results[0]), xp.sizes(x)[-1]
+    if sorted or sizes[-1] in (0, 1, length):
+        return _with_elements(x, xp.top(x, sizes[-1]), xp)
+    if xp.is_compiled:
+        raise NoValues("with sorted = false under XLA")
+    rankings = chunks(xp.ints(xp.unspecified(xp.top(x, length))), prod(sizes[:-1]))
+    places = [place for ranking in rankings for place in _in_heap_order(ranking, sizes[-1])]
+    return _with_elements(x, xp.constant(places, sizes, "i64"), xp)
 
 
-def _chosen(x: Array, count: int, xp: Form, *, is_least: bool = False) -> list[Array]:
-    places = xp.top(x, count, is_least=is_least)
+def _in_heap_order(ranking: Sequence[int], count: int) -> list[int]:
+    """The first places of a ranking, as the CPU's kernel leaves them in a heap that has the worst at its top."""
+    scores = [0] * len(ranking)
+    for position, place in enumerate(ranking):
+        scores[place] = -position
+    heap = scores[: count + 1]
+    heapify(heap)
+    heappop(heap)
+    for score in scores[count + 1 :]:
+        if score > heap[0]:
+            heappop(heap)
+            heappush(heap, score)
+    return [ranking[-score] for score in heap]
+
+
+def _with_elements(x: Array, places: Array, xp: Form) -> list[Array]:
     sizes = xp.sizes(places)
     return [xp.gather(x, [*[places_along(sizes, axis, xp) for axis in range(len(sizes) - 1)], places]), places]
 
@@ -99,5 +124,6 @@ def approximate_top_k_values(
 ) -> list[Array]:
     """It is exact on a CPU."""
     count = DENSE.sizes(results[0])[reduction_dimension]
-    found = _chosen(np.moveaxis(x, reduction_dimension, -1), count, DENSE, is_least=not is_max_k)
+    lanes = np.moveaxis(x, reduction_dimension, -1)
+    found = _with_elements(lanes, DENSE.top(lanes, count, is_least=not is_max_k), DENSE)
     return [np.moveaxis(each, -1, reduction_dimension) for each in found]

@@ -1,3 +1,0 @@
-"""Moved to `verifying`."""
-
-from irtool.dialects.tf.ops.verifying import *  # noqa: F403
