@@ -1,4 +1,8 @@
-"""Bounding boxes: suppressing, cropping, drawing and sampling them."""
+"""Bounding boxes: cropping, drawing and sampling them."""
+
+from collections.abc import Sequence
+from itertools import cycle, product
+from typing import NamedTuple
 
 from irtool import ir
 from irtool.dialects.tf.ops.checks import (
@@ -10,18 +14,17 @@ from irtool.dialects.tf.ops.checks import (
     require_positive,
     unless_empty,
 )
-from irtool.dialects.tf.ops.image import resized
-from irtool.dialects.tf.ops.operands import checked_size
+from irtool.dialects.tf.ops.image import as_floats, resized, rounded_away
 from irtool.dialects.tf.ops.replacing import derived, element_of
 from irtool.dialects.tf.ops.windows import sizes_of_rank
-from irtool.opdefs.common_rules import Operand, fixed, scalars
-from irtool.opdefs.parts import rule
+from irtool.opdefs.common_rules import fixed
+from irtool.opdefs.parts import rule, values
 from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
-from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, below, less, minimum, require, same
+from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, same
+from irtool.values import Array, fail_unless, np
+from irtool.values.dense import check_indices
 
-rule("NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3")(fixed("[n,4] [n] [] [] [] -> [?]"))
-rule("NonMaxSuppressionWithOverlaps")(fixed("[n,n] [n] [] [] [] -> [?]"))
 rule("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox")(
     fixed("[3] [?,?,4] [] [2] -> [3] [3] [1,1,4]")
 )
@@ -38,56 +41,39 @@ rule("DrawBoundingBoxes")(checked(fixed("[n,h,w,c] [?,?,4] -> [n,h,w,c]"), _chec
 rule("DrawBoundingBoxesV2")(checked(fixed("[...,h,w,c] -> [...,h,w,c]"), _check_drawing))
 
 
-def _box_count(boxes: Tensor, per_box: Tensor) -> Dims:
+_COLOURS = [
+    *[(1, 1, 0, 1), (0, 0, 1, 1), (1, 0, 0, 1), (0, 1, 0, 1), (0.5, 0, 0.5, 1)],
+    *[(0.5, 0.5, 0, 1), (0.5, 0, 0, 1), (0, 0, 0.5, 1), (0, 1, 1, 1), (1, 0, 1, 1)],
+]
+
+
+@values("DrawBoundingBoxes DrawBoundingBoxesV2")
+def drawn(images: Array, boxes: Array, *given: Array) -> Array:
+    """The sides of a box that lie outside the image are left out."""
+    _, height, width, depth = images.shape
+    fail_unless(all(each.ndim == 2 and each.shape[1] >= depth for each in given), "A colour must fill the channels")
+    colours = np.array(given[0] if given and given[0].size else _COLOURS)[:, :depth]
+    if depth == 1 and not (given and given[0].size):
+        colours[:] = 1
+    result = images.copy()
+    corners = (boxes * np.array([height - 1, width - 1] * 2, boxes.dtype)).astype(int)
+    for image, own in zip(result, corners, strict=True):
+        for (top, left, bottom, right), colour in zip(own.tolist(), cycle(colours)):
+            if max(top, 0) <= bottom and max(left, 0) <= right:
+                image[[y for y in (top, bottom) if 0 <= y < height], max(left, 0) : right + 1] = colour
+                image[max(top, 0) : bottom + 1, [x for x in (left, right) if 0 <= x < width]] = colour
+    return result
+
+
+def box_count(boxes: Tensor, per_box: Tensor) -> Dims:
     count, corners = boxes.dims(2)
     same(corners, 4)
     return (same(count, *per_box.dims(1)),)
 
 
-@rule("NonMaxSuppressionV4 NonMaxSuppressionV5")
-def padded_suppression(
-    boxes: Tensor,
-    scores: Tensor,
-    max_output_size: Tensor,
-    *thresholds: Tensor,
-    pad_to_max_output_size: bool,
-    result_dtypes: list[str],
-) -> list[Shape]:
-    _box_count(boxes, scores)
-    scalars(max_output_size, *thresholds)
-    kept = checked_size(max_output_size.scalar(), "max_output_size") if pad_to_max_output_size else UNKNOWN
-    return [*[(kept,)] * (len(result_dtypes) - 1), ()]
-
-
-@rule("CombinedNonMaxSuppression")
-def combined_suppression(
-    boxes: Tensor, scores: Tensor, max_per_class: Tensor, max_total: Tensor, *thresholds: Tensor, pad_per_class: bool
-) -> list[Shape]:
-    batch, count, box_classes, corners = boxes.dims(4)
-    scored_batch, scored_count, classes = scores.dims(3)
-    batch = same(batch, scored_batch)
-    same(count, scored_count)
-    same(corners, 4)
-    if less(1, box_classes):
-        same(box_classes, classes)
-    scalars(max_per_class, max_total, *thresholds)
-    kept = checked_size(max_total.scalar(), "max_total_size")
-    require(below(0, kept), "max_total_size should be > 0")
-    if pad_per_class:
-        kept = minimum(kept, checked_size(max_per_class.scalar(), "max_output_size_per_class") * classes)
-    return [(batch, kept, 4), (batch, kept), (batch, kept), (batch,)]
-
-
-@rule("GenerateBoundingBoxProposals")
-def proposals(scores: Tensor, deltas: Tensor, *others: Operand, post_nms_topn: int) -> list[Shape]:
-    deltas.dims(4)
-    batch = scores.dims(4)[0]
-    return [(batch, post_nms_topn, 4), (batch, post_nms_topn)]
-
-
 @rule("CropAndResize")
 def crop_and_resize(image: Tensor, boxes: Tensor, box_indices: Tensor, crop_size: Tensor) -> Dims:
-    crops = _box_count(boxes, box_indices) + resized(image, crop_size)[1:]
+    crops = box_count(boxes, box_indices) + resized(image, crop_size)[1:]
     _require_crops(crops, image.dims(4), box_indices)
     return crops
 
@@ -98,13 +84,58 @@ def _require_crops(crops: Dims, image: Dims, box_indices: Tensor) -> None:
     require_indices(box_indices, image[0], what="Box index")
 
 
+class _Samples(NamedTuple):
+    """Where crops fall along the rows or the columns. Each array has the axes (box, row, column)."""
+
+    low: Array
+    high: Array
+    fraction: Array
+    is_inside: Array
+
+
+def _samples(
+    boxes: Array, box_indices: Array, image: Sequence[int], crop: Sequence[int], method: str
+) -> list[_Samples]:
+    fail_unless(np.isfinite(boxes).all(), "Boxes contains at least one element that is not finite")
+    check_indices(box_indices, image[0])
+    samples = []
+    for axis, count in enumerate(map(int, crop)):
+        first, last = boxes.reshape(-1, 4).T[axis::2, :, None]
+        end = image[axis + 1] - 1
+        steps = np.arange(count, dtype=boxes.dtype) * ((last - first) * end / (count - 1))
+        places = np.expand_dims(first * end + steps if count > 1 else 0.5 * (first + last) * end, 2 - axis)
+        is_inside = (places >= 0) & (places <= end)
+        places = np.where(is_inside, rounded_away(places).astype(places.dtype) if method == "nearest" else places, 0)
+        low = np.floor(places)
+        samples.append(_Samples(low.astype(int), np.ceil(places).astype(int), places - low, is_inside))
+    return samples
+
+
+def _corners(image: Array, box_indices: Array, rows: _Samples, columns: _Samples) -> list[Array]:
+    return [as_floats(image[box_indices.reshape(-1, 1, 1), y, x]) for y, x in product(rows[:2], columns[:2])]
+
+
+def _between(low: Array, high: Array, samples: _Samples) -> Array:
+    return low + (high - low) * samples.fraction[..., None]
+
+
+@values("CropAndResize")
+def crops(
+    image: Array, boxes: Array, box_indices: Array, size: Array, *, method: str, extrapolation_value: float
+) -> Array:
+    rows, columns = _samples(boxes, box_indices, image.shape, size, method)
+    top_left, top_right, bottom_left, bottom_right = _corners(image, box_indices, rows, columns)
+    sampled = _between(_between(top_left, top_right, columns), _between(bottom_left, bottom_right, columns), rows)
+    return np.where((rows.is_inside & columns.is_inside)[..., None], sampled, extrapolation_value)
+
+
 @kernel_only
 def _check_crop_gradient(grads: Tensor, image: Tensor, boxes: Tensor, box_indices: Tensor) -> None:
     crops = grads.dims(4)
     _require_crops(crops, image.dims(4), box_indices)
     same(crops[3], image.dim(3))
     with unless_empty(boxes.shape):
-        same(crops[0], *_box_count(boxes, box_indices))
+        same(crops[0], *box_count(boxes, box_indices))
 
 
 @rule("CropAndResizeGradBoxes")
@@ -112,8 +143,24 @@ def crop_gradient_of_boxes(grads: Tensor, image: Tensor, boxes: Tensor, box_indi
     """With no boxes, the kernel takes any empty shape for them."""
     _check_crop_gradient(grads, image, boxes, box_indices)
     with unless_empty(boxes.shape):
-        _box_count(boxes, box_indices)
+        box_count(boxes, box_indices)
     return boxes.dim(0) if boxes.rank == 2 and boxes.dim(1) != 0 else UNKNOWN, 4
+
+
+@values("CropAndResizeGradBoxes")
+def box_gradient(grads: Array, image: Array, boxes: Array, box_indices: Array) -> Array:
+    if not boxes.size:
+        return np.zeros((0, 4))
+    rows, columns = _samples(boxes, box_indices, image.shape, grads.shape[1:3], "bilinear")
+    top_left, top_right, bottom_left, bottom_right = _corners(image, box_indices, rows, columns)
+    grads = np.where((rows.is_inside & columns.is_inside)[..., None], grads, 0)
+    down = (_between(bottom_left - top_left, bottom_right - top_right, columns) * grads).sum((2, 3))
+    across = (_between(top_right - top_left, bottom_right - bottom_left, rows) * grads).sum((1, 3))
+    of_sides = []
+    for slopes, size in zip((down, across), image.shape[1:3], strict=True):
+        shares = np.linspace(0, 1, slopes.shape[1]) if slopes.shape[1] > 1 else np.array([0.5])
+        of_sides.append(slopes @ np.stack([1 - shares, shares], 1) * (size - 1))
+    return np.stack(of_sides, -1).reshape(-1, 4)
 
 
 @rule("CropAndResizeGradImage")
@@ -128,3 +175,14 @@ def nms_v3_to_nms_v4(op: ir.Operation, rewriter: Rewriter) -> Replacement:
     (indices,) = op.results
     types = [indices.type, ir.TensorType((), element_of(indices))]
     return derived(rewriter, op, "tf.NonMaxSuppressionV4", op.operands, types, pad_to_max_output_size=False).results[0]
+
+
+@values("CropAndResizeGradImage")
+def image_gradient(grads: Array, boxes: Array, box_indices: Array, image_size: Array, *, method: str) -> Array:
+    total = np.zeros(image_size, grads.dtype)
+    if boxes.size:
+        samples = _samples(boxes, box_indices, total.shape, grads.shape[1:3], method)
+        sides = [[(at.low, (1 - at.fraction) * at.is_inside), (at.high, at.fraction * at.is_inside)] for at in samples]
+        for (y, y_weight), (x, x_weight) in product(*sides):
+            np.add.at(total, (box_indices.reshape(-1, 1, 1), y, x), grads * (y_weight * x_weight)[..., None])
+    return total

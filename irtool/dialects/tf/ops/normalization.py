@@ -97,8 +97,10 @@ def batch_norm_values(
     """The running statistics come after the images, and then those that the gradient needs."""
     fail_unless(mean.ndim == variance.ndim == 1, "The mean and the variance must be vectors, even where unused")
     running = used = [mean, variance]
-    if is_training:
-        axes, count = _other_axes(x, data_format), x.size // max(scale.size, 1)
+    if not x.size:
+        running = used = [np.full_like(scale, np.nan)] * 2
+    elif is_training:
+        axes, count = _other_axes(x, data_format), x.size // scale.size
         centre = _sum(x, axes) / count
         used = [centre.ravel(), _sum(np.square(x - centre), axes).ravel() / count]
         latest, weight = [used[0], used[1] * (count / max(count - 1, 1))], exponential_avg_factor

@@ -34,7 +34,7 @@ from irtool.shapes import (
     same,
     unknown_dims,
 )
-from irtool.values import Array, fail_unless, np
+from irtool.values import Array, NoValues, fail_unless, np
 from irtool.values.numbers import rounded
 from irtool.values.windows import Window, chosen_places, pooled, windows_of
 
@@ -127,7 +127,11 @@ def maxima(x: Array, *, ksize: Ints, is_compiled: bool, data_format: str = "NHWC
         fail_unless(ksize[0] == 1 == prod(attributes["strides"][:-1]), "Pooling across channels has no other strides")
         return x.reshape(*x.shape[:-1], x.shape[-1] // ksize[-1], ksize[-1]).max(-1)
     window = pool_window(x.shape, ksize=ksize, data_format=data_format, **attributes)
-    return pooled(np.maximum, x, window, -np.inf if is_compiled and x.dtype.kind == "f" else lowest(x.dtype))
+    if is_compiled and x.dtype.kind == "f":
+        return pooled(np.maximum, x, window, -np.inf)
+    if x.ndim == 5 and np.isnan(x).any():
+        raise NoValues("with a NaN, which its kernel keeps or drops by its place in the window")
+    return pooled(np.fmax, x, window, lowest(x.dtype))  # The CPU's kernel passes over a NaN.
 
 
 @values("MaxPoolV2")

@@ -117,10 +117,8 @@ def maximum_gradient(x: Array, output: Array, gradient: Array, **attributes: Any
 
 
 @values("MaxPool3DGrad")
-def maximum_3d_gradient(x: Array, output: Array, gradient: Array, *, is_compiled: bool, **attributes: Any) -> Array:
-    """The CPU's kernel gives the gradient to every element that is close to the maximum."""
-    if is_compiled:
-        return maximum_gradient(x, output, gradient, **attributes)
+def maximum_3d_gradient(x: Array, output: Array, gradient: Array, **attributes: Any) -> Array:
+    """It gives the gradient to every element that is close to the maximum."""
     window, each_tap = pool_window(x.shape, **attributes), (..., *[None] * x.ndim)
     is_close = abs(windows_of(x, window) - output[each_tap]) < 1e-5
     return summed_back(np.where(is_close, gradient[each_tap], 0), window, x.shape)

@@ -1,17 +1,16 @@
-"""Recurrent cells and layers, and connectionist temporal classification."""
+"""Recurrent cells and layers."""
 
 from irtool.dialects.tf.ops.checks import (
     check_shape,
     checked,
     kernel_only,
     operand_shapes,
-    require_lengths,
 )
-from irtool.dialects.tf.ops.sparse import sparse_tensors
-from irtool.dialects.tf.ops.sparse_checks import Known, with_dense_shape
 from irtool.opdefs.common_rules import fixed, merged
-from irtool.opdefs.parts import partial_values, rule
-from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, at_most, divide_evenly, merge, require, same, with_rank
+from irtool.opdefs.parts import rule, values
+from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, divide_evenly, merge, same, with_rank
+from irtool.values import Array, fail_unless, np
+from irtool.values.functions import sigmoid
 
 LSTM_GATES = 4
 
@@ -78,25 +77,116 @@ def lstm_layer(seq_len_max: Tensor, x: Tensor, cs_prev: Tensor, h_prev: Tensor, 
     return steps, batch, divide_evenly(biases, LSTM_GATES)
 
 
-@kernel_only
-def _require_steps(inputs: Tensor, *others: Tensor) -> None:
-    """The last operand has the length of each sequence."""
-    require(at_most(1, inputs.dim(0)), "There must be at least one step")
-    require_lengths(others[-1], inputs.dim(0))
+@values("GRUBlockCell")
+def gru_step(x: Array, h_prev: Array, w_ru: Array, w_c: Array, b_ru: Array, b_c: Array) -> list[Array]:
+    reset, update = np.hsplit(sigmoid(np.hstack([x, h_prev]) @ w_ru + b_ru), 2)
+    candidate = np.tanh(np.hstack([x, h_prev * reset]) @ w_c + b_c)
+    return [reset, update, candidate, update * (h_prev - candidate) + candidate]
 
 
-rule("CTCLoss CTCLossV2")(checked(fixed("[t,b,c] [n,?] [n] [b] -> [b] [t,b,c]"), _require_steps))
-rule("CTCGreedyDecoder")(checked(fixed("[?,b,?] [b] -> [?,2] [?] [2] [b,1]"), _require_steps))
+@values("GRUBlockCellGrad")
+def gru_step_back(
+    x: Array, h_prev: Array, w_ru: Array, w_c: Array, b_ru: Array, b_c: Array, *states: Array
+) -> list[Array]:
+    reset, update, candidate, d_h = states
+    d_candidate = d_h * (1 - update) * (1 - candidate * candidate)
+    d_x, d_reset_state = np.hsplit(d_candidate @ w_c.T, [x.shape[1]])
+    d_reset = d_reset_state * h_prev * reset * (1 - reset)
+    d_gates = np.hstack([d_reset, d_h * (h_prev - candidate) * update * (1 - update)])
+    more_d_x, d_h_prev = np.hsplit(d_gates @ w_ru.T, [x.shape[1]])
+    return [d_x + more_d_x, d_h_prev + d_reset_state * reset + d_h * update, d_candidate, d_gates]
 
 
-@rule("CTCBeamSearchDecoder")
-def beam_search(inputs: Tensor, sequence_length: Tensor, *, result_dtypes: list[str]) -> list[Shape]:
-    batch = same(inputs.dims(3)[1], *sequence_length.dims(1))
-    require_lengths(sequence_length, inputs.dim(0))
-    paths = len(result_dtypes) // 3
-    return [*sparse_tensors(paths, 2), (batch, paths)]
+# The LSTM's functions use the ops' names: `i`, `f` and `o` are the gates, `cs` is the cell's state, `ci` and `co` are
+# what goes into and comes out of the cell, and `wci`, `wcf` and `wco` are the peephole weights.
 
 
-@partial_values("CTCGreedyDecoder")
-def known_decoded_rows(inputs: Tensor, sequence_length: Tensor) -> Known:
-    return [*with_dense_shape((inputs.dim(1), UNKNOWN)), None]
+@values("LSTMBlockCell")
+def lstm_step(*operands: Array, forget_bias: float, cell_clip: float, use_peephole: bool) -> list[Array]:
+    x, cs_prev, h_prev, w, wci, wcf, wco, b = operands
+    i, ci, f, o = np.hsplit(np.hstack([x, h_prev]) @ w + b, LSTM_GATES)
+    if use_peephole:
+        i, f = i + cs_prev * wci, f + cs_prev * wcf
+    i, f, ci = sigmoid(i), sigmoid(f + forget_bias), np.tanh(ci)
+    cs = ci * i + cs_prev * f
+    cs = cs.clip(-cell_clip, cell_clip) if cell_clip > 0 else cs
+    o, co = sigmoid(o + cs * wco if use_peephole else o), np.tanh(cs)
+    return [i, cs, f, o, ci, co, co * o]
+
+
+@values("LSTMBlockCellGrad")
+def lstm_step_back(*operands: Array, use_peephole: bool) -> list[Array]:
+    _, cs_prev, _, _, wci, wcf, wco, _, i, cs, f, o, ci, co, cs_grad, h_grad = operands
+    d_o = o * (1 - o) * h_grad * co
+    d_cs = (1 - co * co) * h_grad * o + cs_grad + (d_o * wco if use_peephole else 0)
+    d_i, d_ci, d_f = i * (1 - i) * d_cs * ci, (1 - ci * ci) * d_cs * i, f * (1 - f) * d_cs * cs_prev
+    d_gates = np.hstack([d_i, d_ci, d_f, d_o])
+    if not use_peephole:
+        return [d_cs * f, d_gates, *map(np.zeros_like, (wci, wcf, wco))]
+    of_peepholes = [(d_i * cs_prev).sum(0), (d_f * cs_prev).sum(0), (d_o * cs).sum(0)]
+    return [d_cs * f + d_i * wci + d_f * wcf, d_gates, *of_peepholes]
+
+
+def _steps_taken(count: Array, x: Array) -> range:
+    fail_unless(count.ndim == 0 and 0 <= count <= len(x), f"seq_len_max must be a scalar in [0, {len(x)}]")
+    return range(count)
+
+
+@values("BlockLSTM")
+def lstm_steps(
+    count: Array,
+    x: Array,
+    cs: Array,
+    h: Array,
+    *weights: Array,
+    forget_bias: float,
+    cell_clip: float,
+    use_peephole: bool,
+) -> list[Array]:
+    results = np.zeros((7, len(x), *cs.shape), x.dtype)
+    for step in _steps_taken(count, x):
+        results[:, step] = lstm_step(
+            x[step], cs, h, *weights, forget_bias=forget_bias, cell_clip=cell_clip, use_peephole=use_peephole
+        )
+        cs, h = results[1, step], results[-1, step]
+    return list(results)
+
+
+@values("BlockLSTMGrad")
+def lstm_steps_back(
+    count: Array, x: Array, cs_start: Array, h_start: Array, *rest: Array, use_peephole: bool
+) -> list[Array]:
+    weights, (i, cs, f, o, ci, co, h, cs_grad, h_grad) = rest[:5], rest[5:]
+    fail_unless(all(each.shape == (len(x), *cs_start.shape) for each in rest[5:]), "A state must have a row per step")
+    d_x, d_cs, d_h, *d_weights = map(np.zeros_like, (x, cs_start, h_start, *weights))
+    for step in reversed(_steps_taken(count, x)):
+        cs_prev, h_prev = (cs[step - 1], h[step - 1]) if step else (cs_start, h_start)
+        states = [each[step] for each in (i, cs, f, o, ci, co)]
+        given = x[step], cs_prev, h_prev, *weights, *states, d_cs + cs_grad[step], d_h + h_grad[step]
+        d_cs, d_gates, *of_peepholes = lstm_step_back(*given, use_peephole=use_peephole)
+        d_x[step], d_h = np.hsplit(d_gates @ weights[0].T, [x.shape[2]])
+        parts = [np.hstack([x[step], h_prev]).T @ d_gates, *of_peepholes, d_gates.sum(0)]
+        for total, part in zip(d_weights, parts, strict=True):
+            total += part
+    return [d_x, d_cs, d_h, *d_weights]
+
+
+def _gates_swapped(w: Array, wci: Array, wcf: Array, wco: Array, b: Array) -> list[Array]:
+    """The second version of the ops has the forget gate before the cell's input."""
+    fail_unless(len(b) == w.shape[1] and len(b) % LSTM_GATES == 0, "The weights and the biases must fit the gates")
+    order = np.arange(len(b)).reshape(LSTM_GATES, -1)[[0, 2, 1, 3]].ravel()
+    return [w[:, order], wci, wcf, wco, b[order]]
+
+
+@values("BlockLSTMV2")
+def lstm_steps_v2(*operands: Array, cell_clip: float, use_peephole: bool) -> list[Array]:
+    swapped = *operands[:4], *_gates_swapped(*operands[4:])
+    return lstm_steps(*swapped, forget_bias=0, cell_clip=cell_clip, use_peephole=use_peephole)
+
+
+@values("BlockLSTMGradV2")
+def lstm_steps_back_v2(*operands: Array, use_peephole: bool) -> list[Array]:
+    gradients = lstm_steps_back(
+        *operands[:4], *_gates_swapped(*operands[4:9]), *operands[9:], use_peephole=use_peephole
+    )
+    return [*gradients[:3], *_gates_swapped(*gradients[3:])]
