@@ -212,6 +212,12 @@ def not_negative(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Claim:
         return proved
     if splits and (by_cases := _not_negative_by_cases(dim, splits // 2)) is not None:
         return by_cases
+    for (atom, *others), coefficient in dim.terms[:1] if splits else ():
+        if isinstance(atom, Choice) and not others and not any(isinstance(each, Expr) for each in atom.arguments[1:]):
+            rest, (test, *numbers) = dim - of_atom(atom) * coefficient, atom.arguments
+            then, otherwise = [less_equal(0, rest + number * coefficient) for number in numbers]
+            if {then, otherwise} == {True, False}:  # A flag that a branch sets says no more than the branch's test.
+                return not_negative(test if then else -1 - test, splits - 1)
     extremes = extremes_in(dim)
     if not extremes or not splits:
         return at_most(*sides(dim))

@@ -20,6 +20,16 @@ def with_symbols(fact: Tensor, value: ir.Value) -> Tensor:
     return Tensor(tuple(sizes), *fact[1:])
 
 
+def filled_from(new: Tensor, old: Tensor) -> Tensor:
+    """`new`, with the rank and the sizes that it lacks taken from another fact about the same tensor."""
+    if new.shape is None:
+        return new if old.shape is None else new._replace(shape=old.shape)
+    if old.shape is None or len(new.shape) != len(old.shape) or UNKNOWN not in new.shape:
+        return new
+    sizes = zip(new.shape, old.shape, strict=True)
+    return new._replace(shape=tuple([before if size is UNKNOWN else size for size, before in sizes]))
+
+
 def meet_declared(fact: Tensor, type: ir.Type) -> Tensor:
     stated = tensor_of(type)
     try:

@@ -86,9 +86,16 @@ def derive(analysis: Analysis, case: Case, runners: Enforcer) -> Derivation:
 
 def _hides_sizes(operands: Tensors, results: list[Tensor], stated: Requirements) -> bool:
     """Whether the op may have a requirement on a size that its rule could not see."""
-    if any(operand.shape is None and operand.dtype not in _HANDLES for operand in operands):
-        return any(result.shape is None or UNKNOWN in result.shape for result in results) or stated.compares_unknown
-    return stated.compares_unknown and any(UNKNOWN in (operand.shape or ()) for operand in operands)
+    is_open = any(result.shape is None or UNKNOWN in result.shape for result in results)
+    for operand in operands if is_open or stated.compares_unknown else ():
+        if operand.shape is None and operand.dtype not in _HANDLES:
+            return True
+        if stated.compares_unknown and UNKNOWN in (operand.shape or ()):
+            return True
+        may_be_sizes = operand.dtype in _INDEX_DTYPES and len(operand.shape or ()) <= 2
+        if is_open and may_be_sizes and UNKNOWN in (operand.elements() or ()):
+            return True
+    return False
 
 
 def _with_element_range(constant: Tensor, value: ir.Attribute | None) -> Tensor:

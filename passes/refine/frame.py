@@ -12,12 +12,12 @@ from irtool.analysis.names import symbols_in
 from irtool.opdefs.binding import Node
 from irtool.opdefs.conversion import tensor_of
 from irtool.opdefs.inferrer import Rule, Tensors
-from irtool.shapes import UNKNOWN, Condition, Dim, Enforcer, Expr, Requirements, ShapeError, Tensor, equals
+from irtool.shapes import Condition, Dim, Enforcer, Expr, Requirements, ShapeError, Tensor, equals
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.requirements import Equality
 
 from .context import Context, Demands
-from .declared import meet_declared, with_symbols
+from .declared import filled_from, meet_declared, with_symbols
 from .guess import Guess
 from .ledger import Ledger
 from .worklist import OpWorklist
@@ -91,7 +91,7 @@ class Frame(Invocation):
         worklist = self.worklist
         if worklist and worklist.is_revisit:
             old = self.equalities.resolve(self.facts[value])
-            fact = _filled_from(self.equalities.resolve(fact), old)
+            fact = filled_from(self.equalities.resolve(fact), old)
             if fact != old:
                 worklist.wake_readers(value)
         self.facts[value] = with_symbols(fact, value)
@@ -195,12 +195,3 @@ class Frame(Invocation):
         """A finding that rules no sizes out by itself. Unless it `is_sure`, a run may get past it."""
         if not self.is_speculating:
             self.ledger.note(Finding(op, Runs.ALWAYS if is_sure else Runs.MAYBE, message))
-
-
-def _filled_from(new: Tensor, old: Tensor) -> Tensor:
-    if new.shape is None:
-        return new if old.shape is None else new._replace(shape=old.shape)
-    if old.shape is None or len(new.shape) != len(old.shape) or UNKNOWN not in new.shape:
-        return new
-    sizes = zip(new.shape, old.shape, strict=True)
-    return new._replace(shape=tuple([before if size is UNKNOWN else size for size, before in sizes]))

@@ -14,10 +14,11 @@ from irtool.structure.tasks import Task
 from .branches import absorb_body
 from .calls import define_results, link_body, run_body
 from .compiled_loops import require_fixed_shapes
-from .declared import contradiction, with_symbols
+from .declared import contradiction, filled_from
 from .frame import Frame, Summary
 from .guess import Guess
 from .induction import Induction
+from .recurrence import Recurrence
 from .regions import truth_of
 from .widening import agreement_within, until_stable
 
@@ -47,13 +48,14 @@ def _run_pass(frame: Frame, op: ir.Operation, entry: Tensors, guess: Guess) -> T
     index = context.iteration_symbol(carried[0]) if carried else new_symbol()
     induction = Induction(frame, guess, index, next_serial())
     head = guess.heads(carried, entry, partial(_is_passed_on, body))
-    state = tuple(map(with_symbols, induction.advanced(carried, head, entry, index), carried))
+    state = induction.named(carried, induction.advanced(carried, head, entry, index), entry)
 
     with frame.apart() as ledger:
         verdict: Summary = yield run_body(frame, op, 0, condition, state, True)
     induction.absorb(op, ledger)
     goes_on = truth_of(verdict.results[0]) if verdict.results else None
-    is_entered = induction.at(goes_on, 0)
+    recurrence = Recurrence(induction, state, entry, goes_on)
+    is_entered = recurrence.is_entered
 
     with frame.apart() as ledger:
         with frame.apart() as unguarded:
@@ -67,11 +69,14 @@ def _run_pass(frame: Frame, op: ir.Operation, entry: Tensors, guess: Guess) -> T
         # In a recursive function, the loop may run inside itself, where its symbol would stand for two numbers.
         if frame.function not in frame.program.cycles:
             is_stable &= induction.check_steps(carried, state, entry, returned, agree)
-        returned = tuple([forget_newer(fact, induction.serial) for fact in induction.without_index(returned)])
-        for value, before, after in zip(carried, head, returned, strict=False):
+        any_time = tuple([forget_newer(fact, induction.serial) for fact in induction.without_index(returned)])
+        for value, before, after in zip(carried, head, any_time, strict=False):
             is_stable &= guess.admits(value, before, after, agree)
-    iterations = induction.count(goes_on) if is_stable and guess.holds else UNKNOWN
-    induction.absorb(op, ledger, iterations)
+    is_solvable = (
+        is_stable and guess.holds and len(returned) == len(head) and frame.function not in frame.program.cycles
+    )
+    iterations = recurrence.solve(returned) if is_solvable else UNKNOWN
+    induction.absorb(op, ledger, iterations, recurrence.restated)
     guess.holds &= is_stable
     if frame.runners is Enforcer.XLA and guess.holds:
         require_fixed_shapes(frame, op, entry, state, summary.results)
@@ -83,15 +88,16 @@ def _run_pass(frame: Frame, op: ir.Operation, entry: Tensors, guess: Guess) -> T
         return entry
     is_sure = is_stable and not summary.diverges and (is_entered is True or less_equal(1, iterations))
     if is_sure and len(returned) == len(head) and op not in context.failed:
-        head = tuple(map(_sharper, head, returned))
-    if iterations is UNKNOWN and any(map(guess.steps.get, carried)):
+        head = tuple(map(_sharper, head, any_time))
+    if iterations is UNKNOWN and carried:
         iterations = new_symbol(origin=Origin(carried[0], None))
-    return induction.advanced(carried, head, entry, iterations)
+    results = induction.advanced(carried, head, entry, iterations)
+    return recurrence.results(results, iterations) if is_solvable else results
 
 
 def _sharper(head: Tensor, returned: Tensor) -> Tensor:
     """The state after an iteration. Where the head already says all there is, it keeps its own terms."""
-    return returned if head.shape is None or UNKNOWN in head.shape or head.handle else head
+    return filled_from(returned, head) if head.shape is None or UNKNOWN in head.shape or head.handle else head
 
 
 def _fits_types(frame: Frame, loop: ir.Operation, entry: Tensors, returned: Tensors) -> bool:

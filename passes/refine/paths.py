@@ -13,11 +13,12 @@ _MAX_ELEMENTS = 8  # Counters and shape vectors are short.
 
 def sizes_in(fact: Tensor, within: Path = ()) -> Iterator[tuple[Path, Dim]]:
     """The known sizes of a tensor, its elements if it is a few integers, and the same of what it holds."""
-    counters = fact.value if fact.value and fact.dtype in INTEGER_DTYPES and len(fact.value) <= _MAX_ELEMENTS else ()
+    is_counting = fact.dtype in INTEGER_DTYPES or fact.dtype == "i1"
+    counters = fact.value if fact.value and is_counting and len(fact.value) <= _MAX_ELEMENTS else ()
     for part, sizes in (("shape", fact.shape or ()), ("value", counters)):
         for position, size in enumerate(sizes):
             if isinstance(size, int | Expr):
-                yield (*within, part, position), plain(size)
+                yield (*within, part, position), plain(size) + 0  # A boolean becomes a number.
     for position, slot in enumerate(fact.handle.slots if fact.handle else ()):
         if slot:
             yield from sizes_in(slot, (*within, "slot", position))

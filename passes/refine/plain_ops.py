@@ -15,6 +15,7 @@ from .ranks import require_ranks
 from .variables import as_read_by
 
 _MAX_NAMED_ELEMENTS = 16
+_MAX_INT32 = 2**31 - 1
 
 
 def run_plain(frame: Frame, op: ir.Operation) -> bool:
@@ -74,12 +75,14 @@ def run_naming_elements(frame: Frame, op: ir.Operation) -> None:
 
 
 def run_naming_clipped(frame: Frame, op: ir.Operation) -> None:
-    """Give a symbol to `max(0, unknown)`, so that padding by it and then by the rest of a target gives the target."""
+    """Write `max(3, unknown)` as `3 + n`, so that padding by it and then by the rest of a target gives the target."""
     for result in op.results if run_plain(frame, op) else ():
         fact = frame.facts[result]
-        is_unknown_scalar = fact.shape == () and fact.dtype == "i32" and fact.value is None
-        if is_unknown_scalar and any(operand.value == (0,) for operand in frame.read(op.operands)):
-            frame.set(result, fact._replace(value=(new_number(Origin(result, 0), 2**31 - 1),), element_range=None))
+        if fact.shape == () and fact.dtype == "i32" and fact.value is None:
+            numbers = [size for operand in frame.read(op.operands) for size in operand.value or ()]
+            for least in [size for size in numbers if isinstance(size, int) and 0 <= size < _MAX_INT32][:1]:
+                named = least + new_number(Origin(result, 0), _MAX_INT32 - least)
+                frame.set(result, fact._replace(value=(named,), element_range=None))
 
 
 def _any_integer(result: ir.Value) -> Dim:
