@@ -9,7 +9,7 @@ from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.operands import rank_only, spelled_sizes
 from irtool.dialects.tf.ops.replacing import derived, given
 from irtool.opdefs.common_rules import fixed, unchanged
-from irtool.opdefs.parts import rule, verifier
+from irtool.opdefs.parts import rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import (
@@ -25,6 +25,7 @@ from irtool.shapes import (
     same,
     subshape,
 )
+from irtool.values import Array, fail_unless
 from irtool.verifier.checks import InvalidOpError, once_per_case
 from irtool.verifier.types import (
     INFERENCE_FAILED,
@@ -70,6 +71,27 @@ def random_bits(algorithm: Tensor, state: Tensor, shape: Tensor) -> list[Shape]:
 def dynamic_slice(tensor: Tensor, starts: Tensor, sizes: Tensor) -> Shape:
     shape = spelled_sizes(sizes)
     return rank_only(tensor.shape) if shape is None else shape
+
+
+def _box(x: Array, starts: Array, sizes: Sequence[int]) -> tuple[slice, ...]:
+    """A slice that lies partly outside is moved inside."""
+    fail_unless(starts.shape == (x.ndim,) == (len(sizes),), "There must be a start and a size for each axis")
+    room = [length - size for length, size in zip(x.shape, sizes, strict=True)]
+    fail_unless(min(room, default=0) >= 0, "The slice is larger than the operand")
+    firsts = [min(max(start, 0), most) for start, most in zip(starts.tolist(), room, strict=True)]
+    return tuple(slice(first, first + size) for first, size in zip(firsts, sizes, strict=True))
+
+
+@values("XlaDynamicSlice")
+def sliced(x: Array, starts: Array, sizes: Array) -> Array:
+    return x[_box(x, starts, sizes.tolist())]
+
+
+@values("XlaDynamicUpdateSlice")
+def with_slice(x: Array, update: Array, starts: Array) -> Array:
+    result = x.copy()
+    result[_box(x, starts, update.shape)] = update
+    return result
 
 
 @rule("XlaBroadcastHelper")
