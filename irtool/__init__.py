@@ -33,6 +33,7 @@ __all__ = [
     "run_pass_pipeline",
     "shapes_of",
     "signature_of",
+    "specialize",
 ]
 
 TYPE_CHECKING = False  # Type checkers know this name; importing it from `typing` would cost more than all the rest.
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from irtool.pipeline.registry import register_pass
     from irtool.reports.analyzing import analyze, explain, shapes_of, signature_of
     from irtool.running import run
+    from irtool.specializing import specialize
     from irtool.syntax.dialect import register_syntax
 else:
     _HOMES = {
@@ -58,6 +60,7 @@ else:
         "interpreter": ("Limits", "NoValuesError", "RunError"),
         "running": ("run",),
         "comparing.compare": ("diff",),
+        "specializing": ("specialize",),
         "ir": ("Diagnostic", "Error"),
         "one_op": ("HandleOf", "PartialValue", "infer_shapes"),
         "pipeline.registry": ("register_pass",),

@@ -23,6 +23,7 @@ _COMMANDS = {
     "check": ("check", "fail on contradictions, unresolved shapes or changed signatures"),
     "run": ("run", "run a model on NumPy, and print or save its outputs"),
     "diff": ("diff", "say whether two versions compute the same, and where they part"),
+    "specialize": ("specialize", "fix sizes, freeze and simplify a model, and write it for the next tool"),
     "import": ("importing", "write a model as MLIR, or in another format"),
     "reduce": ("reduce", "shrink a model while it keeps a failure"),
     "update-checks": ("update_checks", "write the CHECK lines of lit tests from what they print"),

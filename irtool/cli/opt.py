@@ -76,7 +76,8 @@ class _Driver:
         """The printed result, or nothing after an error. Any format but text holds one module, and is written here."""
         diagnostics: list[ir.Diagnostic] = []
         output: Iterable[Piece] = ()
-        selection = Selection.of(self.flags.get("output", ()), self.flags.get("tags"), self.output.format.keeps_state)
+        with_state = self.output.format.keeps_state or any(step.definition.needs_state for step in self.steps)
+        selection = Selection.of(self.flags.get("output", ()), self.flags.get("tags"), with_state)
         needs_valid_input = (
             bool(self.steps or self.flags.get("verify-roundtrip") or self.flags.get("run-reproducer"))
             or self.output.format is not TEXT

@@ -13,23 +13,33 @@ from irtool.formats.format import Piece
 # Text is encoded a slice at a time, so that a huge model is not held a second time as bytes.
 _SLICE = 1 << 20
 
+Inspector = Callable[[str | None], None]
+"""It gets the path of the finished output before that appears, and may stop it by raising. For a stream it gets None,
+before anything is written."""
 
-def write_pieces(path: str, pieces: Iterable[Piece]) -> None:
+
+def write_pieces(path: str, pieces: Iterable[Piece], inspect: Inspector | None = None) -> None:
     """A file is replaced whole or not at all; a device or a pipe is written in place."""
     with _reporting(path):
         existing = os.stat(path) if path != "-" and os.path.exists(path) else None
-        if path == "-" or (existing and os.path.samestat(existing, os.fstat(1))):
+        is_standard = path == "-" or (existing and os.path.samestat(existing, os.fstat(1)))
+        is_stream = is_standard or (existing and not stat.S_ISREG(existing.st_mode))
+        if inspect and is_stream:
+            inspect(None)
+        if is_standard:
             sys.stdout.flush()
             with open(1, "wb", closefd=False) as stream:
                 _write(stream, pieces)
-        elif existing and not stat.S_ISREG(existing.st_mode):
+        elif is_stream:
             with open(path, "wb") as stream:
                 _write(stream, pieces)
         else:
-            _replace_file(os.path.realpath(path), pieces, existing)
+            _replace_file(os.path.realpath(path), pieces, existing, inspect)
 
 
-def write_folder(path: str, fill: Callable[[str], None], outdated: Collection[str]) -> None:
+def write_folder(
+    path: str, fill: Callable[[str], None], outdated: Collection[str], inspect: Inspector | None = None
+) -> None:
     """`fill` writes into an empty folder. An existing folder loses the `outdated` entries, and keeps its others.
 
     Those entries go in the order given, and come in the reverse. So list first the one that makes the folder a model.
@@ -45,6 +55,8 @@ def write_folder(path: str, fill: Callable[[str], None], outdated: Collection[st
             for folder in (scratch, new, old):
                 os.mkdir(folder)
             fill(new)
+            if inspect:
+                inspect(new)
             if not exists:
                 os.rename(new, target)
                 return
@@ -84,13 +96,17 @@ def _scratch_name(folder: str) -> str:
     return os.path.join(folder, f".irtool-{os.urandom(6).hex()}")
 
 
-def _replace_file(path: str, pieces: Iterable[Piece], existing: os.stat_result | None) -> None:
+def _replace_file(
+    path: str, pieces: Iterable[Piece], existing: os.stat_result | None, inspect: Inspector | None
+) -> None:
     temporary = _scratch_name(os.path.dirname(path))
     try:
         with open(temporary, "xb") as stream:
             if existing:
                 os.chmod(temporary, stat.S_IMODE(existing.st_mode))
             _write(stream, pieces)
+        if inspect:
+            inspect(temporary)
         os.replace(temporary, path)
     finally:
         with suppress(FileNotFoundError):

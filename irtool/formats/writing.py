@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.formats.destinations import write_folder, write_pieces
+from irtool.formats.destinations import Inspector, write_folder, write_pieces
 from irtool.formats.format import CannotWrite, Format, WriteOptions
 from irtool.formats.mlir import TEXT
 from irtool.formats.registry import SAVED_MODEL_FILES, all_formats, format_by_suffix, saved_model_file
@@ -18,12 +18,12 @@ class Output(NamedTuple):
     path: str
     format: Format
 
-    def write(self, module: ir.Module, options: WriteOptions = _DEFAULTS) -> None:
+    def write(self, module: ir.Module, options: WriteOptions = _DEFAULTS, inspect: Inspector | None = None) -> None:
         """The output appears whole or not at all. Raises `CannotWrite` if the format cannot hold the module."""
         if fill := self.format.write_folder:
-            write_folder(self.path, lambda folder: fill(module, folder), _SAVED_MODEL_ENTRIES)
+            write_folder(self.path, lambda folder: fill(module, folder), _SAVED_MODEL_ENTRIES, inspect)
         elif self.format.write:
-            write_pieces(self.path, self.format.write(module, options))
+            write_pieces(self.path, self.format.write(module, options), inspect)
         else:
             raise CannotWrite(f"cannot write '{self.path}': irtool only reads this format")
 

@@ -17,6 +17,7 @@ class Pass(NamedTuple):
     change only what is inside the roots: the module's functions or, for "any" outside `func.func(...)`, its own op.
     A pass returns whether it changed anything, or None if it cannot tell. One that `is_pipeline` instead returns the
     text of the pipeline to run. `may_remain` names the only ops and dialects that a pass may leave, if not any.
+    For one that `needs_state`, `tf-opt` reads a model with the code that loads its variables.
     """
 
     implementation: Callable[..., object] | str
@@ -25,6 +26,7 @@ class Pass(NamedTuple):
     runs_on: Literal["module", "functions", "any"] = "module"
     is_pipeline: bool = False
     may_remain: tuple[str, ...] | None = None
+    needs_state: bool = False
 
     @property
     def is_built_in(self) -> bool:
@@ -68,6 +70,25 @@ _passes = {
         "transforms.cluster_formation", "Group the ops of each device in launches", runs_on="functions"
     ),
     "fold-shapes": Pass("transforms.fold_shapes", "Fold shape arithmetic, and remove the ops that shapes prove idle"),
+    "fix-sizes": Pass("transforms.fix_sizes", "Give inputs their sizes, and fold what those decide"),
+    "tf-freeze-variables": Pass(
+        "transforms.freeze_variables", "Make constants of the variables that nothing writes", needs_state=True
+    ),
+    "tf-fold-constants": Pass(
+        "transforms.fold_constants", "Fold constants, and remove idle, dead and repeated ops", runs_on="functions"
+    ),
+    "tf-merge-reshapes": Pass(
+        "transforms.merge_reshapes", "Merge chains of reshapes and transposes", runs_on="functions"
+    ),
+    "tf-fold-into-weights": Pass(
+        "transforms.fold_into_weights", "Fold batch norms, scales and biases into weights", runs_on="functions"
+    ),
+    "tf-drop-while-shape-invariant": Pass(
+        "transforms.drop_shape_invariant", "Drop shape_invariant from loops", runs_on="functions"
+    ),
+    "tf-specialize": Pass(
+        "transforms.specialize_pipeline", "Run the steps of irtool specialize", is_pipeline=True, needs_state=True
+    ),
     "tf-xla-call-module-deserialization": Pass(
         "transforms.xla_call_module_deserialization", "Show the StableHLO inside each tf.XlaCallModule as functions"
     ),

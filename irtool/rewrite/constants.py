@@ -9,11 +9,11 @@ from irtool.ir.attributes import constant_layout
 from irtool.ir.numbers import Number, decode
 from irtool.ir.types import scalar_of
 from irtool.opdefs.arrays import array_of, constant_from, without_repeats
-from irtool.opdefs.conversion import dtype_of
+from irtool.opdefs.conversion import dtype_of, element_type
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import INTEGER_DTYPES
-from irtool.values import np
+from irtool.values import Array, np
 from irtool.values.dtypes import ITEM_SIZES, dtype_named, numpy_dtype, widened
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 BF16 = ir.NamedType("bf16")
 
+_LEAST_VIEWED_BYTES = 1 << 16
+_SAMPLED_ELEMENTS = 16
 _PYTHON_ELEMENTS: dict[type, ir.Type] = {bool: ir.I1, int: ir.I32, float: ir.F32, str: ir.STRING}
 
 
@@ -116,6 +118,17 @@ def from_array(array: "ArrayLike", element: ir.Type | None = None) -> ir.DenseAt
     return constant_from(
         np.broadcast_to(without_repeats(array).astype(numpy_dtype(dtype), copy=False), array.shape), dtype
     )
+
+
+def constant_over(array: Array, dtype: str) -> ir.DenseAttr:
+    """As `constant_from`, but a large array is neither copied nor hashed, and so must never change."""
+    if array.nbytes < _LEAST_VIEWED_BYTES or array.dtype.hasobject or without_repeats(array).size == 1:
+        return constant_from(array, dtype)
+    flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    rows = flat.reshape(array.size, -1)
+    if (rows[:: len(rows) // _SAMPLED_ELEMENTS] == rows[0]).all() and (rows == rows[0]).all():
+        return constant_from(np.broadcast_to(array[(slice(1),) * array.ndim], array.shape), dtype)
+    return ir.DenseAttr.view(ir.TensorType(array.shape, element_type(dtype)), flat.data)
 
 
 def tensor_attribute(value: Any, element: ir.Type | None = None) -> ir.DenseAttr:

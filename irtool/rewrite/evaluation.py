@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from math import prod
 
 from irtool import ir
-from irtool.opdefs.arrays import array_of, constant_from
+from irtool.opdefs.arrays import array_of
 from irtool.opdefs.binding import Node
 from irtool.opdefs.computing import Computation
 from irtool.opdefs.conversion import element_type, plain_attributes, tensor_of
 from irtool.opdefs.inference import apply_rule, evaluate
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite import constant_of
-from irtool.rewrite.constants import dense, has_arrays, layout_of
+from irtool.rewrite.constants import constant_over, dense, has_arrays, layout_of
 from irtool.rewrite.inference import known_tensor
 from irtool.shapes import Requirements, ShapeError, Tensor, all_known
 from irtool.values import NoValues, OpFails, np
@@ -50,7 +50,7 @@ def _computed_on_arrays(
             arrays = computation.compute([*map(array_of, constants)], results)
     except (NoValues, OpFails):
         return None
-    return [*map(constant_from, arrays, node.result_dtypes)]
+    return [*map(constant_over, arrays, node.result_dtypes)]
 
 
 def node_of(op: ir.Operation, operands: Sequence[Tensor]) -> Node:

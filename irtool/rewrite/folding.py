@@ -1,13 +1,13 @@
 """Replacing an op by what its folders give."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of, dialect_of
 from irtool.rewrite.builder import changes_dtype
 from irtool.rewrite.constants import constant_of
-from irtool.rewrite.patterns import folder
+from irtool.rewrite.patterns import Folder, folder
 from irtool.rewrite.purity import reads_reference
 from irtool.rewrite.rewriter import Rewriter
 
@@ -15,10 +15,11 @@ from irtool.rewrite.rewriter import Rewriter
 class Folding:
     """For the ops of one name: their own folder, then the order of commutative operands, then the dialect's folder."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, dialect_folders: Mapping[str, Folder]) -> None:
         self._own = folder.find(name)
         self._is_commutative = Trait.COMMUTATIVE in definition_of(name).traits
-        self._fallback = folder.find(f"{name.partition('.')[0]}.*")
+        dialect = name.partition(".")[0]
+        self._fallback = dialect_folders.get(dialect) or folder.find(f"{dialect}.*")
 
     def apply(self, op: ir.Operation, rewriter: Rewriter) -> bool:
         folded = self._own(op) if self._own else None

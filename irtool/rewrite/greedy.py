@@ -4,7 +4,7 @@ The order is that of MLIR's greedy driver, on which the printed order of constan
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from irtool import ir, plugins
@@ -15,7 +15,7 @@ from irtool.rewrite.blocks import erase_unreachable_blocks, simplify_blocks
 from irtool.rewrite.folding import Folding
 from irtool.rewrite.hoisting import ConstantPool
 from irtool.rewrite.islands import OpenIslands
-from irtool.rewrite.patterns import Pattern
+from irtool.rewrite.patterns import Folder, Pattern
 from irtool.rewrite.purity import Purities
 from irtool.rewrite.rewriter import Rewriter
 from irtool.rewrite.uses import WIDE
@@ -78,8 +78,17 @@ def indexed(patterns: Iterable[Pattern]) -> PatternSource:
 
 
 class Driver(Rewriter):
-    def __init__(self, patterns_of: PatternSource, settings: Settings, purities: Purities | None = None) -> None:
+    """`dialect_folders` take the place of the folders that dialects have for all their ops."""
+
+    def __init__(
+        self,
+        patterns_of: PatternSource,
+        settings: Settings,
+        purities: Purities | None = None,
+        dialect_folders: Mapping[str, Folder] | None = None,
+    ) -> None:
         super().__init__(purities)
+        self._dialect_folders = dialect_folders or {}
         self._patterns_of = patterns_of
         self._settings = settings
         self._handlers: dict[str, _Handlers] = {}
@@ -152,7 +161,7 @@ class Driver(Rewriter):
             is_constant=Trait.CONSTANT in traits,
             is_separate=Trait.FUNCTION in traits or Trait.SYMBOL_TABLE in traits,
             fewest_operands=_fewest_operands(definition_of(name).signature),
-            folding=Folding(name),
+            folding=Folding(name, self._dialect_folders),
             patterns=self._patterns_of(name),
         )
         return self._handlers[name]

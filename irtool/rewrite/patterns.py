@@ -13,6 +13,8 @@ PatternFunction = Callable[[ir.Operation, Rewriter], Replacement | None]
 Folded = ir.Value | ir.Attribute | Sequence[ir.Value | ir.Attribute] | None
 """For each result of an op, a value that exists already or a constant. None if the op does not fold."""
 
+Folder = Callable[[ir.Operation], Folded]
+
 
 class Pattern(NamedTuple):
     """`function(op, rewriter)` returns what replaces the op, or edits through the rewriter, or does neither."""

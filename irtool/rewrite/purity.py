@@ -10,6 +10,8 @@ from irtool.opdefs.registry import definition_of
 from irtool.rewrite.steering import steers_its_island
 from irtool.structure.queries import has_trait, route_of
 
+_NEVER_UNUSED = (Trait.INPUT, Trait.SYMBOL, Trait.SYMBOL_TABLE, Trait.TERMINATOR)
+
 
 @lru_cache(maxsize=8192)
 def assumed_effects(definition: OpDef) -> Effects:
@@ -36,9 +38,14 @@ def reads_reference(op: ir.Operation) -> bool:
 
 
 class Purities:
-    """Make one for each run of a pass: it remembers what functions do."""
+    """Make one for each run of a pass: it remembers what functions do.
 
-    def __init__(self) -> None:
+    By default an unused op goes if TensorFlow's compiler removes it. With `as_at_run_time`, it goes unless it is an
+    input or has an effect, or runs code that has one.
+    """
+
+    def __init__(self, *, as_at_run_time: bool = False) -> None:
+        self._as_at_run_time = as_at_run_time
         self._tables: dict[ir.Operation, dict[str, ir.Operation]] = {}
         self._steers: dict[ir.Operation, bool] = {}
         self._writing: dict[ir.Operation, bool] = {}
@@ -67,10 +74,23 @@ class Purities:
 
     def is_removable(self, op: ir.Operation) -> bool:
         """Whether it may go once its results are unused."""
+        if self._as_at_run_time and not has_trait(op.parent, Trait.GRAPH) and self.steering_graph(op) is None:
+            return not any(has_trait(op, trait) for trait in _NEVER_UNUSED) and not any(map(self._acts, op.walk()))
+        if self._as_at_run_time and has_trait(op, Trait.INPUT):
+            return False
         if self.of(op).writes or definition_of(op.name).effects.is_kept:
             return False
         graph = self.steering_graph(op)
         return graph is None or op.parent is graph or not steers_its_island(op, graph)
+
+    def _acts(self, op: ir.Operation) -> bool:
+        return self._writes(definition_of(op.name)) or self.callees_write(op, op.attributes)
+
+    def _writes(self, definition: OpDef) -> bool:
+        effects = definition.effects
+        if self._as_at_run_time:
+            return effects.writes and (effects.is_stateful or not effects.is_pure_to_compiler)
+        return effects.writes and definition.is_defined and not effects.is_pure_to_compiler
 
     def steering_graph(self, op: ir.Operation) -> ir.Operation | None:
         """The graph around `op`, if it has TF1's `Switch` or `Enter` nodes."""
@@ -97,9 +117,7 @@ class Purities:
                 continue
             self._writing[function] = False
             for op in function.walk():
-                definition = definition_of(op.name)
-                is_trusted = not definition.is_defined or definition.effects.is_pure_to_compiler
-                if definition.effects.writes and not is_trusted:
+                if self._writes(definition_of(op.name)):
                     writers.append(function)
                 for callee in self._functions(op, op.attributes):
                     callers.setdefault(callee, []).append(function)

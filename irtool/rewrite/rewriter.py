@@ -72,6 +72,13 @@ class Rewriter(Builder):
                 self.uses.set(user, position, cast)
             self.changed(user)
 
+    def sharpen_uses(self, value: ir.Value, replacement: ir.Value) -> None:
+        """As `replace_uses`, but only for the users that need no cast."""
+        for user, position in self.uses.of(value) if _is_sharper(replacement.type, value.type) else ():
+            if _accepts_sharper_types(user) and not user.regions:  # A loop's operands are tied to its arguments.
+                self.uses.set(user, position, replacement)
+                self.changed(user)
+
     def replace(self, op: ir.Operation, replacement: Replacement) -> None:
         """Replace each result of `op`, and erase it."""
         if isinstance(replacement, ir.Operation):

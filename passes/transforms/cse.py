@@ -18,8 +18,8 @@ def run(module: ir.Module, roots: Sequence[ir.Operation], /) -> bool:
     return merge_equal_ops(roots)
 
 
-def merge_equal_ops(roots: Iterable[ir.Operation]) -> bool:
-    merger = _Merger()
+def merge_equal_ops(roots: Iterable[ir.Operation], purities: Purities | None = None) -> bool:
+    merger = _Merger(purities or Purities())
     for root in roots:
         run_tasks(merger.visit_regions(root, {}))
     # As in MLIR, nothing goes until the end: an op that only dead ops use is left for another pass.
@@ -29,8 +29,8 @@ def merge_equal_ops(roots: Iterable[ir.Operation]) -> bool:
 
 
 class _Merger:
-    def __init__(self) -> None:
-        self.purities = Purities()
+    def __init__(self, purities: Purities) -> None:
+        self.purities = purities
         self.uses = Uses()
         self.redundant: list[ir.Operation] = []
 

@@ -8,12 +8,14 @@ from irtool.structure.queries import is_wrapper
 from .graphs import graphs_in
 
 
-def run(module: ir.Module, roots: Sequence[ir.Operation], /) -> bool:
+def run(module: ir.Module, roots: Sequence[ir.Operation], /, *, skip_control_flow: bool = False) -> bool:
     """Lift the ops in tf_executor islands out of their graphs."""
     has_changed = False
     for top in (op for root in roots for op in (root.body if root is module.operation else [root])):
         for graph in graphs_in(top):
             if obstacle := next((node for node in graph.body if node.next and not is_wrapper(node)), None):
+                if skip_control_flow:
+                    continue
                 problem = "is not supported for lifting out of tf_executor.graph, expected tf_executor.island"
                 module.report("error", obstacle, f"'{obstacle.name}' op {problem}")
                 break

@@ -24,11 +24,15 @@ def run(module: ir.Module) -> bool:
         module.diagnostics += analysis.diagnostics
         return False
     rewriter = Rewriter()
-    planner = _Planner(analysis, rewriter)
-    edits = [edit for op in module.walk() if op.operands and (edit := planner.plan(op))]
-    for edit in reversed(edits):  # An edit may use the ops before its own, and may erase those inside it.
+    for edit in planned_edits(analysis, rewriter):
         edit(rewriter)
     return canonicalizer().run([module.operation]) or rewriter.edits > 0
+
+
+def planned_edits(analysis: Analysis, rewriter: Rewriter) -> list[Edit]:
+    """The last op's comes first, since an edit may use the ops before its own, and may erase those inside it."""
+    planner = _Planner(analysis, rewriter)
+    return [edit for op in analysis.module.walk() if op.operands and (edit := planner.plan(op))][::-1]
 
 
 class _Planner:

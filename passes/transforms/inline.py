@@ -9,6 +9,7 @@ from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Call
 from irtool.rewrite.uses import Uses
 from irtool.structure.call_graph import CallGraph
+from irtool.structure.compiled import compiled_functions, is_marked_for_xla
 from irtool.structure.queries import has_trait, interface_of
 
 from .one_use import MAX_ADDED_OPS
@@ -21,12 +22,17 @@ _MAX_HEIGHT = 32
 
 
 def run(
-    module: ir.Module, *, default_pipeline: str = "canonicalize", max_iterations: int = 4, inlining_threshold: int = -1
+    module: ir.Module,
+    *,
+    default_pipeline: str = "canonicalize",
+    max_iterations: int = 4,
+    inlining_threshold: int = -1,
+    keep_compiled: bool = False,
 ) -> None:
     """Inline calls, and remove the private functions that lose their last use."""
     simplify = simplifier(default_pipeline)
     for table in [op for op in module.walk() if op.regions and has_trait(op, Trait.SYMBOL_TABLE)]:
-        inliner = _Inliner(table, simplify, max_iterations, inlining_threshold)
+        inliner = _Inliner(table, simplify, max_iterations, inlining_threshold, keep_compiled)
         if inliner.copied_ops() > MAX_ADDED_OPS:
             problem = f"inlining would add more than {MAX_ADDED_OPS:,} ops"
             raise ir.Error([ir.diagnose(module.source, table.position, "error", problem)])
@@ -34,7 +40,14 @@ def run(
 
 
 class _Inliner:
-    def __init__(self, table: ir.Operation, simplify: Callable[[ir.Operation], object], rounds: int, threshold: int):
+    def __init__(
+        self,
+        table: ir.Operation,
+        simplify: Callable[[ir.Operation], object],
+        rounds: int,
+        threshold: int,
+        keeps_compiled: bool,
+    ):
         self.simplify, self.rounds, self.threshold = simplify, max(rounds, 1), threshold
         self.symbols = ir.symbol_table(table)
         functions = [op for op in table.body if has_trait(op, Trait.FUNCTION) and ir.has_body(op)]
@@ -49,6 +62,9 @@ class _Inliner:
         }
         self.dead: set[ir.Operation] = set()
         self.graph = CallGraph(table)  # With calls alone: a branch's or a loop's function is not inlined.
+        # XLA gives ops other meanings, so a call stays where compiled code begins.
+        compiled = compiled_functions(self.graph) if keeps_compiled else {}
+        self.uncompiled = {each for each in functions if keeps_compiled and not compiled.get(each)}
         self.graph.functions = functions
         self.graph.callees = {each: [callee for _, callee in self._calls_in(each)] for each in functions}
         self.called = {each: set(callees) for each, callees in self.graph.callees.items()}
@@ -134,6 +150,8 @@ class _Inliner:
 
     def _should_inline(self, caller: ir.Operation, call: ir.Operation, callee: ir.Operation) -> bool:
         if callee is caller or not self.called[callee].isdisjoint((callee, caller)) or not may_inline(call, callee):
+            return False
+        if caller in self.uncompiled and (is_marked_for_xla(call) or is_marked_for_xla(callee)):
             return False
         return self.threshold < 0 or 0 < self.threshold >= 100 * _size(callee) // _size(caller)
 

@@ -28,7 +28,7 @@ LAYERS = [
     "reports",
     "running",
     "comparing",
-    "check",
+    "check specializing",
     "cli",
     "__init__ __main__",
 ]

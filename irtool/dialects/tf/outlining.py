@@ -1,13 +1,15 @@
 """Making a function of a region."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import count
 
 from irtool import ir
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.rewrite import Builder, constant_of, producer
 from irtool.syntax.locations import node_name
+
+_MOST_COPIED_BYTES = 1 << 16
 
 
 def postorder(root: ir.Operation) -> list[ir.Operation]:
@@ -37,12 +39,20 @@ def captured_values(holder: ir.Operation) -> list[ir.Value]:
         inside = {*ops, *region.blocks, *[block for op in ops for each in op.regions for block in each.blocks]}
         copies = {}
         for value in dict.fromkeys([value for op in ops for value in op.operands if value.owner not in inside]):
-            if constant_of(value) is not None and isinstance(value.owner, ir.Operation) and entry.first:
+            if _is_worth_copying(value, inside) and isinstance(value.owner, ir.Operation) and entry.first:
                 copies[value] = Builder().before(entry.first).insert(value.owner.clone()).results[0]
             else:
                 captured[value] = None
         _substitute(region, copies)
     return [*captured]
+
+
+def _is_worth_copying(value: ir.Value, region: Container[object]) -> bool:
+    """Weights that are used elsewhere too are passed in, or a graph would hold them twice."""
+    constant = constant_of(value)
+    if isinstance(constant, ir.DenseAttr) and len(constant.stored) > _MOST_COPIED_BYTES:
+        return all(user in region for user in value.users)
+    return constant is not None
 
 
 def only_call(region: ir.Region, *, is_condition: bool = False) -> ir.Operation | None:

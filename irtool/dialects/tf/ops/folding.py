@@ -1,7 +1,7 @@
 """Computing a pure op whose operands are all constants, within TensorFlow's policy on sizes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 
 from irtool import ir
@@ -33,13 +33,17 @@ _ANY_LAYOUT = ("tf.BiasAdd", "tf.FusedBatchNorm")
 
 
 @folder("tf.*")
-def fold_constants(op: ir.Operation) -> Folded:
+def fold_as_tensorflow_does(op: ir.Operation) -> Folded:
+    return fold_constants(op, is_within_policy)
+
+
+def fold_constants(op: ir.Operation, is_worthwhile: Callable[[ir.Operation], bool]) -> Folded:
     are_constants = _are_constants(op.operands)
     if not op.results or not (are_constants or _is_empty(op.results[0])) or not _may_run(op, definition_of(op.name)):
         return None
     if all(map(_is_empty, op.results)) and is_registered(op.name):
         return [dense((), static_sizes(result.type) or (), element_of(result)) for result in op.results]
-    return computed(op) if are_constants and is_within_policy(op) and _has_kernel(op) else None
+    return computed(op) if are_constants and _has_kernel(op) and is_worthwhile(op) else None
 
 
 def _are_constants(values: Sequence[ir.Value]) -> bool:

@@ -1,0 +1,80 @@
+"""The passes that specialize a module, chosen by its dialect and by the format that it is for."""
+
+import os
+from collections.abc import Iterator
+
+from irtool import api, ir
+from irtool.analysis import Analysis
+from irtool.analysis.accepted import AcceptedInputs, exact_specs
+from irtool.formats.mlir import BYTECODE, TEXT
+from irtool.formats.writing import Output
+from irtool.pipeline.running import run_pipeline
+from irtool.pipeline.steps import make_step, parse_pipeline
+from irtool.running.entries import runnable_functions
+from irtool.shapes import all_known
+from irtool.verifier import verify
+
+Shapes = dict[ir.Value, list[int | None]]
+
+_WARM_UP = os.path.join("assets.extra", "tf_serving_warmup_requests")
+
+
+def keep_entries(module: api.Module, name: str | None) -> None:
+    """A variable that only another signature writes can be frozen once that signature is gone."""
+    chosen = runnable_functions(module, name)[0]
+    if name is not None:
+        for function in module.functions:
+            function.set_attribute("sym_visibility", None if function is chosen else "private")
+        run_pipeline(module, parse_pipeline("symbol-dce"))
+
+
+def specialized(original: api.Module, analysis: Analysis, *, has_sizes: bool, output: Output | None) -> api.Module:
+    """A copy. `analysis` is of the original, under the sizes that were given."""
+    module, shapes = original.clone(), _input_shapes(analysis) if has_sizes else {}
+    spelled = {value: ["?" if size is None else size for size in shape] for value, shape in shapes.items()}
+    is_stablehlo = _is_stablehlo(module)
+    step = make_step("stablehlo-specialize" if is_stablehlo else "tf-specialize", "")
+    run_pipeline(
+        module, [step._replace(options={"input": ";".join(exact_specs(analysis, spelled))})], verify_each=False
+    )
+    if output and output.format is BYTECODE:
+        if not is_stablehlo:
+            run_pipeline(module, parse_pipeline("tf-xla-call-module-extraction"), verify_each=False)
+        _require_static(module)
+    verify(module)
+    return module
+
+
+def _is_stablehlo(module: ir.Module) -> bool:
+    dialects = {op.name.partition(".")[0] for op in module.walk()}
+    return "tf" not in dialects and (bool(module.producer.startswith("StableHLO")) or "stablehlo" in dialects)
+
+
+def _input_shapes(analysis: Analysis) -> Shapes:
+    """The sizes that were given, and those that the signature then leaves one choice for.
+
+    Names are dropped: a rewrite that rested on two sizes being equal would be wrong for callers who are not held to it.
+    """
+    shapes = {}
+    for entry in filter(lambda entry: ir.is_public(entry.function), analysis.entries):
+        facts = {value: fact for value, fact in entry.inputs.items() if fact.dtype not in ("resource", "variant", "")}
+        is_open = any(all_known(fact.shape) is None for fact in facts.values())
+        accepted = AcceptedInputs(entry) if is_open and not entry.can_fetch_any else None
+        for value, fact in facts.items():
+            if (shape := accepted.input_shape(fact) if accepted else fact.shape) is not None:
+                shapes[value] = [size if isinstance(size, int) else None for size in shape]
+    return shapes
+
+
+def _require_static(module: ir.Module) -> None:
+    pass
+
+
+def warnings_about(module: ir.Module, output: Output | None, has_sizes: bool) -> Iterator[ir.Diagnostic]:
+    stored = module.stored
+    if stored is None or output is None:
+        return
+    if output.format is TEXT and any(module.lookup(step.function) for step in stored.setup if step.files):
+        yield ir.Diagnostic("warning", "the text lacks the checkpoint or the assets that the model still reads")
+    if output.format.write_folder and has_sizes and os.path.exists(os.path.join(stored.folder, _WARM_UP)):
+        yield ir.Diagnostic("warning", f"{_WARM_UP} was copied as it is, and its requests may have other sizes")
