@@ -33,6 +33,10 @@ class Trait(StrEnum):
     RESTORES = "gives what a checkpoint holds"
     SHIFTS_RANK = "gives the rank of its first operand, plus a number that does not depend on that operand"
     MISDECLARED = "gets from its exporter a result type that a run can contradict"
+    MAPS_DATASET = "gives a dataset of what its function makes of each element of its first operand"
+    MAKES_ITERATOR = "gives a new iterator each time"
+    STARTS_ITERATOR = "starts its second operand, an iterator, on its first, a dataset"
+    ADVANCES_ITERATOR = "takes the next element of an iterator"
     READS_SHAPE = "gives a value that depends only on the shape of its operand"
 
 

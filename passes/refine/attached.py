@@ -1,7 +1,7 @@
 """Functions and regions that an op runs in a way of its own: a dataset's, or any that we know nothing about."""
 
 from irtool import ir
-from irtool.dialects.tf.ops.dataset_contents import element_of
+from irtool.opdefs.datasets import dataset_facts
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.inferrer import Tensors
 from irtool.opdefs.registry import definition_of
@@ -12,6 +12,7 @@ from irtool.structure.tasks import Task
 
 from .branches import absorb_body
 from .calls import run_body
+from .datasets import take_mapped_shapes
 from .frame import Frame
 from .plain_ops import run_plain
 
@@ -24,6 +25,8 @@ def run_attached(frame: Frame, op: ir.Operation) -> Task[None]:
             if region.blocks:
                 yield _run_if_data_decides(frame, op, 0, region, frame.premises.declared(region.blocks[0].arguments))
     yield run_mentioned_functions(frame, op)
+    if has_trait(op, Trait.MAPS_DATASET):
+        take_mapped_shapes(frame, op)
 
 
 def run_mentioned_functions(frame: Frame, op: ir.Operation) -> Task[None]:
@@ -51,7 +54,7 @@ def _arguments(frame: Frame, op: ir.Operation, function: ir.Operation) -> Tensor
     arguments[end:] = frame.read(captured)
     frame.context.link(formals[end:], captured)
     (dataset,) = frame.read(op.operands[:1])
-    components = element_of(dataset)
+    components = dataset_facts(dataset).every
     if len(components) == end or (len(components) < end and "initial_state" in _operand_names(op)):
         for position, component in enumerate(components, end - len(components)):
             stated = arguments[position]

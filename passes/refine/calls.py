@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from irtool import ir
-from irtool.analysis import Callee, Runs
+from irtool.analysis import Callee, Invocation, Runs
 from irtool.analysis.result import FETCH_ANY
 from irtool.opdefs.conversion import tensor_of
 from irtool.opdefs.inferrer import Tensors
 from irtool.opdefs.interfaces import Loop
-from irtool.shapes import UNKNOWN, Claim, Condition, Dim, Expr, ShapeError
+from irtool.shapes import UNKNOWN, Claim, Condition, Dim, Expr, ShapeError, Tensor
 from irtool.shapes.dims import substitute
 from irtool.shapes.lattice import map_expressions
 from irtool.shapes.polynomial import Symbol, of_atom
@@ -146,7 +146,7 @@ def _find_frame(frame: Frame, function: ir.Operation, call: Call) -> Task[tuple[
     called = frames.get(key)
     if called is None:
         called = frames[key] = yield analyse_function(context, function, key)
-    return called, {} if key is call else _actual_sizes(called, call[0])
+    return called, {} if key is call else actual_sizes(called, call[0])
 
 
 def _ever_vaguer(frame: Frame, function: ir.Operation, call: Call) -> Iterator[Call]:
@@ -158,7 +158,7 @@ def _ever_vaguer(frame: Frame, function: ir.Operation, call: Call) -> Iterator[C
     yield declared, Demands(NOTHING, NOTHING)
 
 
-def _actual_sizes(called: Frame, arguments: Tensors) -> dict[Symbol, Dim]:
+def actual_sizes(called: Invocation, arguments: Sequence[Tensor]) -> dict[Symbol, Dim]:
     actual: dict[Symbol, Dim] = {}
     for formal, fact in zip(called.function.body.arguments, arguments, strict=True):
         for size, given in zip(called.facts[formal].shape or (), fact.shape or (), strict=False):

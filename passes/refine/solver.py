@@ -24,6 +24,7 @@ from .attached import run_attached
 from .branches import run_branches
 from .calls import run_call
 from .context import Context, Demands, Premises
+from .datasets import run_iterator_start
 from .doubts import Attempt, Doubts
 from .embedded import run_callback, run_embedded
 from .executor import run_graph
@@ -50,6 +51,7 @@ _BY_INTERFACE: dict[type, Handler] = {
     EmbeddedCall: run_embedded,
 }
 _BY_TRAIT: dict[Trait, Handler] = {
+    Trait.STARTS_ITERATOR: run_iterator_start,
     Trait.GRAPH: run_graph,
     Trait.INPUT: run_placeholder,
     Trait.NAMES_ELEMENTS: run_naming_elements,

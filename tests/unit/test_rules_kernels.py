@@ -6,7 +6,7 @@ from op_chains import check_chain, run_chain
 from op_rows import lines
 
 import irtool
-from irtool.dialects.tf.ops.dataset_contents import cardinality_of
+from irtool.opdefs.datasets import dataset_facts
 
 CUDNN_GRADIENT = "[5,2,3] [1,2,4] [1,2,4] [108] * * * * * * *"
 BATCHES = "TensorSliceDataset [6] ; BatchDatasetV2 $0 =3 =False ;"
@@ -53,7 +53,7 @@ def test_the_compatible_pass_follows_tensorflow(line):
 def test_cardinality(line):
     calls, count = line.split(" -> ")
     (dataset,), _ = run_chain(f"{calls} -> []")
-    assert cardinality_of(dataset) == int(count)
+    assert dataset_facts(dataset).count == int(count)
 
 
 @pytest.mark.parametrize(("declared", "refined"), [("*", "*"), ("?x?", "?x4"), ("?x?x?", "?x4x?")])

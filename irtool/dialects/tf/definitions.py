@@ -24,6 +24,10 @@ _OPS_BY_TRAIT = {
     Trait.ASSERTS: "Assert",
     Trait.COMPATIBLE_RESULTS: "MergeSummary",  # It gives a scalar, whatever its operands are.
     Trait.RESTORES: "Restore RestoreSlice RestoreV2",
+    Trait.MAPS_DATASET: "MapDataset ParallelMapDataset ParallelMapDatasetV2",
+    Trait.MAKES_ITERATOR: "AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3",
+    Trait.STARTS_ITERATOR: "MakeIterator",
+    Trait.ADVANCES_ITERATOR: "IteratorGetNext IteratorGetNextAsOptional IteratorGetNextSync",
     Trait.READS_SHAPE: "Rank Shape ShapeN Size",
 }
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from itertools import chain, takewhile
 
 from irtool.dialects.tf.ops.dataset_batches import in_batches
-from irtool.dialects.tf.ops.dataset_contents import cardinality_of, dataset_of
 from irtool.dialects.tf.ops.datasets import Dtypes, Shapes
 from irtool.opdefs.common_rules import Operand
+from irtool.opdefs.datasets import DatasetFacts, components_of, dataset_facts
 from irtool.opdefs.parts import rule, values
 from irtool.shapes import (
     UNKNOWN,
@@ -40,8 +40,10 @@ def mapped(
     output_types: Dtypes = (),
     preserve_cardinality: bool = False,
 ) -> Tensor:
-    """Without `preserve_cardinality`, the function may end the dataset early."""
-    return dataset_of(output_shapes, output_types, cardinality_of(source) if preserve_cardinality else UNKNOWN)
+    """Without `preserve_cardinality`, the function may end the dataset early. The solver adds what it gives."""
+    facts = dataset_facts(source)
+    count = facts.count if preserve_cardinality else UNKNOWN
+    return DatasetFacts(components_of(output_shapes, output_types), count, facts.works).dataset()
 
 
 def _bound(runtime: Runtime, name: str, captured: list[Array]) -> Callable[[Element], Element]:

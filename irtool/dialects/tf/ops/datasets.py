@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from itertools import chain, islice, repeat
 
-from irtool.dialects.tf.ops.dataset_contents import cardinality_of, dataset_of, element_of
 from irtool.dialects.tf.ops.handles import trusting
 from irtool.dialects.tf.ops.list_contents import row_of
 from irtool.opdefs.common_rules import Operand, scalar
+from irtool.opdefs.datasets import Components, DatasetFacts, components_of, dataset_facts
 from irtool.opdefs.parts import exact_dtypes, rule, values
 from irtool.shapes import (
     UNKNOWN,
@@ -20,6 +20,7 @@ from irtool.shapes import (
     minimum,
     require_to_run,
 )
+from irtool.shapes.lattice import join
 from irtool.values import Array, NoValues, Runtime, boxed, fail_unless, np, numpy_dtype
 from irtool.values.datasets import (
     INFINITE,
@@ -51,15 +52,15 @@ rule("""
     ExperimentalRebatchDataset ExperimentalScanDataset ExperimentalSlidingWindowDataset ExperimentalSqlDataset
     FilterByLastComponentDataset FlatMapDataset GeneratorDataset GroupByReducerDataset GroupByWindowDataset
     IndexFlatMapDataset InterleaveDataset LMDBDataset LegacyParallelInterleaveDatasetV2 ListDataset
-    ListSnapshotChunksDataset LoadDataset MapAndBatchDataset OptimizeDataset OptimizeDatasetV2 PaddedBatchDataset
-    PaddedBatchDatasetV2 ParallelInterleaveDataset ParallelInterleaveDatasetV2 ParallelInterleaveDatasetV3
+    ListSnapshotChunksDataset LoadDataset MapAndBatchDataset OptimizeDataset OptimizeDatasetV2
+    ParallelInterleaveDataset ParallelInterleaveDatasetV2 ParallelInterleaveDatasetV3
     ParallelInterleaveDatasetV4 ParseExampleDataset ParseExampleDatasetV2 RandomDataset RandomDatasetV2 RebatchDataset
-    RebatchDatasetV2 RewriteDataset SaveDatasetV2 ScanDataset SlidingWindowDataset SnapshotChunkDataset SnapshotDataset
-    SnapshotDatasetReader SnapshotDatasetV2 SnapshotNestedDatasetReader SqlDataset WeightedFlatMapDataset WindowDataset
+    RewriteDataset SaveDatasetV2 ScanDataset SlidingWindowDataset SnapshotChunkDataset SnapshotDataset
+    SnapshotDatasetReader SnapshotDatasetV2 SnapshotNestedDatasetReader SqlDataset WeightedFlatMapDataset
     WindowOp
 """)
 def dataset(*operands: Operand, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-    return dataset_of(output_shapes, output_types)
+    return DatasetFacts(components_of(output_shapes, output_types)).dataset()
 
 
 @values("DatasetCardinality ExperimentalDatasetCardinality")
@@ -81,12 +82,17 @@ def listed_values(tensors: list[Array], *, output_types: Dtypes) -> Array:
 rule("ExperimentalIgnoreErrorsDataset IgnoreErrorsDataset")(dataset)
 
 
-def stating(found: Sequence[Tensor], shapes: Shapes, dtypes: Dtypes, cardinality: Dim = UNKNOWN) -> Tensor:
-    """A dataset with the components that were `found`, completed by the `shapes` that the op states."""
-    if len(found) != len(shapes) and shapes:
-        return dataset_of(shapes, dtypes, cardinality)
-    met = [trusting(tensor.shape, shape) for tensor, shape in zip(found, shapes or [None] * len(found), strict=True)]
-    return dataset_of(met, dtypes or [tensor.dtype for tensor in found], cardinality)
+def stating(found: DatasetFacts, shapes: Shapes, dtypes: Dtypes) -> Tensor:
+    """A dataset of what was `found`, completed by the `shapes` that the op states."""
+    if len(found.every) != len(shapes) and shapes:
+        return found._replace(every=components_of(shapes, dtypes), first=(), last=()).dataset()
+
+    def completed(element: Components) -> Components:
+        met = map(trusting, [each.shape for each in element], shapes or repeat(None))
+        return components_of(met, dtypes or [each.dtype for each in element])
+
+    every, first, last = map(completed, (found.every, found.first, found.last))
+    return found._replace(every=every, first=first, last=last).dataset()
 
 
 @rule("""
@@ -100,7 +106,7 @@ def stating(found: Sequence[Tensor], shapes: Shapes, dtypes: Dtypes, cardinality
     TakeWhileDataset ThreadPoolDataset UniqueDataset
 """)
 def same_elements(source: Tensor, *others: Operand, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-    return stating(element_of(source), output_shapes, output_types)
+    return stating(DatasetFacts(dataset_facts(source).every), output_shapes, output_types)
 
 
 @values("CacheDataset CacheDatasetV2")
@@ -144,10 +150,16 @@ def unique_values(handle: Array) -> Array:
 
 @rule("""
     AssertNextDataset AssertPrevDataset MaxIntraOpParallelismDataset ModelDataset OptionsDataset PrefetchDataset
-    PrivateThreadPoolDataset ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3
+    PrivateThreadPoolDataset
 """)
 def all_elements(source: Tensor, *others: Operand, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-    return stating(element_of(source), output_shapes, output_types, cardinality_of(source))
+    return stating(dataset_facts(source), output_shapes, output_types)
+
+
+@rule("ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3")
+def shuffled(source: Tensor, *others: Operand, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
+    facts = dataset_facts(source)
+    return stating(facts._replace(first=(), last=()), output_shapes, output_types)
 
 
 @values("""
@@ -160,24 +172,45 @@ def same_dataset(handle: Array, *settings: Array) -> Array:
     return boxed(dataset_in(handle))
 
 
-def _counting(left: Callable[[Dim, Dim], Dim]) -> Callable[..., Tensor]:
+def _counting(select_from: Callable[[DatasetFacts, Dim], DatasetFacts]) -> Callable[..., Tensor]:
     """The rule of an op with a count, which means "all" or "for ever" when it is negative."""
 
     def selected(source: Tensor, count: Tensor, *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-        cardinality = left(cardinality_of(source), count.scalar()) if less_equal(0, count.scalar()) else UNKNOWN
-        return stating(element_of(source), output_shapes, output_types, cardinality)
+        facts = select_from(dataset_facts(source), count.scalar() if less_equal(0, count.scalar()) else UNKNOWN)
+        return stating(facts, output_shapes, output_types)
 
     return selected
 
 
-rule("TakeDataset")(_counting(minimum))
-rule("SkipDataset")(_counting(lambda cardinality, count: maximum(cardinality - count, 0)))
-rule("RepeatDataset")(_counting(lambda cardinality, count: cardinality * count))
+def _taken(facts: DatasetFacts, count: Dim) -> DatasetFacts:
+    return facts._replace(count=minimum(facts.count, count), rows=UNKNOWN, last=())
+
+
+def _skipped(facts: DatasetFacts, count: Dim) -> DatasetFacts:
+    left = maximum(facts.count - count, 0)
+    return facts.picking(left)._replace(first=facts.last if less_equal(left, 1) else (), last=facts.last)
+
+
+def _repeated(facts: DatasetFacts, count: Dim) -> DatasetFacts:
+    return facts._replace(count=facts.count * count, rows=facts.rows * count)
+
+
+rule("TakeDataset")(_counting(_taken))
+rule("SkipDataset")(_counting(_skipped))
+rule("RepeatDataset")(_counting(_repeated))
 
 
 @rule("ConcatenateDataset")
 def concatenated(first: Tensor, second: Tensor, *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-    return dataset_of(output_shapes, output_types, cardinality_of(first) + cardinality_of(second))
+    a, b = dataset_facts(first), dataset_facts(second)
+    both = DatasetFacts((), a.count + b.count, True if a.works is b.works is True else None, a.row_count + b.row_count)
+    if len(a.every) == len(b.every):
+        both = both._replace(
+            every=[*map(join, a.every, b.every)],
+            first=a.first if less_equal(1, a.count) else [*map(join, a.first, b.first)],
+            last=b.last if less_equal(1, b.count) else [*map(join, a.last, b.last)],
+        )
+    return stating(both, output_shapes, output_types)
 
 
 @values("ConcatenateDataset")
@@ -226,18 +259,19 @@ def repeat_values(handle: Array, count: Array, *, runtime: Runtime) -> Array:
     TFRecordDataset TFRecordDatasetV2 TextLineDataset
 """)
 def strings(*operands: Tensor) -> Tensor:
-    return dataset_of([()], ["string"])
+    return DatasetFacts([Tensor((), "string")]).dataset()
 
 
 @rule("UnwrapDatasetVariant WrapDatasetVariant")
 def rewrapped(source: Tensor) -> Tensor:
-    return Tensor((), handle=source.handle if element_of(source) else None)
+    return Tensor((), handle=source.handle if dataset_facts(source).every else None)
 
 
 @rule("RangeDataset")
 def numbers(start: Tensor, stop: Tensor, step: Tensor, *, output_types: Dtypes = ()) -> Tensor:
     span, stride = stop.scalar() - start.scalar(), step.scalar()
-    return dataset_of([()], output_types, maximum(ceil_div(span, stride), 0) if less_equal(1, stride) else UNKNOWN)
+    count = maximum(ceil_div(span, stride), 0) if less_equal(1, stride) else UNKNOWN
+    return DatasetFacts(components_of([()], output_types), count, True).dataset()
 
 
 @values("RangeDataset")
@@ -256,7 +290,7 @@ def numbers_values(start: Array, stop: Array, step: Array, *, output_types: Dtyp
 
 @rule("TensorDataset")
 def from_tensors(tensors: list[Tensor], *, output_shapes: Shapes = ()) -> Tensor:
-    return stating(tensors, output_shapes, [tensor.dtype for tensor in tensors], 1)
+    return stating(DatasetFacts(tensors, 1, True), output_shapes, ())
 
 
 @values("TensorDataset")
@@ -271,7 +305,7 @@ def from_slices(tensors: list[Tensor], *, output_shapes: Shapes = ()) -> Tensor:
     count, *others = [tensor.dim(0) for tensor in tensors] or [UNKNOWN]
     for other in others:
         require_to_run(equals(count, other), "All components must have the same size in the 0th dimension")
-    return stating(rows, output_shapes, [tensor.dtype for tensor in tensors], count)
+    return stating(DatasetFacts(rows, count, True), output_shapes, ())
 
 
 @values("TensorSliceDataset")
@@ -283,14 +317,19 @@ def from_slices_values(tensors: list[Array]) -> Array:
 @rule("SparseTensorSliceDataset")
 def from_sparse_slices(indices: Tensor, values: Tensor, dense_shape: Tensor) -> Tensor:
     rank = dense_shape.dims(1)[0] - 1
-    return dataset_of([(UNKNOWN, rank), (UNKNOWN,), (rank,)], ["i64", values.dtype, "i64"])
+    element = components_of([(UNKNOWN, rank), (UNKNOWN,), (rank,)], ["i64", values.dtype, "i64"])
+    return DatasetFacts(element, (dense_shape.ints() or (UNKNOWN,))[0]).dataset()
 
 
 @rule("ZipDataset")
 def zipped(sources: list[Tensor], *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-    found = [component for source in sources for component in element_of(source)]
-    shortest = minimum(*map(cardinality_of, sources)) if sources else UNKNOWN
-    return stating(found if all(map(element_of, sources)) else (), output_shapes, output_types, shortest)
+    parts = [*map(dataset_facts, sources)]
+    facts = DatasetFacts((), minimum(*[part.count for part in parts]) if parts else UNKNOWN, True)
+    for part in parts if all(part.every for part in parts) else ():
+        facts = facts._replace(every=[*facts.every, *part.every], first=[*facts.first, *part.first]).requiring(
+            part.works
+        )
+    return stating(facts if facts.every else facts._replace(works=None), output_shapes, output_types)
 
 
 @values("ZipDataset")

@@ -3,12 +3,18 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from irtool.dialects.tf.ops.dataset_contents import dataset_of, element_of
 from irtool.dialects.tf.ops.datasets import Dtypes, Shapes, dataset
 from irtool.dialects.tf.ops.handles import as_subtype, components, holding, trusting
 from irtool.opdefs.common_rules import Operand, fixed, scalar
+from irtool.opdefs.datasets import Components, dataset_facts
 from irtool.opdefs.parts import partial_values, rule, values
-from irtool.shapes import Handle, Tensor
+from irtool.shapes import (
+    Handle,
+    Tensor,
+    at_most,
+    data_decides,
+    require_to_run,
+)
 from irtool.shapes.lattice import compatible
 from irtool.values import Array, Runtime, boxed, fail_unless
 from irtool.values.datasets import (
@@ -37,7 +43,7 @@ rule("SerializeIterator")(fixed("-> [?]"))
 
 @rule("AnonymousIteratorV2 AnonymousMultiDeviceIterator")
 def iterator_and_deleter(*, output_shapes: Shapes = (), output_types: Dtypes = ()) -> list[Tensor]:
-    return [dataset_of(output_shapes, output_types), Tensor(())]
+    return [dataset(output_shapes=output_shapes, output_types=output_types), Tensor(())]
 
 
 @values("AnonymousIterator AnonymousIteratorV2 AnonymousIteratorV3")
@@ -73,18 +79,33 @@ def make_cache() -> Array:
     return boxed(None)
 
 
-def _taken(held: list[Tensor], shapes: Shapes, dtypes: Dtypes) -> list[Tensor]:
+def _taken(held: Components, shapes: Shapes, dtypes: Dtypes) -> list[Tensor]:
     """For most of these ops the IR drops `output_shapes`, which the result types then imply."""
     held = held if len(held) == len(dtypes) else [Tensor()] * len(dtypes)
     stated = shapes if len(shapes) == len(held) else [None] * len(held)
     return [tensor._replace(shape=trusting(tensor.shape, shape)) for tensor, shape in zip(held, stated, strict=True)]
 
 
-@rule("""
-    DatasetToSingleElement GetElementAtIndex IteratorGetNext IteratorGetNextSync MultiDeviceIteratorGetNextFromShard
-""")
-def next_element(source: Tensor, *others: Tensor, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
-    return _taken(element_of(source), output_shapes, result_dtypes)
+@rule("GetElementAtIndex MultiDeviceIteratorGetNextFromShard")
+def any_element(source: Tensor, *others: Tensor, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
+    data_decides()
+    return _taken(dataset_facts(source).every, output_shapes, result_dtypes)
+
+
+@rule("IteratorGetNext IteratorGetNextSync")
+def next_element(source: Tensor, *, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
+    """An iterator's facts are those of the elements that it has yet to give."""
+    facts = dataset_facts(source)
+    require_to_run(at_most(1, facts.count), "The dataset is empty")
+    require_to_run(facts.works, "The dataset's elements do not fit their batches")
+    return _taken(facts.first, output_shapes, result_dtypes)
+
+
+@rule("DatasetToSingleElement")
+def single_element(source: Tensor, *, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
+    count = dataset_facts(source).count
+    require_to_run(at_most(count, 1), "The dataset has {} elements, and must have one", count)
+    return next_element(source, output_shapes=output_shapes, result_dtypes=result_dtypes)
 
 
 @values("IteratorGetNext IteratorGetNextSync")
@@ -103,12 +124,13 @@ def single_element_values(source: Array, *, results: list[Tensor]) -> list[Array
 
 @rule("ReduceDataset UncompressElement")
 def stated_results(*operands: Operand, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
+    data_decides()
     return _taken([], output_shapes, result_dtypes)
 
 
 @rule("IteratorGetNextAsOptional")
 def next_as_optional(iterator: Tensor, *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-    element = next_element(iterator, output_shapes=output_shapes, result_dtypes=output_types)
+    element = any_element(iterator, output_shapes=output_shapes, result_dtypes=output_types)
     return holding(OPTIONAL, [component.shape for component in element], output_types)
 
 

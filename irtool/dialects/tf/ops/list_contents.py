@@ -16,8 +16,11 @@ from irtool.shapes import (
     ShapeError,
     Tensor,
     all_known,
+    at_most,
     below,
     concat,
+    data_decides,
+    element_count,
     equals,
     less_equal,
     maximum,
@@ -26,6 +29,7 @@ from irtool.shapes import (
     relax,
     require,
     require_to_run,
+    select,
     subshape,
     total,
 )
@@ -87,6 +91,13 @@ class Contents(NamedTuple):
     def common_shape(self, wanted: Tensor, count: Dim) -> Shape:
         """The one shape of `count` items that are read together."""
         shape = merge(self.bound, wanted.as_shape())
+        if self._takes_shape_from_items(wanted):
+            message = "With no item to read, the element shape must be fully defined"
+            require_to_run(at_most(1, count), message, by=Enforcer.CPU_KERNEL)
+            if self.items is None:
+                data_decides()
+        if self.items and (self.items.shape is None or UNKNOWN in self.items.shape) and not less_equal(count, 1):
+            data_decides()  # The items may differ.
         reads_an_item = not self.has_gaps and less_equal(1, count)
         if self.items and (reads_an_item or self._takes_shape_from_items(wanted)):
             return merge(shape, self.items.shape)
@@ -154,8 +165,9 @@ def piece_of(tensor: Tensor, lengths: Tensor) -> Tensor:
 
 def length_for(indices: Tensor) -> Dim:
     """One more than the largest index."""
-    elements = indices.ints()
-    return UNKNOWN if elements is None else maximum(-1, *elements) + 1
+    if (elements := indices.ints()) is not None and indices.element_range is None:
+        return maximum(-1, *elements) + 1
+    return select(at_most(1, element_count(indices.shape)), maximum(-1, indices.extremes()[1]) + 1, 0)
 
 
 def require_position(index: Tensor, length: Dim) -> None:

@@ -1,7 +1,9 @@
 """Ragged tensors, which are flat values and the vectors that split them into rows."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import prod
+from typing import cast
 
 from irtool.dialects.tf.ops.checks import kernel_only, require_indices
 from irtool.dialects.tf.ops.operands import checked_size
@@ -13,14 +15,18 @@ from irtool.shapes import (
     Shape,
     Tensor,
     any_of,
+    as_size,
     at_most,
     concat,
+    differs,
     element_count,
     equals,
     less,
+    maximum,
     merge,
     product,
     require,
+    require_to_run,
     same,
     subshape,
     unknown_dims,
@@ -52,6 +58,8 @@ def check_row_splits(splits: Sequence[Tensor], count: Dim) -> None:
 def ragged_range(*operands: Tensor) -> list[Shape]:
     shapes = [operand.at_most(1) for operand in operands if operand.rank != 0]
     (rows,) = with_rank(merge(*shapes), 1) if shapes else (1,)
+    for step in operands[2].value or (UNKNOWN,):
+        require_to_run(step != 0 if isinstance(step, float) else differs(cast(Dim, step), 0), "Requires delta != 0")
     return [(rows + 1,), (UNKNOWN,)]
 
 
@@ -97,13 +105,23 @@ def to_dense(
     """Where `shape` says -1, the result is just large enough for the rows."""
     counts_rows = row_partition_types[0] == "FIRST_DIM_SIZE"
     ragged_rank = len(row_partition_types) - 1 if counts_rows else len(row_partition_types)
-    asked, spelled = shape.as_shape(), shape.ints()
     inner = subshape(values.at_least(1), 1)
-    sizes = merge(asked, concat(unknown_dims(ragged_rank + 1), inner))
-    if sizes is None or not (shape.rank == 0 or (spelled and spelled[0] == -1)):
+    sizes = merge(shape.as_shape(), concat(unknown_dims(ragged_rank + 1), inner))
+    spelled = (-1,) * len(sizes or ()) if shape.rank == 0 else shape.ints()
+    if sizes is None or not spelled or row_partition_types[0] == "VALUE_ROWIDS":
         return sizes
-    rows = checked_size(partitions[0].scalar(), "The row count") if counts_rows else partitions[0].dim(0) - 1
-    return (rows, *sizes[1:]) if row_partition_types[0] != "VALUE_ROWIDS" else sizes
+    needed = [checked_size(partitions[0].scalar(), "The row count") if counts_rows else partitions[0].dim(0) - 1]
+    for kind, partition in [*zip(row_partition_types, partitions, strict=False)][counts_rows:]:
+        needed.append(_longest_row(partition) if kind == "ROW_SPLITS" else UNKNOWN)
+    return tuple(
+        new if asked == -1 else old
+        for old, new, asked in zip(sizes, (*needed, *sizes[len(needed) :]), spelled, strict=True)
+    )
+
+
+def _longest_row(splits: Tensor) -> Dim:
+    bounds = splits.ints()
+    return UNKNOWN if bounds is None else as_size(maximum(0, *[stop - start for start, stop in pairwise(bounds)]))
 
 
 @values("RaggedTensorToTensor")
@@ -140,8 +158,7 @@ def to_sparse(splits: list[Tensor], values: Tensor) -> list[Shape]:
 
 @partial_values("RaggedTensorToSparse")
 def known_dense_shape(splits: list[Tensor], values: Tensor) -> Known:
-    ragged: list[Dim] = [UNKNOWN] * len(splits)
-    return with_dense_shape(values.shape and (splits[0].dim(0) - 1, *ragged, *values.shape[1:]))
+    return with_dense_shape(values.shape and (splits[0].dim(0) - 1, *map(_longest_row, splits), *values.shape[1:]))
 
 
 @values("RaggedTensorToSparse")

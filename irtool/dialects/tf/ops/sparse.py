@@ -27,11 +27,13 @@ from irtool.shapes import (
     Shape,
     Tensor,
     as_size,
+    at_most,
     element_count,
     maximum,
     merge,
     minimum,
     replace_dim,
+    require_to_run,
     same,
     total,
     with_rank,
@@ -180,7 +182,10 @@ def split(
     axis: Tensor, indices: Tensor, values: Tensor, dense_shape: Tensor, *, result_dtypes: list[str]
 ) -> list[Shape]:
     check_sparse(indices, values, dense_shape)
-    return _pieces(len(result_dtypes) // 3, dense_shape)
+    count, along = len(result_dtypes) // 3, axis.ints() or ()
+    size = Tensor(dense_shape.ints()).dim(along[0]) if along and isinstance(along[0], int) else UNKNOWN
+    require_to_run(at_most(count, size), "An axis of {} cannot be split into {}", size, count)
+    return _pieces(count, dense_shape)
 
 
 def _piece_size(whole: Dim, count: int, position: int) -> Dim:
