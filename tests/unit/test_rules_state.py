@@ -81,7 +81,7 @@ VALID = f"""
 
     {SLICES} DatasetToSingleElement $0 -> [4]
     {SLICES} BatchDatasetV2 $0 =3 =True ; RepeatDataset $0 [] ; DatasetToSingleElement $0 -> [3,4]
-    {SLICES} BatchDatasetV2 $0 =3 =False ; DatasetToSingleElement $0 -> [?,4]
+    {SLICES} BatchDatasetV2 $0 =3 =False ; DatasetToSingleElement $0 -> [3,4]
     {SLICES} BatchDataset $0 =1 ; UnbatchDataset $0 ; ZipDataset $0 $0 ; DatasetToSingleElement $0 -> [4] [4]
     {SLICES} MapDataset $0 output_shapes=[[?,7]] ; DatasetToSingleElement $0 -> [?,7]
     IteratorV2 output_shapes=[[2],[]] output_types=['f32','i32'] ; IteratorGetNext $0 -> [2] []
