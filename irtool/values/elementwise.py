@@ -42,11 +42,21 @@ def _remainder(x: Array, y: Array) -> Array:
     return np.where(y == 0, x, np.fmod(x, y)) if is_integer(x) else np.fmod(x, y)
 
 
+def _floor_quotient(x: Array, y: Array) -> Array:
+    return np.where(y == 0, ~(x < 0).astype(x.dtype), x // y) if is_integer(x) else np.floor(x / y)
+
+
+def _floor_modulo(x: Array, y: Array) -> Array:
+    return np.where(y == 0, x, x % y) if is_integer(x) else x % y
+
+
 def _power(x: Array, y: Array) -> Array:
     if is_integer(x):
         return np.where(y >= 0, x ** np.maximum(y, 0), np.where(abs(x) == 1, x ** (y & 1), 0))
     if y.ndim == 0 and y in (2, 3):  # NumPy takes hundreds of times as long for the power of a negative number.
         return x * x if y == 2 else x * x * x
+    if y.ndim == 0 and y == 0.5:  # NumPy would take the square root, which is NaN for one power that is infinite.
+        return np.where(np.isneginf(x), np.inf, np.sqrt(x))
     return np.power(x, y)
 
 
@@ -76,9 +86,9 @@ MINIMUM = Elementwise(scalars.minimum, Ufunc("minimum"))
 NEGATE = Elementwise(scalars.negate, Ufunc("negative"))
 DIVIDE = Elementwise(scalars.divide, _quotient)
 TRUNCATE_DIVIDE = Elementwise(scalars.truncate_divide, _truncated_quotient)
-FLOOR_DIVIDE = Elementwise(scalars.floor_divide, Ufunc("floor_divide"))
+FLOOR_DIVIDE = Elementwise(scalars.floor_divide, _floor_quotient)
 REMAINDER = Elementwise(scalars.truncate_modulo, _remainder)
-FLOOR_MODULO = Elementwise(scalars.floor_modulo, Ufunc("mod"))
+FLOOR_MODULO = Elementwise(scalars.floor_modulo, _floor_modulo)
 POWER = Elementwise(scalars.power, _power)
 ABSOLUTE = Elementwise(scalars.absolute, Ufunc("absolute"))
 SIGN = Elementwise(scalars.sign, _sign)

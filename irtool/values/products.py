@@ -28,13 +28,14 @@ def _for_blas(matrices: Array) -> Array:
 
 
 def contracted(a: Array, a_labels: Labels, b: Array, b_labels: Labels, labels: Labels) -> Array:
-    """Einstein's sum of two tensors, with the axes `labels`. An axis of size 1 that the result has broadcasts."""
+    """Einstein's sum of two tensors, with the axes `labels`. An axis of size 1 broadcasts."""
     a, a_labels = simplified(a, a_labels, [*b_labels, *labels])
     b, b_labels = simplified(b, b_labels, [*a_labels, *labels])
     batch = [label for label in a_labels if label in b_labels and label in labels]
     inner = [label for label in a_labels if label in b_labels and label not in labels]
     rows = [label for label in a_labels if label not in b_labels]
     columns = [label for label in b_labels if label not in a_labels]
+    a, b = _stretched(a, a_labels, b, b_labels, inner), _stretched(b, b_labels, a, a_labels, inner)
     product = matrix_product(
         _as_matrices(a, a_labels, batch, rows, inner), _as_matrices(b, b_labels, batch, inner, columns)
     )
@@ -57,6 +58,12 @@ def arranged(x: Array, labels: Labels, wanted: Labels) -> Array:
     result = np.zeros(_sizes(x, labels, wanted), x.dtype)
     np.einsum(result, [*map(labels.index, wanted)], [*range(x.ndim)])[...] = x
     return result
+
+
+def _stretched(x: Array, labels: Labels, other: Array, other_labels: Labels, shared: Labels) -> Array:
+    wanted = dict(zip(shared, _sizes(other, other_labels, shared), strict=True))
+    sizes = tuple([wanted.get(label, 1) if size == 1 else size for label, size in zip(labels, x.shape, strict=True)])
+    return x if sizes == x.shape else np.broadcast_to(x, sizes)
 
 
 def _sizes(x: Array, labels: Labels, wanted: Labels) -> list[int]:

@@ -93,3 +93,8 @@ def test_bf16_is_rounded_after_each_op():
     bf16 = ir.NamedType("bf16")
     ones = irtool.rewrite.from_array(np.full(20, 256) + np.arange(20) * 2, bf16)
     assert folded("AddV2", ones, irtool.rewrite.from_array(1, bf16))[:3].tolist() == [256, 260, 260]
+
+
+def test_a_bf16_quotient_is_rounded_before_it_is_truncated():
+    one, tenth = (irtool.rewrite.from_array(number, ir.NamedType("bf16")) for number in (1, 0.1))
+    assert folded("TruncateDiv", one, tenth) == 10

@@ -193,9 +193,9 @@ def sparse_softmax_cross_entropy(features: Tensor, labels: Tensor) -> list[Shape
 
 
 @values("SparseSoftmaxCrossEntropyWithLogits")
-def sparse_cross_entropy(features: Array, labels: Array, *, runtime: Runtime) -> list[Array]:
+def sparse_cross_entropy(features: Array, labels: Array, *, is_compiled: bool) -> list[Array]:
     """XLA gives NaN for a label that is out of range."""
-    if not runtime.is_compiled:
+    if not is_compiled:
         check_indices(labels, features.shape[1])
     places = np.arange(len(labels)), labels.clip(0, features.shape[1] - 1)
     logs = log_probabilities(features)

@@ -23,12 +23,6 @@ from irtool.values.numbers import FLOAT_DTYPES, exact_sum
 from irtool.verifier.types import rank
 
 
-def _squared_difference(x: Array, y: Array) -> Array:
-    difference = x - y
-    difference *= difference.conj()
-    return difference
-
-
 def _rounded(x: Array) -> Array:
     if is_integer(x):
         raise NoValues("of integers, for which the kernel gives nothing of use")
@@ -50,14 +44,17 @@ _BINARY = {
     "Maximum": primitives.MAXIMUM,
     "Minimum": primitives.MINIMUM,
     "Mul": primitives.MULTIPLY,
-    "SquaredDifference": Elementwise(lambda a, b: scalars.power(scalars.subtract(a, b), 2), _squared_difference),
     "Sub": primitives.SUBTRACT,
 }
 
 rule(*_UNARY)(unchanged)
-rule(*_BINARY)(broadcasting)
+rule(*_BINARY, "SquaredDifference")(broadcasting)
 for _ops, _function in (_UNARY | _BINARY).items():
     values(_ops)(mapping(_function))
+
+
+_SQUARED_SIZE = _UNARY["Square"]._replace(on_arrays=lambda x: x * x.conj())
+values("SquaredDifference")(lambda x, y, *, xp: xp.map(_SQUARED_SIZE, xp.map(primitives.SUBTRACT, x, y)))
 
 
 @rule("AddN")

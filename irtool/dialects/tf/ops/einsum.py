@@ -8,6 +8,7 @@ from irtool.shapes import (
     UNKNOWN,
     Dim,
     Dims,
+    Enforcer,
     Shape,
     ShapeError,
     Tensor,
@@ -15,6 +16,7 @@ from irtool.shapes import (
     broadcast,
     concat,
     equals,
+    is_enforced,
     less_equal,
     require,
     require_to_run,
@@ -83,7 +85,12 @@ def _read_term(term: str, operand: Tensor, sizes: dict[str, Dim]) -> Shape:
 
 
 def _shared_size(earlier: Dim, size: Dim) -> Dim:
-    """The size of a label that occurs again. If the `earlier` size is 0, the kernel does not compare the two."""
+    """The size of a label that occurs again. If the `earlier` size is 0, the kernel does not compare the two.
+
+    XLA stretches a size of 1.
+    """
+    if earlier != size and not is_enforced(Enforcer.SHAPE_FUNCTION | Enforcer.CPU_KERNEL):
+        return (broadcast((earlier,), (size,)) or (UNKNOWN,))[0]
     if less_equal(1, earlier):
         return same(earlier, size)
     if earlier != size:

@@ -1,13 +1,16 @@
 """Quantized convolutions and matrix products, with whatever is fused to them."""
 
 from collections.abc import Callable
+from functools import partial
 
-from irtool.dialects.tf.ops.convolution import conv_2d, depthwise_conv
+from irtool.dialects.tf.ops.convolution import conv_2d, convolved, depthwise_conv
 from irtool.dialects.tf.ops.matmul import matmul
+from irtool.dialects.tf.ops.quantization import quantized_product
 from irtool.dialects.tf.ops.windows import Ints
 from irtool.opdefs.common_rules import Operand, flattened, scalars, unknown
-from irtool.opdefs.parts import rule
+from irtool.opdefs.parts import rule, values
 from irtool.shapes import Dims, Shape, Tensor
+from irtool.values import Array, fail_unless, np
 
 Range = Callable[..., Shape]
 """The shape of the limits of a result, from the operands that follow the input and the filter."""
@@ -97,3 +100,16 @@ rule("""
     QuantizedMatMulWithBiasAndReluAndRequantize QuantizedMatMulWithBiasAndRequantize
 """)(_product(_after_bias(_requantized)))
 rule("_QuantizedMatMul")(_product(unknown))
+
+
+@values("QuantizedMatMul")
+def multiplied(a: Array, b: Array, *limits: Array, transpose_a: bool, transpose_b: bool) -> list[Array]:
+    fail_unless((limits[0] < limits[1]).all() and (limits[2] < limits[3]).all(), "Each maximum must exceed its minimum")
+    return quantized_product(np.matmul, a.T if transpose_a else a, b.T if transpose_b else b, *limits)
+
+
+@values("QuantizedConv2D")
+def convolved_2d(x: Array, filter: Array, *limits: Array, strides: Ints, padding: str, dilations: Ints) -> list[Array]:
+    fail_unless(strides[1] == strides[2] and {*dilations} == {1}, "The strides must be equal, with no dilation")
+    fail_unless(x.shape[-1] == filter.shape[-2], "input and filter must have the same depth")
+    return quantized_product(partial(convolved, strides=strides, padding=padding), x, filter, *limits)

@@ -18,7 +18,7 @@ from irtool.shapes.tensor import ElementRange
 from irtool.values import Array, Elementwise, Form, fail_unless, np, scalars
 from irtool.values import elementwise as primitives
 from irtool.values.dtypes import is_float
-from irtool.values.elementwise import is_integer, mapping
+from irtool.values.elementwise import Ufunc, is_integer, mapping
 from irtool.values.extremes import combining
 from irtool.verifier.types import shape
 
@@ -49,21 +49,27 @@ def _checked(function: Elementwise, is_allowed: Callable[[Array], Array], messag
 
 
 _dividing = partial(_checked, is_allowed=lambda y: y != 0, message="Integer division by zero")
-_floor_quotient = _dividing(primitives.FLOOR_DIVIDE)
 
 values("Div RealDiv")(_dividing(primitives.DIVIDE))
-values("TruncateDiv")(_dividing(primitives.TRUNCATE_DIVIDE))
 values("FloorMod")(_dividing(primitives.FLOOR_MODULO))
 values("Mod TruncateMod")(_dividing(primitives.REMAINDER))
 values("Pow")(_checked(primitives.POWER, lambda y: y >= 0, "Integers to negative integer powers are not allowed"))
 
 
-@values("FloorDiv")
-def floor_quotient(x: Array, y: Array, *, operand_dtypes: list[str], xp: Form) -> Array:
-    """The quotient of floats is rounded to their type before its floor is taken."""
-    if is_float(operand_dtypes[0]):
-        return xp.map(primitives.FLOOR, xp.map(primitives.DIVIDE, x, y))
-    return _floor_quotient(x, y, xp=xp)
+def _whole_quotient(of_integers: Elementwise, rounding: Elementwise) -> Callable[..., Array]:
+    """A quotient of floats is rounded to their type before it is made whole."""
+    checked = _dividing(of_integers)
+
+    def quotient(x: Array, y: Array, *, operand_dtypes: list[str], xp: Form) -> Array:
+        if is_float(operand_dtypes[0]):
+            return xp.map(rounding, xp.map(primitives.DIVIDE, x, y))
+        return checked(x, y, xp=xp)
+
+    return quotient
+
+
+values("FloorDiv")(_whole_quotient(primitives.FLOOR_DIVIDE, primitives.FLOOR))
+values("TruncateDiv")(_whole_quotient(primitives.DIVIDE, Elementwise(None, Ufunc("trunc"))))
 
 
 def _divided(x: tuple[Dim, Dim], y: tuple[Dim, Dim]) -> ElementRange | None:

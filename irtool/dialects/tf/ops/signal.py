@@ -1,36 +1,33 @@
-"""Fourier transforms and audio."""
+"""Fourier transforms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from irtool.dialects.tf.ops.checks import kernel_only, unless_empty
 from irtool.dialects.tf.ops.image import size_vector
 from irtool.dialects.tf.ops.operands import rank_only
-from irtool.opdefs.common_rules import fixed, scalars, unknown
-from irtool.opdefs.parts import rule
+from irtool.opdefs.common_rules import fixed, unknown
+from irtool.opdefs.parts import rule, values
 from irtool.shapes import (
-    UNKNOWN,
-    Dim,
     Dims,
     Shape,
     Tensor,
     all_known,
     at_most,
-    ceil_div,
     concat,
-    maximum,
     merge,
     minimum,
     replace_dim,
     require,
     subshape,
 )
+from irtool.values import Array, np
+from irtool.values.dense import DENSE
 
 Lengths = Callable[[Dims], Dims]
 
 rule("FFT IFFT")(fixed("[...,a] -> [...,a]"))
 rule("FFT2D IFFT2D")(fixed("[...,a,b] -> [...,a,b]"))
 rule("FFT3D IFFT3D")(fixed("[...,a,b,c] -> [...,a,b,c]"))
-rule("EncodeWav")(fixed("[?,?] [] -> []"))
 
 # TensorFlow still lists these, but refuses to run them.
 rule("BatchFFT BatchFFT2D BatchFFT3D BatchIFFT BatchIFFT2D BatchIFFT3D")(unknown)
@@ -60,6 +57,30 @@ def _real_transform(rank: int, sizes: Lengths, reads: Lengths) -> Callable[..., 
     return transform
 
 
+def _transformed(name: str, x: Array, lengths: Sequence[int], axes: Sequence[int], result: Tensor) -> Array:
+    """`name` is that of NumPy's function."""
+    if not x.size or not all(lengths):
+        return np.zeros(DENSE.sizes(result))
+    return getattr(np.fft, name)(x, lengths, axes)
+
+
+def _on_last_axes(name: str, rank: int) -> Callable[..., Array]:
+    def transformed(x: Array, *fft_length: Array, results: list[Tensor]) -> Array:
+        lengths = fft_length[0].tolist() if fft_length else x.shape[-rank:]
+        return _transformed(name, x, lengths, range(-rank, 0), results[0])
+
+    return transformed
+
+
+def _on_given_axes(name: str) -> Callable[..., Array]:
+    return lambda x, lengths, axes, *, results: _transformed(name, x, lengths.tolist(), axes.tolist(), results[0])
+
+
+for _name in ("FFT", "IFFT", "RFFT", "IRFFT"):
+    values(f"{_name}ND")(_on_given_axes(f"{_name.lower()}n"))
+    for _rank, _suffix in enumerate(("", "2D", "3D"), start=1):
+        values(f"{_name}{_suffix}")(_on_last_axes(f"{_name.lower()}n", _rank))
+
 for _rank, _suffix in enumerate(("", "2D", "3D"), start=1):
     rule(f"RFFT{_suffix}")(_real_transform(_rank, _one_sided, reads=tuple))
     rule(f"IRFFT{_suffix}")(_real_transform(_rank, tuple, reads=_one_sided))
@@ -80,47 +101,3 @@ def transform_on_axes(input: Tensor, fft_length: Tensor, axes: Tensor, sizes: Le
 @rule("RFFTND")
 def real_transform_on_axes(input: Tensor, fft_length: Tensor, axes: Tensor) -> Shape:
     return transform_on_axes(input, fft_length, axes, _one_sided)
-
-
-def _frame_count(samples: Dim, window: int, step: int) -> Dim:
-    require(step > 0, f"The stride must be strictly positive, got {step}")
-    return maximum((samples - window) // step + 1, 0)
-
-
-@rule("AudioSpectrogram")
-def spectrogram(input: Tensor, *, window_size: int, stride: int) -> Dims:
-    require(window_size > 1, f"window size must be > 1, got {window_size}")
-    samples, channels = input.dims(2)
-    fft_length = 1 << (window_size - 1).bit_length()
-    return channels, _frame_count(samples, window_size, stride), fft_length // 2 + 1
-
-
-@rule("Mfcc")
-def mfcc(spectrogram: Tensor, sample_rate: Tensor, *, dct_coefficient_count: int) -> Dims:
-    scalars(sample_rate)
-    return (*spectrogram.dims(3)[:2], dct_coefficient_count)
-
-
-@rule("AudioMicrofrontend")
-def microfrontend(
-    audio: Tensor,
-    *,
-    sample_rate: int,
-    window_size: int,
-    window_step: int,
-    num_channels: int,
-    left_context: int,
-    right_context: int,
-    frame_stride: int,
-) -> Dims:
-    """The window is given in milliseconds."""
-    (samples,), step = audio.dims(1), window_step * sample_rate // 1000
-    frames = _frame_count(samples, window_size * sample_rate // 1000, step) if step > 0 else UNKNOWN
-    kept = ceil_div(frames, frame_stride) if frame_stride > 0 else UNKNOWN
-    return kept, num_channels * (left_context + 1 + right_context)
-
-
-@rule("DecodeWav")
-def decode_wav(contents: Tensor, *, desired_samples: int, desired_channels: int) -> list[Shape]:
-    scalars(contents)
-    return [tuple(UNKNOWN if size == -1 else size for size in (desired_samples, desired_channels)), ()]

@@ -1,6 +1,7 @@
 """Exponentials, trigonometry and special functions, with their gradients."""
 
 from collections.abc import Callable
+from math import inf
 
 from irtool import ir
 from irtool.dialects.tf.ops.replacing import derived
@@ -20,6 +21,10 @@ def _special(name: str) -> Callable[..., Array]:
     return lambda *operands: getattr(special, name)(*operands)
 
 
+def _only_positive(name: str, elsewhere: float) -> Callable[[Array], Array]:
+    return lambda x: np.where(x < 0, elsewhere, getattr(special, name)(x))
+
+
 def _reciprocal(x: Array) -> Array:
     if is_integer(x):
         raise NoValues("of integers")
@@ -31,23 +36,23 @@ _IN_NUMPY = {
     **{f"A{name}": f"arc{name}" for name in ("cos", "cosh", "sin", "sinh", "tan", "tanh")},
 }
 _IN_SCIPY = {
-    **{
-        f"Bessel{name}": name.lower()
-        for name in ["I0", "I0e", "I1", "I1e", "J0", "J1", "K0", "K0e", "K1", "K1e", "Y0", "Y1"]
-    },
+    **{f"Bessel{name}": name.lower() for name in ("I0", "I0e", "I1", "I1e", "J0", "J1")},
     **{op: op.lower() for op in ("Dawsn", "Erfinv", "Ndtri", "Spence")},
-    "Lgamma": "gammaln",
 }
 _UNARY: dict[str, Callable[..., Array]] = {
     **{op: lambda x, name=name: getattr(np, name)(x) for op, name in _IN_NUMPY.items()},
     **{op: _special(name) for op, name in _IN_SCIPY.items()},
+    **{f"Bessel{name}": _only_positive(name.lower(), inf) for name in ("K0", "K0e", "K1", "K1e")},
+    "BesselY0": _only_positive("y0", -inf),
+    "BesselY1": lambda x: np.where(x == 0, np.nan, _only_positive("y1", -inf)(x)),
     "Digamma": lambda x: np.where((x <= 0) & (x == np.floor(x)), np.nan, special.digamma(x)),
     "Erf": functions.erf,
     "Erfc": functions.erfc,
-    "Expint": lambda x: np.where(x < 0, np.nan, special.expi(x)),
+    "Expint": lambda x: np.where((x < 0) | np.isinf(x), np.nan, special.expi(x)),
     "FresnelCos": lambda x: special.fresnel(x)[1],
     "FresnelSin": lambda x: special.fresnel(x)[0],
     "Inv Reciprocal": _reciprocal,
+    "Lgamma": lambda x: special.gammaln(np.where(np.isinf(x), np.inf, x)),
     "Rsqrt": functions.rsqrt,
     "Sigmoid": functions.sigmoid,
 }
@@ -66,7 +71,7 @@ _GRADIENTS: dict[str, Callable[[Array, Array], Array]] = {
     "InvGrad ReciprocalGrad": lambda y, dy: -dy * np.square(y.conj()),
     "RsqrtGrad": lambda y, dy: -0.5 * (dy * y.conj()) * np.square(y.conj()),
     "SigmoidGrad": lambda y, dy: dy * y * (1 - y),
-    "SqrtGrad": lambda y, dy: 0.5 * dy / y.conj(),
+    "SqrtGrad": lambda y, dy: np.where(dy == 0, 0, 0.5 * dy / y.conj()),
     "TanhGrad": lambda y, dy: dy * (1 - y * y),
 }
 

@@ -7,8 +7,10 @@ from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.dialects.tf.ops.windows import Ints, window_count
 from irtool.opdefs.common_rules import unchanged
-from irtool.opdefs.parts import rule, verifier
+from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import Dim, Shape, Tensor, broadcast, maximum, require, unknown_dims
+from irtool.values import Array, fail_unless, np
+from irtool.values.quantized import along, rescaled
 from irtool.verifier.checks import expect, once_per_case
 from irtool.verifier.types import expect_rank, shape, shapes_agree
 
@@ -33,6 +35,42 @@ def quantize(tensor: Tensor, scales: Tensor, zero_points: Tensor, *, quantizatio
     return tensor.shape
 
 
+def _grid(scales: Array, zero_points: Array, axis: int, rank: int) -> tuple[Array, Array]:
+    fail_unless(scales.shape == zero_points.shape and scales.ndim == (axis != -1), "Invalid scales or zero points")
+    return along(scales, axis, rank), along(zero_points, axis, rank).astype(np.int64)
+
+
+def _check_positive(*scales: Array) -> None:
+    fail_unless(all((each > 0).all() for each in scales), "The scales must all be positive")
+
+
+@values("UniformQuantize")
+def quantized(
+    x: Array,
+    scales: Array,
+    zero_points: Array,
+    *,
+    quantization_axis: int,
+    quantization_min_val: int,
+    quantization_max_val: int,
+) -> Array:
+    scale, zero = _grid(scales, zero_points, quantization_axis, x.ndim)
+    return (np.floor(x * (1 / scale) + 0.5) + zero).clip(quantization_min_val, quantization_max_val)
+
+
+@values("UniformDequantize")
+def dequantized(x: Array, scales: Array, zero_points: Array, *, quantization_axis: int) -> Array:
+    scale, zero = _grid(scales, zero_points, quantization_axis, x.ndim)
+    return (x - zero).astype(scale.dtype) * scale
+
+
+@values("UniformQuantizedClipByValue")
+def clipped(x: Array, low: Array, high: Array, scales: Array, zero_points: Array, *, quantization_axis: int) -> Array:
+    wanted = () if quantization_axis == -1 else x.shape[quantization_axis : quantization_axis + 1]
+    fail_unless(low.shape == high.shape == scales.shape == zero_points.shape == wanted, "Invalid limits or scales")
+    return x.clip(along(low, quantization_axis, x.ndim), along(high, quantization_axis, x.ndim))
+
+
 @rule("UniformRequantize")
 def requantize(
     tensor: Tensor, *parameters: Tensor, input_quantization_axis: int = -1, output_quantization_axis: int = -1
@@ -40,6 +78,27 @@ def requantize(
     _check_parameters(tensor, input_quantization_axis, *parameters[:2])
     _check_parameters(tensor, output_quantization_axis, *parameters[2:])
     return tensor.shape
+
+
+@values("UniformRequantize")
+def requantized(
+    x: Array,
+    scales: Array,
+    zero_points: Array,
+    new_scales: Array,
+    new_zero_points: Array,
+    *,
+    input_quantization_axis: int,
+    output_quantization_axis: int,
+    output_quantization_min_val: int,
+    output_quantization_max_val: int,
+) -> Array:
+    _check_positive(scales, new_scales)
+    fail_unless(len({input_quantization_axis, output_quantization_axis} - {-1}) < 2, "The quantization axes differ")
+    scale, zero = _grid(scales, zero_points, input_quantization_axis, x.ndim)
+    new_scale, new_zero = _grid(new_scales, new_zero_points, output_quantization_axis, x.ndim)
+    integers = rescaled(x - zero, scale.astype(np.float64) / new_scale) + new_zero
+    return integers.clip(output_quantization_min_val, output_quantization_max_val)
 
 
 @rule("UniformQuantizedAdd")
@@ -50,6 +109,32 @@ def add(lhs: Tensor, rhs: Tensor, *parameters: Tensor) -> Shape:
 @rule("UniformQuantizedDot UniformQuantizedDotHybrid")
 def dot(lhs: Tensor, rhs: Tensor, *parameters: Tensor) -> Shape:
     return matrix_product(lhs.dims(2), rhs.dims(2), transpose_a=False, transpose_b=False)
+
+
+@values("UniformQuantizedDot")
+def multiplied(
+    lhs: Array,
+    rhs: Array,
+    *parameters: Array,
+    rhs_quantization_axis: int,
+    output_quantization_axis: int,
+    output_quantization_min_val: int,
+    output_quantization_max_val: int,
+) -> Array:
+    fail_unless(
+        {rhs_quantization_axis, output_quantization_axis} <= {-1, 1}, "Only columns may have scales of their own"
+    )
+    (lhs_scale, lhs_zero), (rhs_scale, rhs_zero), (scale, zero) = (
+        _grid(parameters[2 * index], parameters[2 * index + 1], axis, 2)
+        for index, axis in enumerate((-1, rhs_quantization_axis, output_quantization_axis))
+    )
+    fail_unless(
+        all(each.shape in ((), rhs.shape[1:]) for each in (rhs_scale, scale)), "There must be a scale for each column"
+    )
+    _check_positive(lhs_scale, rhs_scale, scale)
+    product = (lhs - lhs_zero).astype(np.float64) @ (rhs - rhs_zero).astype(np.float64)
+    integers = rescaled(product.astype(np.int64), lhs_scale.astype(np.float64) * rhs_scale / scale) + zero
+    return integers.clip(output_quantization_min_val, output_quantization_max_val)
 
 
 @rule("UniformQuantizedConvolution UniformQuantizedConvolutionHybrid")
