@@ -6,6 +6,7 @@ Results are exact; `stored` then fits them to a type. A boolean that depends on 
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from irtool import shapes
@@ -95,6 +96,11 @@ def _whole(rounding: Callable[[float], int]) -> Unary:
     return _unary(lambda a: UNKNOWN, lambda a: math.copysign(rounding(a), a))
 
 
+def _with_sign(number: float) -> tuple[float, float]:
+    """A key by which -0 is less than +0."""
+    return number, math.copysign(1, number)
+
+
 add = _binary(operator.add, operator.add)
 subtract = _binary(operator.sub, operator.sub)
 multiply = _binary(operator.mul, operator.mul)
@@ -104,8 +110,8 @@ floor_divide = _binary(operator.floordiv, None)
 floor_modulo = _binary(operator.mod, operator.mod)
 truncate_modulo = _binary(lambda a, b: a - b * _truncated_quotient(a, b), math.fmod)
 power = _binary(_integer_power, _float_power)
-maximum = _binary(shapes.maximum, max)
-minimum = _binary(shapes.minimum, min)
+maximum = _binary(shapes.maximum, partial(max, key=_with_sign))
+minimum = _binary(shapes.minimum, partial(min, key=_with_sign))
 less = _binary(_is_less, operator.lt)
 less_equal = _binary(lambda a, b: _is_less(a, b + 1), operator.le)
 logical_and = _binary(lambda a, b: 0 if 0 in (a, b) else shapes.minimum(a, b), None)

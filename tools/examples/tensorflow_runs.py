@@ -78,9 +78,12 @@ def _run(functions: Sequence[Function], with_xla: bool) -> list[Result]:
     if with_xla:
         del definition.node[:]
         definition.library.function.append(_function(main))
-        call = definition.node.add(name="call", op="StatefulPartitionedCall")
+        inputs = _taken_out_inputs(main, definition.library.function[-1])
+        definition.node.extend(inputs)
+        call = definition.node.add(name="call", op="StatefulPartitionedCall", input=[node.name for node in inputs])
         call.attr["f"].func.name = main.name
         call.attr["Tin"].list.SetInParent()
+        call.attr["Tin"].list.type.extend(node.attr["dtype"].type for node in inputs)
         call.attr["Tout"].CopyFrom(_attribute([value.dtype for value in outputs], "list(type)"))
         call.attr["_XlaMustCompile"].b = True
         outputs, last = [Value("call", value.dtype, index) for index, value in enumerate(outputs)], "call"
@@ -101,6 +104,20 @@ def _run(functions: Sequence[Function], with_xla: bool) -> list[Result]:
     with tf.compat.v1.Session(graph=graph, config=config) as session:
         arrays, _ = session.run([fetches, graph.get_operation_by_name(last)])
     return list(map(_result, arrays, outputs))
+
+
+def _taken_out_inputs(function: Function, written: Any) -> list[Any]:
+    """Makes arguments of the fed constants, and gives those. XLA would fold constants with the CPU's kernels."""
+    inputs = []
+    for node, inner in zip(function.nodes, written.node_def, strict=True):
+        if node.op == "Const" and node.is_fed:
+            inputs.append(_node(node, [], None))
+            argument = written.signature.input_arg.add(name=f"fed{len(inputs)}", type=inner.attr["dtype"].type)
+            inner.op = "Identity"
+            inner.input.insert(0, argument.name)
+            inner.ClearField("attr")
+            inner.attr["T"].type = argument.type
+    return inputs
 
 
 def _result(fetched: Any, value: Value) -> Result:

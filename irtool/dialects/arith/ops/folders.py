@@ -1,10 +1,10 @@
 """Arithmetic on constants, and on operands that decide or do not affect the result."""
 
 from irtool import ir
-from irtool.dialects.arith.numbers import compute
+from irtool.dialects.arith.ops.verifiers import element_of
 from irtool.ir.numbers import Number, encode
 from irtool.ir.types import scalar_of
-from irtool.opdefs.conversion import dtype_of, plain_attributes
+from irtool.opdefs.conversion import dtype_of
 from irtool.opdefs.inference import evaluate
 from irtool.rewrite import constant_of, producer, splat_of
 from irtool.rewrite.constants import dense
@@ -28,10 +28,6 @@ _NEUTRAL: dict[str, Number] = {
 _ABSORBING = {"muli": 0, "andi": 0, "minui": 0, "ori": _ALL_ONES, "maxui": _ALL_ONES}
 _IDEMPOTENT = {"andi", "ori", "maxsi", "maxui", "minsi", "minui", "maximumf", "minimumf", "maxnumf", "minnumf"}
 _REFLEXIVE_PREDICATES = {0, 3, 5, 7, 9}  # eq, sle, sge, ule, uge
-
-
-def element_of(type: ir.Type) -> ir.Type:
-    return type.element if isinstance(type, ir.TensorType | ir.ShapedType) else type
 
 
 def filled(number: Number, type: ir.Type) -> ir.Attribute | None:
@@ -113,10 +109,7 @@ def _computed(op: ir.Operation) -> Folded:
     if None in splats:
         are_constants = all(isinstance(constant_of(operand), ir.DenseAttr) for operand in op.operands)
         return evaluated(op, [*map(known_tensor, op.operands)]) if are_constants else None
-    type, scalar = op.results[0].type, scalar_of(element_of(op.operands[0].type))
-    predicate = plain_attributes(op.attributes).get("predicate", 0)
-    if scalar and (number := compute(op.name.removeprefix("arith."), splats, scalar, predicate)) is not None:
-        return filled(number, type)
+    type = op.results[0].type
     operands = [
         Tensor((), dtype_of(element_of(operand.type)), (splat,))
         for operand, splat in zip(op.operands, splats, strict=True)

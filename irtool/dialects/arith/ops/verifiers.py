@@ -44,7 +44,7 @@ def _names(names: str) -> list[str]:
     return [f"arith.{name}" for name in names.split()]
 
 
-def _element(type: ir.Type) -> ir.Type:
+def element_of(type: ir.Type) -> ir.Type:
     return type.element if isinstance(type, ir.TensorType | ir.ShapedType) else type
 
 
@@ -61,7 +61,7 @@ def _expect_kinds(op: ir.Operation, operands: Sequence[Kind], results: Sequence[
     expect_counts(op, len(operands), len(results))
     for side, kinds, values in (("operand", operands, op.operands), ("result", results, op.results)):
         for index, (kind, value) in enumerate(zip(kinds, values, strict=True)):
-            if not re.fullmatch(kind.pattern, _element(value.type).text):
+            if not re.fullmatch(kind.pattern, element_of(value.type).text):
                 raise invalid(op, f"{side} #{index} must be {kind.description}, but got '{value.type}'")
 
 
@@ -74,7 +74,7 @@ def _expect_arithmetic(op: ir.Operation, kind: Kind, count: int) -> None:
     _expect_kinds(op, [kind] * count, [kind])
     result = op.results[0].type
     for operand in types_of(op.operands):
-        is_alike = type(operand) is type(result) and _element(operand) is _element(result)
+        is_alike = type(operand) is type(result) and element_of(operand) is element_of(result)
         agrees = is_alike and shapes_agree(_shape(operand), _shape(result))
         expect(op, agrees, "requires the same type for all operands and results")
     if len({_shape(value.type) is None for value in (*op.operands, *op.results)}) > 1:
@@ -156,5 +156,5 @@ def _conversion(op: ir.Operation) -> None:
     _expect_kinds(op, [taken], [given])
     before, after = op.operands[0].type, op.results[0].type
     expect(op, _have_one_form(before, after), "failed to verify that input and output have the same tensor dimensions")
-    if not widths_fit(bit_width(_element(before)), bit_width(_element(after))):
+    if not widths_fit(bit_width(element_of(before)), bit_width(element_of(after))):
         raise invalid(op, f"operand type '{before}' and result type '{after}' are cast incompatible")

@@ -11,12 +11,14 @@ from irtool.dialects.tf.ops.measuring import expect_shape_of, sizes_vector
 from irtool.dialects.tf.ops.replacing import (
     derived,
     element_of,
+    given,
 )
 from irtool.dialects.tf.ops.scattering import COMBINING, scatter_elements, scattered_nd, scattered_where
 from irtool.opdefs.common_rules import fixed, merged, scalar, unchanged
 from irtool.opdefs.parts import exact_dtypes, partial_values, rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization, producer
 from irtool.rewrite.patterns import Folded, folder
+from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Dims, Handle, Shape, Tensor, concat, merge, require, subshape
 from irtool.values import Array, Elementwise, NoValues, Runtime, boxed, fail_unless, np
 from irtool.values.dense import DENSE, Dense
@@ -355,3 +357,8 @@ def known_value(variable: Tensor) -> Elements | None:
 @partial_values("VariableShape")
 def known_shape(variable: Tensor) -> Dims:
     return sizes_in(content(variable))
+
+
+@canonicalization("Variable")
+def variable_to_variable_v2(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+    return derived(rewriter, op, "tf.VariableV2", [], **given(op, "shape container shared_name"))
