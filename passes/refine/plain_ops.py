@@ -1,10 +1,12 @@
 """Ops that have a shape rule, or nothing: one step from the operands to the results."""
 
+from typing import cast
+
 from irtool import ir
 from irtool.analysis import Origin
 from irtool.opdefs.conversion import type_of
 from irtool.opdefs.definition import Trait
-from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim
+from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, less_equal
 from irtool.shapes.magnitude import new_number
 from irtool.shapes.polynomial import new_symbol
 from irtool.structure.queries import has_trait
@@ -15,7 +17,7 @@ from .ranks import require_ranks
 from .variables import as_read_by
 
 _MAX_NAMED_ELEMENTS = 16
-_MAX_INT32 = 2**31 - 1
+_GREATEST_INDEX = {"i32": 2**31 - 1, "i64": 2**63 - 1}
 
 
 def run_plain(frame: Frame, op: ir.Operation) -> bool:
@@ -78,11 +80,11 @@ def run_naming_clipped(frame: Frame, op: ir.Operation) -> None:
     """Write `max(3, unknown)` as `3 + n`, so that padding by it and then by the rest of a target gives the target."""
     for result in op.results if run_plain(frame, op) else ():
         fact = frame.facts[result]
-        if fact.shape == () and fact.dtype == "i32" and fact.value is None:
-            numbers = [size for operand in frame.read(op.operands) for size in operand.value or ()]
-            for least in [size for size in numbers if isinstance(size, int) and 0 <= size < _MAX_INT32][:1]:
-                named = least + new_number(Origin(result, 0), _MAX_INT32 - least)
-                frame.set(result, fact._replace(value=(named,), element_range=None))
+        greatest = _GREATEST_INDEX.get(fact.dtype) if fact.shape == () and fact.value is None else None
+        known = [operand.scalar() for operand in frame.read(op.operands)] if greatest else []
+        for least in [size for size in known if less_equal(0, size)][:1]:
+            excess = new_number(Origin(result, 0), cast(int, greatest))
+            frame.set(result, fact._replace(value=(least + excess,), element_range=None))
 
 
 def _any_integer(result: ir.Value) -> Dim:

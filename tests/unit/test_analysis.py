@@ -114,6 +114,10 @@ GROW = concat("out_next", "out_x", "row")
             lambda n, m: n + 3 * m,
         ),
         (const("six", 6) + loop("out", "x", until("out", "six"), concat("out_next", "row", "row")), lambda n, m: 2),
+        (
+            const("six", 6) + loop("out", "x", until("out", "six"), concat("out_next", "out_x", "out_x")),
+            lambda n, m: 64 * n,
+        ),
     ],
 )
 def test_a_counted_loop_gives_an_exact_size(body, expected):
@@ -124,7 +128,7 @@ def test_a_counted_loop_gives_an_exact_size(body, expected):
 @pytest.mark.parametrize(
     "body",
     [
-        const("six", 6) + loop("out", "x", until("out", "six"), concat("out_next", "out_x", "out_x")),
+        size("m", "y", 0) + loop("out", "x", until("out", "m"), concat("out_next", "out_x", "out_x")),
         const("six", 6) + loop("out", "x", until("out", "six", "NotEqual"), GROW, step=4),
         const("six", 6)
         + loop(
