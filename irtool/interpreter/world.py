@@ -16,6 +16,19 @@ from irtool.values.runtime import State
 from irtool.values.state import Deferred, Variable
 
 
+class _KeptCheckpoint(Checkpoint):
+    """Each tensor is read and verified once, however many worlds restore it."""
+
+    def __init__(self, prefix: str, folder: str) -> None:
+        super().__init__(prefix, folder)
+        self._arrays: dict[tuple[str, str], Array] = {}
+
+    def read(self, key: str, slice_spec: str = "") -> Array:
+        if (key, slice_spec) not in self._arrays:
+            self._arrays[key, slice_spec] = super().read(key, slice_spec)
+        return self._arrays[key, slice_spec]
+
+
 class World:
     """`folder` is the only place from which files are read. Nothing is ever written.
 
@@ -31,10 +44,20 @@ class World:
         """By container and name."""
         self.private: dict[Hashable, Any] = {}
         self._draws: Counter[str] = Counter()
+        self._checkpoints: dict[str, Checkpoint] = {}
+
+    @staticmethod
+    def for_loading(module: ir.Module) -> "World":
+        """An empty world for the model's files. Those of a module and of its clones share the weights in memory."""
+        stored = module.stored
+        world = World(stored.folder if stored else None, bool(stored and stored.checkpoint))
+        world._checkpoints = module.memos.setdefault(Checkpoint, {})
+        return world
 
     def fork(self) -> "World":
         """A world with variables of its own, in which no op has run yet. Other resources are shared."""
         other = World(self.folder, self.has_checkpoint)
+        other._checkpoints = self._checkpoints
         other.resources = {
             key: copy(each) if isinstance(each, Variable) else each for key, each in self.resources.items()
         }
@@ -69,7 +92,9 @@ class World:
             raise OpFails(str(error)) from None
 
     def checkpoint(self, prefix: str) -> Checkpoint:
-        return self.keep(("checkpoint", prefix), lambda: Checkpoint(prefix, self._folder_for(prefix)))
+        if prefix not in self._checkpoints:
+            self._checkpoints[prefix] = _KeptCheckpoint(prefix, self._folder_for(prefix))
+        return self._checkpoints[prefix]
 
     def _folder_for(self, path: str) -> str:
         if self.folder is None:

@@ -17,7 +17,7 @@ def load_world(program: Program, limits: Limits) -> World:
     """Raises `RunError` if the model does not load."""
     module = program.module
     state = module.state if isinstance(module, api.Module) else module
-    world = World(state.stored.folder if state.stored else None, bool(state.stored and state.stored.checkpoint))
+    world = World.for_loading(state)
     machine, setup_program = Machine(world, limits), program if state is module else Program(state)
     for setup in state.stored.setup if state.stored else ():
         if function := state.lookup(setup.function):

@@ -75,8 +75,7 @@ def _handles_by_variable(module: ir.Module) -> dict[Key, list[ir.Value]]:
 
 def _restored(site: Site, restore: ir.Setup) -> Mapping[Key, Variable]:
     """The variables that have contents which a constant can hold. Those are mapped when they are first read."""
-    stored = site.program.module.stored
-    world = World(stored.folder if stored else None, has_checkpoint=True)
+    world = World.for_loading(site.program.module)
     Machine(world, Limits()).run(site, [boxed(os.fsencode(path)) for path in restore.files])
     return {
         key: each

@@ -48,7 +48,10 @@ def _compact(array: Array) -> Array:
 
 
 def _are_identical(a: Array, b: Array) -> bool:
-    return a is b or bool(np.array_equal(a, b) if a.dtype.hasobject else np.array_equal(_bytes_of(a), _bytes_of(b)))
+    is_same_memory = (a.ctypes.data, a.strides) == (b.ctypes.data, b.strides)  # As a variable and its frozen form are.
+    return is_same_memory or bool(
+        np.array_equal(a, b) if a.dtype.hasobject else np.array_equal(_bytes_of(a), _bytes_of(b))
+    )
 
 
 def _bytes_of(array: Array) -> Array:
