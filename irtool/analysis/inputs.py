@@ -13,6 +13,8 @@ from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import has_trait, interface_of, passed_operands
 from irtool.syntax.locations import location_name, node_name
 
+STATED_PLATFORMS = "jax.platforms"
+"""On the argument that chooses among the platforms of an export: their names, in order."""
 STATED_SIZES = "jax.sizes"
 """An argument's attribute that has the text of each size as the model's author wrote it, such as `batch` or `2*n`."""
 

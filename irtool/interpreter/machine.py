@@ -22,6 +22,7 @@ from irtool.opdefs.interfaces import Branch, Call, EmbeddedCall, Loop, RegionLoo
 from irtool.opdefs.registry import definition_of
 from irtool.structure.tasks import Task, run_tasks
 from irtool.values import Array, NoValues, OpFails, np, numpy_dtype
+from irtool.values.quantized_types import quantized
 from irtool.values.state import Variable, loaded
 
 Handler = Callable[[Activation, Step, Arrays], Arrays | Task[Arrays]]
@@ -122,7 +123,9 @@ class Machine:
     def _constant(self, activation: Activation, step: Step, operands: Arrays) -> Arrays:
         if step.constant is None:
             array = array_of(step.op.attributes["value"], activation.site.program.module)
-            if array.dtype != numpy_dtype(dtype_of_value(step.results[0])):
+            if quantized(dtype := dtype_of_value(step.results[0])):  # The text may give stored integers another sign.
+                array = array.astype(numpy_dtype(dtype))
+            if array.dtype != numpy_dtype(dtype):
                 raise NoValues("with stored elements of another type than its result's")
             step.constant = array
         return [made_wide(step.constant) if self.is_wide else step.constant]

@@ -8,10 +8,12 @@ from irtool.opdefs.binding import MalformedOpError, Node, RuleCrashError, bind
 from irtool.opdefs.consulted import consulted_values
 from irtool.opdefs.inference import apply_rule
 from irtool.opdefs.parts import rule, values
+from irtool.opdefs.registry import dialect_of
 from irtool.shapes import Enforcer, Requirements, ShapeError, Tensor, all_known, format_shape, tracked_count
-from irtool.values import Array, NoValues, OpFails, numpy_dtype
+from irtool.values import Array, NoValues, OpFails, np, numpy_dtype
 from irtool.values.dense import Dense
 from irtool.values.dtypes import NARROW_DTYPES, as_array, doubled, widened
+from irtool.values.quantized_types import quantized
 from irtool.values.state import Deferred, Variable
 
 _REMEMBERED_CASES = 4096
@@ -32,6 +34,8 @@ class Computation:
         function = values.find(node.op)
         if function is None:
             raise NoValues("")
+        dialect = dialect_of(node.op)
+        is_compiled = is_compiled or bool(dialect and dialect.is_compiled)
         self.node = node
         self._rule = rule.find(node.op)
         self._binding = bind(node.op, function)
@@ -44,7 +48,11 @@ class Computation:
         self._widens = not keeps_dtypes and not NARROW_DTYPES.isdisjoint(self._dtypes)
         self._doubles = is_portable and getattr(function, "is_approximate", False)
         self._has_handles = any(dtype in _HANDLE_DTYPES for dtype in self._dtypes)
-        self._keywords = _failing(self._binding.keywords_for, node, Dense(is_compiled, is_portable=is_portable))
+        self._is_quantized = not self.has_exact_dtypes and any(map(quantized, [*self._dtypes, *node.result_dtypes]))
+        if self._is_quantized and self.needs:
+            raise NoValues("with quantized elements")
+        unquantized = _unquantized(node) if self._is_quantized else node
+        self._keywords = _failing(self._binding.keywords_for, unquantized, Dense(is_compiled, is_portable=is_portable))
         self._runner = Enforcer.XLA if is_compiled else Enforcer.CPU_KERNEL
         self._by_shapes: dict[object, list[Tensor] | None] = {}
         self._by_values: dict[object, list[Tensor]] = {}
@@ -68,6 +76,8 @@ class Computation:
         keywords = {**self._keywords, **services} if services else self._keywords
         if "results" in keywords:
             keywords = {**keywords, "results": results}
+        if self._is_quantized:
+            arrays = [*map(_dequantized, arrays, self._dtypes)]
         if self._doubles:
             arrays = [*map(doubled, arrays)]
         try:
@@ -79,6 +89,8 @@ class Computation:
         outcomes = outcome if isinstance(outcome, list) else [] if outcome is None else [outcome]
         if len(outcomes) != len(results):
             raise NoValues(f"with {len(results)} results")
+        if self._is_quantized:
+            outcomes = [*map(_quantized, outcomes, self.node.result_dtypes)]
         computed = list(map(_held_as, outcomes, self._result_dtypes))
         for array, result in zip(computed, results, strict=True):
             if array.shape != result.shape and not _fits(array.shape, result):
@@ -106,6 +118,27 @@ class Computation:
         with Requirements(self._runner):
             results: list[Tensor] = _failing(apply_rule, self._rule, self.node._replace(operands=operands))
         return results
+
+
+def _unquantized(node: Node) -> Node:
+    """An op on quantized elements computes on the numbers that they stand for."""
+
+    def wide(dtype: str) -> str:
+        stored = quantized(dtype)
+        return stored.computed_dtype if stored else dtype
+
+    operands = [operand._replace(dtype=wide(operand.dtype)) for operand in node.operands]
+    return node._replace(operands=operands, result_dtypes=[*map(wide, node.result_dtypes)])
+
+
+def _dequantized(array: Array, dtype: str) -> Array:
+    stored = quantized(dtype)
+    return np.asarray(stored.dequantized(array)) if stored else array
+
+
+def _quantized(outcome: Any, dtype: str) -> Array:
+    stored = quantized(dtype)
+    return stored.quantize(np.asarray(outcome)) if stored else outcome
 
 
 def _failing(function: Callable[..., Any], *arguments: Any) -> Any:

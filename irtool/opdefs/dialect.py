@@ -38,7 +38,8 @@ class Dialect:
 
     `outline_regions` turns a module's branches and loops with regions into those that name functions.
 
-    In a dialect that `is_complete`, an op that has no definition is invalid.
+    In a dialect that `is_complete`, an op that has no definition is invalid. XLA runs the ops of one that
+    `is_compiled`, wherever they stand.
 
     The builder asks `attribute_readings` for the dialect's own attributes that a plain value might mean, and
     `result_dtypes` for those of an op without a signature, given its name and its operands' dtypes.
@@ -60,9 +61,11 @@ class Dialect:
         result_dtypes: Callable[[str, Sequence[str]], Sequence[str]] | None = None,
         synonym: Callable[[ir.Operation], Synonym | None] | None = None,
         is_complete: bool = False,
+        is_compiled: bool = False,
     ) -> None:
         self.name = name
         self.is_complete = is_complete
+        self.is_compiled = is_compiled
         self.synonym = synonym
         self.ops = {op.name: op for op in ops}
         self.look_up = look_up

@@ -28,7 +28,11 @@ class Drawer(NamedTuple):
     def inputs(self, entry: EntryPoint, shapes: Shapes, but: Container[ir.Value] = ()) -> dict[ir.Value, Array]:
         drawn = {}
         for each in entry.inputs:
-            if each.value not in but and entry.needs(each):
+            if each.value in but or not entry.needs(each):
+                continue
+            if (platform := entry.platform_index(each.value)) is not None:
+                drawn[each.value] = np.asarray(platform, numpy_dtype(tensor_of(each.value.type).dtype))
+            else:
                 is_weight = tensor_of(each.value.type).dtype == "resource"
                 drawn[each.value] = (self.weight if is_weight else self.input)(
                     each.names[0], shapes.tensor_for(each.value)

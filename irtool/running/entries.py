@@ -4,9 +4,10 @@ from collections import Counter
 from functools import cached_property
 
 from irtool import ir
-from irtool.analysis.inputs import Input, argument_attributes, inputs_of_function
+from irtool.analysis.inputs import STATED_PLATFORMS, Input, argument_attributes, inputs_of_function
 from irtool.interpreter import Program, Site
 from irtool.interpreter.schedules import Step
+from irtool.opdefs.conversion import plain_attributes
 from irtool.reports.signature_ports import output_names
 
 _USUAL_FUNCTIONS = ("serving_default", "main")
@@ -62,6 +63,15 @@ class EntryPoint:
         for step in steps:
             steps += step.inner or ()
         return {op for step in steps for op in step.op.walk()}
+
+    def platform_index(self, value: ir.Value) -> int | None:
+        """For the argument that chooses among an export's platforms: the CPU, or the first if none is known to be."""
+        if not isinstance(value.owner, ir.Block):
+            return None
+        attributes = plain_attributes(argument_attributes(self.function, value.index))
+        if attributes.get("jax.global_constant") != "_platform_index":
+            return None
+        return next((index for index, name in enumerate(attributes.get(STATED_PLATFORMS, ())) if name == "cpu"), 0)
 
     def bound_symbol(self, value: ir.Value) -> ir.Operation | None:
         """The global tensor or the asset that an argument stands for."""

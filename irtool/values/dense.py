@@ -93,12 +93,19 @@ class Dense(Form):
     def concatenate(self, parts: Sequence[Array], axis: int) -> Array:
         return np.concatenate(parts, axis)
 
-    def pad(self, x: Array, filler: Array, low: Sizes, high: Sizes) -> Array:
-        edges = list(zip(x.shape, low, high, strict=True))
-        padded = np.full([before + size + after for size, before, after in edges], filler, x.dtype)
-        kept = [range(max(-before, 0), size + min(after, 0)) for size, before, after in edges]
-        places = [range(run.start + before, run.stop + before) for run, before in zip(kept, low, strict=True)]
-        self.slice(padded, places)[...] = self.slice(x, kept)
+    def pad(self, x: Array, filler: Array, low: Sizes, high: Sizes, steps: Sizes = ()) -> Array:
+        sizes, kept, places = [], [], []
+        for length, before, after, step in zip(x.shape, low, high, steps or [1] * x.ndim, strict=True):
+            size = max(max((length - 1) * step + 1, 0) + before + after, 0)
+            run = range(max(-(before // step), 0), min(-((before - size) // step), length))
+            sizes.append(size)
+            kept.append(run)
+            places.append(range(before + run.start * step, before + run.stop * step, step))
+        inner = self.slice(x, kept)
+        if inner.shape == tuple(sizes):
+            return inner
+        padded = np.full(sizes, filler, x.dtype)
+        self.slice(padded, places)[...] = inner
         return padded
 
     def take(self, x: Array, indices: Array, axis: int) -> Array:

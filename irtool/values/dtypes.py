@@ -5,6 +5,7 @@ from typing import Any
 
 from irtool.values.lazy import Array, ml_dtypes, np
 from irtool.values.outcomes import NoValues
+from irtool.values.quantized_types import quantized
 
 _NARROW_FLOATS = {
     "f16": "float16",
@@ -57,6 +58,8 @@ NARROW_DTYPES = frozenset({*_NARROW_FLOATS, *_NARROW_INTEGERS})
 @cache
 def numpy_dtype(dtype: str) -> "np.dtype[Any]":
     """Strings are objects of `bytes`."""
+    if stored := quantized(dtype):
+        dtype = stored.stored_dtype
     if dtype not in _NUMPY_NAMES:
         raise NoValues(f"with elements of {dtype}")
     name = _NUMPY_NAMES[dtype]

@@ -85,8 +85,8 @@ class Form(ABC):
     def concatenate(self, parts: Sequence[Array], axis: int) -> Array: ...
 
     @abstractmethod
-    def pad(self, x: Array, filler: Array, low: Sizes, high: Sizes) -> Array:
-        """A negative amount cuts."""
+    def pad(self, x: Array, filler: Array, low: Sizes, high: Sizes, steps: Sizes = ()) -> Array:
+        """A negative amount cuts. `steps` first move the elements so far apart."""
 
     @abstractmethod
     def take(self, x: Array, indices: Array, axis: int) -> Array:

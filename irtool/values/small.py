@@ -86,7 +86,9 @@ class Small(Form):
             pieces = [piece for row in zip(*[chunks(each, rounds) for each in pieces], strict=True) for piece in row]
         return _holding(joined(pieces), sizes, parts[0])
 
-    def pad(self, x: Tensor, filler: Tensor, low: Sizes, high: Sizes) -> Tensor:
+    def pad(self, x: Tensor, filler: Tensor, low: Sizes, high: Sizes, steps: Sizes = ()) -> Tensor:
+        if any(step > 1 for step in steps):
+            raise NotTrackedError
         elements, (fill,) = elements_of(x), elements_of(filler)
         runs = [range(-before, size + after) for size, before, after in zip(sizes_of(x), low, high, strict=True)]
         places = array(places_in(x)).take(enumerate(runs))

@@ -46,7 +46,7 @@ class Window(NamedTuple):
         )
 
     def padded(self, x: Array, filler: Any) -> Array:
-        return spread(x, filler, self.low, self.high, self.base_dilations)
+        return DENSE.pad(x, filler, self.low, self.high, self.base_dilations)
 
     def taps(self, counts: Sizes) -> Iterator[tuple[Any, ...]]:
         """For each element of the window, in order, the index of that element of all windows in the padded tensor."""
@@ -55,23 +55,6 @@ class Window(NamedTuple):
             [slice(at * gap, at * gap + count * step, step) for at in range(size)] for size, step, gap, count in axes
         ]
         return ((*tap, ...) for tap in product(*runs))
-
-
-def spread(x: Array, filler: Any, low: Sizes, high: Sizes, steps: Sizes) -> Array:
-    """`x` with its elements `steps` apart, and padded. It is not copied if that adds nothing."""
-    sizes, kept, places = [], [], []
-    for length, before, after, step in zip(x.shape, low, high, steps, strict=True):
-        size = max(max((length - 1) * step + 1, 0) + before + after, 0)
-        run = range(max(-(before // step), 0), min(-((before - size) // step), length))
-        sizes.append(size)
-        kept.append(run)
-        places.append(range(before + run.start * step, before + run.stop * step, step))
-    inner = DENSE.slice(x, kept)
-    if inner.shape == tuple(sizes):
-        return inner
-    result = np.full(sizes, filler, x.dtype)
-    DENSE.slice(result, places)[...] = inner
-    return result
 
 
 def windows_of(x: Array, window: Window, filler: Any = 0) -> Array:
@@ -140,5 +123,5 @@ def summed_back(windows: Array, window: Window, shape: Sizes) -> Array:
         total[tap] += windows[(..., *within)]
     extents = [max((length - 1) * step + 1, 0) for length, step in zip(shape, window.base_dilations, strict=True)]
     high = [extent + low - size for extent, low, size in zip(extents, window.low, total.shape, strict=True)]
-    unpadded = spread(total, 0, [-low for low in window.low], high, (1,) * len(shape))
+    unpadded = DENSE.pad(total, 0, [-low for low in window.low], high)
     return unpadded[(*[slice(None, None, step) for step in window.base_dilations], ...)]

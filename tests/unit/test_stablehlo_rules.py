@@ -122,7 +122,7 @@ VALUES = """
     clamp =0 =[-1,9] =4 -> =[0,4]
     compare =n =0 {comparison_direction = #stablehlo<comparison_direction GE>} -> =1:i1
     compare =-1 =0 {comparison_direction = #stablehlo<comparison_direction LT>, UNSIGNED} -> []:i1
-    shift_right_logical =-8 =1 -> []
+    shift_right_logical =-8 =1 -> =2147483644
     shift_right_arithmetic =-8 =1 -> =-4
     convert =n:i64 -> =n
     iota {iota_dimension = 0} -> !=[0,0,1,1]:2x2

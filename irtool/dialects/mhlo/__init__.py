@@ -20,6 +20,7 @@ DIALECT = Dialect(
     cast=partial(make_cast, dialect="mhlo"),
     constant=partial(make_constant, dialect="mhlo"),
     bounds=BoundsEncoding(bounds.read, partial(bounds.spell, dialect="mhlo")),
+    is_compiled=True,
     unchecked=unknown_custom_call,
     attribute_readings=partial(building.attribute_readings, "mhlo"),
     result_dtypes=building.result_dtypes,

@@ -8,7 +8,7 @@ from irtool.opdefs.parts import Registry
 from irtool.shapes import Tensor
 
 # These attributes are tensors in both dialects. Any other tensor of `mhlo` is a list in StableHLO.
-_TENSORS = frozenset({"indices_of_shape_operands", "padding", "replica_groups", "value"})
+_TENSORS = frozenset({"indices_of_shape_operands", "padding", "replica_groups", "source_target_pairs", "value"})
 
 
 def share(registry: Registry) -> None:
@@ -18,7 +18,7 @@ def share(registry: Registry) -> None:
 
 def _adapted(function: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(function)
-    def adapted(*operands: Tensor, **attributes: Any) -> Any:
+    def adapted(*operands: Any, **attributes: Any) -> Any:
         lists = {
             name: value.value
             for name, value in attributes.items()

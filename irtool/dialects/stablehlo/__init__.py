@@ -33,6 +33,7 @@ DIALECT = Dialect(
     cast=make_cast,
     constant=make_constant,
     bounds=BoundsEncoding(bounds.read, bounds.spell),
+    is_compiled=True,
     unchecked=unknown_custom_call,
     is_complete=True,
     attribute_readings=partial(building.attribute_readings, "stablehlo"),

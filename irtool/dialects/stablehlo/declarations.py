@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from irtool import ir
 from irtool.dialects.stablehlo import bounds
 from irtool.dialects.stablehlo.attributes import parts_of
-from irtool.dialects.stablehlo.elements import quantized
 from irtool.opdefs.declaration import AttributeConstraint, Declaration, attribute_constraint
 from irtool.opdefs.families import DIALECTS_FOLDER
 from irtool.opdefs.op_table import OpTable
+from irtool.values.quantized_types import quantized
 
 TOKEN = ir.NamedType("!stablehlo.token")
 

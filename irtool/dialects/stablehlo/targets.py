@@ -1,8 +1,11 @@
 """The targets of `custom_call` that irtool knows, which are those that JAX emits."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from irtool import ir
+from irtool.opdefs.conversion import plain_attributes
 from irtool.opdefs.parts import rule
 
 _TARGETS_BY_KIND = {
@@ -41,3 +44,8 @@ def unknown_custom_call(op: ir.Operation) -> str | None:
     if not op.name.endswith(".custom_call") or not isinstance(target, ir.StringAttr) or op.name in rule.users:
         return None
     return None if kind_of(target.value) else f"{op.name} @{target.value}"
+
+
+def dictionary_named(attributes: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    dictionary = attributes.get(name)
+    return plain_attributes(dictionary) if isinstance(dictionary, ir.DictAttr) else {}

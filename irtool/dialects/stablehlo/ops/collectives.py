@@ -8,6 +8,7 @@ from irtool.dialects.stablehlo.ops.constraints import (
     check,
     counted,
     hlo_rule,
+    hlo_values,
     in_range,
     of_rank,
     ranked,
@@ -19,8 +20,9 @@ from irtool.dialects.stablehlo.ops.constraints import (
 )
 from irtool.dialects.stablehlo.ops.regions import expect_reducer
 from irtool.dialects.stablehlo.ops.verifying import verify
-from irtool.opdefs.conversion import plain_value, tensor_of
+from irtool.opdefs.conversion import plain_attributes, plain_value, tensor_of
 from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, all_known, divisible, replace_dim
+from irtool.values import Array, NoValues, Runtime, boxed, np
 from irtool.verifier.checks import Check, types_of
 
 
@@ -94,6 +96,54 @@ def all_to_all(*operands: Tensor, split_dimension: int, concat_dimension: int, s
 def _split(label: str, dims: Dims, axis: int, count: Dim) -> Dims:
     check(label, divisible(dims[axis], count), "Size {} cannot be split among {} processes", dims[axis], count)
     return replace_dim(dims, axis, dims[axis] // count)
+
+
+@hlo_rule("partition_id replica_id")
+def process_id() -> Dims:
+    return ()
+
+
+@hlo_values("partition_id replica_id")
+def process_id_values(*, runtime: Runtime) -> int:
+    _expect_one_process(runtime)
+    return 0
+
+
+@hlo_values("all_gather all_reduce all_to_all collective_reduce cross-replica-sum reduce_scatter")
+def within_one_process(
+    *operands: Array, replica_groups: object, results: list[Tensor], runtime: Runtime
+) -> list[Array]:
+    if not isinstance(replica_groups, Tensor) or replica_groups.value not in ((), (0,)):
+        raise NoValues("among several processes")
+    _expect_one_process(runtime)
+    return [*operands[: len(results)]]
+
+
+@hlo_values("collective_broadcast collective_permute")
+def received_from_itself(
+    *operands: Array,
+    replica_groups: Tensor | None = None,
+    source_target_pairs: Tensor | None = None,
+    results: list[Tensor],
+    runtime: Runtime,
+) -> list[Array]:
+    """A process that is sent nothing gets zeros."""
+    ids = replica_groups or source_target_pairs
+    if not isinstance(ids, Tensor) or ids.value is None or any(ids.value):
+        raise NoValues("among several processes")
+    _expect_one_process(runtime)
+    return [x if ids.value or replica_groups else np.zeros_like(x) for x in operands[: len(results)]]
+
+
+def _expect_one_process(runtime: Runtime) -> None:
+    attributes = plain_attributes(runtime.module.operation.attributes)
+    if any(attributes.get(name, 1) != 1 for name in ("mhlo.num_partitions", "mhlo.num_replicas")):
+        raise NoValues("among several processes")
+
+
+@hlo_values("after_all create_token")
+def token(*tokens: Array) -> Array:
+    return boxed(None)
 
 
 _NO_PROCESS = -1
@@ -202,4 +252,4 @@ verify("reduce_scatter", _reducer, _replica_groups, _resized("scatter_dimension"
 verify("infeed", _ends_with_token, _infeed_layout)
 verify("recv", _ends_with_token, _host_channel(3, "HOST_TO_DEVICE (3)"))
 verify("send", _host_channel(2, "DEVICE_TO_HOST (2)"))
-verify("after_all create_token cross-replica-sum outfeed")
+verify("after_all create_token cross-replica-sum outfeed partition_id replica_id")

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from irtool import ir
 from irtool.dialects.stablehlo import bounds
-from irtool.dialects.stablehlo.elements import bit_width, is_complex, is_float, is_integer, quantized
+from irtool.dialects.stablehlo.elements import bit_width, is_complex, is_float, is_integer
 from irtool.dialects.stablehlo.ops.constraints import violation
+from irtool.values.quantized_types import quantized
 from irtool.verifier.types import element
 
 Types = Sequence[ir.Type]

@@ -5,7 +5,7 @@ from functools import reduce
 
 from irtool.dialects.stablehlo.attributes import Axes
 from irtool.dialects.stablehlo.definitions import prefixed
-from irtool.opdefs.parts import Function, rule
+from irtool.opdefs.parts import Function, rule, values
 from irtool.shapes import (
     Claim,
     Dim,
@@ -24,6 +24,10 @@ from irtool.shapes import (
 
 def hlo_rule(names: str) -> Callable[[Function], Function]:
     return rule(prefixed("stablehlo", names))
+
+
+def hlo_values(names: str) -> Callable[[Function], Function]:
+    return values(prefixed("stablehlo", names))
 
 
 def violation(label: str, message: str) -> ShapeError:

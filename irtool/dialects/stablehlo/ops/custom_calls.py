@@ -9,6 +9,7 @@ from irtool.dialects.stablehlo.attributes import Axes, fields_of
 from irtool.dialects.stablehlo.ops.constraints import (
     counted,
     hlo_rule,
+    hlo_values,
     of_rank,
     one_shape,
     ranked,
@@ -17,11 +18,12 @@ from irtool.dialects.stablehlo.ops.constraints import (
     vector,
     violation,
 )
-from irtool.dialects.stablehlo.ops.reductions import top_k
+from irtool.dialects.stablehlo.ops.sorting import top_k
 from irtool.dialects.stablehlo.ops.verifying import verify
 from irtool.dialects.stablehlo.ops.windows import reduce_window
-from irtool.dialects.stablehlo.targets import kind_of
-from irtool.opdefs.conversion import plain_attributes, plain_value
+from irtool.dialects.stablehlo.targets import dictionary_named, kind_of
+from irtool.opdefs.conversion import plain_value
+from irtool.opdefs.parts import exact_dtypes, partial_values
 from irtool.shapes import (
     Dim,
     Shape,
@@ -35,6 +37,8 @@ from irtool.shapes import (
     require,
     same,
 )
+from irtool.values import Array, Runtime
+from irtool.values.indexing import Elements
 from irtool.verifier.checks import types_of
 
 _JAX_APPENDIX = re.compile(r"\.? (?:Obtained dimension variables:|Please see https:).*", re.DOTALL)
@@ -65,6 +69,29 @@ def custom_call(
         _share_shape(fields_of(alias, "output_operand_alias"), operands, shapes)
     target = _TARGETS[kind_of(call_target_name)]
     return list(map(merge, shapes, target(arguments, declared, attributes)))
+
+
+@partial_values("stablehlo.custom_call")
+def passed_elements(*operands: Tensor, call_target_name: str, results: list[Tensor]) -> Elements | None:
+    is_identity = kind_of(call_target_name) == "identity" and operands and len(results) == 1
+    return operands[0].value if is_identity and operands[0].dtype == results[0].dtype else None
+
+
+@hlo_values("custom_call")
+@exact_dtypes
+def custom_call_values(
+    *operands: Array,
+    call_target_name: str,
+    indices_of_shape_operands: Tensor | None = None,
+    results: list[Tensor],
+    runtime: Runtime,
+    **attributes: Any,
+) -> list[Array]:
+    from irtool.dialects.stablehlo import target_values  # It imports most families, which only a run needs.
+
+    places = indices_of_shape_operands and indices_of_shape_operands.value
+    arguments = [operand for place, operand in enumerate(operands) if place not in (places or ())]
+    return target_values.computed(target_values.Call(call_target_name, arguments, results, attributes, runtime))
 
 
 def _operand_index(index: Dim, operands: Sequence[Tensor]) -> int:
@@ -124,23 +151,18 @@ def _dynamic_top_k(operands: Sequence[Tensor], results: Sequence[Tensor], attrib
 
 
 def _top_k(operands: Sequence[Tensor], results: Sequence[Tensor], attributes: Attributes) -> list[Shape]:
-    k = _dictionary(attributes, "mhlo.attributes").get("k")
+    k = dictionary_named(attributes, "mhlo.attributes").get("k")
     return [top_k(operands[0], k) if isinstance(k, int) else None] * len(results)
 
 
 def _approximate_top_k(operands: Sequence[Tensor], results: Sequence[Tensor], attributes: Attributes) -> list[Shape]:
     """The operands are the inputs, as many initial values, and `k` unless an attribute gives it."""
-    options = _dictionary(attributes, "mhlo.backend_config")
+    options = dictionary_named(attributes, "mhlo.backend_config")
     if "reduction_dim" not in options or not options.get("aggregate_to_topk"):
         return _unknown(operands, results, attributes)
     dims = one_shape("", "Inputs", operands[: len(results)])
     k = options["top_k"] if "top_k" in options else operands[-1].scalar()
     return [top_k(Tensor(dims), k, normalize_axis(options["reduction_dim"], len(dims)))] * len(results)
-
-
-def _dictionary(attributes: Attributes, name: str) -> Attributes:
-    dictionary = attributes.get(name)
-    return plain_attributes(dictionary) if isinstance(dictionary, ir.DictAttr) else {}
 
 
 def _dynamic_windows(operands: Sequence[Tensor], results: Sequence[Tensor], attributes: Attributes) -> list[Shape]:

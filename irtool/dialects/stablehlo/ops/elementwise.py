@@ -1,18 +1,52 @@
-"""Ops whose result has the shape of their operands. None of them broadcasts, but for a scalar limit or predicate."""
+"""Arithmetic, logic and the functions of floats. None of them broadcasts."""
 
 from collections.abc import Callable
 
 from irtool import ir
-from irtool.dialects.stablehlo.attributes import Axes, body_of, parts_of
+from irtool.dialects.stablehlo.attributes import Axes, parts_of
 from irtool.dialects.stablehlo.definitions import APPROXIMATED, BINARY, UNARY
-from irtool.dialects.stablehlo.elements import bit_width, is_complex, is_float, real_part
+from irtool.dialects.stablehlo.elements import bit_width, is_complex, real_part
 from irtool.dialects.stablehlo.ops.compatibility import dtype, expect_fit, expect_one_element
-from irtool.dialects.stablehlo.ops.constraints import hlo_rule, one_shape, ranked, same_dims, same_size, violation
+from irtool.dialects.stablehlo.ops.constraints import (
+    hlo_rule,
+    hlo_values,
+    one_shape,
+    violation,
+)
 from irtool.dialects.stablehlo.ops.floor_division import noted
 from irtool.dialects.stablehlo.ops.quantization import expressed_dtype, insist, quantization_of
-from irtool.dialects.stablehlo.ops.regions import scalar_types, signature
-from irtool.dialects.stablehlo.ops.verifying import gives, like_result, verify
-from irtool.shapes import Dims, Shape, Tensor
+from irtool.dialects.stablehlo.ops.regions import converted, scalar_types, signature
+from irtool.dialects.stablehlo.ops.verifying import gives, verify
+from irtool.shapes import Dims, Tensor
+from irtool.values import Array, Code, Elementwise, Form, np
+from irtool.values.dtypes import doubled
+from irtool.values.elementwise import (
+    ABSOLUTE,
+    ADD,
+    AND,
+    BITWISE_AND,
+    BITWISE_OR,
+    BITWISE_XOR,
+    CEIL,
+    DIVIDE,
+    FLOOR,
+    INVERT,
+    MAXIMUM,
+    MINIMUM,
+    MULTIPLY,
+    NEGATE,
+    NOT,
+    NOT_EQUAL,
+    OR,
+    POWER,
+    REMAINDER,
+    ROUND_TO_EVEN,
+    SIGN,
+    SUBTRACT,
+    Ufunc,
+    shift,
+)
+from irtool.values.functions import complex_from, rsqrt, sigmoid
 
 _DIVISION_STEPS = ("add", "and", "divide", "remainder", "sign", "subtract")
 
@@ -25,43 +59,128 @@ def _noting(operation: str) -> Callable[..., Tensor]:
     return lambda *operands: Tensor(elementwise(*operands), handle=noted(operation, *operands))
 
 
-for _name in f"{UNARY} {BINARY} complex fma is_finite reduce_precision".split():
+for _name in f"{UNARY} {BINARY} complex fma is_finite".split():
     if _name != "convert":
         hlo_rule(_name)(_noting(_name) if _name in _DIVISION_STEPS else elementwise)
 
 
-@hlo_rule("convert")
-def convert(operand: Tensor, *, result_dtypes: list[str]) -> Tensor:
-    return operand if operand.dtype == result_dtypes[0] else Tensor(operand.shape)
+# What each op does to numbers, and to booleans.
+_PRIMITIVES = {
+    "add": (ADD, OR),
+    "and": (BITWISE_AND, AND),
+    "ceil": (CEIL, CEIL),
+    "divide": (DIVIDE, DIVIDE),
+    "floor": (FLOOR, FLOOR),
+    "maximum": (MAXIMUM, OR),
+    "minimum": (MINIMUM, AND),
+    "multiply": (MULTIPLY, AND),
+    "negate": (NEGATE, NEGATE),
+    "not": (INVERT, NOT),
+    "or": (BITWISE_OR, OR),
+    "power": (POWER, POWER),
+    "remainder": (REMAINDER, REMAINDER),
+    "round_nearest_even": (ROUND_TO_EVEN, ROUND_TO_EVEN),
+    "sign": (SIGN, SIGN),
+    "subtract": (SUBTRACT, SUBTRACT),
+    "xor": (BITWISE_XOR, NOT_EQUAL),
+}
 
 
-@hlo_rule("compare")
-def compare(
-    lhs: Tensor, rhs: Tensor, *, comparison_direction: ir.Attribute, compare_type: ir.Attribute | None = None
-) -> Tensor:
-    direction = body_of(comparison_direction, "comparison_direction")
-    note = noted(direction, lhs, rhs) if has_own_order(lhs.dtype, compare_type) else None
-    return Tensor(one_shape("C2", "Operands", (lhs, rhs)), handle=note)
+def _mapping(on_numbers: Elementwise, on_booleans: Elementwise) -> Callable[..., Array]:
+    return lambda *operands, result_dtypes, xp: xp.map(
+        on_booleans if result_dtypes[0] == "i1" else on_numbers, *operands
+    )
 
 
-def has_own_order(dtype: str, compare_type: ir.Attribute | None) -> bool:
-    """Whether a comparison orders elements by their values, and not by their bits read as another type."""
-    own = "FLOAT" if is_float(dtype) else "UNSIGNED" if dtype == "i1" or dtype.startswith("u") else "SIGNED"
-    return compare_type is None or body_of(compare_type, "comparison_type") in (own, "NOTYPE")
+for _name, _primitives in _PRIMITIVES.items():
+    hlo_values(_name)(_mapping(*_primitives))
 
 
-@hlo_rule("select")
-def select(pred: Tensor, on_true: Tensor, on_false: Tensor) -> Dims:
-    return _scalar_or_alike("C1", "pred", pred, one_shape("C2", "on_true and on_false", (on_true, on_false)))
+@hlo_values("abs")
+def abs_values(operand: Array, *, operand_dtypes: list[str], result_dtypes: list[str], xp: Form) -> Array:
+    size = xp.map(ABSOLUTE, operand)
+    return xp.convert(size, result_dtypes[0]) if is_complex(operand_dtypes[0]) else size
 
 
-@hlo_rule("clamp")
-def clamp(least: Tensor, operand: Tensor, most: Tensor) -> Dims:
-    return _scalar_or_alike("C2", "max", most, _scalar_or_alike("C1", "min", least, ranked(operand)))
+@hlo_values("shift_left")
+def shift_left_values(lhs: Array, rhs: Array, *, result_dtypes: list[str], xp: Form) -> Array:
+    return xp.map(shift(result_dtypes[0], is_left=True), lhs, rhs)
 
 
-def _scalar_or_alike(label: str, name: str, tensor: Tensor, dims: Dims) -> Dims:
-    return dims if tensor.shape == () else same_dims(label, f"{name} and the operand", ranked(tensor), dims)
+@hlo_values("shift_right_arithmetic")
+def shift_right_arithmetic_values(lhs: Array, rhs: Array, *, result_dtypes: list[str], xp: Form) -> Array:
+    """It copies the top bit even of an unsigned number."""
+    return _shifted_right(lhs, rhs, result_dtypes[0], result_dtypes[0].removeprefix("u"), xp)
+
+
+@hlo_values("shift_right_logical")
+def shift_right_logical_values(lhs: Array, rhs: Array, *, result_dtypes: list[str], xp: Form) -> Array:
+    return _shifted_right(lhs, rhs, result_dtypes[0], "u" + result_dtypes[0].removeprefix("u"), xp)
+
+
+def _shifted_right(lhs: Array, rhs: Array, dtype: str, read_as: str, xp: Form) -> Array:
+    if read_as == dtype:
+        return xp.map(shift(dtype, is_left=False), lhs, rhs)
+    return xp.convert(xp.map(shift(read_as, is_left=False), xp.convert(lhs, read_as), xp.convert(rhs, read_as)), dtype)
+
+
+def _bits(operand: Array, width: int) -> Array:
+    return operand.view(f"u{operand.itemsize}") & (2**width - 1)
+
+
+@hlo_values("popcnt")
+def popcnt_values(operand: Array, *, result_dtypes: list[str]) -> Array:
+    return np.bitwise_count(_bits(operand, bit_width(result_dtypes[0]) or 0))
+
+
+@hlo_values("count_leading_zeros")
+def count_leading_zeros_values(operand: Array, *, result_dtypes: list[str]) -> Array:
+    width = bit_width(result_dtypes[0]) or 0
+    bits = _bits(operand, width)
+    for power in range((width - 1).bit_length()):  # Set every bit below the highest.
+        bits = bits | bits >> 2**power
+    return width - np.bitwise_count(bits)
+
+
+def _atan2(y: Array, x: Array) -> Array:
+    return -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)) if x.dtype.kind == "c" else np.arctan2(y, x)
+
+
+def _round_away(x: Array) -> Array:
+    whole = np.trunc(x)
+    return np.where(abs(x - whole) >= 0.5, whole + np.sign(x), whole)
+
+
+def of_floats(function: Callable[..., Array]) -> Callable[..., Array]:
+    """NumPy's complex functions lose digits, so those are computed in double precision."""
+    return lambda *operands: function(*[doubled(x) if x.dtype.kind == "c" else x for x in operands])
+
+
+_FUNCTIONS: dict[str, Callable[..., Array]] = {
+    "atan2": _atan2,
+    "cbrt": lambda x: x ** (1 / 3) if x.dtype.kind == "c" else np.cbrt(x),
+    "complex": complex_from,
+    "cosine": Ufunc("cos"),
+    "exp2": Ufunc("exp2"),
+    "exponential": Ufunc("exp"),
+    "exponential_minus_one": Ufunc("expm1"),
+    "fma": lambda a, b, c: doubled(a) * b + c,
+    "imag": Ufunc("imag"),
+    "is_finite": Ufunc("isfinite"),
+    "log": Ufunc("log"),
+    "log2": Ufunc("log2"),
+    "log_plus_one": Ufunc("log1p"),
+    "logistic": sigmoid,
+    "real": Ufunc("real"),
+    "round_nearest_afz": _round_away,
+    "rsqrt": rsqrt,
+    "sine": Ufunc("sin"),
+    "sqrt": Ufunc("sqrt"),
+    "tan": Ufunc("tan"),
+    "tanh": Ufunc("tanh"),
+}
+for _name, _function in _FUNCTIONS.items():
+    hlo_values(_name)(of_floats(_function))
 
 
 @hlo_rule("map")
@@ -74,21 +193,9 @@ def map_(*inputs: Tensor, dimensions: Axes) -> Dims:
     return dims
 
 
-@hlo_rule("bitcast_convert")
-def bitcast_convert(operand: Tensor, *, result_dtypes: list[str]) -> Shape:
-    dims, before, after = ranked(operand), bit_width(operand.dtype), bit_width(result_dtypes[0])
-    if not before or not after:
-        return None
-    if before == after:
-        return dims
-    if max(before, after) % min(before, after):
-        raise violation("C1", f"Elements of {before} bits cannot be read as elements of {after} bits")
-    if after < before:
-        return *dims, before // after
-    if not dims:
-        raise violation("C1", f"A scalar of {before} bits cannot be read as {after} bits")
-    same_size("C1", "The last size and the ratio of the elements' widths", dims[-1], after // before)
-    return dims[:-1]
+@hlo_values("map")
+def map_values(*inputs: Array, operand_dtypes: list[str], regions: list[Code]) -> Array:
+    return regions[0].mapped(*converted(inputs, operand_dtypes))
 
 
 def _check_add(op: ir.Operation) -> None:
@@ -113,11 +220,6 @@ def _check_accuracy(op: ir.Operation) -> None:
         raise violation("", "result_accuracy must give a tolerance just when its mode is TOLERANCE")
 
 
-def _check_bitcast(op: ir.Operation) -> None:
-    if is_complex(dtype(op.operands[0])) != is_complex(dtype(op.results[0])):
-        raise violation("C2", "Cannot convert between real and complex types")
-
-
 def _check_map(op: ir.Operation) -> None:
     taken, given = signature(op, 0)
     expect_fit("C4", "What the computation takes and an element of each input", taken, scalar_types(op.operands))
@@ -126,11 +228,8 @@ def _check_map(op: ir.Operation) -> None:
 
 verify("abs imag real", gives("C2", real_part))
 verify("add", _check_add)
-verify("bitcast_convert", _check_bitcast)
 verify("complex", gives("C3", lambda part: f"complex<{part}>"))
 verify("map", _check_map)
-verify("select", like_result("C2", slice(1, None)))
 verify(APPROXIMATED, _check_accuracy)
 verify(BINARY.replace(" add ", " "))
 verify("ceil count_leading_zeros floor fma is_finite negate not popcnt round_nearest_afz round_nearest_even sign")
-verify("clamp compare convert reduce_precision")

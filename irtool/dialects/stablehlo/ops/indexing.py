@@ -1,7 +1,5 @@
 """Gathering and scattering. An index out of range is clamped or ignored, so no value can fail these ops."""
 
-from typing import NamedTuple
-
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import Axes, fields_of
 from irtool.dialects.stablehlo.ops.constraints import (
@@ -10,6 +8,7 @@ from irtool.dialects.stablehlo.ops.constraints import (
     check,
     counted,
     hlo_rule,
+    hlo_values,
     in_range,
     of_rank,
     one_shape,
@@ -21,21 +20,13 @@ from irtool.dialects.stablehlo.ops.constraints import (
     violation,
     without,
 )
-from irtool.dialects.stablehlo.ops.regions import reducer_of_results
+from irtool.dialects.stablehlo.ops.regions import converted, reducer_of, reducer_of_results
 from irtool.dialects.stablehlo.ops.verifying import check_rule_with_constants, like_result, verify
 from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, at_most
-
-
-class _Numbers(NamedTuple):
-    """The dimension numbers of either op, in the order that both list them."""
-
-    window: Axes
-    collapsed: Axes
-    operand_batch: Axes
-    indices_batch: Axes
-    index_map: Axes
-    index_vector: int
-
+from irtool.values import Array, Code
+from irtool.values.dense import DENSE
+from irtool.values.moving import places_along
+from irtool.values.slices import SliceAxes, gathered, scattered_slices
 
 # The labels of the constraints that the two ops share.
 _GATHER_LABELS = "C1 C2 C3 C4 C5 C6 C7 C8 C10 C11 C13 C14 C15 C16 C17 C18 C19"
@@ -58,10 +49,10 @@ _LABELS = {
 }
 
 
-def _index_sizes(op: str, attribute: ir.Attribute, dims: Dims, indices: Dims) -> tuple[_Numbers, Dims]:
+def _index_sizes(op: str, attribute: ir.Attribute, dims: Dims, indices: Dims) -> tuple[SliceAxes, Dims]:
     """Check the dimension numbers, and give the sizes of the indices other than that of an index vector."""
     fields, label = fields_of(attribute, op.removeprefix("dynamic_")), _LABELS[op]
-    numbers = _Numbers(*fields.values())
+    numbers = SliceAxes(*fields.values())
     window, collapsed, operand_batch, indices_batch, index_map, _ = fields
     listed = numbers.window + numbers.collapsed + numbers.operand_batch
     counted(label["C1"], f"{window}, {collapsed} and {operand_batch} together", listed, len(dims))
@@ -88,7 +79,7 @@ def _index_sizes(op: str, attribute: ir.Attribute, dims: Dims, indices: Dims) ->
     return numbers, without(tuple(sizes), [numbers.index_vector])
 
 
-def _combined(numbers: _Numbers, index_sizes: Dims, window_sizes: Dims) -> Dims:
+def _combined(numbers: SliceAxes, index_sizes: Dims, window_sizes: Dims) -> Dims:
     sizes = list(index_sizes)
     for axis, size in zip(numbers.window, window_sizes, strict=True):
         sizes.insert(axis, size)
@@ -121,6 +112,14 @@ def dynamic_gather(
     return _gathered("dynamic_gather", ranked(operand), ranked(start_indices), dimension_numbers, lengths)
 
 
+@hlo_values("gather dynamic_gather")
+def gather_values(
+    operand: Array, start_indices: Array, *lengths: Array, dimension_numbers: ir.Attribute, slice_sizes: Axes = ()
+) -> Array:
+    numbers = SliceAxes(*fields_of(dimension_numbers, "gather").values())
+    return gathered(operand, start_indices, numbers, lengths[0].tolist() if lengths else slice_sizes)
+
+
 @hlo_rule("scatter")
 def scatter(*operands: Tensor, scatter_dimension_numbers: ir.Attribute, result_dtypes: list[str]) -> Dims:
     count = len(result_dtypes)
@@ -137,6 +136,15 @@ def scatter(*operands: Tensor, scatter_dimension_numbers: ir.Attribute, result_d
     return dims
 
 
+@hlo_values("scatter")
+def scatter_values(
+    *operands: Array, scatter_dimension_numbers: ir.Attribute, result_dtypes: list[str], regions: list[Code]
+) -> list[Array]:
+    count, numbers = len(result_dtypes), SliceAxes(*fields_of(scatter_dimension_numbers, "scatter").values())
+    inputs, updates = converted(operands[:count], result_dtypes), converted(operands[count + 1 :], result_dtypes)
+    return scattered_slices(reducer_of(regions[0]), inputs, operands[count], updates, numbers)
+
+
 @hlo_rule("torch_index_select")
 def torch_index_select(operand: Tensor, index: Tensor, *, dim: int, batch_dims: int) -> Shape:
     dims, indices = ranked(operand), ranked(index)
@@ -145,6 +153,14 @@ def torch_index_select(operand: Tensor, index: Tensor, *, dim: int, batch_dims: 
     if not 0 <= batch_rank <= min(axis, len(indices)) or axis >= len(dims):
         return None
     return *dims[:axis], *indices[batch_rank:], *dims[axis + 1 :]
+
+
+@hlo_values("torch_index_select")
+def torch_index_select_values(operand: Array, index: Array, *, dim: int, batch_dims: int) -> Array:
+    axis, batch_rank = dim % operand.ndim, batch_dims + index.ndim if batch_dims < 0 else batch_dims
+    index = index.reshape(*index.shape[:batch_rank], *[1] * (axis - batch_rank), *index.shape[batch_rank:])
+    leading = [places_along((*operand.shape[:axis], *index.shape[axis:]), each, DENSE) for each in range(axis)]
+    return operand[(*leading, index.clip(0, operand.shape[axis] - 1), ...)]
 
 
 verify("gather", like_result("", slice(1)))

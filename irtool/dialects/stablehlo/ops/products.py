@@ -10,6 +10,7 @@ from irtool.dialects.stablehlo.ops.constraints import (
     at_least,
     counted,
     hlo_rule,
+    hlo_values,
     in_range,
     of_rank,
     ranked,
@@ -22,6 +23,10 @@ from irtool.dialects.stablehlo.ops.constraints import (
 from irtool.dialects.stablehlo.ops.quantization import check_quantized_product, insist
 from irtool.dialects.stablehlo.ops.verifying import gives, verify
 from irtool.shapes import UNKNOWN, Dim, Dims, Shape, ShapeError, Tensor, replace_dim
+from irtool.values import Array, NoValues, linear_algebra, np, numpy_dtype
+from irtool.values.dense import DENSE
+from irtool.values.dtypes import NARROW_DTYPES, widened
+from irtool.values.products import adjoint, contracted
 
 
 @hlo_rule("dot_general")
@@ -36,6 +41,44 @@ def dot_general(
         )
     batch, rows, columns = contraction(left, ranked(rhs), numbers)
     return *batch, *rows, *columns
+
+
+@hlo_values("dot_general")
+def dot_general_values(
+    lhs: Array,
+    rhs: Array,
+    *scales: Array,
+    dot_dimension_numbers: ir.Attribute,
+    algorithm: ir.Attribute | None = None,
+    block_scaling_config: object = None,
+    sparsity_config: object = None,
+    result_dtypes: list[str],
+) -> Array:
+    if scales or block_scaling_config or sparsity_config:
+        raise NoValues("with block scaling or sparsity")
+    if algorithm and (fields := fields_of(algorithm, "dot_algorithm"))["num_primitive_operations"] == 1:
+        precisions = fields["lhs_precision_type"], fields["rhs_precision_type"]
+        lhs, rhs = [
+            widened(DENSE.convert(x, to)) if to in NARROW_DTYPES else x
+            for x, to in zip((lhs, rhs), precisions, strict=True)
+        ]
+    return dot_product(*accumulable(result_dtypes[0], lhs, rhs), fields_of(dot_dimension_numbers, "dot"))
+
+
+def accumulable(dtype: str, *operands: Array) -> list[Array]:
+    """The operands of a product, in the type in which it is summed to give this one."""
+    wide = widened(np.zeros((), numpy_dtype(dtype))).dtype
+    common = np.result_type(wide, *[x for x in operands if x.dtype.kind in "fc"])
+    return [x.astype(common, copy=False) for x in operands]
+
+
+def dot_product(lhs: Array, rhs: Array, numbers: Mapping[str, Axes]) -> Array:
+    batch, inner = numbers["lhs_batching_dimensions"], numbers["lhs_contracting_dimensions"]
+    paired = dict(
+        zip(numbers["rhs_batching_dimensions"] + numbers["rhs_contracting_dimensions"], batch + inner, strict=True)
+    )
+    left, right = [*range(lhs.ndim)], [paired.get(axis, lhs.ndim + axis) for axis in range(rhs.ndim)]
+    return contracted(lhs, left, rhs, right, [*batch, *[label for label in left + right if label not in batch + inner]])
 
 
 def contraction(lhs: Dims, rhs: Dims, numbers: Mapping[str, Axes], rhs_other: Axes = ()) -> tuple[Dims, Dims, Dims]:
@@ -65,6 +108,11 @@ def dot(lhs: Tensor, rhs: Tensor) -> Dims:
     return *a[:-1], *b[1:]
 
 
+@hlo_values("dot")
+def dot_values(lhs: Array, rhs: Array, *, result_dtypes: list[str]) -> Array:
+    return np.matmul(*accumulable(result_dtypes[0], lhs, rhs))
+
+
 @hlo_rule("einsum unary_einsum")
 def einsum(*operands: Tensor, einsum_config: str) -> Shape:
     """The specification leaves these out, so only an equation with a letter for each axis is followed."""
@@ -79,9 +127,19 @@ def einsum(*operands: Tensor, einsum_config: str) -> Shape:
     return tuple([sizes.get(letter, UNKNOWN) for letter in output])
 
 
+@hlo_values("einsum unary_einsum")
+def einsum_values(*operands: Array, einsum_config: str, result_dtypes: list[str]) -> Array:
+    return np.einsum(einsum_config, *accumulable(result_dtypes[0], *operands), optimize=True)
+
+
 @hlo_rule("cholesky")
 def cholesky(a: Tensor) -> Dims:
     return _square_matrices("C2", "C3", a)
+
+
+@hlo_values("cholesky")
+def cholesky_values(a: Array, *, lower: bool = False) -> Array:
+    return linear_algebra.cholesky(a) if lower else adjoint(linear_algebra.cholesky(adjoint(a)))
 
 
 def _square_matrices(on_rank: str, on_sizes: str, a: Tensor) -> Dims:
@@ -102,6 +160,22 @@ def triangular_solve(a: Tensor, b: Tensor, *, left_side: bool) -> Dims:
     return replace_dim((*batch, *dims[-2:]), shared, order)
 
 
+@hlo_values("triangular_solve")
+def triangular_solve_values(
+    a: Array, b: Array, *, left_side: bool, lower: bool, unit_diagonal: bool, transpose_a: ir.Attribute
+) -> Array:
+    """To solve from the right is to solve the transposed system from the left."""
+    operation = body_of(transpose_a, "transpose")
+    if unit_diagonal:
+        a = np.where(np.eye(a.shape[-1], dtype=bool), 1, a)
+    if operation == "ADJOINT":
+        a = a.conj()
+    if (operation != "NO_TRANSPOSE") == left_side:
+        a, lower = a.mT, not lower
+    solution = linear_algebra.triangular_solve(a, b if left_side else b.mT, is_lower=lower)
+    return solution if left_side else solution.mT
+
+
 @hlo_rule("fft")
 def fft(operand: Tensor, *, fft_type: ir.Attribute, fft_length: Axes) -> Dims:
     dims, kind, count = ranked(operand), body_of(fft_type, "fft_type"), len(fft_length)
@@ -116,6 +190,14 @@ def fft(operand: Tensor, *, fft_type: ir.Attribute, fft_length: Axes) -> Dims:
     taken, given = (fft_length, spectrum) if kind == "RFFT" else (spectrum, fft_length)
     same_dims("C4-C5", f"The last axes of the operand and what {kind} takes", dims[-count:], taken)
     return *dims[:-count], *given
+
+
+@hlo_values("fft")
+def fft_values(operand: Array, *, fft_type: ir.Attribute, fft_length: Axes, results: list[Tensor]) -> Array:
+    kind, axes = body_of(fft_type, "fft_type"), range(-len(fft_length), 0)
+    if not operand.size:
+        return np.zeros(DENSE.sizes(results[0]))
+    return getattr(np.fft, f"{kind.lower()}n")(operand, fft_length if kind == "IRFFT" else None, axes)
 
 
 def check_precisions(op: ir.Operation) -> None:

@@ -1,10 +1,11 @@
 """Quantizing, and the constraints that other families put on quantized operands and results."""
 
 from irtool import ir
-from irtool.dialects.stablehlo.elements import Quantized, quantized
 from irtool.dialects.stablehlo.ops.compatibility import dtype, expect_one_element
-from irtool.dialects.stablehlo.ops.constraints import violation
+from irtool.dialects.stablehlo.ops.constraints import hlo_values, violation
 from irtool.dialects.stablehlo.ops.verifying import verify
+from irtool.values import Array
+from irtool.values.quantized_types import Quantized, quantized
 
 
 def quantization_of(value: ir.Value) -> Quantized | None:
@@ -51,6 +52,12 @@ def check_quantized_product(op: ir.Operation, label: str) -> tuple[Quantized, Qu
         insist("", lhs.integer == rhs.integer, "lhs and rhs must have one storage type")
         insist("", rhs.axis is not None or result.axis is None, "Only with rhs may the result have a scale per index")
     return rhs, result
+
+
+@hlo_values("uniform_dequantize uniform_quantize")
+def same_numbers(operand: Array) -> Array:
+    """Quantized operands arrive as the numbers that they stand for, and results are quantized afterwards."""
+    return operand
 
 
 verify("uniform_dequantize uniform_quantize", same_expressed_type)

@@ -1,14 +1,12 @@
-"""Reductions, sorting and batch normalisation."""
+"""Reductions and batch normalisation."""
 
 from collections.abc import Sequence
+from math import prod
 
-from irtool import ir
 from irtool.dialects.stablehlo.attributes import Axes
-from irtool.dialects.stablehlo.ops.compatibility import expect_fit
 from irtool.dialects.stablehlo.ops.constraints import (
-    at_least,
-    check,
     hlo_rule,
+    hlo_values,
     in_range,
     of_rank,
     one_shape,
@@ -18,10 +16,11 @@ from irtool.dialects.stablehlo.ops.constraints import (
     violation,
     without,
 )
-from irtool.dialects.stablehlo.ops.regions import expect_comparator, reducer_of_results
+from irtool.dialects.stablehlo.ops.regions import converted, reducer_of, reducer_of_results
 from irtool.dialects.stablehlo.ops.verifying import verify
-from irtool.shapes import Dim, Dims, ShapeError, Tensor, at_most, replace_dim
-from irtool.verifier.checks import types_of
+from irtool.shapes import Dims, Tensor, replace_dim
+from irtool.values import Array, Code, np
+from irtool.values.reducing import reduced
 
 
 def reduced_inputs(on_count: str, on_shape: str, operands: Sequence[Tensor], count: int) -> Dims:
@@ -40,23 +39,10 @@ def reduce(*operands: Tensor, dimensions: Axes, result_dtypes: list[str]) -> Dim
     return without(dims, dimensions)
 
 
-@hlo_rule("sort")
-def sort(*inputs: Tensor, dimension: int = -1) -> list[Dims]:
-    if not inputs:
-        raise violation("C1", "Expected at least one input")
-    dims = one_shape("C3", "Inputs", inputs)
-    if not -len(dims) <= dimension < len(dims):
-        raise violation("C4", f"dimension is {dimension}, which is out of range [{-len(dims)}, {len(dims)})")
-    return [dims] * len(inputs)
-
-
-def top_k(operand: Tensor, k: Dim, axis: int = -1) -> Dims:
-    dims = ranked(operand)
-    if not dims:
-        raise ShapeError("The operand must have rank 1 or more")
-    at_least("", "k", (k,), 0)
-    check("", at_most(k, operand.dim(axis)), "Cannot take the top {} of {} elements", k, operand.dim(axis))
-    return replace_dim(dims, axis, k)
+@hlo_values("reduce")
+def reduce_values(*operands: Array, dimensions: Axes, result_dtypes: list[str], regions: list[Code]) -> list[Array]:
+    count, arrays = len(result_dtypes), converted(operands, [*result_dtypes] * 2)
+    return reduced(reducer_of(regions[0]), arrays[:count], arrays[count:], dimensions)
 
 
 def _normalized(dims: Dims, feature_index: int, label: str, *vectors: Tensor) -> Dims:
@@ -73,10 +59,29 @@ def batch_norm_inference(operand: Tensor, *vectors: Tensor, feature_index: int) 
     return _normalized(ranked(operand), feature_index, "C3-C6", *vectors)
 
 
+@hlo_values("batch_norm_inference")
+def batch_norm_inference_values(operand: Array, *vectors: Array, epsilon: float, feature_index: int) -> Array:
+    scale, offset, mean, variance = vectors
+    features_last = operand.swapaxes(feature_index, -1)
+    return ((features_last - mean) / np.sqrt(variance + epsilon) * scale + offset).swapaxes(feature_index, -1)
+
+
 @hlo_rule("batch_norm_training")
 def batch_norm_training(operand: Tensor, scale: Tensor, offset: Tensor, *, feature_index: int) -> list[Dims]:
     dims = _normalized(ranked(operand), feature_index, "C3-C4", scale, offset)
     return [dims, (dims[feature_index],), (dims[feature_index],)]
+
+
+@hlo_values("batch_norm_training")
+def batch_norm_training_values(
+    operand: Array, scale: Array, offset: Array, *, epsilon: float, feature_index: int
+) -> list[Array]:
+    others = tuple(axis for axis in range(operand.ndim) if axis != feature_index)
+    moments = operand.mean(others), operand.var(others)
+    return [
+        batch_norm_inference_values(operand, scale, offset, *moments, epsilon=epsilon, feature_index=feature_index),
+        *moments,
+    ]
 
 
 @hlo_rule("batch_norm_grad")
@@ -88,11 +93,24 @@ def batch_norm_grad(
     return [dims, (dims[feature_index],), (dims[feature_index],)]
 
 
-def _check_sort(op: ir.Operation) -> None:
-    expect_fit("C2", "Inputs and results", types_of(op.operands), types_of(op.results))
-    expect_comparator("C5", op, op.operands)
+@hlo_values("batch_norm_grad")
+def batch_norm_grad_values(
+    operand: Array,
+    scale: Array,
+    mean: Array,
+    variance: Array,
+    grad_output: Array,
+    *,
+    epsilon: float,
+    feature_index: int,
+) -> list[Array]:
+    others, deviation = tuple(range(operand.ndim - 1)), np.sqrt(variance + epsilon)
+    normalized = (operand.swapaxes(feature_index, -1) - mean) / deviation
+    gradient = grad_output.swapaxes(feature_index, -1)
+    of_scale, of_offset = (gradient * normalized).sum(others), gradient.sum(others)
+    of_operand = (gradient - (of_offset + normalized * of_scale) / prod(gradient.shape[:-1])) * scale / deviation
+    return [of_operand.swapaxes(feature_index, -1), of_scale, of_offset]
 
 
 verify("reduce", reducer_of_results("C6"))
-verify("sort", _check_sort)
 verify("batch_norm_grad batch_norm_inference batch_norm_training")

@@ -1,4 +1,4 @@
-"""What the regions of reductions, scatters and sorts take and give."""
+"""The regions of reductions, scatters and sorts: what they take and give, and running them on whole arrays."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,10 @@ from irtool.dialects.stablehlo.ops.compatibility import (
     shapes_fit,
 )
 from irtool.dialects.stablehlo.ops.constraints import violation
+from irtool.values import Array, Code
+from irtool.values.dense import DENSE
+from irtool.values.elementwise import ADD, BITWISE_AND, BITWISE_OR, BITWISE_XOR, MAXIMUM, MINIMUM, MULTIPLY
+from irtool.values.reducing import Reducer
 from irtool.verifier.checks import Check, single_block, types_of
 from irtool.verifier.types import element
 
@@ -65,3 +69,29 @@ def expect_comparator(label: str, op: ir.Operation, inputs: Sequence[ir.Value]) 
     pairs = [scalar for scalar in scalar_types(inputs) for _side in ("lhs", "rhs")]
     expect_fit(label, "What the comparator takes and two elements of each input", taken, pairs)
     expect_fit(label, "What the comparator gives and a predicate", given, [PREDICATE])
+
+
+_ASSOCIATIVE = {
+    "add": ADD,
+    "and": BITWISE_AND,
+    "maximum": MAXIMUM,
+    "minimum": MINIMUM,
+    "multiply": MULTIPLY,
+    "or": BITWISE_OR,
+    "xor": BITWISE_XOR,
+}
+
+
+def converted(arrays: Sequence[Array], dtypes: Sequence[str]) -> list[Array]:
+    """Arrays in the types that a region takes. Those of narrow types arrive widened."""
+    return [*map(DENSE.convert, arrays, dtypes)]
+
+
+def reducer_of(code: Code) -> Reducer:
+    """A primitive, if all that the code does is to combine its two arguments with it."""
+    first, last = code.block.first, code.block.last
+    if first is None or last is None or first.next is not last or len(code.block.arguments) != 2:
+        return code
+    is_plain = {*first.operands} == {*code.block.arguments} and [*last.operands] == [*first.results]
+    dialect, _, name = first.name.partition(".")
+    return _ASSOCIATIVE.get(name, code) if is_plain and dialect in ("stablehlo", "mhlo") else code

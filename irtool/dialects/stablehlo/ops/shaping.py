@@ -3,14 +3,14 @@
 from math import prod
 
 from irtool import ir
-from irtool.dialects.stablehlo.attributes import Axes, body_of
-from irtool.dialects.stablehlo.elements import is_float, quantized
+from irtool.dialects.stablehlo.attributes import Axes
 from irtool.dialects.stablehlo.ops.compatibility import dtype
 from irtool.dialects.stablehlo.ops.constraints import (
     at_least,
     check,
     counted,
     hlo_rule,
+    hlo_values,
     in_range,
     of_rank,
     ranked,
@@ -24,6 +24,7 @@ from irtool.dialects.stablehlo.ops.constraints import (
 from irtool.dialects.stablehlo.ops.quantization import insist, moved_axes, same_expressed_type
 from irtool.dialects.stablehlo.ops.verifying import check_rule_with_constants, like_result, verify
 from irtool.opdefs.conversion import plain_value
+from irtool.opdefs.parts import partial_values
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -39,12 +40,24 @@ from irtool.shapes import (
     same,
     total,
 )
+from irtool.values import Array, Form, NoValues
+from irtool.values.dense import DENSE
+from irtool.values.indexing import Elements
+from irtool.values.moving import reshaped, sizes_in
+from irtool.values.numbers import stored
+from irtool.values.quantized_types import quantized
 from irtool.verifier.types import element, shape, static
 
 
 @hlo_rule("constant")
 def constant(*, value: Tensor) -> Shape:
     return value.shape
+
+
+@partial_values("stablehlo.constant")
+def constant_elements(*, value: Tensor, results: list[Tensor]) -> Elements | None:
+    """A quantized constant holds the stored integers, which are not its values."""
+    return value.value if value.dtype == results[0].dtype else None
 
 
 @hlo_rule("iota")
@@ -60,25 +73,22 @@ def dynamic_iota(output_shape: Tensor, *, iota_dimension: int, declared: list[Te
     return spelled_shape("C2", "output_shape", output_shape, declared[0])
 
 
-@hlo_rule("rng")
-def rng(a: Tensor, b: Tensor, shape: Tensor, *, declared: list[Tensor]) -> Dims:
-    return spelled_shape("C3", "shape", shape, declared[0])
-
-
-@hlo_rule("rng_bit_generator")
-def rng_bit_generator(initial_state: Tensor, *, declared: list[Tensor]) -> list[Shape]:
-    return [initial_state.shape, declared[-1].shape]
-
-
-@hlo_rule("partition_id replica_id")
-def process_id() -> Dims:
-    return ()
+@hlo_values("iota dynamic_iota")
+def iota_values(*shape: Array, iota_dimension: int, results: list[Tensor], result_dtypes: list[str], xp: Form) -> Array:
+    line = xp.iota(xp.sizes(results[0])[iota_dimension], result_dtypes[0])
+    return broadcast_in_dim_values(line, broadcast_dimensions=(iota_dimension,), results=results, xp=xp)
 
 
 @hlo_rule("get_dimension_size")
 def get_dimension_size(operand: Tensor, *, dimension: int) -> Dims:
     in_range("C1", "dimension", (dimension,), len(ranked(operand)))
     return ()
+
+
+@hlo_values("get_dimension_size")
+def get_dimension_size_values(operand: Array, *, dimension: int, xp: Form) -> Array:
+    size = sizes_in(operand)[dimension]
+    return xp.constant([stored(size, "i32")], (), "i32")
 
 
 @hlo_rule("set_dimension_size")
@@ -89,6 +99,13 @@ def set_dimension_size(operand: Tensor, size: Tensor, *, dimension: int) -> Dims
     return replace_dim(ranked(operand), dimension, size.scalar())
 
 
+@hlo_values("set_dimension_size")
+def set_dimension_size_values(operand: Array, size: Array, *, dimension: int) -> Array:
+    if size > operand.shape[dimension]:
+        raise NoValues("with a size that takes in elements which were never set")
+    return DENSE.part(operand, dimension, range(size))
+
+
 @hlo_rule("reshape")
 def reshape(operand: Tensor, *, declared: list[Tensor]) -> Dims:
     return _reshaped(operand, ranked(declared[0]))
@@ -97,6 +114,9 @@ def reshape(operand: Tensor, *, declared: list[Tensor]) -> Dims:
 @hlo_rule("dynamic_reshape")
 def dynamic_reshape(operand: Tensor, output_shape: Tensor, *, declared: list[Tensor]) -> Dims:
     return _reshaped(operand, spelled_shape("C4", "output_shape", output_shape, declared[0]))
+
+
+hlo_values("reshape dynamic_reshape")(reshaped)
 
 
 def _reshaped(operand: Tensor, dims: Dims) -> Dims:
@@ -154,6 +174,18 @@ def _stretched(size: Dim, target: Dim) -> Dim:
     return same(size, target) if equal(size, 1) is False else target
 
 
+@hlo_values("broadcast broadcast_in_dim dynamic_broadcast_in_dim")
+def broadcast_in_dim_values(
+    operand: Array, *shape: Array, broadcast_dimensions: Axes = (), results: list[Tensor], xp: Form
+) -> Array:
+    target = xp.sizes(results[0])
+    if broadcast_dimensions:
+        sizes = dict(zip(broadcast_dimensions, xp.sizes(operand), strict=True))
+        order = sorted(range(len(sizes)), key=broadcast_dimensions.__getitem__)
+        operand = xp.reshape(xp.transpose(operand, order), [sizes.get(axis, 1) for axis in range(len(target))])
+    return xp.broadcast_to(operand, target)
+
+
 @hlo_rule("transpose")
 def transpose(operand: Tensor, *, permutation: Axes) -> Dims:
     dims = ranked(operand)
@@ -162,11 +194,23 @@ def transpose(operand: Tensor, *, permutation: Axes) -> Dims:
     return tuple([dims[axis] for axis in permutation])
 
 
+@hlo_values("transpose")
+def transpose_values(operand: Array, *, permutation: Axes, xp: Form) -> Array:
+    return xp.transpose(operand, permutation)
+
+
 @hlo_rule("reverse")
 def reverse(operand: Tensor, *, dimensions: Axes) -> Dims:
     unique("C2", "dimensions", dimensions)
     in_range("C3", "dimensions", dimensions, len(ranked(operand)))
     return ranked(operand)
+
+
+@hlo_values("reverse")
+def reverse_values(operand: Array, *, dimensions: Axes, xp: Form) -> Array:
+    return xp.slice(
+        operand, [range(size)[:: -1 if axis in dimensions else 1] for axis, size in enumerate(xp.sizes(operand))]
+    )
 
 
 @hlo_rule("concatenate")
@@ -182,6 +226,11 @@ def concatenate(*inputs: Tensor, dimension: int) -> Dims:
     return *others[:dimension], total(each.dim(dimension) for each in inputs), *others[dimension:]
 
 
+@hlo_values("concatenate")
+def concatenate_values(*inputs: Array, dimension: int, xp: Form) -> Array:
+    return xp.concatenate(inputs, dimension)
+
+
 def check_constant(op: ir.Operation) -> None:
     value, stored = op.attributes["value"], quantized(dtype(op.results[0]))
     assert isinstance(value, ir.ElementsAttr)
@@ -190,12 +239,6 @@ def check_constant(op: ir.Operation) -> None:
         raise violation(
             "C1", f"The value and the result must have one type, but have {value.type} and {op.results[0].type}"
         )
-
-
-def _check_rng(op: ir.Operation) -> None:
-    is_normal = body_of(op.attributes["rng_distribution"], "rng_distribution") == "NORMAL"
-    if is_normal and not is_float(dtype(op.results[0])):
-        raise violation("C2", "A normal distribution must be of floats")
 
 
 def _check_broadcast(op: ir.Operation) -> None:
@@ -219,11 +262,10 @@ def _check_reshape(op: ir.Operation) -> None:
 
 
 verify("constant", check_constant)
-verify("rng", like_result("C1", slice(2), exactly=True), _check_rng, shapes=check_rule_with_constants)
 verify("dynamic_iota", shapes=check_rule_with_constants)
 verify("set_dimension_size", like_result("", slice(1)))
 verify("reshape", _check_reshape)
 verify("broadcast_in_dim", _check_broadcast)
 verify("dynamic_broadcast_in_dim dynamic_reshape", same_expressed_type, shapes=check_rule_with_constants)
 verify("transpose", _check_transpose)
-verify("broadcast concatenate get_dimension_size iota partition_id replica_id reverse rng_bit_generator")
+verify("broadcast concatenate get_dimension_size iota reverse")

@@ -7,12 +7,16 @@ from irtool.dialects.stablehlo.ops.constraints import (
     check,
     counted,
     hlo_rule,
+    hlo_values,
     of_rank,
     ranked,
     vector,
 )
 from irtool.dialects.stablehlo.ops.verifying import check_rule, like_result, one_type, verify
 from irtool.shapes import Dim, Dims, Tensor, at_most, ceil_div, equal, maximum
+from irtool.values import Array, Form
+from irtool.values.dense import DENSE
+from irtool.values.form import Sizes
 from irtool.verifier.types import shape, static
 
 
@@ -27,6 +31,11 @@ def slice_(operand: Tensor, *, start_indices: Dims, limit_indices: Dims, strides
     return _lengths(start_indices, limit_indices, strides)
 
 
+@hlo_values("slice")
+def slice_values(operand: Array, *, start_indices: Axes, limit_indices: Axes, strides: Axes, xp: Form) -> Array:
+    return xp.slice(operand, [*map(range, start_indices, limit_indices, strides)])
+
+
 @hlo_rule("real_dynamic_slice")
 def real_dynamic_slice(operand: Tensor, start_indices: Tensor, limit_indices: Tensor, strides: Tensor) -> Dims:
     """With strides of 1 it may be lowered to `dynamic_slice`, which moves the start, so only the length must fit."""
@@ -39,6 +48,23 @@ def real_dynamic_slice(operand: Tensor, start_indices: Tensor, limit_indices: Te
     lengths = _lengths(starts, limits, steps)
     _check_lengths("", "The slice", lengths, dims)
     return lengths
+
+
+@hlo_values("real_dynamic_slice")
+def real_dynamic_slice_values(
+    operand: Array, start_indices: Array, limit_indices: Array, strides: Array, *, xp: Form
+) -> Array:
+    runs = [*map(range, xp.ints(start_indices), xp.ints(limit_indices), xp.ints(strides))]
+    if all(run.start >= 0 and run.stop <= size for run, size in zip(runs, xp.sizes(operand), strict=True)):
+        return xp.slice(operand, runs)
+    return xp.unspecified(
+        xp.slice(operand, _moved_inside([run.start for run in runs], [*map(len, runs)], xp.sizes(operand)))
+    )
+
+
+def _moved_inside(starts: Sizes, lengths: Sizes, sizes: Sizes) -> list[range]:
+    moved = [min(max(start, 0), size - length) for start, length, size in zip(starts, lengths, sizes, strict=True)]
+    return [range(start, start + length) for start, length in zip(moved, lengths, strict=True)]
 
 
 def _lengths(starts: Dims, limits: Dims, strides: Dims) -> Dims:
@@ -63,6 +89,12 @@ def dynamic_slice(operand: Tensor, *start_indices: Tensor, slice_sizes: Axes) ->
     return slice_sizes
 
 
+@hlo_values("dynamic_slice")
+def dynamic_slice_values(operand: Array, *start_indices: Array, slice_sizes: Axes, xp: Form) -> Array:
+    starts = [xp.ints(index)[0] for index in start_indices]
+    return xp.slice(operand, _moved_inside(starts, slice_sizes, xp.sizes(operand)))
+
+
 @hlo_rule("dynamic_update_slice")
 def dynamic_update_slice(operand: Tensor, update: Tensor, *start_indices: Tensor) -> Dims:
     dims = ranked(operand)
@@ -70,6 +102,13 @@ def dynamic_update_slice(operand: Tensor, update: Tensor, *start_indices: Tensor
     counted("C4", "start_indices", start_indices, len(dims))
     _check_lengths("C6", "The update", lengths, dims)
     return dims
+
+
+@hlo_values("dynamic_update_slice")
+def dynamic_update_slice_values(operand: Array, update: Array, *start_indices: Array) -> Array:
+    result = operand.copy()
+    DENSE.slice(result, _moved_inside([*map(int, start_indices)], update.shape, operand.shape))[...] = update
+    return result
 
 
 @hlo_rule("pad")
@@ -85,6 +124,19 @@ def pad(
     return tuple(map(padded, dims, edge_padding_low, edge_padding_high, interior_padding))
 
 
+@hlo_values("pad")
+def pad_values(
+    operand: Array,
+    padding_value: Array,
+    *,
+    edge_padding_low: Axes,
+    edge_padding_high: Axes,
+    interior_padding: Axes,
+    xp: Form,
+) -> Array:
+    return xp.pad(operand, padding_value, edge_padding_low, edge_padding_high, [gap + 1 for gap in interior_padding])
+
+
 @hlo_rule("dynamic_pad")
 def dynamic_pad(operand: Tensor, padding_value: Tensor, low: Tensor, high: Tensor, interior: Tensor) -> Dims:
     rank = len(ranked(operand))
@@ -95,6 +147,11 @@ def dynamic_pad(operand: Tensor, padding_value: Tensor, low: Tensor, high: Tenso
         edge_padding_high=vector("C2", "edge_padding_high", high, rank),
         interior_padding=vector("C2", "interior_padding", interior, rank),
     )
+
+
+@hlo_values("dynamic_pad")
+def dynamic_pad_values(operand: Array, padding_value: Array, low: Array, high: Array, interior: Array) -> Array:
+    return DENSE.pad(operand, padding_value, low.tolist(), high.tolist(), [gap + 1 for gap in interior.tolist()])
 
 
 def padded(size: Dim, low: Dim, high: Dim, interior: Dim) -> Dim:

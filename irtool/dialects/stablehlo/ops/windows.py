@@ -1,5 +1,6 @@
 """Convolutions, and reductions over windows."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from irtool import ir
@@ -10,6 +11,7 @@ from irtool.dialects.stablehlo.ops.constraints import (
     check,
     counted,
     hlo_rule,
+    hlo_values,
     in_range,
     of_rank,
     ranked,
@@ -17,16 +19,29 @@ from irtool.dialects.stablehlo.ops.constraints import (
     same_size,
     violation,
 )
-from irtool.dialects.stablehlo.ops.products import check_precisions
+from irtool.dialects.stablehlo.ops.products import accumulable, check_precisions
 from irtool.dialects.stablehlo.ops.quantization import check_quantized_product, insist
 from irtool.dialects.stablehlo.ops.reductions import reduced_inputs
-from irtool.dialects.stablehlo.ops.regions import expect_comparator, expect_reducer, reducer_of_results
+from irtool.dialects.stablehlo.ops.regions import (
+    converted,
+    expect_comparator,
+    expect_reducer,
+    reducer_of,
+    reducer_of_results,
+)
 from irtool.dialects.stablehlo.ops.slicing import padded
 from irtool.dialects.stablehlo.ops.verifying import check_rule, inferred_shapes, known, verify
-from irtool.shapes import Dim, Dims, Tensor, at_most, divisible, empty_unless, maximum, unknown_dims
+from irtool.shapes import Dim, Dims, Tensor, all_known, at_most, divisible, empty_unless, maximum, unknown_dims
+from irtool.values import Array, Code, np
+from irtool.values.convolution import convolve
+from irtool.values.dense import DENSE
+from irtool.values.form import Sizes
+from irtool.values.reducing import combiner
+from irtool.values.slices import scattered
+from irtool.values.windows import Window, chosen_places, reduce_windows
 
 
-class Window(NamedTuple):
+class _Geometry(NamedTuple):
     """Each field has an entry per axis, and `padding` has two."""
 
     sizes: Dims
@@ -65,6 +80,11 @@ def _padding(label: str, padding: Tensor | None, rank: int) -> Dims:
     return padding.ints() or unknown_dims(rank) * 2
 
 
+def _window(sizes: Sizes, padding: Sequence[Dim], **steps: Sizes | None) -> Window:
+    edges = all_known(padding) or ()
+    return Window.of(sizes, low=edges[::2], high=edges[1::2], **steps)
+
+
 @hlo_rule("reduce_window")
 def reduce_window(
     *operands: Tensor,
@@ -78,7 +98,7 @@ def reduce_window(
     dims = reduced_inputs("C1", "C2", operands, len(result_dtypes))
     rank = len(dims)
     counted("C4", "window_dimensions", window_dimensions, rank)
-    window = Window(
+    window = _Geometry(
         _per_axis("C4 C5", "window_dimensions", window_dimensions, rank),
         _per_axis("C6 C7", "window_strides", window_strides, rank),
         _padding("C12", padding, rank),
@@ -86,6 +106,25 @@ def reduce_window(
         _per_axis("C10 C11", "window_dilations", window_dilations, rank),
     )
     return window.counts(dims)
+
+
+@hlo_values("reduce_window")
+def reduce_window_values(
+    *operands: Array,
+    window_dimensions: Axes,
+    window_strides: Axes = (),
+    base_dilations: Axes = (),
+    window_dilations: Axes = (),
+    padding: Tensor | None = None,
+    result_dtypes: list[str],
+    regions: list[Code],
+) -> list[Array]:
+    count, edges = len(result_dtypes), _padding("", padding, len(window_dimensions))
+    inputs, initials = converted(operands[:count], result_dtypes), converted(operands[count:], result_dtypes)
+    window = _window(
+        window_dimensions, edges, strides=window_strides, base_dilations=base_dilations, dilations=window_dilations
+    )
+    return [*reduce_windows(combiner(reducer_of(regions[0])), inputs, window, initials)]
 
 
 @hlo_rule("select_and_scatter")
@@ -104,9 +143,31 @@ def select_and_scatter(
     counted("C4", "window_dimensions", window_dimensions, rank)
     sizes = _per_axis("C4 C5", "window_dimensions", window_dimensions, rank)
     strides = _per_axis("C6 C7", "window_strides", window_strides, rank)
-    window = Window(sizes, strides, _padding("C8", padding, rank), (1,) * rank, (1,) * rank)
+    window = _Geometry(sizes, strides, _padding("C8", padding, rank), (1,) * rank, (1,) * rank)
     same_dims("C2", "The source and the windows", ranked(source), window.counts(dims))
     return dims
+
+
+@hlo_values("select_and_scatter")
+def select_and_scatter_values(
+    operand: Array,
+    source: Array,
+    init_value: Array,
+    *,
+    window_dimensions: Axes = (),
+    window_strides: Axes = (),
+    padding: Tensor | None = None,
+    operand_dtypes: list[str],
+    result_dtypes: list[str],
+    regions: list[Code],
+) -> list[Array]:
+    select, scatter = regions
+    operand, source, init_value = converted([operand, source, init_value], [operand_dtypes[0], *result_dtypes * 2])
+    window = _window(window_dimensions, _padding("", padding, operand.ndim), strides=window_strides)
+    places = chosen_places(lambda chosen, offered: select.mapped(chosen, offered)[0], operand, window)
+    return scattered(
+        reducer_of(scatter), [np.broadcast_to(init_value, operand.shape)], places[places >= 0], [source[places >= 0]]
+    )
 
 
 @hlo_rule("convolution dynamic_conv")
@@ -130,7 +191,7 @@ def convolution(
     count = len(axes.input.spatial)
     if window_reversal:
         counted("C9", "window_reversal", window_reversal, count)
-    window = Window(
+    window = _Geometry(
         tuple([kernel[axis] for axis in axes.kernel.spatial]),
         _per_axis("C2 C3", "window_strides", window_strides, count),
         _padding("C4", dynamic_padding or padding, count),
@@ -145,6 +206,37 @@ def convolution(
     counts = window.counts(tuple([image[axis] for axis in axes.input.spatial]))
     sizes = dict(zip(axes.output.axes, (batch // batch_group_count, features, *counts), strict=True))
     return tuple([sizes[axis] for axis in range(len(image))])
+
+
+@hlo_values("convolution dynamic_conv")
+def convolution_values(
+    lhs: Array,
+    rhs: Array,
+    dynamic_padding: Array | None = None,
+    *,
+    dimension_numbers: ir.Attribute,
+    feature_group_count: int,
+    batch_group_count: int,
+    window_strides: Axes = (),
+    padding: Tensor | None = None,
+    lhs_dilation: Axes = (),
+    rhs_dilation: Axes = (),
+    window_reversal: Axes = (),
+    result_dtypes: list[str],
+) -> Array:
+    of_input, of_kernel, of_output = read_convolution(body_of(dimension_numbers, "conv"))
+    image, kernel = accumulable(result_dtypes[0], lhs, rhs)
+    image = image.transpose(of_input.batch, *of_input.spatial, of_input.feature)
+    kernel = kernel.transpose(*of_kernel.spatial, of_kernel.batch, of_kernel.feature)
+    kernel = np.flip(kernel, [axis for axis, is_reversed in enumerate(window_reversal) if is_reversed])
+    if batch_group_count > 1:  # Each group of the batch becomes a group of features.
+        image = np.concatenate(np.split(image, batch_group_count), -1)
+    edges = _padding("", padding, image.ndim - 2) if dynamic_padding is None else DENSE.ints(dynamic_padding)
+    window = _window(
+        kernel.shape[:-2], edges, strides=window_strides, base_dilations=lhs_dilation, dilations=rhs_dilation
+    )
+    result = convolve(image, kernel, window, feature_group_count * batch_group_count)
+    return np.moveaxis(result, range(result.ndim), (of_output.batch, *of_output.spatial, of_output.feature))
 
 
 def _checked_axes(axes: ConvolutionAxes, rank: int) -> ConvolutionAxes:

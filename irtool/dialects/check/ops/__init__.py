@@ -1,0 +1,1 @@
+"""What serves the ops of `check`."""
