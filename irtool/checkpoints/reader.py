@@ -16,12 +16,14 @@ from irtool.checkpoints.index import Entry, Part, read_index
 from irtool.checkpoints.slices import Box, index_within, overlap, parse_slice_spec, shape_of, whole
 from irtool.checkpoints.strings import decode_strings
 from irtool.values.dtypes import ITEM_SIZES, numpy_dtype
+from irtool.values.memory import release_pages
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _CHUNK = 1 << 19  # Bytes. A chunk stays in the processor's cache between its checksum and its use.
 _MOST_AXES_OF_AN_ARRAY = 32
+_RESIDENT_BYTES = 16 << 20
 
 
 class Checkpoint:
@@ -34,6 +36,7 @@ class Checkpoint:
         self.prefix = os.fspath(prefix)
         self._folder = os.path.dirname(self.prefix) if folder is None else os.fspath(folder)
         self._maps: dict[int, mmap.mmap] = {}
+        self._recent_bytes = 0
         with open_inside(self._folder, index_path(self.prefix)) as file:
             try:
                 self._shards, self.entries = read_index(file.read())
@@ -125,11 +128,20 @@ class Checkpoint:
                 # BLAS is slow on unaligned data. A copy from the map would keep the bytes in memory twice.
                 data = np.fromfile(file, np.uint8, part.size)
             else:
-                if part.shard not in self._maps:
-                    self._maps[part.shard] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                data = np.frombuffer(self._maps[part.shard], np.uint8, part.size, part.offset)
+                data = np.frombuffer(self._map_for(part, file), np.uint8, part.size, part.offset)
         _verify(entry, part, checksum(data))
         return data.view(dtype).reshape(shape)
+
+    def _map_for(self, part: Part, file: BufferedReader) -> mmap.mmap:
+        """Most weights are used once, soon after they are read, so earlier ones need not stay in memory."""
+        if self._recent_bytes > _RESIDENT_BYTES:
+            for each in self._maps.values():
+                release_pages(each)
+            self._recent_bytes = 0
+        self._recent_bytes += part.size
+        if part.shard not in self._maps:
+            self._maps[part.shard] = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return self._maps[part.shard]
 
     def _open_at(self, part: Part) -> BufferedReader:
         file = self._open(part.shard, part.offset + part.size)

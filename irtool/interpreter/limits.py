@@ -4,6 +4,7 @@ import weakref
 from typing import NamedTuple
 
 from irtool.values import Array
+from irtool.values.memory import keep_freed_blocks
 
 _TRIPS_PER_STEP_LIMIT = 100
 _COUNTED_BYTES = 1 << 14  # Following smaller arrays would cost more than making them.
@@ -32,6 +33,7 @@ class Meter:
     """What a run has used so far."""
 
     def __init__(self, limits: Limits) -> None:
+        keep_freed_blocks()
         self.limits = limits
         self.steps = 0
         self._sizes: dict[int, int] = {}

@@ -48,7 +48,8 @@ def pack(values: list[Tensor], *, axis: int) -> Tensor:
 def pack_values(parts: list[Array], *, axis: int, results: list[Tensor], xp: Form) -> Array:
     sizes = [*xp.sizes(results[0])]
     sizes[axis] = 1
-    return xp.concatenate([xp.reshape(part, sizes) for part in parts], axis % len(sizes))
+    layers = [xp.reshape(part, sizes) for part in parts]
+    return layers[0] if len(layers) == 1 else xp.concatenate(layers, axis % len(sizes))
 
 
 @verifier("Pack")

@@ -13,7 +13,6 @@ from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Dims, Enforcer, Shape, Tensor, is_enforced, merge, replace_dim, same, unknown_dims
 from irtool.values import Array, fail_unless, np
-from irtool.values.resampling import along
 from irtool.values.windows import Window, pooled
 from irtool.verifier.checks import once_per_case
 
@@ -61,10 +60,15 @@ def batch_norm(
 
 def normalized(x: Array, vectors: Sequence[Array], epsilon: float, data_format: str) -> Array:
     """The vectors are the scale, the offset, the mean and the variance."""
-    scale, offset, mean, variance = (along(each, channel_axis(data_format) % x.ndim, x.ndim) for each in vectors)
-    y = x - mean
-    y *= scale / np.sqrt(variance + epsilon)
-    y += offset
+    scale, offset, mean, variance = vectors
+    factors = np.stack([mean, scale / np.sqrt(variance + epsilon), offset])
+    if channel_axis(data_format) == -1:  # NumPy is faster along whole rows of the image than along single pixels.
+        factors = factors[:, None].repeat(x.shape[-2], 1)
+    else:
+        factors = factors.reshape(*factors.shape, *[1] * (x.ndim - 2))
+    y = x - factors[0]
+    y *= factors[1]
+    y += factors[2]
     return y
 
 

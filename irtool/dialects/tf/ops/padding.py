@@ -19,7 +19,7 @@ def pad(tensor: Tensor, paddings: Tensor, *constant_value: Tensor) -> Shape:
 @values("Pad PadV2")
 def pad_values(x: Array, paddings: Array, *constant_value: Array, operand_dtypes: list[str], xp: Form) -> Array:
     (filler,), margins = constant_value or [xp.zeros((), operand_dtypes[0])], xp.ints(paddings)
-    return xp.pad(x, filler, margins[::2], margins[1::2])
+    return xp.pad(x, filler, margins[::2], margins[1::2]) if any(margins) else x
 
 
 @rule("MirrorPad")
