@@ -8,12 +8,14 @@ from pathlib import Path
 from benchmarks import alone, peers
 from benchmarks.bench import HERE, Bench
 from benchmarks.growth import growth
+from benchmarks.running import running
 
 SECTIONS = {
     section.__name__: section
     for section in (
         *(peers.start_up, peers.whole_process, peers.in_process, peers.standard_pipeline, peers.stablehlo),
         *(peers.saved_model, peers.text_graphs, peers.exponential, alone.commands, alone.one_op, growth, alone.scale),
+        running,
     )
 }
 

@@ -9,7 +9,7 @@ from irtool.dialects.tf.ops.replacing import derived, element_of, if_same_type, 
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.dialects.tf.ops.windows import channel_axis
 from irtool.opdefs.common_rules import merged, scalar, unchanged
-from irtool.opdefs.parts import approximate, rule, values
+from irtool.opdefs.parts import approximate, rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization, producer, splat_of
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
@@ -18,6 +18,15 @@ from irtool.values import Array, Elementwise, NoValues, Runtime, fail_unless, np
 from irtool.values.dense import check_indices
 from irtool.values.elementwise import mapping
 from irtool.values.functions import erf, sigmoid, softplus
+from irtool.verifier.checks import expect, invalid, once_per_case
+from irtool.verifier.types import (
+    at_least,
+    broadcast_sizes,
+    differ,
+    element,
+    expect_rank,
+    shape,
+)
 
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
@@ -234,3 +243,53 @@ def relu_of_minimum6_to_relu6(relu: ir.Operation, rewriter: Rewriter) -> Replace
 @canonicalization("BiasAddV1")
 def bias_add_v1_to_bias_add(op: ir.Operation, rewriter: Rewriter) -> Replacement:
     return derived(rewriter, op, "tf.BiasAdd", op.operands, data_format="NHWC")
+
+
+@verifier("BiasAdd")
+@once_per_case
+def verify_bias_add(op: ir.Operation) -> None:
+    _expect_channels(op, "value")
+    expect_rank(op, op.operands[1], 1, "requires bias operand to have rank exactly one")
+    value, bias = map(shape, op.operands)
+    if value and bias and differ(channels := value[channel_axis(attribute(op, "data_format"))], bias[0]):
+        found = f"found {channels} and {bias[0]}, respectively"
+        raise invalid(op, f"requires channel dimension and feature dimension to match; {found}")
+
+
+@verifier("BiasAddGrad")
+@once_per_case
+def verify_bias_add_gradient(op: ir.Operation) -> None:
+    _expect_channels(op, "out_backprop")
+
+
+def _expect_channels(op: ir.Operation, name: str) -> None:
+    layout = attribute(op, "data_format")
+    least, word = (2, "two") if layout == "NHWC" else (3, "three")
+    wanted = f"to have rank at least {word} with `{layout}` data format"
+    expect_rank(op, op.operands[0], at_least(least), f"requires {name} operand {wanted}")
+
+
+@verifier("Softmax")
+@once_per_case
+def verify_softmax(op: ir.Operation) -> None:
+    expect_rank(op, op.operands[0], at_least(1), "requires operand to have rank at least 1")
+
+
+@verifier("SoftmaxCrossEntropyWithLogits")
+@once_per_case
+def verify_cross_entropy(op: ir.Operation) -> None:
+    features, labels = map(shape, op.operands)
+    fit = element(op.operands[0].type) is element(op.operands[1].type)
+    if features is not None and labels is not None:
+        fit = fit and len(broadcast_sizes(features, labels) or ()) == 2
+    expect(op, fit, "requires features and labels to be broadcast compatible to rank two")
+
+
+@verifier("SparseSoftmaxCrossEntropyWithLogits")
+@once_per_case
+def verify_sparse_cross_entropy(op: ir.Operation) -> None:
+    expect_rank(op, op.operands[0], 2, "requires features operand of rank two")
+    expect_rank(op, op.operands[1], 1, "requires labels operand of rank one")
+    features, labels = map(shape, op.operands)
+    if features and labels and differ(features[0], labels[0]):
+        raise invalid(op, "requires features and labels with matching first dimension")

@@ -11,7 +11,13 @@ from irtool.values.dense import DENSE
 from irtool.values.elementwise import ADD, LESS, SELECT, Ufunc
 from irtool.values.moving import with_number
 from irtool.verifier.checks import expect, invalid, once_per_case
-from irtool.verifier.types import bit_width, element, shape, static
+from irtool.verifier.types import (
+    bit_width,
+    element,
+    expect_rank,
+    shape,
+    static,
+)
 
 _WIDTHS = re.compile(r"(complex<)?[a-z]+(\d+)")
 _REMAINDER = Elementwise(scalars.truncate_modulo, Ufunc("fmod"))
@@ -104,3 +110,15 @@ def verify_bitcast(op: ir.Operation) -> None:
         if old != new:
             other = f"It is not equal to the one in input tensor, which is {old}"
             raise invalid(op, f"the {axis}th dim of output tensor is {new}. {other}")
+
+
+@verifier("DataFormatVecPermute")
+@once_per_case
+def verify_vector_permutation(op: ir.Operation) -> None:
+    expect_rank(op, op.operands[0], range(1, 3), "requires input of rank 1 or 2")
+    match shape(op.operands[0]):
+        case (length,):
+            expect(op, length in (None, 2, 4), "requires 1D input of size 4 or size 2")
+        case (rows, columns):
+            expect(op, rows in (None, 4), "requires first dimensions of 2D input to be of size 4")
+            expect(op, columns in (None, 2), "requires second dimensions of 2D input to be of size 2")
