@@ -131,6 +131,7 @@ def _numbered(
         while True:
             known = old.usage.size() + new.usage.size()
             graphs = dict(zip(pairs, _attempts(pairs, terms), strict=True))
+            _share_usage(new, old)
             if old.usage.size() + new.usage.size() == known:
                 return graphs
 
@@ -144,6 +145,16 @@ def _numbered(
             break
         graphs = number_all()
     return graphs, notes
+
+
+def _share_usage(new: Version, old: Version) -> None:
+    """A variable that one version writes is no constant in the other either, or all its users would seem changed."""
+    for key in new.usage.seen:
+        old_key = new.common_keys.get(key, key)
+        for ours, theirs in ((new.usage.written, old.usage.written), (new.usage.escaped, old.usage.escaped)):
+            if old_key in old.usage.seen and (key in ours or old_key in theirs):
+                ours.add(key)
+                theirs.add(old_key)
 
 
 def _attempts(pairs: list[Pair], terms: Terms) -> Iterator[Graphs | Unprovable]:

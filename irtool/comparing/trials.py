@@ -76,7 +76,9 @@ def trials(hints: Hints) -> Iterator[Trial]:
     sizes = cycle([SMALL_SIZES, *_OTHER_SIZES[:3], *near_hints, *_OTHER_SIZES[3:]])
     ranks = cycle((2, 1, 3, 2, 4, 0, 2))
     for seed, way in enumerate(ways * 3):
-        yield way._replace(sizes=next(sizes), rank=next(ranks), seed=seed)
+        chosen = next(sizes)
+        turn = seed // len(ways) % len(chosen)  # The first axis is not always a batch, so it gets large sizes too.
+        yield way._replace(sizes=(*chosen[turn:], *chosen[:turn]), rank=next(ranks), seed=seed)
 
 
 def drawn_input(drawer: Drawer, trial: Trial, hints: Hints, name: str, tensor: Tensor, total: int) -> Array:

@@ -46,7 +46,8 @@ class Watcher(Observer):
         if op in self._replaced:
             results = [made_wide(self._replaced[op]) if self._is_wide else self._replaced[op]]
         sizes = [getattr(each, "size", 1) for each in results]
-        if any(sizes) or not results:  # An op that gave nothing but empty tensors has shown nothing.
+        # An empty tensor shows nothing of the op that made it, unless it is a list of axes or sizes.
+        if any(sizes) or all(each.ndim == 1 and each.dtype.kind == "i" for each in results):
             self.ran[site, op] = None
         self.steps += 1
         self.elements += sum(sizes) if operands and interface_of(op) is None else 0
