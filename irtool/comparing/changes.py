@@ -15,7 +15,7 @@ from irtool.syntax.locations import user_frame
 from irtool.values import Array, np
 from irtool.values.dtypes import dtype_named, widened
 
-_SPELLED_ELEMENTS = 6
+_SPELLED_ELEMENTS = 8
 _SPELLED_CHARACTERS = 60
 
 

@@ -6,12 +6,14 @@ from irtool.values import Array, np
 from irtool.values.dtypes import NARROW_DTYPES, dtype_named, is_inexact, widened
 from irtool.values.lazy import ml_dtypes
 
-_NOISE_FACTOR = 32
-_NARROW_NOISE_FACTOR = 4
+_UNITS = 16
+"""How many units in the last place any element may be off by."""
+_NARROW_UNITS = 4
 _LEAST_EPSILON = 2.0**-44  # Double precision has no wider type to be measured against.
 _MOST_ADDED_NOISE = 1000
 """A rewrite may round worse than the old version does, up to this many units in the last place."""
-_SAMPLED_ELEMENTS = 4096
+_SAMPLED_ELEMENTS = 1024
+_GROSS = 1e-3
 
 
 class Tolerance(NamedTuple):
@@ -42,8 +44,8 @@ def gap_between(
         if any(tolerance) and old.dtype.kind in "iu":
             differs &= np.abs(old.astype(float) - new) > tolerance.absolute + tolerance.relative * np.abs(old)
         return Gap(differs, False, 0.0)
-    limits = ml_dtypes.finfo(old.dtype) if dtype_named(old.dtype) in NARROW_DTYPES else np.finfo(old.dtype)
-    factor = _NARROW_NOISE_FACTOR if dtype_named(old.dtype) in NARROW_DTYPES else _NOISE_FACTOR
+    is_narrow = dtype_named(old.dtype) in NARROW_DTYPES
+    limits = ml_dtypes.finfo(old.dtype) if is_narrow else np.finfo(old.dtype)
     epsilon, old, new = max(float(limits.eps), _LEAST_EPSILON), widened(old), widened(new)
     if np.array_equal(old, new):
         return Gap(np.zeros(old.shape, bool), False, 0.0)
@@ -51,8 +53,9 @@ def gap_between(
     is_finite = np.isfinite(old)
     size, distance = np.where(is_finite, np.abs(old), 0), np.abs(new - old)
     scale = np.maximum(size, _typical(size)) if wide_old is not None else size
-    allowed = factor * (epsilon * np.maximum(size, np.minimum(scale, 1)) + _noise(old, wide_old, epsilon))
-    if wide_new is not None and factor == _NOISE_FACTOR:
+    allowed = (_NARROW_UNITS if is_narrow else _UNITS) * epsilon * np.maximum(size, np.minimum(scale, 1))
+    allowed = allowed + _noise_factor(old.size, is_narrow) * _noise(old, wide_old, epsilon)
+    if wide_new is not None and not is_narrow:
         allowed = np.maximum(allowed, np.minimum(4 * _noise(new, wide_new, 0), _MOST_ADDED_NOISE * epsilon * scale))
     allowed = allowed + float(limits.tiny) + tolerance.absolute + tolerance.relative * size
 
@@ -64,6 +67,22 @@ def gap_between(
         )
         ordinary, exceptional = ordinary & ~overflows, exceptional | overflows
     return Gap(np.asarray(ordinary), bool(exceptional.any()), float(distance[np.isfinite(distance)].max(initial=0)))
+
+
+def is_gross(old: Array, new: Array, share: float = 1.0) -> bool:
+    """Whether a sample alone shows that two arrays of floats are much further apart than a rewrite may round.
+
+    With `share`, that part of the distance is enough.
+    """
+    step = max(old.size // _SAMPLED_ELEMENTS, 1) | 1
+    before, after = widened(old.flat[::step]), widened(new.flat[::step])
+    is_finite = bool(before.size and np.isfinite(before).all() and np.isfinite(after).all())
+    return is_finite and bool(np.abs(after - before).max() > share * _GROSS * np.abs(before).max())
+
+
+def _noise_factor(count: int, is_narrow: bool) -> int:
+    """The largest error among a few elements may be small by luck."""
+    return _NARROW_UNITS if is_narrow else 32 if count < 8 else 12 if count < 64 else 6
 
 
 def _typical(size: Array) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from irtool.comparing.closeness import Gap, Tolerance, gap_between, is_float_array
+from irtool.comparing.closeness import Gap, Tolerance, gap_between, is_float_array, is_gross
 from irtool.comparing.proof.nodes import Node
 from irtool.comparing.records import Difference
 from irtool.comparing.runs import Case, Filter, Item, Outcome, Runner
@@ -47,10 +47,12 @@ class Judge:
         verdict = self.compare(old, new, wide_old)
         if not verdict.differences:
             return verdict
-        wide_new = self._try(case, is_new=True, is_wide=True)
-        verdict = self.compare(old, new, wide_old, wide_new)
-        if not verdict.differences:
-            return verdict
+        wide_new = None
+        if not any(_differ_grossly(old.arrays[item], new.arrays[item]) for item in verdict.differences):
+            wide_new = self._try(case, is_new=True, is_wide=True)
+            verdict = self.compare(old, new, wide_old, wide_new)
+            if not verdict.differences:
+                return verdict
 
         self._try(case, exact, nans, is_new=False)
         follower = _Follower(partners, exact, wide, self._tolerance)
@@ -144,9 +146,24 @@ class _Follower:
     def _are_close(self, before: Sequence[Array], after: Sequence[Array], wide: Sequence[Array | None]) -> bool:
         if not all(map(_is_data, [*before, *after])) or _mismatch(before, after):
             return False
+        # Most of what follows a real mistake is far off, which is much quicker to see than how far.
+        if not any(self._tolerance) and _differ_grossly(before, after) and not _differ_grossly(before, wide, 0.01):
+            return False
         rows = zip(before, after, wide, strict=True)
         gaps = (gap_between(old, new, self._tolerance, wide_old) for old, new, wide_old in rows if old is not new)
         return not any(gap.ordinary.any() or gap.exceptional for gap in gaps)
+
+
+def _differ_grossly(before: Sequence[Array] | None, after: Sequence[Array | None] | None, share: float = 1.0) -> bool:
+    pairs = zip(before or (), after or (), strict=False)
+    return any(
+        new is not None
+        and old is not new
+        and old.shape == new.shape
+        and is_float_array(old)
+        and is_gross(old, new, share)
+        for old, new in pairs
+    )
 
 
 def _has_code(node: Node) -> bool:

@@ -90,7 +90,7 @@ def without_nans(place: Place, operands: Sequence[Array], results: list[Array]) 
 
 
 def _has_nan(array: Array) -> bool:
-    return isinstance(array, np.ndarray) and is_float_array(array) and bool((array != array).any())
+    return isinstance(array, np.ndarray) and is_float_array(array) and array.size > 0 and bool(np.isnan(array.max()))
 
 
 def nudging_constants(place: Place, operands: Sequence[Array], results: list[Array]) -> list[Array]:
