@@ -1,5 +1,6 @@
 """From the IR's constants to NumPy's arrays, and from arrays to constants and to what rules see."""
 
+import re
 from collections.abc import Mapping
 from math import prod
 
@@ -22,6 +23,8 @@ def array_of(attribute: ir.Attribute, module: ir.Module | None = None) -> Array:
         return np.asarray(attribute.value).astype(numpy_dtype(attribute.type.text))
     if isinstance(attribute, ir.FloatAttr):
         return np.frombuffer(attribute.data, numpy_dtype(attribute.type.text)).reshape(())
+    if isinstance(attribute, ir.DialectElementsAttr):
+        return _quantized_array(attribute)
     if not isinstance(attribute, ir.DenseAttr | ir.SparseAttr | ir.ResourceAttr):
         raise NoValues("with a constant in this encoding")
     shape, element = constant_layout(attribute.type)
@@ -38,6 +41,26 @@ def array_of(attribute: ir.Attribute, module: ir.Module | None = None) -> Array:
     if flat.size not in (1, prod(shape)):
         raise NoValues("with a constant whose data does not fill it")
     return flat.reshape(shape) if flat.size == prod(shape) else np.broadcast_to(flat.reshape(()), shape)
+
+
+def _quantized_array(attribute: ir.DialectElementsAttr) -> Array:
+    """MLIR has no dense form for TensorFlow's quantized types, so a constant keeps the text of its `TensorProto`."""
+    shape, element = constant_layout(attribute.type)
+    spelled = re.search(r'"0x((?:[0-9A-Fa-f]{2})*+)"', attribute.text)
+    text = bytes.fromhex(spelled[1]) if spelled else b""
+    if not text.startswith(b"tftensor$") or not dtype_of(element).startswith("q"):
+        raise NoValues("with a constant in this encoding")
+    dtype, count = numpy_dtype(dtype_of(element)), prod(shape)
+    if content := re.search(rb'tensor_content: "((?:[^"\\]++|\\.)*+)"', text):
+        data = content[1].decode("unicode_escape", "replace").encode("latin-1", "replace")
+        if len(data) != count * dtype.itemsize:
+            raise NoValues("with a constant whose data does not fill it")
+        return np.frombuffer(data, dtype).reshape(shape)
+    # The last element that is listed repeats.
+    listed = np.array([*map(int, re.findall(rb"int_val: (-?\d{1,18})", text))] or [0]).astype(dtype)
+    if len(listed) == 1 or not count:
+        return np.broadcast_to(listed[0], shape)
+    return np.pad(listed[:count], (0, max(count - len(listed), 0)), "edge").reshape(shape)
 
 
 def _resource_data(key: str, module: ir.Module | None) -> bytes:

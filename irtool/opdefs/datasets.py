@@ -20,17 +20,17 @@ class DatasetFacts(NamedTuple):
     """
 
     every: Components
-    count: Dim = UNKNOWN
+    length: Dim = UNKNOWN
     works: Claim = None
     rows: Dim = UNKNOWN
     first: Components = ()
     last: Components = ()
 
     def dataset(self) -> Tensor:
-        """With no components nothing is known, not even the count: a join would take no slots for "nothing yet"."""
+        """With no components nothing is known, not even the length: a join would take no slots for "nothing yet"."""
         if not self.every:
             return Tensor(())
-        numbers = [_scalar(each) for each in (self.count, select(self.works, 1, 0), self.rows)]
+        numbers = [_scalar(each) for each in (self.length, select(self.works, 1, 0), self.rows)]
         elements = [*self.every, *(self.first or self.every), *(self.last or self.every)]
         return Tensor((), handle=Handle((), _DATASET, (*numbers, *elements)))
 
@@ -44,7 +44,7 @@ class DatasetFacts(NamedTuple):
     @property
     def row_count(self) -> Dim:
         shape = self.every[0].shape if self.every else None
-        return self.count * shape[0] if self.rows is UNKNOWN and shape else self.rows
+        return self.length * shape[0] if self.rows is UNKNOWN and shape else self.rows
 
 
 def _scalar(number: Dim) -> Tensor:

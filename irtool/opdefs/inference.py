@@ -86,7 +86,7 @@ def summarize(node: Node, results: list[Tensor]) -> list[Tensor]:
         return results
     if ends is None or UNKNOWN in ends:
         return results
-    (result,), (least, greatest) = results, ends
+    (result,), (least, greatest) = results, ends[:2]
     count = tracked_count(result.shape, result.dtype) if least == greatest else None
     return [result._replace(element_range=ends) if count is None else result._replace(value=(least,) * count)]
 

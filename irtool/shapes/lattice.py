@@ -23,7 +23,9 @@ def join(a: Tensor, b: Tensor, agree: Agreement = eq) -> Tensor:
     shape = _agreed(a.shape, b.shape, agree)
     value = _agreed(a.value, b.value, agree) if a.shape == b.shape and a.dtype == b.dtype else None
     handle = _join_handles(a.handle, b.handle, agree) if a.handle and b.handle else None
-    ends = _agreed(a.element_range, b.element_range, agree) if a.element_range and a.dtype == b.dtype else None
+    ends = None
+    if a.element_range and b.element_range and a.dtype == b.dtype:
+        ends = _agreed(a.element_range[: len(b.element_range)], b.element_range[: len(a.element_range)], agree)
     return Tensor(shape, a.dtype, _informative(value), handle, _whole_range(ends))
 
 
@@ -38,7 +40,7 @@ def _informative(value: tuple[Element, ...] | None) -> tuple[Element, ...] | Non
 
 
 def _whole_range(ends: tuple[Element, ...] | None) -> ElementRange | None:
-    return None if ends is None or UNKNOWN in ends else (ends[0], ends[1])
+    return None if ends is None or UNKNOWN in ends[:2] else ends[:2] if UNKNOWN in ends else ends
 
 
 def _dtypes(tensors: tuple[Tensor, ...]) -> list[str]:

@@ -16,7 +16,8 @@ from irtool.shapes.shape import Dims, Shape, normalize_axis, unknown_dims, with_
 Element = Dim | float | complex | str
 """Only integer and boolean tensors hold expressions, a boolean's being worth 0 or 1. Any may hold `UNKNOWN`."""
 
-ElementRange = tuple[Element, Element]
+ElementRange = tuple[Element, ...]
+"""The least and the greatest element. A third item says that the elements are all those steps between the two."""
 
 INTEGER_DTYPES = frozenset({"i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "index"})
 
@@ -164,7 +165,7 @@ class Tensor(NamedTuple):
         if self.dtype not in INTEGER_DTYPES:
             return UNKNOWN, UNKNOWN
         if not self.value:
-            return cast("tuple[Dim, Dim]", self.element_range or (UNKNOWN, UNKNOWN))
+            return cast("tuple[Dim, Dim]", (self.element_range or (UNKNOWN, UNKNOWN))[:2])
         elements = cast(Dims, tuple(dict.fromkeys(self.value)))
         if all(isinstance(each, int) for each in elements):
             return minimum(*elements), maximum(*elements)

@@ -89,7 +89,7 @@ def padded(column: Sequence[Array], shape: Sequence[int], filler: Array, reserve
     sizes = [needed if size == -1 else size for size, needed in zip(shape, largest, strict=True)]
     fail_unless(all(map(le, largest, sizes)), "Attempted to pad to a smaller size than the input element")
     reserve(len(column) * prod(sizes) * filler.itemsize)
-    batch = np.full((len(column), *sizes), filler, column[0].dtype)
+    batch: Array = np.full((len(column), *sizes), filler, column[0].dtype)
     for index, x in enumerate(column):
         batch[(index, *map(slice, x.shape), ...)] = x
     return batch

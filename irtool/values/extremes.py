@@ -15,7 +15,7 @@ def uniform(element: Element) -> ElementRange:
 def only_value(tensor: Tensor) -> Element:
     if tensor.value:
         return tensor.value[0] if len({*tensor.value}) == 1 else UNKNOWN
-    least, greatest = tensor.element_range or (UNKNOWN, UNKNOWN)
+    least, greatest, *_ = tensor.element_range or (UNKNOWN, UNKNOWN)
     return least if least == greatest else UNKNOWN
 
 
@@ -50,6 +50,6 @@ def combining(
         if not is_told or x.dtype not in INTEGER_DTYPES or not _meets_every_element(x, y):
             return None
         ends = combine(x.extremes(), y.extremes())
-        return unless_wrapped(*ends, x.dtype) if ends else None
+        return unless_wrapped(ends[0], ends[1], x.dtype) if ends else None
 
     return find

@@ -51,6 +51,6 @@ def formatted(x: Array, flags: str, conversion: str) -> Array:
             return b"(%s,%s)" % (write(number.real), write(number.imag))
         if number != number and copysign(1, number) < 0:
             return (spaced % -inf).replace(b"inf", b"nan")
-        return (pattern if isfinite(number) else spaced) % number
+        return bytes((pattern if isfinite(number) else spaced) % number)
 
     return mapped(write, x)

@@ -36,7 +36,7 @@ def take_mapped_shapes(frame: Frame, op: ir.Operation) -> None:
         return [*map(_sharpened, stated.every, found)]
 
     facts = stated._replace(every=mapped(source.every), first=mapped(source.first))
-    if stated.count is not UNKNOWN:
+    if stated.length is not UNKNOWN:
         batch = called.read(formals[:1])[0].shape
         keeps_rows = batch and returned and (returned[0].shape or ())[:1] == batch[:1]
         facts = facts._replace(last=mapped(source.last), rows=source.rows if keeps_rows else UNKNOWN)

@@ -53,7 +53,7 @@ def test_the_compatible_pass_follows_tensorflow(line):
 def test_cardinality(line):
     calls, count = line.split(" -> ")
     (dataset,), _ = run_chain(f"{calls} -> []")
-    assert dataset_facts(dataset).count == int(count)
+    assert dataset_facts(dataset).length == int(count)
 
 
 @pytest.mark.parametrize(("declared", "refined"), [("*", "*"), ("?x?", "?x4"), ("?x?x?", "?x4x?")])

@@ -1,6 +1,7 @@
 """Sums, products, extremes and roundings of elements."""
 
 from functools import partial, reduce
+from typing import cast
 
 from irtool import ir
 from irtool.dialects.tf.ops.checks import check_shape
@@ -111,9 +112,18 @@ def _scaled(x: tuple[Dim, Dim], y: tuple[Dim, Dim]) -> ElementRange | None:
     return ends if less_equal(0, factor) else (ends[1], ends[0]) if less_equal(factor, 0) else None
 
 
+@extremes("Mul")
+def product_extremes(x: Tensor, y: Tensor) -> ElementRange | None:
+    """A range times a size keeps even steps. That is how a dense tensor's rows are split to make a ragged one."""
+    ends = combining(_scaled)(x, y)
+    for steps, factor in ((x, y), (y, x)):
+        if ends and steps.element_range and factor.shape == () and less_equal(0, factor.scalar()):
+            return (*ends, *[cast(Dim, step) * factor.scalar() for step in steps.element_range[2:]])
+    return ends
+
+
 extremes("Add AddV2")(combining(lambda x, y: (x[0] + y[0], x[1] + y[1])))
 extremes("Sub")(combining(lambda x, y: (x[0] - y[1], x[1] - y[0])))
-extremes("Mul")(combining(_scaled))
 extremes("Minimum")(combining(lambda x, y: (scalars.minimum(x[0], y[0]), scalars.minimum(x[1], y[1]))))
 extremes("Maximum")(combining(lambda x, y: (scalars.maximum(x[0], y[0]), scalars.maximum(x[1], y[1]))))
 

@@ -21,7 +21,7 @@ from irtool.opdefs.common_rules import fixed
 from irtool.opdefs.parts import rule, values
 from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
-from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, same
+from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, at_most, require, same
 from irtool.values import Array, fail_unless, np
 from irtool.values.dense import check_indices
 
@@ -35,6 +35,8 @@ def _check_drawing(images: Tensor, boxes: Tensor, *colors: Tensor) -> None:
     batch, _, _, depth = images.dims(4)
     check_shape(boxes.shape, (batch, UNKNOWN, 4), "The boxes")
     check_among(depth, (1, 3, 4), "The number of channels")
+    for table in colors:
+        require(at_most(depth, table.dims(2)[1]), "A colour must fill the channels")
 
 
 rule("DrawBoundingBoxes")(checked(fixed("[n,h,w,c] [?,?,4] -> [n,h,w,c]"), _check_drawing))
@@ -51,7 +53,6 @@ _COLOURS = [
 def drawn(images: Array, boxes: Array, *given: Array) -> Array:
     """The sides of a box that lie outside the image are left out."""
     _, height, width, depth = images.shape
-    fail_unless(all(each.ndim == 2 and each.shape[1] >= depth for each in given), "A colour must fill the channels")
     colours = np.array(given[0] if given and given[0].size else _COLOURS)[:, :depth]
     if depth == 1 and not (given and given[0].size):
         colours[:] = 1

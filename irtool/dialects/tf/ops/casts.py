@@ -63,7 +63,7 @@ def cast_extremes(x: Tensor, *, Truncate: bool, results: list[Tensor]) -> Elemen
     if x.element_range is None or Truncate:
         return None
     if x.dtype in INTEGER_DTYPES and dtype in INTEGER_DTYPES:
-        return unless_wrapped(*x.element_range, dtype)
+        return x.element_range if unless_wrapped(x.element_range[0], x.element_range[1], dtype) else None
     return uniform(converted(only_value(x), x.dtype, dtype))
 
 

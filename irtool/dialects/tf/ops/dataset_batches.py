@@ -69,7 +69,7 @@ def unbatched_values(handle: Array, *, runtime: Runtime) -> Array:
 
 def batches_of(facts: DatasetFacts, size: Dim, drops_rest: Tensor | None) -> DatasetFacts:
     """The elements of one batch must have one shape."""
-    full, count = as_size(size), facts.count
+    full, count = as_size(size), facts.length
     drops = False if drops_rest is None else is_true((drops_rest.value or (UNKNOWN,))[0])
     usual = first = last = batches = rows = cast(Dim, UNKNOWN)
     if less_equal(1, full) and (drops is True or divisible(count, full) is True):
@@ -175,7 +175,7 @@ def windowed(source: Tensor, *settings: Tensor, output_shapes: Shapes = (), outp
     facts, (size, shift, stride) = dataset_facts(source), [each.scalar() for each in settings[:3]]
     drops, count = is_true((settings[3].value or (UNKNOWN,))[0]), cast(Dim, UNKNOWN)
     if isinstance(drops, bool) and less_equal(1, shift):
-        count = ceil_div(maximum(facts.count - ((size - 1) * stride if drops else 0), 0), shift)
+        count = ceil_div(maximum(facts.length - ((size - 1) * stride if drops else 0), 0), shift)
     return stating(DatasetFacts((), count, facts.works), output_shapes, output_types)
 
 

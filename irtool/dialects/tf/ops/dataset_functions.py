@@ -42,7 +42,7 @@ def mapped(
 ) -> Tensor:
     """Without `preserve_cardinality`, the function may end the dataset early. The solver adds what it gives."""
     facts = dataset_facts(source)
-    count = facts.count if preserve_cardinality else UNKNOWN
+    count = facts.length if preserve_cardinality else UNKNOWN
     return DatasetFacts(components_of(output_shapes, output_types), count, facts.works).dataset()
 
 

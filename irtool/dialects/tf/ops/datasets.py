@@ -183,16 +183,16 @@ def _counting(select_from: Callable[[DatasetFacts, Dim], DatasetFacts]) -> Calla
 
 
 def _taken(facts: DatasetFacts, count: Dim) -> DatasetFacts:
-    return facts._replace(count=minimum(facts.count, count), rows=UNKNOWN, last=())
+    return facts._replace(length=minimum(facts.length, count), rows=UNKNOWN, last=())
 
 
 def _skipped(facts: DatasetFacts, count: Dim) -> DatasetFacts:
-    left = maximum(facts.count - count, 0)
+    left = maximum(facts.length - count, 0)
     return facts.picking(left)._replace(first=facts.last if less_equal(left, 1) else (), last=facts.last)
 
 
 def _repeated(facts: DatasetFacts, count: Dim) -> DatasetFacts:
-    return facts._replace(count=facts.count * count, rows=facts.rows * count)
+    return facts._replace(length=facts.length * count, rows=facts.rows * count)
 
 
 rule("TakeDataset")(_counting(_taken))
@@ -203,12 +203,14 @@ rule("RepeatDataset")(_counting(_repeated))
 @rule("ConcatenateDataset")
 def concatenated(first: Tensor, second: Tensor, *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
     a, b = dataset_facts(first), dataset_facts(second)
-    both = DatasetFacts((), a.count + b.count, True if a.works is b.works is True else None, a.row_count + b.row_count)
+    both = DatasetFacts(
+        (), a.length + b.length, True if a.works is b.works is True else None, a.row_count + b.row_count
+    )
     if len(a.every) == len(b.every):
         both = both._replace(
             every=[*map(join, a.every, b.every)],
-            first=a.first if less_equal(1, a.count) else [*map(join, a.first, b.first)],
-            last=b.last if less_equal(1, b.count) else [*map(join, a.last, b.last)],
+            first=a.first if less_equal(1, a.length) else [*map(join, a.first, b.first)],
+            last=b.last if less_equal(1, b.length) else [*map(join, a.last, b.last)],
         )
     return stating(both, output_shapes, output_types)
 
@@ -324,7 +326,7 @@ def from_sparse_slices(indices: Tensor, values: Tensor, dense_shape: Tensor) -> 
 @rule("ZipDataset")
 def zipped(sources: list[Tensor], *, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
     parts = [*map(dataset_facts, sources)]
-    facts = DatasetFacts((), minimum(*[part.count for part in parts]) if parts else UNKNOWN, True)
+    facts = DatasetFacts((), minimum(*[part.length for part in parts]) if parts else UNKNOWN, True)
     for part in parts if all(part.every for part in parts) else ():
         facts = facts._replace(every=[*facts.every, *part.every], first=[*facts.first, *part.first]).requiring(
             part.works

@@ -96,14 +96,14 @@ def any_element(source: Tensor, *others: Tensor, output_shapes: Shapes = (), res
 def next_element(source: Tensor, *, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
     """An iterator's facts are those of the elements that it has yet to give."""
     facts = dataset_facts(source)
-    require_to_run(at_most(1, facts.count), "The dataset is empty")
+    require_to_run(at_most(1, facts.length), "The dataset is empty")
     require_to_run(facts.works, "The dataset's elements do not fit their batches")
     return _taken(facts.first, output_shapes, result_dtypes)
 
 
 @rule("DatasetToSingleElement")
 def single_element(source: Tensor, *, output_shapes: Shapes = (), result_dtypes: Dtypes) -> list[Tensor]:
-    count = dataset_facts(source).count
+    count = dataset_facts(source).length
     require_to_run(at_most(count, 1), "The dataset has {} elements, and must have one", count)
     return next_element(source, output_shapes=output_shapes, result_dtypes=result_dtypes)
 

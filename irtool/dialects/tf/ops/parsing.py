@@ -328,11 +328,11 @@ def parse_sequences_by_attributes(
     examples = Examples(serialized, are_sequences=True)
     sparse, dense = map(encoded, context_sparse_keys), map(encoded, context_dense_keys)
     may_be_missing = [key in feature_list_dense_missing_assumed_empty for key in feature_list_dense_keys]
-    sparse_lists = map(encoded, feature_list_sparse_keys), feature_list_sparse_types
+    sparse_lists = map(encoded, feature_list_sparse_keys)
     dense_lists = map(encoded, feature_list_dense_keys), feature_list_dense_types, feature_list_dense_shapes
     return [
         *_context(examples, sparse, context_sparse_types, dense, context_dense_shapes, defaults),
-        *_feature_lists(examples, *sparse_lists, *dense_lists, may_be_missing),
+        *_feature_lists(examples, sparse_lists, feature_list_sparse_types, *dense_lists, may_be_missing),
     ]
 
 

@@ -20,6 +20,7 @@ from irtool.shapes import (
     concat,
     differs,
     element_count,
+    equal,
     equals,
     less,
     maximum,
@@ -28,6 +29,7 @@ from irtool.shapes import (
     require,
     require_to_run,
     same,
+    select,
     subshape,
     unknown_dims,
     with_rank,
@@ -120,8 +122,11 @@ def to_dense(
 
 
 def _longest_row(splits: Tensor) -> Dim:
-    bounds = splits.ints()
-    return UNKNOWN if bounds is None else as_size(maximum(0, *[stop - start for start, stop in pairwise(bounds)]))
+    if splits.value is not None:
+        return as_size(maximum(0, *[stop - start for start, stop in pairwise(splits.ints() or ())]))
+    start, end, step, *_ = cast("tuple[Dim, ...]", (*(splits.element_range or ()), UNKNOWN, UNKNOWN, UNKNOWN))
+    rows = element_count(splits.shape) - 1
+    return select(at_most(1, rows), step, 0) if equal(rows * step, end - start) else UNKNOWN
 
 
 @values("RaggedTensorToTensor")

@@ -93,7 +93,7 @@ def range_extremes(start: Tensor, limit: Tensor, delta: Tensor, *, results: list
         return None
     first, step = start.scalar(), delta.scalar()
     last = first + (results[0].dim(0) - 1) * step
-    return (first, last) if less_equal(0, step) else (last, first) if less_equal(step, 0) else None
+    return (first, last, step) if less_equal(0, step) else (last, first) if less_equal(step, 0) else None
 
 
 folder("Range")(computed)  # The policy on the sizes of constants does not hold for it.

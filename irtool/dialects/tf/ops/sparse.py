@@ -38,8 +38,10 @@ from irtool.shapes import (
     total,
     with_rank,
 )
-from irtool.values import Array, Form, fail_unless, np
-from irtool.values.rows import distinct_rows, require_inside, row_major_order
+from irtool.values import Array, Form, NoValues, fail_unless, np
+from irtool.values.rows import distinct_rows, is_strictly_ordered, require_inside, row_major_order
+
+_MOST_SORTED_STABLY = 16
 
 rule("SparseReorder")(checked(fixed("[n,r] [m] [?] -> [n,r] [m]"), check_sparse))
 rule("SparseReshape")(checked(fixed("[n,?] [?] [r] -> [n,r] [r]"), check_reshape))
@@ -61,6 +63,8 @@ def row_count(dense_shape: Tensor) -> Dim:
 @values("SparseReorder")
 def reorder(indices: Array, items: Array, dense_shape: Array) -> list[Array]:
     order = row_major_order(indices)
+    if len(order) > _MOST_SORTED_STABLY and not is_strictly_ordered(indices[order]):
+        raise NoValues("with a repeated index, whose values the kernel leaves in no fixed order")
     return [indices[order], items[order]]
 
 
@@ -137,6 +141,7 @@ def known_joined_shape(indices: Operand, values: Operand, shapes: list[Tensor], 
 def concatenate_values(
     indices: list[Array], items: list[Array], shapes: list[Array], *, concat_dim: int
 ) -> list[Array]:
+    fail_unless(indices[0].shape[1] == len(shapes[0]), "The indices must have a column for each axis")
     along = np.arange(len(shapes[0])) == concat_dim % len(shapes[0])
     offsets = np.cumsum([shape * along for shape in [0, *shapes]], 0)
     joined = np.vstack([places + offset for places, offset in zip(indices, offsets, strict=False)])
@@ -166,6 +171,8 @@ def slice_values(indices: Array, items: Array, dense_shape: Array, start: Array,
 
 @values("SparseSliceGrad")
 def slice_gradient(gradient: Array, indices: Array, start: Array, kept: Array) -> Array:
+    if len(distinct_rows(indices)[0]) < len(indices):
+        raise NoValues("with a repeated index")
     return values_at(indices, kept + start, gradient)
 
 
@@ -215,10 +222,10 @@ def split_values(
     require_inside(indices[:, [axis]], dense_shape[[axis]])
     along, start, pieces = np.arange(rank) == axis % rank, 0, []
     for position in range(count):
-        size = _piece_size(dense_shape[axis].item(), count, position)
+        size = cast(int, _piece_size(dense_shape[axis].item(), count, position))
         is_kept = (indices[:, axis] >= start) & (indices[:, axis] - start < size)
         pieces.append([indices[is_kept] - start * along, items[is_kept], np.where(along, size, dense_shape)])
-        start += cast(int, size)
+        start += size
     return [piece[part] for part in range(3) for piece in pieces]
 
 

@@ -155,6 +155,8 @@ def _register_reduction(op: str, name: str) -> None:
     def to_sparse(indices: Array, items: Array, dense_shape: Array, axes: Array, *, keep_dims: bool) -> list[Array]:
         rank = len(dense_shape)
         fail_unless(axes.ndim <= 1 and ((-rank <= axes) & (axes < rank)).all(), "An axis is out of range")
+        if name == "maximum" and (items != items).any():
+            raise NoValues("with NaN, which the kernel keeps or drops as its vectors fall")
         is_kept = ~np.isin(np.arange(rank), axes % max(rank, 1))
         groups, places = distinct_rows(indices * is_kept if keep_dims else indices[:, is_kept])
         shape = np.where(is_kept, dense_shape, 1) if keep_dims else dense_shape[is_kept]

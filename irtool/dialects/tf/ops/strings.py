@@ -192,5 +192,4 @@ def substring_values(texts: Array, positions: Array, lengths: Array, *, unit: st
             raise NoValues("with a negative position and a negative length")
         return b"".join(rest[: max(length, 0)])
 
-    fail_unless(positions.ndim == 0 or max(texts.ndim, positions.ndim) <= 2, "Substr broadcasts only up to rank 2")
     return mapped(cut, texts, positions, lengths)

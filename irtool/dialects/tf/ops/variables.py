@@ -22,7 +22,7 @@ from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Dims, Handle, Shape, Tensor, concat, merge, require, subshape
 from irtool.values import Array, Elementwise, NoValues, Runtime, boxed, fail_unless, np
 from irtool.values.dense import DENSE, Dense
-from irtool.values.elementwise import ADD, MULTIPLY, SUBTRACT
+from irtool.values.elementwise import ADD, MAXIMUM, MINIMUM, MULTIPLY, SUBTRACT
 from irtool.values.indexing import Elements
 from irtool.values.moving import are_inside, sizes_in
 from irtool.values.quotients import truncated_quotient
@@ -268,16 +268,18 @@ def scatter_resource_elements(
 def _scattering_rows(function: Elementwise | None) -> Callable[..., Variable | None]:
     def update(target: Array, indices: Array, updates: Array, *, is_compiled: bool) -> Variable | None:
         variable = variable_of(target)
-        x, places = variable.read(), indices.ravel()
+        x, places = np.atleast_1d(variable.read()), indices.ravel()
+        fail_unless(variable.shape or variable is not target, "params must be at least 1-D")
+        if function in (MAXIMUM, MINIMUM) and (updates != updates).any():
+            raise NoValues("with NaN, which the kernel keeps or drops as its vectors fall")
         if places.size:
-            fail_unless(x.ndim, "params must be at least 1-D")
             rows = np.broadcast_to(updates.astype(x.dtype), indices.shape + x.shape[1:]).reshape(
                 len(places), *x.shape[1:]
             )
             is_written = are_inside([places], x.shape, DENSE) | (not is_compiled)
             for turn in _turns(places) if function is _DIVIDE else [True]:
                 x = scattered_where(is_written & turn, function, x, [places], rows, DENSE)
-            variable.assign(x)
+            variable.assign(x.reshape(variable.shape))
         return variable if variable is target else None
 
     return update
