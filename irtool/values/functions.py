@@ -78,8 +78,16 @@ def population_count(x: Array) -> Array:
     return np.bitwise_count(x.view(f"u{x.itemsize}"))
 
 
+def zeta(x: Array, offset: Array) -> Array:
+    """At a pole of the offset, only an even power is infinite on both sides."""
+    is_pole = (offset <= 0) & (offset == np.floor(offset)) & (x > 1)
+    return np.where(is_pole & (x % 2 != 0), np.nan, special.zeta(x, offset))
+
+
 def polygamma(order: Array, x: Array) -> Array:
-    return np.where((order < 0) | (order != np.floor(order)), np.nan, special.polygamma(order, x))
+    is_pole = (x <= 0) & (x == np.floor(x))
+    is_undefined = (order < 0) | (order != np.floor(order)) | (is_pole & (order % 2 == 0))
+    return np.where(is_undefined, np.nan, special.polygamma(order, x))
 
 
 def gamma_sample_gradient(shape: Array, sample: Array) -> Array:

@@ -123,7 +123,7 @@ class _Veil:
 
     def _holds(self, claim: Element, truth: Any) -> bool:
         if isinstance(claim, Ratio):
-            return not claim.is_exact or self._holds(claim.with_numerator(self.revealed(claim.numerator)), truth)
+            return not claim.is_exact or self._holds(claim.substituted(self.revealed), truth)
         if isinstance(claim, float | complex):
             return cmath.isclose(claim, truth, rel_tol=1e-6) or (cmath.isnan(claim) and cmath.isnan(truth))
         if isinstance(claim, str):

@@ -14,6 +14,11 @@ from tools.examples.recording import Recorder
 from tools.examples.rows import Row
 from tools.examples.tensors import RowError
 
+# Nothing lays down the signs of these ops' vectors, nor the order of a real matrix's eigenvalues.
+_LOOSENED = {"Eig": "@shapes {}", "SelfAdjointEig": "@shapes {}", "SelfAdjointEigV2": "{}[0]", "Svd": "{}[0]"}
+# Whether an infinity becomes NaN in these depends on the order of the operations.
+_ORDER_DECIDES_NAN = ("AudioSpectrogram", "CholeskyGrad", "CumulativeLogsumexp", "IgammaGradA", "Qr", "SparseMatMul")
+
 
 def applies_to(op: str) -> bool:
     return bool(values.find(f"tf.{op}")) and can_run_as_row(op)
@@ -27,18 +32,19 @@ def rows_of(found: dict[Standing, list[Found]], count: int, random: Random, reco
         ("invalid", count // 4, (as_drawn,)),
     )
     calls = [
-        call_of(sample, speller, makes_handles=True)
+        _LOOSENED.get(sample.op, "{}").format(call_of(sample, speller, makes_handles=True))
         for standing, wanted, spellers in kinds
         for sample, _ in random.sample(found[standing], min(wanted, len(found[standing])))
         for speller in spellers
+        if speller is not as_edges or sample.op not in _ORDER_DECIDES_NAN
     ]
     for call in dict.fromkeys(calls):
         with suppress(RowError):
-            yield recorder.recorded(Row(call))
+            yield recorder.recorded(Row(f"@no_values {call}"))
 
 
 def compare(row: Row) -> Iterator[Finding]:
-    """A finding shows the row, ready to be added to the op's examples."""
-    if fault := fault_of(row):
+    """A finding shows the row, ready to be added to the op's examples. Giving no values contradicts nothing."""
+    if not row.record.startswith("inferred") and (fault := fault_of(row)):
         kind = "missed failure" if row.record.startswith("fails") else "wrong run"
         yield Finding(kind, f"{row.written}\n      => {row.record[:200]}\n      {fault}")

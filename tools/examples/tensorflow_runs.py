@@ -39,9 +39,14 @@ def record(row: Row) -> Record:
         if inferred.kind == "fails" or (lacks_kernel and "xla" not in row.marks):
             return inferred
         return _failure(error)
-    if "shapes" in row.marks or any(gives_arbitrary_values(node.op) for node in nodes):
+    if "shapes" in row.marks or any(gives_arbitrary_values(node.op) and not _is_seeded(node) for node in nodes):
         results = [result._replace(elements=None) for result in results]
     return Record("lenient" if inferred.kind == "fails" else "gives", tuple(results))
+
+
+def _is_seeded(node: Node) -> bool:
+    """An op whose name starts with `Stateful` keeps its seed in a variable."""
+    return bool(node.attributes.get("seed") or node.attributes.get("seed2")) or node.op.startswith("Stateful")
 
 
 def _failure(error: Exception) -> Record:

@@ -75,8 +75,7 @@ rule("IsotonicRegression")(unchanged)
 @values("IsotonicRegression")
 def isotonic_regression(x: Array, *, runtime: Runtime) -> list[Array]:
     """The nearest rows that never increase, and the number of the level that each element lies on."""
-    fail_unless(x.ndim > 0, "The input must have rank 1 at least")
-    rows = x.reshape(-1, x.shape[-1]) if x.size else ()
+    rows = x.reshape(-1, *x.shape[-1:] or [1]) if x.size else ()
     fitted, levels = np.empty(np.shape(rows)), np.empty(np.shape(rows), np.int32)
     runtime.count_steps(x.size)
     for index, row in enumerate(rows):

@@ -140,8 +140,8 @@ def _read_wav(data: bytes) -> tuple[Array, int]:
 
 @values("EncodeWav")
 def encoded(audio: Array, sample_rate: Array) -> bytes:
-    channels, rate = audio.shape[1], sample_rate.item() % 2**32
-    fail_unless(0 < channels < 2**15 and rate, "The channels and the sample rate must be positive")
+    channels, rate = audio.shape[1], sample_rate.item()
+    fail_unless(0 < channels < 2**15 and rate > 0, "The channels and the sample rate must be positive")
     scaled = audio.astype(np.float64) * _FULL_SCALE
     data = np.trunc(scaled + np.copysign(0.5, scaled)).clip(-_FULL_SCALE, _FULL_SCALE - 1).astype("<i2").tobytes()
     form = (16, 1, channels, rate, 2 * channels * rate % 2**32, 2 * channels, 16)

@@ -10,7 +10,7 @@ from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import INTEGER_DTYPES, Tensor
 from irtool.shapes.tensor import ElementRange
-from irtool.values import Array, Elementwise, Form, NoValues, fail_unless, np
+from irtool.values import Array, Elementwise, Form, NoValues, fail_unless, np, numpy_dtype
 from irtool.values.dtypes import is_inexact
 from irtool.values.extremes import only_value, uniform, unless_wrapped
 from irtool.values.functions import complex_from
@@ -24,10 +24,15 @@ rule("Complex")(broadcasting)
 
 values("Angle")(lambda x: np.angle(x))
 values("Complex")(complex_from)
-values("ComplexAbs")(lambda x: abs(x))
 values("Conj")(lambda x: x if x.dtype.hasobject else x.conj())
 values("Imag")(lambda x: x.imag)
 values("Real")(lambda x: x.real)
+
+
+@values("ComplexAbs")
+def magnitude(x: Array, *, result_dtypes: list[str]) -> Array:
+    fail_unless(x.real.dtype == numpy_dtype(result_dtypes[0]), "The input and the result differ in precision")
+    return abs(x)
 
 
 @values("Cast _HostCast")

@@ -7,7 +7,7 @@ from irtool.values.philox import Philox, from_seed, halves_of, joined
 from irtool.values.sampling import BLOCKS_PER_SAMPLE
 from irtool.values.state import variable_of
 
-_PHILOX, _THREEFRY, _AUTO_SELECT = 1, 2, 3
+_PHILOX, _THREEFRY, AUTO_SELECT = 1, 2, 3
 _STATE_LENGTH = 3
 
 rule("StatelessRandomGetAlg")(scalar)
@@ -37,12 +37,13 @@ def any_generator(runtime: Runtime, seed: int, seed2: int) -> "np.random.Generat
 def _check_algorithm(algorithm: int, runtime: Runtime) -> None:
     if algorithm == _THREEFRY and runtime.is_compiled:
         raise NoValues("with the algorithm ThreeFry")
-    fail_unless(algorithm in (_PHILOX, _AUTO_SELECT), f"Unsupported algorithm id: {algorithm}")
+    fail_unless(algorithm in (_PHILOX, AUTO_SELECT), f"Unsupported algorithm id: {algorithm}")
 
 
 def keyed_generator(key: Array, counter: Array, algorithm: Array, runtime: Runtime) -> Philox:
     _check_algorithm(algorithm.item(), runtime)
-    fail_unless(counter.size >= 2, "The counter must have 2 elements at least")
+    if counter.size < 2:
+        raise NoValues("with a counter so short that the kernel reads past its end")
     return Philox(key.item(), joined(counter))
 
 

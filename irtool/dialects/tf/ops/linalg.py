@@ -39,7 +39,19 @@ _SINGULAR = "Input is not invertible"
 values("Cholesky")(approximate(linear_algebra.cholesky))
 values("CholeskyGrad")(approximate(linear_algebra.cholesky_gradient))
 values("MatrixDeterminant")(approximate(lambda matrices: np.linalg.det(matrices)))
-values("LogMatrixDeterminant")(approximate(lambda matrices: [*np.linalg.slogdet(matrices)]))
+
+
+@values("LogMatrixDeterminant")
+@approximate
+def log_determinant(matrices: Array) -> list[Array]:
+    sign, log = np.linalg.slogdet(matrices)
+    return [np.where(np.isnan(log), np.nan, sign), log]
+
+
+def _decline_unless_finite(matrices: Array) -> None:
+    """Whether the kernel then fails or gives NaN depends on where the element stands."""
+    if not np.isfinite(matrices).all():
+        raise NoValues("of a matrix with NaN or an infinity")
 
 
 @values("MatrixExponential")
@@ -58,17 +70,19 @@ def logarithm(matrices: Array) -> Array:
 @values("MatrixSquareRoot")
 def square_root(matrices: Array) -> Array:
     def root(matrix: Array) -> Array:
-        found = linalg.sqrtm(matrix) if np.isfinite(matrix).all() else matrix
-        if not np.isfinite(found).all() or found.dtype.kind != matrix.dtype.kind:
+        found = linalg.sqrtm(matrix)
+        if not np.linalg.slogdet(matrix).sign or found.dtype.kind != matrix.dtype.kind:
             raise NoValues("of a matrix that has no principal root of its type")
         return found
 
+    _decline_unless_finite(matrices)
     with warnings.catch_warnings(action="ignore"):
         return per_matrix(root, matrices, matrices)
 
 
 @values("Lu")
 def lu(matrices: Array) -> list[Array]:
+    _decline_unless_finite(matrices)
     factors, _, order = linear_algebra.lu(matrices)
     fail_unless(np.diagonal(factors, 0, -2, -1).all(), _SINGULAR)
     return [factors, order]
@@ -77,6 +91,7 @@ def lu(matrices: Array) -> list[Array]:
 @values("MatrixSolve")
 @approximate
 def solved(matrices: Array, rhs: Array, *, adjoint: bool) -> Array:
+    _decline_unless_finite(matrices)
     try:
         return np.linalg.solve(adjoint_of(matrices) if adjoint else matrices, rhs) if rhs.size else rhs
     except np.linalg.LinAlgError:
@@ -143,7 +158,8 @@ def eigen(input: Tensor, *, compute_v: bool) -> list[Shape]:
 @values("Eig")
 def eigenvectors(matrices: Array, *, compute_v: bool) -> list[Array]:
     """Each vector has length 1. No phase is laid down, nor an order for a real matrix."""
-    roots, vectors = of_finite(np.linalg.eig, matrices)
+    _decline_unless_finite(matrices)
+    roots, vectors = np.linalg.eig(matrices)
     order = (abs(roots) if matrices.dtype.kind == "c" else np.zeros(roots.shape)).argsort(kind="stable")
     return [
         np.take_along_axis(roots, order, -1),
@@ -154,7 +170,8 @@ def eigenvectors(matrices: Array, *, compute_v: bool) -> list[Array]:
 @values("SelfAdjointEigV2")
 def orthogonal_eigenvectors(matrices: Array, *, compute_v: bool) -> list[Array]:
     """Only the lower triangle is read. The values increase, and no sign is laid down for the vectors."""
-    roots, vectors = of_finite(np.linalg.eigh, np.tril(matrices))
+    _decline_unless_finite(np.tril(matrices))
+    roots, vectors = np.linalg.eigh(matrices)
     return [roots, vectors if compute_v else 0]
 
 

@@ -110,9 +110,10 @@ def requantize(input: Tensor, *limits: Tensor) -> list[Shape]:
 
 @values("RequantizationRange")
 def used_range(x: Array, low: Array, high: Array) -> list[Array]:
+    if not x.size:
+        raise NoValues("of an empty tensor")
     span = Span(low, high, x.dtype).doubled()
-    least, greatest = span.limits
-    return [np.minimum(span.dequantized(x.min(initial=greatest)), 0), span.dequantized(x.max(initial=least))]
+    return [np.minimum(span.dequantized(x.min()), 0), span.dequantized(x.max())]
 
 
 @values("Requantize")
@@ -169,7 +170,14 @@ def quantized_product(multiply: Callable[[Array, Array], Array], x: Array, y: Ar
     return [product.astype(np.int64), step * -(2**31), step * (2**31 - 1)]
 
 
-values("QuantizedMul")(lambda x, y, *limits: quantized_product(np.multiply, x, y, *limits))
+def check_ranges(*limits: Array) -> None:
+    fail_unless((limits[0] < limits[1]).all() and (limits[2] < limits[3]).all(), "Each maximum must exceed its minimum")
+
+
+@values("QuantizedMul")
+def multiplied(x: Array, y: Array, *limits: Array) -> list[Array]:
+    check_ranges(*limits)
+    return quantized_product(np.multiply, x, y, *limits)
 
 
 @rule("QuantizedBiasAdd")

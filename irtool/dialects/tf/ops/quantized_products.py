@@ -5,7 +5,7 @@ from functools import partial
 
 from irtool.dialects.tf.ops.convolution import conv_2d, convolved, depthwise_conv
 from irtool.dialects.tf.ops.matmul import matmul
-from irtool.dialects.tf.ops.quantization import quantized_product
+from irtool.dialects.tf.ops.quantization import check_ranges, quantized_product
 from irtool.dialects.tf.ops.windows import Ints
 from irtool.opdefs.common_rules import Operand, flattened, scalars, unknown
 from irtool.opdefs.parts import rule, values
@@ -104,7 +104,7 @@ rule("_QuantizedMatMul")(_product(unknown))
 
 @values("QuantizedMatMul")
 def multiplied(a: Array, b: Array, *limits: Array, transpose_a: bool, transpose_b: bool) -> list[Array]:
-    fail_unless((limits[0] < limits[1]).all() and (limits[2] < limits[3]).all(), "Each maximum must exceed its minimum")
+    check_ranges(*limits)
     return quantized_product(np.matmul, a.T if transpose_a else a, b.T if transpose_b else b, *limits)
 
 

@@ -6,7 +6,13 @@ from math import prod
 
 from irtool import ir
 from irtool.dialects.tf.ops.checks import check_among, check_shape, kernel_only, unless_empty
-from irtool.dialects.tf.ops.generators import any_generator, keyed_generator, own_generator, stored_generator
+from irtool.dialects.tf.ops.generators import (
+    AUTO_SELECT,
+    any_generator,
+    keyed_generator,
+    own_generator,
+    stored_generator,
+)
 from irtool.dialects.tf.ops.operands import checked_size, spelled_sizes
 from irtool.opdefs.common_rules import fixed, scalars, unchanged
 from irtool.opdefs.parts import rule, values, verifier
@@ -144,6 +150,9 @@ def _keyed(distribution: Distribution) -> Callable[..., Array]:
         results: list[Tensor],
         runtime: Runtime,
     ) -> Array:
+        # The kernel takes the number of the algorithm for the least length of the counter.
+        is_long_enough = runtime.is_compiled or counter.size >= (2 if alg == AUTO_SELECT else alg)
+        fail_unless(is_long_enough, "The counter is too short")
         if 0 in DENSE.sizes(results[0]):
             return np.zeros(DENSE.sizes(results[0]))
         generator = keyed_generator(key, counter, alg, runtime)
@@ -164,9 +173,9 @@ def _stored(distribution: Distribution) -> Callable[..., Array]:
     return sample
 
 
-_SOURCES = (_stateful, _seeded, _keyed, _stored)
+_SOURCES: tuple[Callable[[Distribution], Callable[..., Array]], ...] = (_stateful, _seeded, _keyed, _stored)
 # For each distribution, its op with each of the sources.
-_OPS = {
+_OPS: dict[Distribution, str] = {
     sampling.uniform: "RandomUniform StatelessRandomUniform StatelessRandomUniformV2 StatefulUniform",
     sampling.normal: "RandomStandardNormal StatelessRandomNormal StatelessRandomNormalV2 StatefulStandardNormalV2",
     sampling.truncated_normal: (
@@ -217,7 +226,7 @@ def truncated_samples(shape: Array, *parameters: Array, seed: int, seed2: int, r
     fail_unless(sizes, "Shape tensor must not be empty")
     mean, deviation, low, high = (each.astype(np.float64).reshape(-1, *[1] * (len(sizes) - 1)) for each in parameters)
     is_valid = (deviation > 0) & (low < high) & (np.isfinite(low) | np.isfinite(high))
-    fail_unless(is_valid.all() or not prod(sizes), "Invalid parameters")
+    fail_unless((is_valid & np.isfinite(mean)).all() or not prod(sizes), "Invalid parameters")
     fractions = any_generator(runtime, seed, seed2).random(sizes)
     # The distribution function keeps its digits only in the lower tail, so an interval above the mean is mirrored.
     scale = np.where(low > mean, -deviation, deviation)

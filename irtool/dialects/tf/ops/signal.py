@@ -20,7 +20,7 @@ from irtool.shapes import (
     require,
     subshape,
 )
-from irtool.values import Array, np
+from irtool.values import Array, fail_unless, np, numpy_dtype
 from irtool.values.dense import DENSE
 
 Lengths = Callable[[Dims], Dims]
@@ -59,6 +59,9 @@ def _real_transform(rank: int, sizes: Lengths, reads: Lengths) -> Callable[..., 
 
 def _transformed(name: str, x: Array, lengths: Sequence[int], axes: Sequence[int], result: Tensor) -> Array:
     """`name` is that of NumPy's function."""
+    fail_unless(
+        x.real.dtype == np.finfo(numpy_dtype(result.dtype)).dtype, "The input and the result differ in precision"
+    )
     if not x.size or not all(lengths):
         return np.zeros(DENSE.sizes(result))
     return getattr(np.fft, name)(x, lengths, axes)

@@ -65,11 +65,11 @@ _BINARY: dict[str, Callable[..., Array]] = {
     "RandomGammaGrad": functions.gamma_sample_gradient,
     "Xlog1py": lambda x, y: np.where(x == 0, 0, x * np.log1p(y)),
     "Xlogy": lambda x, y: np.where(x == 0, 0, x * np.log(y)),
-    "Zeta": _special("zeta"),
+    "Zeta": functions.zeta,
 }
 _GRADIENTS: dict[str, Callable[[Array, Array], Array]] = {
     "InvGrad ReciprocalGrad": lambda y, dy: -dy * np.square(y.conj()),
-    "RsqrtGrad": lambda y, dy: -0.5 * (dy * y.conj()) * np.square(y.conj()),
+    "RsqrtGrad": lambda y, dy: np.where(dy == 0, 0, -0.5 * (dy * y.conj()) * np.square(y.conj())),
     "SigmoidGrad": lambda y, dy: dy * y * (1 - y),
     "SqrtGrad": lambda y, dy: np.where(dy == 0, 0, 0.5 * dy / y.conj()),
     "TanhGrad": lambda y, dy: dy * (1 - y * y),

@@ -55,7 +55,7 @@ def quantized(
     quantization_max_val: int,
 ) -> Array:
     scale, zero = _grid(scales, zero_points, quantization_axis, x.ndim)
-    return (np.floor(x * (1 / scale) + 0.5) + zero).clip(quantization_min_val, quantization_max_val)
+    return np.maximum(np.minimum(np.floor(x * (1 / scale) + 0.5) + zero, quantization_max_val), quantization_min_val)
 
 
 @values("UniformDequantize")
