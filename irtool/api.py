@@ -11,10 +11,11 @@ from irtool.formats import registry
 from irtool.formats.format import Selection, WriteOptions
 from irtool.formats.mlir import BYTECODE, TEXT
 from irtool.ir.graph import dismantle
-from irtool.pipeline.running import check_edits, run_pipeline
+from irtool.pipeline.running import run_pipeline
 from irtool.pipeline.steps import parse_pipeline
 from irtool.syntax.printer import PrintOptions, print_module
 from irtool.verifier import verify
+from irtool.verifier.edits import check_edits
 
 _EVERYTHING = Selection()
 

@@ -59,6 +59,12 @@ class DenseAttr(ElementsAttr):
         memory: memoryview | None = vars(self).get("memory")
         return self.data if memory is None else memory
 
+    @computed
+    def stored_count(self) -> int:
+        """1 when all elements are equal."""
+        scalar = scalar_of(constant_layout(self.type)[1])
+        return len(self.stored) // (scalar.size * scalar.parts if scalar else 1)
+
     def elements(self) -> tuple[numbers.Number | str, ...] | None:
         if not isinstance(self.type, TensorType) or self.type.shape is None:
             return None

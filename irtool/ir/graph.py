@@ -199,18 +199,15 @@ class Operation:
 
     def walk(self) -> Iterator[Operation]:
         """This operation and all inside it, in the order of the text."""
-        pending = [self]
-        while pending:
-            op = pending.pop()
-            if op.next and op is not self:
-                pending.append(op.next)
+        pending: list[Operation] = []
+        op: Operation | None = self
+        while op is not None:
+            following = None if op is self else op.next
             was_attached = op.block is not None
             yield op
             if op.regions and (op.block or not was_attached):
-                for index in range(len(op.regions) - 1, -1, -1):
-                    for block in reversed(op.regions[index].blocks):
-                        if block.first:
-                            pending.append(block.first)
+                following = _enter(op, following, pending)
+            op = pending.pop() if following is None and pending else following
 
     def clone(self) -> Operation:
         """A deep copy, in no block. Values defined outside this operation are shared."""
@@ -282,6 +279,18 @@ class Region:
         for block in self.blocks:
             block.region = self
         self.parent: Operation | None = None
+
+
+def _enter(op: Operation, following: Operation | None, pending: list[Operation]) -> Operation | None:
+    """Where a walk goes from `op`. The other places that it must come back to are added to `pending`."""
+    regions = op.regions
+    for index in range(len(regions) - 1, -1, -1):
+        for block in reversed(regions[index].blocks):
+            if block.first is not None:
+                if following is not None:
+                    pending.append(following)
+                following = block.first
+    return following
 
 
 def types_of(values: Iterable[Value]) -> list[Type]:

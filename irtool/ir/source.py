@@ -1,8 +1,8 @@
 """The text that a module was read from."""
 
-import re
-from bisect import bisect_right
 from functools import cached_property
+
+_STRETCH = 1024
 
 
 class Source:
@@ -14,10 +14,18 @@ class Source:
         self.first_line = first_line
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+    def _marks(self) -> list[tuple[int, int]]:
+        """Where each stretch of the text starts: the number of line breaks before it, and the offset of the last."""
+        marks = [(0, -1)]
+        for start in range(0, len(self.text), _STRETCH):
+            marks.append(self._advanced(marks[-1], start, start + _STRETCH))
+        return marks
+
+    def _advanced(self, mark: tuple[int, int], start: int, stop: int) -> tuple[int, int]:
+        return mark[0] + self.text.count("\n", start, stop), max(mark[1], self.text.rfind("\n", start, stop))
 
     def line_and_column(self, position: int) -> tuple[int, int]:
         """Both count from 1."""
-        index = bisect_right(self._line_starts, position) - 1
-        return self.first_line + index, position - self._line_starts[index] + 1
+        stretch = min(position, len(self.text)) // _STRETCH
+        breaks, last_break = self._advanced(self._marks[stretch], stretch * _STRETCH, position)
+        return self.first_line + breaks, position - last_break

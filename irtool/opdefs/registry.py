@@ -1,21 +1,24 @@
 """Dialects and definitions by name. A built-in dialect is imported when its prefix is first seen."""
 
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
+from typing import Final
 
 from irtool import plugins
 from irtool.opdefs.definition import OpDef
 from irtool.opdefs.dialect import Dialect
 from irtool.opdefs.families import DIALECTS_PACKAGE, built_in_dialects
 
-_plugin_dialects: dict[str, Dialect] = {}
+_MAX_REMEMBERED: Final = 8192
+_plugin_dialects: Final[dict[str, Dialect]] = {}
+_definitions: Final[dict[str, OpDef]] = {}  # Compiled code reads this in half the time of an `lru_cache`.
 
 
 def register_dialect(dialect: Dialect) -> Dialect:
     """Add a plugin's dialect. It displaces a built-in one of the same name."""
     plugins.load_installed()
     _plugin_dialects[dialect.name] = dialect
-    definition_of.cache_clear()
+    _definitions.clear()
     return dialect
 
 
@@ -36,8 +39,13 @@ def dialect_of(op: str) -> Dialect | None:
     return find_dialect(op.partition(".")[0])
 
 
-@lru_cache(maxsize=8192)
 def definition_of(op: str) -> OpDef:
     """The definition of an op by its name in the IR. One that no dialect defines has no traits, and any effect."""
-    dialect = dialect_of(op)
-    return (dialect and dialect.definition(op)) or OpDef(op, is_defined=False)
+    definition = _definitions.get(op)
+    if definition is None:
+        dialect = dialect_of(op)
+        definition = (dialect.definition(op) if dialect else None) or OpDef(op, is_defined=False)
+        if len(_definitions) >= _MAX_REMEMBERED:
+            _definitions.clear()
+        _definitions[op] = definition
+    return definition

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from irtool import ir
-from irtool.pipeline.running import Observer, check_edits
+from irtool.pipeline.running import Observer
 from irtool.pipeline.steps import Step, parse_pipeline, spell_pipeline
 from irtool.syntax.printer import PrintOptions, print_attribute, print_module
+from irtool.verifier.edits import check_edits
 
 _EXTERNAL, _REPRODUCER = "external_resources", "mlir_reproducer"
 

@@ -7,6 +7,7 @@ from irtool.opdefs.definition import Trait
 from irtool.pipeline.steps import Step, parse_pipeline
 from irtool.structure.queries import has_trait
 from irtool.verifier import verify
+from irtool.verifier.edits import check_edits
 
 _Target = tuple[ir.Module] | tuple[ir.Module, list[ir.Operation]]
 
@@ -115,25 +116,6 @@ def _verify_after(module: ir.Module, step: Step) -> None:
     except ir.Error as error:
         blame = ir.Diagnostic("note", f"pass '{step.name}' left the IR invalid")
         raise ir.Error(each._replace(notes=(*each.notes, blame)) for each in error.diagnostics) from None
-
-
-def check_edits(module: ir.Module) -> None:
-    """Users' code can put any Python object in the graph, which the verifier and the printer do not expect."""
-    for op in module.walk():
-        if complaint := _foreign_part(op):
-            raise ir.Error([ir.diagnose(module.source, op.position, "error", f"'{op.name}' op {complaint}")])
-
-
-def _foreign_part(op: ir.Operation) -> str | None:
-    if not isinstance(op.attributes, ir.DictAttr):
-        return "needs its attributes as an ir.DictAttr: use ir.DictAttr.of(mapping)"
-    for name, attribute in op.attributes.items():
-        if not isinstance(attribute, ir.Attribute):
-            return f"has {attribute!r:.60} as attribute '{name}', which is not an ir.Attribute"
-    for result in op.results:
-        if not isinstance(result.type, ir.Type):
-            return f"has {result.type!r:.60} as a result type, which is not an ir.Type"
-    return None
 
 
 def _targets(module: ir.Module, step: Step) -> Iterator[_Target]:

@@ -1,13 +1,13 @@
 """Reading and making constants. Only `to_array` and `from_array` import NumPy."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 from typing import TYPE_CHECKING, Any
 
 from irtool import ir
 from irtool.ir.attributes import constant_layout
 from irtool.ir.numbers import Number, decode
-from irtool.ir.types import scalar_of
 from irtool.opdefs.arrays import array_of, constant_from, without_repeats
 from irtool.opdefs.conversion import dtype_of, element_type
 from irtool.opdefs.definition import Trait
@@ -53,16 +53,22 @@ def stored_elements(attribute: ir.DenseAttr) -> Sequence[Number | str] | None:
 
 
 def is_splat(attribute: ir.DenseAttr) -> bool:
-    scalar = scalar_of(layout_of(attribute)[1])
-    return len(attribute.stored) == (scalar.size * scalar.parts if scalar else 1)
+    return attribute.stored_count == 1
 
 
 def splat_of(value: ir.Value) -> Number | str | None:
     """The element of a constant that is a number, or whose elements are all the same."""
     attribute = constant_of(value)
-    if isinstance(attribute, ir.IntegerAttr | ir.FloatAttr | ir.BoolAttr):
-        return attribute.value
-    elements = stored_elements(attribute) if isinstance(attribute, ir.DenseAttr) and is_splat(attribute) else None
+    if attribute is None:
+        return None
+    if isinstance(attribute, ir.DenseAttr):
+        return _only_element(attribute) if is_splat(attribute) else None
+    return attribute.value if isinstance(attribute, (ir.IntegerAttr, ir.FloatAttr, ir.BoolAttr)) else None
+
+
+@lru_cache(maxsize=1024)
+def _only_element(splat: ir.DenseAttr) -> Number | str | None:
+    elements = stored_elements(splat)
     return elements[0] if elements else None
 
 

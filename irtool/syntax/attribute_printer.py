@@ -37,7 +37,8 @@ class AttributePrinter:
         self.resource_keys: dict[str, None] = {}
         self._elide_above = elide_above
         self._hex_above = hex_above
-        self._may_pack_booleans = Memo[None, bool](lambda _: may_pack_booleans())
+        self._may_pack_booleans = may_pack_booleans
+        self._packs_booleans: bool | None = None
         self._large_data: list[bytes | memoryview] = []
 
     def pieces(self, text: str) -> Iterator[str]:
@@ -55,6 +56,7 @@ class AttributePrinter:
         self.types.clear()
         self.attributes.clear()
         self._large_data.clear()
+        self._may_pack_booleans = bool  # It may hold the whole module.
 
     def entries(self, entries: Iterable[tuple[str, ir.Attribute]]) -> list[str]:
         return [
@@ -134,7 +136,7 @@ class AttributePrinter:
             return self._is_elided(attribute.indices) or self._is_elided(attribute.values)
         if self._elide_above is None or not isinstance(attribute, ir.DenseAttr):
             return False
-        return _stored_count(attribute) > max(self._elide_above, 1)
+        return attribute.stored_count > max(self._elide_above, 1)
 
     def _dense(self, attribute: ir.DenseAttr, allow_hex: bool = True) -> str:
         shape, element = _layout(attribute)
@@ -152,8 +154,12 @@ class AttributePrinter:
         return literals[0]
 
     def _is_hex(self, attribute: ir.DenseAttr, element: ir.Type) -> bool:
-        is_large = self._hex_above >= 0 and _stored_count(attribute) > max(self._hex_above, 1)
-        return is_large and (element.text not in _BOOLEANS or self._may_pack_booleans[None])
+        is_large = self._hex_above >= 0 and attribute.stored_count > max(self._hex_above, 1)
+        if not is_large or element.text not in _BOOLEANS:
+            return is_large
+        if self._packs_booleans is None:
+            self._packs_booleans = self._may_pack_booleans()
+        return self._packs_booleans
 
     def _hex(self, data: bytes | memoryview, element: ir.Type) -> str:
         if element.text in _BOOLEANS:
@@ -168,12 +174,6 @@ def _layout(attribute: ir.DenseAttr) -> tuple[list[int], ir.Type]:
     if not isinstance(attribute.type, ir.TensorType | ir.ShapedType):
         raise TypeError(f"a dense constant cannot have the type {attribute.type}")
     return [size or 0 for size in attribute.type.shape or ()], attribute.type.element
-
-
-def _stored_count(attribute: ir.DenseAttr) -> int:
-    """1 when all elements are equal."""
-    scalar = scalar_of(_layout(attribute)[1])
-    return len(attribute.stored) // (scalar.size * scalar.parts if scalar else 1)
 
 
 def _literals(data: bytes, element: ir.Type) -> list[str]:

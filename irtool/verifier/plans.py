@@ -5,12 +5,12 @@ from irtool.opdefs.declaration import declaration_of
 from irtool.opdefs.definition import OpDef, Trait
 from irtool.opdefs.registry import definition_of, dialect_of
 from irtool.shapes.errors import ShapeError
+from irtool.structure.queries import has_trait
 from irtool.verifier import declared, implied
 from irtool.verifier.checks import (
     CHECKS_OF_CASES,
     Check,
     InvalidOpError,
-    constant_of,
     invalid,
     is_graph_node,
     module_memos,
@@ -71,7 +71,7 @@ class Plan:
             parts.append(value.type)
         if self._check_of_case:
             for value in op.operands:
-                parts.append(constant_of(value))
+                parts.append(_attributes_if_constant(value))
             for region in op.regions:
                 parts.append(_outline(region))
         case = tuple(parts)
@@ -106,6 +106,11 @@ def _refuse_unknown_op(op: ir.Operation) -> None:
     message = f"unregistered operation '{op.name}' found in {place}"
     close = get_close_matches(op.name, dialect.ops, 1, cutoff=0.85)
     raise InvalidOpError(op, f"{message}; did you mean '{close[0]}'?" if close else message)
+
+
+def _attributes_if_constant(value: ir.Value) -> ir.DictAttr | None:
+    owner = value.owner
+    return owner.attributes if isinstance(owner, ir.Operation) and has_trait(owner, Trait.CONSTANT) else None
 
 
 def _outline(region: ir.Region) -> tuple[object, ...]:

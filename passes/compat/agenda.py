@@ -1,28 +1,24 @@
 """Which op to visit next. The order is TensorFlow's, but an op is visited again only when something woke it."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable
 from heapq import heappop, heappush
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
-from irtool.opdefs.registry import definition_of
+from irtool.structure.queries import has_trait
 from irtool.structure.tasks import Worklist
 
 
-def _is_terminator(op: str) -> bool:
-    return Trait.TERMINATOR in definition_of(op).traits
-
-
 class _Queue:
-    """The positions that wait in one function: those `woken` come first, and the `deferred` last."""
+    """The positions that wait in one function: first those `woken`, then the unvisited, then the `deferred`."""
 
-    __slots__ = ("deferred", "function", "unvisited", "woken")
+    __slots__ = ("deferred", "end", "function", "unvisited", "woken")
 
-    def __init__(self, function: ir.Operation, positions: range) -> None:
+    def __init__(self, function: ir.Operation, start: int, end: int) -> None:
         self.function = function
         self.woken: list[int] = []
-        self.unvisited = iter(positions)
+        self.unvisited = start
+        self.end = end
         self.deferred: list[int] = []
 
 
@@ -30,60 +26,68 @@ class Agenda:
     def __init__(self, functions: Iterable[ir.Operation], first: Iterable[ir.Operation]) -> None:
         self.functions = Worklist(first)
         self.ops: list[ir.Operation] = []
+        self._ops_and_terminators: list[ir.Operation] = []
         self._positions: dict[ir.Operation, int] = {}
         self._queues: dict[ir.Operation, _Queue] = {}
         self._queue_at: list[_Queue] = []
-        self._is_terminator = cache(_is_terminator)
         for function in functions:
             self._add(function)
-        self.names = {op.name for op in self._positions}
+        self.names = {op.name for op in self._ops_and_terminators}
         self._waiting = [True] * len(self.ops)
 
     def _add(self, function: ir.Operation) -> None:
         """Nested ops come before their parent. A terminator has no turn: it wakes its parent."""
-        ops, parents, is_terminator = [], {}, self._is_terminator
-        pending = [(block.last, function) for region in function.regions for block in region.blocks]
+        ops: list[ir.Operation] = []
+        terminators: list[ir.Operation] = []
+        pending = [block.last for region in function.regions for block in region.blocks]
         while pending:
-            op, parent = pending.pop()
+            op = pending.pop()
             while op:
-                if op.next is None and parent is not function and is_terminator(op.name):
-                    parents[op] = parent
+                if op.next is None and op.parent is not function and has_trait(op, Trait.TERMINATOR):
+                    terminators.append(op)
                 else:
                     ops.append(op)
                 if op.regions:
-                    pending.append((op.previous, parent))
+                    pending.append(op.previous)
                     for region in op.regions:
                         for block in region.blocks:
-                            pending.append((block.last, op))
+                            pending.append(block.last)
                     break
                 op = op.previous
-        positions = range(len(self.ops), len(self.ops) + len(ops))
-        self.ops += reversed(ops)
-        for position in range(positions.start, positions.stop):
-            self._positions[self.ops[position]] = position
-        for terminator, parent in parents.items():
-            self._positions[terminator] = self._positions[parent]
-        self._queues[function] = _Queue(function, positions)
-        self._queue_at += [self._queues[function]] * len(ops)
+        ops.reverse()
+        queue = self._queues[function] = _Queue(function, len(self.ops), len(self.ops) + len(ops))
+        for position, each in enumerate(ops):
+            self._positions[each] = queue.unvisited + position
+        self.ops += ops
+        self._ops_and_terminators += ops + terminators
+        self._queue_at += [queue] * len(ops)
+
+    def _position(self, op: ir.Operation) -> int:
+        """-1 for an op that has no turn, and is no terminator of one that has."""
+        position = self._positions.get(op, -1)
+        if position < 0 and op.next is None and (parent := op.parent) is not None:
+            return self._positions.get(parent, -1)
+        return position
 
     def select(self, has_name: Callable[[str], bool]) -> list[ir.Operation]:
         """The ops, terminators included, whose names pass a test. It is asked once for each name."""
         names = set(filter(has_name, self.names))
-        return [op for op in self._positions if op.name in names] if names else []
+        return [op for op in self._ops_and_terminators if op.name in names] if names else []
 
     def insert(self, op: ir.Operation, neighbour: ir.Operation) -> None:
         """Schedule a new op of the function that holds `neighbour`."""
         self._positions[op] = len(self.ops)
         self.ops.append(op)
+        self._ops_and_terminators.append(op)
         self.names.add(op.name)
         self._waiting.append(False)
-        self._queue_at.append(self._queue_at[self._positions[neighbour]])
+        self._queue_at.append(self._queue_at[self._position(neighbour)])
         self.wake([op])
 
     def wake(self, ops: Iterable[ir.Operation]) -> None:
         for op in ops:
-            position = self._positions.get(op)
-            if position is not None and not self._waiting[position]:
+            position = self._position(op)
+            if position >= 0 and not self._waiting[position]:
                 self._waiting[position] = True
                 queue = self._queue_at[position]
                 heappush(queue.woken, position)
@@ -91,24 +95,24 @@ class Agenda:
 
     def defer(self, op: ir.Operation) -> None:
         """Wake `op` once all else in its function is solved, as an op that looks at its users wants."""
-        position = self._positions[op]
+        position = self._position(op)
         if not self._waiting[position]:
             self._waiting[position] = True
             queue = self._queue_at[position]
             queue.deferred.append(position)
             self.functions.add(queue.function)
 
-    def drain(self, function: ir.Operation) -> Iterator[ir.Operation]:
-        """The waiting ops of a function, those woken meanwhile included."""
-        queue, ops, waiting = self._queues[function], self.ops, self._waiting
-        woken, unvisited = queue.woken, queue.unvisited
-        while True:
-            position = heappop(woken) if woken else next(unvisited, None)
-            if position is not None:
-                waiting[position] = False
-                yield ops[position]
-            elif queue.deferred:
-                woken += sorted(queue.deferred)
-                queue.deferred.clear()
-            else:
-                return
+    def take(self, function: ir.Operation) -> ir.Operation | None:
+        """The next of a function's waiting ops, if it has any."""
+        queue = self._queues[function]
+        if not queue.woken and queue.unvisited == queue.end:
+            queue.woken, queue.deferred = sorted(queue.deferred), []
+        if queue.woken:
+            position = heappop(queue.woken)
+        elif queue.unvisited < queue.end:
+            position = queue.unvisited
+            queue.unvisited += 1
+        else:
+            return None
+        self._waiting[position] = False
+        return self.ops[position]

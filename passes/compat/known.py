@@ -1,9 +1,9 @@
 """What TensorFlow knows of a value beyond its type. Our evaluators know more, so rules are shown only this."""
 
-from functools import cached_property
+from functools import lru_cache
 
 from irtool import ir
-from irtool.interning import Interned
+from irtool.interning import Interned, computed
 from irtool.opdefs.conversion import shape_of, tensor_of
 from irtool.shapes import Dims, Element, Tensor, element_count
 
@@ -24,7 +24,7 @@ class Known(Interned):
     producer: str = ""
     output_shape: ir.StaticShape = None
 
-    @cached_property
+    @computed
     def passed_on(self) -> "Known | None":
         """What survives an Identity, an island or a call: a whole constant, but no single elements."""
         return Known(self.constant, self.splat) if self.constant else None
@@ -33,6 +33,7 @@ class Known(Interned):
 NOTHING = Known()
 
 
+@lru_cache(maxsize=4096)
 def shown_to_rule(type: ir.Type, known: Known, partial: bool) -> Tensor:
     """An operand as a shape function sees it. `partial` shows it the traced elements too."""
     tensor = tensor_of(type)

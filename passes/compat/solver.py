@@ -78,7 +78,7 @@ class CompatSolver:
     def solve_function(self, function: ir.Operation) -> Task[None]:
         """Visit the waiting ops of a function until there are none."""
         visitor_of = self._visitor_of
-        for op in self.agenda.drain(function):
+        while (op := self.agenda.take(function)) is not None:
             visit = visitor_of(op.name)
             if visit is None:
                 self.infer(op)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from irtool import ir
 from irtool.dialects.tf.effects import must_execute
+from irtool.structure.nodes import producers_in
 from irtool.structure.queries import route_of
 
 from .graphs import graphs_in
@@ -22,22 +23,31 @@ def _has_fetches(function: ir.Operation) -> bool:
 
 def _prune(graph: ir.Operation, preserved: Collection[str]) -> int:
     """Returns the number of nodes removed."""
-    *nodes, fetch = graph.body
-    contents = {node: [*node.walk()] for node in (*nodes, fetch)}
-    names = {op.name for ops in contents.values() for op in ops}
-    staying = {name for name in names if must_execute(name) or name in preserved}
-    pending = [node for node in nodes if staying and node.regions and any(op.name in staying for op in contents[node])]
-    pending.append(fetch)
-    live = set()
+    unreached = producers_in(graph)
+    pending = [*_staying_nodes(graph, preserved), next(reversed(unreached))]  # The last node is the fetch.
     while pending:
         node = pending.pop()
-        if node not in live:
-            live.add(node)
-            owners = [operand.owner for op in contents[node] for operand in op.operands]
-            pending += [owner for owner in owners if isinstance(owner, ir.Operation) and owner in contents]
+        used = unreached.pop(node, None)
+        if used is not None:
+            pending += used
             if not node.regions and route_of(node) == "source":
                 pending += node.results[1].users  # Its sink.
-    dead = [node for node in nodes if node not in live]
+    dead = list(unreached)
     for node in reversed(dead):
         node.erase()
     return len(dead)
+
+
+def _staying_nodes(graph: ir.Operation, preserved: Collection[str]) -> list[ir.Operation]:
+    """Those that hold an op which must run."""
+    verdicts: dict[str, bool] = {}
+    body, node, staying = graph.body, graph, []
+    for op in graph.walk():
+        if op.block is body:
+            node = op
+        stays = verdicts.get(op.name)
+        if stays is None:
+            stays = verdicts[op.name] = must_execute(op.name) or op.name in preserved
+        if stays and node.regions and node is not graph:
+            staying.append(node)
+    return staying

@@ -1,5 +1,7 @@
 """The checks of graphs, islands, and the nodes of TF1 control flow."""
 
+from typing import Final
+
 from irtool import ir
 from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.declaration import ANY_TENSOR, TypeConstraint, attribute_constraint
@@ -19,8 +21,8 @@ from irtool.verifier.checks import (
 from irtool.verifier.declared import expect_constraints
 from irtool.verifier.types import broadcast_sizes, is_broadcastable, shape, without_ref
 
-_GRAPH = "tf_executor.graph"
-_ISLAND = "tf_executor.island"
+_GRAPH: Final = "tf_executor.graph"
+_ISLAND: Final = "tf_executor.island"
 _SOURCE = "tf_executor.NextIteration.Source"
 _SINK = "tf_executor.NextIteration.Sink"
 
