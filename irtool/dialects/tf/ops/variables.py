@@ -270,6 +270,7 @@ def _scattering_rows(function: Elementwise | None) -> Callable[..., Variable | N
         variable = variable_of(target)
         x, places = np.atleast_1d(variable.read()), indices.ravel()
         fail_unless(variable.shape or variable is not target, "params must be at least 1-D")
+        fail_unless(variable.shape or not updates.ndim, "The updates of a scalar must be a scalar")
         if function in (MAXIMUM, MINIMUM) and (updates != updates).any():
             raise NoValues("with NaN, which the kernel keeps or drops as its vectors fall")
         if places.size:
