@@ -128,6 +128,8 @@ class Machine:
             if array.dtype != numpy_dtype(dtype):
                 raise NoValues("with stored elements of another type than its result's")
             step.constant = array
+        if step.constant.ndim:
+            activation.require_scalars()
         return [made_wide(step.constant) if self.is_wide else step.constant]
 
     def _identity(self, activation: Activation, step: Step, operands: Arrays) -> Arrays:
@@ -146,7 +148,7 @@ class Machine:
             mode = self.is_wide, site.is_compiled
             plain: PlainOp = step.prepared.get(mode) or step.prepared.setdefault(mode, self._plain_op(op, mode[1]))
             if lanes is not None:
-                if plain.needs or not all(map(_is_scalar, op.operands + op.results)):
+                if plain.needs or not all(map(_may_be_scalar, op.operands + op.results)):
                     raise NotElementwise
                 return plain.run_mapped(operands, lanes)
             services = {name: self._service(name, activation, op) for name in plain.needs} if plain.needs else None
@@ -173,8 +175,8 @@ class Machine:
         return RegionCode(Activation(self, site, {}), site.function.regions[0])
 
 
-def _is_scalar(value: ir.Value) -> bool:
-    return not isinstance(value.type, ir.TensorType) or value.type.shape == ()
+def _may_be_scalar(value: ir.Value) -> bool:
+    return not isinstance(value.type, ir.TensorType) or not value.type.shape
 
 
 _STEERING: dict[type, Handler] = {

@@ -13,7 +13,7 @@ from irtool.opdefs.conversion import plain_attributes, tensor_of
 from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import Tensor, all_known
-from irtool.values import Array, np, numpy_dtype
+from irtool.values import Array, NoValues, np, numpy_dtype
 from irtool.values.dtypes import dtype_named, is_float
 from irtool.values.state import Deferred, Variable, loaded
 
@@ -58,6 +58,7 @@ class PlainOp:
         ports = definition.signature.operands if definition.signature else ()
         self._references = {position for position, port in enumerate(ports) if port.is_ref}
         self._defers = definition.interface == VariableAccess("assign")
+        self._lacks_ranks = any(result.shape is None for result in self._computation.node.declared)
         self._item_sizes = [numpy_dtype(dtype).itemsize for dtype in self._computation.node.result_dtypes]
 
     def run(self, operands: list[Array], meter: Meter, services: Services | None) -> list[Array]:
@@ -76,6 +77,10 @@ class PlainOp:
 
     def run_mapped(self, operands: Sequence[Array], lanes: tuple[int, ...]) -> list[Array]:
         """An op on scalars, for every place in arrays of the shape `lanes`."""
+        if self._lacks_ranks:
+            firsts = [np.zeros((), each.dtype) for each in operands]
+            if any(result.shape != () for result in self._computation.foresee(firsts)):
+                raise NoValues("that are not scalars")
         results = [Tensor(lanes, dtype) for dtype in self._computation.node.result_dtypes]
         return self._computation.compute([np.broadcast_to(each, lanes) for each in operands], results)
 

@@ -9,6 +9,7 @@ from irtool.values import Array, Elementwise, Form
 from irtool.values.elementwise import AND, GREATER_EQUAL, LESS, MAXIMUM, MINIMUM
 from irtool.values.form import Sizes
 from irtool.values.indexing import NotTrackedError
+from irtool.values.lazy import np
 
 
 def shape_vector(x: Array, dtype: str, xp: Form) -> Array:
@@ -75,3 +76,10 @@ def are_inside(coordinates: Sequence[Array], sizes: Sizes, xp: Form) -> Array:
 
 def clamped(indices: Array, size: int, xp: Form) -> Array:
     return with_number(MAXIMUM, with_number(MINIMUM, indices, size - 1, xp), 0, xp)
+
+
+def turns(places: Array) -> list[Array]:
+    """The positions of the first update of each place, then those of the second, and so on."""
+    order = places.argsort(kind="stable")
+    earlier = np.arange(len(places)) - np.searchsorted(places[order], places[order])
+    return np.split(order[earlier.argsort(kind="stable")], np.bincount(earlier).cumsum()[:-1])

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from math import prod
 
+from irtool.values.dtypes import numpy_dtype, widened
 from irtool.values.lazy import Array, np
 
 Labels = Sequence[Hashable]
@@ -73,3 +74,17 @@ def _sizes(x: Array, labels: Labels, wanted: Labels) -> list[int]:
 def _as_matrices(x: Array, labels: Labels, batch: Labels, rows: Labels, columns: Labels) -> Array:
     sizes = [*_sizes(x, labels, batch), prod(_sizes(x, labels, rows)), prod(_sizes(x, labels, columns))]
     return arranged(x, labels, [*batch, *rows, *columns]).reshape(sizes)
+
+
+def accumulable(dtype: str, *operands: Array) -> list[Array]:
+    """The operands of a product, in the type in which it is summed to give this one."""
+    wide = widened(np.zeros((), numpy_dtype(dtype))).dtype
+    common = np.result_type(wide, *[x for x in operands if x.dtype.kind in "fc"])
+    return [x.astype(common, copy=False) for x in operands]
+
+
+def paired_product(lhs: Array, rhs: Array, left: Sequence[int], right: Sequence[int], batch_rank: int) -> Array:
+    """`left` and `right` pair axes of the two: first those of the batch, then those to sum over."""
+    paired = dict(zip(right, left, strict=True))
+    own, others = [*range(lhs.ndim)], [paired.get(axis, lhs.ndim + axis) for axis in range(rhs.ndim)]
+    return contracted(lhs, own, rhs, others, [*left[:batch_rank], *[each for each in own + others if each not in left]])

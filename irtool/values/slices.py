@@ -7,7 +7,7 @@ from irtool.values import Array, Elementwise, NoValues, np
 from irtool.values.dense import DENSE
 from irtool.values.dtypes import dtype_named, is_float, widened
 from irtool.values.form import Sizes
-from irtool.values.moving import places_along
+from irtool.values.moving import places_along, turns
 from irtool.values.reducing import Reducer
 from irtool.values.windows import Window, windows_of
 
@@ -80,16 +80,9 @@ def scattered(reducer: Reducer, inputs: Sequence[Array], places: Array, updates:
     block = reducer.block
     replaces = block.last is not None and [*block.last.operands] == block.arguments[len(inputs) :]
     targets = [x.flatten() for x in inputs]
-    for turn in [slice(None)] if replaces else _turns(places):
+    for turn in [slice(None)] if replaces else turns(places):
         given = [update[turn] for update in updates]
         outcomes = given if replaces else reducer.mapped(*[target[places[turn]] for target in targets], *given)
         for target, outcome in zip(targets, outcomes, strict=True):
             target[places[turn]] = outcome
     return [target.reshape(inputs[0].shape) for target in targets]
-
-
-def _turns(places: Array) -> list[Array]:
-    """The positions of the first update of each place, then those of the second, and so on."""
-    order = places.argsort(kind="stable")
-    earlier = np.arange(len(places)) - np.searchsorted(places[order], places[order])
-    return np.split(order[earlier.argsort(kind="stable")], np.bincount(earlier).cumsum()[:-1])

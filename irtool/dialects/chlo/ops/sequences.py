@@ -4,7 +4,7 @@ from irtool import ir
 from irtool.dialects.stablehlo.attributes import Axes, fields_of
 from irtool.dialects.stablehlo.ops import sorting
 from irtool.dialects.stablehlo.ops.constraints import counted, in_range, ranked, same_dims, same_size, without
-from irtool.dialects.stablehlo.ops.products import accumulable, contraction, dot_product
+from irtool.dialects.stablehlo.ops.products import contraction, dot_product
 from irtool.dialects.stablehlo.ops.regions import converted, signature
 from irtool.dialects.stablehlo.ops.verifying import gives, verify
 from irtool.opdefs.parts import rule, values
@@ -12,6 +12,7 @@ from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor
 from irtool.values import Array, Code, np, numpy_dtype
 from irtool.values.dense import DENSE
 from irtool.values.moving import places_along
+from irtool.values.products import accumulable
 
 
 @rule("chlo.top_k")

@@ -23,10 +23,10 @@ from irtool.dialects.stablehlo.ops.constraints import (
 from irtool.dialects.stablehlo.ops.quantization import check_quantized_product, insist
 from irtool.dialects.stablehlo.ops.verifying import gives, verify
 from irtool.shapes import UNKNOWN, Dim, Dims, Shape, ShapeError, Tensor, replace_dim
-from irtool.values import Array, NoValues, linear_algebra, np, numpy_dtype
+from irtool.values import Array, NoValues, linear_algebra, np
 from irtool.values.dense import DENSE
 from irtool.values.dtypes import NARROW_DTYPES, widened
-from irtool.values.products import adjoint, contracted
+from irtool.values.products import accumulable, adjoint, paired_product
 
 
 @hlo_rule("dot_general")
@@ -65,20 +65,11 @@ def dot_general_values(
     return dot_product(*accumulable(result_dtypes[0], lhs, rhs), fields_of(dot_dimension_numbers, "dot"))
 
 
-def accumulable(dtype: str, *operands: Array) -> list[Array]:
-    """The operands of a product, in the type in which it is summed to give this one."""
-    wide = widened(np.zeros((), numpy_dtype(dtype))).dtype
-    common = np.result_type(wide, *[x for x in operands if x.dtype.kind in "fc"])
-    return [x.astype(common, copy=False) for x in operands]
-
-
 def dot_product(lhs: Array, rhs: Array, numbers: Mapping[str, Axes]) -> Array:
-    batch, inner = numbers["lhs_batching_dimensions"], numbers["lhs_contracting_dimensions"]
-    paired = dict(
-        zip(numbers["rhs_batching_dimensions"] + numbers["rhs_contracting_dimensions"], batch + inner, strict=True)
+    left, right = (
+        numbers[f"{side}_batching_dimensions"] + numbers[f"{side}_contracting_dimensions"] for side in ("lhs", "rhs")
     )
-    left, right = [*range(lhs.ndim)], [paired.get(axis, lhs.ndim + axis) for axis in range(rhs.ndim)]
-    return contracted(lhs, left, rhs, right, [*batch, *[label for label in left + right if label not in batch + inner]])
+    return paired_product(lhs, rhs, left, right, len(numbers["lhs_batching_dimensions"]))
 
 
 def contraction(lhs: Dims, rhs: Dims, numbers: Mapping[str, Axes], rhs_other: Axes = ()) -> tuple[Dims, Dims, Dims]:

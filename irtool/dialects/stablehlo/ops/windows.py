@@ -19,7 +19,7 @@ from irtool.dialects.stablehlo.ops.constraints import (
     same_size,
     violation,
 )
-from irtool.dialects.stablehlo.ops.products import accumulable, check_precisions
+from irtool.dialects.stablehlo.ops.products import check_precisions
 from irtool.dialects.stablehlo.ops.quantization import check_quantized_product, insist
 from irtool.dialects.stablehlo.ops.reductions import reduced_inputs
 from irtool.dialects.stablehlo.ops.regions import (
@@ -36,6 +36,7 @@ from irtool.values import Array, Code, np
 from irtool.values.convolution import convolve
 from irtool.values.dense import DENSE
 from irtool.values.form import Sizes
+from irtool.values.products import accumulable
 from irtool.values.reducing import combiner
 from irtool.values.slices import scattered
 from irtool.values.windows import Window, chosen_places, reduce_windows

@@ -4,17 +4,21 @@ Each has the operands and results of a plain op, and may have more of both, for 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from typing import Any
 
+from irtool.dialects.tf.ops.activations import with_fused_ops
 from irtool.dialects.tf.ops.convolution import convolve, padded
 from irtool.dialects.tf.ops.windows import Ints
 from irtool.dialects.tf.signatures import SIGNATURES, find_signature
 from irtool.opdefs.common_rules import Operand
-from irtool.opdefs.parts import Registry, rule
+from irtool.opdefs.parts import Registry, rule, values
 from irtool.opdefs.signature import Signature
 from irtool.shapes import Shape
+from irtool.values import Array, NoValues, fail_unless, np
+from irtool.values.functions import sigmoid, softplus
+from irtool.values.products import adjoint, matrix_product
 
 _REWRITTEN = re.compile(r"tf\._+Mkl(?:Native|Dummy)?(\w+)")
 
@@ -79,3 +83,55 @@ for _op, _name, _own in rewritten_ops():
         rule(_op)(_padded_convolution(_own))
     elif _rule := like_plain_op(rule, _name, _own):
         rule(_op)(_with_scalar_placeholders(_rule) if _name.startswith("FusedBatchNormGrad") else _rule)
+
+
+# These compute what their plain ops do. The others take layouts or workspaces, whose contents are oneDNN's own.
+_LIKE_PLAIN = re.compile(
+    r"tf\._Mkl(BatchMatMul\w*|\w*Transpose|Einsum|MatMul|Softmax|Native(AvgPool|Conv|Depthwise|Fused(?!Batch))\w*)"
+)
+for _op, _name, _own in rewritten_ops():
+    if _LIKE_PLAIN.fullmatch(_op) and (_function := values.find(f"tf.{_name}") or values.find(f"tf._{_name}")):
+        values(_op)(_function)
+
+values("_MklFusedMish")(lambda x: x * np.tanh(softplus(x)))
+values("_MklSwish")(lambda x: x * sigmoid(x))
+
+
+def _standardized(x: Array, axes: Ints, epsilon: float) -> Array:
+    centred = x - x.mean(axes, keepdims=True)
+    return centred / np.sqrt(np.square(centred).mean(axes, keepdims=True) + epsilon)
+
+
+@values("_MklLayerNorm")
+def layer_norm(x: Array, scale: Array, offset: Array, *, epsilon: float) -> Array:
+    fail_unless(x.ndim in (2, 3) and scale.shape == offset.shape == x.shape[-1:], "The operands do not fit")
+    return _standardized(x, (-1,), epsilon) * scale + offset
+
+
+@values("_MklFusedInstanceNorm")
+def instance_norm(
+    x: Array,
+    scale: Array,
+    offset: Array,
+    *,
+    epsilon: float,
+    reduction_axes: Ints,
+    fused_ops: Sequence[str],
+    leakyrelu_alpha: float,
+) -> Array:
+    fail_unless(x.ndim in (4, 5) and len(reduction_axes) == x.ndim - 2, "All the spatial axes must be reduced")
+    channels = [1 if axis in (0, *reduction_axes) else size for axis, size in enumerate(x.shape)]
+    y = _standardized(x, reduction_axes, epsilon) * scale.reshape(channels) + offset.reshape(channels)
+    return with_fused_ops(y, fused_ops, [], leakyrelu_alpha) if fused_ops else y
+
+
+@values("_MklFusedBatchMatMulV2")
+def scaled_product(
+    x: Array, y: Array, arguments: list[Array], *, adj_x: bool, adj_y: bool, fused_ops: Sequence[str]
+) -> Array:
+    if not {"Add", "Mul"}.issuperset(fused_ops):
+        raise NoValues(f"fused with {', '.join(fused_ops)}")
+    product = matrix_product(adjoint(x) if adj_x else x, adjoint(y) if adj_y else y)
+    for name, argument in zip(fused_ops, arguments, strict=True):
+        product = product * argument if name == "Mul" else product + argument
+    return product

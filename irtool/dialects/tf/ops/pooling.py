@@ -1,7 +1,7 @@
 """Pooling, and the extraction of patches."""
 
 from collections.abc import Iterator
-from math import ceil, floor, prod
+from math import prod
 from typing import Any
 
 from irtool import ir
@@ -19,23 +19,18 @@ from irtool.dialects.tf.ops.windows import (
 )
 from irtool.opdefs.parts import kernel_check, rule, values
 from irtool.shapes import (
-    UNKNOWN,
     Dim,
     Dims,
-    Shape,
     Tensor,
-    at_most,
     divisible,
     equals,
     product,
     replace_dim,
     require,
-    require_to_run,
     same,
     unknown_dims,
 )
 from irtool.values import Array, NoValues, fail_unless, np
-from irtool.values.numbers import rounded
 from irtool.values.windows import Window, chosen_places, pooled, windows_of
 
 
@@ -127,11 +122,9 @@ def maxima(x: Array, *, ksize: Ints, is_compiled: bool, data_format: str = "NHWC
         fail_unless(ksize[0] == 1 == prod(attributes["strides"][:-1]), "Pooling across channels has no other strides")
         return x.reshape(*x.shape[:-1], x.shape[-1] // ksize[-1], ksize[-1]).max(-1)
     window = pool_window(x.shape, ksize=ksize, data_format=data_format, **attributes)
-    if is_compiled and x.dtype.kind == "f":
-        return pooled(np.maximum, x, window, -np.inf)
-    if x.ndim == 5 and np.isnan(x).any():
+    if (is_compiled or x.ndim == 5) and np.isnan(x).any():
         raise NoValues("with a NaN, which its kernel keeps or drops by its place in the window")
-    return pooled(np.fmax, x, window, lowest(x.dtype))  # The CPU's kernel passes over a NaN.
+    return pooled(np.fmax, x, window, -np.inf if is_compiled and x.dtype.kind == "f" else lowest(x.dtype))
 
 
 @values("MaxPoolV2")
@@ -148,22 +141,6 @@ def places_of_maxima(x: Array, **attributes: Any) -> Array:
 def maxima_and_places(x: Array, *, include_batch_in_index: bool, **attributes: Any) -> list[Array]:
     places = places_of_maxima(x, **attributes)
     return [x.take(places), places if include_batch_in_index else places % prod(x.shape[1:])]
-
-
-@rule("FractionalAvgPool FractionalMaxPool")
-def fractional_pool(value: Tensor, *, pooling_ratio: tuple[float, ...]) -> list[Shape]:
-    """The sequences hold the boundaries of the cells, so there is one more of them than of cells."""
-    require(len(pooling_ratio) == 4, "pooling_ratio field must specify 4 dimensions")
-    sizes = tuple(map(_fraction, value.dims(4), pooling_ratio))
-    return [sizes, (sizes[1] + 1,), (sizes[2] + 1,)]
-
-
-def _fraction(size: Dim, ratio: float) -> Dim:
-    require(ratio >= 1, f"pooling_ratio cannot be smaller than 1, got: {ratio}")
-    if ratio == 1:
-        return size
-    require_to_run(at_most(ceil(ratio), size), "A size of {} is smaller than its pooling ratio", size)
-    return floor(rounded(size / rounded(ratio, "f32"), "f32")) if isinstance(size, int) else UNKNOWN
 
 
 @rule("ExtractImagePatches")

@@ -15,7 +15,7 @@ from irtool.dialects.tf.ops.pooling import (
     populations,
 )
 from irtool.dialects.tf.ops.windows import Ints, channel_axis, sizes_of_rank, summed_at
-from irtool.opdefs.common_rules import Operand, fixed
+from irtool.opdefs.common_rules import Operand
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import Dims, Shape, Tensor, merge, replace_dim, unknown_dims
 from irtool.values import Array, NoValues, fail_unless, np
@@ -26,10 +26,8 @@ from irtool.verifier.types import (
     expect_rank,
 )
 
-rule("FractionalMaxPoolGrad")(fixed("[n,a,b,c] -> [n,a,b,c]"))
 
-
-@rule("AvgPoolGrad FractionalAvgPoolGrad")
+@rule("AvgPoolGrad")
 def image_from_sizes(sizes: Tensor, *others: Operand) -> Dims:
     """The kernels do not compare the gradient with what the pool gives."""
     return sizes_of_rank(sizes, 4)
@@ -117,8 +115,10 @@ def maximum_gradient(x: Array, output: Array, gradient: Array, **attributes: Any
 
 
 @values("MaxPool3DGrad")
-def maximum_3d_gradient(x: Array, output: Array, gradient: Array, **attributes: Any) -> Array:
-    """It gives the gradient to every element that is close to the maximum."""
+def maximum_3d_gradient(x: Array, output: Array, gradient: Array, *, is_compiled: bool, **attributes: Any) -> Array:
+    """The CPU's kernel gives the gradient to every element that is close to the maximum."""
+    if is_compiled:
+        return maximum_gradient(x, output, gradient, **attributes)
     window, each_tap = pool_window(x.shape, **attributes), (..., *[None] * x.ndim)
     is_close = abs(windows_of(x, window) - output[each_tap]) < 1e-5
     return summed_back(np.where(is_close, gradient[each_tap], 0), window, x.shape)

@@ -5,7 +5,6 @@ from functools import partial, wraps
 from typing import Any
 
 from irtool.dialects.tf.ops.checks import require_indices
-from irtool.dialects.tf.ops.variables import _turns as turns
 from irtool.dialects.tf.ops.variables import content
 from irtool.dialects.tf.signatures import find_signature
 from irtool.opdefs.parts import full_name, rule, values
@@ -13,6 +12,7 @@ from irtool.shapes import Shape, Tensor, concat, merge, subshape
 from irtool.values import Array, fail_unless, np
 from irtool.values.dense import check_indices
 from irtool.values.dtypes import widened
+from irtool.values.moving import turns
 from irtool.values.optimizers import STEPS
 from irtool.values.state import variable_of
 

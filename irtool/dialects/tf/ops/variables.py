@@ -24,7 +24,7 @@ from irtool.values import Array, Elementwise, NoValues, Runtime, boxed, fail_unl
 from irtool.values.dense import DENSE, Dense
 from irtool.values.elementwise import ADD, MAXIMUM, MINIMUM, MULTIPLY, SUBTRACT
 from irtool.values.indexing import Elements
-from irtool.values.moving import are_inside, sizes_in
+from irtool.values.moving import are_inside, sizes_in, turns
 from irtool.values.quotients import truncated_quotient
 from irtool.values.state import Variable, require_dtype, variable_of
 from irtool.verifier.checks import expect, once_per_case
@@ -278,20 +278,12 @@ def _scattering_rows(function: Elementwise | None) -> Callable[..., Variable | N
                 len(places), *x.shape[1:]
             )
             is_written = are_inside([places], x.shape, DENSE) | (not is_compiled)
-            for turn in _turns(places) if function is _DIVIDE else [True]:
-                x = scattered_where(is_written & turn, function, x, [places], rows, DENSE)
+            for turn in turns(places) if function is _DIVIDE else [slice(None)]:
+                x = scattered_where(is_written[turn], function, x, [places[turn]], rows[turn], DENSE)
             variable.assign(x.reshape(variable.shape))
         return variable if variable is target else None
 
     return update
-
-
-def _turns(places: Array) -> list[Array]:
-    """Masks for the first time that each place is named, for the second time, and so on."""
-    order = np.argsort(places, kind="stable")
-    repeats = np.empty(len(places), int)
-    repeats[order] = np.arange(len(places)) - np.searchsorted(places[order], places[order])
-    return [repeats == turn for turn in range(repeats.max() + 1)]
 
 
 def _scattering_elements(function: Elementwise | None) -> Callable[..., None]:

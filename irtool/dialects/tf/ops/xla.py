@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from irtool import ir
-from irtool.dialects.tf.ops.einsum import einsum
+from irtool.dialects.tf.ops.einsum import contraction, einsum
 from irtool.dialects.tf.ops.handles import each_unchanged
 from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.operands import rank_only, spelled_sizes
 from irtool.dialects.tf.ops.replacing import derived, given
 from irtool.opdefs.common_rules import fixed, unchanged
-from irtool.opdefs.parts import rule, values, verifier
+from irtool.opdefs.parts import exact_dtypes, rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import (
@@ -25,7 +25,12 @@ from irtool.shapes import (
     same,
     subshape,
 )
-from irtool.values import Array, fail_unless
+from irtool.values import Array, Runtime, fail_unless, numpy_dtype
+from irtool.values.dense import DENSE
+from irtool.values.floats import reduce_precision
+from irtool.values.generated_bits import generated_bits
+from irtool.values.products import accumulable, paired_product
+from irtool.values.slices import SliceAxes, gathered, scattered_slices
 from irtool.verifier.checks import InvalidOpError, once_per_case
 from irtool.verifier.types import (
     INFERENCE_FAILED,
@@ -35,12 +40,15 @@ from irtool.verifier.types import (
     shape,
 )
 
-# The fields of DotDimensionNumbers and GatherDimensionNumbers.
+# The fields of DotDimensionNumbers, and those of GatherDimensionNumbers, which a scatter's numbers have too.
 _LHS_CONTRACTING, _RHS_CONTRACTING, _LHS_BATCH, _RHS_BATCH = 1, 2, 3, 4
-_OFFSET_DIMS, _COLLAPSED_DIMS, _INDEX_VECTOR_DIM, _BATCHING_DIMS = 1, 2, 4, 5
+_OFFSET_DIMS, _COLLAPSED_DIMS, _INDEX_MAP, _INDEX_VECTOR_DIM, _BATCHING_DIMS, _INDICES_BATCHING_DIMS = 1, 2, 3, 4, 5, 6
+_THREEFRY = 2
 
 rule("XlaClusterOutput XlaDynamicUpdateSlice XlaReducePrecision XlaScatter")(unchanged)
 rule("XlaOptimizationBarrier")(each_unchanged)
+values("XlaClusterOutput XlaOptimizationBarrier")(lambda x: x)
+values("XlaReducePrecision")(exact_dtypes(reduce_precision))
 rule("XlaSelfAdjointEig")(fixed("[...,n,n] -> [...,n] [...,n,n]"))
 
 
@@ -56,6 +64,11 @@ def xla_einsum(a: Tensor, b: Tensor, *, equation: str) -> Shape:
     return einsum([a, b], equation=equation)
 
 
+@values("XlaEinsum")
+def einsum_values(a: Array, b: Array, *, equation: str, results: list[Tensor]) -> Array:
+    return contraction([a, b], equation=equation, results=results)
+
+
 @rule("XlaSvd")
 def svd(matrix: Tensor) -> list[Shape]:
     batch, rows, columns = subshape(matrix.at_least(2), 0, -2), matrix.dim(-2), matrix.dim(-1)
@@ -65,6 +78,14 @@ def svd(matrix: Tensor) -> list[Shape]:
 @rule("XlaRngBitGenerator")
 def random_bits(algorithm: Tensor, state: Tensor, shape: Tensor) -> list[Shape]:
     return [state.dims(1), spelled_sizes(shape)]
+
+
+@values("XlaRngBitGenerator")
+def random_bits_values(algorithm: Array, state: Array, shape: Array, *, result_dtypes: list[str]) -> list[Array]:
+    """On a CPU, the choice that is left to XLA is Philox."""
+    fail_unless(algorithm.item() in (1, 2, 3), f"Unsupported algorithm id: {algorithm}")
+    width = 8 * numpy_dtype(result_dtypes[1]).itemsize
+    return generated_bits(state, DENSE.ints(shape), width, is_threefry=algorithm.item() == _THREEFRY)
 
 
 @rule("XlaDynamicSlice")
@@ -109,6 +130,11 @@ def broadcast_helper(lhs: Tensor, rhs: Tensor, dimensions: Tensor) -> list[Shape
     return [widened, high] if swapped else [high, widened]
 
 
+@values("XlaBroadcastHelper")
+def with_equal_ranks(*operands: Array, results: list[Tensor]) -> list[Array]:
+    return [x.reshape(result.shape) for x, result in zip(operands, results, strict=False)]
+
+
 def without_axes(shape: Dims, axes: Sequence[int]) -> Dims:
     dropped = {normalize_axis(axis, len(shape)) for axis in axes}
     require(len(dropped) == len(axes), "Axes contains duplicate dimension")
@@ -125,6 +151,14 @@ def dot(lhs: Tensor, rhs: Tensor, *, dimension_numbers: str) -> Shape:
     return shared[: len(numbers[_LHS_BATCH])] + without_axes(lhs.shape, left) + without_axes(rhs.shape, right)
 
 
+@values("XlaDot XlaDotV2")
+def dot_values(lhs: Array, rhs: Array, *, dimension_numbers: str, result_dtypes: list[str]) -> Array:
+    numbers = Message(dimension_numbers)
+    left, right = numbers[_LHS_BATCH] + numbers[_LHS_CONTRACTING], numbers[_RHS_BATCH] + numbers[_RHS_CONTRACTING]
+    lhs, rhs = accumulable(result_dtypes[0], lhs, rhs)
+    return paired_product(lhs, rhs, left, right, len(numbers[_LHS_BATCH]))
+
+
 @rule("XlaGather")
 def gather(operand: Tensor, indices: Tensor, slice_sizes: Tensor, *, dimension_numbers: str) -> Shape:
     numbers, sizes = Message(dimension_numbers), spelled_sizes(slice_sizes)
@@ -135,6 +169,29 @@ def gather(operand: Tensor, indices: Tensor, slice_sizes: Tensor, *, dimension_n
     for axis, size in zip(numbers[_OFFSET_DIMS], offsets, strict=True):
         batch.insert(normalize_axis(axis, len(batch) + 1), size)
     return tuple(batch)
+
+
+def _slice_axes(dimension_numbers: str) -> SliceAxes:
+    numbers = Message(dimension_numbers)
+    fields = _OFFSET_DIMS, _COLLAPSED_DIMS, _BATCHING_DIMS, _INDICES_BATCHING_DIMS, _INDEX_MAP
+    window, collapsed, operand_batch, indices_batch, index_map = (tuple(numbers[field]) for field in fields)
+    return SliceAxes(window, collapsed, operand_batch, indices_batch, index_map, numbers.single(_INDEX_VECTOR_DIM))
+
+
+@values("XlaGather")
+def gather_values(x: Array, indices: Array, slice_sizes: Array, *, dimension_numbers: str) -> Array:
+    fail_unless(slice_sizes.shape == (x.ndim,) and (slice_sizes <= x.shape).all(), "The slices do not fit the operand")
+    return gathered(x, indices, _slice_axes(dimension_numbers), DENSE.ints(slice_sizes))
+
+
+@values("XlaScatter")
+@exact_dtypes
+def scatter_values(
+    x: Array, indices: Array, updates: Array, *, dimension_numbers: str, update_computation: str, runtime: Runtime
+) -> list[Array]:
+    return scattered_slices(
+        runtime.function(update_computation), [x], indices, [updates], _slice_axes(dimension_numbers)
+    )
 
 
 @verifier("XlaBroadcastHelper")

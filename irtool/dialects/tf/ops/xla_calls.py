@@ -6,11 +6,12 @@ from irtool import ir
 from irtool.dialects.tf.ops.handles import stated_shape
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import scalar, unknown
-from irtool.opdefs.parts import rule, verifier
+from irtool.opdefs.parts import exact_dtypes, rule, values, verifier
 from irtool.shapes import (
     Shape,
     Tensor,
 )
+from irtool.values import Array, Runtime
 from irtool.verifier.checks import InvalidOpError, expect, find_function, once_per_case
 
 
@@ -49,6 +50,8 @@ def verify_host_compute(op: ir.Operation) -> None:
             raise InvalidOpError(op, f"{found}  Number of {both} should be the same.")
 
 
+_STEPS_PER_TRIP = 100  # So that an endless loop is stopped as soon as any other.
+
 rule("XlaCustomCall XlaRecv XlaRecvFromHost")(stated_shape)
 rule("XlaReplicaId _XlaCompile")(scalar)
 rule("""
@@ -70,3 +73,13 @@ def call_module(arguments: list[Tensor], *, Sout: Sequence[Shape], result_dtypes
 @rule("XlaHostCompute")
 def host_compute(inputs: list[Tensor], *, shapes: Sequence[Shape] = ()) -> list[Shape] | None:
     return list(shapes) or None
+
+
+@values("XlaWhile")
+@exact_dtypes
+def loop(state: list[Array], *, cond: str, body: str, runtime: Runtime) -> list[Array]:
+    goes_on, step = runtime.function(cond), runtime.function(body)
+    while goes_on(*state)[0].item():
+        runtime.count_steps(_STEPS_PER_TRIP)
+        state = step(*state)
+    return state

@@ -1,17 +1,22 @@
 """XLA's reductions and sorts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from irtool import ir
 from irtool.dialects.tf.ops.handles import each_unchanged
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.dialects.tf.ops.xla import without_axes
 from irtool.opdefs.common_rules import Operand, merged, unchanged
-from irtool.opdefs.parts import rule, verifier
+from irtool.opdefs.parts import exact_dtypes, rule, values, verifier
 from irtool.shapes import (
     Shape,
     Tensor,
 )
+from irtool.values import Array, Runtime, fail_unless, np
+from irtool.values.floats import total_order_keys
+from irtool.values.reducing import reduced
+from irtool.values.sorting import sorted_order
 from irtool.verifier.checks import expect, find_function, invalid, once_per_case
 from irtool.verifier.declared import grouped
 from irtool.verifier.types import (
@@ -32,10 +37,39 @@ def key_value_sort(keys: Tensor, values: Tensor) -> list[Shape]:
     return [keys.shape, values.shape]
 
 
+@values("XlaKeyValueSort XlaSort")
+def sorted_by_keys(*operands: Array) -> list[Array]:
+    keys = operands[0]
+    fail_unless(keys.ndim and keys.shape == operands[-1].shape, "The operands must have one shape, with an axis")
+    order = total_order_keys(keys).argsort(kind="stable")
+    return [np.take_along_axis(x, order, -1) for x in operands]
+
+
+@values("XlaVariadicSort")
+@exact_dtypes
+def sorted_by_function(inputs: list[Array], dimension: Array, *, comparator: str, runtime: Runtime) -> list[Array]:
+    axis = dimension.item()
+    fail_unless(-1 <= axis < inputs[0].ndim, f"The operands have no axis {axis}")
+    rows = [x.swapaxes(axis, -1) for x in inputs]
+    order = sorted_order(rows, runtime.function(comparator))
+    return [np.take_along_axis(x, order, -1).swapaxes(axis, -1) for x in rows]
+
+
 @rule("XlaReduce XlaVariadicReduce XlaVariadicReduceV2")
 def reduce(inputs: Operand, initial: Operand, *, dimensions_to_reduce: Sequence[int]) -> Shape:
     shape = merged(inputs)
     return None if shape is None else without_axes(shape, dimensions_to_reduce)
+
+
+@values("XlaReduce XlaVariadicReduce XlaVariadicReduceV2")
+@exact_dtypes
+def reduce_values(
+    inputs: Any, initials: Any, *, dimensions_to_reduce: Sequence[int], reducer: str, runtime: Runtime
+) -> list[Array]:
+    if not isinstance(inputs, list):
+        inputs, initials = [inputs], [initials]
+    fail_unless(all(each.ndim == 0 for each in initials), "An initial value must be a scalar")
+    return reduced(runtime.function(reducer), inputs, initials, dimensions_to_reduce)
 
 
 def named_function(op: ir.Operation, name: str, if_missing: str) -> ir.Operation:

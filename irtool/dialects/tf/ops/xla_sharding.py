@@ -7,7 +7,7 @@ from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.operands import rank_only
 from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.common_rules import merged, unchanged
-from irtool.opdefs.parts import rule, verifier
+from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import (
     UNKNOWN,
     Dim,
@@ -19,6 +19,9 @@ from irtool.shapes import (
     replace_dim,
     require,
 )
+from irtool.values import Array, np
+from irtool.values.dense import DENSE
+from irtool.values.state import variable_of
 from irtool.verifier.checks import InvalidOpError, expect, once_per_case
 from irtool.verifier.types import (
     INFERENCE_FAILED,
@@ -36,6 +39,7 @@ _SHARDING_TYPE, _TILE_COUNTS = 1, 3
 _TILED = 3
 
 rule("SetStaticDimensionBounds XlaSetBound XlaSharding")(unchanged)
+values("SetStaticDimensionBounds XlaSetBound XlaSharding")(lambda x, *bounds: x)
 
 
 @rule("XlaSetDynamicDimensionSize XlaRemoveDynamicDimensionSize")
@@ -73,10 +77,30 @@ def split_grid(
     return tuple(divide_evenly(size + padding, count) for size, count, padding in grid)
 
 
+@values("XlaSplitND")
+def grid_parts(x: Array, *, num_splits: Sequence[int], paddings: Sequence[int]) -> list[Array]:
+    parts = [DENSE.pad(x, 0, [0] * x.ndim, paddings or [0] * x.ndim)]
+    for axis, count in enumerate(num_splits):
+        parts = [piece for part in parts for piece in np.split(part, count, axis)]
+    return parts
+
+
+@values("ReadVariableXlaSplitND")
+def grid_parts_of_variable(handle: Array, *, num_splits: Sequence[int], paddings: Sequence[int]) -> list[Array]:
+    return grid_parts(variable_of(handle).read(), num_splits=num_splits, paddings=paddings)
+
+
 @rule("XlaConcatND")
 def concat_grid(parts: list[Tensor], *, num_concats: Sequence[int], paddings: Sequence[int]) -> Shape:
     grid = _grid(Tensor(merged(parts)), num_concats, paddings, len(parts))
     return tuple(size * count - padding for size, count, padding in grid)
+
+
+@values("XlaConcatND")
+def joined_grid(parts: list[Array], *, num_concats: Sequence[int], results: list[Tensor]) -> Array:
+    for axis, count in reversed([*enumerate(num_concats)]):
+        parts = [np.concatenate(parts[start : start + count], axis) for start in range(0, len(parts), count)]
+    return DENSE.slice(parts[0], [*map(range, DENSE.sizes(results[0]))])
 
 
 @verifier("XlaSetDynamicDimensionSize")

@@ -1,5 +1,6 @@
 """XLA's convolution, windowed reduction and padding."""
 
+from collections.abc import Sequence
 from math import prod
 
 from irtool import ir
@@ -7,7 +8,7 @@ from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.replacing import derived, given
 from irtool.dialects.tf.ops.xla_reductions import named_function
 from irtool.opdefs.common_rules import unchanged
-from irtool.opdefs.parts import rule, verifier
+from irtool.opdefs.parts import exact_dtypes, rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import (
@@ -25,6 +26,13 @@ from irtool.shapes import (
     maximum,
     require,
 )
+from irtool.values import Array, Runtime, fail_unless, np
+from irtool.values.convolution import convolve
+from irtool.values.dense import DENSE
+from irtool.values.products import accumulable
+from irtool.values.reducing import combiner
+from irtool.values.slices import scattered
+from irtool.values.windows import Window, chosen_places, reduce_windows
 from irtool.verifier.checks import expect, invalid, once_per_case, signature_of
 from irtool.verifier.types import (
     constant_shape,
@@ -89,7 +97,32 @@ def reduce_window(
     return _window_counts(shape, extents, strides, padding, base_dilations, window_dilations)
 
 
+def _window(sizes: Sequence[int], padding: Array, **steps: Array) -> Window:
+    edges, given = DENSE.ints(padding), {name: DENSE.ints(each) for name, each in steps.items()}
+    fail_unless(all(min(each, default=1) > 0 for each in (sizes, *given.values())), "Sizes and steps must be positive")
+    return Window.of(sizes, low=edges[::2], high=edges[1::2], **given)
+
+
+@values("XlaReduceWindow")
+@exact_dtypes
+def reduce_window_values(x: Array, initial: Array, *geometry: Array, computation: str, runtime: Runtime) -> list[Array]:
+    sizes, strides, base_dilations, dilations, padding = geometry
+    window = _window(DENSE.ints(sizes), padding, strides=strides, base_dilations=base_dilations, dilations=dilations)
+    return [*reduce_windows(combiner(runtime.function(computation)), [x], window, [initial])]
+
+
 rule("XlaSelectAndScatter")(unchanged)
+
+
+@values("XlaSelectAndScatter")
+@exact_dtypes
+def select_and_scatter_values(*operands: Array, select: str, scatter: str, runtime: Runtime) -> list[Array]:
+    x, sizes, strides, padding, source, initial = operands
+    window, keeps = _window(DENSE.ints(sizes), padding, strides=strides), runtime.function(select)
+    fail_unless(source.shape == window.counts(x.shape), "The source must have an element for each window")
+    places = chosen_places(lambda chosen, offered: keeps.mapped(chosen, offered)[0], x, window)
+    start = np.broadcast_to(initial, x.shape)
+    return scattered(runtime.function(scatter), [start], places[places >= 0], [source[places >= 0]])
 
 
 @rule("XlaConv XlaConvV2")
@@ -143,6 +176,27 @@ def _check_groups(given: Dim, taken: Dim, produced: Dim, groups: Dim) -> None:
     )
 
 
+@values("XlaConv XlaConvV2")
+def convolution_values(
+    lhs: Array,
+    rhs: Array,
+    *geometry: Array,
+    dimension_numbers: str,
+    batch_group_count: int = 1,
+    result_dtypes: list[str],
+) -> Array:
+    strides, padding, lhs_dilation, rhs_dilation, groups = geometry
+    numbers, (image, kernel) = Message(dimension_numbers), accumulable(result_dtypes[0], lhs, rhs)
+    image = image.transpose(numbers.single(_INPUT_BATCH), *numbers[_INPUT_SPATIAL], numbers.single(_INPUT_FEATURE))
+    kernel = kernel.transpose(*numbers[_KERNEL_SPATIAL], numbers.single(_KERNEL_INPUT), numbers.single(_KERNEL_OUTPUT))
+    if batch_group_count > 1:  # Each group of the batch becomes a group of features.
+        image = np.concatenate(np.split(image, batch_group_count), -1)
+    window = _window(kernel.shape[:-2], padding, strides=strides, base_dilations=lhs_dilation, dilations=rhs_dilation)
+    result = convolve(image, kernel, window, groups.item() * batch_group_count)
+    axes = numbers.single(_OUTPUT_BATCH), *numbers[_OUTPUT_SPATIAL], numbers.single(_OUTPUT_FEATURE)
+    return np.moveaxis(result, range(result.ndim), axes)
+
+
 @rule("XlaPad")
 def pad(tensor: Tensor, value: Tensor, low: Tensor, high: Tensor, interior: Tensor) -> Shape:
     value.dims(0)
@@ -153,6 +207,12 @@ def pad(tensor: Tensor, value: Tensor, low: Tensor, high: Tensor, interior: Tens
         before + _dilated(size, between + 1) + after
         for size, before, after, between in zip(tensor.shape, *pads, strict=True)
     )
+
+
+@values("XlaPad")
+def pad_values(x: Array, filler: Array, low: Array, high: Array, interior: Array) -> Array:
+    fail_unless((interior >= 0).all(), "padding_interior must contain only non-negative values")
+    return DENSE.pad(x, filler, DENSE.ints(low), DENSE.ints(high), DENSE.ints(interior + 1))
 
 
 @verifier("XlaConvV2")
