@@ -10,6 +10,7 @@ from irtool.opdefs.conversion import dtype_of, element_type, tensor_of
 from irtool.shapes import Handle, Tensor, tracked_count
 from irtool.values import Array, NoValues, np, numpy_dtype
 from irtool.values.dtypes import widened
+from irtool.values.memory import release_pages
 from irtool.values.state import Variable
 
 _ALIGNMENT_BYTES = 4  # A resource's data follows its alignment.
@@ -38,6 +39,8 @@ def array_of(attribute: ir.Attribute, module: ir.Module | None = None) -> Array:
         flat = np.array([text.encode("utf-8", "surrogateescape") for text in data], object)
     else:
         flat = np.require(np.frombuffer(data, dtype, len(data) // dtype.itemsize), requirements="A")
+        if flat.base is None and isinstance(data, memoryview):  # It was not aligned, and should not be held twice.
+            release_pages(data.obj)
     if flat.size not in (1, prod(shape)):
         raise NoValues("with a constant whose data does not fill it")
     return flat.reshape(shape) if flat.size == prod(shape) else np.broadcast_to(flat.reshape(()), shape)

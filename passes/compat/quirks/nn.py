@@ -2,12 +2,12 @@
 
 from irtool.dialects.tf.ops import (
     activations,
-    boxes,
     image,
     linalg,
     normalization,
     random,
     recurrent,
+    suppression,
     top_k,
     warping,
 )
@@ -85,7 +85,7 @@ def glimpse(*operands: Tensor, uniform_noise: bool, noise: str) -> Shape:
 @quirk("CombinedNonMaxSuppression")
 def combined_suppression(corners: Tensor, *others: Tensor, pad_per_class: bool) -> list[Shape]:
     """The batch size comes from the boxes alone."""
-    results = boxes.combined_suppression(corners, *others, pad_per_class=pad_per_class)
+    results = suppression.combined_suppression(corners, *others, pad_per_class=pad_per_class)
     return [concat(corners.dims(4)[:1], subshape(shape, 1)) for shape in results]
 
 

@@ -62,7 +62,8 @@ def dot_general_values(
             widened(DENSE.convert(x, to)) if to in NARROW_DTYPES else x
             for x, to in zip((lhs, rhs), precisions, strict=True)
         ]
-    return dot_product(*accumulable(result_dtypes[0], lhs, rhs), fields_of(dot_dimension_numbers, "dot"))
+    lhs, rhs = accumulable(result_dtypes[0], lhs, rhs)
+    return dot_product(lhs, rhs, fields_of(dot_dimension_numbers, "dot"))
 
 
 def dot_product(lhs: Array, rhs: Array, numbers: Mapping[str, Axes]) -> Array:

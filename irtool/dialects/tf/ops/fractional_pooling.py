@@ -60,7 +60,8 @@ def _boundaries(generator: Philox, size: int, count: int, *, is_regular: bool) -
 
 def _cells(shape: Sequence[int], rows: Array, columns: Array, overlapping: bool) -> tuple[Array, Array]:
     """The flat indices of each cell's elements, along a last axis, and which of them are no repeats to fill it."""
-    places, is_own = np.arange(prod(shape)).reshape(shape), np.ones((), bool)
+    places = np.arange(prod(shape)).reshape(shape)
+    is_own: Array = np.ones((), bool)
     for axis, edges in (2, columns), (1, rows):
         last = np.minimum(edges[1:] - (not overlapping), shape[axis] - 1)[:, None]
         if edges[0] < 0 or (edges[:-1, None] > last).any():

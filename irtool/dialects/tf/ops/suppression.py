@@ -52,7 +52,8 @@ def _best_boxes(
     """Their indices and scores. With a `sigma`, a box lowers the scores of those it overlaps, and removes none."""
     fail_unless(most >= 0 and sigma >= 0, "max_output_size and soft_nms_sigma must not be negative")
     left = np.flatnonzero(scores > score_limit)
-    scores, kept, kept_scores = scores[left], [], []
+    scores, kept_scores = scores[left], []
+    kept: list[int] = []
     if sigma and (scores < 0).any():
         raise NoValues("with negative scores to soften")
     while left.size and len(kept) < most:

@@ -1,6 +1,7 @@
 """The arithmetic of a window that slides over an image, and the layouts of images."""
 
 from collections.abc import Iterator, Sequence, Sized
+from math import prod
 from typing import Any, TypeVar
 
 from irtool import ir
@@ -30,6 +31,9 @@ Values = TypeVar("Values", bound=Sized)
 
 VECTORIZED = "NCHW_VECT_C"
 """The one layout with a fifth axis, which holds the channels in groups."""
+
+# Padding takes memory and time that the result's size does not show. Real models stay far below this.
+_PADDED_PER_PIXEL, _PADDED_ALLOWANCE = 32, 2**19
 
 _CHANNEL_AXES = {
     **dict.fromkeys(("NHWC", "NDHWC", "CHANNELS_LAST"), -1),
@@ -149,6 +153,9 @@ class Sliding:
             axes = zip(image[self.spatial], extents, self.strides, self.dilations, strict=True)
             totals = [max((extent - 1) * gap - (size - 1) % stride, 0) for size, extent, stride, gap in axes]
             low, high = [total // 2 for total in totals], [total - total // 2 for total in totals]
+        sizes = image[self.spatial]
+        if prod(map(sum, zip(sizes, low, high, strict=True))) > _PADDED_PER_PIXEL * prod(sizes) + _PADDED_ALLOWANCE:
+            raise NoValues("with so much more padding than image")
         return Window(extents, self.strides, low, high, self.dilations, [1] * len(extents))
 
     def channels_last(self, x: Array) -> Array:
