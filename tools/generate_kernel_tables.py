@@ -7,7 +7,7 @@ import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 from tensorflow.python.framework.kernels import get_all_registered_kernels
 
-from irtool.dialects.tf.ops.folding import ANY_DTYPE, CPU_KERNELS
+from irtool.dialects.tf.ops.cpu_kernels import ANY_DTYPE, CPU_KERNELS
 from irtool.dialects.tf.serving import WITHOUT_XLA_KERNEL
 from irtool.opdefs.dtypes import DTYPES_BY_NUMBER
 from irtool.opdefs.op_table import OpTable

@@ -21,6 +21,11 @@ def test_none_caches_a_property_in_its_instance():
     assert [source for source in SOURCES if any(name in source.read_text("utf-8") for name in decorators)] == []
 
 
+def test_none_finds_a_file_by_its_own_path():
+    """While a compiled module is imported, its `__file__` is not where it is."""
+    assert [source for source in SOURCES if "__file__" in source.read_text("utf-8")] == []
+
+
 def test_help_shows_signatures_and_docstrings():
     """mypyc drops them, and setup.py puts them back."""
     assert list(inspect.signature(Builder.create).parameters)[1:4] == ["name", "operands", "attributes"]

@@ -1,35 +1,26 @@
 """Computing a pure op whose operands are all constants, within TensorFlow's policy on sizes."""
 
-import os
 from collections.abc import Callable, Sequence
 from math import prod
 
 from irtool import ir
 from irtool.dialects.tf.effects import declares
+from irtool.dialects.tf.ops.cpu_kernels import has_kernel
 from irtool.dialects.tf.ops.replacing import element_of, static_sizes
-from irtool.dialects.tf.ops.verifying import attribute
 from irtool.ir.types import scalar_of
-from irtool.opdefs.binding import bind
-from irtool.opdefs.conversion import is_ref, tensor_of
+from irtool.opdefs.conversion import is_ref
 from irtool.opdefs.definition import OpDef
-from irtool.opdefs.op_table import OpTable
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite import constant_of
 from irtool.rewrite.constants import dense
-from irtool.rewrite.evaluation import computed, node_of
+from irtool.rewrite.evaluation import computed
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.purity import assumed_effects
-from irtool.shapes import ShapeError
 from irtool.syntax.op_forms import is_registered
 
 _ALWAYS_FOLDED_BITS = 2**16
 _ALLOWED_GROWTH = 2
 _MOST_OPERAND_BITS = 2**30
-
-CPU_KERNELS = OpTable(os.path.join(os.path.dirname(os.path.dirname(__file__)), "cpu_kernels.tsv"))
-"""The ops that a kernel can fold, with the dtypes that `T` may be. `tools/generate_kernel_tables.py` writes it."""
-ANY_DTYPE = "*"
-_ANY_LAYOUT = ("tf.BiasAdd", "tf.FusedBatchNorm")
 
 
 @folder("tf.*")
@@ -43,7 +34,7 @@ def fold_constants(op: ir.Operation, is_worthwhile: Callable[[ir.Operation], boo
         return None
     if all(map(_is_empty, op.results)) and is_registered(op.name):
         return [dense((), static_sizes(result.type) or (), element_of(result)) for result in op.results]
-    return computed(op) if are_constants and _has_kernel(op) and is_worthwhile(op) else None
+    return computed(op) if are_constants and has_kernel(op) and is_worthwhile(op) else None
 
 
 def _are_constants(values: Sequence[ir.Value]) -> bool:
@@ -67,23 +58,6 @@ def _may_run(op: ir.Operation, definition: OpDef) -> bool:
     return all(
         name in op.attributes or name in definition.signature.defaults for name in definition.signature.attributes
     )
-
-
-def _has_kernel(op: ir.Operation) -> bool:
-    """TensorFlow folds an op by running it on the CPU, where few ops take their channels first."""
-    if str(attribute(op, "data_format")).startswith("NC") and not op.name.startswith(_ANY_LAYOUT):
-        return False
-    dtypes = (CPU_KERNELS.row(op.name) or "").split()
-    if not dtypes or ANY_DTYPE in dtypes:
-        return bool(dtypes)
-    try:
-        return bind(op.name, _main_dtype)(node_of(op, [tensor_of(operand.type) for operand in op.operands])) in dtypes
-    except ShapeError:
-        return False
-
-
-def _main_dtype(*operands: object, T: str) -> str:
-    return T
 
 
 def is_within_policy(op: ir.Operation) -> bool:
