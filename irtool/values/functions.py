@@ -81,7 +81,7 @@ def population_count(x: Array) -> Array:
 def zeta(x: Array, offset: Array) -> Array:
     """At a pole of the offset, only an even power is infinite on both sides."""
     is_pole = (offset <= 0) & (offset == np.floor(offset)) & (x > 1)
-    return np.where(is_pole & (x % 2 != 0), np.nan, special.zeta(x, offset))
+    return np.where(is_pole & (x % 2 > 0), np.nan, special.zeta(x, offset))
 
 
 def polygamma(order: Array, x: Array) -> Array:

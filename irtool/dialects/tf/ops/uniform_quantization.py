@@ -1,5 +1,7 @@
 """Ops on tensors quantized by a scale and a zero point, for the whole tensor or for each slice along an axis."""
 
+from typing import Any
+
 from irtool import ir
 from irtool.dialects.tf.ops.checks import kernel_only, match_shape
 from irtool.dialects.tf.ops.matmul import matrix_product
@@ -9,7 +11,7 @@ from irtool.dialects.tf.ops.windows import Ints, window_count
 from irtool.opdefs.common_rules import unchanged
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import Dim, Shape, Tensor, broadcast, maximum, require, unknown_dims
-from irtool.values import Array, fail_unless, np
+from irtool.values import Array, NoValues, fail_unless, np
 from irtool.values.quantized import along, rescaled
 from irtool.verifier.checks import expect, once_per_case
 from irtool.verifier.types import expect_rank, shape, shapes_agree
@@ -104,6 +106,22 @@ def requantized(
 @rule("UniformQuantizedAdd")
 def add(lhs: Tensor, rhs: Tensor, *parameters: Tensor) -> Shape:
     return broadcast(lhs.shape, rhs.shape)
+
+
+@values("UniformQuantizedAdd")
+def added(lhs: Array, rhs: Array, *parameters: Array, **attributes: Any) -> Array:
+    """Each operand is first brought to the scale of the result."""
+    if max(attributes.get(f"{side}_quantization_axis", -1) for side in ("lhs", "rhs", "output")) != -1:
+        raise NoValues("with a scale for each slice")
+    (lhs_scale, lhs_zero), (rhs_scale, rhs_zero), (scale, zero) = (
+        _grid(parameters[at], parameters[at + 1], -1, 0) for at in (0, 2, 4)
+    )
+    _check_positive(lhs_scale, rhs_scale, scale)
+    scale = scale.astype(np.float64)
+    total = rescaled(lhs - lhs_zero, lhs_scale / scale) + rescaled(rhs - rhs_zero, rhs_scale / scale) + zero
+    return np.maximum(
+        np.minimum(total, attributes["output_quantization_max_val"]), attributes["output_quantization_min_val"]
+    )
 
 
 @rule("UniformQuantizedDot UniformQuantizedDotHybrid")
