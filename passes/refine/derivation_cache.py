@@ -76,8 +76,8 @@ class DerivationCache:
             if not is_plain and len(expressions_in(operand)) > len(shaped):
                 return []
             for size in shaped:
-                # A blank may be any size, so it cannot stand for one that has bounds.
-                if size.newest.serial > self._first_serial and size not in sizes and _is_unbounded(size):
+                # A blank may be 0 or 1, so it cannot stand for a size that is known to be more.
+                if size.newest.serial > self._first_serial and size not in sizes and size.bounds[0] <= 0:
                     sizes.append(size)
         return [*sorted(sizes, key=lambda size: (size.weight, size.newest.serial))]
 
@@ -85,10 +85,6 @@ class DerivationCache:
 def _key(case: Case) -> tuple[object, ...]:
     op = case.op
     return op.name, op.attributes, op.properties, case.operands, case.types, case.known
-
-
-def _is_unbounded(size: Expr) -> bool:
-    return size.bounds[0] <= 0 and not isinstance(size.bounds[1], int)
 
 
 def _only_hands_on(derivation: Derivation, blanks: list[Dim]) -> bool:

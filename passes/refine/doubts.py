@@ -110,12 +110,14 @@ def _provable(frame: Frame, result: ir.Value, shape: Shape) -> Shape:
     the body never runs. Such a loop has a `shape_invariant`, and may still list those shapes in `output_shapes`.
     """
     loop = cast(ir.Operation, result.owner)
+    if shape is None or "shape_invariant" not in loop.attributes or tensor_of(result.type).dtype == "resource":
+        return shape
     blocks = blocks_of(frame.program.call_graph.bodies(loop)[1])
     arguments = frame.premises.declared(blocks[0].arguments[result.index : result.index + 1] if blocks else ())
     listed = loop.attributes.get("output_shapes")
     items = listed.items[result.index : result.index + 1] if isinstance(listed, ir.ArrayAttr) else ()
     written = shape_of(items[0].shape) if items and isinstance(items[0], ir.ShapeAttr) else shape
-    if shape is None or written is None or not arguments or "shape_invariant" not in loop.attributes:
+    if written is None or not arguments:
         return shape
     witnesses = [fact.shape for fact in (*arguments, *frame.loop_results[result]) if fact.shape is not None]
     suspect = {*enumerate(written)}.difference(*map(enumerate, witnesses))

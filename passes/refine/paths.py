@@ -1,6 +1,6 @@
 """Every size that a fact has, wherever it stands: in the shape, among a few integer elements, or in what it holds."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Dim, Expr, Tensor, plain
 from irtool.shapes.lattice import map_expressions
@@ -11,17 +11,21 @@ Path = tuple[object, ...]
 _MAX_ELEMENTS = 8  # Counters and shape vectors are short.
 
 
-def sizes_in(fact: Tensor, within: Path = ()) -> Iterator[tuple[Path, Dim]]:
+def sizes_in(fact: Tensor, within: Path = ()) -> list[tuple[Path, Dim]]:
     """The known sizes of a tensor, its elements if it is a few integers, and the same of what it holds."""
     is_counting = fact.dtype in INTEGER_DTYPES or fact.dtype == "i1"
     counters = fact.value if fact.value and is_counting and len(fact.value) <= _MAX_ELEMENTS else ()
-    for part, sizes in (("shape", fact.shape or ()), ("value", counters)):
-        for position, size in enumerate(sizes):
-            if isinstance(size, int | Expr):
-                yield (*within, part, position), plain(size) + 0  # A boolean becomes a number.
+    found: list[tuple[Path, Dim]] = []
+    for axis, size in enumerate(fact.shape or ()):
+        if isinstance(size, int | Expr):
+            found.append(((*within, "shape", axis), size))
+    for position, element in enumerate(counters):
+        if isinstance(element, int | Expr):
+            found.append(((*within, "value", position), plain(element) if isinstance(element, Expr) else int(element)))
     for position, slot in enumerate(fact.handle.slots if fact.handle else ()):
         if slot:
-            yield from sizes_in(slot, (*within, "slot", position))
+            found += sizes_in(slot, (*within, "slot", position))
+    return found
 
 
 def with_sizes(fact: Tensor, start: Tensor, sizes: Mapping[Path, Dim], within: Path = ()) -> Tensor:
