@@ -73,6 +73,10 @@ class TensorList(Contents):
     def items(self) -> list[Array | None]:
         return [*map(self.item, range(checked_length(self.length)))]
 
+    def clamped(self, index: int) -> int:
+        """The place that XLA takes for an index."""
+        return min(max(index, 0), self.length - 1)
+
     def as_tensor(self) -> Array | None:
         """The tensor that the list was made from, if it has not changed."""
         return self._rows if not self._written and 0 < self.length == len(self._rows) else None

@@ -224,3 +224,29 @@ def test_an_iterator_that_is_read_twice_need_not_give_its_first_batch(tmp_path, 
     (signature,) = json.loads(capfd.readouterr().out)["signatures"]
     rows, columns = signature["outputs"][0]["shape"]
     assert signature["data_decides"] and "min" not in rows and columns == signature["inputs"][0]["shape"][1]
+
+
+def test_a_cached_dataset_gives_the_same_on_each_pass():
+    rows = "output_shapes = [#tf_type.shape<?>], output_types = [f32]"
+    body = f"""
+      {SLICES} {constant("memory", '""', STRING)} {constant("two", 2, "tensor<i64>")}
+      %cached = "tf.CacheDataset"(%rows, %memory) {{{rows}}} : ({VARIANT}, {STRING}) -> {VARIANT}
+      %twice = "tf.RepeatDataset"(%cached, %two) {{{rows}}} : ({VARIANT}, tensor<i64>) -> {VARIANT}
+      {batches("d", "no").replace("%rows", "%twice")} {SINGLE}"""
+    (found,) = irtool.run(module_of(body), [np.array([[1], [2]], np.float32)]).values()
+    assert found.tolist() == [[1], [2], [1], [2]]
+
+
+def test_the_text_library_gives_a_row_of_tokens_for_each_string():
+    words, offsets = "tensor<?x!tf_type.string>", "tensor<?xi64>"
+    parts = f"({words}, {offsets}, {offsets}, {offsets})"
+    module = irtool.parse(f"""
+      func.func @main(%texts: tensor<3x!tf_type.string>, %pattern: {STRING}, %table: {HANDLE})
+        -> ({offsets}, {offsets}) {{
+        %split:4 = "tf.RegexSplitWithOffsets"(%texts, %pattern, %pattern)
+          : (tensor<3x!tf_type.string>, {STRING}, {STRING}) -> {parts}
+        %pieces:4 = "tf.WordpieceTokenizeWithOffsets"(%texts, %table) : (tensor<3x!tf_type.string>, {HANDLE}) -> {parts}
+        return %split#3, %pieces#1 : {offsets}, {offsets}
+      }}""")
+    module.run("refine-shapes")
+    assert "-> (tensor<4xi64>, tensor<3xi64>)" in str(module)

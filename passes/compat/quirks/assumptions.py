@@ -3,7 +3,7 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.tf.ops import counts, lists, quantization, ragged, signal
+from irtool.dialects.tf.ops import counts, list_joining, quantization, ragged, signal
 from irtool.dialects.tf.ops.list_contents import contents_of
 from irtool.opdefs.common_rules import fixed
 from irtool.opdefs.inferrer import Rule
@@ -60,4 +60,4 @@ quirk("RaggedFillEmptyRows")(unless_contradicted(_fill_empty_rows, ragged.fill_e
 # TensorFlow keeps the input's dense rank. The kernel gives at most 2.
 quirk("SparseCountSparseOutput")(unless_contradicted(fixed("[?,r] -> [?,r] [?] [r]"), counts.count_sparse))
 # TensorFlow keeps the shape of the indices. The kernel flattens them.
-quirk("TensorListGather")(needing_ranks(unless_contradicted(_gather_items, lists.gather), 1))
+quirk("TensorListGather")(needing_ranks(unless_contradicted(_gather_items, list_joining.gather), 1))

@@ -11,11 +11,9 @@ from irtool.dialects.tf.ops.list_contents import (
     contents_of,
     length_for,
     new_contents,
-    partial_shape,
     piece_of,
     require_position,
     row_of,
-    spelling,
 )
 from irtool.dialects.tf.ops.operands import checked_size
 from irtool.dialects.tf.ops.replacing import (
@@ -35,11 +33,9 @@ from irtool.shapes import (
     as_size,
     at_most,
     element_count,
-    equals,
     less_equal,
     maximum,
     merge,
-    require,
     require_to_run,
     same,
     subshape,
@@ -59,14 +55,14 @@ def _list(contents: Contents) -> Tensor:
     return Tensor((), handle=contents.handle())
 
 
-def _list_in(handle: Array, dtype: str = "") -> TensorList:
+def list_in(handle: Array, dtype: str = "") -> TensorList:
     fail_unless(handle.size == 1, "The handle must be of one list")
     found = held(handle, TensorList)
     require_dtype(found.dtype, dtype or found.dtype, "the list")
     return found
 
 
-def _spelled(element_shape: Array) -> PartialShape:
+def spelled_shape(element_shape: Array) -> PartialShape:
     sizes = element_shape.tolist()
     is_shape = sizes == -1 if element_shape.ndim != 1 else min(sizes, default=0) >= -1
     fail_unless(is_shape, f"{sizes} is not an element shape")
@@ -78,7 +74,7 @@ def _count(count: Array, least: int) -> int:
     return int(count)
 
 
-def _shape_for_reading(source: TensorList, wanted: PartialShape) -> tuple[int, ...]:
+def shape_for_reading(source: TensorList, wanted: PartialShape) -> tuple[int, ...]:
     """What the element shapes leave open is taken from the items."""
     shape = merged_shapes(source.element_shape, wanted)
     if shape is None or -1 in shape:
@@ -89,34 +85,17 @@ def _shape_for_reading(source: TensorList, wanted: PartialShape) -> tuple[int, .
 
 def _item_or_zeros(source: TensorList, index: int, element_shape: Array, dtype: str) -> Array:
     item = source.item(index)
-    return _blank(_shape_for_reading(source, _spelled(element_shape)), dtype) if item is None else item
+    return blank(shape_for_reading(source, spelled_shape(element_shape)), dtype) if item is None else item
 
 
-def _blank(shape: tuple[int, ...], dtype: str) -> Array:
+def blank(shape: tuple[int, ...], dtype: str) -> Array:
     if dtype in ("variant", "resource"):
         raise NoValues("with an unset handle")
     return zeros(shape, numpy_dtype(dtype))
 
 
-def _stacked(items: list[Array | None], shape: tuple[int, ...], dtype: str) -> Array:
-    if not items:
-        return np.empty((0, *shape), numpy_dtype(dtype))
-    fail_unless(all(item is None or item.shape == shape for item in items), f"the items are not all {list(shape)}")
-    return np.stack([_blank(shape, dtype) if item is None else item for item in items])
-
-
 def _rows(tensor: Array) -> list[Array]:
     return [tensor[index, ...] for index in range(len(tensor))]
-
-
-def _clamped(index: int, source: TensorList) -> int:
-    """XLA's place for an index."""
-    return min(max(index, 0), source.length - 1)
-
-
-def _require_full_buffer(source: TensorList, is_compiled: bool) -> None:
-    if is_compiled and source.capacity > source.length:
-        raise NoValues("under XLA, with a list that is not full")
 
 
 @rule("EmptyTensorList")
@@ -127,7 +106,7 @@ def empty(element_shape: Tensor, max_num_elements: Tensor, *, element_dtype: str
 @values("EmptyTensorList")
 def empty_values(element_shape: Array, capacity: Array, *, element_dtype: str = "", declared: list[Tensor]) -> Array:
     dtype = element_dtype or declared[0].subtypes[0].dtype
-    return boxed(TensorList(dtype, _spelled(element_shape), capacity=_count(capacity, -(2**31))))
+    return boxed(TensorList(dtype, spelled_shape(element_shape), capacity=_count(capacity, -(2**31))))
 
 
 @rule("TensorListReserve")
@@ -138,7 +117,7 @@ def reserve(element_shape: Tensor, count: Tensor, *, element_dtype: str = "") ->
 @values("TensorListReserve")
 def reserve_values(element_shape: Array, count: Array, *, element_dtype: str = "", declared: list[Tensor]) -> Array:
     dtype = element_dtype or declared[0].subtypes[0].dtype
-    return boxed(TensorList(dtype, _spelled(element_shape)).resized(_count(count, 0)))
+    return boxed(TensorList(dtype, spelled_shape(element_shape)).resized(_count(count, 0)))
 
 
 @rule("TensorListFromTensor")
@@ -149,7 +128,7 @@ def from_tensor(tensor: Tensor, element_shape: Tensor) -> Tensor:
 
 @values("TensorListFromTensor")
 def from_tensor_values(tensor: Array, element_shape: Array, *, operand_dtypes: list[str]) -> Array:
-    return boxed(TensorList(operand_dtypes[0], _spelled(element_shape), tensor))
+    return boxed(TensorList(operand_dtypes[0], spelled_shape(element_shape), tensor))
 
 
 @rule("TensorListSplit")
@@ -163,7 +142,7 @@ def split(tensor: Tensor, element_shape: Tensor, lengths: Tensor) -> Tensor:
 
 @values("TensorListSplit")
 def split_values(tensor: Array, element_shape: Array, lengths: Array, *, operand_dtypes: list[str]) -> Array:
-    shape = _spelled(element_shape)
+    shape = spelled_shape(element_shape)
     fail_unless(shape != (), "TensorListSplit requires element_shape to be at least of rank 1")
     return boxed(TensorList(operand_dtypes[0], shape).with_items(enumerate(pieces_of(tensor, lengths))))
 
@@ -188,7 +167,7 @@ def scatter_values(
 ) -> Array:
     length = -1 if count is None else _count(count, -1)
     fail_unless(length < 0 or (indices < length).all(), f"an index is past the {length} elements of the list")
-    start = TensorList(operand_dtypes[0], _spelled(element_shape)).resized(max(length, 0))
+    start = TensorList(operand_dtypes[0], spelled_shape(element_shape)).resized(max(length, 0))
     merged_shapes(start.element_shape, tensor.shape[1:])
     return boxed(start.with_items(zip(indices.ravel().tolist(), _rows(tensor), strict=True)))
 
@@ -203,7 +182,7 @@ def scatter_into(handle: Tensor, tensor: Tensor, indices: Tensor) -> Tensor:
 @values("TensorListScatterIntoExistingList")
 def scatter_into_values(handle: Array, tensor: Array, indices: Array, *, operand_dtypes: list[str]) -> Array:
     fail_unless(indices.ndim == 1, "Expected indices to be a vector")
-    target = _list_in(handle, operand_dtypes[1])
+    target = list_in(handle, operand_dtypes[1])
     # The kernel fills the places that it adds with empty vectors, where other ops leave them unset.
     added = range(target.length, checked_length(int(indices.max(initial=-1)) + 1))
     target = target.with_items(zip(added, repeat(np.empty(0, np.float32))))
@@ -217,7 +196,7 @@ def resize(handle: Tensor, size: Tensor) -> Tensor:
 
 @values("TensorListResize")
 def resize_values(handle: Array, size: Array) -> Array:
-    return boxed(_list_in(handle).resized(_count(size, 0)))
+    return boxed(list_in(handle).resized(_count(size, 0)))
 
 
 @rule("TensorListSetItem")
@@ -239,8 +218,8 @@ def set_item_values(
     operand_dtypes: list[str],
     is_compiled: bool,
 ) -> Array:
-    target = _list_in(handle, operand_dtypes[2])
-    place = _clamped(index.item(), target) if is_compiled else index.item()
+    target = list_in(handle, operand_dtypes[2])
+    place = target.clamped(index.item()) if is_compiled else index.item()
     merged_shapes(target.element_shape, item.shape)
     fits = resize_if_index_out_of_bounds or place < target.length
     fail_unless(fits, f"Trying to modify element {place} in a list with {target.length} elements")
@@ -255,7 +234,7 @@ def push_back(handle: Tensor, item: Tensor) -> Tensor:
 
 @values("TensorListPushBack")
 def push_back_values(handle: Array, item: Array, *, operand_dtypes: list[str]) -> Array:
-    target = _list_in(handle, operand_dtypes[1])
+    target = list_in(handle, operand_dtypes[1])
     merged_shapes(target.element_shape, item.shape)
     fail_unless(target.capacity == -1 or target.length < target.capacity, "Tried to push item into a full list")
     return boxed(target.with_item(target.length, item))
@@ -270,11 +249,11 @@ def pop_back(handle: Tensor, element_shape: Tensor) -> list[Tensor]:
 
 @values("TensorListPopBack")
 def pop_back_values(handle: Array, element_shape: Array, *, result_dtypes: list[str]) -> list[Array]:
-    source = _list_in(handle, result_dtypes[1])
+    source = list_in(handle, result_dtypes[1])
     fail_unless(source.length, "Trying to pop from an empty list")
     item = source.item(source.length - 1)
     if item is None:
-        item = _blank(full_shape(merged_shapes(source.element_shape, _spelled(element_shape))), result_dtypes[1])
+        item = blank(full_shape(merged_shapes(source.element_shape, spelled_shape(element_shape))), result_dtypes[1])
     return [boxed(source.resized(source.length - 1)), item]
 
 
@@ -289,14 +268,14 @@ def get_item(handle: Tensor, index: Tensor, element_shape: Tensor) -> Tensor:
 def get_item_values(
     handle: Array, index: Array, element_shape: Array, *, result_dtypes: list[str], is_compiled: bool
 ) -> Array:
-    source = _list_in(handle, result_dtypes[0])
-    place = _clamped(index.item(), source) if is_compiled else index.item()
+    source = list_in(handle, result_dtypes[0])
+    place = source.clamped(index.item()) if is_compiled else index.item()
     return _item_or_zeros(source, place, element_shape, result_dtypes[0])
 
 
 @values("TensorListLength")
 def length_values(handle: Array, *, is_compiled: bool) -> int:
-    source = _list_in(handle)
+    source = list_in(handle)
     return max(source.length, source.capacity) if is_compiled else source.length
 
 
@@ -307,97 +286,8 @@ def element_shape(handle: Tensor) -> Shape:
 
 @values("TensorListElementShape")
 def element_shape_values(handle: Array) -> Array:
-    shape = _list_in(handle).element_shape
+    shape = list_in(handle).element_shape
     return np.array(-1 if shape is None else shape, np.int64)
-
-
-@rule("TensorListStack")
-def stack(handle: Tensor, element_shape: Tensor, *, num_elements: int) -> Shape:
-    contents = contents_of(handle)
-    return contents.stacked(
-        element_shape, contents.length if num_elements == -1 else same(contents.length, num_elements)
-    )
-
-
-@values("TensorListStack")
-def stack_values(
-    handle: Array, element_shape: Array, *, num_elements: int, result_dtypes: list[str], is_compiled: bool
-) -> Array:
-    source = _list_in(handle, result_dtypes[0])
-    _require_full_buffer(source, is_compiled)
-    fail_unless(num_elements in (-1, source.length), f"The list has {source.length} elements, not {num_elements}")
-    if (tensor := source.as_tensor()) is not None:
-        merged_shapes(tensor.shape[1:], _spelled(element_shape))
-        return tensor
-    return _stacked(source.items(), _shape_for_reading(source, _spelled(element_shape)), result_dtypes[0])
-
-
-@rule("TensorListGather")
-def gather(handle: Tensor, indices: Tensor, element_shape: Tensor) -> Shape:
-    for size in handle.shape or ():
-        require(equals(size, 1), "The handle must be of one list")
-    contents = contents_of(handle)
-    result = contents.stacked(element_shape, element_count(indices.shape))
-    require_indices(indices, contents.length, result)
-    return result
-
-
-@values("TensorListGather")
-def gather_values(
-    handle: Array, indices: Array, element_shape: Array, *, result_dtypes: list[str], is_compiled: bool
-) -> Array:
-    source = _list_in(handle, result_dtypes[0])
-    items = [source.item(_clamped(index, source) if is_compiled else index) for index in indices.ravel().tolist()]
-    shape = merged_shapes(source.element_shape, _spelled(element_shape))
-    shape = next((merged_shapes(shape, item.shape) for item in items if item is not None), shape)
-    return _stacked(items, full_shape(shape), result_dtypes[0])
-
-
-@rule("TensorListConcat")
-def concat_items(handle: Tensor, *, element_shape: Shape) -> list[Shape]:
-    contents = contents_of(handle)
-    return [contents.concatenated(spelling(element_shape)), (contents.length,)]
-
-
-@rule("TensorListConcatV2")
-def concat_items_v2(handle: Tensor, element_shape: Tensor, leading_dims: Tensor) -> list[Shape]:
-    contents = contents_of(handle)
-    return [contents.concatenated(element_shape, element_count(leading_dims.shape) != 0), (contents.length,)]
-
-
-@values("TensorListConcat")
-def concat_values(handle: Array, *, element_shape: Shape, result_dtypes: list[str]) -> list[Array]:
-    return _concatenated(_list_in(handle, result_dtypes[0]), partial_shape(element_shape), [], result_dtypes[0])
-
-
-@values("TensorListConcatV2")
-def concat_v2_values(
-    handle: Array, element_shape: Array, leading_dims: Array, *, result_dtypes: list[str]
-) -> list[Array]:
-    source = _list_in(handle, result_dtypes[0])
-    return _concatenated(source, _spelled(element_shape), leading_dims.ravel().tolist(), result_dtypes[0])
-
-
-def _concatenated(source: TensorList, wanted: PartialShape, gap_sizes: list[int], dtype: str) -> list[Array]:
-    """An unset item has the first size of the element shape, or else of all other items, or else from `gap_sizes`."""
-    items, declared = source.items(), source.element_shape
-    shapes = {item.shape for item in items if item is not None}
-    fail_unless(() not in (declared, wanted, *shapes), "Concat requires elements to be at least vectors")
-    rest, first = wanted and wanted[1:], -1
-    if rest is None or -1 in rest:
-        rest, first = merged_shapes(rest, declared and declared[1:]), declared[0] if declared else -1
-        if rest is None or -1 in rest:
-            for shape in shapes:
-                rest = merged_shapes(rest, shape[1:])
-            if first == -1 and len(shapes) == 1:
-                ((first, *_),) = shapes
-    rest = full_shape(rest)
-    fail_unless(all(shape[1:] == rest for shape in shapes), "The items differ after their first sizes")
-    parts = []
-    for index, item in enumerate(items):
-        fail_unless(item is not None or first >= 0 or index < len(gap_sizes), f"The size of item {index} is not known")
-        parts.append(_blank((first if first >= 0 else gap_sizes[index], *rest), dtype) if item is None else item)
-    return [np.concatenate([np.empty((0, *rest), numpy_dtype(dtype)), *parts]), np.array([*map(len, parts)], np.int64)]
 
 
 @rule("TensorListPushBackBatch")
@@ -423,8 +313,8 @@ def concat_lists(a: Tensor, b: Tensor) -> Tensor:
 def concat_lists_values(a: Array, b: Array) -> Array:
     joined = np.empty(a.shape, object)
     for place in np.ndindex(a.shape):
-        first = _list_in(a[(*place, ...)])
-        second = _list_in(b[(*place, ...)], first.dtype)
+        first = list_in(a[(*place, ...)])
+        second = list_in(b[(*place, ...)], first.dtype)
         fail_unless(first.element_shape == second.element_shape, "The lists' element shapes differ")
         joined[place] = first.with_items(enumerate(second.items(), first.length))
     return joined
@@ -439,7 +329,7 @@ def tensor_list_get_item_to_gather(first: ir.Operation, rewriter: Rewriter) -> N
             )
 
 
-def _expect_element_shape(op: ir.Operation, position: int) -> None:
+def expect_element_shape(op: ir.Operation, position: int) -> None:
     expect_rank(op, op.operands[position], range(2), "requires element_shape operand to be 0D/1D tensor")
 
 
@@ -447,15 +337,9 @@ def _expect_element_shape(op: ir.Operation, position: int) -> None:
 @once_per_case
 def verify_new_list(op: ir.Operation) -> None:
     expect_one_subtype(op, "variant")
-    _expect_element_shape(op, 0)
+    expect_element_shape(op, 0)
     name = "max_num_elements" if op.name == "tf.EmptyTensorList" else "num_elements"
     expect_rank(op, op.operands[1], 0, f"requires {name} operand to be 0D tensor")
-
-
-@verifier("TensorListStack")
-@once_per_case
-def verify_stack(op: ir.Operation) -> None:
-    _expect_element_shape(op, 1)
 
 
 @partial_values("TensorListLength")
