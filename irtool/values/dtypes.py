@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from irtool.values.lazy import Array, ml_dtypes, np
-from irtool.values.outcomes import NoValues
+from irtool.values.outcomes import NoValues, fail_unless
 from irtool.values.quantized_types import quantized
 
 _NARROW_FLOATS = {
@@ -93,6 +93,12 @@ def doubled(array: Array) -> Array:
     """An array of floats or of complex numbers in double precision. Any other array is kept."""
     wide = widened(array)
     return wide.astype(np.promote_types(wide.dtype, np.float64), copy=False) if wide.dtype.kind in "fc" else wide
+
+
+def check_same_precision(array: Array, dtype: str) -> None:
+    """For an op between real and complex numbers."""
+    is_same = np.finfo(array.dtype).bits == np.finfo(numpy_dtype(dtype)).bits
+    fail_unless(is_same, "The input and the result differ in precision")
 
 
 def boxed(item: object) -> Array:

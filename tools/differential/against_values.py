@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from random import Random
 
+import irtool
 from irtool.opdefs.parts import values
 from tools.differential.findings import Finding
 from tools.differential.safety import can_run_as_row
 from tools.differential.search import Found, Standing
 from tools.differential.spelling import as_drawn, as_edges, as_fractions, as_literal, call_of
-from tools.examples.checks import fault_of
+from tools.examples.checks import fault_of, module_of
 from tools.examples.recording import Recorder
 from tools.examples.rows import Row
 from tools.examples.tensors import RowError
@@ -43,8 +44,17 @@ def rows_of(found: dict[Standing, list[Found]], count: int, random: Random, reco
             yield recorder.recorded(Row(f"@no_values {call}"))
 
 
+def _verifies(row: Row) -> bool:
+    """TensorFlow's verifier refuses a few calls that its kernels run. Ours is judged against it on edited modules."""
+    try:
+        irtool.parse(module_of(row).text)
+    except irtool.Error:
+        return False
+    return True
+
+
 def compare(row: Row) -> Iterator[Finding]:
     """A finding shows the row, ready to be added to the op's examples. Giving no values contradicts nothing."""
-    if not row.record.startswith("inferred") and (fault := fault_of(row)):
+    if not row.record.startswith("inferred") and (fault := fault_of(row)) and _verifies(row):
         kind = "missed failure" if row.record.startswith("fails") else "wrong run"
         yield Finding(kind, f"{row.written}\n      => {row.record[:200]}\n      {fault}")

@@ -10,8 +10,8 @@ from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import INTEGER_DTYPES, Tensor
 from irtool.shapes.tensor import ElementRange
-from irtool.values import Array, Elementwise, Form, NoValues, fail_unless, np, numpy_dtype
-from irtool.values.dtypes import is_inexact
+from irtool.values import Array, Elementwise, Form, NoValues, fail_unless, np
+from irtool.values.dtypes import check_same_precision, is_inexact
 from irtool.values.extremes import only_value, uniform, unless_wrapped
 from irtool.values.functions import complex_from
 from irtool.values.small_arithmetic import converted
@@ -31,7 +31,7 @@ values("Real")(lambda x: x.real)
 
 @values("ComplexAbs")
 def magnitude(x: Array, *, result_dtypes: list[str]) -> Array:
-    fail_unless(x.real.dtype == numpy_dtype(result_dtypes[0]), "The input and the result differ in precision")
+    check_same_precision(x, result_dtypes[0])
     return abs(x)
 
 

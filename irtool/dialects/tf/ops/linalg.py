@@ -9,6 +9,7 @@ from irtool.opdefs.common_rules import fixed, unknown
 from irtool.opdefs.parts import approximate, rule, values, verifier
 from irtool.shapes import Dim, Shape, Tensor, below, broadcast, concat, minimum, require, same, subshape
 from irtool.values import Array, NoValues, OpFails, fail_unless, linear_algebra, np
+from irtool.values.dtypes import check_same_precision
 from irtool.values.lazy import linalg
 from irtool.values.linear_algebra import of_finite, per_matrix
 from irtool.values.products import adjoint as adjoint_of
@@ -156,8 +157,9 @@ def eigen(input: Tensor, *, compute_v: bool) -> list[Shape]:
 
 
 @values("Eig")
-def eigenvectors(matrices: Array, *, compute_v: bool) -> list[Array]:
+def eigenvectors(matrices: Array, *, compute_v: bool, result_dtypes: list[str]) -> list[Array]:
     """Each vector has length 1. No phase is laid down, nor an order for a real matrix."""
+    check_same_precision(matrices, result_dtypes[0])
     _decline_unless_finite(matrices)
     roots, vectors = np.linalg.eig(matrices)
     order = (abs(roots) if matrices.dtype.kind == "c" else np.zeros(roots.shape)).argsort(kind="stable")

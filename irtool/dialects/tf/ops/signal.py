@@ -20,8 +20,9 @@ from irtool.shapes import (
     require,
     subshape,
 )
-from irtool.values import Array, fail_unless, np, numpy_dtype
+from irtool.values import Array, np
 from irtool.values.dense import DENSE
+from irtool.values.dtypes import check_same_precision
 
 Lengths = Callable[[Dims], Dims]
 
@@ -59,9 +60,7 @@ def _real_transform(rank: int, sizes: Lengths, reads: Lengths) -> Callable[..., 
 
 def _transformed(name: str, x: Array, lengths: Sequence[int], axes: Sequence[int], result: Tensor) -> Array:
     """`name` is that of NumPy's function."""
-    fail_unless(
-        x.real.dtype == np.finfo(numpy_dtype(result.dtype)).dtype, "The input and the result differ in precision"
-    )
+    check_same_precision(x, result.dtype)
     if not x.size or not all(lengths):
         return np.zeros(DENSE.sizes(result))
     return getattr(np.fft, name)(x, lengths, axes)

@@ -119,9 +119,10 @@ def added(lhs: Array, rhs: Array, *parameters: Array, **attributes: Any) -> Arra
     _check_positive(lhs_scale, rhs_scale, scale)
     scale = scale.astype(np.float64)
     total = rescaled(lhs - lhs_zero, lhs_scale / scale) + rescaled(rhs - rhs_zero, rhs_scale / scale) + zero
-    return np.maximum(
-        np.minimum(total, attributes["output_quantization_max_val"]), attributes["output_quantization_min_val"]
-    )
+    least, greatest = attributes["output_quantization_min_val"], attributes["output_quantization_max_val"]
+    if least > greatest:
+        raise NoValues("with a range that ends before it starts")
+    return total.clip(least, greatest)
 
 
 @rule("UniformQuantizedDot UniformQuantizedDotHybrid")
