@@ -92,6 +92,18 @@ _passes = {
     "tf-xla-call-module-deserialization": Pass(
         "transforms.xla_call_module_deserialization", "Show the StableHLO inside each tf.XlaCallModule as functions"
     ),
+    **{
+        f"stablehlo-{name}": Pass(f"stablehlo.{name.replace('-', '_')}", summary)
+        for name, summary in {
+            "refine-arguments": "Give the arguments of @main sharper types",
+            "refine-shapes": "Refine shapes, and make constants of the integers that they decide",
+            "canonicalize-dynamism": "Replace dynamic ops by static ones",
+            "check-shape-assertions": "Remove the shape assertions that hold, and report those that fail",
+            "aggressive-folder": "Compute the ops whose operands are constants",
+            "aggressive-simplification": "Remove idle ops, and merge reshapes, transposes and broadcasts",
+            "specialize": "Fix the sizes of the inputs, and make the module static and simple",
+        }.items()
+    },
     "symbol-dce": Pass("transforms.symbol_dce", "Remove unused private symbols"),
     "print-op-stats": Pass("op_stats", "Write the number of ops of each name to standard error"),
     "view-op-graph": Pass("view_op_graph", "Write the functions to standard error as Graphviz text"),

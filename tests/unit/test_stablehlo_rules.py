@@ -113,7 +113,7 @@ VALUES = """
     get_dimension_size [2,n] {dimension = 1} -> =n
     add =[n,1] =[2,?] -> =[n+2,?]
     add =1:i1 =1:i1 -> =1:i1
-    multiply =n =3 -> =3*n
+    multiply =n%4 =3 -> =3*(n%4)
     divide =-7 =2 -> =-3
     remainder =-7 =2 -> =-1
     divide =n =2 -> =n//2
@@ -133,7 +133,7 @@ VALUES = """
     dynamic_slice =[n,1,m] =5 {slice_sizes = [2]} -> =[1,m]
     reverse =[n,1] {dimensions = [0]} -> =[1,n]
     pad =[n,1] =7 {edge_padding_low = [-1], edge_padding_high = [1], interior_padding = [0]} -> =[1,7]
-    chlo.broadcast_multiply =[n,2] =3 -> =[3*n,6]
+    chlo.broadcast_multiply =[n%4,2] =3 -> =[3*(n%4),6]
     shape.shape_of [n,3] -> =[n,3]
     shape.broadcast =[n,1] =[3] -> =[n,3]
     shape.num_elements =[n,3] -> =3*n

@@ -15,7 +15,7 @@ _DEVICE_PART = r"""(?x) /job:(?P<job>[a-zA-Z]\w*|\*) | /replica:(?P<replica>\d+|
 
 
 def is_call_for_inliner(call: ir.Operation) -> bool:
-    return call.name not in _NEVER_INLINED
+    return call.name not in _NEVER_INLINED and not call.name.endswith(".composite")
 
 
 def may_inline(call: ir.Operation, callee: ir.Operation) -> bool:

@@ -58,11 +58,11 @@ def real_dynamic_slice_values(
     if all(run.start >= 0 and run.stop <= size for run, size in zip(runs, xp.sizes(operand), strict=True)):
         return xp.slice(operand, runs)
     return xp.unspecified(
-        xp.slice(operand, _moved_inside([run.start for run in runs], [*map(len, runs)], xp.sizes(operand)))
+        xp.slice(operand, moved_inside([run.start for run in runs], [*map(len, runs)], xp.sizes(operand)))
     )
 
 
-def _moved_inside(starts: Sizes, lengths: Sizes, sizes: Sizes) -> list[range]:
+def moved_inside(starts: Sizes, lengths: Sizes, sizes: Sizes) -> list[range]:
     moved = [min(max(start, 0), size - length) for start, length, size in zip(starts, lengths, sizes, strict=True)]
     return [range(start, start + length) for start, length in zip(moved, lengths, strict=True)]
 
@@ -92,7 +92,7 @@ def dynamic_slice(operand: Tensor, *start_indices: Tensor, slice_sizes: Axes) ->
 @hlo_values("dynamic_slice")
 def dynamic_slice_values(operand: Array, *start_indices: Array, slice_sizes: Axes, xp: Form) -> Array:
     starts = [xp.ints(index)[0] for index in start_indices]
-    return xp.slice(operand, _moved_inside(starts, slice_sizes, xp.sizes(operand)))
+    return xp.slice(operand, moved_inside(starts, slice_sizes, xp.sizes(operand)))
 
 
 @hlo_rule("dynamic_update_slice")
@@ -107,7 +107,7 @@ def dynamic_update_slice(operand: Tensor, update: Tensor, *start_indices: Tensor
 @hlo_values("dynamic_update_slice")
 def dynamic_update_slice_values(operand: Array, update: Array, *start_indices: Array) -> Array:
     result = operand.copy()
-    DENSE.slice(result, _moved_inside([*map(int, start_indices)], update.shape, operand.shape))[...] = update
+    DENSE.slice(result, moved_inside([*map(int, start_indices)], update.shape, operand.shape))[...] = update
     return result
 
 

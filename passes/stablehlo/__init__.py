@@ -1,0 +1,1 @@
+"""The passes that turn a polymorphic StableHLO module into a static one."""
