@@ -9,6 +9,7 @@ from irtool.analysis.inputs import STATED_SIZES, Input, argument_attributes
 from irtool.analysis.invocation import Origin
 from irtool.shapes import Element, Expr
 from irtool.shapes.polynomial import Symbol
+from irtool.shapes.spelling import definition_of_alias
 
 
 class SymbolNames:
@@ -37,6 +38,12 @@ class SymbolNames:
             else:
                 symbol.name = self._numbered("n")
         return symbol.name
+
+    def name_all(self, sizes: Sequence[Element] | None) -> None:
+        """Fix the names of these sizes' symbols now, so that they do not depend on what is shown later."""
+        for symbol in symbols_in(sizes):
+            if definition_of_alias(symbol) is None:
+                self(symbol)
 
     def reserve(self, names: Iterable[str]) -> None:
         """Keep the names that the user has given from any other symbol."""

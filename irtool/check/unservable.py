@@ -8,7 +8,7 @@ from irtool.check.steps import Graphs, label, op_name
 from irtool.dialects.tf.serving import PYTHON_CALLBACKS, WITHOUT_XLA_KERNEL
 from irtool.opdefs.registry import definition_of
 from irtool.reports.flow import FlowGraph, Level, Role, Step
-from irtool.reports.plumbing import Dependence, reach
+from irtool.reports.layers import Dependence, reach
 from irtool.structure.compiled import compiles_callee, is_marked_for_xla
 
 

@@ -66,11 +66,11 @@ def _save_witness(path: str, comparison: Comparison) -> None:
 
 
 def _draw(path: str, new: Version, comparison: Comparison) -> None:
-    from irtool.cli.draw import write_diagrams
-    from irtool.reports.diagram import Diagram, fitting_depth
+    from irtool.cli.draw import format_of, write_diagrams
+    from irtool.reports.diagram import Diagram
     from irtool.reports.views import Model
 
-    diagrams = [Diagram(view, fitting_depth(view)) for view in Model(new.analysis).signatures()]
+    diagrams = [Diagram(view, is_complete=format_of(path) == "json") for view in Model(new.analysis).signatures()]
     marks: dict[ir.Operation, list[str]] = {}
     for op, change in dict.fromkeys(mark for function in comparison.functions for mark in function.marks):
         marks.setdefault(op, []).append(short_line(change))

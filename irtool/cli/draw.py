@@ -10,7 +10,7 @@ from irtool.cli import options, streams
 from irtool.cli.shapes import add_depth_option, positive
 from irtool.formats.destinations import write_pieces
 from irtool.reports.analyzing import analyze_verified
-from irtool.reports.diagram import Diagram, fitting_depth
+from irtool.reports.diagram import Diagram
 from irtool.reports.drawing import as_dot, layout_size
 from irtool.reports.explorer import as_graph_collection
 from irtool.reports.targets import find_target
@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> int:
     analysis = analyze_verified(module, arguments.inputs)
     streams.report([*module.diagnostics, *analysis.diagnostics])
     # Model Explorer folds scopes by itself, and a neighbourhood is small already.
-    diagrams = _diagrams(Model(analysis), arguments, folds_to_fit=format != "json" and not arguments.around)
+    diagrams = _diagrams(Model(analysis), arguments, is_complete=format == "json" or bool(arguments.around))
     write_diagrams(path, diagrams, arguments.file, arguments.horizontal)
     return 1 if analysis.has_errors else 0
 
@@ -74,12 +74,12 @@ def write_diagrams(path: str, diagrams: list[Diagram], model: str, is_horizontal
         write_pieces(path, [picture])
 
 
-def _diagrams(model: Model, arguments: Namespace, folds_to_fit: bool) -> list[Diagram]:
+def _diagrams(model: Model, arguments: Namespace, is_complete: bool) -> list[Diagram]:
     views = model.function(arguments.function) if arguments.function else model.signatures()
     if not arguments.around:
-        return [Diagram(view, arguments.depth or (fitting_depth(view) if folds_to_fit else None)) for view in views]
+        return [Diagram(view, arguments.depth, is_complete) for view in views]
     found = find_target(views, [] if arguments.function else model.everything(), arguments.around)
-    diagrams = [Diagram(view, arguments.depth) for view in dict.fromkeys(view for view, _ in found)]
+    diagrams = [Diagram(view, arguments.depth, is_complete) for view in dict.fromkeys(view for view, _ in found)]
     for diagram in diagrams:
         diagram.keep_around([flow for view, flow in found if view is diagram.view], arguments.hops)
     if not any(diagram.boxes for diagram in diagrams):

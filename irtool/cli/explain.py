@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from irtool.cli import options, streams, terminal
 from irtool.reports.analyzing import analyze_verified
 from irtool.reports.explanation import Tracer
-from irtool.reports.stories import Narrator
+from irtool.reports.explanation_text import ExplanationText
 from irtool.reports.trace_drawing import trace_drawing
 from irtool.reports.views import Model
 
@@ -26,11 +26,11 @@ def run(arguments: Namespace) -> int:
     analysis = analyze_verified(module, arguments.inputs)
     streams.report([*module.diagnostics, *analysis.diagnostics])
     tracer, top = Tracer(Model(analysis), arguments.function), max(arguments.top, 1)
-    narrator = Narrator(tracer, terminal.page(), top)
+    text = ExplanationText(tracer, terminal.page(), top)
     if arguments.dot:
-        streams.write_output("-", trace_drawing(tracer, narrator.names, arguments.target, top))
+        streams.write_output("-", trace_drawing(tracer, arguments.target, top))
     elif arguments.target is None:
-        streams.write_output("-", *narrator.conflicts(), *narrator.ranking())
+        streams.write_output("-", *text.conflicts(), *text.ranking())
     else:
-        streams.write_output("-", *narrator.subjects(arguments.target))
+        streams.write_output("-", *text.subjects(arguments.target))
     return 1 if analysis.has_errors else 0

@@ -12,8 +12,8 @@ from irtool.analysis.exact_while import stated_bounds
 from irtool.cli import options, streams, terminal
 from irtool.reports.analyzing import analyze_verified
 from irtool.reports.flow import Flow, Role
+from irtool.reports.layers import is_listed
 from irtool.reports.layout import counted
-from irtool.reports.plumbing import is_listed
 from irtool.reports.records import FunctionShapes, Row, Status
 from irtool.reports.rows import Reporter
 from irtool.reports.table import Choice, Table
@@ -99,7 +99,7 @@ def _values(view: View) -> list[Flow]:
 
 
 def _picked(views: list[View], text: str, shows_all: bool) -> dict[View, list[Flow]]:
-    """Plumbing is picked by its whole name, or when nothing else matches."""
+    """An auxiliary op is picked by its whole name, or when nothing else matches."""
     found = {view: matching_flows(view, _matcher(text)) for view in views}
     layers = {}
     for view, flows in found.items():

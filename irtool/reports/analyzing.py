@@ -9,6 +9,7 @@ from irtool import api, ir
 from irtool.analysis import Analysis
 from irtool.pipeline.registry import passes_module
 from irtool.reports.records import Explanation, ShapeReport
+from irtool.reports.signature_ports import result_facts
 
 if TYPE_CHECKING:
     from irtool.reports.signature import ModelSignature
@@ -25,7 +26,11 @@ def analyze_verified(module: ir.Module, inputs: Sequence[str] = ()) -> Analysis:
 
     It holds only within the bounds that `exact_while` gives, so no rewrite or proof may use it.
     """
-    return cast(Analysis, passes_module("refine").analyze_for_report(module, _listed(inputs)))
+    analysis = cast(Analysis, passes_module("refine").analyze_for_report(module, _listed(inputs)))
+    for entry in analysis.exported:  # Every command shows the results, so their sizes are numbered first.
+        for fact in result_facts(entry):
+            analysis.names.name_all(fact.shape)
+    return analysis
 
 
 @api.collector_paused()

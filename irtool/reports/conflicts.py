@@ -3,12 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.definition import Trait
-from irtool.reports.causes import Investigator
+from irtool.reports.causes import CauseFinder
 from irtool.reports.flow import Flow, Role, Step
 from irtool.reports.probing import Part
-from irtool.shapes import Element, Expr
+from irtool.shapes import Element, Expr, content
 
 
 class Size(NamedTuple):
@@ -45,25 +44,25 @@ class Conflict(NamedTuple):
 _MOST_SIDES = 8
 
 
-def trace_conflict(investigator: Investigator, step: Step) -> Conflict:
-    step, parts = (not step.outputs and _asserted_comparison(step)) or (step, _conflicting_parts(investigator, step))
+def trace_conflict(finder: CauseFinder, step: Step) -> Conflict:
+    step, parts = (not step.outputs and _asserted_comparison(step)) or (step, _conflicting_parts(finder, step))
     starts = [_size_of(step, part) for part in parts]
-    trees = [_ancestors(investigator, start) for start in starts]
+    trees = [_ancestors(finder, start) for start in starts]
     shared = [size for size in trees[0] if all(size in tree for tree in trees)] if len(trees) > 1 else []
     made = [size for size in shared if size.flow.step.role is not Role.FORWARD]
     fork = max(made, key=lambda size: size.flow.step.index, default=None)
     sides = []
     for part, start, tree in zip(parts, starts, trees, strict=True):
-        sizes = [fork or _source(investigator, start)]
+        sizes = [fork or _source(finder, start)]
         while later := tree[sizes[-1]]:
             sizes.append(later)
         sides.append(Side(step, part.operand, sizes[::-1]))
     return Conflict(sides, fork)
 
 
-def _conflicting_parts(investigator: Investigator, step: Step) -> list[Part]:
+def _conflicting_parts(finder: CauseFinder, step: Step) -> list[Part]:
     """Without those that only set the scene: an axis to work on, and the sizes that both sides of a reshape have."""
-    parts = investigator.probe(step, step.op).conflicting_parts() if step.op else []
+    parts = finder.probe(step, step.op).conflicting_parts() if step.op else []
     numbers = Counter(_size_of(step, part).number for part in parts)
 
     def is_telling(part: Part) -> bool:
@@ -95,26 +94,26 @@ def _size_of(step: Step, part: Part) -> Size:
     return Size(step.inputs[part.operand], part.axis, part.is_element)
 
 
-def _ancestors(investigator: Investigator, start: Size) -> dict[Size, Size | None]:
+def _ancestors(finder: CauseFinder, start: Size) -> dict[Size, Size | None]:
     """Each size that `start` follows from, with the next one on the way to it."""
     tree: dict[Size, Size | None] = {start: None}
     pending = [start]
     for size in pending:
-        for earlier in _earlier(investigator, size):
+        for earlier in _earlier(finder, size):
             if earlier not in tree:
                 tree[earlier] = size
                 pending.append(earlier)
     return tree
 
 
-def _source(investigator: Investigator, size: Size) -> Size:
+def _source(finder: CauseFinder, size: Size) -> Size:
     """Where it is set, going by the first operand that has a part in it."""
-    while earlier := _earlier(investigator, size):
+    while earlier := _earlier(finder, size):
         size = earlier[0]
     return size
 
 
-def _earlier(investigator: Investigator, size: Size) -> list[Size]:
+def _earlier(finder: CauseFinder, size: Size) -> list[Size]:
     step = size.flow.step
     if step.role is not Role.OP or step.op is None:
         found = [size._replace(flow=flow) for flow in step.inputs]
@@ -123,7 +122,7 @@ def _earlier(investigator: Investigator, size: Size) -> list[Size]:
     elif size.is_element:
         found = _alike(step, size, in_shapes=step.has_trait(Trait.READS_SHAPE))
     else:
-        parts = investigator.probe(step, step.op).sources(size.flow.value.index, size.axis)
+        parts = finder.probe(step, step.op).sources(size.flow.value.index, size.axis)
         found = [_size_of(step, part) for part in parts] or _alike(step, size, in_shapes=False)
         if not found and any(flow.is_handle for flow in step.inputs):
             found = [each for each in _alike(step, size, in_shapes=True) if each.flow.is_handle]

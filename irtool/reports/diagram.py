@@ -1,17 +1,17 @@
 """A view as boxes and arrows, for any format of drawing."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import count
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.reports.flow import Flow, Step
-from irtool.reports.folding import fold, units_by_step
-from irtool.reports.outline import Item, Outline, Scope, outline
-from irtool.reports.plumbing import reach
+from irtool.reports.flow import Flow, Role, Step
+from irtool.reports.folding import Folder
+from irtool.reports.layers import reach
+from irtool.reports.outline import Item, Outline, outline, units_by_step
 from irtool.reports.views import View
+from irtool.shapes import INTEGER_DTYPES
 
-_MOST_BOXES = 40
+_MOST_INPUTS_ON_TOP = 12
 
 
 class Arrow(NamedTuple):
@@ -24,25 +24,58 @@ class Arrow(NamedTuple):
 
 
 class Diagram:
-    """`boxes` are steps and folded scopes. `focus` has those that were asked for by name."""
+    """`boxes` are steps and folded scopes. `focus` has those that were asked for by name.
 
-    def __init__(self, view: View, depth: int | None) -> None:
+    Without a `depth` it is folded to fit a page. One that `is_complete` keeps its repeats, and is not fitted.
+    """
+
+    def __init__(self, view: View, depth: int | None = None, is_complete: bool = False) -> None:
         self.view = view
-        self.outline = _folded(view, depth)
-        inputs, root, outputs = self.outline
-        self.boxes: dict[Item, None] = dict.fromkeys([*inputs, *root.units(), *outputs])
         self.focus: set[Item] = set()
         self.marks: dict[Item, dict[str, None]] = {}
         """What has changed in each box that a comparison marks."""
+        self._depth = depth
+        self._is_complete = is_complete
+        self._arrange(marked=())
+
+    def _arrange(self, marked: Collection[Step]) -> None:
+        folder = Folder(self.view, marked, self._is_complete)
+        self._repeats = folder.repeats
+        inputs, root, outputs = self.outline = self._outline()
+        if self._depth is not None:
+            folder.fold_to_depth(root, self._depth)
+        elif not self._is_complete:
+            folder.fold_to_fit(root)
+        self.boxes: dict[Item, None] = dict.fromkeys([*inputs, *root.units(), *outputs])
         self._box_of = units_by_step(list(self.boxes))
+        self._shown_as: dict[Step, Step] = {}
+        for scope in root.open_scopes():
+            self._shown_as |= {step: self._shown_as.get(first, first) for step, first in scope.shown_as.items()}
+        self._box_of |= {step: self._box_of[first] for step, first in self._shown_as.items()}
+
+    def _outline(self) -> Outline:
+        """Many inputs, as when a model's weights are arguments, go into the scopes that use them."""
+
+        def merged(ports: Sequence[Item]) -> Sequence[Item]:
+            return ports if self._is_complete else self._repeats.side_by_side(ports)
+
+        layers = self.view.layers
+        inputs = [step for step in layers.steps if step.role is Role.INPUT]
+        fed = [step for step in inputs if not self._may_be_weight(step.outputs[0])]
+        on_top = next((each for each in (inputs, fed) if len(merged(each)) <= _MOST_INPUTS_ON_TOP), [])
+        left, root, outputs = outline(layers.steps, layers.feeders, self.view.labels, scattered={*inputs} - {*on_top})
+        return Outline(merged(left), root, merged(outputs))
+
+    def _may_be_weight(self, flow: Flow) -> bool:
+        return self.view.status(flow) == "static" and flow.fact.dtype not in INTEGER_DTYPES
 
     def arrows(self) -> list[Arrow]:
         """One for each distinct shape that goes from one box to another."""
         found: dict[object, Arrow] = {}
-        for arrow in self._links():
+        for arrow, is_repeated in self._links():
             if arrow.source in self.boxes or arrow.target in self.boxes:
-                target = arrow.target if arrow.target in self.boxes else None
-                found.setdefault((arrow.source, target, self.view.shape(arrow.flow)), arrow)
+                target, shape = arrow.target if arrow.target in self.boxes else None, self.view.shape(arrow.flow)
+                found.setdefault((arrow.source, target, self._repeats.pattern(shape) if is_repeated else shape), arrow)
         return list(found.values())
 
     def keep_around(self, flows: Collection[Flow], hops: int) -> None:
@@ -50,49 +83,39 @@ class Diagram:
         self.focus = {self._box_of[step] for step in self._shown_for([flow.step for flow in flows])}
         before: dict[Item, list[Item]] = {}
         after: dict[Item, list[Item]] = {}
-        for source, target, _, _ in self._links():
+        for (source, target, _, _), _ in self._links():
             before.setdefault(target, []).append(source)
             after.setdefault(source, []).append(target)
         kept = _within(self.focus, before, hops) | _within(self.focus, after, hops)
         self.boxes = {box: None for box in self.boxes if box in kept}
 
     def mark(self, texts: Mapping[ir.Operation, Sequence[str]]) -> None:
-        """An op that is not drawn, such as a constant, marks the boxes that it leads to."""
+        """Fold anew, so as to show these ops. One that is not drawn, such as a constant, marks those it leads to."""
+        marked: dict[Step, list[str]] = {}
         for step in self.view.graph.steps:
-            if step.op in texts and step.op:
-                for box in {self._box_of[shown] for shown in self._shown_for([step])}:
-                    self.marks.setdefault(box, {}).update(dict.fromkeys(texts[step.op]))
+            if step.op and step.op in texts:
+                for shown in self._shown_for([step]):
+                    marked.setdefault(shown, []).extend(texts[step.op])
+        self._arrange(marked)
+        for step, lines in marked.items():
+            self.marks.setdefault(self._box_of[step], {}).update(dict.fromkeys(lines))
 
-    def _links(self) -> Iterator[Arrow]:
+    def _links(self) -> Iterator[tuple[Arrow, bool]]:
+        """Each with whether one of its ends is repeated. From one copy to the next, an arrow goes backward."""
+        repeated, shown_as = self._repeats.steps, self._shown_as
         for step, flows in self.view.layers.feeders.items():
             for flow in flows:
                 source, target = self._box_of[flow.step], self._box_of[step]
+                is_next_copy = step in shown_as and shown_as.get(flow.step, flow.step).index > shown_as[step].index
+                is_backward = flow.step.index > step.index or (is_next_copy and flow.step in repeated)
                 if source is not target:
-                    yield Arrow(source, target, flow, flow.step.index > step.index)
+                    yield Arrow(source, target, flow, is_backward), step in repeated or flow.step in repeated
 
     def _shown_for(self, steps: list[Step]) -> list[Step]:
-        """Plumbing stands for the layers that it leads to."""
+        """An auxiliary op stands for the layers that it leads to."""
         after = self.view.dependence.after
         reached = reach(steps, lambda step: [] if step in self._box_of else after(step))
         return [step for step in reached if step in self._box_of]
-
-
-def fitting_depth(view: View) -> int | None:
-    """The greatest depth at which a picture can still be taken in, or None if nothing needs folding."""
-    if len(view.layers.steps) <= _MOST_BOXES:
-        return None
-    for depth in count(2):
-        units = list(_folded(view, depth).root.units())
-        if len(units) > _MOST_BOXES or not any(isinstance(unit, Scope) for unit in units):
-            break
-    return depth - 1
-
-
-def _folded(view: View, depth: int | None) -> Outline:
-    arranged = outline(view.layers.steps, view.layers.feeders, view.labels)
-    if depth is not None:
-        fold(arranged.root, depth)
-    return arranged
 
 
 def _within(starts: set[Item], neighbours: dict[Item, list[Item]], hops: int) -> set[Item]:

@@ -8,10 +8,11 @@ from textwrap import wrap
 from irtool.analysis import Runs
 from irtool.formats import dot
 from irtool.reports.diagram import Arrow, Diagram
-from irtool.reports.flow import Flow, Level, Role, Step
+from irtool.reports.flow import Flow, Role, Step
 from irtool.reports.labels import kind_of, own_name, short_op_name
-from irtool.reports.layout import counted
-from irtool.reports.outline import Item, Scope, steps_of
+from irtool.reports.layout import counted, wrapped_shape
+from irtool.reports.outline import Item, Scope, name_of, steps_of
+from irtool.reports.series import Line, folded
 from irtool.reports.summaries import op_summary, weight_text, weight_total
 
 _RED = dot.UNRESOLVED_COLOUR
@@ -26,6 +27,7 @@ _FRAME_FILLS = ("#f6f6f6", "#fdfdfd")
 _MOST_LABELS_OF_VALUE = 3
 _MOST_INPUTS = 12
 _MESSAGE_WIDTH = 48
+_SHAPE_WIDTH = 44
 _MOST_MESSAGE_LINES = 6
 _LARGEST_UNLIMITED_LAYOUT = 500
 _LARGEST_CURVED_LAYOUT = 10_000
@@ -86,7 +88,7 @@ class _Writer:
     def statements(self) -> Iterator[str]:
         inputs, root, outputs = self._diagram.outline
         only = root.children[0] if len(root.children) == 1 else None
-        if isinstance(only, Scope) and only.level.kind == "scope" and not only.is_folded:
+        if isinstance(only, Scope) and only.level.kind == "scope" and only.times == 1 and not only.is_folded:
             root = only  # A frame around the whole model would say nothing.
         yield from self._items([*inputs, *root.children, *outputs], depth=0)
         labelled: Counter[Flow] = Counter()
@@ -100,11 +102,15 @@ class _Writer:
         yield from dot.legend(notes, f"{self._prefix}legend")
 
     def _inputs_outside(self) -> list[str]:
-        """They say what the names of sizes mean."""
-        view = self._view
-        steps = [step for step in self._layers.steps if step.role is Role.INPUT and step not in self._drawn_steps]
-        flows = [step.outputs[0] for step in steps if view.status(step.outputs[0]) == "symbolic"]
-        return [f"{view.labels.of_flow(flow)}: {self._names.shape(view.shape(flow))}" for flow in flows[:_MOST_INPUTS]]
+        """Those that have open sizes and no box, since other sizes are named after them."""
+        view, diagram = self._view, self._diagram
+        drawn = {step for box in diagram.outline.inputs if box in diagram.boxes for step in steps_of(box)}
+        steps = [step for step in self._layers.steps if step.role is Role.INPUT and step not in drawn]
+        flows = [step.outputs[0] for step in steps if step not in diagram.boxes]
+        flows = [flow for flow in flows if view.status(flow) == "symbolic"]
+        lines = folded([Line(view.labels.of_flow(flow), self._names.shape(view.shape(flow))) for flow in flows])
+        more = [counted(len(lines) - _MOST_INPUTS, "more input")] if len(lines) > _MOST_INPUTS else []
+        return [*[f"{line.name}: {line.expression}" for line in lines[:_MOST_INPUTS]], *more]
 
     def _identifier(self, item: object) -> str:
         return self._identifiers.setdefault(item, f"{self._prefix}{len(self._identifiers)}")
@@ -113,13 +119,17 @@ class _Writer:
         return [item for item in items if not self._drawn_steps.isdisjoint(steps_of(item))]
 
     def _items(self, items: Sequence[Item], depth: int) -> Iterator[str]:
-        """Frames that hold only one thing give way to it, and lend it their names."""
+        """A scope that holds only one item gets no frame: its name goes before the item's."""
         for item in self._drawn(items):
             names: list[str] = []
             while isinstance(item, Scope) and not item.is_folded:
-                names.append(_title(item.level))
+                names.append(_title(item))
                 inside = self._drawn(item.children)
-                if len(inside) > 1 or (item.level.kind == "body" and inside[0] in self._diagram.boxes):
+                if (
+                    len(inside) > 1
+                    or item.times > 1
+                    or (item.level.kind == "body" and inside[0] in self._diagram.boxes)
+                ):
                     yield from self._frame(item, "/".join(names), depth)
                     break
                 item = inside[0]
@@ -137,11 +147,14 @@ class _Writer:
         steps, weights = steps_of(box), self._layers.weights
         if isinstance(box, Scope):
             total = weight_total(steps, weights)
-            title, details = box.level.name, [op_summary(box, weights), counted(total, "weight") if total else ""]
+            title = scopes + box.name if box.level.kind == "ops" else box.name
+            ops = sum(step.role is not Role.INPUT for step in steps)
+            size = counted(total, "weight") if total else counted(ops, "op") if ops > box.times else ""
+            details = [op_summary(box, weights), size, box.count_note]
         else:
             title, kind = scopes + own_name(box, self._view.labels.of_step(box)), kind_of(box)
             shapes = weight_text(box, weights)
-            details = ["" if _goes_without_saying(kind, title) else kind, shapes and f"weights: {shapes}"]
+            details = ["" if _is_named_after(kind, title) else kind, shapes and f"weights: {shapes}"]
         finding = min((step.finding for step in steps if step.finding), key=lambda each: each.runs, default=None)
         if finding:
             colour, fill = (_RED, "#fde3e1") if finding.runs is Runs.ALWAYS else (_AMBER, "#fff3dd")
@@ -159,7 +172,7 @@ class _Writer:
     def _style(self, steps: Sequence[Step]) -> str:
         if self._layers.blocked.issuperset(steps):
             return _BLOCKED
-        if len(steps) == 1 and steps[0].role in (Role.INPUT, Role.OUTPUT):
+        if all(step.role in (Role.INPUT, Role.OUTPUT) for step in steps):
             return _PORT
         return _WEIGHTED if any(step in self._layers.weights for step in steps) else _PLAIN
 
@@ -168,16 +181,14 @@ class _Writer:
         boxes = self._diagram.boxes
         tail, head = self._identifier(source), self._identifier(target if target in boxes else arrow)
         if source not in boxes:
-            name = (
-                source.level.name if isinstance(source, Scope) else own_name(source, self._view.labels.of_step(source))
-            )
-            yield f"{tail} [label={dot.label(f'… {name}')}, {_OUTSIDE}]"
+            yield f"{tail} [label={dot.label(f'… {name_of(source, self._view.labels)}')}, {_OUTSIDE}]"
         if target not in boxes:
             yield f'{head} [label="…", {_OUTSIDE}]'
         if flow.step in self._layers.blocked or flow.step.is_error:
             style = f'color="{_GREY}", style=dashed'
         else:
-            label = dot.label(f" {self._names.shape(self._view.shape(flow))} " if has_label else "")
+            lines = wrapped_shape(self._names.shape(self._view.shape(flow)), _SHAPE_WIDTH) if has_label else []
+            label = dot.label(*[f" {line} " for line in lines])
             style = f"label={label}{dot.edge_style(self._view.status(flow), _AMBER)}"
             if (flow, target) in self._into_errors:
                 style += f', color="{_RED}", fontcolor="{_RED}"'
@@ -185,11 +196,13 @@ class _Writer:
         yield f"{head} -> {tail} [{style}, dir=back, style=dotted]" if is_backward else f"{tail} -> {head} [{style}]"
 
 
-def _title(level: Level) -> str:
-    op = short_op_name(level.op) if level.kind == "control" else ""
-    return level.name if _goes_without_saying(op, level.name) else f"{level.name} ({op})".lstrip()
+def _title(scope: Scope) -> str:
+    name, kind, control = scope.level
+    op = short_op_name(control) if kind == "control" else ""
+    title = name if _is_named_after(op, name) else f"{name} ({op})"
+    return f"{title} {scope.count_note}".strip()
 
 
-def _goes_without_saying(op: str, name: str) -> bool:
+def _is_named_after(op: str, name: str) -> bool:
     """Whether the name is the op's, as in `model/mul_1`."""
     return op.lower() in ("", re.sub(r"_\d+$|_", "", name.rpartition("/")[2]).lower())

@@ -1,17 +1,17 @@
 """Root causes ranked by what they cost, and the paths by which they reach a value."""
 
-from heapq import heappop, heappush
-from itertools import count
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irtool import ir
 from irtool.analysis import Analysis
 from irtool.analysis.names import symbols_in
-from irtool.reports.causes import Investigator, Lead, Operands
+from irtool.reports.causes import CauseFinder, Lead, Operands, Question
 from irtool.reports.flow import Flow, Role
-from irtool.reports.plumbing import is_listed
+from irtool.reports.layers import is_listed
+from irtool.reports.reachability import count_arrivals
 from irtool.reports.records import Cause, Explanation, Row, Subject, Trace
-from irtool.reports.roots import Root
+from irtool.reports.roots import COPY_CALLEE, Root
 from irtool.reports.rows import Reporter
 from irtool.reports.targets import find_target
 from irtool.reports.views import Model, View, distinct
@@ -24,15 +24,8 @@ class Ranked(NamedTuple):
     affected: int
 
 
-class _Values(NamedTuple):
-    """A set of numbered values, as bits from `offset` up. Those of one cause are mostly near each other."""
-
-    offset: int
-    bits: int
-
-    def __or__(self, other: "_Values") -> "_Values":
-        offset = min(self.offset, other.offset)
-        return _Values(offset, (self.bits << (self.offset - offset)) | (other.bits << (other.offset - offset)))
+Identity = tuple[object, ...]
+"""Of a root cause: it is the same in every call of its function."""
 
 
 class Tracer:
@@ -42,7 +35,7 @@ class Tracer:
         self.model = model
         self.function = function and function.removeprefix("@")
         self.views = model.everything() if function else distinct(model.everything())
-        self._investigators: dict[View, Investigator] = {}
+        self._finders: dict[View, CauseFinder] = {}
         self._differing_arguments: dict[ir.Operation, ir.Value | None] = {}
         self._flows: dict[ir.Value, list[tuple[View, Flow]]] = {}
         for view in self.views:
@@ -53,47 +46,49 @@ class Tracer:
         if function and not any(ir.symbol_name(each) == self.function for each in model.analysis.call_graph.functions):
             raise ir.Error(f"no function is named '{self.function}'")
 
-    def investigator(self, view: View) -> Investigator:
-        if view not in self._investigators:
-            self._investigators[view] = Investigator(view)
-        return self._investigators[view]
+    def finder(self, view: View) -> CauseFinder:
+        if view not in self._finders:
+            self._finders[view] = CauseFinder(view)
+        return self._finders[view]
 
     def subjects(self, target: str) -> list[tuple[View, Flow]]:
         return find_target(self.views, self.model.everything(), target, self.function)
 
     def ranking(self) -> list[Ranked]:
         """The costliest first. A value counts once, however many calls reach it."""
-        affected: dict[View, dict[Lead, _Values]] = {view: {} for view in self.views}
-        for number, (value, flows) in enumerate(self._flows.items()):
-            for view, flow in flows:
-                if view.status(flow) not in ("static", "handle"):
-                    for lead in self.investigator(view).open_questions(flow):
-                        _include(affected[view], lead, _Values(number, 1))
-            if len(flows) > 1 and (found := self._differing_calls(value)):
-                _include(affected[found[0]], found[1], _Values(number, 1))
-        firsts: dict[tuple[object, ...], tuple[View, Root]] = {}
-        totals: dict[tuple[object, ...], _Values] = {}
-        for view, leads in affected.items():
-            for root, values in self._spread(view, leads):
-                key = identity(root)
-                firsts.setdefault(key, (view, root))
-                totals[key] = totals[key] | values if key in totals else values
-        ranked = [Ranked(*firsts[key], values.bits.bit_count()) for key, values in totals.items()]
+        order = {view: position for position, view in enumerate(self.views)}
+        view_of = {step: view for view in self.views for step in view.graph.steps}
+        firsts: dict[Identity, tuple[View, Root]] = {}
+
+        def node(view: View, lead: Lead) -> Lead | Identity:
+            if not isinstance(lead, Root):
+                return lead
+            first_view, first = firsts.setdefault(identity(lead), (view, lead))
+            if (order[view], lead.flow.step.index) < (order[first_view], first.flow.step.index):
+                firsts[identity(lead)] = view, lead
+            return identity(lead)
+
+        def answers(lead: Lead | Identity) -> Sequence[Lead | Identity]:
+            if not isinstance(lead, Question | Operands):
+                return ()
+            view = view_of[lead.step]
+            return [node(view, each) for each in self.finder(view).answer(lead)]
+
+        values: dict[Lead | Identity, list[int]] = {}
+        for number, value in enumerate(self._flows):
+            for view, lead in self._open_questions(value):
+                values.setdefault(node(view, lead), []).append(number)
+        counts = count_arrivals(values, answers)
+        ranked = [Ranked(view, root, counts[key]) for key, (view, root) in firsts.items()]
         return sorted(ranked, key=lambda each: (-each.affected, each.root.flow.step.index))
 
-    def _spread(self, view: View, affected: dict[Lead, _Values]) -> list[tuple[Root, _Values]]:
-        """Hand each set on to the answers, latest first, so that most are complete when they are first handed on."""
-        serials = count()
-        pending = sorted((-_index(lead), next(serials), lead) for lead in affected)
-        waiting = set(affected)
-        while pending:
-            lead = heappop(pending)[2]
-            waiting.remove(lead)
-            for further in self.investigator(view).answer(lead):
-                if _include(affected, further, affected[lead]) and further not in waiting:
-                    waiting.add(further)
-                    heappush(pending, (-_index(further), next(serials), further))
-        return [(lead, values) for lead, values in affected.items() if isinstance(lead, Root)]
+    def _open_questions(self, value: ir.Value) -> Iterator[tuple[View, Lead]]:
+        flows = self._flows[value]
+        for view, flow in flows:
+            if view.status(flow) not in ("static", "handle"):
+                yield from ((view, lead) for lead in self.finder(view).open_questions(flow))
+        if len(flows) > 1 and (found := self._differing_calls(value)):
+            yield found
 
     def _differing_calls(self, value: ir.Value) -> tuple[View, Root] | None:
         """Each call may know a size that the function's types cannot state."""
@@ -104,8 +99,9 @@ class Tracer:
             self._differing_arguments[function] = next(filter(self._difference, function.body.arguments), None)
         first = self._differing_arguments[function] or value
         view, flow = self._flows[first][0]
-        remedy = "-tf-guarantee-all-funcs-one-use gives each caller its own copy"
-        return view, Root("callers", flow, f"the {self._difference(first)} differs from one call to another", remedy)
+        return view, Root(
+            "callers", flow, f"the {self._difference(first)} differs from one call to another", COPY_CALLEE
+        )
 
     def _difference(self, value: ir.Value) -> str | None:
         shapes = {flow.fact.shape for _, flow in self._flows.get(value, ()) if flow.fact.shape is not None}
@@ -116,20 +112,20 @@ class Tracer:
 
     def inquiry(self, view: View, subject: Flow) -> "Inquiry":
         found = self._differing_calls(subject.value)
-        return Inquiry(self.investigator(view), subject, [found[1]] if found else [])
+        return Inquiry(self.finder(view), subject, [found[1]] if found else [])
 
 
 class Inquiry:
     """`roots` are the root causes of what is unknown about one value."""
 
-    def __init__(self, investigator: Investigator, subject: Flow, further_roots: list[Root]) -> None:
-        self._investigator = investigator
+    def __init__(self, finder: CauseFinder, subject: Flow, further_roots: list[Root]) -> None:
+        self._finder = finder
         self._subject = subject
-        questions = [] if subject.is_handle else investigator.open_questions(subject)
+        questions = [] if subject.is_handle else finder.open_questions(subject)
         self._asked_by: dict[Lead, Lead | None] = dict.fromkeys([*questions, *further_roots])
         leads = list(self._asked_by)
         for lead in leads:
-            for further in investigator.answer(lead):
+            for further in finder.answer(lead):
                 if further not in self._asked_by:
                     self._asked_by[further] = lead
                     leads.append(further)
@@ -166,24 +162,12 @@ class Inquiry:
     def _carries(self, flow: Flow, source: Flow) -> bool:
         fact = flow.fact
         held = [size for inner in fact.subtypes for size in inner.shape or ()]
-        origins = map(self._investigator.origin_of, symbols_in((*(fact.shape or ()), *(fact.value or ()), *held)))
+        origins = map(self._finder.origin_of, symbols_in((*(fact.shape or ()), *(fact.value or ()), *held)))
         return flow is source or any(origin and origin.flow is source for origin in origins)
 
 
-def identity(root: Root) -> tuple[object, ...]:
-    """A cause is the same in every call of its function."""
+def identity(root: Root) -> Identity:
     return root.kind, root.flow.value, root.reason
-
-
-def _index(lead: Lead) -> int:
-    return (lead.step if isinstance(lead, Operands) else lead.flow.step).index
-
-
-def _include(affected: dict[Lead, _Values], lead: Lead, values: _Values) -> bool:
-    """Says whether the set has grown."""
-    before = affected.get(lead)
-    affected[lead] = before | values if before else values
-    return affected[lead] != before
 
 
 def explain(analysis: Analysis, target: str | None, function: str | None) -> Explanation:
@@ -196,7 +180,7 @@ def explain(analysis: Analysis, target: str | None, function: str | None) -> Exp
         return Cause(root.kind, row(root.flow), root.reason, root.remedy, affected)
 
     causes = {identity(root): cause(root, affected) for _, root, affected in tracer.ranking()}
-    subjects: dict[ir.Value, dict[tuple[object, ...], Trace]] = {}
+    subjects: dict[ir.Value, dict[Identity, Trace]] = {}
     rows: dict[ir.Value, Row] = {}
     for view, flow in [] if target is None else tracer.subjects(target):
         # A value that several calls reach is one subject, with what holds in them all.

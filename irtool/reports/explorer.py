@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from irtool.opdefs.conversion import type_of
 from irtool.reports.diagram import Diagram
 from irtool.reports.flow import Flow, Role, Step
-from irtool.reports.folding import exits, units_by_step
+from irtool.reports.folding import exits
 from irtool.reports.labels import kind_of, own_name
-from irtool.reports.outline import Item, Scope, steps_of
+from irtool.reports.outline import Item, Scope, steps_of, units_by_step
 from irtool.reports.rows import dtype_text
 from irtool.reports.summaries import op_summary, weight_text, weight_total
 
@@ -63,13 +63,14 @@ class _Writer:
     def _node(self, box: Item, namespace: str) -> Json:
         steps, weights = steps_of(box), self._layers.weights
         if isinstance(box, Scope):
-            label, total = box.level.name, weight_total(steps, weights)
+            label, total = box.name, weight_total(steps, weights)
             attributes = {"ops": op_summary(box, weights), "weights": f"{total:,}" if total else ""}
         else:
             name = self._view.labels.of_step(box)
             label = own_name(box, name) if box.role in (Role.INPUT, Role.OUTPUT) else kind_of(box)
             attributes = {"name": name, "op": kind_of(box), "weights": weight_text(box, weights)}
         attributes["contradiction"] = "; ".join(step.finding.message for step in steps if step.finding)
+        attributes["changed"] = "; ".join(self._diagram.marks.get(box, ()))
         read = {flow: None for step in steps for flow in self._layers.feeders[step]}
         incoming = [flow for flow in read if flow in self._ports and self._box_of[flow.step] is not box]
         return {

@@ -27,10 +27,13 @@ class Role(Enum):
 
 
 class Level(NamedTuple):
-    """One level of nesting: a name scope, a block of layers, a call, an op that runs other code, or that code."""
+    """One level of nesting: a name scope, a call, an op that runs other code (`control`), or that code (`body`).
+
+    Folding adds a `block` of layers whose names start alike, a `repeat` of several items, and `ops` shown as one.
+    """
 
     name: str
-    kind: Literal["scope", "block", "call", "control", "body"] = "scope"
+    kind: Literal["scope", "block", "call", "control", "body", "repeat", "ops"] = "scope"
     op: ir.Operation | None = None
 
 
@@ -61,7 +64,7 @@ class Step:
     """An op, or one position of an op that hands many values on, so that wide ops cost no more than their width.
 
     `controls` decide which input arrives, or how the op's own code runs. `is_skipped` marks a branch that is known
-    not to be taken, and `is_unfolded` is false for an op whose function is not shown under it.
+    not to be taken, and `is_followed` is false for an op whose function is not shown under it.
     """
 
     def __init__(
@@ -79,7 +82,7 @@ class Step:
         self.key: str | None = None
         self.finding: Finding | None = None
         self.is_skipped = False
-        self.is_unfolded = True
+        self.is_followed = True
 
     @property
     def is_error(self) -> bool:

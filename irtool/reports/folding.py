@@ -1,38 +1,152 @@
-"""Folding the scopes of an outline, so that each is one row or one box."""
+"""Choosing which scopes of an outline are folded, so that each is one row or one box."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Collection, Sequence
+from heapq import heappop, heappush
+from itertools import count, groupby, takewhile
 
 from irtool.reports.flow import Flow, Level, Step
-from irtool.reports.outline import Feeders, Item, Scope, main_scope, steps_of
+from irtool.reports.outline import Feeders, Item, Scope, main_scope, name_of, steps_of, units_by_step
+from irtool.reports.repeats import Repeats
+from irtool.reports.summaries import weight_total
+from irtool.reports.views import View
 
 _MOST_PIECES = 2
 _MANY_LAYERS = 60
 _LONGEST_GAP_IN_BLOCK = 4
+_MOST_BOXES = 40
+_MOST_BOXES_FOR_MAIN_PART = 120
+_MOST_STEPS_OF_LAYER = 16
+# How many minor ops in a row are merged. `--depth` asks for a row for each layer, so it merges less.
+_SHORTEST_RUN_TO_FIT, _SHORTEST_RUN_AT_DEPTH = 3, 8
 
 
-def fold(root: Scope, depth: int) -> None:
-    """Fold the scopes at this depth. The prefix that the whole model shares does not count."""
-    top = root
-    while (main := main_scope(top)) and any(isinstance(child, Scope) for child in main.children):
-        top = main
-    _fold(top, depth)
+class Folder:
+    """`marked` steps are kept in sight, as contradictions are. If `is_complete`, only scopes are folded."""
+
+    def __init__(self, view: View, marked: Collection[Step] = (), is_complete: bool = False) -> None:
+        self.repeats = Repeats(view, marked)
+        self._view = view
+        self._is_complete = is_complete
+        self._notable = {*marked, *[step for step in view.layers.steps if step.finding]}
+        self._total_weight = weight_total(view.layers.steps, view.layers.weights)
+
+    def fold_repeats(self, scope: Scope) -> None:
+        """Leave every scope open, but show each repeat once."""
+        self._merge_repeats(scope)
+        for child in _foldable(scope):
+            self.fold_repeats(child)
+
+    def fold_to_depth(self, root: Scope, depth: int) -> None:
+        """The prefix that the whole model shares does not count as a level."""
+        self._fold(self._below_prefix(root, _SHORTEST_RUN_AT_DEPTH), depth)
+
+    def fold_to_fit(self, root: Scope) -> None:
+        """Open the scopes that hold most of the model first, for as long as a picture can be taken in."""
+        if len(self._view.layers.steps) <= _MOST_BOXES:
+            self.fold_repeats(root)
+            return
+        self._open(self._below_prefix(root, _SHORTEST_RUN_TO_FIT))
+        boxes, serials = len(list(root.units())), count()
+        pending: list[tuple[float, int, Scope]] = []
+
+        def offer(parent: Scope) -> None:
+            for unit in parent.units():
+                if isinstance(unit, Scope) and unit.level.kind != "ops" and not self._is_small(unit):
+                    heappush(pending, (-self._importance(unit), next(serials), unit))
+
+        offer(root)
+        while pending:
+            importance, _, scope = heappop(pending)
+            self._open(scope)
+            added = len(list(scope.units())) - 1
+            is_main_part = -importance > 1
+            scope.is_folded = boxes + added > (_MOST_BOXES_FOR_MAIN_PART if is_main_part else _MOST_BOXES)
+            if not scope.is_folded:
+                boxes += added
+                offer(scope)
+
+    def _importance(self, scope: Scope) -> float:
+        """Its share of the ops and of the weights, so above 1 for most of a model. A notable step adds a little."""
+        steps, layers = scope.steps(), self._view.layers
+        of_ops = len(steps) / len(layers.steps)
+        of_weights = weight_total(steps, layers.weights) / self._total_weight if self._total_weight else of_ops
+        return of_ops + of_weights + (0 if self._notable.isdisjoint(steps) else 0.5)
+
+    def _below_prefix(self, scope: Scope, shortest_run: int) -> Scope:
+        while (main := main_scope(scope)) and _foldable(main):
+            self._merge_repeats(scope)
+            self._merge_minor_ops(scope, shortest_run)
+            scope = main
+        return scope
+
+    def _fold(self, scope: Scope, depth: int) -> None:
+        scope.is_folded = depth == 0
+        for child in self._regroup(scope, _SHORTEST_RUN_AT_DEPTH, rejoins=depth == 1) if depth else ():
+            self._fold(child, depth if _is_always_open(child) else depth - 1)
+
+    def _open(self, scope: Scope) -> None:
+        """Fold the scopes in it."""
+        for child in self._regroup(scope, _SHORTEST_RUN_TO_FIT, rejoins=True):
+            child.is_folded = not _is_always_open(child)
+            if not child.is_folded:
+                self._open(child)
+
+    def _regroup(self, scope: Scope, shortest_run: int, rejoins: bool) -> list[Scope]:
+        """Make its children fewer. Returns those that can be folded."""
+        if len(scope.children) > _MANY_LAYERS and scope.level.kind != "block":
+            scope.children = _in_blocks(scope.children)
+        if rejoins:
+            scope.children = _rejoined(scope.children)
+        self._merge_repeats(scope)
+        self._merge_minor_ops(scope, shortest_run)
+        inner = _foldable(scope)
+        heads = Counter(map(_head, inner))
+        for child in inner:
+            if heads[_head(child)] == 1 and child.times == 1:
+                child.short_name = _head(child)
+        return inner
+
+    def _merge_repeats(self, scope: Scope) -> None:
+        if not self._is_complete:
+            scope.children = self.repeats.in_sequence(self.repeats.side_by_side(scope.children))
+
+    def _merge_minor_ops(self, scope: Scope, shortest_run: int) -> None:
+        """Beside layers with weights, a run of arithmetic such as a detector's anchors is one item."""
+        if self._is_complete or not self._total_weight or all(map(self._is_minor, scope.children)):
+            return
+        items: list[Item] = []
+        for is_minor, run in groupby(scope.children, self._is_minor):
+            for part in self._split_by_source(list(run), shortest_run) if is_minor else [[item] for item in run]:
+                first, last = (name_of(item, self._view.labels) for item in (part[0], part[-1]))
+                items += [Scope(Level(f"{first} … {last}", "ops"), part)] if len(part) >= shortest_run else part
+        scope.children = items
+
+    def _split_by_source(self, run: list[Item], shortest_run: int) -> list[list[Item]]:
+        """What is computed from sizes alone, if there is much of it, and then what is computed from data."""
+        of_sizes = {item: None for item in run if self._view.dependence.from_data.isdisjoint(steps_of(item))}
+        of_data = [item for item in run if item not in of_sizes]
+        return [list(of_sizes), of_data] if of_data and len(of_sizes) >= shortest_run else [run]
+
+    def _is_minor(self, item: Item) -> bool:
+        if isinstance(item, Scope) and (item.times > 1 or item.level.kind in ("control", "body")):
+            return False
+        return self._is_small(item) and self._view.layers.weights.keys().isdisjoint(steps_of(item))
+
+    def _is_small(self, item: Item) -> bool:
+        """Whether it is about one layer, which a picture need not open."""
+        steps = steps_of(item)
+        copies = item.times if isinstance(item, Scope) else 1
+        return len(steps) <= _MOST_STEPS_OF_LAYER * copies and self._notable.isdisjoint(steps)
 
 
-def _fold(scope: Scope, depth: int) -> None:
-    scope.is_folded = depth == 0
-    if len(scope.children) > _MANY_LAYERS and scope.level.kind != "block":
-        scope.children = _in_blocks(scope.children)
-    if depth == 1:
-        scope.children = _rejoined(scope.children)
-    inner = [child for child in scope.children if isinstance(child, Scope)] if depth else []
-    heads = Counter(map(_head, inner))
-    for child in inner:
-        _fold(child, depth if child.level.kind == "body" else depth - 1)
-        if child.is_folded and heads[_head(child)] == 1:
-            child.level = child.level._replace(name=_head(child))
+def _foldable(scope: Scope) -> list[Scope]:
+    return [child for child in scope.children if isinstance(child, Scope) and child.level.kind != "ops"]
+
+
+def _is_always_open(scope: Scope) -> bool:
+    return scope.level.kind in ("body", "repeat")
 
 
 def _head(scope: Scope) -> str:
@@ -40,7 +154,7 @@ def _head(scope: Scope) -> str:
 
 
 def _rejoined(items: list[Item]) -> list[Item]:
-    """A scope that takes turns with another again and again, as a gradient's does, is shown where it starts."""
+    """Gather a scope that comes in many pieces, as a gradient's does, at its first piece."""
     heads = [_head(item) if isinstance(item, Scope) and item.level.kind == "scope" else None for item in items]
     counts = Counter(heads)
     wholes: dict[str, Scope] = {}
@@ -92,7 +206,3 @@ def exits(units: Sequence[Item], feeders: Feeders) -> dict[Item, list[Flow]]:
             if flow.step in unit_of and unit_of[flow.step] is not unit_of.get(step):
                 found[unit_of[flow.step]][flow] = None
     return {unit: sorted(flows, key=lambda flow: flow.step.index) for unit, flows in found.items()}
-
-
-def units_by_step(units: Sequence[Item]) -> dict[Step, Item]:
-    return {step: unit for unit in units for step in steps_of(unit)}

@@ -40,7 +40,7 @@ class Page(NamedTuple):
 
 
 class Column(NamedTuple):
-    """A cell that is too wide wraps, or else loses its middle. A column with no `share` never gives way."""
+    """A cell that is too wide wraps, or else loses its middle. A column with no `share` is never narrowed."""
 
     title: str
     share: int = 0
@@ -65,7 +65,7 @@ def table(
     page: Page, columns: Sequence[Column], rows: Sequence[Cells | Note], indent: int = 2, has_titles: bool = True
 ) -> Iterator[str]:
     """Columns with nothing in them are left out."""
-    rows = [row._replace(texts=list(map(_inert, row.texts))) if isinstance(row, Cells) else row for row in rows]
+    rows = [row._replace(texts=list(map(_printable, row.texts))) if isinstance(row, Cells) else row for row in rows]
     cells = [row.texts for row in rows if isinstance(row, Cells)]
     longest = [max([len(texts[index]) for texts in cells], default=0) for index in range(len(columns))]
     used = [index for index, length in enumerate(longest) if length]
@@ -82,7 +82,7 @@ def table(
 
 
 def _fitted(natural: dict[int, int], columns: Sequence[Column], room: int) -> dict[int, int]:
-    """Narrow the columns that are past their share, until all fit. What is then left first spares cells a wrap."""
+    """Narrow the columns that are past their share, until all fit. Room left over goes to those that wrap."""
     for unit in range(room, _NARROWEST_UNIT - 1, -1):
         widths = {index: min(width, unit * columns[index].share or width) for index, width in natural.items()}
         if sum(widths.values()) <= room:
@@ -107,12 +107,17 @@ def _pieces(text: str, width: int, column: Column) -> list[str]:
     if len(text) <= width:
         return [text]
     if column.wraps:
-        unbreakable = re.sub(r"(?<!,) ", _NO_BREAK_SPACE, text)  # A shape breaks between its sizes.
-        lines = wrap(unbreakable, width, subsequent_indent=" ", break_on_hyphens=False)
-        return [line.replace(_NO_BREAK_SPACE, " ") for line in lines]
+        return wrapped_shape(text, width)
     name = text.lstrip(" ")
     indent = min(len(text) - len(name), max(width - len(name), width // 3))
     return [" " * indent + cut(name, width - indent)]
+
+
+def wrapped_shape(text: str, width: int) -> list[str]:
+    """It breaks between its sizes, where it can."""
+    unbreakable = re.sub(r"(?<!,) ", _NO_BREAK_SPACE, text)
+    lines = wrap(unbreakable, width, subsequent_indent=" ", break_on_hyphens=False)
+    return [line.replace(_NO_BREAK_SPACE, " ") for line in lines]
 
 
 def cut(text: str, width: int) -> str:
@@ -121,7 +126,7 @@ def cut(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
 
 
-def _inert(text: str) -> str:
+def _printable(text: str) -> str:
     return text if text.isprintable() else ir.printable(text)
 
 

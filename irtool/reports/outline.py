@@ -2,29 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
 from irtool.reports.flow import Flow, Level, Role, Step
-from irtool.reports.labels import Labels, split_name
+from irtool.reports.labels import Labels, own_name, split_name
 
 Path = tuple[Level, ...]
 Feeders = Mapping[Step, Sequence[Flow]]
 
-_MOST_INPUTS_ON_TOP = 12
-
 
 class Scope:
-    """One that `is_folded` is shown as one row, or one box."""
+    """One that `is_folded` is shown as one row, or one box.
+
+    One that the model repeats several `times` has the first copy as its children. `shown_as` then maps each step of
+    the later copies to its counterpart in the first, and `has_other_sizes` says that their sizes have other names.
+    """
 
     def __init__(self, level: Level, children: list[Item]) -> None:
         self.level = level
         self.children = children
-        self.is_folded = False
+        self.is_folded = level.kind == "ops"
+        self.short_name = level.name
+        self.times = 1
+        self.shown_as: dict[Step, Step] = {}
+        self.has_other_sizes = False
+
+    @property
+    def name(self) -> str:
+        return self.short_name if self.is_folded else self.level.name
+
+    @property
+    def count_note(self) -> str:
+        if self.times == 1:
+            return ""
+        return f"({self.times:,} times{', with the sizes of the first' if self.has_other_sizes else ''})"
 
     def steps(self) -> list[Step]:
-        return [step for child in self.children for step in (child.steps() if isinstance(child, Scope) else [child])]
+        return [*[step for child in self.children for step in steps_of(child)], *self.shown_as]
+
+    def open_scopes(self) -> Iterator[Scope]:
+        """Each after those inside it."""
+        for child in self.children:
+            if isinstance(child, Scope) and not child.is_folded:
+                yield from child.open_scopes()
+        yield self
 
     def units(self) -> Iterator[Item]:
         """The folded scopes in it, and the steps outside them."""
@@ -36,15 +59,16 @@ Item = Scope | Step
 
 
 class Outline(NamedTuple):
-    inputs: list[Step]
+    inputs: Sequence[Item]
     root: Scope
-    outputs: list[Step]
+    outputs: Sequence[Item]
 
 
-def outline(steps: Sequence[Step], feeders: Feeders, labels: Labels, keeps_calls: bool = False) -> Outline:
-    """Where there are many inputs, as when a model's weights are arguments, each stands before its first user."""
+def outline(
+    steps: Sequence[Step], feeders: Feeders, labels: Labels, keeps_calls: bool = False, scattered: Container[Step] = ()
+) -> Outline:
+    """Each `scattered` input stands in the scope of its first user, and not on top."""
     inputs = [step for step in steps if step.role is Role.INPUT]
-    scattered = set(inputs if len(inputs) > _MOST_INPUTS_ON_TOP else ())
     paths: dict[Step, Path] = {}
     for step in steps:
         if step.role not in (Role.INPUT, Role.OUTPUT):
@@ -120,20 +144,20 @@ def _run(left: list[Step], done: set[Step], group_of: Mapping[Step, int]) -> lis
 
 
 def _shorten(scope: Scope, keeps_calls: bool) -> None:
-    """Drop the levels that say nothing, and join each chain of scopes into one."""
+    """Drop the calls and control ops that need no heading, and join each chain of scopes into one."""
     children: list[Item] = []
     for child in scope.children:
         if isinstance(child, Scope):
             _shorten(child, keeps_calls)
-        is_idle = isinstance(child, Scope) and _says_nothing(child, len(scope.children) == 1, keeps_calls)
-        children += child.children if isinstance(child, Scope) and is_idle else [child]
+        is_dropped = isinstance(child, Scope) and _is_redundant(child, len(scope.children) == 1, keeps_calls)
+        children += child.children if isinstance(child, Scope) and is_dropped else [child]
     scope.children = children
     only = children[0] if len(children) == 1 else None
     if isinstance(only, Scope) and scope.level.name and scope.level.kind == only.level.kind == "scope":
         scope.level, scope.children = Level(f"{scope.level.name}/{only.level.name}"), only.children
 
 
-def _says_nothing(scope: Scope, is_alone: bool, keeps_calls: bool) -> bool:
+def _is_redundant(scope: Scope, is_alone: bool, keeps_calls: bool) -> bool:
     if scope.level.kind == "control":
         return not any(isinstance(child, Scope) for child in scope.children)
     if scope.level.kind != "call" or keeps_calls:
@@ -151,3 +175,11 @@ def main_scope(scope: Scope) -> Scope | None:
 
 def steps_of(item: Item) -> list[Step]:
     return item.steps() if isinstance(item, Scope) else [item]
+
+
+def units_by_step(units: Sequence[Item]) -> dict[Step, Item]:
+    return {step: unit for unit in units for step in steps_of(unit)}
+
+
+def name_of(item: Item, labels: Labels) -> str:
+    return item.name if isinstance(item, Scope) else own_name(item, labels.of_step(item))

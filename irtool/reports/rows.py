@@ -139,8 +139,8 @@ def status_of(fact: Tensor, analysis: Analysis) -> Status:
         return "unranked" if fact.dtype else "static"
     if all(isinstance(size, int) for size in fact.shape):
         return "static"
-    is_told = not any(isinstance(size, Unknown) for size in fact.shape)
-    return "symbolic" if is_told and all(map(analysis.names.input_of, symbols_in(fact.shape))) else "unknown"
+    is_expressed = not any(isinstance(size, Unknown) for size in fact.shape)
+    return "symbolic" if is_expressed and all(map(analysis.names.input_of, symbols_in(fact.shape))) else "unknown"
 
 
 def dtype_text(type: ir.Type) -> str:

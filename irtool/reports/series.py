@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-_LEAST_COUNT = 4
+LEAST_COUNT = 4
 _MAX_COUNTERS = 4
 _NUMBER = "(0|[1-9][0-9]{0,8})"
 _IN_NAME = re.compile(_NUMBER)
@@ -26,19 +26,24 @@ class _Member(NamedTuple):
 
 
 def folded(lines: Sequence[Line]) -> list[Line]:
-    """Each series stands where its earliest line did. All the ranges in one line advance together."""
+    return [line for line, _ in series_in(lines)]
+
+
+def series_in(lines: Sequence[Line]) -> list[tuple[Line, list[int]]]:
+    """Each with the positions of its lines, where the earliest stood. All the ranges in one line advance together."""
     alike: dict[tuple[tuple[str, ...], ...], list[_Member]] = {}
     for position, line in enumerate(lines):
         name, expression = _IN_NAME.split(line.name), _IN_EXPRESSION.split(line.expression)
         numbers = tuple(map(int, name[1::2] + expression[1::2]))
         alike.setdefault((tuple(name[::2]), tuple(expression[::2])), []).append(_Member(numbers, position))
-    shown: dict[int, Line] = {}
+    shown: dict[int, tuple[Line, list[int]]] = {}
     for (name_parts, expression_parts), members in alike.items():
         orders = _orders(members, in_name=len(name_parts) - 1)
         for run in min((list(_runs(order)) for order in orders), key=len):
             ranges = map(_range, zip(*[member.numbers for member in run], strict=True))
             texts = [_filled(parts, ranges) for parts in (name_parts, expression_parts)]
-            shown[min(member.position for member in run)] = Line(texts[0], texts[1], len(run))
+            positions = [member.position for member in run]
+            shown[min(positions)] = Line(texts[0], texts[1], len(run)), positions
     return [shown[position] for position in sorted(shown)]
 
 
@@ -57,7 +62,7 @@ def _runs(members: list[_Member]) -> Iterator[list[_Member]]:
         last = start
         while last < len(steps) and steps[last] == steps[start]:
             last += 1
-        count = last + 1 - start if last + 1 - start >= _LEAST_COUNT else 1
+        count = last + 1 - start if last + 1 - start >= LEAST_COUNT else 1
         yield members[start : start + count]
         start += count
 

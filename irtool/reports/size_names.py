@@ -1,13 +1,12 @@
-"""Sizes as people read them: short names for the inputs' sizes, and for long expressions."""
+"""Sizes as people read them. Symbols have the names that every command uses, and long expressions get short ones."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 from math import prod
 
-from irtool.analysis import Analysis, Origin
-from irtool.analysis.names import is_reserved, symbols_in
-from irtool.opdefs.conversion import tensor_of
+from irtool.analysis import Analysis
+from irtool.reports.series import Line, folded
 from irtool.shapes import Condition, Dim, Expr, Shape, Unknown
 from irtool.shapes.functions import Broadcast
 from irtool.shapes.phrasing import spell_condition
@@ -15,38 +14,31 @@ from irtool.shapes.polynomial import Annotation, Atom, Call, Named, Symbol, call
 from irtool.shapes.spelling import spell
 
 _LONGEST_SIZE = 20
-_LONGEST_TERSE_SIZE = 10
+"""In characters, counting one for each symbol."""
 _FEW_USES = 8
 
 
 class SizeNames:
-    """The names of one table or drawing. A symbol that the user or a diagnostic has named keeps its name.
+    """The names in one view. `S1`, `S2`... are given in the order of its `shapes`, whichever of them are then shown."""
 
-    With `shortens_inputs`, an input's sizes are `b, h, w` and not `image_0, image_1, image_2`. For a narrow
-    page, `is_terse` gives names to shorter expressions too.
-    """
-
-    def __init__(
-        self, analysis: Analysis, shapes: Sequence[Shape], shortens_inputs: bool = True, is_terse: bool = False
-    ) -> None:
+    def __init__(self, analysis: Analysis, shapes: Sequence[Shape]) -> None:
         self._analysis = analysis
-        self._shortens_inputs = shortens_inputs
-        self._longest = _LONGEST_TERSE_SIZE if is_terse and shortens_inputs else _LONGEST_SIZE
         self._uses = Counter(size for shape in shapes for size in shape or () if isinstance(size, Expr))
-        self._taken = {symbol.name for size in self._uses for symbol in size.symbols if symbol.name}
-        self._counts: dict[str, int] = {}
+        taken = {symbol.name for size in self._uses for symbol in size.symbols}
+        self._unused_names = (f"S{number}" for number in count(1) if f"S{number}" not in taken)
         self._names: dict[Symbol, str] = {}
         self._short: dict[Atom, Dim] = {}
         self._abbreviations: dict[Expr, Dim] = {}
         self._broadcasts: dict[tuple[int | Expr, ...], Expr] = {}
         self._meanings: dict[Symbol, Expr] = {}
         self._texts: dict[Expr, str] = {}
+        self._used: set[Symbol] = set()
         self._undefined: list[Symbol] = []
-
-    def name_symbols(self, shape: Shape) -> None:
-        for size in shape or ():
-            for symbol in symbols_in([size]):
-                self._name(symbol)
+        for size in self._uses:
+            self.size(size)
+        self.new_definitions()
+        self._texts.clear()
+        self._used.clear()
 
     def shape(self, shape: Shape) -> str:
         return "*" if shape is None else f"[{', '.join(map(self.size, shape))}]"
@@ -65,12 +57,13 @@ class SizeNames:
         return spell_condition(condition, self._name)
 
     def new_definitions(self) -> list[str]:
-        """`B = broadcast(b, b2)` for each name that has been used since the last call, each after those it uses."""
-        texts = {}
+        """`S1 = 9 * n1 * n2` for each name that was first used since the last call, each after those that it uses."""
+        lines = {}
         for symbol in self._undefined:  # Spelling one may add more.
-            texts[symbol] = f"{self._names[symbol]} = {spell(self._meanings[symbol], self._name)}"
+            lines[symbol] = Line(self._names[symbol], spell(self._meanings[symbol], self._name))
         self._undefined = []
-        return [texts[symbol] for symbol in sorted(texts, key=lambda symbol: symbol.serial)]
+        ordered = [lines[symbol] for symbol in sorted(lines, key=lambda symbol: symbol.serial)]
+        return [f"{line.name} = {line.expression}" for line in folded(ordered)]
 
     def _shorten_call(self, original: Call) -> Dim:
         arguments = [self._with_short_calls(argument) for argument in original.arguments]
@@ -81,7 +74,7 @@ class SizeNames:
             return of_atom(original)
         if not isinstance(original, Broadcast):
             return self._abbreviated(call(type(original), *known))
-        # A broadcast that runs through a model is one size to its author.
+        # A broadcast that many shapes share gets a name, however short it is.
         whole = of_atom(original)
         is_common = isinstance(whole, Expr) and self._uses[whole] > _FEW_USES
         short = self._abbreviated(call(Broadcast, *self._with_earlier_broadcast(known)), is_forced=is_common)
@@ -108,7 +101,7 @@ class SizeNames:
     def _abbreviated(self, size: Dim, is_forced: bool = False) -> Dim:
         if not isinstance(size, Expr) or isinstance(size.atom, Symbol):
             return size
-        if not is_forced and len(spell(size, self._likely_name)) <= self._longest:
+        if not is_forced and len(spell(size, lambda _: "s")) <= _LONGEST_SIZE:
             return size
         if isinstance(size.atom, Named):
             size = size.atom.arguments[0] if isinstance(size.atom.arguments[0], Expr) else size
@@ -117,49 +110,14 @@ class SizeNames:
             self._meanings[symbol], self._abbreviations[size] = size, of_atom(symbol)
         return self._abbreviations[size]
 
-    def _likely_name(self, symbol: Symbol) -> str:
-        """A name of about the right length, for a symbol that may never be shown."""
-        if self._analysis.names.input_of(symbol) and not self._shortens_inputs:
-            return self._analysis.names(symbol)
-        return self._names.get(symbol) or symbol.name or "s"
-
     def _name(self, symbol: Symbol) -> str:
+        if isinstance(symbol.origin, Call) and isinstance(symbol.origin.arguments[0], Expr):
+            self._meanings[symbol] = symbol.origin.arguments[0]
+        if symbol not in self._meanings:
+            return self._analysis.names(symbol)
         if symbol not in self._names:
-            if isinstance(symbol.origin, Call) and isinstance(symbol.origin.arguments[0], Expr):
-                self._meanings[symbol] = symbol.origin.arguments[0]
-            if symbol in self._meanings:
-                self._names[symbol] = self._unused(self._stem_of_meaning(symbol))
-                self._undefined.append(symbol)
-            elif self._shortens_inputs and not symbol.name and self._analysis.names.input_of(symbol):
-                self._names[symbol] = self._unused(_letter(symbol))
-            else:
-                self._names[symbol] = self._analysis.names(symbol)
+            self._names[symbol] = next(self._unused_names)
+        if symbol not in self._used:
+            self._used.add(symbol)
+            self._undefined.append(symbol)
         return self._names[symbol]
-
-    def _stem_of_meaning(self, symbol: Symbol) -> str:
-        """`H` for what follows from heights alone."""
-        names = {self._names.get(each, "s") for each in self._meanings[symbol].symbols}
-        stems = {re.sub(r"\d+$", "", name).upper() for name in names}
-        return stem if len(stems) == 1 and len(stem := stems.pop()) == 1 else "S"
-
-    def _unused(self, stem: str) -> str:
-        name = stem
-        while name in self._taken or is_reserved(name):
-            self._counts[stem] = self._counts.get(stem, 1) + 1
-            name = f"{stem}{self._counts[stem]}"
-        self._taken.add(name)
-        return name
-
-
-def _letter(symbol: Symbol) -> str:
-    """By the usual layouts: a batch, then a length, or a height and a width."""
-    origin = symbol.origin
-    if not isinstance(origin, Origin) or origin.axis is None:
-        return "s"
-    shape = tensor_of(origin.value.type).shape or ()
-    letters = {1: "b", 2: "bt", 3: "btc", 4: "bhwc", 5: "bdhwc"}.get(len(shape), "")
-    if len(shape) == 3 and shape[2] == 3 and not isinstance(shape[0], int):
-        letters = "hwc"
-    elif len(shape) > 3 and isinstance(shape[1], int) and not isinstance(shape[-1], int):
-        letters = "bc" + letters[1:-1]
-    return letters[origin.axis : origin.axis + 1] or "s"

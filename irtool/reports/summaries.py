@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf
 
-from irtool.dialects.tf.ops.variables import content
 from irtool.reports.flow import Flow, Role, Step
 from irtool.reports.labels import kind_of, short_op_name
+from irtool.reports.layers import is_listed, weight_count
 from irtool.reports.outline import Scope
-from irtool.reports.plumbing import is_listed, weight_count
+from irtool.shapes import content
 
 Weights = Mapping[Step, Sequence[Flow]]
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.opdefs.conversion import type_of
 from irtool.reports.flow import Flow, Role, Step
-from irtool.reports.folding import exits, fold
+from irtool.reports.folding import Folder, exits
 from irtool.reports.labels import kind_of, own_name, short_op_name
+from irtool.reports.layers import Layers
 from irtool.reports.layout import Cells, Column, Note, Page, Style, counted, table
-from irtool.reports.outline import Item, Scope, outline
-from irtool.reports.plumbing import Layers
+from irtool.reports.outline import Item, Scope, outline, steps_of
 from irtool.reports.records import Status
 from irtool.reports.rows import dtype_text
+from irtool.reports.series import Line, series_in
 from irtool.reports.summaries import op_summary, results_of, weight_text, weight_total
 from irtool.reports.views import View
 
@@ -39,7 +40,7 @@ _MOST_ROWS_OF_SCOPE = 3
 
 
 class Choice(NamedTuple):
-    """What to show. `flows` picks rows by hand, plumbing too; `depth` folds scopes."""
+    """What to show. `flows` picks rows by hand, auxiliary ops too; `depth` folds scopes."""
 
     shows_all: bool = False
     depth: int | None = None
@@ -55,8 +56,9 @@ class Table:
         self._page = page
         self._is_narrow = page.width < _ROOMY_WIDTH
         self._labels = view.labels
-        self._names = view.size_names(shortens_inputs=choice.flows is None, is_terse=self._is_narrow)
-        is_plain = not choice.shows_all and choice.flows is None
+        self._names = view.size_names()
+        is_plain = self._is_plain = not choice.shows_all and choice.flows is None
+        self._folder = Folder(view, is_complete=not is_plain)
         self._layers = view.layers if is_plain else Layers(view.graph, view.dependence, shows_all=True)
         self._weights = view.layers.weights
         self._blocked = self._layers.blocked if is_plain else set()
@@ -72,15 +74,17 @@ class Table:
         if not self._steps and self._choice.flows is not None:
             return
         inputs, root, outputs = outline(self._steps, self._layers.feeders, self._labels, self._choice.shows_all)
-        if self._choice.depth is not None:
-            fold(root, self._choice.depth)
-            self._exits = exits(list(root.units()), self._layers.feeders)
-        self._add_items(inputs, 0)
+        if self._choice.depth is None:
+            self._folder.fold_repeats(root)
+        else:
+            self._folder.fold_to_depth(root, self._choice.depth)
+        self._exits = exits(list(root.units()), self._layers.feeders)
+        self._add_ports(inputs)
         self._add_conditions()
         self._add_items(root.children, 0)
         if left_out := sum(step.role is not Role.OUTPUT for step in self._blocked.intersection(self._layers.steps)):
             self._rows.append(Note(f"({counted(left_out, 'more op')} after the contradiction)", 0, "faint"))
-        self._add_items(outputs, 0)
+        self._add_ports(outputs)
         yield from page.paragraph(self._view.title, style="bold")
         yield from table(page, _COLUMNS, self._rows)
         total = weight_total(self._steps, self._weights)
@@ -104,13 +108,34 @@ class Table:
             self._rows.append(Note(f"exact while {'; '.join(texts)}", _INDENT, "faint"))
         self._add_definitions(0)
 
+    def _add_ports(self, ports: Sequence[Item]) -> None:
+        """Every input or output is named, those of a series in one row: `past_k{0..79}`."""
+        if not self._is_plain:
+            self._add_items(ports, 0)
+            return
+        steps = [step for port in ports for step in steps_of(port)]
+        lines = [Line(self._labels.of_step(step), "\n".join(self._type_cells(step.outputs[0]))) for step in steps]
+        for line, positions in series_in(lines):
+            members = [steps[position] for position in positions]
+            if line.times == 1:
+                self._add_step(members[0], "", 0)
+                continue
+            name = f"{line.name} ({line.times:,} times)"
+            cells = ["", name, kind_of(members[0]), *line.expression.rsplit("\n", 1), ""]
+            self._add_row(cells, members[0].outputs[0], members, 0)
+            self._add_findings(members, 0, is_named=True)
+
     def _add_items(self, items: Sequence[Item], indent: int, prefix: str = "") -> None:
         for item in items:
             if isinstance(item, Step):
                 self._add_step(item, prefix, indent)
             elif item.is_folded:
                 self._add_folded(item, indent)
-            elif item.level.kind == "scope" and len(item.children) == 1 and isinstance(item.children[0], Step):
+            elif (
+                item.level.kind == "scope"
+                and item.times == len(item.children) == 1
+                and isinstance(item.children[0], Step)
+            ):
                 self._add_items(item.children, indent, f"{item.level.name}/")
             else:
                 self._add_heading(item, indent)
@@ -118,8 +143,9 @@ class Table:
 
     def _add_heading(self, scope: Scope, indent: int) -> None:
         name, kind, op = scope.level
+        name = f"{name}{'/' if kind == 'scope' else ''} {scope.count_note}".strip()
         if op is None:  # It has no other cells, so it need not fit a column.
-            self._rows.append(Note(f"{name}/" if kind == "scope" else name, indent, "bold"))
+            self._rows.append(Note(name, indent, "bold"))
             return
         texts = [self._line(op), " " * indent + name, short_op_name(op)]
         self._rows.append(Cells([*texts, "", "", ""], ["faint", "bold", "plain", "plain", "plain", "plain"]))
@@ -135,39 +161,45 @@ class Table:
             if prefix and self._is_narrow and not needs_port:
                 shown = prefix.removesuffix("/")  # The column of ops says the rest.
             line = "" if step.role is Role.OUTPUT else self._line(flow.value if flow else step.op)
-            self._add_row([line, " " * indent + shown, kind_of(step)], flow, weights, [step], indent)
+            cells = [line, " " * indent + shown, kind_of(step), *self._type_cells(flow), weights]
+            self._add_row(cells, flow, [step], indent)
             weights = ""
-        if not step.is_unfolded:
+        if not step.is_followed:
             self._rows.append(Note("(it calls a function that is shown above)", indent + _INDENT, "faint"))
         self._add_findings([step], indent, is_named=False)
 
     def _add_folded(self, scope: Scope, indent: int) -> None:
         steps = scope.steps()
-        flows = list({self._view.shape(flow): flow for flow in results_of(steps, self._exits[scope])}.values())
-        total = weight_total(steps, self._weights)
-        texts = [
-            "",
-            " " * indent + scope.level.name,
-            op_summary(scope, self._weights, _NARROW_SUMMARY if self._is_narrow else _WIDE_SUMMARY),
-        ]
-        for flow in _at_least_one(flows[-_MOST_ROWS_OF_SCOPE:]):
-            self._add_row(texts, flow, f"{total:,}" if total else "", steps, indent)
+        distinct: dict[object, Flow] = {}
+        for flow in results_of(steps, self._exits[scope]):
+            shape = self._view.shape(flow)
+            distinct.setdefault(self._folder.repeats.pattern(shape) if scope.times > 1 else shape, flow)
+        flows, total = list(distinct.values()), weight_total(steps, self._weights)
+        name = scope.name if scope.times == 1 else f"{scope.name} ({scope.times:,} times)"
+        ops = op_summary(scope, self._weights, _NARROW_SUMMARY if self._is_narrow else _WIDE_SUMMARY)
+        texts = ["", " " * indent + name, ops]
+        for shown in _at_least_one(flows[-_MOST_ROWS_OF_SCOPE:]):
+            self._add_row([*texts, *self._type_cells(shown), f"{total:,}" if total else ""], shown, steps, indent)
             texts, total = ["", "", ""], 0
+        if scope.has_other_sizes:
+            self._rows.append(Note("(the sizes are those of one copy)", indent + _INDENT, "faint"))
         if len(flows) > _MOST_ROWS_OF_SCOPE:
             more = counted(len(flows) - _MOST_ROWS_OF_SCOPE, "more shape")
             self._rows.append(Note(f"(and {more})", indent + _INDENT, "faint"))
         self._add_findings(steps, indent, is_named=True)
 
-    def _add_row(self, texts: list[str], flow: Flow | None, weights: str, steps: Sequence[Step], indent: int) -> None:
-        dtype = dtype_text(type_of(flow.fact, flow.value.type)) if flow else ""
-        has_shape = flow and isinstance(flow.value.type, ir.TensorType) and not flow.step.is_error
-        shape = self._names.shape(self._view.shape(flow)) if flow and has_shape else ""
+    def _type_cells(self, flow: Flow | None) -> tuple[str, str]:
+        if flow is None:
+            return "", ""
+        has_shape = isinstance(flow.value.type, ir.TensorType) and not flow.step.is_error
+        shape = self._names.shape(self._view.shape(flow)) if has_shape else ""
+        return dtype_text(type_of(flow.fact, flow.value.type)), shape
+
+    def _add_row(self, cells: list[str], flow: Flow | None, steps: Sequence[Step], indent: int) -> None:
         is_port = steps[0].role in (Role.INPUT, Role.OUTPUT)
         style: Style = "error" if any(step.finding for step in steps) else "bold" if is_port else "plain"
         shape_style = STYLES[self._view.status(flow)] if flow else "plain"
-        self._rows.append(
-            Cells([*texts, dtype, shape, weights], ["faint", style, style, "faint", shape_style, "faint"])
-        )
+        self._rows.append(Cells(cells, ["faint", style, style, "faint", shape_style, "faint"]))
         self._add_definitions(indent)
 
     def _add_definitions(self, indent: int) -> None:

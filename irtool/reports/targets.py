@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from irtool import ir
 from irtool.reports.flow import Flow, Role
 from irtool.reports.labels import Labels
-from irtool.reports.plumbing import is_listed
+from irtool.reports.layers import is_listed
 from irtool.reports.views import View
 from irtool.structure.queries import forwarded_to
 

@@ -170,7 +170,7 @@ class _Unfolder:
         else:
             is_input = not operands and bool(op.results) and op.results[0] in self._analysis.inputs
             step = self._add(site, Role.INPUT if is_input else Role.OP, op, operands, op.results)
-            step.finding, step.is_unfolded = finding, not is_cut
+            step.finding, step.is_followed = finding, not is_cut
 
     def _receive(self, site: _Site, op: ir.Operation, body: Body, passed: Sequence[Flow | None]) -> None:
         for argument in entry_block(body).arguments:

@@ -8,11 +8,12 @@ from irtool.analysis import Activation, Analysis, Callee, Entry, Invocation
 from irtool.analysis.accepted import AcceptedInputs, input_symbols
 from irtool.analysis.exact_while import exact_while
 from irtool.reports.calls import Calls
-from irtool.reports.flow import Flow, FlowGraph, Role, Step
+from irtool.reports.flow import Flow, FlowGraph, Step
 from irtool.reports.labels import Labels
-from irtool.reports.plumbing import Dependence, Layers
+from irtool.reports.layers import Dependence, Layers
 from irtool.reports.records import Status
 from irtool.reports.rows import status_of
+from irtool.reports.series import Line, folded
 from irtool.reports.size_names import SizeNames
 from irtool.reports.unfolding import unfold
 from irtool.shapes import Dim, Expr, Shape
@@ -23,7 +24,7 @@ from irtool.shapes.spelling import spell
 _MOST_CONDITIONS = 6
 _MOST_SIMPLIFIED_SYMBOLS = 32
 
-MAX_SOLVED_SIZES = 64
+MAX_SOLVED_SIZES = 512
 """With more open sizes in its inputs, a model's requirements take too long to solve for a table."""
 
 
@@ -75,27 +76,16 @@ class View:
     def status(self, flow: Flow) -> Status:
         return status_of(flow.fact._replace(shape=self.shape(flow)), self.analysis)
 
-    def shapes(self) -> list[Shape]:
-        return [self.shape(flow) for step in self.graph.steps for flow in step.outputs]
-
-    def size_names(self, shortens_inputs: bool = True, is_terse: bool = False) -> SizeNames:
-        """The inputs' sizes get their names in their order, whatever is shown.
-
-        A called function does not have the inputs at hand that would say what short names mean.
-        """
-        is_entry = self.graph.entry is None or self.graph.entry.function is self.graph.function
-        names = SizeNames(self.analysis, self.shapes(), shortens_inputs and is_entry, is_terse)
-        for step in self.graph.steps:
-            if step.role is Role.INPUT:
-                names.name_symbols(self.shape(step.outputs[0]))
-        return names
+    def size_names(self) -> SizeNames:
+        """The same for every table, drawing and explanation of this view."""
+        return SizeNames(self.analysis, [self.shape(flow) for step in self.layers.steps for flow in step.outputs])
 
     def conditions(self, names: SizeNames) -> list[str]:
         """What the simplified sizes take for granted."""
         conditions = self.accepted.conditions() if self.accepted else []
-        texts = [names.condition(condition) for condition, _ in conditions[:_MOST_CONDITIONS]]
-        more = len(conditions) - len(texts)
-        return [*texts, f"{more} more, which `irtool signature` lists"] if more else texts
+        texts = [line.expression for line in folded([Line("", names.condition(each)) for each, _ in conditions])]
+        more = len(texts) - _MOST_CONDITIONS
+        return [*texts[:_MOST_CONDITIONS], f"{more} more, which `irtool signature` lists"] if more > 0 else texts
 
     def bounds(self, names: SizeNames) -> list[str]:
         """Beyond these an integer wraps around or a float rounds, and the sizes are not those shown."""
@@ -176,7 +166,10 @@ class Model:
         return distinct(views)
 
     def _view(self, activation: Activation, entry: Entry | None) -> View:
-        return View(self.analysis, self.labels, unfold(self._calls, self.labels, activation, entry))
+        graph = unfold(self._calls, self.labels, activation, entry)
+        for shape in dict.fromkeys(flow.fact.shape for step in graph.steps for flow in step.outputs):
+            self.analysis.names.name_all(shape)
+        return View(self.analysis, self.labels, graph)
 
     @cached_property
     def _unreached(self) -> list[View]:

@@ -60,6 +60,7 @@ from irtool.shapes.shape import (
     with_rank,
 )
 from irtool.shapes.tensor import INTEGER_DTYPES, Element, Handle, Tensor, tracked_count
+from irtool.shapes.variables import content
 
 __all__ = [
     "INTEGER_DTYPES",
@@ -89,6 +90,7 @@ __all__ = [
     "broadcastable",
     "ceil_div",
     "concat",
+    "content",
     "data_decides",
     "differs",
     "divide_evenly",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from irtool import ir
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Branch, Call, Loop
+from irtool.structure.components import strong_components
 from irtool.structure.queries import Body, has_trait, interface_of
-from irtool.structure.tasks import Task, run_tasks
 
 
 class CallGraph:
@@ -79,32 +79,11 @@ class CallGraph:
     def components(self) -> list[list[ir.Operation]]:
         """The functions, grouped with those that they can call and be called by; callees come first."""
         if self._components is None:
-            self._components = self._find_components()
+            self._components = strong_components(self.functions, self._called_functions)
         return self._components
 
-    def _find_components(self) -> list[list[ir.Operation]]:
-        components: list[list[ir.Operation]] = []
-        depth: dict[ir.Operation, int] = {}
-        stack: list[ir.Operation] = []
-        finished = len(self.callees)
-
-        def visit(function: ir.Operation) -> Task[None]:
-            own = depth[function] = len(stack)
-            stack.append(function)
-            for callee in self.callees[function]:
-                if has_trait(callee, Trait.FUNCTION):
-                    if callee not in depth:
-                        yield visit(callee)
-                    depth[function] = min(depth[function], depth[callee])
-            if depth[function] == own:
-                components.append(stack[own:])
-                depth.update(dict.fromkeys(stack[own:], finished))
-                del stack[own:]
-
-        for function in self.functions:
-            if function not in depth:
-                run_tasks(visit(function))
-        return components
+    def _called_functions(self, function: ir.Operation) -> list[ir.Operation]:
+        return [callee for callee in self.callees[function] if has_trait(callee, Trait.FUNCTION)]
 
     @property
     def recursive(self) -> set[ir.Operation]:

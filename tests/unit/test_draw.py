@@ -33,16 +33,16 @@ def words(picture):
 
 def test_folded_scopes_are_boxes_with_shapes_between_them(show):
     assert arrows(show("draw", two_layers(), "--depth", "1")) == [
-        ("x", "hidden", "[b, 4]"),
-        ("hidden", "head", "[b, 8]"),
-        ("head", "scores", "[b, 2]"),
+        ("x", "hidden", "[x_0, 4]"),
+        ("hidden", "head", "[x_0, 8]"),
+        ("head", "scores", "[x_0, 2]"),
     ]
 
 
 def test_a_large_model_is_folded_to_fit(show):
-    lines = [op(f"v{i + 1}", "Neg", f"v{i}", f"net/layer{i // 20}/Neg_{i}") for i in range(100)]
+    lines = [op(f"v{i + 1}", "Neg", f"v{i}", f"net/{'abcdefghij'[i // 10]}/Neg_{i}") for i in range(100)]
     text = main("tensor<2xf32>", op("v0", "Identity", "y"), *lines, op("r", "Identity", "v100"))
-    assert boxes(show("draw", text)) == ["x", *[f"layer{i}" for i in range(5)], "result 0"]
+    assert boxes(show("draw", text)) == ["x", *"abcdefghij", "result 0"]
 
 
 def test_around_keeps_the_neighbours(show):
@@ -74,13 +74,13 @@ def test_model_explorer_gets_scopes_as_layers(show, tmp_path):
     (edge,) = graph["nodes"][-1]["incomingEdges"]
     (output,) = nodes[edge["sourceNodeId"]]["outputsMetadata"]
     assert output["id"] == edge["sourceNodeOutputId"]
-    assert {"key": "tensor_shape", "value": "f32[b, 2]"} in output["attrs"]
+    assert {"key": "tensor_shape", "value": "f32[x_0, 2]"} in output["attrs"]
     assert graph["groupNodeAttributes"]["net"] == {"weights": "48"}
 
 
 @needs_graphviz
 def test_the_picture_in_the_docs_is_what_the_command_draws(show, tmp_path):
-    show("draw", UNET, "--depth", "1", "-o", str(tmp_path / "unet.svg"))
+    show("draw", UNET, "--input", "image=b,h,w,4", "--depth", "1", "-o", str(tmp_path / "unet.svg"))
     assert words(tmp_path / "unet.svg") == words(EXAMPLES.parent / "docs" / "unet.svg")
 
 

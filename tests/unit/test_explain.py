@@ -74,8 +74,8 @@ def test_a_node_is_found_by_its_callers_scope(show):
 
 
 def test_conflicting_sizes_are_traced_to_where_they_part(show):
-    story = rows(show("explain", (EXAMPLES / "unet.mlir").read_text(), "--input", "image=1,30,32,4"))
-    assert story[2:9] == [
+    lines = rows(show("explain", (EXAMPLES / "unet.mlir").read_text(), "--input", "image=1,30,32,4"))
+    assert lines[2:9] == [
         "the sizes part after down1/pool (MaxPool in @unet, line 4), where axis 1 is 15",
         "in operand 0, axis 1 is 16:",
         "down1/pool MaxPool f32 [1, 15, 16, 4]",
@@ -88,10 +88,10 @@ def test_conflicting_sizes_are_traced_to_where_they_part(show):
 
 
 def test_a_value_after_a_contradiction_is_traced_to_both_sources(show):
-    story = rows(show("explain", two_layers(second_inputs=9), "scores"))
-    assert "in operand 0, axis 1 is 8, and comes from net/hidden/kernel:" in story
-    assert "in operand 1, axis 0 is 9, and comes from net/head/kernel:" in story
-    assert story[-1] == "scores output f32 *"
+    lines = rows(show("explain", two_layers(second_inputs=9), "scores"))
+    assert "in operand 0, axis 1 is 8, and comes from net/hidden/kernel:" in lines
+    assert "in operand 1, axis 0 is 9, and comes from net/head/kernel:" in lines
+    assert lines[-1] == "scores output f32 *"
     assert show.status == 1
 
 
@@ -110,9 +110,9 @@ def test_a_failing_assertion_is_traced_through_its_comparison(show):
         f'"tf.Assert"(%same, %n) : ({truth}, {scalar}) -> () loc("check")',
         op("r", "Neg", "y"),
     )
-    story = rows(show("explain", text))
-    assert "in operand 0 of same, the value is 6, and comes from x:" in story
-    assert "in operand 1 of same, the value is 5, and comes from five:" in story
+    lines = rows(show("explain", text))
+    assert "in operand 0 of same, the value is 6, and comes from x:" in lines
+    assert "in operand 1 of same, the value is 5, and comes from five:" in lines
 
 
 def test_the_casts_that_refining_inserts_are_no_causes():

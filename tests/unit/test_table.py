@@ -20,15 +20,15 @@ def test_calls_are_followed_and_rows_grouped_by_scope(show):
     assert rows(show("shapes", two_layers())) == [
         "@serve",
         "Line Node Op Dtype Shape Weights",
-        "x input f32 [b, 4]",
+        "x input f32 [x_0, 4]",
         "net/",
         "hidden/",
-        "MatMul MatMul f32 [b, 8] 4x8",
-        "Relu Relu f32 [b, 8]",
+        "MatMul MatMul f32 [x_0, 8] 4x8",
+        "Relu Relu f32 [x_0, 8]",
         "head/",
-        "MatMul MatMul f32 [b, 2] 8x2",
-        "Relu Relu f32 [b, 2]",
-        "scores output f32 [b, 2]",
+        "MatMul MatMul f32 [x_0, 2] 8x2",
+        "Relu Relu f32 [x_0, 2]",
+        "scores output f32 [x_0, 2]",
         "weights",
         "tensors: 0 static, 5 symbolic, 0 unknown, 0 unranked; 5 more in --all",
     ]
@@ -36,7 +36,7 @@ def test_calls_are_followed_and_rows_grouped_by_scope(show):
 
 def test_depth_folds_the_scopes_below_the_shared_prefix(show):
     table = show("shapes", two_layers(), "--depth", "1")
-    assert rows(table)[3:6] == ["net/", "hidden MatMul, Relu f32 [b, 8] 32", "head MatMul, Relu f32 [b, 2] 16"]
+    assert rows(table)[3:6] == ["net/", "hidden MatMul, Relu f32 [x_0, 8] 32", "head MatMul, Relu f32 [x_0, 2] 16"]
     assert "  48 weights\n" in table
 
 
@@ -44,7 +44,7 @@ def test_identical_signatures_are_shown_once_and_others_keep_their_own_sizes(sho
     text = two_layers() + signature("serving_default") + signature("one", type="tensor<1x4xf32>")
     table = rows(show("shapes", text))
     assert [row for row in table if row.startswith(("@", "scores"))] == [
-        *("@serve, @serving_default", "scores output f32 [b, 2]"),
+        *("@serve, @serving_default", "scores output f32 [x_0, 2]"),
         *("@one", "scores output f32 [1, 2]"),
     ]
 
@@ -79,7 +79,7 @@ def test_many_flat_layers_fold_into_the_blocks_that_their_names_give(show):
             lines.append(op(name, "Neg", last, f"net/{name}/Neg"))
             last = name
     table = rows(show("shapes", main("tensor<2xf32>", *lines, op("r", "Identity", last)), "--depth", "1"))
-    assert [row.split()[0] for row in table[4:-2]] == [f"block_{block}*" for block in range(25)]
+    assert table[4:-2] == ["block_{0..24}* (25 times) Neg f32 [2]"]
 
 
 def test_loop_bodies_are_indented_under_their_op(show):
@@ -88,10 +88,12 @@ def test_loop_bodies_are_indented_under_their_op(show):
     test = f"func.func private @test(%x: {ANY}) -> tensor<i1> {{ {verdict} return %r : tensor<i1> }}"
     step = function("step", f"%x: {ANY}", op("r", "Tanh", "x", "loop/squash"))
     table = show("shapes", main("tensor<?xf32>", loop) + test + step)
-    assert re.search(r"\n.{8}loop +While\n.{8}  body\n.{8}    %x +state .*\n.{8}    squash +Tanh +f32 +\[b\]\n", table)
+    assert re.search(
+        r"\n.{8}loop +While\n.{8}  body\n.{8}    %x +state .*\n.{8}    squash +Tanh +f32 +\[x_0\]\n", table
+    )
 
 
-def test_plumbing_is_hidden_but_can_be_asked_for(show):
+def test_auxiliary_ops_are_hidden_but_can_be_asked_for(show):
     text = main(
         "tensor<?x4xf32>",
         op("s", "Shape", "y", "sizes", type=INTS),
@@ -100,7 +102,7 @@ def test_plumbing_is_hidden_but_can_be_asked_for(show):
         op("m", "Mul", "y v", "scaled"),
         op("r", "Reshape", f"m s:{INTS}", "reshaped"),
     )
-    assert rows(show("shapes", text))[3:5] == ["scaled Mul f32 [b, 4] 4", "reshaped Reshape f32 [b, 4]"]
+    assert rows(show("shapes", text))[3:5] == ["scaled Mul f32 [x_0, 4] 4", "reshaped Reshape f32 [x_0, 4]"]
     assert "sizes Shape i32 [2]" in rows(show("shapes", text, "--node", "size"))
     assert [row.split()[0] for row in rows(show("shapes", text, "--node", "scale"))[2:4]] == ["scale", "scaled"]
     assert {"%y", "sizes", "scale", "folded"} < {row.split()[0] for row in rows(show("shapes", text, "--all"))}
@@ -122,7 +124,7 @@ def test_keys_are_known_to_node_and_to_the_json(show):
 
 
 def test_sizes_use_the_requirements(show):
-    table = rows(show("shapes", (EXAMPLES / "unet.mlir").read_text()))
+    table = rows(show("shapes", (EXAMPLES / "unet.mlir").read_text(), "--input", "image=b,h,w,4"))
     assert "requires h % 4 == 0; w % 4 == 0" in table
     assert "result 0 output f32 [b, h, w, 6]" in table
 
@@ -172,7 +174,7 @@ def halved(size, count):
 
 def test_long_expressions_get_names_that_are_defined_once(show):
     table = show("shapes", halvings(9))
-    known = {"b": 1000}
+    known = {"x_0": 1000}
     for name, expression in re.findall(
         r"(\w+) = ([^;]*)", " ".join(table.split("result 0")[0].partition("where")[2].split())
     ):

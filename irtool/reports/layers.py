@@ -1,22 +1,24 @@
-"""Which steps a model's author would draw, and how they connect once all others are left out."""
+"""Which steps a model's author would draw, and how they connect once the auxiliary ones are left out.
+
+Auxiliary steps are constants, reads of variables, identities, arithmetic on shapes and the like.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from math import prod
 
 from irtool import ir
-from irtool.dialects.tf.ops.variables import content
 from irtool.ir.types import scalar_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.reports.flow import Flow, FlowGraph, Role, Step
-from irtool.shapes import Tensor
+from irtool.shapes import Tensor, content
 from irtool.structure.queries import interface_of, is_wrapper
 
 _INDEX_DTYPES = ("i1", "i32", "i64", "ui32", "ui64", "index")
 
 MAX_HIDDEN_FEEDERS = 64
-"""Plumbing that gathers more values than this is shown, or edges would be quadratic in a long chain of it."""
+"""An auxiliary step that gathers more values than this is shown, or a long chain would have quadratic edges."""
 
 
 class Dependence:
@@ -50,7 +52,7 @@ class Layers:
                     self._shown.add(step)
         self.steps = [step for step in graph.steps if step in self._shown]
         self.feeders = {step: list(self._gather([*step.inputs, *step.controls])) for step in self.steps}
-        """The shown values that each step reads, directly or through plumbing."""
+        """The shown values that each step reads, directly or through auxiliary steps."""
         self.weights = _weights_by_first_user(self.steps, self._shown)
         errors = [step for step in self.steps if step.is_error]
         self.blocked = {step for step in reach(errors, dependence.after) if not step.finding}
@@ -72,7 +74,7 @@ class Layers:
     def _find_shown(self) -> set[Step]:
         steps, from_data = self._graph.steps, self._dependence.from_data
         needed = self._needed()
-        candidates = [step for step in steps if step in needed and not self._is_plumbing(step)]
+        candidates = [step for step in steps if step in needed and not self._is_auxiliary(step)]
         varying = {step for step in candidates if step in from_data or not _is_static(step)}
         has_layers = any(step.role is Role.OP for step in varying)
         # What is computed from weights and constants alone counts as a weight of the layer that uses it.
@@ -100,7 +102,7 @@ class Layers:
         ]
         return reach([step for step in goals if step not in self._restored], _before)
 
-    def _is_plumbing(self, step: Step) -> bool:
+    def _is_auxiliary(self, step: Step) -> bool:
         if step.role in (Role.FORWARD, Role.INPUT, Role.OUTPUT) or step.is_skipped:
             return True
         tensors = [flow for flow in step.outputs if is_listed(flow) and not flow.is_handle]
@@ -176,7 +178,7 @@ def _brings_data(step: Step) -> bool:
 
 
 def _has_effect(step: Step) -> bool:
-    """An op that takes a verdict first, and has an effect, is an assertion."""
+    """Assertions do not count. They are the ops whose first operand is a boolean."""
     if step.role is not Role.OP or step.op is None or (step.inputs and step.inputs[0].fact.dtype == "i1"):
         return False
     return definition_of(step.op.name).effects.writes
@@ -226,7 +228,24 @@ def _weights_by_first_user(steps: Sequence[Step], shown: set[Step]) -> dict[Step
             if _is_weight(flow, step, is_combined) and flow.value not in counted:
                 counted.add(flow.value)
                 weights.setdefault(step, []).append(flow)
-    return weights
+    return _without_incidental_constants(weights)
+
+
+def _without_incidental_constants(weights: dict[Step, list[Flow]]) -> dict[Step, list[Flow]]:
+    """Masks, tables and initial states are constants too, and only the rest of the model tells them from parameters.
+
+    Where variables hold most of the numbers, no constant counts. Where some matrix has been trained or drawn at random,
+    none counts that repeats one number.
+    """
+    flows = [flow for each in weights.values() for flow in each]
+    constants = {flow for flow in flows if flow.step.has_trait(Trait.CONSTANT)}
+    matrices = {flow for flow in flows if (content(flow.fact).rank or 0) > 1}
+    uniform = {flow for flow in matrices & constants if _repeats_one_number(flow.step)}
+    dropped = uniform if uniform != matrices else set()
+    if 2 * sum(map(weight_count, constants - dropped)) < sum(map(weight_count, set(flows) - dropped)):
+        dropped = constants
+    kept = {step: [flow for flow in each if flow not in dropped] for step, each in weights.items()}
+    return {step: each for step, each in kept.items() if each}
 
 
 def _is_weight(flow: Flow, layer: Step, is_combined: bool) -> bool:

@@ -2,23 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from functools import cache
+from itertools import groupby, islice, pairwise
 from typing import TypeVar
 
 from irtool import ir
-from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.conversion import type_of
 from irtool.reports.conflicts import Side, Size, trace_conflict
-from irtool.reports.explanation import Tracer
+from irtool.reports.explanation import Ranked, Tracer
 from irtool.reports.flow import Flow, Role, Step
 from irtool.reports.labels import short_op_name
 from irtool.reports.layout import Cells, Column, Note, Page, counted, table
 from irtool.reports.roots import Root
 from irtool.reports.rows import dtype_text
-from irtool.reports.size_names import SizeNames
+from irtool.reports.series import Line, series_in
 from irtool.reports.table import STYLES
 from irtool.reports.views import View
-from irtool.shapes import INTEGER_DTYPES, Expr, Unknown
+from irtool.shapes import INTEGER_DTYPES, Expr, Unknown, content
 
 STEPS_AT_EACH_END = 6
 _MOST_ELEMENTS = 8
@@ -29,29 +29,27 @@ _COLUMNS = (Column("", is_number=True), Column("", 5), Column("", 3), Column("",
 Item = TypeVar("Item")
 
 
-class Narrator:
-    """It tells at most `top` of anything. An input's sizes keep the names that diagnostics use, as in `image_1`."""
+class ExplanationText:
+    """It shows at most `top` causes, contradictions or values."""
 
     def __init__(self, tracer: Tracer, page: Page, top: int) -> None:
         self._tracer = tracer
         self._page = page
         self._top = top
-        shapes = [shape for view in tracer.views for shape in view.shapes()]
-        self.names = SizeNames(tracer.model.analysis, shapes, shortens_inputs=False)
+        self._names = cache(View.size_names)
 
     def ranking(self) -> Iterator[str]:
         ranked = self._tracer.ranking()
-        # Every batch normalization has scratch space, and none of it matters.
-        scratch = [each for each in ranked if each.root.kind == "kernel"]
-        ranked = [each for each in ranked if each.root.kind != "kernel"]
-        ranked += [first._replace(affected=sum(each.affected for each in scratch)) for first in scratch[:1]]
         if not ranked:
             yield "Every shape is static.\n"
-        for view, root, affected in ranked[: self._top]:
-            others = f" and {len(scratch) - 1:,} more" if root.kind == "kernel" and len(scratch) > 1 else ""
-            yield from self._heading(f"{counted(affected, 'value')}: {_place(view, root.flow.step, root.flow)}{others}")
-            yield from self._advice(root)
-        yield from _remainder([each.root for each in ranked[self._top :]])
+        shown: set[Ranked] = set()
+        for heading, members in islice(_entries(ranked), self._top):
+            yield from self._heading(heading)
+            is_series = len(members) > 1 and members[0].root.remedy != members[1].root.remedy
+            yield from self._advice(members[0].root, ", and likewise for the others" if is_series else "")
+            shown.update(members)
+        yield from _remainder([each.root for each in ranked if each not in shown])
+        yield from self._bounds(self._tracer.views)
 
     def conflicts(self) -> Iterator[str]:
         """Each contradiction once, the errors first."""
@@ -69,21 +67,29 @@ class Narrator:
             yield f"{counted(len(steps) - self._top, 'more contradiction')}; --top shows more\n\n"
 
     def subjects(self, target: str) -> Iterator[str]:
-        """A value that several calls reach with one shape is told once."""
+        """A value that several calls reach with one shape is shown once."""
         found = self._tracer.subjects(target)
         subjects = list({(flow.value, view.shape(flow)): (view, flow) for view, flow in reversed(found)}.values())[::-1]
         for number, (view, flow) in enumerate(subjects[: self._top]):
             yield "\n" if number else ""
-            yield from self._story(view, flow)
+            yield from self._subject(view, flow)
         if len(subjects) > self._top:
             yield f"\n{counted(len(subjects) - self._top, 'more value')} of that name; --top shows more\n"
+        yield from self._bounds([view for view, _ in subjects[: self._top]])
 
-    def _story(self, view: View, flow: Flow) -> Iterator[str]:
+    def _bounds(self, views: Sequence[View]) -> Iterator[str]:
+        """Beyond these an integer wraps around or a float rounds, and the sizes are not those shown."""
+        bounded = [view for view in dict.fromkeys(views) if view.analysis.bounds.conditions]
+        if texts := dict.fromkeys(text for view in bounded for text in view.bounds(self._names(view))):
+            yield "\n"
+            yield from self._page.paragraph(f"exact while {'; '.join(texts)}", style="faint")
+
+    def _subject(self, view: View, flow: Flow) -> Iterator[str]:
         inquiry = self._tracer.inquiry(view, flow)
         verdict = "" if inquiry.roots else _VERDICTS.get(view.status(flow), ", and no run gives it a value")
-        dtype, shape = dtype_text(type_of(flow.fact, flow.value.type)), self.names.shape(view.shape(flow))
+        dtype, shape = dtype_text(type_of(flow.fact, flow.value.type)), self._names(view).shape(view.shape(flow))
         yield from self._heading(f"{_place(view, flow.step, flow)} is {dtype} {shape}{verdict}")
-        yield from self._definitions()
+        yield from self._definitions(view)
         for root in inquiry.roots[: self._top]:
             yield "\n"
             if root.kind == "contradiction":
@@ -103,7 +109,7 @@ class Narrator:
     def _conflict(self, view: View, step: Step) -> Iterator[str]:
         if step.finding is None:
             return
-        sides, fork = trace_conflict(self._tracer.investigator(view), step)
+        sides, fork = trace_conflict(self._tracer.finder(view), step)
         title = "Contradiction" if step.is_error else "Warning"
         yield from self._page.paragraph(f"{title}: {_place(view, step)}", style="error")
         yield from self._page.paragraph(f"why: {step.finding.message}", 2)
@@ -126,7 +132,11 @@ class Narrator:
 
     def _statement(self, view: View, size: Size) -> str:
         number = size.number
-        text = self.names.size((view.simplified((number,)) or ())[0]) if isinstance(number, Expr | Unknown) else number
+        text = (
+            self._names(view).size((view.simplified((number,)) or ())[0])
+            if isinstance(number, Expr | Unknown)
+            else number
+        )
         if size.axis is None:
             return f"the rank is {text}"
         if size.is_element and size.flow.fact.shape == ():
@@ -136,13 +146,13 @@ class Narrator:
     def _rows(self, view: View, flows: Sequence[Flow | None]) -> Iterator[str]:
         rows = [self._cells(view, flow) if flow else Note("...", 0, "faint") for flow in flows]
         yield from table(self._page, _COLUMNS, rows, indent=4, has_titles=False)
-        yield from self._definitions()
+        yield from self._definitions(view)
 
     def _cells(self, view: View, flow: Flow) -> Cells:
         held = content(flow.fact)
-        shape = self.names.shape(view.simplified(held.shape))
+        shape = self._names(view).shape(view.simplified(held.shape))
         if held.value and len(held.value) <= _MOST_ELEMENTS and held.dtype in INTEGER_DTYPES:
-            elements = self.names.shape(view.simplified(held.ints()))
+            elements = self._names(view).shape(view.simplified(held.ints()))
             shape += f" = {elements if held.shape else elements[1:-1]}"
         texts = [
             str(view.labels.line(flow.value) or ""),
@@ -155,13 +165,28 @@ class Narrator:
     def _heading(self, text: str) -> Iterator[str]:
         return self._page.paragraph(text, style="bold")
 
-    def _advice(self, root: Root) -> Iterator[str]:
+    def _advice(self, root: Root, ending: str = "") -> Iterator[str]:
         yield from self._page.paragraph(f"why: {root.reason}", 2)
-        yield from self._page.paragraph(f"fix: {root.remedy}", 2)
+        yield from self._page.paragraph(f"fix: {root.remedy}{ending}", 2)
 
-    def _definitions(self) -> Iterator[str]:
-        for text in self.names.new_definitions():
+    def _definitions(self, view: View) -> Iterator[str]:
+        for text in self._names(view).new_definitions():
             yield from self._page.paragraph(f"where {text}", 2, "faint")
+
+
+def _entries(ranked: Sequence[Ranked]) -> Iterator[tuple[str, list[Ranked]]]:
+    """A heading for each cause, or for each series of equal ones. All scratch space is one entry, the last."""
+    scratch = [each for each in ranked if each.root.kind == "kernel"]
+    for affected, group in groupby([each for each in ranked if each.root.kind != "kernel"], lambda each: each.affected):
+        tied = list(group)
+        lines = [Line(_place(view, root.flow.step, root.flow), root.reason + root.remedy) for view, root, _ in tied]
+        for line, positions in series_in(lines):
+            times = f" each, {line.times:,} times" if line.times > 1 else ""
+            yield f"{counted(affected, 'value')}{times}: {line.name}", [tied[position] for position in positions]
+    for view, root, _ in scratch[:1]:
+        values = counted(sum(each.affected for each in scratch), "value")
+        others = f" and {len(scratch) - 1:,} more" if len(scratch) > 1 else ""
+        yield f"{values}: {_place(view, root.flow.step, root.flow)}{others}", scratch
 
 
 def _name(view: View, step: Step, flow: Flow | None) -> str:
