@@ -29,6 +29,7 @@ def element_type(dtype: str) -> ir.Type:
     return ir.NamedType(f"!tf_type.{dtype}" if dtype in _PREFIXED_DTYPES else dtype)
 
 
+@lru_cache(maxsize=_CACHED_TYPES)
 def is_ref(type: ir.Type) -> bool:
     return isinstance(type, ir.TensorType) and type.element.text.removeprefix("!tf_type.") in DTYPES_BY_REF_NAME
 

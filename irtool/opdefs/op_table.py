@@ -1,5 +1,6 @@
 """Generated tables with a line per op. A line is looked into only when its op is seen."""
 
+from bisect import bisect_left
 from functools import cached_property
 
 
@@ -15,8 +16,8 @@ class OpTable:
             return file.read().splitlines()
 
     @cached_property
-    def _rows(self) -> dict[str, str]:
-        return dict([line.partition("\t")[::2] for line in self._lines[1:]])
+    def _sorted_rows(self) -> list[str]:
+        return sorted(self._lines[1:])
 
     @property
     def heading(self) -> str:
@@ -24,7 +25,10 @@ class OpTable:
 
     def row(self, op: str) -> str | None:
         """What follows the op's name on its line."""
-        return self._rows.get(op)
+        rows = self._sorted_rows
+        index = bisect_left(rows, op)  # A tab sorts before any character of a name.
+        name, _, rest = rows[index].partition("\t") if index < len(rows) else (None, "", "")
+        return rest if name == op else None
 
     def ops(self) -> list[str]:
-        return list(self._rows)
+        return [line.partition("\t")[0] for line in self._lines[1:]]

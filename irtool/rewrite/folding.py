@@ -31,7 +31,10 @@ class Folding:
 
 
 def _put_constants_last(op: ir.Operation, rewriter: Rewriter) -> bool:
-    ordered = sorted(op.operands, key=lambda operand: constant_of(operand) is not None)
+    constants = [operand for operand in op.operands if constant_of(operand) is not None]
+    if not constants:
+        return False
+    ordered = [operand for operand in op.operands if constant_of(operand) is None] + constants
     if ordered == op.operands:
         return False
     rewriter.set_operands(op, ordered)

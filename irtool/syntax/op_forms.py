@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from irtool import ir
+from irtool.opdefs.op_table import OpTable
 from irtool.syntax.dialect import DialectSyntax, Form, find_syntax, remembered
 
 # In 2021 their ops had no prefix, or `std.`. They are asked in this order, so most files import only the first two.
@@ -28,12 +29,9 @@ class OpForm(NamedTuple):
 
 
 @cache
-def _rows(folder: str | None) -> dict[str, str]:
-    """The lines of a dialect's `syntax.tsv`, by op."""
-    if folder is None or not os.path.exists(path := os.path.join(folder, "syntax.tsv")):
-        return {}
-    with open(path, encoding="utf-8") as file:
-        return dict([line.partition("\t")[::2] for line in file.read().splitlines()[1:]])
+def _table(folder: str | None) -> OpTable | None:
+    """A dialect's `syntax.tsv`."""
+    return OpTable(path) if folder and os.path.exists(path := os.path.join(folder, "syntax.tsv")) else None
 
 
 def _op_form(op_name: str) -> OpForm:
@@ -41,7 +39,8 @@ def _op_form(op_name: str) -> OpForm:
     if syntax is None:
         return OpForm()
     custom, name_results = syntax.forms.get(op_name), syntax.result_names.get(op_name)
-    row = _rows(syntax.folder).get(op_name)
+    table = _table(syntax.folder)
+    row = table.row(op_name) if table else None
     if row is None:
         properties = frozenset(custom.properties if custom else ())
         return OpForm(custom is not None, properties, (), {}, syntax, custom, name_results)
@@ -61,7 +60,8 @@ def is_registered(op_name: str) -> bool:
 def registered_ops(dialect: str) -> list[str]:
     """All the ops that MLIR defines in a dialect, or none if we have no list of them."""
     syntax = find_syntax(dialect)
-    return list(_rows(syntax.folder)) if syntax else []
+    table = _table(syntax.folder) if syntax else None
+    return table.ops() if table else []
 
 
 def name_today(written: str, is_keyword: bool = False) -> str:

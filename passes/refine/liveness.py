@@ -21,7 +21,6 @@ from irtool.structure.queries import (
     wrapped_values,
     yielded,
 )
-from irtool.structure.tasks import Worklist
 
 Item = ir.Operation | ir.Value
 
@@ -31,6 +30,17 @@ Demand = int
 NOTHING: Final = 0
 EFFECTS: Final = 1
 EVERYTHING: Final = -1
+
+
+class _Node:
+    """An item during a search, with the items that it needs."""
+
+    def __init__(self, item: Item, reasons: Demand) -> None:
+        self.item = item
+        self.reasons = reasons
+        self.needs: list[_Node] = []
+        self.is_expanded = False
+        self.is_waiting = False
 
 
 class Liveness:
@@ -84,27 +94,43 @@ class Liveness:
 
     def _spread(self, roots: dict[Item, Demand]) -> None:
         """Give each item the reasons of all that need it. Users come first, so only loops take a second visit."""
-        needs: dict[Item, list[Item]] = {}
-        order: list[Item] = []
-        pending = [(item, False) for item in roots]
+        nodes = {item: _Node(item, reasons) for item, reasons in roots.items()}
+        waiting = self._users_first(nodes)
+        for node in waiting:
+            node.is_waiting = False
+            for other in node.needs:
+                if node.reasons | other.reasons != other.reasons:
+                    other.reasons |= node.reasons
+                    if not other.is_waiting:
+                        other.is_waiting = True
+                        waiting.append(other)
+        for node in nodes.values():
+            node.needs.clear()  # A loop's nodes refer to each other.
+            if node.reasons:
+                self._reasons[node.item] = node.reasons
+
+    def _users_first(self, nodes: dict[Item, _Node]) -> list[_Node]:
+        """Add all that the nodes need, and order them."""
+        order: list[_Node] = []
+        pending = list(nodes.values())
         while pending:
-            item, is_finished = pending.pop()
-            if is_finished:
-                order.append(item)
-            elif item not in needs:
-                needed = needs[item] = [_op_or_port(each) for each in self._needed_by(item)]
-                pending.append((item, True))
-                pending += [(each, False) for each in needed if each not in needs]
-        reasons = self._reasons
-        reasons.update(roots)
-        waiting = Worklist(reversed(order))
-        for item in waiting:
-            own = reasons.get(item, NOTHING)
-            for other in needs[item]:
-                known = reasons.get(other, NOTHING)
-                if own | known != known:
-                    reasons[other] = own | known
-                    waiting.add(other)
+            node = pending[-1]
+            if node.is_expanded:
+                pending.pop()
+                if not node.is_waiting:
+                    node.is_waiting = True
+                    order.append(node)
+                continue
+            node.is_expanded = True
+            for each in self._needed_by(node.item):
+                item = _op_or_port(each)
+                other = nodes.get(item)
+                if other is None:
+                    other = nodes[item] = _Node(item, self._reasons.get(item, NOTHING))
+                node.needs.append(other)
+                if not other.is_expanded:
+                    pending.append(other)
+        return order[::-1]
 
     def _needed_by(self, item: Item) -> Sequence[Item]:
         if isinstance(item, ir.Operation):

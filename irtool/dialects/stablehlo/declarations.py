@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from irtool import ir
@@ -85,6 +85,7 @@ class _Port(NamedTuple):
         return bool(members) and all(_accepts(members, member) for member in flattened([type]))
 
 
+@lru_cache(maxsize=4096)
 def _accepts(description: str, type: ir.Type) -> bool:
     if isinstance(type, ir.TensorType):
         return any(tensors.accepts(type) for tensors in _tensors(description))

@@ -32,7 +32,7 @@ def inferred_shapes(op: ir.Operation, reads_constants: bool = False, ignored: Se
         return []
     operands = [known(operand) if reads_constants else tensor_of(operand.type) for operand in op.operands]
     declared = [tensor_of(result.type) for result in op.results]
-    attributes = plain_attributes(op.attributes.updated(dict.fromkeys(ignored)))
+    attributes = plain_attributes(op.attributes.updated(dict.fromkeys(ignored)) if ignored else op.attributes)
     node = Node(op.name, operands, attributes, [each.dtype for each in declared], declared)
     return [result.shape for result in apply_rule(function, node)]
 
