@@ -22,7 +22,7 @@ from irtool.opdefs.parts import rule, values
 from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, at_most, require, same
-from irtool.values import Array, fail_unless, np
+from irtool.values import Array, fail_unless, np, numpy_dtype
 from irtool.values.dense import check_indices
 
 rule("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox")(
@@ -179,8 +179,10 @@ def nms_v3_to_nms_v4(op: ir.Operation, rewriter: Rewriter) -> Replacement:
 
 
 @values("CropAndResizeGradImage")
-def image_gradient(grads: Array, boxes: Array, box_indices: Array, image_size: Array, *, method: str) -> Array:
-    total = np.zeros(image_size, grads.dtype)
+def image_gradient(
+    grads: Array, boxes: Array, box_indices: Array, image_size: Array, *, method: str, result_dtypes: list[str]
+) -> Array:
+    total = np.zeros(image_size, numpy_dtype(result_dtypes[0]))
     if boxes.size:
         samples = _samples(boxes, box_indices, total.shape, grads.shape[1:3], method)
         sides = [[(at.low, (1 - at.fraction) * at.is_inside), (at.high, at.fraction * at.is_inside)] for at in samples]

@@ -6,7 +6,7 @@ from irtool.dialects.tf.ops.checks import (
 )
 from irtool.opdefs.common_rules import fixed
 from irtool.opdefs.parts import rule, values
-from irtool.values import Array, fail_unless, np
+from irtool.values import Array, NoValues, fail_unless, np
 
 rule("AdjustContrast")(fixed("[...,h,w,c] [] [] [] -> [...,h,w,c]"))
 rule("AdjustContrastv2")(fixed("[...,h,w,c] [] -> [...,h,w,c]"))
@@ -24,11 +24,13 @@ def with_contrast(x: Array, factor: Array, *limits: Array) -> Array:
 
 def _hue_chroma_value(rgb: Array) -> tuple[Array, Array, Array]:
     """The chroma is the gap between the greatest component, which is the value, and the least."""
+    if not np.isfinite(rgb).all():
+        raise NoValues("with colours that are not finite")
     red, green, blue = np.moveaxis(rgb, -1, 0)
     value = np.maximum(np.maximum(red, green), blue)
     chroma = value - np.minimum(np.minimum(red, green), blue)
     sixths = np.select(
-        [~(chroma > 0), red == value, green == value],
+        [chroma == 0, red == value, green == value],
         [0, (green - blue) / chroma, (blue - red) / chroma + 2],
         (red - green) / chroma + 4,
     )

@@ -222,6 +222,7 @@ def depthwise_conv(
 @values("DepthwiseConv2dNative")
 @approximate
 def convolved_depthwise(x: Array, filter: Array, *, is_compiled: bool, **attributes: Any) -> Array:
+    fail_unless(is_compiled or len({*Sliding(**attributes).strides}) == 1, "The two strides must be equal")
     return convolved(x, grouped_filter(filter, is_compiled, attributes), **attributes)
 
 
@@ -269,6 +270,8 @@ def resize_pad_and_conv(
 @values("FusedPadConv2D")
 def padded_and_convolved(x: Array, paddings: Array, filter: Array, *, mode: str, strides: Ints, padding: str) -> Array:
     fail_unless(not paddings[::3].any(), "Only the rows and the columns can be padded")
+    if len(x) > 1:
+        raise NoValues("with several images, which its kernel can mix up")
     return convolved(mirror_pad_values(x, paddings, mode=mode), filter, strides=strides, padding=padding)
 
 

@@ -12,6 +12,7 @@ from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import Dims, Shape, Tensor, same, with_rank
 from irtool.values import Array, NoValues, np
 from irtool.values.convolution import convolve
+from irtool.values.dense import DENSE
 from irtool.values.windows import Window
 from irtool.verifier.checks import once_per_case
 from irtool.verifier.types import (
@@ -101,32 +102,23 @@ def transposed_conv_3d(
     return (same(volume[0], out_backprop.dims(5)[0]), *volume[1:])
 
 
-def _spans(window: Window) -> Array:
-    return (np.array(window.sizes) - 1) * window.dilations + 1
-
-
-def _reach(window: Window, gradient: Array) -> Array:
-    """From the start of the first window to that of the last one."""
-    return (np.array(gradient.shape[1:-1]) - 1) * window.strides
-
-
 @values("Conv2DBackpropInput Conv2DBackpropInputV2 Conv3DBackpropInput Conv3DBackpropInputV2")
 def image_gradient(image: Array, filter: Array, gradient: Array, *, results: list[Any], **attributes: Any) -> Array:
-    """A convolution of the gradient, spread out by the strides, with the filter reversed."""
+    """Each element of the window sends its share of the gradient back to the places that it read."""
     shape, sliding = results[0].shape, Sliding(**attributes)
     if 0 in shape or not gradient.size:
         return np.zeros(shape)
     *extents, depth, outputs = filter.shape
-    gradient, groups = sliding.channels_last(gradient), shape[sliding.channels] // depth
-    window = sliding.window(shape, extents)
-    low = _spans(window) - 1 - window.low
-    high = np.add(shape[sliding.spatial], window.low) - 1 - _reach(window, gradient)
-    back = Window.of(
-        extents, low=low.tolist(), high=high.tolist(), dilations=window.dilations, base_dilations=window.strides
+    window, groups = sliding.window(shape, extents).framed(1, 1), shape[sliding.channels] // depth
+    shape = (shape[0], *shape[sliding.spatial], groups * depth)
+    rows = sliding.channels_last(gradient).reshape(-1, groups, outputs // groups)
+    total, counts = window.padded(np.zeros(shape, gradient.dtype), 0), window.counts(shape)
+    for tap, weights in zip(window.taps(counts), filter.reshape(-1, depth, *rows.shape[1:]), strict=True):
+        shares = rows[:, 0] @ weights[:, 0].T if groups == 1 else np.einsum("ngo,igo->ngi", rows, weights)
+        total[tap] += shares.reshape(counts)
+    return sliding.in_layout(
+        DENSE.slice(total, [range(low, low + n) for low, n in zip(window.low, shape, strict=True)])
     )
-    kernel = np.flip(filter, tuple(range(len(extents)))).reshape(*extents, depth, groups, outputs // groups)
-    kernel = kernel.swapaxes(-1, -3).reshape(*extents, outputs // groups, groups * depth)
-    return sliding.in_layout(convolve(gradient, kernel, back, groups))
 
 
 @values("Conv2DBackpropFilter Conv2DBackpropFilterV2 Conv3DBackpropFilter Conv3DBackpropFilterV2")
@@ -142,7 +134,8 @@ def _filter_gradient(x: Array, shape: Ints, gradient: Array, sliding: Sliding) -
     window = sliding.window(x.shape, extents)
     x, gradient = sliding.channels_last(x), sliding.channels_last(gradient)
     sizes, groups = x.shape[1:-1], x.shape[-1] // depth
-    high = _spans(window) + _reach(window, gradient) - sizes - window.low
+    reach = (np.array(extents) - 1) * window.dilations + (np.array(gradient.shape[1:-1]) - 1) * window.strides
+    high = reach + 1 - sizes - window.low
     back = Window.of(
         gradient.shape[1:-1], strides=window.dilations, low=window.low, high=high.tolist(), dilations=window.strides
     )

@@ -104,10 +104,10 @@ values("FractionalMaxPool")(_pooling(lambda cells, is_own: cells.max(-1)))
 
 
 def _cells_of(gradient: Array, shape: Sequence[int], *edges: Array, overlapping: bool) -> tuple[Array, Array]:
-    fail_unless(gradient.ndim == 4 and all(each.ndim == 1 for each in edges), "The operands have the wrong ranks")
-    if not gradient.size or gradient.shape != (shape[0], *[len(each) - 1 for each in edges], shape[3]):
+    fail_unless(gradient.ndim == 4, "The gradient must have rank 4")
+    if not gradient.size or gradient.shape != (shape[0], *[each.size - 1 for each in edges], shape[3]):
         raise NoValues("with a gradient that is not shaped like the pool's result")
-    return _cells(shape, edges[0], edges[1], overlapping)
+    return _cells(shape, edges[0].ravel(), edges[1].ravel(), overlapping)
 
 
 @values("FractionalAvgPoolGrad")

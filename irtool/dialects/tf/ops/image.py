@@ -105,6 +105,8 @@ def _resizing_back(method: Method) -> Callable[..., Array]:
     def gradient(
         dy: Array, image: Array, *, align_corners: bool, half_pixel_centers: bool, results: list[Any]
     ) -> Array:
+        if align_corners and half_pixel_centers:
+            raise NoValues("with both 'align_corners' and 'half_pixel_centers'")
         for axis in _SPATIAL_AXES:
             old = results[0].shape[axis]
             dy = _taps(method, old, dy.shape[axis], align_corners, half_pixel_centers).spread_back(dy, axis, old)

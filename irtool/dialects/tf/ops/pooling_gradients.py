@@ -19,7 +19,6 @@ from irtool.opdefs.common_rules import Operand
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import Dims, Shape, Tensor, merge, replace_dim, unknown_dims
 from irtool.values import Array, NoValues, fail_unless, np
-from irtool.values.dense import check_indices
 from irtool.values.windows import chosen_places, summed_back, windows_of
 from irtool.verifier.checks import once_per_case
 from irtool.verifier.types import (
@@ -133,11 +132,11 @@ def maximum_gradient_by_operands(
 
 @values("MaxPoolGradWithArgmax")
 def maximum_gradient_by_places(x: Array, gradient: Array, places: Array, *, include_batch_in_index: bool) -> Array:
-    size = prod(x.shape[1:])
-    starts = np.arange(len(x)).reshape(-1, 1, 1, 1) * size
-    within = places - starts if include_batch_in_index else places
-    check_indices(within, size)
-    return summed_at(within + starts, gradient, x.shape)
+    if not include_batch_in_index:
+        places = places + np.arange(len(x)).reshape(-1, 1, 1, 1) * prod(x.shape[1:])
+    if ((places < 0) | (places >= x.size)).any():
+        raise NoValues("with an index outside the images")
+    return summed_at(places, gradient, x.shape)
 
 
 @rule("MaxPoolGradGrad")

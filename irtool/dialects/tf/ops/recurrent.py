@@ -9,7 +9,7 @@ from irtool.dialects.tf.ops.checks import (
 from irtool.opdefs.common_rules import fixed, merged
 from irtool.opdefs.parts import rule, values
 from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, divide_evenly, merge, same, with_rank
-from irtool.values import Array, fail_unless, np
+from irtool.values import Array, NoValues, fail_unless, np
 from irtool.values.functions import sigmoid
 
 LSTM_GATES = 4
@@ -157,7 +157,9 @@ def lstm_steps_back(
     count: Array, x: Array, cs_start: Array, h_start: Array, *rest: Array, use_peephole: bool
 ) -> list[Array]:
     weights, (i, cs, f, o, ci, co, h, cs_grad, h_grad) = rest[:5], rest[5:]
-    fail_unless(all(each.shape == (len(x), *cs_start.shape) for each in rest[5:]), "A state must have a row per step")
+    fail_unless(all(each.ndim == 3 for each in rest[5:]), "Each state must have rank 3")
+    if any(each.shape != (len(x), *cs_start.shape) for each in rest[5:]):
+        raise NoValues("with states of different shapes")
     d_x, d_cs, d_h, *d_weights = map(np.zeros_like, (x, cs_start, h_start, *weights))
     for step in reversed(_steps_taken(count, x)):
         cs_prev, h_prev = (cs[step - 1], h[step - 1]) if step else (cs_start, h_start)

@@ -35,6 +35,8 @@ Overlaps = Callable[[int, Array], Array]
 
 def _overlaps_of(boxes: Array) -> Overlaps:
     """Intersection over union."""
+    if not np.isfinite(boxes).all():
+        raise NoValues("with boxes that are not finite")
     low, high = np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])
     areas = (high - low).prod(1)
 

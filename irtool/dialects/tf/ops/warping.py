@@ -32,8 +32,8 @@ def projected_values(
     images: Array, transforms: Array, size: Array, *fill_value: Array, interpolation: str, fill_mode: str
 ) -> Array:
     """Each transform takes a place in the result to one in the image."""
-    fail_unless(interpolation in ("NEAREST", "BILINEAR"), f"Invalid interpolation {interpolation}")
-    fail_unless(fill_mode in ("CONSTANT", "NEAREST", "REFLECT", "WRAP"), f"Invalid fill mode {fill_mode}")
+    if interpolation not in ("NEAREST", "BILINEAR") or fill_mode not in ("CONSTANT", "NEAREST", "REFLECT", "WRAP"):
+        raise NoValues("with an unknown interpolation or fill mode")
     fail_unless(all(each.ndim == 0 for each in fill_value), "fill_value must be a scalar")
     filler = np.asarray(fill_value[0] if fill_value else 0).astype(images.dtype)
     if not images.size:
