@@ -17,6 +17,7 @@ from irtool.values.dtypes import dtype_named, widened
 
 _SPELLED_ELEMENTS = 8
 _SPELLED_CHARACTERS = 60
+_MOST_MEASURED_ELEMENTS = 1 << 16
 
 
 class Edit(NamedTuple):
@@ -155,7 +156,11 @@ def constant_change(old: Array, new: Array) -> str:
     if old.shape != new.shape or old.dtype != new.dtype:
         return " → ".join(f"{dtype_named(each.dtype)} {list(each.shape)}" for each in (old, new))
     old, new = widened(old), widened(new)
-    differs = (old != new) & ((old == old) | (new == new))
+    differs = old != new
+    count = int(np.count_nonzero(differs))
+    if count > _MOST_MEASURED_ELEMENTS:  # Folding a batch norm changes every weight, and how far tells nothing.
+        return f"{count:,} of {new.size:,} elements"
+    differs &= (old == old) | (new == new)
     count = int(np.count_nonzero(differs))
     if count == 1:
         place = tuple(int(index) for index in np.argwhere(differs)[0])

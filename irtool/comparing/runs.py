@@ -62,6 +62,8 @@ class Runner:
         nodes = graphs.matching.new.nodes if graphs else []
         self._new_twins = {self.twins[node.place]: node for node in nodes if node.place in self.twins}
         self._descriptions: dict[str, str] = {}
+        self.latest = Watcher({}, {}, StandIns({}, Drawer(0)), is_wide=False)
+        """That of the last run, which may have failed."""
         self._drawn_types: dict[str, Tensor] = {}
 
     def run(self, case: Case, *filters: Filter, is_new: bool, is_wide: bool = False) -> Outcome:
@@ -84,7 +86,7 @@ class Runner:
         world.seed = case.drawer.seed
         session = Session(entry, world, draw)
         stand_ins = StandIns(self.twins, case.drawer)
-        watcher = Watcher(self.twins, version.replaced, stand_ins, is_wide)
+        self.latest = watcher = Watcher(self.twins, version.replaced, stand_ins, is_wide)
         watcher.filters += filters
         arrays: dict[Item, list[Array] | None] = {}
         for call in range(self.calls):

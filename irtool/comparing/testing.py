@@ -1,7 +1,7 @@
 """Trying two versions on inputs until they differ, or every change has run and the effort is spent."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from math import prod
 from typing import NamedTuple
@@ -13,10 +13,11 @@ from irtool.comparing.hints import hints_of
 from irtool.comparing.judging import Judge, Judgement
 from irtool.comparing.pairs import Graphs, Pair
 from irtool.comparing.proof.nodes import Node
+from irtool.comparing.reachability import is_never_shown
 from irtool.comparing.records import Difference
 from irtool.comparing.runs import Case, Item, Outcome, Runner
 from irtool.comparing.trials import INTEGER_LIMITS, Trial, drawn_input, trials
-from irtool.comparing.watchers import Place
+from irtool.comparing.watchers import Place, Watcher
 from irtool.interpreter import LimitError, Limits, NoValuesError, RunError
 from irtool.opdefs.arrays import dtype_of_value
 from irtool.running.drawing import Drawer
@@ -29,7 +30,10 @@ from irtool.values import Array, np
 _ELEMENTS_BUDGET = 60_000_000
 _STEPS_BUDGET = 60_000
 _LEAST_INPUTS = 2
+_LEAST_ATTEMPTS = 5
 _EFFORT_FOR_UNREACHED = 4
+_LEAST_STEP_LIMIT = 1_000_000
+_MOST_DRAWN_BYTES = 4 << 30
 _LARGE_INPUT = 100_000
 _RETRIES = len(INTEGER_LIMITS)
 
@@ -76,27 +80,40 @@ class Tester:
         self._integer_limits: dict[ir.Value, int] = {}
         self._weights = cache(self._draw_weight)
         self._has_signed_weights = True
+        self._is_never_shown = cache(partial(is_never_shown, pair))
+        self._attempts = 0
         self._effort = 0.0
         self._most_steps = 0
 
     def search(self, edits: list[Edit]) -> Finding | None:
         for trial in self._trials():
-            is_covered = not self.unreached(edits) and all(self.shown.values())
-            if self.tried >= _LEAST_INPUTS and self._effort > (1 if is_covered else _EFFORT_FOR_UNREACHED):
+            if self._is_done(edits):
                 break
             if self._options.progress:
                 self._options.progress(f"@{self._pair.name}: trying input {self.tried + 1}")
             try:
                 if finding := self._try(trial):
                     return finding
+            except LimitError as error:  # The new version goes on and on where the old one ends.
+                self.obstacle = error
+                break
             except NoValuesError as error:
                 self.obstacle = self.obstacle or error
-                if not self.tried and self._effort > 1:
-                    break
+                self._count_effort(self._runner.latest)
         return None
 
+    def _is_done(self, edits: list[Edit]) -> bool:
+        if self._effort <= 1 or (self.tried < _LEAST_INPUTS and self._attempts < _LEAST_ATTEMPTS):
+            return False
+        is_covered = self.tried >= _LEAST_INPUTS and not self.unreached(edits) and all(self.shown.values())
+        return is_covered or self._effort > _EFFORT_FOR_UNREACHED
+
+    def _count_effort(self, watcher: Watcher) -> None:
+        self._effort += watcher.elements / _ELEMENTS_BUDGET + watcher.steps / _STEPS_BUDGET
+
     def unreached(self, edits: Iterable[Edit]) -> list[Edit]:
-        return [edit for edit in edits if not all(map(self._has_run, edit.must_run))]
+        left = [edit for edit in edits if not all(map(self._has_run, edit.must_run))]
+        return [edit for edit in left if not any(map(self._is_never_shown, edit.must_run))]
 
     def _has_run(self, node: Node) -> bool:
         """A table's row, or a region that its op never steps through, has run if that op has."""
@@ -109,12 +126,13 @@ class Tester:
         yield from islice(trials(self._hints), None if self._pair.old_entry.inputs else _LEAST_INPUTS)
 
     def _try(self, trial: Trial) -> Finding | None:
+        self._attempts += 1
         outcome = self._run_old(trial)
         if outcome is None:
             return None
         case, old = outcome
         try:
-            new = self._runner.run(case._replace(limits=self._options.limits), is_new=True)
+            new = self._runner.run(case._replace(limits=self._limits_beside(old.watcher.steps)), is_new=True)
         except RunError as error:
             if not trial.is_exceptional:
                 return Finding(case, Judgement({}, (), 0.0), error)
@@ -153,12 +171,12 @@ class Tester:
                 old = self._runner.run(case, is_new=False)
             except (RunError, LimitError) as error:
                 self.old_failure = self.old_failure or error
-                self._effort += 0.02
+                self._count_effort(self._runner.latest)
                 if trial.floats == "fed" or not self._shrink_integers(trial, case, error):
                     return None
             else:
                 self._most_steps = max(self._most_steps, old.watcher.steps)
-                self._effort += old.watcher.elements / _ELEMENTS_BUDGET + old.watcher.steps / _STEPS_BUDGET
+                self._count_effort(old.watcher)
                 return case, old
         return None
 
@@ -173,13 +191,16 @@ class Tester:
             self._integer_limits[each] = next(limit for limit in INTEGER_LIMITS if limit <= greatest[each])
         return bool(culprits)
 
+    def _limits_beside(self, steps: int) -> Limits:
+        """For a run that should take about this many steps. A drawn input may make a loop endless."""
+        limits = self._options.limits
+        return limits._replace(steps=min(limits.steps, max(_LEAST_STEP_LIMIT, 100 * steps)))
+
     def _case(self, trial: Trial) -> Case:
         options, entry = self._options, self._pair.old_entry
-        # A drawn integer may be a count of trips or a size, and one that is too great must fail soon.
-        steps = min(options.limits.steps, max(_STEPS_BUDGET * 10, 50 * self._most_steps))
-        has_integers = any(dtype_of_value(each.value) in INTEGER_DTYPES for each in entry.inputs)
-        is_bold = has_integers and trial.floats != "fed" and trial.limit > 2
-        limits = Limits(min(options.limits.memory, 4 << 30), steps) if is_bold else options.limits
+        limits = options.limits if trial.floats == "fed" else self._limits_beside(self._most_steps)
+        if trial.floats != "fed" and any(dtype_of_value(each.value) in INTEGER_DTYPES for each in entry.inputs):
+            limits = limits._replace(memory=min(limits.memory, _MOST_DRAWN_BYTES))  # One may be a size.
         drawer = Drawer(options.seed * 1000 + trial.seed, limits=limits)
         needed = [each for each in entry.inputs if entry.needs(each) or each.value in self._fed]
         shapes = Shapes(self._admitted, trial.sizes, trial.rank)

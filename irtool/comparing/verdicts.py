@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from irtool import ir
 from irtool.comparing.changes import Edit
 from irtool.comparing.judging import Judgement
 from irtool.comparing.pairs import Graphs, Pair
@@ -10,10 +9,7 @@ from irtool.comparing.proof.nodes import Node
 from irtool.comparing.proof.races import Race
 from irtool.comparing.records import Change, FunctionComparison
 from irtool.comparing.testing import Finding, Options, Tester
-from irtool.comparing.versions import Version
-from irtool.opdefs.arrays import dtype_of_value
-from irtool.opdefs.interfaces import Branch
-from irtool.structure.queries import interface_of
+from irtool.interpreter import LimitError
 from irtool.values import np
 
 _SHOWN = 3
@@ -27,9 +23,8 @@ def verdict_on(pair: Pair, graphs: Graphs | None, options: Options, doubts: Sequ
         return FunctionComparison(pair.name, "unknown" if doubts else "proved", doubts)
     edits = graphs.edits if graphs else []
     tester = Tester(pair, graphs, options)
-    to_reach = [edit for edit in edits if not any(_is_never_run(pair, node) for node in edit.must_run)]
     with np.errstate(all="ignore"):
-        finding = tester.search(to_reach)
+        finding = tester.search(edits)
     warnings = [f"{_listed(tester.exceptional)}: only an infinity, a NaN or an overflow shows a difference"]
     notes = [
         f"there are no values for {_listed(tester.stood_in, quote=False)}, so both versions got the same drawn results"
@@ -46,7 +41,7 @@ def verdict_on(pair: Pair, graphs: Graphs | None, options: Options, doubts: Sequ
     )
     if finding:
         return _differing(common, pair, graphs, finding)
-    reasons = [*doubts, *_gaps(tester, to_reach)]
+    reasons = [*doubts, *_gaps(tester, edits)]
     return common._replace(verdict="unknown", reasons=reasons) if reasons else common
 
 
@@ -99,13 +94,9 @@ def _parting(graphs: Graphs, finding: Finding) -> Change | None:
 def _gaps(tester: Tester, edits: list[Edit]) -> Iterator[str]:
     """Why the tests fall short of showing that the two are the same."""
     unreached = tester.unreached(edits)
-    if tester.obstacle:
-        yield from (
-            each.message
-            for diagnostic in tester.obstacle.diagnostics[:1]
-            for each in (diagnostic, *diagnostic.notes[-1:])
-            if each.line == 0 or each is diagnostic
-        )
+    if tester.obstacle and (unreached or not tester.tried or isinstance(tester.obstacle, LimitError)):
+        first = tester.obstacle.diagnostics[0]
+        yield from (each.message for each in (first, *first.notes) if each is first or not each.line)
     elif not tester.tried:
         cause = f": {tester.old_failure.diagnostics[0].message}" if tester.old_failure else ""
         yield f"the old version ran on none of the inputs that were drawn, so give one with --feed{cause}"
@@ -126,34 +117,3 @@ def _listed(names: Sequence[str] | dict[str, None], quote: bool = True) -> str:
 def _race(race: Race) -> str:
     first, second = [each.site.describe(each.op) for each in race]
     return f"nothing orders {first} and {second}, which both use '{race.later.key[1]}', so either may run first"
-
-
-def _is_never_run(pair: Pair, node: Node) -> bool:
-    """Whether it is always empty, or lies in a branch that the sizes rule out, so that no input could show more."""
-    site, op = node.site, node.op
-    root = site
-    while root.parent:
-        root = root.parent
-    version = pair.new if root is pair.entry.site else pair.old
-    if op and op.results and all(0 in (version.analysis[each].shape or ()) for each in op.results):
-        return not version.analysis.has_errors
-    while op is not None:
-        is_top = op is site.function
-        owner = site.call if is_top else op.parent
-        body = op if is_top else op.block and op.block.region
-        site = (site.parent or site) if is_top else site
-        if owner and _is_ruled_out(version, owner, site.program.calls.bodies(owner), body):
-            return True
-        op = owner
-    return False
-
-
-def _is_ruled_out(version: Version, op: ir.Operation, bodies: Sequence[object], body: object) -> bool:
-    interface = interface_of(op)
-    if not isinstance(interface, Branch) or version.analysis.has_errors or dtype_of_value(op.operands[0]) == "string":
-        return False
-    selector = version.analysis[op.operands[0]]
-    if selector.shape != () or not selector.value or not isinstance(value := selector.value[0], int):
-        return False
-    index = (0 if value else 1) if interface.is_boolean else value if 0 <= value < len(bodies) else -1
-    return bodies[index] is not body

@@ -15,7 +15,7 @@ from irtool.values.state import loaded
 
 def call(activation: Activation, step: Step, operands: Arrays) -> Task[Arrays]:
     (callee,) = activation.site.program.calls.bodies(step.op)
-    results: Arrays = yield _run_body(activation, step.op, callee, operands[passed_span(step.op)])
+    results: Arrays = yield run_body(activation, step.op, callee, operands[passed_span(step.op)])
     return results
 
 
@@ -24,12 +24,12 @@ def branch(activation: Activation, step: Step, operands: Arrays) -> Task[Arrays]
     bodies = activation.site.program.calls.bodies(op)
     activation.require_scalars()
     if isinstance(interface, Branch) and interface.is_boolean:
-        index = 0 if _is_true(selector) else 1
+        index = 0 if is_true(selector) else 1
     elif selector.size != 1:
         raise OpFails("the branch index must be a scalar")
     else:
         index = selector.item() if 0 <= selector.item() < len(bodies) else -1
-    results: Arrays = yield _run_body(activation, op, bodies[index], operands[1:])
+    results: Arrays = yield run_body(activation, op, bodies[index], operands[1:])
     return results
 
 
@@ -39,12 +39,12 @@ def loop(activation: Activation, step: Step, operands: Arrays) -> Task[Arrays]:
     condition, body = activation.site.program.calls.bodies(op)
     activation.require_scalars()
     while True:
-        goes_on, *forwarded = yield _run_body(activation, op, condition, state)
+        goes_on, *forwarded = yield run_body(activation, op, condition, state)
         state = forwarded or state
-        if not _is_true(loaded(goes_on)):
+        if not is_true(loaded(goes_on)):
             return state
         activation.machine.meter.check_trips(trips := trips + 1)
-        state = yield _run_body(activation, op, body, state)
+        state = yield run_body(activation, op, body, state)
 
 
 def region_loop(activation: Activation, step: Step, operands: Arrays) -> Task[Arrays]:
@@ -59,14 +59,14 @@ def region_loop(activation: Activation, step: Step, operands: Arrays) -> Task[Ar
             raise OpFails("the step must be positive")
         for trips, counter in enumerate(range(start, limit, stride), 1):
             activation.machine.meter.check_trips(trips)
-            state = yield _run_body(activation, op, op.regions[0], [np.asarray(counter).astype(dtype), *state])
+            state = yield run_body(activation, op, op.regions[0], [np.asarray(counter).astype(dtype), *state])
         return state
     while True:
-        goes_on, *forwarded = yield _run_body(activation, op, op.regions[0], state)
-        if not _is_true(loaded(goes_on)):
+        goes_on, *forwarded = yield run_body(activation, op, op.regions[0], state)
+        if not is_true(loaded(goes_on)):
             return list(forwarded)
         activation.machine.meter.check_trips(trips := trips + 1)
-        state = yield _run_body(activation, op, op.regions[1], forwarded)
+        state = yield run_body(activation, op, op.regions[1], forwarded)
 
 
 def embedded(activation: Activation, step: Step, operands: Arrays) -> Task[Arrays]:
@@ -100,7 +100,7 @@ def callback(activation: Activation, step: Step, operands: Arrays) -> Task[Array
     return [returned.get(result, boxed(None)) for result in step.results]
 
 
-def _is_true(condition: Array) -> bool:
+def is_true(condition: Array) -> bool:
     """TensorFlow takes any tensor for a condition: a scalar is true unless it is 0 or "", any other unless empty."""
     return bool(condition.item()) if condition.ndim == 0 else condition.size > 0
 
@@ -111,12 +111,12 @@ def jump(site: Site, terminator: ir.Operation, operands: Arrays) -> tuple[ir.Blo
         raise errors.lack_of_values(site, terminator, "")
     first = terminator.successors[0]
     passed = operands[jump.own_operands :]
-    if jump.own_operands and not _is_true(operands[0]):
+    if jump.own_operands and not is_true(operands[0]):
         return terminator.successors[1], passed[len(first.arguments) :]
     return first, passed[: len(first.arguments)]
 
 
-def _run_body(activation: Activation, op: ir.Operation, body: Body, arguments: Arrays) -> Task[Arrays]:
+def run_body(activation: Activation, op: ir.Operation, body: Body, arguments: Arrays) -> Task[Arrays]:
     if isinstance(body, ir.Region):
         return activation.machine.run_region(activation, body, arguments)
     if body is None or not ir.has_body(body):

@@ -384,3 +384,14 @@ def test_verify_values_names_the_pass_and_the_pattern(files, capfd):
     errors = capfd.readouterr().err
     assert "pass 'values-lost' changed values" in errors
     assert "swaps" in errors and "harmless" not in errors
+
+
+def test_a_change_in_a_loop_that_makes_no_trip_need_not_run():
+    old, new = looping(*READS, limit="0"), looping("y = Neg(x)", limit="0")
+    assert irtool.diff(old, new).verdict == "tested"
+
+
+def test_a_loop_that_no_longer_ends_is_unknown():
+    old = looping(*READS)
+    comparison = irtool.diff(old, old.replace("dense<1>", "dense<0>"), limits=irtool.Limits(steps=5000))
+    assert (comparison.verdict, "more than 50 trips" in str(comparison)) == ("unknown", True)
