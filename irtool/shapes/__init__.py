@@ -59,8 +59,7 @@ from irtool.shapes.shape import (
     unknown_dims,
     with_rank,
 )
-from irtool.shapes.tensor import INTEGER_DTYPES, Element, Handle, Tensor, tracked_count
-from irtool.shapes.variables import content
+from irtool.shapes.tensor import INTEGER_DTYPES, Element, Handle, Tensor, content, tracked_count
 
 __all__ = [
     "INTEGER_DTYPES",

@@ -193,6 +193,13 @@ class Tensor(NamedTuple):
         return tuple(map(_spelled_size, elements))
 
 
+def content(variable: Tensor) -> Tensor:
+    """What a resource variable holds. A ref variable is its own content."""
+    if variable.dtype != "resource":
+        return variable
+    return variable.subtypes[0] if variable.subtypes else Tensor()
+
+
 def _spelled_size(element: Dim) -> Dim:
     if isinstance(element, Expr):
         return element if less_equal(0, element) else UNKNOWN

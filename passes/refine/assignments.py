@@ -4,11 +4,10 @@ from collections.abc import Hashable, Iterable
 
 from irtool import ir
 from irtool.analysis import Facts
-from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.conversion import is_ref, plain_value, tensor_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
-from irtool.shapes import Handle, Shape, Tensor, all_known, relax
+from irtool.shapes import Handle, Shape, Tensor, all_known, content, relax
 from irtool.structure.queries import forwarded_from, has_trait, underlying
 
 from .context import Context

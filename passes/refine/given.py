@@ -7,10 +7,9 @@ from irtool import ir
 from irtool.analysis import Analysis, Input, Origin
 from irtool.analysis.inputs import UnusableInput
 from irtool.analysis.names import is_reserved
-from irtool.dialects.tf.ops.variables import content
 from irtool.ir.arguments import MAX_SIZE
 from irtool.opdefs.conversion import tensor_of
-from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Requirements, ShapeError, Tensor, format_shape
+from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Requirements, ShapeError, Tensor, content, format_shape
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.lattice import meet
 from irtool.shapes.magnitude import note_shape

@@ -96,6 +96,11 @@ def test_a_part_imports_only_earlier_layers():
     assert sorted(each for each in imports if not is_allowed(part_of(each[0]), each[1])) == []
 
 
+def test_reports_know_no_dialect():
+    reports = [module for module in SOURCES if part_of(module) == "reports"]
+    assert [name for module in reports for name in imports_of(module) if name.startswith("irtool.dialects")] == []
+
+
 def test_imports_make_no_circle():
     graph = {module: {name for name in imports_of(module) if name in SOURCES} for module in SOURCES}
     try:

@@ -2,9 +2,9 @@
 
 from irtool.dialects.tf.ops.gathering import gather_nd
 from irtool.dialects.tf.ops.scattering import scatter_into
-from irtool.dialects.tf.ops.variables import content, count_up_to
+from irtool.dialects.tf.ops.variables import count_up_to
 from irtool.opdefs.common_rules import fixed, scalar, unchanged, unknown
-from irtool.shapes import Shape, Tensor
+from irtool.shapes import Shape, Tensor, content
 
 from . import quirk
 from .common import is_static, only_if

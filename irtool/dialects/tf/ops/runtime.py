@@ -6,11 +6,10 @@ from itertools import pairwise
 from irtool import ir
 from irtool.dialects.tf.ops.handles import any_of, is_resource, stated_shape
 from irtool.dialects.tf.ops.operands import any_rows, rank_only
-from irtool.dialects.tf.ops.variables import content
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import fixed, scalar, unchanged, unknown
 from irtool.opdefs.parts import rule, values, verifier
-from irtool.shapes import UNKNOWN, Shape, Tensor
+from irtool.shapes import UNKNOWN, Shape, Tensor, content
 from irtool.structure.queries import function_around
 from irtool.values import Array, NoValues, Runtime, fail_unless, np
 from irtool.verifier.checks import (

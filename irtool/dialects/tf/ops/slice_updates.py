@@ -7,9 +7,8 @@ from irtool import ir
 from irtool.dialects.tf.ops.checks import check_gradient, kernel_only, require_stretchable, unless_empty
 from irtool.dialects.tf.ops.operands import spelled_sizes
 from irtool.dialects.tf.ops.slicing import Masks, sliced_runs, sliced_shape, verify_strided_slice
-from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.parts import rule, values, verifier
-from irtool.shapes import Shape, Tensor
+from irtool.shapes import Shape, Tensor, content
 from irtool.values import Array, np
 from irtool.values.dense import DENSE
 from irtool.values.state import variable_of

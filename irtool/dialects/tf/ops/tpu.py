@@ -7,11 +7,10 @@ from operator import mul
 from irtool import ir
 from irtool.dialects.tf.ops.handles import any_of, each_unchanged, is_resource, second, stated_shape
 from irtool.dialects.tf.ops.messages import Message
-from irtool.dialects.tf.ops.variables import content
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import Operand, fixed, merged, scalar, unchanged, unknown
 from irtool.opdefs.parts import rule, verifier
-from irtool.shapes import Dim, Handle, Shape, Tensor, divide_evenly, normalize_axis, require
+from irtool.shapes import Dim, Handle, Shape, Tensor, content, divide_evenly, normalize_axis, require
 from irtool.verifier.checks import expect, invalid, once_per_case
 
 _PROGRAM_KEY = (3,)

@@ -5,10 +5,9 @@ from functools import partial, wraps
 from typing import Any
 
 from irtool.dialects.tf.ops.checks import require_indices
-from irtool.dialects.tf.ops.variables import content
 from irtool.dialects.tf.signatures import find_signature
 from irtool.opdefs.parts import full_name, rule, values
-from irtool.shapes import Shape, Tensor, concat, merge, subshape
+from irtool.shapes import Shape, Tensor, concat, content, merge, subshape
 from irtool.values import Array, fail_unless, np
 from irtool.values.dense import check_indices
 from irtool.values.dtypes import widened

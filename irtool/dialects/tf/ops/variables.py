@@ -19,7 +19,7 @@ from irtool.opdefs.parts import exact_dtypes, partial_values, rule, values, veri
 from irtool.rewrite import Rewriter, canonicalization, producer
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
-from irtool.shapes import UNKNOWN, Dims, Handle, Shape, Tensor, concat, merge, require, subshape
+from irtool.shapes import UNKNOWN, Dims, Handle, Shape, Tensor, concat, content, merge, require, subshape
 from irtool.values import Array, Elementwise, NoValues, Runtime, boxed, fail_unless, np
 from irtool.values.dense import DENSE, Dense
 from irtool.values.elementwise import ADD, MAXIMUM, MINIMUM, MULTIPLY, SUBTRACT
@@ -42,13 +42,6 @@ rule("TemporaryVariable VariableV2")(stated_shape)
 rule("DestroyTemporaryVariable")(unchanged)
 rule("AssignAdd AssignSub")(merged)
 rule("CountUpTo")(fixed("[] -> []"))
-
-
-def content(variable: Tensor) -> Tensor:
-    """What a resource variable holds. A ref variable is its own content."""
-    if variable.dtype != "resource":
-        return variable
-    return variable.subtypes[0] if variable.subtypes else Tensor()
 
 
 @rule("VarHandleOp _XlaAotOnlyVarHandleOp")

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from irtool import ir
 from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.operands import rank_only
-from irtool.dialects.tf.ops.variables import content
 from irtool.opdefs.common_rules import merged, unchanged
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import (
@@ -14,6 +13,7 @@ from irtool.shapes import (
     Shape,
     Tensor,
     ceil_div,
+    content,
     divide_evenly,
     product,
     replace_dim,
