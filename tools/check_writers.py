@@ -134,7 +134,28 @@ def v1_resources(folder: Path) -> Feeds:
     return _save_v1(folder, lambda x, words: _v1_model(folder, x, words), use_resource=True)
 
 
-MODELS = (dense_layer, counter, tables_and_assets, list_in_a_loop, sparse_and_ragged, v1_references, v1_resources)
+def v1_training_flag(folder: Path) -> Feeds:
+    def build(x: Any, words: Any) -> Any:
+        scale = v1.get_variable("scale", [4])
+        product = x @ v1.get_variable("kernel", [4, 4])
+        is_training = v1.placeholder_with_default(False, [])
+        y = tf.cond(is_training, lambda: product * v1.assign_add(scale, x[0]), lambda: product * scale)
+        with tf.control_dependencies([v1.assert_equal(tf.shape(x)[0], 2)]):
+            return {"y": tf.cond(tf.size(words) > 1, lambda: y + 1, lambda: -y)}
+
+    return _save_v1(folder, build, use_resource=False)
+
+
+MODELS = (
+    dense_layer,
+    counter,
+    tables_and_assets,
+    list_in_a_loop,
+    sparse_and_ragged,
+    v1_references,
+    v1_resources,
+    v1_training_flag,
+)
 
 
 def in_python(folder: Path, feeds: Feeds) -> list[Feeds]:
@@ -168,9 +189,16 @@ def _written(original: Path) -> Iterator[Path]:
         yield folder
 
 
+def _specialized(original: Path, feeds: Feeds) -> Iterator[Path]:
+    sizes = [f"{key}={','.join(map(str, array.shape))}" for key, array in feeds.items()]
+    for name, inputs in (("specialized", sizes), ("specialized, open", [])):
+        irtool.specialize(original, folder := original.with_name(name), inputs=inputs)
+        yield folder
+
+
 def faults_of(build: Callable[[Path], Feeds], scratch: Path) -> Iterator[str]:
     feeds = build(original := scratch / "original")
-    written = list(_written(original))
+    written = [*_written(original), *_specialized(original, feeds)]
     Path(_vocabulary(original)).unlink()
     for run in (in_python, in_a_session, *([in_tflite] if build in (dense_layer, counter, list_in_a_loop) else [])):
         expected = run(original, feeds)

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+SETUP_OP = "irtool.setup"
+"""It stands directly in the module, and names the functions of `Stored.setup`."""
+
 
 class Setup(NamedTuple):
     """A function that gives variables or tables their contents. It returns nothing.

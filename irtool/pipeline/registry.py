@@ -77,6 +77,14 @@ _passes = {
     "tf-fold-constants": Pass(
         "transforms.fold_constants", "Fold constants, and remove idle, dead and repeated ops", runs_on="functions"
     ),
+    "tf-switch-fold": Pass("transforms.switch_fold", "Remove the sides of TF1 branches that never run"),
+    "sink-constant-arguments": Pass("transforms.sink_constants", "Move constants into a function that has one call"),
+    "tf-xla-call-module-specialization": Pass(
+        "transforms.xla_call_module_specialization", "Specialize the StableHLO inside each tf.XlaCallModule"
+    ),
+    "tf-xla-call-module-extraction": Pass(
+        "transforms.xla_call_module_extraction", "Replace a model that is one tf.XlaCallModule by its StableHLO"
+    ),
     "tf-merge-reshapes": Pass(
         "transforms.merge_reshapes", "Merge chains of reshapes and transposes", runs_on="functions"
     ),

@@ -34,10 +34,10 @@ def computed(op: ir.Operation) -> list[ir.Attribute] | None:
         return None
     small = evaluate(node, results)
     is_evaluated = all(result.value is not None for result in small)
-    return (attributes_of(small) if is_evaluated else None) or _computed_on_arrays(node, constants, results)
+    return (attributes_of(small) if is_evaluated else None) or computed_on_arrays(node, constants, results)
 
 
-def _computed_on_arrays(
+def computed_on_arrays(
     node: Node, constants: Sequence[ir.DenseAttr], results: list[Tensor]
 ) -> list[ir.Attribute] | None:
     if not all(has_arrays(each.dtype) for each in (*node.operands, *results)):

@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from irtool import api, ir
 from irtool.analysis import Analysis
 from irtool.analysis.accepted import AcceptedInputs, exact_specs
+from irtool.analysis.inputs import inputs_of_function
+from irtool.formats.format import CannotWrite, file_error
 from irtool.formats.mlir import BYTECODE, TEXT
 from irtool.formats.writing import Output
+from irtool.ir.stored import SETUP_OP
 from irtool.pipeline.running import run_pipeline
 from irtool.pipeline.steps import make_step, parse_pipeline
 from irtool.running.entries import runnable_functions
 from irtool.shapes import all_known
+from irtool.specializing.measures import entries_of
+from irtool.structure.call_graph import CallGraph
 from irtool.verifier import verify
 
 Shapes = dict[ir.Value, list[int | None]]
@@ -39,10 +44,28 @@ def specialized(original: api.Module, analysis: Analysis, *, has_sizes: bool, ou
     )
     if output and output.format is BYTECODE:
         if not is_stablehlo:
-            run_pipeline(module, parse_pipeline("tf-xla-call-module-extraction"), verify_each=False)
+            run_pipeline(
+                module, parse_pipeline("tf-xla-call-module-extraction,stablehlo-specialize"), verify_each=False
+            )
         _require_static(module)
+    _drop_idle_setup(module)
     verify(module)
     return module
+
+
+def _drop_idle_setup(module: ir.Module) -> None:
+    """Once all variables are frozen, the functions that load a model are empty."""
+    for op in [op for op in module.operation.body if op.name == SETUP_OP]:
+        needed = []
+        for name in ir.symbol_references(op.attributes):
+            function = module.lookup(name.name)
+            if function and function.body.first is function.body.last:
+                function.erase()
+            else:
+                needed.append(name)
+        op.set_attribute("functions", needed)
+        if not needed:
+            op.erase()
 
 
 def _is_stablehlo(module: ir.Module) -> bool:
@@ -67,7 +90,25 @@ def _input_shapes(analysis: Analysis) -> Shapes:
 
 
 def _require_static(module: ir.Module) -> None:
-    pass
+    """XLA compiles a module only if all its shapes are known."""
+    from irtool.dialects.stablehlo.rewrites.assertions import is_shape_assertion  # Most runs need no StableHLO.
+
+    calls = CallGraph(module.operation)
+    inputs = [each for function in entries_of(module) for each in inputs_of_function(module, calls, function)]
+    if names := [each.names[0] for each in inputs if not _is_static(each.value)]:
+        reason = f"the sizes of {', '.join(names)} are open: give them with --input"
+    elif op := next((op for op in module.walk() if not all(map(_is_static, op.results))), None):
+        reason = f"data decides the shape that '{op.name}' gives"
+    elif any(map(is_shape_assertion, module.walk())):
+        reason = "data decides one of its shape assertions"
+    else:
+        return
+    message = f"cannot write static StableHLO, because {reason}. A .mlir file may keep open sizes"
+    raise CannotWrite(file_error(module.source.name, message).diagnostics)
+
+
+def _is_static(value: ir.Value) -> bool:
+    return not isinstance(value.type, ir.TensorType) or value.type.is_static
 
 
 def warnings_about(module: ir.Module, output: Output | None, has_sizes: bool) -> Iterator[ir.Diagnostic]:

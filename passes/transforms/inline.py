@@ -27,12 +27,12 @@ def run(
     default_pipeline: str = "canonicalize",
     max_iterations: int = 4,
     inlining_threshold: int = -1,
-    keep_compiled: bool = False,
+    as_at_run_time: bool = False,
 ) -> None:
     """Inline calls, and remove the private functions that lose their last use."""
     simplify = simplifier(default_pipeline)
     for table in [op for op in module.walk() if op.regions and has_trait(op, Trait.SYMBOL_TABLE)]:
-        inliner = _Inliner(table, simplify, max_iterations, inlining_threshold, keep_compiled)
+        inliner = _Inliner(table, simplify, max_iterations, inlining_threshold, as_at_run_time)
         if inliner.copied_ops() > MAX_ADDED_OPS:
             problem = f"inlining would add more than {MAX_ADDED_OPS:,} ops"
             raise ir.Error([ir.diagnose(module.source, table.position, "error", problem)])
@@ -46,9 +46,10 @@ class _Inliner:
         simplify: Callable[[ir.Operation], object],
         rounds: int,
         threshold: int,
-        keeps_compiled: bool,
+        as_at_run_time: bool,
     ):
         self.simplify, self.rounds, self.threshold = simplify, max(rounds, 1), threshold
+        self.as_at_run_time = as_at_run_time
         self.symbols = ir.symbol_table(table)
         functions = [op for op in table.body if has_trait(op, Trait.FUNCTION) and ir.has_body(op)]
         self.mentions = {op: self._mentions_in(op) for op in table.body}
@@ -63,8 +64,8 @@ class _Inliner:
         self.dead: set[ir.Operation] = set()
         self.graph = CallGraph(table)  # With calls alone: a branch's or a loop's function is not inlined.
         # XLA gives ops other meanings, so a call stays where compiled code begins.
-        compiled = compiled_functions(self.graph) if keeps_compiled else {}
-        self.uncompiled = {each for each in functions if keeps_compiled and not compiled.get(each)}
+        compiled = compiled_functions(self.graph) if as_at_run_time else {}
+        self.uncompiled = {each for each in functions if as_at_run_time and not compiled.get(each)}
         self.graph.functions = functions
         self.graph.callees = {each: [callee for _, callee in self._calls_in(each)] for each in functions}
         self.called = {each: set(callees) for each, callees in self.graph.callees.items()}
@@ -138,7 +139,7 @@ class _Inliner:
             is_last_use = self._has_one_use(callee)
             if callee in history or not self._should_inline(function, call, callee):
                 continue
-            if not can_splice(call, callee, by_copying=not is_last_use):
+            if not can_splice(call, callee, by_copying=not is_last_use, copies_control_flow=self.as_at_run_time):
                 continue
             body = callee if is_last_use else callee.clone()
             history = history | {callee} if callee in self.graph.recursive else history

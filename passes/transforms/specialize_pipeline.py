@@ -1,29 +1,26 @@
 """`-tf-specialize`: the steps of `irtool specialize` for TensorFlow's ops."""
 
 from irtool import ir
+from irtool.opdefs.interfaces import EmbeddedCall
+from irtool.structure.queries import interface_of
 
 
 def run(module: ir.Module, *, input: str = "") -> str:
     """Fix sizes, freeze, inline, fold, and remove what is dead."""
-    inline = "inline{default-pipeline= keep-compiled}"
-    passes = [
+    flatten = [
         "tf-executor-graph-pruning",
         "tf-executor-to-functional-conversion{skip-control-flow}",
         "tf-functional-control-flow-to-regions",
-        inline,
+        "inline{default-pipeline= as-at-run-time}",
         "symbol-dce",
         "tf-freeze-variables",
-        f"fix-sizes{{input={_quoted(input)}}}",
-        "tf-fold-constants",
-        # The constants that are now known may decide further sizes and branches.
-        inline,
-        "symbol-dce",
-        "fix-sizes",
-        "tf-fold-constants",
-        "tf-merge-reshapes",
-        "tf-fold-into-weights",
-        "symbol-dce",
     ]
+    passes = [*flatten, f"fix-sizes{{input={_quoted(input)}}}", "tf-fold-constants", "tf-switch-fold"]
+    # A branch that is gone may have been all that wrote a variable, and new constants decide further sizes.
+    passes += [*flatten, "sink-constant-arguments", "fix-sizes"]
+    passes += ["tf-fold-constants", "tf-merge-reshapes", "tf-fold-into-weights", "symbol-dce"]
+    if any(isinstance(interface_of(op), EmbeddedCall) for op in module.walk()):
+        passes.append("tf-xla-call-module-specialization")
     return ",".join(passes)
 
 

@@ -6,10 +6,13 @@ from irtool.dialects.tf.inlining import may_copy, may_inline_into, may_move, pla
 from irtool.opdefs.definition import Trait
 from irtool.rewrite import Builder
 from irtool.rewrite.uses import Uses
-from irtool.structure.queries import has_trait, returns
+from irtool.structure.queries import has_trait, is_control_flow, returns
 
 
-def can_splice(call: ir.Operation, callee: ir.Operation, *, by_copying: bool) -> bool:
+def can_splice(
+    call: ir.Operation, callee: ir.Operation, *, by_copying: bool, copies_control_flow: bool = False
+) -> bool:
+    """With `copies_control_flow`, a call, a branch or a loop may be copied even if it says that it has state."""
     signature, holder = ir.function_type(callee), call.parent
     if len(call.operands) != len(signature.inputs) or len(call.results) != len(signature.results) or holder is None:
         return False
@@ -18,7 +21,10 @@ def can_splice(call: ir.Operation, callee: ir.Operation, *, by_copying: bool) ->
         return False
     if not has_trait(holder, Trait.FUNCTION) and (len(callee.regions[0].blocks) > 1 or not may_inline_into(holder)):
         return False
-    return all(may_move(op) and (not by_copying or may_copy(op)) for op in callee.walk())
+    return all(
+        may_move(op) and (not by_copying or may_copy(op) or (copies_control_flow and is_control_flow(op)))
+        for op in callee.walk()
+    )
 
 
 def _are_tensors(*types: ir.Type) -> bool:

@@ -1,7 +1,7 @@
 """Making a function of a region."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 from irtool import ir
@@ -39,7 +39,7 @@ def captured_values(holder: ir.Operation) -> list[ir.Value]:
         inside = {*ops, *region.blocks, *[block for op in ops for each in op.regions for block in each.blocks]}
         copies = {}
         for value in dict.fromkeys([value for op in ops for value in op.operands if value.owner not in inside]):
-            if _is_worth_copying(value, inside) and isinstance(value.owner, ir.Operation) and entry.first:
+            if _is_worth_copying(value) and isinstance(value.owner, ir.Operation) and entry.first:
                 copies[value] = Builder().before(entry.first).insert(value.owner.clone()).results[0]
             else:
                 captured[value] = None
@@ -47,12 +47,12 @@ def captured_values(holder: ir.Operation) -> list[ir.Value]:
     return [*captured]
 
 
-def _is_worth_copying(value: ir.Value, region: Container[object]) -> bool:
-    """Weights that are used elsewhere too are passed in, or a graph would hold them twice."""
+def _is_worth_copying(value: ir.Value) -> bool:
+    """Weights are passed in, or a graph would hold them once for each function."""
     constant = constant_of(value)
-    if isinstance(constant, ir.DenseAttr) and len(constant.stored) > _MOST_COPIED_BYTES:
-        return all(user in region for user in value.users)
-    return constant is not None
+    return constant is not None and not (
+        isinstance(constant, ir.DenseAttr) and len(constant.stored) > _MOST_COPIED_BYTES
+    )
 
 
 def only_call(region: ir.Region, *, is_condition: bool = False) -> ir.Operation | None:

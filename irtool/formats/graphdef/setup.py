@@ -13,11 +13,11 @@ from irtool.formats.graphdef.messages import GraphError, Message, new_message
 from irtool.formats.graphdef.meta_graphs import Model
 from irtool.formats.graphdef.places import NO_LOCATION
 from irtool.formats.graphdef.references import CONTROL_PORT, TensorId, node_of
+from irtool.ir.stored import SETUP_OP
 
 RESTORE_FUNCTION, INIT_FUNCTION = "__restore", "__init"
 INIT_SIGNATURE = "__saved_model_init_op"
 TABLE_INITIALIZER = "init_all_tables"
-SETUP_OP = "irtool.setup"
 
 _MAIN_OP_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 _PATH = ir.TensorType((), ir.STRING)

@@ -1,6 +1,6 @@
 """Computing a pure op whose operands are all constants, within TensorFlow's policy on sizes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from math import prod
 
 from irtool import ir
@@ -14,7 +14,7 @@ from irtool.opdefs.registry import definition_of
 from irtool.rewrite import constant_of
 from irtool.rewrite.constants import dense
 from irtool.rewrite.evaluation import computed
-from irtool.rewrite.patterns import Folded, folder
+from irtool.rewrite.patterns import Folded, Folder, folder
 from irtool.rewrite.purity import assumed_effects
 from irtool.syntax.op_forms import is_registered
 
@@ -25,16 +25,21 @@ _MOST_OPERAND_BITS = 2**30
 
 @folder("tf.*")
 def fold_as_tensorflow_does(op: ir.Operation) -> Folded:
-    return fold_constants(op, is_within_policy)
+    return fold_constants(op, _computed_within_policy)
 
 
-def fold_constants(op: ir.Operation, is_worthwhile: Callable[[ir.Operation], bool]) -> Folded:
+def _computed_within_policy(op: ir.Operation) -> Folded:
+    return computed(op) if is_within_policy(op) else None
+
+
+def fold_constants(op: ir.Operation, compute: Folder) -> Folded:
+    """`compute` is asked only about an op of constants that may be folded."""
     are_constants = _are_constants(op.operands)
     if not op.results or not (are_constants or _is_empty(op.results[0])) or not _may_run(op, definition_of(op.name)):
         return None
     if all(map(_is_empty, op.results)) and is_registered(op.name):
         return [dense((), static_sizes(result.type) or (), element_of(result)) for result in op.results]
-    return computed(op) if are_constants and has_kernel(op) and is_worthwhile(op) else None
+    return compute(op) if are_constants and has_kernel(op) else None
 
 
 def _are_constants(values: Sequence[ir.Value]) -> bool:

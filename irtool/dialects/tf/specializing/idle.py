@@ -22,7 +22,7 @@ def default_of_signature(op: ir.Operation, rewriter: Rewriter) -> Replacement | 
     """The callers of a signature can give only its arguments."""
     function = function_around(op)
     is_fixed = function and "tf_saved_model.exported_names" in function.attributes
-    return identity.function(op, rewriter) if is_fixed else None
+    return derived(rewriter, op, "tf.Identity", op.operands) if is_fixed else None
 
 
 @pattern("Cast")

@@ -34,7 +34,7 @@ def graph_def_pieces(module: ir.Module) -> list[Bytes]:
             continue
         if step.files:
             needed = "the variables in its checkpoint" if step.restores else "its assets"
-            advice = ", or freeze them with irtool specialize" if step.restores else ""
+            advice = ". irtool specialize freezes only those that nothing writes" if step.restores else ""
             raise cannot_write(module, f"a GraphDef would lack {needed}: write a SavedModel's folder{advice}")
         entries.append(entry_of(context, function, target=TABLE_INITIALIZER))
     if is_whole_graph or not functions:

@@ -10,8 +10,8 @@ from irtool.formats.graphdef.export.entries import Entry
 from irtool.formats.graphdef.export.library import Library
 from irtool.formats.graphdef.export.nodes import Node, Tensor, encode, give_names, merged
 from irtool.formats.graphdef.messages import message_class
-from irtool.formats.graphdef.setup import SETUP_OP
 from irtool.formats.graphdef.wire import Bytes, field
+from irtool.ir.stored import SETUP_OP
 from irtool.opdefs.conversion import plain_value
 
 MAX_MESSAGE_BYTES = 2**31 - 1
