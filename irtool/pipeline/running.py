@@ -64,7 +64,7 @@ def run_pipeline(
 
 
 def _run_step(module: ir.Module, step: Step, observers: Sequence[Observer]) -> bool:
-    start = len(module.diagnostics)
+    start, status = len(module.diagnostics), ir.Error.exit_status
     try:
         outcomes = [_call(step, target, observers) for target in _targets(module, step)]
         has_errors = any(diagnostic.severity == "error" for diagnostic in module.diagnostics[start:])
@@ -72,12 +72,14 @@ def _run_step(module: ir.Module, step: Step, observers: Sequence[Observer]) -> b
             return any(outcomes)
     except ir.Error as error:
         module.diagnostics += error.diagnostics
+        status = error.exit_status
     except plugins.FAILURES as error:
         crash = plugins.describe_crash(f"pass '{step.name}' crashed", error)
         if not crash.file and step.definition.is_built_in:
             raise  # Our own fault is not the input's, and keeps its traceback.
         raise ir.Error([crash]) from error
     failure = ir.Error(module.diagnostics[start:])
+    failure.exit_status = status
     del module.diagnostics[start:]
     raise failure
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from irtool import api, ir
 from irtool.analysis import Analysis
 from irtool.analysis.accepted import AcceptedInputs, exact_specs
-from irtool.analysis.inputs import inputs_of_function
 from irtool.formats.format import CannotWrite, file_error
 from irtool.formats.mlir import BYTECODE, TEXT
 from irtool.formats.writing import Output
@@ -15,8 +14,6 @@ from irtool.pipeline.running import run_pipeline
 from irtool.pipeline.steps import make_step, parse_pipeline
 from irtool.running.entries import runnable_functions
 from irtool.shapes import all_known
-from irtool.specializing.measures import entries_of
-from irtool.structure.call_graph import CallGraph
 from irtool.verifier import verify
 
 Shapes = dict[ir.Value, list[int | None]]
@@ -47,7 +44,7 @@ def specialized(original: api.Module, analysis: Analysis, *, has_sizes: bool, ou
             run_pipeline(
                 module, parse_pipeline("tf-xla-call-module-extraction,stablehlo-specialize"), verify_each=False
             )
-        _require_static(module)
+        _require_static(module, analysis)
     _drop_idle_setup(module)
     verify(module)
     return module
@@ -89,13 +86,13 @@ def _input_shapes(analysis: Analysis) -> Shapes:
     return shapes
 
 
-def _require_static(module: ir.Module) -> None:
+def _require_static(module: ir.Module, original: Analysis) -> None:
     """XLA compiles a module only if all its shapes are known."""
     from irtool.dialects.stablehlo.rewrites.assertions import is_shape_assertion  # Most runs need no StableHLO.
 
-    calls = CallGraph(module.operation)
-    inputs = [each for function in entries_of(module) for each in inputs_of_function(module, calls, function)]
-    if names := [each.names[0] for each in inputs if not _is_static(each.value)]:
+    arguments = runnable_functions(module)[0].body.arguments
+    inputs = [original.inputs[each] for each in runnable_functions(original.module)[0].body.arguments]
+    if names := [each.names[0] for each, value in zip(inputs, arguments, strict=True) if not _is_static(value)]:
         reason = f"the sizes of {', '.join(names)} are open: give them with --input"
     elif op := next((op for op in module.walk() if not all(map(_is_static, op.results))), None):
         reason = f"data decides the shape that '{op.name}' gives"

@@ -286,8 +286,9 @@ def test_the_module_inside_an_op_is_specialized(around_jax):
 
 
 def test_the_module_inside_an_op_is_written_alone(around_jax, model, tmp_path):
-    assert irtool.specialize(around_jax, out := tmp_path / "out.mlirbc", inputs="x=2,2").is_read_back
-    np.testing.assert_array_equal(*irtool.run(irtool.load(out), {"x": X}).values(), X * [2, 3])
+    out = tmp_path / "out.mlirbc"
+    assert irtool.specialize(around_jax, out, inputs="x=2,2").is_read_back
+    np.testing.assert_array_equal(irtool.run(irtool.load(out), {"x": X})["result0"], X * [2, 3])
     status, message = command(model, "--input", "in=2,2", "-o", out)
     assert status == 3
     assert "cannot write 'tf.MatMul'" in message
