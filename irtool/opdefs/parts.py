@@ -123,6 +123,12 @@ extremes = Registry("extremes")
 verifier = Registry("verifier")
 """Registers an op's own check, which runs after those that its definition implies."""
 
+accepted_shapes = Registry("accepted_shapes")
+"""Registers, for an op whose verifier refuses some true types, the shapes to which its operands must be cast.
+
+It takes the op, its operands' shapes, its result's shape and the facts, and returns a shape for each operand.
+"""
+
 kernel_check = Registry("kernel_check")
 """Registers what yields an op's faults, from its attributes alone. It is given only ops that fit their signatures."""
 

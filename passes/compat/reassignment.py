@@ -10,12 +10,13 @@ from functools import reduce
 
 from irtool import ir
 from irtool.opdefs.conversion import is_ref
+from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of
+from irtool.structure.aliases import Aliases, is_unvalidated, shared_name, variable_role
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import forwarded_to
 
 from .agenda import Agenda
-from .aliases import Aliases, has_role
 from .combining import agreed_sizes, is_static, shape, subtypes, with_shape, with_subtypes
 from .op_sets import OPAQUE
 
@@ -35,35 +36,31 @@ def needed_limits(call_graph: CallGraph, agenda: Agenda, type_of: Callable[[ir.V
 
     `type_of` gives the type of an assigned value.
     """
-    suspects = [op for op in agenda.select(lambda name: has_role(name, "assign")) if _is_unvalidated(op)]
+    assignments = agenda.select(lambda name: definition_of(name).interface == VariableAccess("assign"))
+    suspects = list(filter(is_unvalidated, assignments))
     if all(_is_shown_to_keep_shape(op, type_of) for op in suspects):
         return {}
     aliases, trusted = Aliases(call_graph, agenda.ops), _trusted_values(agenda)
-    assigned: dict[Hashable, list[ir.StaticShape]] = defaultdict(list)
+    # One name with two types cannot be one variable at run time.
+    groups = aliases.groups({op.results[0]: (variable_key(op), op.results[0].type) for op in aliases.creations})
+    assigned: dict[ir.Value, list[ir.StaticShape]] = defaultdict(list)
     for op in suspects:
         handle, value = op.operands
         if value not in trusted:
-            assigned[aliases.root(handle)].append(shape(type_of(value)))
+            assigned[groups.setdefault(handle, [handle])[0]].append(shape(type_of(value)))
     limits: Limits = {}
-    for root, handles in aliases.groups(assigned.keys()).items():
-        stated = [_content_shape(handle.type) for handle in handles if not _has_owner_role(handle, "assign")]
-        shared = reduce(agreed_sizes, assigned[root])
+    for first, shapes in assigned.items():
+        handles = groups[first]
+        stated = [_content_shape(handle.type) for handle in handles if variable_role(handle.owner) != "assign"]
+        shared = reduce(agreed_sizes, shapes)
         if any(agreed_sizes(sizes, shared) != sizes for sizes in stated):
             limits.update(dict.fromkeys(handles, shared))
     return limits
 
 
-def _has_owner_role(value: ir.Value, role: str) -> bool:
-    return isinstance(value.owner, ir.Operation) and has_role(value.owner.name, role)
-
-
-def _is_unvalidated(assignment: ir.Operation) -> bool:
-    if len(assignment.operands) != 2:
-        return False
-    signature, flag = definition_of(assignment.name).signature, assignment.attributes.get("validate_shape")
-    if isinstance(flag, ir.BoolAttr):
-        return not flag.value
-    return not (signature and signature.defaults.get("validate_shape"))
+def variable_key(creation: ir.Operation) -> Hashable:
+    """What the handles of one variable have in common. One with no name is alone."""
+    return shared_name(creation) if shared_name(creation)[1] else creation
 
 
 def _is_shown_to_keep_shape(assignment: ir.Operation, type_of: Callable[[ir.Value], ir.Type]) -> bool:

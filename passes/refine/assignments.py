@@ -1,20 +1,17 @@
 """Assignments that the runtime does not check. A variable has its declared shape only if all of them keep it."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 
 from irtool import ir
 from irtool.analysis import Facts
-from irtool.opdefs.conversion import is_ref, plain_value, tensor_of
-from irtool.opdefs.definition import Trait
-from irtool.opdefs.registry import definition_of
+from irtool.opdefs.conversion import tensor_of
 from irtool.shapes import Handle, Shape, Tensor, all_known, content, relax
-from irtool.structure.queries import forwarded_from, has_trait, underlying
+from irtool.structure.aliases import Aliases, is_variable, may_reshape, shared_name, variable_role
 
 from .context import Context
 from .frame import Frame
 from .global_tensors import bound_symbol
 from .plain_ops import run_plain
-from .variables import shared_name, variable_role
 
 
 def run_creation(frame: Frame, op: ir.Operation) -> None:
@@ -28,25 +25,10 @@ def run_assignment(frame: Frame, op: ir.Operation) -> None:
         variable, value = [frame.facts[operand] for operand in op.operands]
         frame.program.variables.note_assignment(op, variable)
         frame.assigned.pop(op, None)
-        if _may_reshape(op, variable, value):
+        shape = content(variable).shape
+        if (all_known(shape) is None or shape != value.shape) and may_reshape(op):
             frame.assigned[op] = value
     run_plain(frame, op)
-
-
-def _may_reshape(op: ir.Operation, variable: Tensor, value: Tensor) -> bool:
-    shape = content(variable).shape
-    is_kept = all_known(shape) is not None and shape == value.shape
-    return not is_kept and not _is_validated(op) and not _is_restored(op.operands[1])
-
-
-def _is_validated(op: ir.Operation) -> bool:
-    stated, signature = op.attributes.get("validate_shape"), definition_of(op.name).signature
-    return bool(plain_value(stated) if stated else signature and signature.defaults.get("validate_shape"))
-
-
-def _is_restored(value: ir.Value) -> bool:
-    """A checkpoint is taken to hold what the variables were declared with."""
-    return has_trait(underlying(value, through_casts=True).owner, Trait.RESTORES)
 
 
 def reshaped_variables(
@@ -59,19 +41,23 @@ def reshaped_variables(
     assignments = [each for frame in frames for each in frame.assigned.items()]
     if not assignments:
         return {}
-    aliases = _Aliases(context, facts)
-    if not aliases.shaped:
+    premises, call_graph = context.premises, context.premises.program.call_graph
+    ops = [op for function in call_graph.functions for op in function.walk()]
+    roots = [op.results[0] for op in ops if variable_role(op) == "create"] + [*filter(is_variable, context.inputs)]
+    known = {root: premises.reshaped.get(root) or context.inputs.get(root) or facts[root] for root in roots}
+    if all(content(fact).shape is None for fact in known.values()):
         return {}
-    shapes: dict[Hashable, Shape] = {}
+    # A handle of unknown origin may be any variable of its dtype.
+    aliases, shapes = Aliases(call_graph, ops), dict[Hashable, Shape]()
     for op, value in assignments:
         shape = value.shape if keeps_sizes else None
-        for key in aliases.keys_behind(op.operands[0], value.dtype):
+        for origin in aliases.origins(op.operands[0], context.inputs):
+            key = _key(context, origin) if origin in known else value.dtype
             shapes[key] = relax(shapes.get(key, shape), shape)
     reshaped = {}
-    for root, keys in aliases.shaped.items():
-        fact = aliases.fact_of(root)
+    for root, fact in known.items():
         shape = content(fact).shape
-        for key in keys & shapes.keys():
+        for key in {_key(context, root), content(fact).dtype} & shapes.keys():
             shape = relax(shape, shapes[key])
         if shape != content(fact).shape:
             held = content(fact)._replace(shape=shape, value=None, element_range=None)
@@ -79,66 +65,11 @@ def reshaped_variables(
     return reshaped
 
 
-class _Aliases:
-    """Which variables a handle can be. An assignment and a variable meet if they have a key in common."""
-
-    def __init__(self, context: Context[Frame], facts: Facts) -> None:
-        self._context = context
-        self._facts = facts
-        self._premises = premises = context.premises
-        self._roots: dict[ir.Value, list[ir.Value]] = {}
-        functions = premises.program.call_graph.functions
-        created = [op.results[0] for each in functions for op in each.walk() if variable_role(op) == "create"]
-        self.shaped = {
-            root: {self._key(root), ("any", content(self.fact_of(root)).dtype)}
-            for root in [*created, *filter(_is_variable, context.inputs)]
-            if content(self.fact_of(root)).shape is not None
-        }
-        """The variables that have a shape to lose."""
-
-    def fact_of(self, root: ir.Value) -> Tensor:
-        return self._premises.reshaped.get(root) or self._context.inputs.get(root) or self._facts[root]
-
-    def keys_behind(self, handle: ir.Value, dtype: str) -> Iterable[Hashable]:
-        if handle not in self._roots:
-            self._roots[handle] = self._roots_of(handle)
-        for root in self._roots[handle]:
-            is_known = root in self._context.inputs or variable_role(root.owner) == "create"
-            yield self._key(root) if is_known else ("any", dtype)
-
-    def _key(self, root: ir.Value) -> Hashable:
-        """A caller may pass one variable for any arguments of one type, unless they are bound to global tensors."""
-        owner = root.owner
-        if isinstance(owner, ir.Operation) and variable_role(owner) == "create":
-            container, name = shared_name(owner)
-            return "named", container, name or self._premises.analysis.node_name(owner) or root
-        declared = root.type
-        bound = bound_symbol(self._premises.program.call_graph, root)
-        return "argument", bound or (declared if content(tensor_of(declared)).shape is not None else root)
-
-    def _roots_of(self, handle: ir.Value) -> list[ir.Value]:
-        roots, values, seen = [], [handle], {handle}
-        for value in values:
-            earlier = self._earlier(value)
-            if not earlier or value in self._context.inputs:
-                roots.append(value)
-            values += [each for each in earlier if each not in seen]
-            seen.update(earlier)
-        return roots
-
-    def _earlier(self, value: ir.Value) -> list[ir.Value]:
-        if inner := forwarded_from(value):
-            return [inner]
-        if value in self._context.sources:
-            return list(self._context.sources[value])
-        owner = value.owner
-        if not isinstance(owner, ir.Operation) or variable_role(owner) == "read":
-            return []
-        if has_trait(owner, Trait.IDENTITY):
-            return [owner.operands[value.index]]
-        is_understood = has_trait(owner, Trait.CAST) or (is_ref(value.type) and definition_of(owner.name).is_defined)
-        return list(filter(_is_variable, owner.operands)) if is_understood else []
-
-
-def _is_variable(value: ir.Value) -> bool:
-    return is_ref(value.type) or tensor_of(value.type).dtype == "resource"
+def _key(context: Context[Frame], root: ir.Value) -> Hashable:
+    """Roots with one key may be one variable. A caller may pass one for all unbound arguments of one type."""
+    owner, premises = root.owner, context.premises
+    if isinstance(owner, ir.Operation) and variable_role(owner) == "create":
+        container, name = shared_name(owner)
+        return container, name or premises.analysis.node_name(owner) or root
+    bound = bound_symbol(premises.program.call_graph, root)
+    return bound or (root.type if content(tensor_of(root.type)).shape is not None else root)

@@ -5,8 +5,8 @@ from irtool.opdefs.datasets import dataset_facts
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.inferrer import Tensors
 from irtool.opdefs.registry import definition_of
-from irtool.opdefs.signature import port_lengths
 from irtool.shapes.lattice import compatible
+from irtool.structure.flows import captured_operands
 from irtool.structure.queries import Body, has_trait
 from irtool.structure.tasks import Task
 
@@ -47,7 +47,7 @@ def _arguments(frame: Frame, op: ir.Operation, function: ir.Operation) -> Tensor
     """A dataset's function takes any state, then the components of an element, then what it captures."""
     formals = function.body.arguments
     arguments = list(frame.premises.declared(formals))
-    captured = _captured(frame, op)
+    captured = captured_operands(op)
     if captured is None or len(captured) > len(formals):
         return tuple(arguments)
     end = len(formals) - len(captured)
@@ -67,17 +67,3 @@ def _arguments(frame: Frame, op: ir.Operation, function: ir.Operation) -> Tensor
 def _operand_names(op: ir.Operation) -> list[str]:
     signature = definition_of(op.name).signature
     return [port.name for port in signature.operands] if signature else []
-
-
-def _captured(frame: Frame, op: ir.Operation) -> list[ir.Value] | None:
-    signature = definition_of(op.name).signature
-    names = _operand_names(op)
-    if not signature or names[:1] != ["input_dataset"] or "other_arguments" not in names:
-        return None
-    lengths = port_lengths(
-        signature.operands, len(op.operands), frame.premises.analysis.inferrer.node(op, ()).attributes
-    )
-    if lengths is None:
-        return None
-    port = names.index("other_arguments")
-    return op.operands[sum(lengths[:port]) : sum(lengths[: port + 1])]

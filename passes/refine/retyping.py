@@ -1,15 +1,15 @@
 """Writing facts back as types, and casting where the IR needs two types to agree."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 from typing import cast
 
 from irtool import ir
 from irtool.analysis import Analysis
-from irtool.dialects.tf.strict_operands import STRICT_OPS, accepted_types
 from irtool.opdefs.conversion import tensor_of, type_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Branch, Loop, RegionLoop, Wrapper
+from irtool.opdefs.parts import accepted_shapes
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import Tensor, relax
 from irtool.shapes.lattice import compatible, fits, join
@@ -93,6 +93,7 @@ class _Retyper:
         self.analysis = analysis
         self.call_graph = analysis.call_graph
         self.failed = failed
+        self._accepted_shapes = cache(accepted_shapes.find)
         self.originals: dict[ir.Value, ir.Type] = {}
         """The type that each changed value had, for the users that need it back."""
 
@@ -133,7 +134,7 @@ class _Retyper:
                 ops += [block.last for block in (owner.region.blocks if owner.region else ()) if block.last]
                 continue
             definition = definition_of(owner.name)
-            if owner.name in STRICT_OPS or Trait.SAME_SHAPES in definition.traits:
+            if self._accepted_shapes(owner.name) or Trait.SAME_SHAPES in definition.traits:
                 ops.append(owner)
             elif isinstance(definition.interface, Branch | Loop) and definition.interface.exact_types:
                 ops += [owner, *[block.last for region in owner.regions for block in region.blocks if block.last]]
@@ -205,8 +206,12 @@ class _Retyper:
             return required
         if isinstance(definition.interface, Loop) and definition.interface.exact_types:
             return [result.type for result in user.results]
-        if user.name in STRICT_OPS and not has_failed:
-            return accepted_types(user, self.analysis.facts)
+        if not has_failed and (accepted := self._accepted_shapes(user.name)):
+            stated = [tensor_of(operand.type) for operand in user.operands]
+            shapes = [each.shape for each in stated]
+            needed = accepted(user, shapes, tensor_of(user.results[0].type).shape, self.analysis.facts)
+            ports = zip(user.operands, stated, needed, strict=True) if needed != shapes else ()
+            return [type_of(fact._replace(shape=shape), operand.type) for operand, fact, shape in ports]
         if route_of(user) or (is_lenient and not has_failed):
             return ()
         return [self.originals.get(operand, operand.type) for operand in user.operands]

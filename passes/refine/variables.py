@@ -12,6 +12,7 @@ from irtool.opdefs.interfaces import Branch, Call, Loop, VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.shapes import Handle, Tensor, all_known
 from irtool.shapes.lattice import join, map_contents
+from irtool.structure.aliases import shared_name, variable_role
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import has_trait, inputs_of, interface_of, is_control_flow, route_of, underlying
 
@@ -136,11 +137,6 @@ class Variables:
         return self._reshaping_functions
 
 
-def variable_role(op: ir.Operation | ir.Block) -> str:
-    access = interface_of(op)
-    return access.role if isinstance(access, VariableAccess) else ""
-
-
 def _may_touch_variables(op: str) -> bool:
     definition = definition_of(op)
     return definition.effects.reshapes_variables or isinstance(definition.interface, _TOUCHING)
@@ -200,15 +196,6 @@ def _identity(handle: ir.Value) -> Hashable:
     if name == _ANONYMOUS:
         return (handle,)
     return (container, name) if name else handle
-
-
-def shared_name(creation: ir.Operation) -> tuple[str, str]:
-    """The container and the name under which other ops can find a variable."""
-    container, name = map(creation.attributes.get, ("container", "shared_name"))
-    return (
-        container.value if isinstance(container, ir.StringAttr) else "",
-        name.value if isinstance(name, ir.StringAttr) else "",
-    )
 
 
 def holding(handle: Tensor, content: Tensor) -> Tensor:

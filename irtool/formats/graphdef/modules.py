@@ -55,7 +55,6 @@ def _module(model: Model, source: ir.Source, fetches: Sequence[str], with_state:
     setting_up = [node for stage in stages for node in stage_nodes(top_graph, stage)]
     kept = () if exported or fetches else library.functions
     graphs, called = _function_graphs(top_graph, [*running, *setting_up], kept)
-    open_reassigned_variables(top_graph, running, graphs)
     if exported:
         functions = signature_functions(top_graph, meta_graph)
     else:
@@ -70,6 +69,10 @@ def _module(model: Model, source: ir.Source, fetches: Sequence[str], with_state:
         "builtin.module", attributes=ir.DictAttr.of(attributes), regions=[ir.Region([body])], location=NO_LOCATION
     )
     module = ir.Module(top, places.source)
+    if any(
+        form.name == "tf.AssignVariableOp" for each in (top_graph, *graphs.values()) for form in each.forms.values()
+    ):
+        open_reassigned_variables(module, {stage.function for stage in stages})
     module.diagnostics += library.warnings.values()
     module.guessed_ops = {f"tf.{name}" for name in library.unknown_ops}
     if with_state:

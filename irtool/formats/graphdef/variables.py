@@ -1,57 +1,47 @@
 """Resource variables that an unvalidated assignment may give another shape. Their type must not state one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container
 
 from irtool import ir
-from irtool.formats.graphdef.graphs import Graph
-from irtool.formats.graphdef.references import CONTROL_PORT
-from irtool.formats.graphdef.types import handle_holding
-from irtool.opdefs.definition import Trait
-from irtool.opdefs.registry import definition_of
-
-_FORWARDING = ("Identity", "Enter", "Switch")
-
-
-def open_reassigned_variables(top: Graph, running: Iterable[str], functions: Mapping[str, Graph]) -> None:
-    """The `shape` attribute stays, for inference to confirm. `running` are the nodes of `top` that count."""
-    nodes = [(top, name) for name in running] + [(graph, name) for graph in functions.values() for name in graph.nodes]
-    calls: dict[str, list[tuple[Graph, str]]] = {}
-    pending: list[tuple[Graph, str]] = []
-    for graph, name in nodes:
-        form = graph.forms[name]
-        for callee in form.callees:
-            calls.setdefault(callee, []).append((graph, name))
-        if form.name == "tf.AssignVariableOp" and _may_reshape(graph, name):
-            pending.append((graph, _origin(graph, graph.inputs[name][0][0])))
-    seen = set()
-    for graph, name in pending:
-        if (graph, name) in seen:
-            continue
-        seen.add((graph, name))
-        if name in graph.arguments:
-            # Calls, branches and loops all pass the arguments as their last inputs.
-            position = graph.arguments[name] - len(graph.arguments)
-            for caller, call in calls.get(graph.function, ()):
-                passed = [node for node, port in caller.inputs[call] if port != CONTROL_PORT]
-                pending += [(caller, _origin(caller, node)) for node in passed[position:][:1]]
-        elif graph.nodes[name].op == "VarHandleOp":
-            handle = handle_holding("resource", None, graph.nodes[name].attr["dtype"].type)
-            graph.forms[name] = graph.forms[name]._replace(outputs=[ir.TensorType((), handle)])
+from irtool.opdefs.conversion import tensor_of, type_of
+from irtool.shapes import Handle
+from irtool.structure.aliases import Aliases, may_reshape, variable_role
+from irtool.structure.call_graph import CallGraph
+from irtool.structure.queries import forwarded_to, function_around, returns
+from irtool.syntax.locations import node_name
 
 
-def _may_reshape(graph: Graph, assignment: str) -> bool:
-    """A variable's own initialiser and a checkpoint give it the shape that it declares."""
-    if graph.forms[assignment].attributes.get("validate_shape") is ir.BoolAttr(True):
-        return False
-    (handle, _), (value, _), *_ = graph.inputs[assignment]
-    source = graph.forms.get(_origin(graph, value))
-    return assignment != f"{handle}/Assign" and not (source and Trait.RESTORES in definition_of(source.name).traits)
+def open_reassigned_variables(module: ir.Module, setup: Container[str]) -> None:
+    """The `shape` attribute stays, for inference to confirm. The `setup` functions keep the declared shapes."""
+    ops = list(module.walk())
+    assignments = [op for op in ops if op.name == "tf.AssignVariableOp" and may_reshape(op)]
+    assignments = [op for op in assignments if ir.symbol_name(function_around(op) or op) not in setup]
+    if not assignments:
+        return
+    aliases = Aliases(CallGraph(module.operation), ops)
+    # A node is copied into each signature that needs it, so it is known by its name.
+    reassigned = set()
+    for assignment in assignments:
+        for origin in aliases.origins(assignment.operands[0]):
+            name = node_name(module, origin.owner) if isinstance(origin.owner, ir.Operation) else None
+            if variable_role(origin.owner) == "create" and node_name(module, assignment) != f"{name}/Assign":
+                reassigned.add(name)
+    for creation in aliases.creations:
+        if creation.name == "tf.VarHandleOp" and node_name(module, creation) in reassigned:
+            _open(creation.results[0])
 
 
-def _origin(graph: Graph, name: str) -> str:
-    """The node or argument whose value a chain of identities hands on."""
-    chain = set()  # Cycles have not been refused yet.
-    while name in graph.nodes and graph.nodes[name].op in _FORWARDING and name not in chain:
-        chain.add(name)
-        name = graph.inputs[name][0][0]
-    return name
+def _open(handle: ir.Value) -> None:
+    stated = tensor_of(handle.type)
+    type = type_of(
+        stated._replace(handle=Handle(tuple(each._replace(shape=None) for each in stated.subtypes))), handle.type
+    )
+    before, values = handle.type, [handle]
+    for value in values:
+        value.type = type
+        values += [result for result in forwarded_to(value) if result.type is before]
+    function = function_around(handle.owner)
+    for exit in returns(function) if function else ():
+        if function and not set(values).isdisjoint(exit.operands):
+            inputs = ir.function_type(function).inputs
+            ir.set_function_type(function, ir.FunctionType(inputs, tuple(ir.types_of(exit.operands))))

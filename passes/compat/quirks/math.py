@@ -4,7 +4,7 @@ from irtool.dialects.tf.ops import bins, comparisons, ranges, reductions, segmen
 from irtool.dialects.tf.ops.handles import any_of
 from irtool.dialects.tf.ops.matmul import matrices_product
 from irtool.dialects.tf.ops.operands import rank_only
-from irtool.dialects.tf.strict_operands import BROADCASTING_OPS
+from irtool.dialects.tf.ops.strict_operands import BROADCASTING_OPS
 from irtool.opdefs.common_rules import merged, scalars, unchanged
 from irtool.shapes import (
     UNKNOWN,

@@ -9,9 +9,9 @@ from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import function_around
 
-from ...aliases import variable_key
 from ...combining import is_static, subtypes
 from ...guesses import Evidence
+from ...reassignment import variable_key
 
 ASSIGN, READ = "tf.AssignVariableOp", "tf.ReadVariableOp"
 _ANYWHERE = None

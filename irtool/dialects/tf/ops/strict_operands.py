@@ -3,16 +3,23 @@
 That happens where more is known of a value at one use than its type may say, as for the argument of a shared callee.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 
 from irtool import ir
-from irtool.opdefs.conversion import tensor_of, type_of
+from irtool.opdefs.parts import accepted_shapes
 from irtool.shapes import UNKNOWN, Shape, Tensor
 
 Facts = Mapping[ir.Value, Tensor]
 Shapes = list[Shape]
 
+BROADCASTING_OPS = """
+    Add AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor Complex Div DivNoNan FloorDiv FloorMod Greater GreaterEqual Igamma
+    IgammaGradA Igammac LeftShift Less LessEqual LogicalAnd LogicalOr Maximum Minimum Mod Mul MulNoNan NextAfter
+    Polygamma Pow RealDiv RightShift SquaredDifference Sub TruncateDiv TruncateMod Xdivy Xlog1py Xlogy Zeta
+"""
 
+
+@accepted_shapes(BROADCASTING_OPS, "Equal NotEqual SelectV2")
 def _broadcast(op: ir.Operation, shapes: Shapes, result: Shape, facts: Facts) -> Shapes:
     """An unranked operand is ignored, so a size of 1 in the others is taken for the result's."""
     if None not in shapes or not result:
@@ -29,6 +36,7 @@ def _broadcast(op: ir.Operation, shapes: Shapes, result: Shape, facts: Facts) ->
     ]
 
 
+@accepted_shapes("Slice")
 def _slice(op: ir.Operation, shapes: Shapes, result: Shape, facts: Facts) -> Shapes:
     """A size of -1 can give a static size only from a static one."""
     begin, size = (facts[operand].value or () for operand in op.operands[1:])
@@ -42,30 +50,8 @@ def _slice(op: ir.Operation, shapes: Shapes, result: Shape, facts: Facts) -> Sha
     return shapes if needed == known else [needed, *shapes[1:]]
 
 
+@accepted_shapes("FakeQuantWithMinMaxVarsPerChannel")
 def _per_channel(op: ir.Operation, shapes: Shapes, result: Shape, facts: Facts) -> Shapes:
     """The limits must be as long as the last axis, and an unknown size equals only another."""
     depth = next((shape[-1] for shape in shapes if shape and shape[-1] is not UNKNOWN), UNKNOWN)
     return [(*shape[:-1], depth) if shape and shape[-1] is UNKNOWN else shape for shape in shapes]
-
-
-BROADCASTING_OPS = """
-    Add AddV2 Atan2 BitwiseAnd BitwiseOr BitwiseXor Complex Div DivNoNan FloorDiv FloorMod Greater GreaterEqual Igamma
-    IgammaGradA Igammac LeftShift Less LessEqual LogicalAnd LogicalOr Maximum Minimum Mod Mul MulNoNan NextAfter
-    Polygamma Pow RealDiv RightShift SquaredDifference Sub TruncateDiv TruncateMod Xdivy Xlog1py Xlogy Zeta
-"""
-
-STRICT_OPS: dict[str, Callable[[ir.Operation, Shapes, Shape, Facts], Shapes]] = {
-    **{f"tf.{name}": _broadcast for name in f"{BROADCASTING_OPS} Equal NotEqual SelectV2".split()},
-    "tf.Slice": _slice,
-    "tf.FakeQuantWithMinMaxVarsPerChannel": _per_channel,
-}
-
-
-def accepted_types(op: ir.Operation, facts: Facts) -> Sequence[ir.Type]:
-    """The types to give the operands of one of `STRICT_OPS`, or nothing if their own will do."""
-    shapes = [tensor_of(operand.type).shape for operand in op.operands]
-    needed = STRICT_OPS[op.name](op, shapes, tensor_of(op.results[0].type).shape, facts)
-    if needed == shapes:
-        return ()
-    pairs = zip(op.operands, needed, strict=True)
-    return [type_of(tensor_of(operand.type)._replace(shape=shape), operand.type) for operand, shape in pairs]
