@@ -28,6 +28,17 @@ def one_op(bench: Bench) -> None:
     print_table("`infer_shapes`", ["Op", "µs per call"], [(op, float(time)) for op, time in map(str.split, lines)])
 
 
+def frozen_graph(bench: Bench) -> None:
+    model, copy = bench.exported("frozen_graph") / "frozen.pb", bench.folder / "copy.pb"
+
+    def rows() -> Rows:
+        for job in ["check"], ["shapes"], ["signature"], ["opt", f"-{COMPATIBLE}"], ["import", "-o", copy]:
+            yield f"`{' '.join(map(str, job[:2]))}`", *run(bench.bin / "irtool", *job, model)[:2]
+        copy.unlink()
+
+    print_table(f"A frozen graph of {model.stat().st_size / 1e9:.1f} GB, whole process", ["Command", "s", "MB"], rows())
+
+
 def scale(bench: Bench) -> None:
     def files() -> Iterator[tuple[str, Path]]:
         for kind, size in (("chain", 10**6), ("calls", 10**4), ("whiles", 200)):

@@ -21,19 +21,25 @@ COMPATIBLE, PRECISE, STANDARD = "tf-shape-inference", "refine-shapes", "tf-stand
 class Bench:
     """`conformance` is a folder of reference suites, which adds its models and structures if it exists.
 
-    irtool runs on `python`, and its peers on this Python. `mlir_opt` is None if there is none to compare with.
+    irtool runs on `python`, or in the environment where it is `installed`, and its peers run on this Python.
+    `mlir_opt` is None if there is none to compare with.
     """
 
-    def __init__(self, folder: Path, conformance: Path, python: str, mlir_opt: str | None) -> None:
+    def __init__(
+        self, folder: Path, conformance: Path, python: str, mlir_opt: str | None, installed: Path | None
+    ) -> None:
         self.folder = folder.resolve()
         self.conformance = conformance.resolve()
         self.python = python
         self.mlir_opt = mlir_opt
+        self.installed = installed
         self.folder.mkdir(parents=True, exist_ok=True)
 
     @cached_property
     def bin(self) -> Path:
         """A new virtual environment, so that the package is compiled and has only its own dependencies."""
+        if self.installed:
+            return self.installed.resolve() / "bin"
         subprocess.run([self.python, "-m", "venv", "--clear", self.folder / "venv"], check=True)
         scripts = self.folder / "venv" / "bin"
         install = [scripts / "pip", "install", "--quiet", HERE.parent]

@@ -48,9 +48,17 @@ def _measure(bench: Bench, kind: str, size: int) -> tuple[list[Growth], list[str
 
 
 def growth(bench: Bench) -> None:
+    _print_growth(bench, {kind: SIZES.get(kind, DEFAULT_SIZE) for kind in bench.kinds})
+
+
+def nested_calls(bench: Bench) -> None:
+    """The one structure that is quickest to show a cost which grows with the depth of calls."""
+    _print_growth(bench, {"calls": 500} if "calls" in bench.kinds else {})
+
+
+def _print_growth(bench: Bench, sizes: dict[str, int]) -> None:
     def rows() -> Rows:
-        for kind in bench.kinds:
-            size = SIZES.get(kind, DEFAULT_SIZE)
+        for kind, size in sizes.items():
             growths, refused = _measure(bench, kind, size)
             steepest, slowest = max(growths, key=lambda each: each.time), max(growths, key=lambda each: each.seconds)
             memory = max(each.memory for each in growths)

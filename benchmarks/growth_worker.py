@@ -14,7 +14,8 @@ from operator import itemgetter
 from irtool import cli
 from irtool.pipeline.registry import all_passes
 
-COMMANDS = [["shapes"], ["shapes", "--json"], ["explain"], ["check"], ["signature"], ["draw"]]
+# `FILE` stands for the file, and `OUT` for one to write. Every job also takes the file last.
+COMMANDS = ["shapes", "shapes --json", "explain", "check", "signature", "draw", "run", "diff FILE", "specialize -o OUT"]
 TIME_LIMIT = 60
 REPEATS = 2
 STEEP = 12
@@ -36,15 +37,20 @@ def cost(words: list[str]) -> dict[str, float]:
     return {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024, "has_failed": os.WEXITSTATUS(status) != 0}
 
 
-def costs_of(job: list[str], tiny: str, small: str, large: str) -> list[dict[str, float]]:
+def words_of(job: str, path: str) -> list[str]:
+    stand_ins = {"FILE": path, "OUT": f"{path}.out.mlir"}
+    return [*(stand_ins.get(word, word) for word in job.split()), path]
+
+
+def costs_of(job: str, tiny: str, small: str, large: str) -> list[dict[str, float]]:
     """Noise only adds time, so the large file is run again only while its growth looks steep."""
     seconds = itemgetter("seconds")
-    lean = min((cost([*job, small]) for _ in range(REPEATS)), key=seconds)
-    full = cost([*job, large])
+    lean = min((cost(words_of(job, small)) for _ in range(REPEATS)), key=seconds)
+    full = cost(words_of(job, large))
     for _ in range(REPEATS - 1):
         if STEEP * seconds(lean) < seconds(full) < LONG_SECONDS:
-            full = min(full, cost([*job, large]), key=seconds)
-    return [cost([*job, tiny]), lean, full]
+            full = min(full, cost(words_of(job, large)), key=seconds)
+    return [cost(words_of(job, tiny)), lean, full]
 
 
 def main(tiny: str, *paths: str) -> None:
@@ -52,9 +58,9 @@ def main(tiny: str, *paths: str) -> None:
     for stream in 1, 2:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     costs = {}
-    for job in [*COMMANDS, *(["opt", f"-{name}"] for name in all_passes())]:
-        cli.main([*job, tiny])
-        costs[" ".join(job).removeprefix("opt ")] = costs_of(job, tiny, *paths)
+    for job in [*COMMANDS, *(f"opt -{name}" for name in all_passes())]:
+        cli.main(words_of(job, tiny))
+        costs[job.removeprefix("opt ").removesuffix(" FILE").removesuffix(" -o OUT")] = costs_of(job, tiny, *paths)
     with open(output, "w") as file:
         json.dump(costs, file)
 

@@ -122,7 +122,7 @@ def saved_model(bench: Bench) -> None:
             yield f"`irtool {command}`", *ours[:2], *theirs[:2], theirs.seconds / ours.seconds
 
     header = ["Command", "s", "MB", "`saved_model_cli show` s", "MB", "Times faster"]
-    print_table("A SavedModel of BERT with 12 layers, whole process", header, rows())
+    print_table("A SavedModel of BERT-base, whole process", header, rows())
 
 
 def text_graphs(bench: Bench) -> None:
