@@ -9,6 +9,7 @@ from irtool.ir.types import FunctionType
 
 MODULE: Final = "builtin.module"
 FUNCTION: Final = "func.func"
+_MAY_NAME_SYMBOLS: Final = (ArrayAttr, DictAttr, FuncAttr, SymbolRefAttr)
 
 
 def symbol_name(op: Operation) -> str | None:
@@ -47,10 +48,12 @@ def symbol_references(attribute: Attribute) -> Iterator[SymbolRefAttr]:
         yield from symbol_references(attribute.attributes)
     elif isinstance(attribute, ArrayAttr):
         for item in attribute.items:
-            yield from symbol_references(item)
+            if isinstance(item, _MAY_NAME_SYMBOLS):
+                yield from symbol_references(item)
     elif isinstance(attribute, DictAttr):
         for _, item in attribute.entries:
-            yield from symbol_references(item)
+            if isinstance(item, _MAY_NAME_SYMBOLS):
+                yield from symbol_references(item)
 
 
 def function_type(function: Operation) -> FunctionType:

@@ -52,6 +52,7 @@ class TypeConstraint(NamedTuple):
 ANY_TENSOR = TypeConstraint("tensor of any type values")
 
 
+@lru_cache(maxsize=1024)
 def _element_name(element: ir.Type) -> str:
     if isinstance(element, ir.HandleType):
         return f"!tf_type.{element.kind}"

@@ -186,6 +186,8 @@ class Printer:
 
     def dictionary(self, attributes: ir.DictAttr, omitted: Collection[str] = (), keyword: str = "") -> str:
         """With a space before it, or empty if there is nothing to print."""
+        if attributes is ir.NO_ATTRIBUTES:
+            return ""
         entries = self.values.entries([entry for entry in attributes.entries if entry[0] not in omitted])
         return f" {keyword}{{{', '.join(entries)}}}" if entries else ""
 

@@ -1,6 +1,7 @@
 """String literals and names. A literal holds bytes; those that are not UTF-8 are lone surrogates in a `str`."""
 
 import re
+from functools import lru_cache
 
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.?)", re.DOTALL)
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
@@ -31,5 +32,6 @@ def quote(text: str) -> str:
     return f'"{text}"'
 
 
+@lru_cache(maxsize=1024)
 def bare_or_quoted(name: str) -> str:
     return name if _is_bare(name) else quote(name)

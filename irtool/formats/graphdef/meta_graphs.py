@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from irtool import ir
@@ -47,9 +46,10 @@ def read_model(content: Content, tags: Sequence[str] | None) -> Model:
             raise NotAModel([ir.Diagnostic("error", complaint, name)]) from None
         raise
     folder, debug_info = os.path.dirname(name) or os.curdir, graph.debug_info
-    beside = Path(folder, _DEBUG_INFO_FILE)
-    if os.path.basename(name) in SAVED_MODEL_FILES and beside.is_file():
-        debug_info = read_message(Content(ir.Source(str(beside), ""), beside.read_bytes()), "GraphDebugInfo")
+    beside = os.path.join(folder, _DEBUG_INFO_FILE)
+    if os.path.basename(name) in SAVED_MODEL_FILES and os.path.isfile(beside):
+        with open(beside, "rb") as file:
+            debug_info = read_message(Content(ir.Source(beside, ""), file.read()), "GraphDebugInfo")
     prefix = os.path.join(folder, CHECKPOINT) if kind == "SavedModel" else os.path.splitext(name)[0]
     checkpoint = prefix if meta_graph.saver_def.restore_op_name else None
     return Model(graph, meta_graph, debug_info, folder, checkpoint, contents)

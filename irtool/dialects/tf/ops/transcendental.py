@@ -11,9 +11,9 @@ from irtool.opdefs.parts import approximate, exact_dtypes, rule, values
 from irtool.rewrite import Rewriter, canonicalization, constant_of, producer, splat_of
 from irtool.rewrite.constants import layout_of
 from irtool.rewrite.rewriter import Replacement
-from irtool.shapes import Shape, Tensor, element_count, merge, same
-from irtool.values import Array, NoValues, functions, np
-from irtool.values.elementwise import is_integer
+from irtool.shapes import UNKNOWN, Element, Shape, Tensor, element_count, merge, same
+from irtool.values import Array, Elementwise, NoValues, functions, np
+from irtool.values.elementwise import is_integer, mapping
 from irtool.values.lazy import special
 
 
@@ -23,6 +23,10 @@ def _special(name: str) -> Callable[..., Array]:
 
 def _only_positive(name: str, elsewhere: float) -> Callable[[Array], Array]:
     return lambda x: np.where(x < 0, elsewhere, getattr(special, name)(x))
+
+
+def _scalar_reciprocal(x: Element) -> Element:
+    return 1 / x if isinstance(x, float) and x else UNKNOWN
 
 
 def _reciprocal(x: Array) -> Array:
@@ -51,7 +55,6 @@ _UNARY: dict[str, Callable[..., Array]] = {
     "Expint": lambda x: np.where((x < 0) | np.isinf(x), np.nan, special.expi(x)),
     "FresnelCos": lambda x: special.fresnel(x)[1],
     "FresnelSin": lambda x: special.fresnel(x)[0],
-    "Inv Reciprocal": _reciprocal,
     "Lgamma": lambda x: special.gammaln(np.where(np.isinf(x), np.inf, x)),
     "Rsqrt": functions.rsqrt,
     "Sigmoid": functions.sigmoid,
@@ -75,8 +78,10 @@ _GRADIENTS: dict[str, Callable[[Array, Array], Array]] = {
     "TanhGrad": lambda y, dy: dy * (1 - y * y),
 }
 
-rule(*_UNARY, "_UnaryOpsComposition")(unchanged)
+rule(*_UNARY, "Inv Reciprocal _UnaryOpsComposition")(unchanged)
 rule(*_BINARY, "NextAfter")(broadcasting)
+# A division by a constant becomes a product with this, so folding it must not need NumPy.
+values("Inv Reciprocal")(approximate(mapping(Elementwise(_scalar_reciprocal, _reciprocal))))
 values("NextAfter")(exact_dtypes(lambda x, toward: np.nextafter(x, toward)))
 for _ops, _function in (_UNARY | _BINARY).items():
     values(_ops)(approximate(_function))
