@@ -1,5 +1,7 @@
 """The ops that work along an axis: the greatest elements, products of ragged groups, and scans."""
 
+from typing import Any
+
 from irtool import ir
 from irtool.dialects.stablehlo.attributes import Axes, fields_of
 from irtool.dialects.stablehlo.ops import sorting
@@ -103,7 +105,7 @@ def scan_values(
     inputs, carries = operands[: operandSegmentSizes[0]], [*operands[operandSegmentSizes[0] :]]
     outputs = [np.empty(DENSE.sizes(each), numpy_dtype(each.dtype)) for each in results[: len(results) - len(carries)]]
     for step in range([*inputs, *outputs][0].shape[dimension])[:: -1 if is_reverse else 1]:
-        index = (*[slice(None)] * dimension, step, ...)
+        index: Any = (*[slice(None)] * dimension, step, ...)
         given = regions[0](*[x[index] for x in inputs], *carries)
         for output, piece in zip(outputs, given, strict=False):
             output[index] = piece

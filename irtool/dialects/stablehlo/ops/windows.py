@@ -229,7 +229,7 @@ def convolution_values(
     image, kernel = accumulable(result_dtypes[0], lhs, rhs)
     image = image.transpose(of_input.batch, *of_input.spatial, of_input.feature)
     kernel = kernel.transpose(*of_kernel.spatial, of_kernel.batch, of_kernel.feature)
-    kernel = np.flip(kernel, [axis for axis, is_reversed in enumerate(window_reversal) if is_reversed])
+    kernel = np.flip(kernel, tuple(axis for axis, is_reversed in enumerate(window_reversal) if is_reversed))
     if batch_group_count > 1:  # Each group of the batch becomes a group of features.
         image = np.concatenate(np.split(image, batch_group_count), -1)
     edges = _padding("", padding, image.ndim - 2) if dynamic_padding is None else DENSE.ints(dynamic_padding)

@@ -14,6 +14,7 @@ from irtool.dialects.stablehlo.rewrites.matching import (
     sizes_of,
 )
 from irtool.rewrite import Builder, Rewriter, integers_of
+from irtool.rewrite.constants import dense
 from irtool.verifier.types import element, shape
 
 Replaced = ir.Operation | Sequence[ir.Value] | None
@@ -26,7 +27,7 @@ def _constants(op: ir.Operation, operands: Sequence[ir.Value]) -> list[list[int]
 
 
 def _pairs(edges: Sequence[int]) -> ir.Attribute:
-    return ir.DenseAttr(ir.TensorType((len(edges) // 2, 2), ir.I64), edges)
+    return dense(edges, (len(edges) // 2, 2), ir.I64)
 
 
 @hlo_pattern("dynamic_broadcast_in_dim dynamic_iota dynamic_reshape")

@@ -28,9 +28,10 @@ def _vector(value: ir.Value, axis: int) -> Array | None:
         return None
     array = without_repeats(array_of(constant))
     axes = attribute(broadcast, "broadcast_dimensions") if broadcast else range(array.ndim)
-    if any(size != 1 and each != axis for each, size in zip(axes, array.shape, strict=True)):
+    line = array[tuple([slice(None) if each == axis else slice(1) for each in axes])]
+    if not array.size or not np.isfinite(line).all() or (array != line).any():
         return None
-    return np.broadcast_to(array.ravel(), sizes_of(value)[axis]) if np.isfinite(array).all() else None
+    return np.broadcast_to(line.ravel(), sizes_of(value)[axis])
 
 
 def _features(product: ir.Operation) -> tuple[int, int] | None:
