@@ -7,7 +7,6 @@ from typing import Any
 from irtool.values.lazy import Array, LazyModule, np
 from irtool.values.outcomes import fail_unless
 
-_farmhash: Any = LazyModule("farmhash")
 _siphash: Any = LazyModule("siphash24")
 
 _MASK = 2**64 - 1
@@ -19,10 +18,6 @@ Hash = Callable[[bytes], int]
 
 def hashed(function: Hash, texts: Array) -> Array:
     return np.fromiter(map(function, texts.flat), np.uint64, texts.size).reshape(texts.shape)
-
-
-def fingerprint(text: bytes) -> int:
-    return int(_farmhash.fingerprint64(text))
 
 
 def keyed_hash(key: Sequence[int]) -> Hash:

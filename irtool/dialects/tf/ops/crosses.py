@@ -12,7 +12,8 @@ from irtool.dialects.tf.ops.sparse_checks import Known, check_sparse, with_dense
 from irtool.opdefs.parts import partial_values, rule, values
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, element_count, merge, minimum, product, with_rank
 from irtool.values import Array, NoValues, Runtime, fail_unless, np
-from irtool.values.hashes import combined_fingerprints, fingerprint, hashed, keyed_hash
+from irtool.values.farmhash import fingerprint
+from irtool.values.hashes import combined_fingerprints, hashed, keyed_hash
 from irtool.values.numerals import numerals
 from irtool.values.rows import places_in_rows, row_ids, row_lengths, sparse_layout, splits_of
 from irtool.values.texts import mapped

@@ -4,7 +4,8 @@ from irtool.opdefs.common_rules import unchanged
 from irtool.opdefs.parts import exact_dtypes, rule, values
 from irtool.shapes import UNKNOWN, Shape, ShapeError, Tensor
 from irtool.values import Array, fail_unless, np
-from irtool.values.hashes import Hash, fingerprint, hashed, keyed_hash, murmur_hash
+from irtool.values.farmhash import fingerprint
+from irtool.values.hashes import Hash, hashed, keyed_hash, murmur_hash
 from irtool.values.numerals import numerals
 
 _FINGERPRINT_BYTES = {"farmhash64": 8}
