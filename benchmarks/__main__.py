@@ -10,13 +10,14 @@ from benchmarks import alone, peers
 from benchmarks.bench import HERE, Bench
 from benchmarks.growth import growth, nested_calls
 from benchmarks.running import running
+from benchmarks.specializing import specializing
 
 SECTIONS = {
     section.__name__: section
     for section in (
         *(peers.start_up, peers.whole_process, peers.in_process, peers.standard_pipeline, peers.stablehlo),
         *(peers.saved_model, peers.text_graphs, peers.exponential, alone.commands, alone.one_op, growth, alone.scale),
-        *(alone.frozen_graph, nested_calls, running),
+        *(alone.frozen_graph, nested_calls, running, specializing),
     )
 }
 

@@ -12,7 +12,7 @@ MODELS = ("resnet50", "resnet50_frozen.pb", "distilbert", "bert", "distilgpt2", 
 WORKER = HERE / "running_worker.py"
 
 
-def _weight_megabytes(model: Path) -> float:
+def weight_megabytes(model: Path) -> float:
     files = [model] if model.is_file() else model.glob("variables/*")
     return sum(file.stat().st_size for file in files) / 2**20
 
@@ -36,7 +36,7 @@ def running(bench: Bench) -> None:
             ours = best_of(5, bench.bin / "irtool", "run", model, "--feed", feeds, "-o", our_outputs)
             theirs = best_of(2, sys.executable, WORKER, "tensorflow", model, feeds, their_outputs, 0)
             ratio, difference = theirs.seconds / ours.seconds, _difference(our_outputs, their_outputs)
-            yield model.stem, _weight_megabytes(model), *ours[:2], *theirs[:2], ratio, difference
+            yield model.stem, weight_megabytes(model), *ours[:2], *theirs[:2], ratio, difference
 
     def loaded() -> Rows:
         for model, feeds in jobs:

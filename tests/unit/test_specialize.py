@@ -1,5 +1,6 @@
 """`irtool specialize`, from a file to a file."""
 
+import re
 from collections import Counter
 from itertools import islice
 from pathlib import Path
@@ -149,6 +150,16 @@ def test_tf1_variables_freeze(tmp_path):
     done = irtool.specialize(save(tmp_path, graph, {"out": "y:0"}, is_resource=False))
     assert ops_in(done.module) == {"MatMul": 1}
     np.testing.assert_allclose(output_of(done.module), X @ KERNEL * 3, 1e-4, 1e-4)
+
+
+def test_the_variables_of_a_keras_3_model_get_the_values_of_their_copies(tmp_path):
+    handle = {"dtype": FLOAT, "shape": "shape { dim { size: 2 } }"}
+    graph = node("bias", "VarHandleOp", **handle, shared_name='s: "bias"') + read("bias")
+    graph += node("slot/Initializer/ReadVariableOp", "ReadVariableOp", "bias", dtype=FLOAT)
+    file = save(tmp_path, graph, {"out": "bias/read:0"}, others="object_graph_def { }") / "saved_model.pbtxt"
+    direct = node("restore", "AssignVariableOp", "slot", "restored:3", dtype=FLOAT)
+    file.write_text(re.sub(r'node { name: "restore" .*\n', direct, file.read_text()))
+    assert output_of(irtool.specialize(tmp_path).module).tolist() == [5, 6]
 
 
 def calling(*pairs):

@@ -13,7 +13,7 @@ from irtool.formats.graphdef.messages import GraphError, Message
 from irtool.formats.graphdef.meta_graphs import Model, read_model
 from irtool.formats.graphdef.places import NO_LOCATION, Places
 from irtool.formats.graphdef.references import needed_nodes, node_of
-from irtool.formats.graphdef.setup import setup_function, setup_op, setup_stages, stage_nodes
+from irtool.formats.graphdef.setup import restore_keras_variables, setup_function, setup_op, setup_stages, stage_nodes
 from irtool.formats.graphdef.signatures import (
     signature_functions,
     signature_names,
@@ -38,6 +38,8 @@ def import_content(content: Content, selection: Selection) -> tuple[ir.Module, S
 def _module(model: Model, source: ir.Source, fetches: Sequence[str], with_state: bool) -> ir.Module:
     graph, meta_graph = model.graph, model.meta_graph
     places = Places(source, model.debug_info)
+    if with_state:
+        restore_keras_variables(model)
     stages = setup_stages(model) if with_state else []
     exported = [] if fetches else signature_names(meta_graph)
     entries = {*(exported or ["main"]), *(stage.function for stage in stages)}

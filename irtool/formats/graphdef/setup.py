@@ -46,6 +46,23 @@ def setup_stages(model: Model) -> list[Stage]:
     ]
 
 
+def restore_keras_variables(model: Model) -> None:
+    """`tf.saved_model.save` of a Keras 3 model restores a copy of each variable, and not the one that signatures read.
+
+    Python's loader gives the signatures the stored values all the same, so here the restore gets the originals.
+    """
+    if not model.meta_graph.HasField("object_graph_def"):
+        return
+    nodes = {node.name: node for node in model.graph.node}
+    restore = nodes.get(model.meta_graph.saver_def.restore_op_name)
+    restored = list(restore.input) if restore else []
+    taken = set(restored)
+    for position, name in enumerate(restored):
+        read = nodes.get(f"{name}/Initializer/ReadVariableOp")
+        if restore and read and read.input and read.input[0] not in taken:
+            restore.input[position] = read.input[0]
+
+
 def _initializers(meta_graph: Message) -> list[str]:
     """The first that the model has, of the ways in which TensorFlow's versions have named them."""
     if INIT_SIGNATURE in meta_graph.signature_def:
