@@ -135,7 +135,7 @@ def _require_some_branch(frame: Frame, op: ir.Operation, ledgers: list[Ledger]) 
         shared = [each for key, each in viable[0].requirements.items() if all(key in it.requirements for it in viable)]
     else:  # A branch that only empty inputs get through speaks for them all.
         shared = [each for each in fatal if each and each.condition is not False][:1]
-        if not shared:
+        if not shared and all(each and each.op is not op for each in fatal):  # No run checks an argument's type.
             frame.report(op, f"Every branch of '{op.name}' fails.")
     for requirement in filter(_is_necessary, shared):
         if isinstance(requirement.condition, Condition) and _is_about_inputs(frame, requirement.condition):

@@ -27,7 +27,6 @@ class Case(NamedTuple):
     form: str
     written: Written
     runs: list[Run]
-    has_fixed_point: bool = True
 
 
 def open_module(written: Written) -> irtool.Module:

@@ -82,7 +82,7 @@ def _faults(case: Case, pipeline: str, complaint_about: Reader) -> Iterator[tupl
     # The drop-in pass prints an Exit as TensorFlow does, which TensorFlow cannot read back.
     if complaint := complaint_about(output if is_refining else module.text(generic=True)):
         yield "unreadable", complaint
-    if is_refining and case.has_fixed_point and (again := irtool.run_pass_pipeline(output, pipeline)) != output:
+    if is_refining and (again := irtool.run_pass_pipeline(output, pipeline)) != output:
         changes = (pair for pair in zip(output.splitlines(), again.splitlines(), strict=False) if pair[0] != pair[1])
         yield "no fixed point", "\n  becomes\n".join(next(changes))
 

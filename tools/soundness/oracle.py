@@ -70,11 +70,9 @@ def cases_of(program: Program) -> list[Case]:
     finished = [run for run in runs if run.is_finished]
     fetches_results = bool(program.main.returns) and not program.fetches_any_node
     graph = write_graphdef(program, fetches_results)
-    variables = [each for each in program.main.walk() if each.op in ("VariableV2", "VarHandleOp")]
-    has_fixed_point = all(variable.attributes["shape"] is None for variable in variables)
     return [
-        Case("MLIR", write(program), finished, has_fixed_point),
-        Case("GraphDef", graph, finished if fetches_results else runs, has_fixed_point),
+        Case("MLIR", write(program), finished),
+        Case("GraphDef", graph, finished if fetches_results else runs),
     ]
 
 

@@ -1,7 +1,7 @@
 // RUN: tf-opt %s -split-input-file -refine-shapes -o %t && FileCheck %s < %t
 // RUN: tf-opt %t -split-input-file -refine-shapes | diff %t -
 
-// Each case needs a second round. They are split, or one would ask for it on behalf of all.
+// An early pass over a loop can know less than the last one. What it loses must not stay lost.
 
 !any = tensor<*xf32>
 
