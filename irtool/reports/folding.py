@@ -18,6 +18,7 @@ _LONGEST_GAP_IN_BLOCK = 4
 _MOST_BOXES = 40
 _MOST_BOXES_FOR_MAIN_PART = 120
 _MOST_STEPS_OF_LAYER = 16
+_LEAST_IMPORTANCE = 1 / 3  # A sixth of the model. Opening only some of many equal parts would mislead.
 # How many minor ops in a row are merged. `--depth` asks for a row for each layer, so it merges less.
 _SHORTEST_RUN_TO_FIT, _SHORTEST_RUN_AT_DEPTH = 3, 8
 
@@ -57,7 +58,7 @@ class Folder:
                     heappush(pending, (-self._importance(unit), next(serials), unit))
 
         offer(root)
-        while pending:
+        while pending and -pending[0][0] >= _LEAST_IMPORTANCE:
             importance, _, scope = heappop(pending)
             self._open(scope)
             added = len(list(scope.units())) - 1
@@ -68,7 +69,7 @@ class Folder:
                 offer(scope)
 
     def _importance(self, scope: Scope) -> float:
-        """Its share of the ops and of the weights, so above 1 for most of a model. A notable step adds a little."""
+        """Its share of the ops and of the weights, so above 1 for most of a model. Marks and findings add to it."""
         steps, layers = scope.steps(), self._view.layers
         of_ops = len(steps) / len(layers.steps)
         of_weights = weight_total(steps, layers.weights) / self._total_weight if self._total_weight else of_ops
