@@ -29,10 +29,7 @@ _SCRIPTS = {
         "worded": r"(\d+) in TensorFlow's words",
         "refused": r"(\d+)/\d+ valid ones",
     },
-    ("score.py", "precise"): {
-        "vaguer": r"'vaguer or different': (\d+)|\} \(targets",
-        "refused": r"'refused': (\d+)|\} \(targets",
-    },
+    ("score.py", "precise"): {"vaguer": r"'vaguer or different': (\d+)|\} \(target"},
     ("score.py", "truth"): {"wrong": r"(\d+) wrong", "lost": r"lost (\d+)", "open": r"open (\d+)"},
     ("signatures.py", "bugs"): {"caught": r"(\d+)/\d+ caught", "alarms": r"(\d+) false alarms"},
     ("signatures.py", "sizes"): {"caught": r"(\d+)/\d+ failing", "alarms": r"(\d+) false alarms"},
@@ -42,17 +39,45 @@ _SCRIPTS = {
         "exact": r"(\d+)/\d+ output",
         "long": r"(\d+) models too long",
     },
+    ("programs.py", "signature"): {
+        "wrong": r"(\d+) programs wrong",
+        "silent": r"(\d+) silently",
+        "excluded": r"(\d+)/\d+ failing",
+        "exact": r"(\d+)/\d+ programs exact",
+    },
+    ("programs.py", "run"): {"right": r"(\d+)/\d+ programs right", "wrong": r"(\d+) wrong"},
+    ("programs.py", "stablehlo"): {"right": r"(\d+)/\d+ programs pass", "wrong": r"(\d+) spoilt"},
+    ("programs.py", "diff"): {
+        "caught": r"(\d+)/\d+ broken",
+        "accepted": r"(\d+)/\d+ rewritten",
+        "proved": r"(\d+) by proof",
+        "named": r"(\d+)/\d+ places",
+        "wrong": r"(\d+) wrong",
+    },
+    ("programs.py", "specialize"): {
+        "right": r"(\d+)/\d+ programs right",
+        "wrong": r"(\d+) wrong",
+        "ops": r"keep (\d+) ops",
+    },
     ("faults.py", "faults"): {"mended": r"(\d+)/\d+ mended"},
 }
 _ARGUMENTS = {"truth": ["truth", "--only", "_"], "faults": []}  # The pattern for `truth` cannot be empty.
+_EVERY = {"run": 3, "stablehlo": 8, "diff": 5, "specialize": 5}
+"""The suites of programs that are slow take every Nth."""
 _LIT = {
     "spec": "spec/shape_inference.mlir",
     **{suite: f"conformance/{suite}/*.mlir" for suite in ("lit", "lit-open", "reports", "reports-open")},
 }
 
 
+def title_of(script: str, suite: str) -> str:
+    return f"programs-{suite}" if script == "programs.py" else suite
+
+
 def scripted(reference: Path, script: str, suite: str) -> Figures:
     command = [sys.executable, str(reference / "conformance" / script), *_ARGUMENTS.get(suite, [suite])]
+    if script == "programs.py":
+        command += ["--every", str(_EVERY.get(suite, 1))]
     output = subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
     details, _, last_line = output.rstrip().rpartition("\n")
     if suite == "faults" and details:
@@ -60,7 +85,7 @@ def scripted(reference: Path, script: str, suite: str) -> Figures:
     figures: Figures = {}
     for name, pattern in _SCRIPTS[script, suite].items():
         match = re.search(pattern, last_line) if last_line.startswith(f"{suite}:") else None
-        figures[f"{suite}-{name}"] = int(match[1] or 0) if match else None
+        figures[f"{title_of(script, suite)}-{name}"] = int(match[1] or 0) if match else None
     return figures
 
 
@@ -90,7 +115,7 @@ def stored_files(reference: Path) -> Figures:
 
 def suites(reference: Path) -> dict[str, Callable[[], Figures]]:
     return {
-        **{suite: partial(scripted, reference, script, suite) for script, suite in _SCRIPTS},
+        **{title_of(script, suite): partial(scripted, reference, script, suite) for script, suite in _SCRIPTS},
         **{suite: partial(lit_suite, reference, suite) for suite in _LIT},
         "stored": partial(stored_files, reference),
     }

@@ -44,8 +44,10 @@ def main() -> int:
     parser.add_argument("paths", nargs="+", type=Path, help="suites (.jsonl.gz), or models")
     parser.add_argument("--every", type=int, default=1, help="take every Nth case")
     parser.add_argument("--only", default="", help="take the cases whose names hold this")
+    parser.add_argument("--skip", action="append", default=[], help="leave out the cases whose names end in this")
     arguments = parser.parse_args()
     cases = [case for path in arguments.paths for case in cases_in(path) if arguments.only in case[0]]
+    cases = [case for case in cases if not case[0].endswith(tuple(arguments.skip))]
     counts: Counter[str] = Counter()
     for name, source, pipelines in cases[:: arguments.every]:
         for pipeline in pipelines:

@@ -91,12 +91,14 @@ def findings(function: FunctionComparison) -> Iterator[tuple[str, Style]]:
 def _described(change: Change, name: str | None) -> str:
     if name is None:
         name = change.op + (f" on line {change.line}" if change.line else "")
-    elif (
-        change.op not in ("Const", "variable")
-        and re.sub(r"_\d+$|_", "", name.rpartition("/")[2]).lower() != change.op.lower()
-    ):
+    elif not _op_goes_without_saying(change, name):
         name = f"{name} ({change.op})"
     return f"{name}: {change.detail}" if change.detail else name
+
+
+def _op_goes_without_saying(change: Change, name: str) -> bool:
+    stem = re.sub(r"_\d+$|_", "", name.rpartition("/")[2])
+    return change.op in ("Const", "variable") or stem.lower() == change.op.lower() or f"→ {change.op}" in change.detail
 
 
 def short_line(change: Change) -> str:
