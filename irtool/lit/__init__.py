@@ -20,7 +20,9 @@ def configure(config: Any) -> None:
     config.excludes = {*config.excludes, "Inputs", "Output"}
     if config.name == "<unnamed>":
         config.name = "tf-opt"
-    config.environment.update({name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "COVERAGE_"))})
+    config.environment.update(
+        {name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "COVERAGE_"))}
+    )
     file_check = shlex.quote(program) if (program := os.getenv("FILECHECK")) else f"{_PYTHON} -P -m filecheck"
     tools = {**TOOLS, "FileCheck": file_check}
     config.substitutions += [(as_command(name), command.replace("\\", r"\\")) for name, command in tools.items()]
