@@ -9,12 +9,16 @@ from typing import Any, NamedTuple
 from irtool.values.dense import DENSE
 from irtool.values.form import Sizes
 from irtool.values.lazy import Array, np
+from irtool.values.outcomes import NoValues
 
 Arrays = Sequence[Array]
 Combine = Callable[[Arrays, Arrays], Arrays]
 """An associative function of two groups of arrays, which gives one such group."""
 
 _MAX_TAPS_IN_ORDER = 16
+# A result's shape bounds neither, so attributes alone could take all memory or time.
+_MAX_TAPS = 2**20
+_MAX_PADDING_ELEMENTS = 2**28
 
 
 class Window(NamedTuple):
@@ -46,10 +50,18 @@ class Window(NamedTuple):
         )
 
     def padded(self, x: Array, filler: Any) -> Array:
+        extents = zip(x.shape, self.base_dilations, self.low, self.high, strict=True)
+        if (
+            prod(max(size * step + low + high, 0) for size, step, low, high in extents)
+            > _MAX_PADDING_ELEMENTS + 16 * x.size
+        ):
+            raise NoValues("with so much padding")
         return DENSE.pad(x, filler, self.low, self.high, self.base_dilations)
 
     def taps(self, counts: Sizes) -> Iterator[tuple[Any, ...]]:
         """For each element of the window, in order, the index of that element of all windows in the padded tensor."""
+        if prod(self.sizes) > _MAX_TAPS:
+            raise NoValues("with so large a window")
         axes = zip(self.sizes, self.strides, self.dilations, counts, strict=True)
         runs = [
             [slice(at * gap, at * gap + count * step, step) for at in range(size)] for size, step, gap, count in axes

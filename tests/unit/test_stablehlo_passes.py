@@ -136,3 +136,23 @@ def test_a_batch_normalization_goes_into_the_weights(product, axis, multiplies):
     }}"""
     ops = after(text, "stablehlo-specialize", (1, 2, 2))
     assert (ops["multiply"], ops["subtract"], ops["add"]) == (multiplies, multiplies, 1)
+
+
+def test_what_constants_decide_goes():
+    text = """func.func @main(%x: tensor<4xf32>) -> tensor<2xf32> {
+      %no = stablehlo.constant dense<false> : tensor<i1>
+      %far = stablehlo.constant dense<7> : tensor<i32>
+      %unused = stablehlo.custom_call @Sharding(%x) : (tensor<4xf32>) -> tensor<4xf32>
+      %same = stablehlo.while(%state = %x) : tensor<4xf32> cond { stablehlo.return %no : tensor<i1> } do {
+        %next = stablehlo.negate %state : tensor<4xf32>
+        stablehlo.return %next : tensor<4xf32>
+      }
+      %size = stablehlo.abs %x : tensor<4xf32>
+      %chosen = stablehlo.select %no, %size, %same : tensor<i1>, tensor<4xf32>
+      %both = stablehlo.tuple %size, %chosen : tuple<tensor<4xf32>, tensor<4xf32>>
+      %second = stablehlo.get_tuple_element %both[1] : (tuple<tensor<4xf32>, tensor<4xf32>>) -> tensor<4xf32>
+      %end = stablehlo.dynamic_slice %second, %far, sizes = [2] : (tensor<4xf32>, tensor<i32>) -> tensor<2xf32>
+      return %end : tensor<2xf32>
+    }"""
+    ops = after(text, "stablehlo-aggressive-simplification", (4,))
+    assert {*ops} == {"builtin.module", "func.func", "slice", "func.return"}

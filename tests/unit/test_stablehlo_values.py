@@ -238,3 +238,17 @@ def test_broadcasting_along_chosen_axes():
 def test_the_low_half_of_a_byte_comes_first():
     halves = np.zeros(2, numpy_dtype("i4"))
     assert run("stablehlo.bitcast_convert", [np.int8(0x3F)], [halves])[0].tolist() == [-1, 3]
+
+
+def test_mhlo_shares_the_values_and_constants_check_them():
+    text = """func.func @main() {
+      %x = "mhlo.constant"() {value = dense<[[1.0, 3.0, 2.0]]> : tensor<1x3xf32>} : () -> tensor<1x3xf32>
+      %y = "mhlo.reverse"(%x) {dimensions = dense<1> : tensor<1xi64>} : (tensor<1x3xf32>) -> tensor<1x3xf32>
+      %top:2 = "mhlo.topk"(%y) {k = 2, largest = false} : (tensor<1x3xf32>) -> (tensor<1x2xf32>, tensor<1x2xi32>)
+      check.expect_almost_eq_const %top#0, dense<[[1.0, 2.0]]> : tensor<1x2xf32>
+      check.expect_eq_const %top#1, dense<[[2, 0]]> : tensor<1x2xi32>
+      return
+    }"""
+    assert outputs_of(text) == []
+    with pytest.raises(RunError, match="2 is not 1"):
+        outputs_of(text.replace("[[2, 0]]", "[[1, 0]]"))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from irtool.values import convolution
+from irtool.values import NoValues, convolution
 from irtool.values.windows import Window, chosen_places, pooled, summed_back, windows_of
 
 
@@ -58,3 +58,9 @@ def test_convolution(seed, monkeypatch):
             expected[(slice(None), *place)] += np.einsum("bgd,dge->bge", *parts)
     found = convolution.convolve(x, kernel, window, groups)
     np.testing.assert_allclose(found.reshape(expected.shape), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("size", [2**21, 2**40])
+def test_a_huge_window_is_refused(size):
+    with pytest.raises(NoValues):
+        chosen_places(np.greater_equal, np.ones(1), Window.of([size], low=[size]))

@@ -15,6 +15,8 @@ from irtool.dialects.stablehlo.rewrites.matching import (
 )
 from irtool.rewrite import Builder, Rewriter, integers_of
 from irtool.rewrite.constants import dense
+from irtool.rewrite.evaluation import node_of, static_results
+from irtool.rewrite.inference import known_tensor
 from irtool.verifier.types import element, shape
 
 Replaced = ir.Operation | Sequence[ir.Value] | None
@@ -110,7 +112,8 @@ def static_call(op: ir.Operation, rewriter: Rewriter) -> Replaced:
     if "indices_of_shape_operands" in op.attributes:
         _drop_shape_operands(op, rewriter)
         return None
-    return _STATIC_TWINS[target](op, rewriter) if target in _STATIC_TWINS else None
+    is_valid = target in _STATIC_TWINS and static_results(node_of(op, [*map(known_tensor, op.operands)]))
+    return _STATIC_TWINS[target](op, rewriter) if is_valid else None
 
 
 def _drop_shape_operands(op: ir.Operation, rewriter: Rewriter) -> None:
@@ -152,6 +155,8 @@ def _called_function(op: ir.Operation) -> ir.Operation | None:
 
 def _top_k(op: ir.Operation, rewriter: Rewriter) -> Replaced:
     """A sort, since StableHLO has no op for it. XLA recognizes this one."""
+    if len(op.results) != 2:
+        return None
     operand, sizes = op.operands[0], sizes_of(op.results[0])
     places_type = ir.TensorType(sizes_of(operand), element(op.results[1].type))
     places = rewriter.create("stablehlo.iota", [], {"iota_dimension": len(sizes) - 1}, types=[places_type])
