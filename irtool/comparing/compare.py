@@ -138,7 +138,7 @@ def _numbered(
     graphs = number_all()
     if lent := lend_weights(new, old) + lend_weights(old, new):
         notes.append(f"one version stores no weights, so {lent:,} variables got the other's")
-    if pair_renamed_state(new, old) or lent:
+    if pair_renamed_state(new, old, options.ignore_weights) or lent:
         graphs = number_all()
     for _ in range(_MOST_PAIRING_ROUNDS if options.ignore_weights else 0):
         if not sum(share_parameters(each) for each in graphs.values() if isinstance(each, Graphs)):

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 from irtool.comparing.pairs import Graphs, Pair
-from irtool.comparing.proof.nodes import Node
+from irtool.comparing.proof.nodes import Node, upstream_of
 from irtool.comparing.trials import Hints
+from irtool.opdefs.arrays import dtype_of_value
+from irtool.opdefs.dialect import Sampler
+from irtool.opdefs.registry import dialect_of
 from irtool.values import Array, np
 from irtool.values.dtypes import widened
 
@@ -24,7 +27,21 @@ def hints_of(pair: Pair, graphs: Graphs | None) -> Hints:
     numbers += [each for node in (*near, *_deciding_constants(graphs)) for each in _numbers_in(node.constant)]
     numbers = list(dict.fromkeys(each for each in numbers if each and abs(each) < 1e30))[:_MOST_NUMBERS]
     sizes = [int(each) for each in numbers if each == int(each) and _SMALL_CONSTANT <= each <= _GREATEST_SIZE]
-    return Hints(numbers, _words(pair, graphs), sizes[:_MOST_SIZES])
+    return Hints(numbers, _words(pair, graphs), sizes[:_MOST_SIZES], _samplers(pair, graphs))
+
+
+def _samplers(pair: Pair, graphs: Graphs) -> dict[str, Sampler]:
+    """The first op that decodes an input says what to draw for it. In a loop, it may stand for any."""
+    texts = [each.names[0] for each in pair.old_entry.inputs if dtype_of_value(each.value) == "string"]
+    found: dict[str, Sampler] = {}
+    for node in graphs.old.nodes if texts else ():
+        dialect = dialect_of(node.op.name) if node.op and node.kind == "op" else None
+        constants = [ref.node.constant for ref in node.inputs]
+        if node.op and dialect and dialect.sampler and (sampler := dialect.sampler(node.op, constants)):
+            sources = {each.title for each in upstream_of([node]) if each.kind == "input"}
+            for name in [each for each in texts if each in sources] or texts:
+                found.setdefault(name, sampler)
+    return found
 
 
 def _deciding_constants(graphs: Graphs) -> Iterator[Node]:

@@ -9,8 +9,13 @@ from irtool.values.state import Variable
 _MOST_PREPROCESSING_ELEMENTS = 4
 
 
-def pair_renamed_state(new: Version, old: Version) -> bool:
-    """Resources whose contents cannot tell them apart, and whose names differ, are paired in the order of use."""
+def pair_renamed_state(new: Version, old: Version, ignore_weights: bool) -> bool:
+    """Where a model was exported again under other names, the resources that it changes are paired in order of use.
+
+    Where both versions store the same names, or neither stores any, another name means another resource.
+    """
+    if new.loaded.resources.keys() == old.loaded.resources.keys() and not ignore_weights:
+        return False
 
     def unnamed(version: Version) -> list[Key]:
         changed = {*version.usage.changed}

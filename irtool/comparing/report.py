@@ -34,11 +34,8 @@ def report_lines(functions: Sequence[FunctionComparison], page: Page, *, shows_a
     for function in listed:
         counts: Counter[str] = Counter(change.kind for change in function.changes)
         title = ", ".join(f"{counts[kind]:,} {kind}" for kind in _SIGNS if counts[kind])
-        yield (
-            "\n"
-            + page.paint(ir.printable(title + (f" in @{function.name}" if len(functions) > 1 else "")), "bold")
-            + "\n"
-        )
+        title += f" in @{function.name}" if len(functions) > 1 else ""
+        yield f"\n{page.paint(ir.printable(title), 'bold')}\n"
         yield from _change_lines(function.changes, page, shows_all)
 
 
@@ -54,9 +51,8 @@ def headline(function: FunctionComparison) -> str:
         )
         return f"{name} computes the same, up to rounding, on {inputs} that ran every changed op; {size}"
     if function.verdict == "unknown":
-        return f"{name} may compute something else" + (
-            f", though {inputs} showed no difference" if function.inputs_tried else ""
-        )
+        evidence = f", though {inputs} showed no difference" if function.inputs_tried else ""
+        return f"{name} may compute something else{evidence}"
     return f"{name} computes something else" if function.witness is not None else f"{name} has another interface"
 
 
@@ -73,11 +69,8 @@ def findings(function: FunctionComparison) -> Iterator[tuple[str, Style]]:
         more = f" and {len(shapes) - _SHOWN_INPUTS} more" if len(shapes) > _SHOWN_INPUTS else ""
         yield f"on the input {' '.join(shapes[:_SHOWN_INPUTS])}{more}, which --save writes", "faint"
     if change := function.parting:
-        yield (
-            f"they first part at {_described(change, change.node)}"
-            + (f", which was {change.kind}" if change.kind != "changed" else ""),
-            "bold",
-        )
+        fate = "" if change.kind == "changed" else f", which was {change.kind}"
+        yield f"they first part at {_described(change, change.node)}{fate}", "bold"
         places = [
             f"layer {change.layer}" if change.layer else "",
             f"{change.file}:{change.line}" if change.line else "",

@@ -56,7 +56,7 @@ class Runner:
         self.pair = pair
         self.graphs = graphs
         self.state = state_pairs(pair.new, pair.old)
-        self.calls = 2 if graphs and any(each.writes for each in graphs.new.accesses + graphs.old.accesses) else 1
+        self.calls = 2 if self.state else 1
         self.twins = _twins(graphs) if graphs else {}
         self._new_shapes = Shapes(Admitted(pair.entry, {}, (), pair.new.analysis))
         nodes = graphs.matching.new.nodes if graphs else []

@@ -12,7 +12,7 @@ from irtool.comparing.closeness import Tolerance, is_float_array
 from irtool.comparing.hints import hints_of
 from irtool.comparing.judging import Judge, Judgement
 from irtool.comparing.pairs import Graphs, Pair
-from irtool.comparing.proof.nodes import Node
+from irtool.comparing.proof.nodes import Node, upstream_of
 from irtool.comparing.reachability import is_never_shown
 from irtool.comparing.records import Difference
 from irtool.comparing.runs import Case, Item, Outcome, Runner
@@ -255,13 +255,7 @@ def _turns_exceptional(before: list[Array] | None, after: list[Array] | None) ->
 
 def _upstream_among(inputs: list[ir.Value], pair: Pair, graphs: Graphs | None, place: Place | None) -> list[ir.Value]:
     """The inputs that the failing op depends on, or all if that cannot be told."""
-    pending = [node for node in graphs.old.nodes if node.place == place] if graphs else []
-    seen = set(pending)
-    for node in pending:
-        for ref in node.inputs:
-            if ref.node not in seen:
-                seen.add(ref.node)
-                pending.append(ref.node)
+    seen = upstream_of([node for node in graphs.old.nodes if node.place == place] if graphs else [])
     titles = {node.title for node in seen if node.kind == "input"}
     names = {each.value: each.names[0] for each in pair.old_entry.inputs}
     return [each for each in inputs if names[each] in titles] or inputs

@@ -1,10 +1,11 @@
 """The inputs on which two versions are tried. Plain random numbers would miss masks, edges, ties and words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from math import inf, nan, prod
 from typing import NamedTuple
 
+from irtool.opdefs.dialect import Sampler
 from irtool.running.drawing import Drawer
 from irtool.running.sizes import SMALL_SIZES
 from irtool.shapes import Tensor
@@ -53,6 +54,8 @@ class Hints(NamedTuple):
     numbers: Sequence[float] = ()
     words: Sequence[bytes] = ()
     sizes: Sequence[int] = ()
+    samplers: Mapping[str, Sampler] = {}
+    """For the inputs that an op decodes, by name."""
 
 
 def trials(hints: Hints) -> Iterator[Trial]:
@@ -86,6 +89,10 @@ def drawn_input(drawer: Drawer, trial: Trial, hints: Hints, name: str, tensor: T
     random, sizes, dtype = drawer.start(name, tensor)
     if tensor.dtype == "":
         return drawer.input(name, tensor)
+    if tensor.dtype == "string" and (sampler := hints.samplers.get(name)) and trial.strings != "empty":
+        return np.array([sampler(random, hints.words or drawer.words) for _ in range(prod(sizes))], object).reshape(
+            sizes
+        )
     if tensor.dtype == "string":
         return as_array(_strings(random, prod(sizes), trial.strings, hints.words or drawer.words).reshape(sizes), dtype)
     if tensor.dtype == "i1":

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from irtool.comparing.changes import Edit
 from irtool.comparing.judging import Judgement
 from irtool.comparing.pairs import Graphs, Pair
-from irtool.comparing.proof.nodes import Node
+from irtool.comparing.proof.nodes import Node, upstream_of
 from irtool.comparing.proof.races import Race
 from irtool.comparing.records import Change, FunctionComparison
 from irtool.comparing.testing import Finding, Options, Tester
@@ -72,13 +72,7 @@ def _parting(graphs: Graphs, finding: Finding) -> Change | None:
     pending = [item.end for item in judgement.differences if item.end and item.call == first_call]
     if finding.failure:
         pending += [node for node in graphs.new.nodes if node.place == finding.failure.place]
-    between = set(pending)
-    suspects = {*graphs.matching.new.nodes} - judgement.agreeing
-    for node in pending:
-        for ref in node.inputs:
-            if ref.node in suspects and ref.node not in between:
-                between.add(ref.node)
-                pending.append(ref.node)
+    between = upstream_of(pending, among={*graphs.matching.new.nodes} - judgement.agreeing)
     ran = {node: time for time, node in enumerate(judgement.disagreeing)}
     times: dict[Node, int] = {}
     for node in sorted(between, key=lambda node: -node.index):

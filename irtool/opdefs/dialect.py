@@ -8,6 +8,8 @@ from irtool.opdefs.definition import OpDef
 
 CastMaker = Callable[[ir.Value, ir.Type], ir.Operation | None]
 ConstantMaker = Callable[[ir.Attribute, ir.Type], ir.Operation | None]
+Sampler = Callable[[Any, Sequence[bytes]], bytes]
+"""Draws one string that an op can decode, given a generator of NumPy's and some words."""
 UpperBounds = tuple[int | None, ...]
 
 
@@ -38,6 +40,8 @@ class Dialect:
 
     `outline_regions` turns a module's branches and loops with regions into those that name functions.
 
+    A comparison asks `synonym` what else an op could be called, and `sampler` how to draw its first operand.
+
     In a dialect that `is_complete`, an op that has no definition is invalid. XLA runs the ops of one that
     `is_compiled`, wherever they stand.
 
@@ -60,6 +64,7 @@ class Dialect:
         attribute_readings: Callable[[Any], Iterable[ir.Attribute]] | None = None,
         result_dtypes: Callable[[str, Sequence[str]], Sequence[str]] | None = None,
         synonym: Callable[[ir.Operation], Synonym | None] | None = None,
+        sampler: Callable[[ir.Operation, Sequence[Any]], Sampler | None] | None = None,
         is_complete: bool = False,
         is_compiled: bool = False,
     ) -> None:
@@ -67,6 +72,7 @@ class Dialect:
         self.is_complete = is_complete
         self.is_compiled = is_compiled
         self.synonym = synonym
+        self.sampler = sampler
         self.ops = {op.name: op for op in ops}
         self.look_up = look_up
         self.other_names = other_names

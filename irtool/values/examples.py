@@ -162,3 +162,14 @@ class Examples:
         fail_unless((lengths == prod(shape)).all(), f"Each step of {key!r} must have {prod(shape)} values")
         dense = _padded(counts, items.reshape(len(lengths), *shape), zeros((), items.dtype))
         return [dense.reshape(*self._batch, *dense.shape[1:]), counts.reshape(self._batch)]
+
+
+def serialized_example(features: dict[bytes, Array]) -> bytes:
+    example = _message_class("Example")()
+    for key, array in features.items():
+        kind = {"O": "bytes_list", "i": "int64_list"}.get(array.dtype.kind, "float_list")
+        getattr(example.context.entries.add(key=key).value, kind).value.extend(array.tolist())
+    # An .npz file could not hold a string that ends in a zero byte, as one does whose last number is 0.
+    example.context.entries.add(key=b"-").value.int64_list.value.append(1)
+    serialized: bytes = example.SerializeToString()
+    return serialized

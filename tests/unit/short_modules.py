@@ -6,7 +6,7 @@ operands becomes a constant. Any other line is MLIR, in which `!f32` is an unran
 
 import re
 
-ALIASES = "".join(f"!{dtype} = tensor<*x{dtype}>\n" for dtype in ("f32", "f16", "i32", "i64", "i1")) + (
+ALIASES = "".join(f"!{dtype} = tensor<*x{dtype}>\n" for dtype in ("f32", "f16", "i32", "i64", "i1", "ui8")) + (
     "!s = tensor<*x!tf_type.string>\n!r = tensor<!tf_type.resource<tensor<3xf32>>>\n"
 )
 _OP = re.compile(r"(?:(\w+) = )?([A-Z]\w*)\((.*?)\)(?: (\{.*\}))?(?: : (\w+))?")
@@ -14,7 +14,7 @@ _OP = re.compile(r"(?:(\w+) = )?([A-Z]\w*)\((.*?)\)(?: (\{.*\}))?(?: : (\w+))?")
 
 def function(arguments, *lines, name="main", private=False):
     """`arguments` maps names to types, and the last line names the results."""
-    types = {key: type if type[0] == "!" else f"tensor<{type}>" for key, type in arguments.items()}
+    types = {key: type if re.fullmatch(r"!\w+", type) else f"tensor<{type}>" for key, type in arguments.items()}
     header = ", ".join(f'%{key}: {type} {{tf._user_specified_name = "{key}"}}' for key, type in types.items())
     body = []
     for line in lines[:-1]:

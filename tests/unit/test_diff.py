@@ -346,7 +346,7 @@ def test_json_the_saved_input_and_the_picture(files, capfd):
     cli._dispatch(["diff", "old.mlir", "wrong.mlir", "--json", "--save", "in.npz", "-o", "changes.dot"])
     report = json.loads(capfd.readouterr().out)
     (found,) = report["functions"]
-    assert (report["verdict"], found["parting"]["detail"], found["parting"]["line"]) == ("differs", "0.0 → 1.5", 9)
+    assert (report["verdict"], found["parting"]["detail"], found["parting"]["line"]) == ("differs", "0.0 → 1.5", 10)
     assert list(np.load("in.npz")["x"].shape) == found["witness"]["x"]
     assert "0.0 → 1.5" in (files / "changes.dot").read_text()
 
@@ -355,7 +355,7 @@ def test_json_the_saved_input_and_the_picture(files, capfd):
 def test_in_the_gate(files, capfd, new, status):
     words = ["check", f"{new}.mlir", "--against", "old.mlir", "--same-values", "--format", "github"]
     assert cli._dispatch(words) == status
-    assert ("::error file=wrong.mlir,line=9" in capfd.readouterr().out) == (new == "wrong")
+    assert ("::error file=wrong.mlir,line=10" in capfd.readouterr().out) == (new == "wrong")
 
 
 PLUGIN = """
@@ -395,3 +395,40 @@ def test_a_loop_that_no_longer_ends_is_unknown():
     old = looping(*READS)
     comparison = irtool.diff(old, old.replace("dense<1>", "dense<0>"), limits=irtool.Limits(steps=5000))
     assert (comparison.verdict, "more than 50 trips" in str(comparison)) == ("unknown", True)
+
+
+def test_another_variable_of_the_same_shape_is_no_proof():
+    def reading(name):
+        return module(
+            {}, f'v = VarHandleOp() {{container = "", shared_name = "{name}"}} : r', "y = ReadVariableOp(v)", "y"
+        )
+
+    assert irtool.diff(reading("a"), reading("b")).verdict == "differs"
+    assert irtool.diff(reading("a"), reading("b"), ignore_weights=True).verdict == "proved"
+
+
+PARSE = (
+    '%p = "tf.ParseSingleExample"(%x, %none) {dense_keys = ["k"], dense_shapes = [#tf_type.shape<2>], num_sparse = 0,'
+    " sparse_keys = [], sparse_types = [], resultSegmentSizes = array<i32: 0, 0, 0, 1>}"
+    " : (tensor<!tf_type.string>, tensor<0xf32>) -> !f32"
+)
+
+
+@pytest.mark.parametrize(
+    "decoding",
+    [
+        ["d = DecodeJpeg(x) : ui8", "p = Cast(d)"],
+        ["d = DecodePng(x) : ui8", "p = Cast(d)"],
+        ["p = DecodeRaw(x)"],
+        [
+            '%w:2 = "tf.DecodeWav"(%x) : (tensor<!tf_type.string>) -> (!f32, !i32)',
+            '%p = "tf.Abs"(%w#0) : (!f32) -> !f32',
+        ],
+        ['%none = "tf.Const"() {value = dense<> : tensor<0xf32>} : () -> tensor<0xf32>', PARSE],
+    ],
+)
+def test_encoded_inputs_are_drawn(decoding, tmp_path):
+    old, new = [module({"x": "!tf_type.string"}, *decoding, f"y = Mul(p, {scale})", "y") for scale in ("2.0", "3.0")]
+    comparison = irtool.diff(old, new)
+    assert comparison.verdict == "differs"
+    assert not comparison.functions[0].witness["x"].item().endswith(b"\0")

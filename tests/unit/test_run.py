@@ -207,7 +207,7 @@ def test_a_feed_is_never_unpickled(command, tmp_path):
 def test_a_failure_names_the_node_and_the_values(command):
     status, text = command(module({"x": "3xf32"}, "y = GatherV2(x, [1, 5], 0)", "y"))
     assert status == 1
-    assert "model.mlir:11:" in text
+    assert "model.mlir:12:" in text
     assert "'layer/y' (GatherV2) fails" in text
     assert "operand 1 is i32 [2]  [1, 5]" in text
 

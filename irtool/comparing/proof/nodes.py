@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from irtool import ir
@@ -73,6 +73,18 @@ class Node:
     def name(self) -> str:
         """As its author would call it, if they named it at all."""
         return self.title or (self.op and self.site.node_name(self.op)) or ""
+
+
+def upstream_of(nodes: Iterable[Node], among: Container[Node] | None = None) -> set[Node]:
+    """These nodes and all that they depend on, or only what they reach through the nodes `among` those."""
+    pending = list(nodes)
+    found = set(pending)
+    for node in pending:
+        for ref in node.inputs:
+            if ref.node not in found and (among is None or ref.node in among):
+                found.add(ref.node)
+                pending.append(ref.node)
+    return found
 
 
 class Access(NamedTuple):

@@ -1,11 +1,13 @@
 """TensorFlow's ops."""
 
+from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from irtool import ir
 from irtool.dialects.tf.definitions import define
 from irtool.dialects.tf.signatures import SIGNATURES
-from irtool.opdefs.dialect import Dialect, Synonym
+from irtool.opdefs.dialect import Dialect, Sampler, Synonym
 
 _NOT_TRUNCATING = ir.DictAttr.of({"Truncate": ir.BoolAttr(False)})
 
@@ -36,12 +38,19 @@ def _synonym_of(op: ir.Operation) -> Synonym | None:
     return synonym_of(op)
 
 
+def _sampler_of(op: ir.Operation, constants: Sequence[Any]) -> Sampler | None:
+    from irtool.dialects.tf.samples import sampler_of
+
+    return sampler_of(op, constants)
+
+
 DIALECT = Dialect(
     "tf",
     look_up=define,
     other_names=SIGNATURES.ops,
     outline_regions=_outline_regions,
     synonym=_synonym_of,
+    sampler=_sampler_of,
     cast=make_cast,
     constant=make_constant,
 )
