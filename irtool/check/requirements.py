@@ -11,7 +11,7 @@ from irtool.analysis.result import FETCH_ANY
 from irtool.check.checkpoint_code import checkpoint_code
 from irtool.opdefs.conversion import tensor_of, type_of
 from irtool.shapes.lattice import join
-from irtool.structure.queries import forwarded_from, is_wrapper, returns
+from irtool.structure.queries import is_wrapper, returns, unwrapped
 
 Requirement = Literal["ranked", "static"]
 
@@ -64,13 +64,7 @@ def _values(analysis: Analysis, function: ir.Operation) -> Iterator[_Typed]:
 def _results(analysis: Analysis, function: ir.Operation) -> Iterator[_Typed]:
     for port, column in enumerate(zip(*[exit.operands for exit in returns(function)], strict=True)):
         fact = reduce(join, [analysis[value] for value in column])
-        yield f"result {port}", _definition(column[0]), type_of(fact, column[0].type)
-
-
-def _definition(value: ir.Value) -> ir.Value:
-    while inner := forwarded_from(value):
-        value = inner
-    return value
+        yield f"result {port}", unwrapped(column[0]), type_of(fact, column[0].type)
 
 
 def _position(value: ir.Value, function: ir.Operation) -> int:

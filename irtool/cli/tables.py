@@ -10,4 +10,4 @@ def format_shape(shape: SpelledShape) -> str:
 
 def one_line(text: str) -> str:
     """A line of output in which users' names stay text."""
-    return (text if text.isprintable() else ir.printable(text)) + "\n"
+    return ir.printable(text) + "\n"

@@ -10,7 +10,7 @@ from irtool.formats.format import UnknownOutput, file_error
 from irtool.formats.pruning import only_exit, prepend_results, prune, return_only
 from irtool.opdefs.interfaces import Call
 from irtool.structure.call_graph import CallGraph
-from irtool.structure.queries import interface_of, is_wrapper
+from irtool.structure.queries import entry_tensors, interface_of, is_wrapper
 from irtool.syntax.locations import node_name
 
 _INDEX_PATH = "tf_saved_model.index_path"
@@ -73,7 +73,7 @@ def _result_names(function: ir.Operation) -> list[list[str]]:
         path = attributes.get(_INDEX_PATH) if isinstance(attributes, ir.DictAttr) else None
         if isinstance(path, ir.ArrayAttr) and path.items and isinstance(path.items[-1], ir.StringAttr):
             own.append(path.items[-1].value)
-    for own, tensor in zip(names, _fetched_tensors(function), strict=False):
+    for own, tensor in zip(names, entry_tensors(function, "outputs"), strict=False):
         own.append(tensor)
     return names
 
@@ -81,12 +81,6 @@ def _result_names(function: ir.Operation) -> list[list[str]]:
 def _result_attributes(function: ir.Operation) -> Sequence[ir.Attribute]:
     listed = function.attributes.get("res_attrs")
     return listed.items if isinstance(listed, ir.ArrayAttr) else ()
-
-
-def _fetched_tensors(function: ir.Operation) -> list[str]:
-    entry = function.attributes.get(_ENTRY)
-    listed = entry.get("outputs") if isinstance(entry, ir.DictAttr) else None
-    return listed.value.split(",") if isinstance(listed, ir.StringAttr) and listed.value else []
 
 
 def _paths_to_nodes(module: ir.Module, entry: ir.Operation) -> dict[str, list[list[ir.Operation]]]:
@@ -124,7 +118,7 @@ def _plain_ops(holder: ir.Operation) -> Iterator[ir.Operation]:
 
 def _return(module: ir.Module, entry: ir.Operation, outputs: Sequence[_Output]) -> None:
     """Make `entry` return just `outputs`, and say so in its attributes."""
-    attributes, tensors = _result_attributes(entry), _fetched_tensors(entry)
+    attributes, tensors = _result_attributes(entry), entry_tensors(entry, "outputs")
     old_count = len(ir.function_type(entry).results)
     # Positions count from the end, since nodes are added as the first results.
     results: list[tuple[int, str, ir.Attribute]] = []

@@ -15,7 +15,7 @@ _UNPRINTABLE = r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\u
 
 def printable(text: str) -> str:
     """`text` on one line, with the characters that a terminal would act on written as escapes."""
-    return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
+    return text if text.isprintable() else re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
 
 
 class Diagnostic(NamedTuple):

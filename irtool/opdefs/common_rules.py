@@ -105,3 +105,7 @@ class _Bindings:
         if sizes[:1] == [_BATCH]:
             return concat(self.batch, self.shape(sizes[1:]))
         return tuple(map(self.size, sizes))
+
+
+def slots_of(handle: Tensor, kind: str) -> tuple[Tensor | None, ...]:
+    return handle.handle.slots if handle.handle and handle.handle.kind == kind else ()

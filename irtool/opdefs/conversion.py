@@ -95,7 +95,7 @@ def _subtype(tensor: Tensor) -> ir.TensorType:
     return ir.TensorType(static_shape(tensor.shape), element)
 
 
-def constant_of(attribute: ir.ElementsAttr) -> Tensor:
+def tensor_of_constant(attribute: ir.ElementsAttr) -> Tensor:
     """A constant, with its value if it is small."""
     tensor = tensor_of(attribute.type)
     count = tracked_count(tensor.shape, tensor.dtype)
@@ -111,7 +111,7 @@ def plain_value(attribute: ir.Attribute) -> Any:
         case ir.ArrayAttr():
             return tuple(map(plain_value, attribute.items))
         case ir.ElementsAttr():
-            return constant_of(attribute)
+            return tensor_of_constant(attribute)
         case ir.TypeAttr():
             return dtype_of(attribute.value)
         case ir.ShapeAttr():

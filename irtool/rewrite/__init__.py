@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from irtool.rewrite.builder import Builder
-from irtool.rewrite.constants import constant_of, from_array, integers_of, splat_of, to_array
+from irtool.rewrite.constants import from_array, integers_of, splat_of, to_array
 from irtool.rewrite.patterns import Pattern, canonicalization, pattern, producer
 from irtool.rewrite.rewriter import Rewriter
+from irtool.structure.queries import constant_of
 
 __all__ = [
     "Builder",

@@ -10,9 +10,8 @@ from irtool.ir.attributes import constant_layout
 from irtool.ir.numbers import Number, decode
 from irtool.opdefs.arrays import array_of, constant_from, without_repeats
 from irtool.opdefs.conversion import dtype_of, element_type
-from irtool.opdefs.definition import Trait
-from irtool.opdefs.registry import definition_of
 from irtool.shapes import INTEGER_DTYPES
+from irtool.structure.queries import constant_of
 from irtool.values import Array, np
 from irtool.values.dtypes import ITEM_SIZES, dtype_named, numpy_dtype, widened
 
@@ -24,14 +23,6 @@ BF16 = ir.NamedType("bf16")
 _LEAST_VIEWED_BYTES = 1 << 16
 _SAMPLED_ELEMENTS = 16
 _PYTHON_ELEMENTS: dict[type, ir.Type] = {bool: ir.I1, int: ir.I32, float: ir.F32, str: ir.STRING}
-
-
-def constant_of(value: ir.Value) -> ir.Attribute | None:
-    """The attribute of the constant op that gives `value`, if one does."""
-    owner = value.owner
-    if isinstance(owner, ir.Operation) and not owner.operands and Trait.CONSTANT in definition_of(owner.name).traits:
-        return owner.attributes.get("value")
-    return None
 
 
 def layout_of(attribute: ir.ElementsAttr) -> tuple[tuple[int, ...], ir.Type]:

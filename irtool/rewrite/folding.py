@@ -6,10 +6,10 @@ from irtool import ir
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of, dialect_of
 from irtool.rewrite.builder import changes_dtype
-from irtool.rewrite.constants import constant_of
 from irtool.rewrite.patterns import Folder, folder
 from irtool.rewrite.purity import reads_reference
 from irtool.rewrite.rewriter import Rewriter
+from irtool.structure.queries import constant_of
 
 
 class Folding:

@@ -5,15 +5,15 @@ from typing import Any
 
 from irtool import ir
 from irtool.opdefs.binding import Node
-from irtool.opdefs.conversion import constant_of as tensor_constant
-from irtool.opdefs.conversion import element_type, plain_attributes, tensor_of, type_of
+from irtool.opdefs.conversion import element_type, plain_attributes, tensor_of, tensor_of_constant, type_of
 from irtool.opdefs.declaration import declaration_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.inference import apply_rule
 from irtool.opdefs.registry import definition_of, dialect_of
 from irtool.opdefs.signature import Signature, port_lengths
-from irtool.rewrite.constants import constant_of, from_array, tensor_attribute
+from irtool.rewrite.constants import from_array, tensor_attribute
 from irtool.shapes import ShapeError, Tensor
+from irtool.structure.queries import constant_of
 
 
 def attribute_for(op: str, name: str, value: Any) -> ir.Attribute:
@@ -75,7 +75,7 @@ def attribute_of(value: Any, kind: str = "") -> ir.Attribute:
 def known_tensor(value: ir.Value) -> Tensor:
     """What a rule may know of a value without any analysis: its type, and its elements if it is a small constant."""
     attribute = constant_of(value)
-    return tensor_constant(attribute) if isinstance(attribute, ir.ElementsAttr) else tensor_of(value.type)
+    return tensor_of_constant(attribute) if isinstance(attribute, ir.ElementsAttr) else tensor_of(value.type)
 
 
 def result_types(name: str, operands: Sequence[ir.Value], attributes: ir.DictAttr) -> list[ir.Type]:

@@ -1,8 +1,7 @@
 """TF1 control flow, where the values that an island takes also decide whether it runs."""
 
 from irtool import ir
-from irtool.opdefs.definition import Trait
-from irtool.structure.queries import forwarded_from, has_trait, route_of
+from irtool.structure.queries import route_of, underlying
 
 
 def steers_its_island(op: ir.Operation, graph: ir.Operation) -> bool:
@@ -17,7 +16,7 @@ def _is_covered(value: ir.Value, op: ir.Operation) -> bool:
     switch = value.owner
     if not isinstance(switch, ir.Operation) or route_of(switch) != "switch" or len(switch.operands) != 2:
         return False
-    if _source(switch.operands[0]) is not _source(switch.operands[1]):
+    if underlying(switch.operands[0]) is not underlying(switch.operands[1]):
         return False
     # It is a branch's pivot, which only the predicate decides.
     others = [operand for user in op.block or () if _is_in_use_beside(user, op) for operand in user.operands]
@@ -33,17 +32,5 @@ def _side(value: ir.Value) -> tuple[ir.Value, int] | None:
     """For an output of a `Switch`, its predicate and its position."""
     switch = value.owner
     if isinstance(switch, ir.Operation) and route_of(switch) == "switch":
-        return _source(switch.operands[1]), value.index
+        return underlying(switch.operands[1]), value.index
     return None
-
-
-def _source(value: ir.Value) -> ir.Value:
-    """The value behind islands' results and identity ops."""
-    while True:
-        owner = value.owner
-        if isinstance(owner, ir.Operation) and has_trait(owner, Trait.IDENTITY):
-            value = owner.operands[value.index]
-        elif inner := forwarded_from(value):
-            value = inner
-        else:
-            return value

@@ -1,6 +1,7 @@
 """Combining what is known about tensors: either of two, both of two, and with sizes replaced."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import reduce
 from operator import eq
 from typing import Any
 
@@ -163,3 +164,8 @@ def _size(dim: Dim) -> Dim:
 def forget_newer(tensor: Tensor, serial: int) -> Tensor:
     """`tensor` without what depends on symbols made since `serial`."""
     return map_expressions(tensor, lambda dim: UNKNOWN if dim.newest.serial > serial else dim)
+
+
+def join_all(tensors: Sequence[Tensor]) -> Tensor:
+    """What is true of a tensor that may be any one of these."""
+    return reduce(join, tensors)

@@ -29,9 +29,9 @@ class Requirements:
 
     No run gets past the op unless the `equalities` and the `conditions` hold. Unless those `for_nonempty_result` hold
     too, it gives an empty result; False among them says that it does. `data_decides` says that the op has a further
-    requirement, on something unknown. `reasons` has the message for each condition that only excuses a fault,
-    as an empty batch excuses an index out of range. `compares_unknown` says that a size had to equal an unknown one,
-    which is a requirement if that came from an operand, and none if the rule only had a blank to fill.
+    requirement, on something unknown. Some conditions only keep a kernel from reaching a fault, as an empty batch
+    does with an index out of range: `reasons` has the fault's message for each. `compares_unknown` says that a size
+    had to equal an unknown one. That is a requirement only if the unknown size came from an operand.
 
     `runners` are those who may run the op, and only what all of them enforce is collected. The default is that of
     the context around this one, or else the CPU kernel. Outside any context, a rule acts as a shape function.
@@ -120,7 +120,7 @@ def require(condition: Claim, message: str, *sizes: Dim) -> None:
         stated.add(condition)
 
 
-def require_excuse(condition: Claim, fault: ShapeError) -> None:
+def require_to_avoid(condition: Claim, fault: ShapeError) -> None:
     """State that the op fails with `fault` unless `condition` holds."""
     require(condition, str(fault))
     if isinstance(condition, Condition) and (stated := _collecting.get()) is not None:

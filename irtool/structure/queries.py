@@ -168,3 +168,34 @@ def back_edge(value: ir.Value) -> ir.Value | None:
     if not isinstance(source, ir.Operation) or value.index or route_of(source) != "source":
         return None
     return next((sink.operands[1] for sink in source.results[1].users if route_of(sink) == "sink"), None)
+
+
+def constant_of(value: ir.Value) -> ir.Attribute | None:
+    """The attribute of the constant op that gives `value`, if one does."""
+    owner = value.owner
+    if isinstance(owner, ir.Operation) and not owner.operands and Trait.CONSTANT in definition_of(owner.name).traits:
+        return owner.attributes.get("value")
+    return None
+
+
+def unwrapped(value: ir.Value) -> ir.Value:
+    """The value that this one is, inside all the wrappers that hand it on, such as islands."""
+    while inner := forwarded_from(value):
+        value = inner
+    return value
+
+
+def entry_functions(module: ir.Module) -> list[ir.Operation]:
+    return [function for function in module.functions if ir.is_public(function) and ir.has_body(function)]
+
+
+def is_private(symbol: ir.Operation) -> bool:
+    """A symbol may also be `nested`, which is neither public nor private."""
+    return symbol.attributes.get("sym_visibility") is ir.StringAttr("private")
+
+
+def entry_tensors(function: ir.Operation, side: str) -> list[str]:
+    """The names of the tensors that an imported graph's function has as its "inputs" or its "outputs"."""
+    entry = function.attributes.get("tf.entry_function")
+    listed = entry.get(side) if isinstance(entry, ir.DictAttr) else None
+    return listed.value.split(",") if isinstance(listed, ir.StringAttr) and listed.value else []

@@ -187,3 +187,8 @@ def _as_slice(run: range) -> slice:
 
 
 DENSE = Dense()
+
+
+def along(vector: Array, axis: int, rank: int) -> Array:
+    """The vector, shaped to broadcast along one axis of a tensor of this rank. A scalar is kept."""
+    return vector.reshape(-1, *[1] * (rank - axis - 1)) if vector.ndim else vector

@@ -11,6 +11,7 @@ from irtool.values import scalars
 from irtool.values.form import Elementwise
 from irtool.values.lazy import Array, np
 from irtool.values.numbers import bit_width
+from irtool.values.outcomes import fail_unless
 
 
 class Ufunc:
@@ -30,12 +31,8 @@ def is_integer(x: Array) -> bool:
     return x.dtype.kind in "iu"
 
 
-def _truncated_quotient(x: Array, y: Array) -> Array:
-    return np.where(y == 0, ~np.zeros((), x.dtype), (x - np.fmod(x, y)) // y) if is_integer(x) else np.trunc(x / y)
-
-
 def _quotient(x: Array, y: Array) -> Array:
-    return _truncated_quotient(x, y) if is_integer(x) else x / y
+    return np.where(y == 0, ~np.zeros((), x.dtype), (x - np.fmod(x, y)) // y) if is_integer(x) else x / y
 
 
 def _remainder(x: Array, y: Array) -> Array:
@@ -85,7 +82,6 @@ MAXIMUM = Elementwise(scalars.maximum, Ufunc("maximum"))
 MINIMUM = Elementwise(scalars.minimum, Ufunc("minimum"))
 NEGATE = Elementwise(scalars.negate, Ufunc("negative"))
 DIVIDE = Elementwise(scalars.divide, _quotient)
-TRUNCATE_DIVIDE = Elementwise(scalars.truncate_divide, _truncated_quotient)
 FLOOR_DIVIDE = Elementwise(scalars.floor_divide, _floor_quotient)
 REMAINDER = Elementwise(scalars.truncate_modulo, _remainder)
 FLOOR_MODULO = Elementwise(scalars.floor_modulo, _floor_modulo)
@@ -113,3 +109,9 @@ AND = Elementwise(scalars.logical_and, Ufunc("logical_and"))
 OR = Elementwise(scalars.logical_or, Ufunc("logical_or"))
 NOT = Elementwise(scalars.logical_not, Ufunc("logical_not"))
 SELECT = Elementwise(scalars.choose, Ufunc("where"))
+
+
+def checked_quotient(x: Array, y: Array) -> Array:
+    """As the CPU's kernels divide: integers round toward zero, and an integer divisor of 0 is a failure."""
+    fail_unless(not is_integer(x) or y.all(), "Integer division by zero")
+    return _quotient(x, y)

@@ -29,3 +29,9 @@ def reduce_precision(operand: Array, *, exponent_bits: int, mantissa_bits: int) 
         size = np.where(size >= 2.0 ** (bias + 1), np.inf, np.where(size < 2.0 ** (1 - bias), 0, size))
         reduced = np.copysign(size, reduced)
     return np.where(np.isnan(operand), widened(operand), reduced)
+
+
+def rounded_away(x: Array) -> Array:
+    """To the nearest whole number, with halves away from zero."""
+    whole = np.trunc(x)
+    return np.where(abs(x - whole) >= 0.5, whole + np.sign(x), whole)

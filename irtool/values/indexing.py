@@ -91,10 +91,6 @@ def numbers(elements: Iterable[Element] | None) -> tuple[int, ...]:
     return known
 
 
-def axes_of(axes: Tensor, rank: int) -> list[int]:
-    return [axis % rank for axis in numbers(axes.ints())]
-
-
 def chunks(elements: tuple[Item, ...], count: int) -> list[tuple[Item, ...]]:
     """`elements` in this many equal parts."""
     length = len(elements) // max(count, 1)

@@ -2,18 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from irtool.values.floats import rounded_away
 from irtool.values.lazy import Array, np
-
-
-def rounded_away(x: Array) -> Array:
-    """A tie goes away from zero."""
-    whole = np.trunc(x)
-    return whole + np.trunc(2 * (x - whole))
-
-
-def along(parameters: Array, axis: int, rank: int) -> Array:
-    """A vector with an element for each slice, shaped to broadcast. A scalar is kept."""
-    return parameters.reshape(-1, *[1] * (rank - axis - 1)) if parameters.ndim else parameters
 
 
 def scale_to_fit(limit: Array, integer: float) -> Array:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from math import pi
 from typing import Any, NamedTuple
 
+from irtool.values.dense import along
 from irtool.values.lazy import Array, np
 
 _CUBIC_STEPS = 1024  # TensorFlow looks the weights up in a table of this length.
@@ -33,11 +34,6 @@ class Taps(NamedTuple):
         for places, weights in zip(self.places.T, self.weights.T, strict=True):
             np.add.at(total, places, rows * along(weights, 0, rows.ndim))
         return np.moveaxis(total, 0, axis)
-
-
-def along(vector: Array, axis: int, rank: int) -> Array:
-    """The vector, ready to broadcast along one axis of a tensor of this rank."""
-    return vector.reshape(len(vector), *[1] * (rank - axis - 1))
 
 
 def _scale(old: int, new: int, align_corners: bool) -> Any:

@@ -108,13 +108,6 @@ def any_op_has(attribute: str) -> bool:
     return searches[attribute]
 
 
-def constant_of(value: ir.Value) -> ir.Attribute | None:
-    owner = value.owner
-    if isinstance(owner, ir.Operation) and Trait.CONSTANT in definition_of(owner.name).traits:
-        return owner.attributes.get("value")
-    return None
-
-
 def first_difference(found: Sequence[ir.Type], wanted: Sequence[ir.Type]) -> int | None:
     return next((index for index, type in enumerate(found) if type is not wanted[index]), None)
 

@@ -9,7 +9,8 @@ from typing import Any, cast
 from irtool import ir
 from irtool.opdefs.conversion import dtype_of, element_type, is_ref, shape_of, static_shape
 from irtool.shapes import Shape, ShapeError, broadcast, merge
-from irtool.verifier.checks import InvalidOpError, constant_of, invalid, types_of
+from irtool.structure.queries import constant_of
+from irtool.verifier.checks import InvalidOpError, invalid, types_of
 
 Sizes = tuple[int | None, ...]
 

@@ -2,7 +2,7 @@
 
 from irtool import ir
 from irtool.analysis.inputs import argument_attributes
-from irtool.opdefs.conversion import constant_of
+from irtool.opdefs.conversion import tensor_of_constant
 from irtool.shapes import Tensor
 from irtool.structure.call_graph import CallGraph
 
@@ -25,7 +25,7 @@ def bound_argument(call_graph: CallGraph, variables: Variables, formal: ir.Value
     initial = bound.attributes.get("value") if bound else None
     if bound is None or not isinstance(initial, ir.ElementsAttr):
         return fact
-    content = constant_of(initial)
+    content = tensor_of_constant(initial)
     if "is_mutable" in bound.attributes:
         exported = bound.attributes.get("tf_saved_model.exported_names")
         is_exported = isinstance(exported, ir.ArrayAttr) and bool(exported.items)

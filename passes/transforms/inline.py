@@ -10,7 +10,7 @@ from irtool.opdefs.interfaces import Call
 from irtool.rewrite.uses import Uses
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.compiled import compiled_functions, is_marked_for_xla
-from irtool.structure.queries import has_trait, interface_of
+from irtool.structure.queries import has_trait, interface_of, is_private
 
 from .one_use import MAX_ADDED_OPS
 from .simplifiers import simplifier
@@ -57,7 +57,7 @@ class _Inliner:
         for mentions in self.mentions.values():
             self.uses.update(mentions)
         is_hidden = table.parent is None
-        self.discardable = {each for each in functions if _is_private(each) or (is_hidden and not ir.is_public(each))}
+        self.discardable = {each for each in functions if is_private(each) or (is_hidden and not ir.is_public(each))}
         self.discardable -= {
             each for op in table.body if not has_trait(op, Trait.FUNCTION) for each in self.mentions[op]
         }
@@ -165,10 +165,6 @@ class _Inliner:
             self.dead.add(callee)
         else:
             self.uses.update(self.mentions[callee])
-
-
-def _is_private(function: ir.Operation) -> bool:
-    return function.attributes.get("sym_visibility") is ir.StringAttr("private")
 
 
 def _size(function: ir.Operation) -> int:

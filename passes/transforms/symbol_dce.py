@@ -3,9 +3,7 @@
 from irtool import ir
 from irtool.opdefs.definition import Trait
 from irtool.structure.call_graph import CallGraph
-from irtool.structure.queries import has_trait
-
-_PRIVATE = ir.StringAttr("private")
+from irtool.structure.queries import has_trait, is_private
 
 
 def run(module: ir.Module) -> bool:
@@ -13,7 +11,7 @@ def run(module: ir.Module) -> bool:
     top = module.operation
     callees = CallGraph(top).callees
     # Ops outside a nested module may name those of its symbols that are not private.
-    is_visible_outside = top.parent is not None and ir.symbol_name(top) is not None and not _is_private(top)
+    is_visible_outside = top.parent is not None and ir.symbol_name(top) is not None and not is_private(top)
     live: set[ir.Operation] = set()
     tables: list[ir.Operation] = []
     pending = [top]
@@ -36,8 +34,4 @@ def run(module: ir.Module) -> bool:
 
 def _is_needed(op: ir.Operation, is_visible_outside: bool) -> bool:
     """An op that we do not know may have a `sym_name` and still matter when nothing names it."""
-    return not has_trait(op, Trait.SYMBOL) or ir.is_public(op) or (is_visible_outside and not _is_private(op))
-
-
-def _is_private(op: ir.Operation) -> bool:
-    return op.attributes.get("sym_visibility") is _PRIVATE
+    return not has_trait(op, Trait.SYMBOL) or ir.is_public(op) or (is_visible_outside and not is_private(op))

@@ -7,7 +7,7 @@ from irtool import ir
 from irtool.dialects.vhlo.bytecode import versions
 from irtool.formats import bytecode
 from irtool.formats.bytecode.container import Container
-from irtool.opdefs.conversion import constant_of
+from irtool.opdefs.conversion import tensor_of_constant
 from irtool.opdefs.interfaces import Callback, Embedded
 from irtool.syntax.reader import read
 from irtool.verifier import verify
@@ -127,7 +127,7 @@ def _callbacks(op: ir.Operation, module: ir.Module) -> dict[ir.Operation, Callba
     found = {}
     for call in custom_calls(module, "tf.call_tf_function"):
         indices = call.attributes.get("indices_of_shape_operands")
-        shapes = (constant_of(indices).value or ()) if isinstance(indices, ir.ElementsAttr) else ()
+        shapes = (tensor_of_constant(indices).value or ()) if isinstance(indices, ir.ElementsAttr) else ()
         operands = [operand for place, operand in enumerate(call.operands) if place not in shapes]
         passed, results = (
             [each for each in side if each.type.text not in _TOKENS] for side in (operands, call.results)

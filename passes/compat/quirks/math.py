@@ -1,7 +1,6 @@
 """Elementwise ops, products, reductions and segments."""
 
 from irtool.dialects.tf.ops import bins, comparisons, ranges, reductions, segments
-from irtool.dialects.tf.ops.handles import any_of
 from irtool.dialects.tf.ops.matmul import matrices_product
 from irtool.dialects.tf.ops.operands import rank_only
 from irtool.dialects.tf.ops.strict_operands import BROADCASTING_OPS
@@ -18,6 +17,7 @@ from irtool.shapes import (
     normalize_axis,
     subshape,
 )
+from irtool.shapes.lattice import join_all
 
 from . import quirk
 from .common import is_constant
@@ -71,7 +71,7 @@ def select(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
 def select_v2(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
     """The three operands are broadcast like those of an elementwise op."""
     shape = vague_broadcast(condition.shape, broadcasting(then, otherwise))
-    return Tensor(shape, handle=any_of([then, otherwise]).handle)
+    return Tensor(shape, handle=join_all([then, otherwise]).handle)
 
 
 @quirk("AddN")

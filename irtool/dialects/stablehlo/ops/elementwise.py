@@ -46,6 +46,7 @@ from irtool.values.elementwise import (
     Ufunc,
     shift,
 )
+from irtool.values.floats import rounded_away
 from irtool.values.functions import complex_from, rsqrt, sigmoid
 
 _DIVISION_STEPS = ("add", "and", "divide", "remainder", "sign", "subtract")
@@ -146,11 +147,6 @@ def _atan2(y: Array, x: Array) -> Array:
     return -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)) if x.dtype.kind == "c" else np.arctan2(y, x)
 
 
-def _round_away(x: Array) -> Array:
-    whole = np.trunc(x)
-    return np.where(abs(x - whole) >= 0.5, whole + np.sign(x), whole)
-
-
 def of_floats(function: Callable[..., Array]) -> Callable[..., Array]:
     """NumPy's complex functions lose digits, so those are computed in double precision."""
     return lambda *operands: function(*[doubled(x) if x.dtype.kind == "c" else x for x in operands])
@@ -172,7 +168,7 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "log_plus_one": Ufunc("log1p"),
     "logistic": sigmoid,
     "real": Ufunc("real"),
-    "round_nearest_afz": _round_away,
+    "round_nearest_afz": rounded_away,
     "rsqrt": rsqrt,
     "sine": Ufunc("sin"),
     "sqrt": Ufunc("sqrt"),

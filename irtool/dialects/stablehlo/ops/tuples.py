@@ -6,6 +6,7 @@ from irtool import ir
 from irtool.dialects.stablehlo.ops.compatibility import expect_fit
 from irtool.dialects.stablehlo.ops.constraints import hlo_rule, hlo_values, violation
 from irtool.dialects.stablehlo.ops.verifying import verify
+from irtool.opdefs.common_rules import slots_of
 from irtool.opdefs.conversion import plain_value
 from irtool.opdefs.parts import partial_values
 from irtool.shapes import Handle, Tensor
@@ -18,7 +19,7 @@ _TUPLE = "tuple"
 
 
 def members(value: Tensor) -> tuple[Tensor | None, ...]:
-    return value.handle.slots if value.handle and value.handle.kind == _TUPLE else ()
+    return slots_of(value, _TUPLE)
 
 
 @hlo_rule("tuple")

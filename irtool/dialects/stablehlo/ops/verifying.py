@@ -7,12 +7,12 @@ from irtool.dialects.stablehlo.definitions import prefixed
 from irtool.dialects.stablehlo.ops.compatibility import dtype, expect_one_element, expect_valid_bounds, shapes_fit
 from irtool.dialects.stablehlo.ops.constraints import violation
 from irtool.opdefs.binding import Node
-from irtool.opdefs.conversion import constant_of, plain_attributes, static_shape, tensor_of
+from irtool.opdefs.conversion import plain_attributes, static_shape, tensor_of
 from irtool.opdefs.declaration import declaration_of
 from irtool.opdefs.inference import apply_rule
 from irtool.opdefs.parts import rule, verifier
-from irtool.shapes import Shape, ShapeError, Tensor, format_shape
-from irtool.verifier import checks
+from irtool.rewrite.inference import known_tensor
+from irtool.shapes import Shape, ShapeError, format_shape
 from irtool.verifier.checks import Check, once_per_case, types_of
 
 
@@ -30,7 +30,7 @@ def inferred_shapes(op: ir.Operation, reads_constants: bool = False, ignored: Se
     function = rule.find(op.name) and rule.built_in.get(op.name)
     if function is None:
         return []
-    operands = [known(operand) if reads_constants else tensor_of(operand.type) for operand in op.operands]
+    operands = [known_tensor(operand) if reads_constants else tensor_of(operand.type) for operand in op.operands]
     declared = [tensor_of(result.type) for result in op.results]
     attributes = plain_attributes(op.attributes.updated(dict.fromkeys(ignored)) if ignored else op.attributes)
     node = Node(op.name, operands, attributes, [each.dtype for each in declared], declared)
@@ -42,11 +42,6 @@ def expect_shapes(op: ir.Operation, shapes: Sequence[Shape]) -> None:
         if not shapes_fit(ir.TensorType(static_shape(shape), ir.I1), result.type):
             problem = f"has the shape {format_shape(shape)}, but is declared as {result.type}"
             raise ShapeError(f"Result #{result.index} {problem}")
-
-
-def known(value: ir.Value) -> Tensor:
-    constant = checks.constant_of(value)
-    return constant_of(constant) if isinstance(constant, ir.ElementsAttr) else tensor_of(value.type)
 
 
 def _one_element_type(op: ir.Operation) -> None:

@@ -30,7 +30,8 @@ from irtool.dialects.stablehlo.ops.regions import (
     reducer_of_results,
 )
 from irtool.dialects.stablehlo.ops.slicing import padded
-from irtool.dialects.stablehlo.ops.verifying import check_rule, inferred_shapes, known, verify
+from irtool.dialects.stablehlo.ops.verifying import check_rule, inferred_shapes, verify
+from irtool.rewrite.inference import known_tensor
 from irtool.shapes import Dim, Dims, Tensor, all_known, at_most, divisible, empty_unless, maximum, unknown_dims
 from irtool.values import Array, Code, np
 from irtool.values.convolution import convolve
@@ -280,7 +281,7 @@ def _check_convolution(op: ir.Operation) -> None:
 
 def _check_dynamic_convolution(op: ir.Operation) -> None:
     """Until the padding is known, neither the rest of the window nor the result is checked."""
-    if known(op.operands[-1]).value is not None:
+    if known_tensor(op.operands[-1]).value is not None:
         check_rule(op, reads_constants=True)
     else:
         inferred_shapes(op, ignored=("lhs_dilation", "rhs_dilation", "window_reversal", "window_strides"))

@@ -5,7 +5,7 @@ from typing import cast
 
 from irtool import ir
 from irtool.dialects.tf.ops.checks import check_shape
-from irtool.dialects.tf.ops.handles import any_of, changing_values
+from irtool.dialects.tf.ops.handles import changing_values
 from irtool.dialects.tf.ops.replacing import derived, element_of, if_same_type, keeps_shape, repeated, static_sizes
 from irtool.opdefs.common_rules import broadcasting, merged, unchanged
 from irtool.opdefs.conversion import dtype_of
@@ -14,6 +14,7 @@ from irtool.rewrite import Rewriter, canonicalization, producer, splat_of
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Dim, Element, Shape, Tensor, less_equal, merge
+from irtool.shapes.lattice import join_all
 from irtool.shapes.tensor import ElementRange
 from irtool.values import Array, Elementwise, Form, NoValues, np, scalars
 from irtool.values import elementwise as primitives
@@ -60,7 +61,7 @@ values("SquaredDifference")(lambda x, y, *, xp: xp.map(_SQUARED_SIZE, xp.map(pri
 
 @rule("AddN")
 def add_n(inputs: list[Tensor]) -> Tensor:
-    return Tensor(merged(inputs), handle=changing_values(any_of(inputs)).handle)
+    return Tensor(merged(inputs), handle=changing_values(join_all(inputs)).handle)
 
 
 @rule("AccumulateNV2")

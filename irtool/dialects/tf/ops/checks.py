@@ -26,7 +26,7 @@ from irtool.shapes import (
     merge,
     require,
 )
-from irtool.shapes.requirements import require_excuse
+from irtool.shapes.requirements import require_to_avoid
 
 Parameters = ParamSpec("Parameters")
 
@@ -80,7 +80,7 @@ def unless_empty(*shapes: Shape) -> Iterator[None]:
         with Requirements() as stated:
             yield
     except ShapeError as error:
-        require_excuse(is_empty(*shapes), error)
+        require_to_avoid(is_empty(*shapes), error)
         return
     for condition in stated.necessary():
         require(any_of(is_empty(*shapes), condition), _MISFIT)

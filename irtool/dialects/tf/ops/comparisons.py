@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from irtool import ir
-from irtool.dialects.tf.ops.handles import any_of
 from irtool.dialects.tf.ops.replacing import derived, element_of, given
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import broadcasting, merged, unchanged
@@ -13,6 +12,7 @@ from irtool.rewrite import Rewriter, canonicalization, constant_of, producer, sp
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Shape, ShapeError, Tensor, broadcast, equal, merge, same
+from irtool.shapes.lattice import join_all
 from irtool.values import Array, Elementwise, Form, np
 from irtool.values import elementwise as primitives
 from irtool.values.elementwise import mapping
@@ -99,7 +99,7 @@ def select(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
         shape = (same(shape[0], condition.dim(0)), *shape[1:])
     elif condition.rank not in (0, 1):
         shape = merge(shape, condition.shape)
-    return Tensor(shape, handle=any_of([then, otherwise]).handle)
+    return Tensor(shape, handle=join_all([then, otherwise]).handle)
 
 
 @values("Select")
@@ -113,7 +113,7 @@ def selected_rows(condition: Array, then: Array, otherwise: Array, *, results: l
 @rule("SelectV2")
 def select_v2(condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
     shape = broadcast(condition.shape, broadcast(then.shape, otherwise.shape))
-    return Tensor(shape, handle=any_of([then, otherwise]).handle)
+    return Tensor(shape, handle=join_all([then, otherwise]).handle)
 
 
 @values("SelectV2")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from irtool import ir
-from irtool.dialects.tf.ops.replacing import derived
+from irtool.dialects.tf.ops.replacing import derived, drop_yielded
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.parts import verifier
 from irtool.rewrite import Rewriter, canonicalization, constant_of, producer, splat_of
@@ -263,7 +263,7 @@ def case_or_if_region_eliminate_pass_through(op: ir.Operation, rewriter: Rewrite
     if not passed or any(values[position] is not value for values in others for position, value in passed.items()):
         return None
     for region in op.regions:
-        _drop_yielded(region, set(passed), rewriter)
+        drop_yielded(region, set(passed), rewriter)
     types = without(ir.types_of(op.results), passed)
     smaller = rewriter.create(op.name, op.operands, op.attributes, types=types, regions=rewriter.take_regions(op))
     kept = iter(smaller.results)
@@ -272,11 +272,6 @@ def case_or_if_region_eliminate_pass_through(op: ir.Operation, rewriter: Rewrite
 
 def _block_of(value: ir.Value) -> ir.Block | None:
     return value.owner.block if isinstance(value.owner, ir.Operation) else value.owner
-
-
-def _drop_yielded(region: ir.Region, positions: set[int], rewriter: Rewriter) -> None:
-    if terminator := region.blocks[0].last:
-        rewriter.set_operands(terminator, without(terminator.operands, positions))
 
 
 @canonicalization("WhileRegion")
@@ -305,8 +300,8 @@ def while_region_eliminate_pass_through(loop: ir.Operation, rewriter: Rewriter) 
             idle.add(position)
     if not idle:
         return None
-    _drop_yielded(loop.regions[0], {position + 1 for position in idle}, rewriter)
-    _drop_yielded(loop.regions[1], idle, rewriter)
+    drop_yielded(loop.regions[0], {position + 1 for position in idle}, rewriter)
+    drop_yielded(loop.regions[1], idle, rewriter)
     for block in (condition, body):
         rewriter.remove_arguments(block, idle)
     operands, types = without(loop.operands, idle), without(ir.types_of(loop.results), idle)

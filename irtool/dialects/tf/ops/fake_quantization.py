@@ -10,7 +10,8 @@ from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Shape, Tensor, merge
 from irtool.values import Array, fail_unless, np
-from irtool.values.quantized import along, scale_to_fit
+from irtool.values.dense import along
+from irtool.values.quantized import scale_to_fit
 from irtool.verifier.checks import InvalidOpError, expect, invalid, once_per_case
 from irtool.verifier.types import known_shape, shape
 

@@ -1,12 +1,12 @@
 """Making and reading handles that hold a row of tensors: datasets, optionals, queues and the like."""
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
 from itertools import chain, repeat
 
 from irtool import ir
+from irtool.opdefs.common_rules import slots_of
 from irtool.shapes import UNKNOWN, Handle, Shape, Tensor
-from irtool.shapes.lattice import compatible, join
+from irtool.shapes.lattice import compatible
 from irtool.verifier.checks import expect
 from irtool.verifier.types import element
 
@@ -28,10 +28,6 @@ def holding(kind: str, shapes: Iterable[Shape], dtypes: Sequence[str] = (), shap
     return Tensor(shape, handle=Handle((), kind, slots) if slots else None)
 
 
-def slots_of(handle: Tensor, kind: str) -> tuple[Tensor | None, ...]:
-    return handle.handle.slots if handle.handle and handle.handle.kind == kind else ()
-
-
 def components(handle: Tensor, kind: str, count: int) -> list[Tensor]:
     """What is known of the `count` tensors that a handle of this kind holds."""
     slots = slots_of(handle, kind)
@@ -51,10 +47,6 @@ def trusting(known: Shape, promised: Shape) -> Shape:
     return tuple(
         new if old is UNKNOWN or isinstance(new, int) else old for old, new in zip(known, promised, strict=True)
     )
-
-
-def any_of(tensors: Sequence[Tensor]) -> Tensor:
-    return reduce(join, tensors)
 
 
 def stated_shape(*operands: object, shape: Shape) -> Shape:

@@ -13,7 +13,8 @@ from irtool.opdefs.common_rules import Operand
 from irtool.opdefs.parts import kernel_check, rule, values
 from irtool.shapes import Dims, Tensor, same, unknown_dims
 from irtool.values import Array, NoValues, fail_unless, np, resampling
-from irtool.values.resampling import Taps, along
+from irtool.values.dense import along
+from irtool.values.resampling import Taps
 
 RESIZE_OPS = "ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor ScaleAndTranslate"
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from irtool import ir
-from irtool.dialects.tf.ops.handles import any_of
 from irtool.dialects.tf.ops.operands import insert_dim, known_axis
 from irtool.dialects.tf.ops.replacing import derived, element_of, static_sizes
 from irtool.dialects.tf.ops.verifying import attribute
@@ -26,6 +25,7 @@ from irtool.shapes import (
     total,
     unknown_dims,
 )
+from irtool.shapes.lattice import join_all
 from irtool.values import Array, Form, fail_unless, np
 from irtool.verifier.checks import InvalidOpError, expect, invalid, once_per_case
 from irtool.verifier.declared import grouped
@@ -41,7 +41,7 @@ _NEUTRAL = {("tf.Mul", 0): 1, ("tf.Mul", 1): 1, ("tf.RealDiv", 1): 1, ("tf.Sub",
 @rule("Pack")
 def pack(values: list[Tensor], *, axis: int) -> Tensor:
     shape = merged(values)
-    return Tensor(None if shape is None else insert_dim(shape, axis, len(values)), handle=any_of(values).handle)
+    return Tensor(None if shape is None else insert_dim(shape, axis, len(values)), handle=join_all(values).handle)
 
 
 @values("Pack")

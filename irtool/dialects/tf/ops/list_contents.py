@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from irtool.dialects.tf.ops.checks import kernel_only
-from irtool.dialects.tf.ops.handles import LIST, slots_of, trusting
+from irtool.dialects.tf.ops.handles import LIST, trusting
+from irtool.opdefs.common_rules import slots_of
 from irtool.shapes import (
     UNKNOWN,
     Dim,

@@ -1,6 +1,7 @@
 """Reading the operands that steer an array op: axes, sizes and paddings."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 from irtool.shapes import (
     UNKNOWN,
@@ -81,10 +82,8 @@ def any_rows(tensor: Tensor, *others: object) -> Shape:
 
 def either(shapes: Sequence[Dims]) -> Shape:
     """What is true of a tensor that has one of these shapes."""
-    common: Shape = shapes[0]
-    for shape in shapes[1:]:
-        common = relax(common, shape)
-    return common
+    first: Shape = shapes[0]
+    return reduce(relax, shapes[1:], first)
 
 
 def insert_dim(dims: Dims, axis: int, size: Dim) -> Dims:

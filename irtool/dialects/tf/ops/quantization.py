@@ -12,8 +12,9 @@ from irtool.opdefs.common_rules import Operand, fixed, scalars
 from irtool.opdefs.parts import rule, values
 from irtool.shapes import Dims, Shape, Tensor, broadcast, equal, require, same
 from irtool.values import Array, NoValues, fail_unless, np, numpy_dtype
-from irtool.values.dense import DENSE
-from irtool.values.quantized import Span, along, rounded_away, scale_to_fit
+from irtool.values.dense import DENSE, along
+from irtool.values.floats import rounded_away
+from irtool.values.quantized import Span, scale_to_fit
 
 rule("QuantizedInstanceNorm")(fixed("[n,h,w,c] [] [] -> [n,h,w,c] [] []"))
 rule("QuantizedBatchNormWithGlobalNormalization")(fixed("[n,h,w,c] * * [c] * * [c] * * [c] * * [c] -> [n,h,w,c] [] []"))

@@ -8,6 +8,7 @@ from irtool.opdefs.registry import definition_of
 from irtool.rewrite import Rewriter, constant_of
 from irtool.rewrite.builder import Operand
 from irtool.rewrite.constants import dense, layout_of
+from irtool.rewrite.rewriter import without
 from irtool.verifier.types import element, rank, shape, static
 
 
@@ -75,3 +76,8 @@ def repeated(constant: ir.Value, type: ir.Type) -> ir.DenseAttr | None:
     if not isinstance(attribute, ir.DenseAttr) or sizes is None:
         return None
     return dense(attribute.data, sizes, layout_of(attribute)[1])
+
+
+def drop_yielded(region: ir.Region, positions: set[int], rewriter: Rewriter) -> None:
+    if terminator := region.blocks[0].last:
+        rewriter.set_operands(terminator, without(terminator.operands, positions))

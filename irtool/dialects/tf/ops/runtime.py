@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from irtool import ir
-from irtool.dialects.tf.ops.handles import any_of, is_resource, stated_shape
+from irtool.dialects.tf.ops.handles import is_resource, stated_shape
 from irtool.dialects.tf.ops.operands import any_rows, rank_only
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import fixed, scalar, unchanged, unknown
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import UNKNOWN, Shape, Tensor, content
+from irtool.shapes.lattice import join_all
 from irtool.structure.queries import function_around
 from irtool.values import Array, NoValues, Runtime, fail_unless, np
 from irtool.verifier.checks import (
@@ -44,7 +45,7 @@ def sleep(seconds: Tensor, tensor: Tensor) -> Tensor:
 
 @rule("Merge RefMerge")
 def merge_inputs(inputs: list[Tensor]) -> list[Tensor]:
-    return [any_of(inputs), Tensor(())]
+    return [join_all(inputs), Tensor(())]
 
 
 @rule("SymbolicGradient")

@@ -13,8 +13,7 @@ from irtool.opdefs.parts import partial_values, rule, values
 from irtool.shapes import Dims, Shape, Tensor, all_known, normalize_axis, with_rank
 from irtool.values import Array, NoValues, fail_unless, np
 from irtool.values.dense import DENSE
-from irtool.values.elementwise import ADD
-from irtool.values.quotients import truncated_quotient
+from irtool.values.elementwise import ADD, checked_quotient
 from irtool.values.rows import distinct_rows, is_strictly_ordered, require_inside, row_major_order
 
 rule("SparseAdd")(checked(fixed("* * [r] -> [?,r] [?] [r]"), check_pair))
@@ -79,7 +78,7 @@ def _with_dense(function: Callable[[Array, Array], Array]) -> Callable[..., Arra
 
 values("SparseDenseCwiseAdd")(_with_dense(lambda x, y: x + y))
 values("SparseDenseCwiseMul")(_with_dense(lambda x, y: x * y))
-values("SparseDenseCwiseDiv")(_with_dense(truncated_quotient))
+values("SparseDenseCwiseDiv")(_with_dense(checked_quotient))
 
 
 @values("SparseSoftmax")

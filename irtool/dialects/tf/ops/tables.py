@@ -2,10 +2,10 @@
 
 from irtool import ir
 from irtool.dialects.tf.ops.checks import check_shape, kernel_only
-from irtool.dialects.tf.ops.handles import NAME_PAIR, components, holding, slots_of
+from irtool.dialects.tf.ops.handles import NAME_PAIR, components, holding
 from irtool.dialects.tf.ops.replacing import derived, given
 from irtool.dialects.tf.ops.verifying import attribute
-from irtool.opdefs.common_rules import scalar
+from irtool.opdefs.common_rules import scalar, slots_of
 from irtool.opdefs.parts import rule, values
 from irtool.rewrite import Rewriter, canonicalization, producer
 from irtool.rewrite.rewriter import Replacement

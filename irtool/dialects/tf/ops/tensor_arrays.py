@@ -1,7 +1,7 @@
 """TF1's TensorArrays. The handle says what never changes; the flow value, which orders the writes, says the rest."""
 
 from irtool.dialects.tf.ops.checks import require_indices
-from irtool.dialects.tf.ops.handles import LIST, NAME_PAIR, slots_of
+from irtool.dialects.tf.ops.handles import LIST, NAME_PAIR
 from irtool.dialects.tf.ops.list_contents import (
     ANY_SHAPE,
     Contents,
@@ -16,7 +16,7 @@ from irtool.dialects.tf.ops.list_contents import (
     spelling,
 )
 from irtool.dialects.tf.ops.operands import checked_size
-from irtool.opdefs.common_rules import scalar, scalars
+from irtool.opdefs.common_rules import scalar, scalars, slots_of
 from irtool.opdefs.parts import partial_values, rule, values
 from irtool.shapes import UNKNOWN, Dim, Dims, Handle, Shape, Tensor, as_size, at_most, concat, require_to_run, same
 from irtool.values import Array, fail_unless, np, numpy_dtype

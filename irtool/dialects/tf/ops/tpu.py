@@ -5,12 +5,13 @@ from math import prod
 from operator import mul
 
 from irtool import ir
-from irtool.dialects.tf.ops.handles import any_of, each_unchanged, is_resource, second, stated_shape
+from irtool.dialects.tf.ops.handles import each_unchanged, is_resource, second, stated_shape
 from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.common_rules import Operand, fixed, merged, scalar, unchanged, unknown
 from irtool.opdefs.parts import rule, verifier
 from irtool.shapes import Dim, Handle, Shape, Tensor, content, divide_evenly, normalize_axis, require
+from irtool.shapes.lattice import join_all
 from irtool.verifier.checks import expect, invalid, once_per_case
 
 _PROGRAM_KEY = (3,)
@@ -83,7 +84,7 @@ def compile_function(*operands: Operand, result_dtypes: list[str]) -> list[Shape
 
 @rule("TPUReplicatedInput")
 def replicated_input(replicas: list[Tensor]) -> Tensor:
-    return Tensor(merged(replicas), replicas[0].dtype, handle=Handle(any_of(replicas).subtypes))
+    return Tensor(merged(replicas), replicas[0].dtype, handle=Handle(join_all(replicas).subtypes))
 
 
 def _scaled(tensor: Tensor, factors: Sequence[int], scale: Callable[[Dim, Dim], Dim]) -> Tensor:

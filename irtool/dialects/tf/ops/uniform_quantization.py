@@ -7,12 +7,13 @@ from irtool.dialects.tf.ops.checks import kernel_only, match_shape
 from irtool.dialects.tf.ops.matmul import matrix_product
 from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.verifying import attribute
-from irtool.dialects.tf.ops.windows import Ints, window_count
+from irtool.dialects.tf.ops.windows import Ints, dilated, window_count
 from irtool.opdefs.common_rules import unchanged
 from irtool.opdefs.parts import rule, values, verifier
-from irtool.shapes import Dim, Shape, Tensor, broadcast, maximum, require, unknown_dims
+from irtool.shapes import Shape, Tensor, broadcast, require, unknown_dims
 from irtool.values import Array, NoValues, fail_unless, np
-from irtool.values.quantized import along, rescaled
+from irtool.values.dense import along
+from irtool.values.quantized import rescaled
 from irtool.verifier.checks import expect, once_per_case
 from irtool.verifier.types import expect_rank, shape, shapes_agree
 
@@ -180,15 +181,11 @@ def convolution(
     sizes[axes[_OUTPUT_BATCH][0]] = image[axes[_INPUT_BATCH][0]] // batch_group_count
     sizes[axes[_OUTPUT_FEATURE][0]] = kernel[axes[_KERNEL_OUTPUT][0]]
     for index, axis in enumerate(axes[_OUTPUT_SPATIAL]):
-        size = _dilated(image[axes[_INPUT_SPATIAL][index]], (lhs_dilation or ones)[index])
+        size = dilated(image[axes[_INPUT_SPATIAL][index]], (lhs_dilation or ones)[index])
         size += pads[2 * index] + pads[2 * index + 1]
         window, stride = kernel[axes[_KERNEL_SPATIAL][index]], (window_strides or ones)[index]
         sizes[axis] = window_count(size, window, stride, padding, (rhs_dilation or ones)[index])
     return tuple(sizes)
-
-
-def _dilated(size: Dim, dilation: int) -> Dim:
-    return maximum((size - 1) * dilation + 1, 0)
 
 
 def _axes(message: str, rank: int) -> dict[int, list[int]]:

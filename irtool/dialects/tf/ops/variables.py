@@ -6,7 +6,7 @@ from math import prod
 from irtool import ir
 from irtool.dialects.tf.ops.checks import kernel_only, require_indices, unless_empty
 from irtool.dialects.tf.ops.gathering import gather_nd, gathered_along, gathered_nd
-from irtool.dialects.tf.ops.handles import any_of, expect_one_subtype, stated_shape, users_like
+from irtool.dialects.tf.ops.handles import expect_one_subtype, stated_shape, users_like
 from irtool.dialects.tf.ops.measuring import expect_shape_of, sizes_vector
 from irtool.dialects.tf.ops.replacing import (
     derived,
@@ -20,12 +20,12 @@ from irtool.rewrite import Rewriter, canonicalization, producer
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Dims, Handle, Shape, Tensor, concat, content, merge, require, subshape
+from irtool.shapes.lattice import join_all
 from irtool.values import Array, Elementwise, NoValues, Runtime, boxed, fail_unless, np
 from irtool.values.dense import DENSE, Dense
-from irtool.values.elementwise import ADD, MAXIMUM, MINIMUM, MULTIPLY, SUBTRACT
+from irtool.values.elementwise import ADD, MAXIMUM, MINIMUM, MULTIPLY, SUBTRACT, checked_quotient
 from irtool.values.indexing import Elements
 from irtool.values.moving import are_inside, sizes_in, turns
-from irtool.values.quotients import truncated_quotient
 from irtool.values.state import Variable, require_dtype, variable_of
 from irtool.verifier.checks import expect, once_per_case
 from irtool.verifier.types import (
@@ -290,7 +290,7 @@ def _scattering_elements(function: Elementwise | None) -> Callable[..., None]:
     return update
 
 
-_DIVIDE = Elementwise(None, truncated_quotient)
+_DIVIDE = Elementwise(None, checked_quotient)
 for _name, _function in {**COMBINING, "Mul": MULTIPLY, "Div": _DIVIDE}.items():
     values(f"Scatter{_name} ResourceScatter{_name}")(_scattering_rows(_function))
     if _name in COMBINING:
@@ -304,7 +304,7 @@ def ref_select(index: Tensor, refs: list[Tensor]) -> Shape:
     if isinstance(chosen, int):
         require(0 <= chosen < len(refs), f"Index must be in the range [0, {len(refs)}) but got {chosen}")
         return refs[chosen].shape
-    return any_of(refs).shape
+    return join_all(refs).shape
 
 
 @verifier("VarHandleOp")

@@ -5,8 +5,9 @@ from typing import Any
 from irtool import ir
 from irtool.opdefs.conversion import is_ref, plain_value
 from irtool.opdefs.registry import definition_of
+from irtool.structure.queries import constant_of
 from irtool.syntax.attribute_printer import print_attribute
-from irtool.verifier.checks import constant_of, expect
+from irtool.verifier.checks import expect
 from irtool.verifier.types import known_shape
 
 

@@ -175,3 +175,7 @@ def summed_at(places: Array, gradient: Array, shape: Sequence[int]) -> Array:
     total = np.zeros(shape, gradient.dtype)
     np.add.at(total.reshape(-1), places.ravel(), gradient.ravel())
     return total
+
+
+def dilated(size: Dim, dilation: Dim) -> Dim:
+    return size if dilation == 1 else maximum((size - 1) * dilation + 1, 0)

@@ -6,6 +6,7 @@ from math import prod
 from irtool import ir
 from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.replacing import derived, given
+from irtool.dialects.tf.ops.windows import dilated
 from irtool.dialects.tf.ops.xla_reductions import named_function
 from irtool.opdefs.common_rules import unchanged
 from irtool.opdefs.parts import exact_dtypes, rule, values, verifier
@@ -60,10 +61,6 @@ def per_axis(vector: Tensor, count: int, what: str, default: int | None = None) 
     return values
 
 
-def _dilated(size: Dim, dilation: Dim) -> Dim:
-    return size if dilation == 1 else maximum((size - 1) * dilation + 1, 0)
-
-
 def _window_counts(
     sizes: Dims, window: Dims, strides: Tensor, padding: Tensor, base_dilations: Tensor, window_dilations: Tensor
 ) -> Dims:
@@ -71,8 +68,8 @@ def _window_counts(
     pads = per_axis(padding, 2 * rank, "paddings")
     steps = per_axis(strides, rank, "strides", 1)
     require(not any(less_equal(step, 0) for step in steps), "Strides must be positive")
-    bases = map(_dilated, sizes, per_axis(base_dilations, rank, "dilations", 1))
-    spans = map(_dilated, window, per_axis(window_dilations, rank, "dilations", 1))
+    bases = map(dilated, sizes, per_axis(base_dilations, rank, "dilations", 1))
+    spans = map(dilated, window, per_axis(window_dilations, rank, "dilations", 1))
     return tuple(
         maximum((base + low + high - span) // step + 1, 0)
         for base, low, high, span, step in zip(bases, pads[::2], pads[1::2], spans, steps, strict=True)
@@ -204,7 +201,7 @@ def pad(tensor: Tensor, value: Tensor, low: Tensor, high: Tensor, interior: Tens
         return None
     pads = [per_axis(vector, len(tensor.shape), "paddings") for vector in (low, high, interior)]
     return tuple(
-        before + _dilated(size, between + 1) + after
+        before + dilated(size, between + 1) + after
         for size, before, after, between in zip(tensor.shape, *pads, strict=True)
     )
 

@@ -10,6 +10,7 @@ from irtool.formats.graphdef.export.effects import Access
 from irtool.formats.graphdef.export.nodes import Node, Tensor, valid_name
 from irtool.formats.graphdef.references import OUTPUT_NAMES
 from irtool.opdefs.conversion import plain_value
+from irtool.structure.queries import entry_tensors
 from irtool.verifier.dialect_attributes import port_attributes
 from irtool.verifier.types import shapes_agree
 
@@ -52,7 +53,7 @@ def _entry(context: Context, function: ir.Operation, named_by_keys: bool, target
             "passes have joined the nodes that assign variables with the rest, so that fetching any node would run "
             "them; name the nodes to keep with --output"
         )
-    targets = _targets(body, [target] if target else _listed(function, "control_outputs"))
+    targets = _targets(body, [target] if target else entry_tensors(function, "control_outputs"))
     # A session runs only what a fetch needs. The sinks of a graph that was not touched are there to be fetched.
     is_as_read = body.ordered < Access.ACTS and (FETCH_ANY in function.attributes or set(targets) >= set(body.must_run))
     results = _named_results(body, fetched, () if is_as_read else body.must_run)
@@ -78,12 +79,6 @@ def _by_key(keys: Sequence[str], tensors: Sequence[Tensor], types: Sequence[ir.T
     return named
 
 
-def _listed(function: ir.Operation, side: str) -> list[str]:
-    described = function.attributes.get("tf.entry_function")
-    listed = described.get(side) if isinstance(described, ir.DictAttr) else None
-    return listed.value.split(",") if isinstance(listed, ir.StringAttr) and listed.value else []
-
-
 def _names(function: ir.Operation, side: str, listed_as: str, named_by_keys: bool) -> tuple[list[str], list[str]]:
     """The key and the tensor of each argument or result. One that nothing states is empty."""
     keys = []
@@ -92,7 +87,7 @@ def _names(function: ir.Operation, side: str, listed_as: str, named_by_keys: boo
         path = plain_value(stated) if stated else ()
         steps = path if isinstance(path, tuple) else (path,)
         keys.append("_".join(map(str, [listed_as[:-1], *steps] if steps and isinstance(steps[0], int) else steps)))
-    tensors = _listed(function, listed_as)
+    tensors = entry_tensors(function, listed_as)
     if side == "result" and isinstance(names := function.attributes.get(OUTPUT_NAMES), ir.ArrayAttr):
         tensors = [each.value for each in names.items if isinstance(each, ir.StringAttr)]
     if len(tensors) != len(keys) or (named_by_keys and all(keys)):

@@ -6,7 +6,7 @@ from irtool import ir
 from irtool.dialects.tf.ops.folding import is_within_policy
 from irtool.dialects.tf.signatures import find_signature
 from irtool.ir.numbers import decode
-from irtool.opdefs.conversion import constant_of, shape_of, tensor_of
+from irtool.opdefs.conversion import shape_of, tensor_of, tensor_of_constant
 from irtool.opdefs.inference import evaluate, small_values_of
 from irtool.opdefs.inferrer import Inferrer, Tensors
 from irtool.opdefs.parts import rule
@@ -32,7 +32,7 @@ class Folder:
         """The results of `op`, if they are constants."""
         if op.name in CONSTANTS:
             value = op.attributes.get("value")
-            return (constant_of(value),) if isinstance(value, ir.ElementsAttr) and len(op.results) == 1 else None
+            return (tensor_of_constant(value),) if isinstance(value, ir.ElementsAttr) and len(op.results) == 1 else None
         if op.name == "tf.PlaceholderWithDefault":  # One that is fed has become an argument.
             return (operands[0].constant,) if operands[0].constant else None
         if op.name in _HELD_SHAPES:
