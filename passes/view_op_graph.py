@@ -40,7 +40,7 @@ class _Drawing:
             for argument in (each for region in op.regions for block in region.blocks for each in block.arguments):
                 owner = "" if op is function else op.name
                 yield f"{self.identifier(argument)} [label={dot.label(f'arg{argument.index}', owner)}, shape=ellipse]"
-            if not _is_plumbing(op):
+            if not _is_auxiliary(op):
                 yield from self._op(op)
         yield "}"
 
@@ -54,11 +54,11 @@ class _Drawing:
             if operand.type is not ir.CONTROL:
                 yield f"{self.identifier(source)} -> {self.identifier(op)} [{_edge(operand.type)}]"
         for exit in (block.last for region in op.regions for block in region.blocks):
-            if exit and not _is_plumbing(exit):
+            if exit and not _is_auxiliary(exit):
                 yield f"{self.identifier(exit)} -> {self.identifier(op)} [style=dotted]"
 
 
-def _is_plumbing(op: ir.Operation) -> bool:
+def _is_auxiliary(op: ir.Operation) -> bool:
     ends_a_wrapper = has_trait(op, Trait.TERMINATOR) and is_wrapper(op.parent)
     return ends_a_wrapper or is_wrapper(op) or has_trait(op, Trait.FUNCTION)
 

@@ -16,7 +16,7 @@ from irtool.reports.layers import is_listed
 from irtool.reports.layout import counted
 from irtool.reports.records import FunctionShapes, Row, Status
 from irtool.reports.rows import Reporter
-from irtool.reports.table import Choice, Table
+from irtool.reports.table import Table, TableOptions
 from irtool.reports.targets import matching_flows
 from irtool.reports.views import Model, View
 
@@ -85,7 +85,7 @@ def _tables(model: Model, arguments: Namespace) -> Iterator[str]:
             flows = _values(view) if flows is None else flows
             statuses.update(view.status(flow) for flow in flows if flow.step.role is not Role.OUTPUT)
             flows = [flow for flow in flows if view.status(flow) in _UNRESOLVED]
-        table = Table(view, Choice(arguments.all, arguments.depth, None if flows is None else set(flows)), page)
+        table = Table(view, TableOptions(arguments.all, arguments.depth, None if flows is None else set(flows)), page)
         statuses.update({} if arguments.unresolved else table.statuses)
         yield from table.lines()
     is_whole = arguments.all or arguments.unresolved or picked is not None

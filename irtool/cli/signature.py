@@ -11,7 +11,7 @@ from irtool.cli.tables import format_shape, one_line
 from irtool.reports.analyzing import analyze_verified
 from irtool.reports.fetched_ranks import analyze_for_signature
 from irtool.reports.series import Line, folded
-from irtool.reports.signature import ModelSignature, Port, signatures_in
+from irtool.reports.signature import ModelSignature, SignaturePort, signatures_in
 
 # One very long condition pushes its own op out of line, and not all of them.
 _MAX_CONDITION_WIDTH = 60
@@ -64,7 +64,7 @@ def _lines(signature: ModelSignature) -> Iterator[str]:
         yield f"  smallest input: {' '.join(f'{line.name}={line.expression}' for line in folded(shapes))}"
 
 
-def _ports(side: str, ports: Sequence[Port]) -> list[tuple[str, Line]]:
+def _ports(side: str, ports: Sequence[SignaturePort]) -> list[tuple[str, Line]]:
     lines = [Line(port.name, f"{port.dtype} {format_shape(port.shape)}") for port in ports]
     return [(side, line) for line in folded(lines)]
 

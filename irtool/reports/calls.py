@@ -53,7 +53,7 @@ class Calls:
         return [positions.get(result) for result in call.results]
 
     def finding(self, activation: Activation, op: ir.Operation) -> Finding | None:
-        """One that no single call met, such as a conflict between requirements, counts in all of them."""
+        """The op's contradiction in this call. One that belongs to no call, as between requirements, counts in all."""
         if op in self._failing and activation.invocation not in self._failing[op]:
             return None
         return self._findings.get(op)

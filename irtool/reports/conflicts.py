@@ -61,17 +61,17 @@ def trace_conflict(finder: CauseFinder, step: Step) -> Conflict:
 
 
 def _conflicting_parts(finder: CauseFinder, step: Step) -> list[Part]:
-    """Without those that only set the scene: an axis to work on, and the sizes that both sides of a reshape have."""
+    """Leave out the parts that do not differ: an axis to work on, and the sizes that both sides of a reshape have."""
     parts = finder.probe(step, step.op).conflicting_parts() if step.op else []
     numbers = Counter(_size_of(step, part).number for part in parts)
 
-    def is_telling(part: Part) -> bool:
+    def differs(part: Part) -> bool:
         size = _size_of(step, part)
         is_option = part.is_element and size.flow.fact.shape == () and isinstance(size.number, int)
         return not is_option and numbers[size.number] == 1
 
-    telling = list(filter(is_telling, parts))
-    return (telling if len(telling) > 1 else parts)[:_MOST_SIDES]
+    differing = list(filter(differs, parts))
+    return (differing if len(differing) > 1 else parts)[:_MOST_SIDES]
 
 
 def _asserted_comparison(step: Step) -> tuple[Step, list[Part]] | None:
@@ -107,7 +107,7 @@ def _ancestors(finder: CauseFinder, start: Size) -> dict[Size, Size | None]:
 
 
 def _source(finder: CauseFinder, size: Size) -> Size:
-    """Where it is set, going by the first operand that has a part in it."""
+    """Where a size is set. Of several operands that it follows from, take the first."""
     while earlier := _earlier(finder, size):
         size = earlier[0]
     return size

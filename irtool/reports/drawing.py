@@ -89,7 +89,7 @@ class _Writer:
         inputs, root, outputs = self._diagram.outline
         only = root.children[0] if len(root.children) == 1 else None
         if isinstance(only, Scope) and only.level.kind == "scope" and only.times == 1 and not only.is_folded:
-            root = only  # A frame around the whole model would say nothing.
+            root = only  # The whole model needs no frame.
         yield from self._items([*inputs, *root.children, *outputs], depth=0)
         labelled: Counter[Flow] = Counter()
         for arrow in self._diagram.arrows():

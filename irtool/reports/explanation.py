@@ -29,7 +29,7 @@ Identity = tuple[object, ...]
 
 
 class Tracer:
-    """With a `function`, only its values count."""
+    """Finds the causes in all the views of a model. With a `function`, only its values count."""
 
     def __init__(self, model: Model, function: str | None) -> None:
         self.model = model
@@ -91,7 +91,7 @@ class Tracer:
             yield found
 
     def _differing_calls(self, value: ir.Value) -> tuple[View, Root] | None:
-        """Each call may know a size that the function's types cannot state."""
+        """The cause, if calls give a value different shapes. Each is known, but one type cannot state them all."""
         function = function_around(value.owner)
         if not self._difference(value) or function is None or self.model.analysis.carrier_of(function):
             return None

@@ -214,7 +214,7 @@ def _remainder(roots: Sequence[Root]) -> Iterator[str]:
 
 
 def without_forwarding(path: Sequence[Flow]) -> list[Flow]:
-    """Identities, and the ways into and out of calls, say nothing of a size."""
+    """Identities, and the ways into and out of calls, change no size."""
     return [flow for flow in path if flow.step.role is not Role.FORWARD or flow is path[0] or flow is path[-1]]
 
 

@@ -47,7 +47,7 @@ class Flow:
         self.value = value
         fact = activation.invocation.facts[value]
         is_symbolic = any(isinstance(each, Expr) for each in (*(fact.shape or ()), *(fact.value or ())))
-        # Lifting takes time in the depth of the calls, and most facts do not need it.
+        # Rewriting a fact in the entry function's symbols takes a step for each call, and most facts have none.
         self.fact: Tensor = activation.lift(fact) if is_symbolic or fact.handle or fact.element_range else fact
 
     @property
@@ -106,7 +106,7 @@ class FlowGraph(NamedTuple):
 
 
 def underneath(value: ir.Value, inserted_casts: Container[ir.Operation]) -> ir.Value:
-    """The value that wrappers, and the casts that were made for writing types, only hand on as this one."""
+    """Look through wrappers, such as islands, and through the casts that refining inserted."""
     while True:
         owner = value.owner
         inner = (

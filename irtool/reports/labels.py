@@ -95,7 +95,7 @@ def short_op_name(op: ir.Operation | None) -> str:
 
 
 def kind_of(step: Step) -> str:
-    """What the column of ops says of a step."""
+    """The text in the column of ops."""
     if step.role is Role.OUTPUT:
         return "output"
     if step.outputs and isinstance(step.outputs[0].value.owner, ir.Block):

@@ -29,14 +29,14 @@ class Dependence:
         for step in graph.steps:
             for flow in (*step.inputs, *step.controls):
                 self.users.setdefault(flow, []).append(step)
-        self.from_data = reach(filter(_brings_data, graph.steps), self.after, lambda step: not is_of_sizes(step))
+        self.from_data = reach(filter(_is_data_source, graph.steps), self.after, lambda step: not is_of_sizes(step))
 
     def after(self, step: Step) -> list[Step]:
         return [user for flow in step.outputs for user in self.users.get(flow, ())]
 
 
 class Layers:
-    """`steps` are those to show, in order. `blocked` are left out because a contradiction comes before them."""
+    """`steps` are those to show, in order. `blocked` cannot run, because a contradiction comes before them."""
 
     def __init__(self, graph: FlowGraph, dependence: Dependence, shows_all: bool = False) -> None:
         self._graph = graph
@@ -44,11 +44,11 @@ class Layers:
         self._shows_all = shows_all
         self._restored = reach([step for step in graph.steps if step.has_trait(Trait.RESTORES)], dependence.after)
         self._shown = set(graph.steps) if shows_all else self._find_shown()
-        self._carried: dict[Step, dict[Flow, None]] = {}
+        self._hidden_feeders: dict[Step, dict[Flow, None]] = {}
         for step in graph.steps:
             if step not in self._shown and step.outputs and not is_of_sizes(step):
-                self._carried[step] = self._gather(step.inputs)
-                if len(self._carried[step]) > MAX_HIDDEN_FEEDERS:
+                self._hidden_feeders[step] = self._gather(step.inputs)
+                if len(self._hidden_feeders[step]) > MAX_HIDDEN_FEEDERS:
                     self._shown.add(step)
         self.steps = [step for step in graph.steps if step in self._shown]
         self.feeders = {step: list(self._gather([*step.inputs, *step.controls])) for step in self.steps}
@@ -58,9 +58,9 @@ class Layers:
         self.blocked = {step for step in reach(errors, dependence.after) if not step.finding}
 
     def outputs(self, step: Step) -> list[Flow]:
-        """Without those that an op gives besides, as batch normalization does, unless something uses them."""
+        """Leave out the outputs that nothing uses, such as batch normalization's statistics."""
         tensors = [flow for flow in step.outputs if is_listed(flow)]
-        if self._shows_all or len(tensors) == 1 or not _is_exported(step):
+        if self._shows_all or len(tensors) == 1 or not _is_graph_node(step):
             return tensors
         tensors = [flow for flow in tensors if not flow.is_handle] or tensors
         return [flow for flow in tensors if flow in self._dependence.users] or tensors
@@ -68,7 +68,7 @@ class Layers:
     def _gather(self, flows: Sequence[Flow]) -> dict[Flow, None]:
         gathered: dict[Flow, None] = {}
         for flow in flows:
-            gathered.update({flow: None} if flow.step in self._shown else self._carried.get(flow.step, {}))
+            gathered.update({flow: None} if flow.step in self._shown else self._hidden_feeders.get(flow.step, {}))
         return gathered
 
     def _find_shown(self) -> set[Step]:
@@ -78,8 +78,8 @@ class Layers:
         varying = {step for step in candidates if step in from_data or not _is_static(step)}
         has_layers = any(step.role is Role.OP for step in varying)
         # What is computed from weights and constants alone counts as a weight of the layer that uses it.
-        serving = reach(varying, _before)
-        fixed = [step for step in candidates if step not in serving and not (has_layers and _is_exported(step))]
+        behind_layers = reach(varying, _before)
+        fixed = [step for step in candidates if step not in behind_layers and not (has_layers and _is_graph_node(step))]
         return {*varying, *fixed, *[step for step in steps if step.finding or self._is_port(step)]}
 
     def _is_port(self, step: Step) -> bool:
@@ -98,7 +98,10 @@ class Layers:
         goals = [
             step
             for step in steps
-            if step.role is Role.OUTPUT or step.finding or not (has_results and _is_exported(step)) or _has_effect(step)
+            if step.role is Role.OUTPUT
+            or step.finding
+            or not (has_results and _is_graph_node(step))
+            or _has_effect(step)
         ]
         return reach([step for step in goals if step not in self._restored], _before)
 
@@ -109,7 +112,7 @@ class Layers:
         if not tensors or step.has_trait(Trait.CONSTANT):
             return True
         if _is_variable_or_read(step):
-            return _is_static(step)  # A weight without a shape is why all after it have none.
+            return _is_static(step)  # A weight of unknown shape is shown, since it explains the shapes after it.
         if step.role in (Role.STATE, Role.GIVEN) and all(map(is_of_sizes, self._dependence.after(step))):
             return True
         if step.has_trait(Trait.CAST) and step.inputs[0].fact.dtype == tensors[0].fact.dtype:
@@ -163,7 +166,7 @@ def _before(step: Step) -> list[Step]:
     return [flow.step for flow in (*step.inputs, *step.controls)]
 
 
-def _brings_data(step: Step) -> bool:
+def _is_data_source(step: Step) -> bool:
     if step.role is Role.INPUT:
         return step.outputs[0].fact.dtype != "resource"
     if step.role is not Role.OP or step.op is None:
@@ -184,7 +187,7 @@ def _has_effect(step: Step) -> bool:
     return definition_of(step.op.name).effects.writes
 
 
-def _is_exported(step: Step) -> bool:
+def _is_graph_node(step: Step) -> bool:
     """Whether it is a node of a graph. In a plain function, an op that nothing uses was written to be looked at."""
     return step.op is not None and is_wrapper(step.op.parent)
 

@@ -79,7 +79,7 @@ class Probe:
 
     @cached_property
     def _with_traced_sizes(self) -> list[Tensor] | None:
-        """A size of 1 stays, since it gives way in a broadcast."""
+        """A size of 1 stays, since a symbol would not broadcast as it does."""
 
         def traced(position: int, operand: Tensor) -> Tensor:
             sizes = enumerate(operand.shape or ())
@@ -98,7 +98,7 @@ class Probe:
                 parts += [Part(position, index, is_element=True) for index in range(len(operand.value or ()))]
         # A scalar, such as an axis, is forgotten last: without it, sizes that may differ would be part of the conflict.
         parts.sort(key=lambda part: operands[part.operand].shape != ())
-        # An op that fails only together with others is blamed for all that it requires.
+        # If the op fails only together with others, find the parts on which its requirements rest.
         fails = self._fails if self._fails(()) else self._requires
         if not fails(()):
             return []
@@ -144,7 +144,7 @@ def _without(tensor: Tensor, part: Part) -> Tensor:
 
 
 def _needed(parts: list[Part], fails: Callable[[list[Part]], bool]) -> list[Part]:
-    """Forget all that the failure can do without, last first and in halves, so that a wide op takes few trials."""
+    """The parts that the failure needs. Others are forgotten by halves, so that a wide op takes few trials."""
     forgotten: list[Part] = []
     kept: list[Part] = []
     pending = [parts]

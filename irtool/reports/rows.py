@@ -20,7 +20,7 @@ from irtool.shapes.polynomial import MAX_EXPRESSION_ATOMS, Named, Symbol, calls_
 from irtool.shapes.spelling import definition_of_alias, spell
 from irtool.structure.queries import function_around, is_wrapper, returns
 
-_PLAIN_WEIGHT = 2  # An expression with no more symbols and functions than this is short enough as it is.
+_MOST_ATOMS_LEFT_ALONE = 2  # An expression with no more symbols and functions than this is short enough as it is.
 
 
 class _Description(NamedTuple):
@@ -109,11 +109,11 @@ class Reporter:
         return described
 
     def _spell(self, size: Dim) -> tuple[int | str | None, int | str | None]:
-        """The exact text, and the one for people. Allowing for empty tensors can make Reshape's -1 fill a screen."""
+        """The exact text, and the one for people. The exact one allows for empty tensors, and can fill a screen."""
         if not isinstance(size, Expr):
             return (size, size) if isinstance(size, int) else (None, None)
         exact = spell(size, self._written_out if _is_short_in_full(size) else self._name)
-        usual = for_positive_sizes(size) if size.weight > _PLAIN_WEIGHT else size
+        usual = for_positive_sizes(size) if size.weight > _MOST_ATOMS_LEFT_ALONE else size
         if isinstance(usual, Unknown) or (isinstance(usual, Expr) and 2 * usual.weight > size.weight):
             return exact, exact
         short = spell(usual, self._name)
@@ -125,7 +125,7 @@ class Reporter:
 
 
 def _is_short_in_full(size: Expr) -> bool:
-    """Whether it is just one name, for an expression that a reader of the JSON could as well be given itself."""
+    """Whether it is the name of an expression that is short enough to write out in the JSON."""
     named = size.atom.arguments[0] if isinstance(size.atom, Named) else None
     if not isinstance(named, Expr) or named.weight > 2 * MAX_EXPRESSION_ATOMS:
         return False

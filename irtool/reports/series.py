@@ -48,7 +48,7 @@ def series_in(lines: Sequence[Line]) -> list[tuple[Line, list[int]]]:
 
 
 def _orders(members: list[_Member], in_name: int) -> Iterator[list[_Member]]:
-    """In `past_3_1`, either number may be the one that counts the layers. The others must then group the members."""
+    """In `past_3_1`, either number may count the layers. For each, sort the members by the other numbers."""
     yield sorted(members)
     for counter in range(min(in_name - 1, _MAX_COUNTERS)):
         yield sorted(members, key=lambda each: (each.numbers[:counter], each.numbers[counter + 1 : in_name], each))

@@ -19,7 +19,7 @@ from irtool.shapes.solving.simplest import simplest_conditions
 from irtool.shapes.spelling import definition_of_alias, spell
 
 
-class Port(NamedTuple):
+class SignaturePort(NamedTuple):
     """An input or an output. An input's size is a number or a name, and one name twice means equal."""
 
     name: str
@@ -36,8 +36,8 @@ class ModelSignature(NamedTuple):
     """
 
     name: str
-    inputs: list[Port]
-    outputs: list[Port]
+    inputs: list[SignaturePort]
+    outputs: list[SignaturePort]
     requires: list[Need]
     empty_unless: list[Need]
     data_decides: bool
@@ -70,11 +70,11 @@ class _Writer:
     def signature(self, smallest: Shapes | None) -> ModelSignature:
         analysis, entry, accepted = self._analysis, self._entry, self.accepted
         inputs = [
-            Port(name, entry.inputs[value].dtype, self._spell(accepted.input_shape(entry.inputs[value])))
+            SignaturePort(name, entry.inputs[value].dtype, self._spell(accepted.input_shape(entry.inputs[value])))
             for value, name in self._fed.items()
         ]
         outputs = [
-            Port(name, fact.dtype, self._spell(fact.shape and tuple(map(accepted.simplify, fact.shape))))
+            SignaturePort(name, fact.dtype, self._spell(fact.shape and tuple(map(accepted.simplify, fact.shape))))
             for name, fact in zip(output_names(analysis.module, entry.function), result_facts(entry), strict=False)
         ]
         conditions = accepted.conditions()

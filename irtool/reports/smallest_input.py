@@ -21,7 +21,7 @@ def smallest_inputs(analysis: Analysis, functions: Sequence[AcceptedInputs]) -> 
     """Each is analysed as numbers too, which finds faults that have no condition, such as a resize to nothing."""
     found = {accepted: _nearest(accepted, 0) for accepted in functions}
     unproved = {accepted: sizes for accepted, sizes in found.items() if sizes}
-    if unproved and _trial(analysis, unproved) != (True, True):  # Nearly always, one analysis clears them all.
+    if unproved and _trial(analysis, unproved) != (True, True):  # One analysis nearly always passes them all.
         found |= {accepted: _searched(analysis, accepted, sizes) for accepted, sizes in unproved.items()}
     return [None if sizes is None else shapes_at(accepted.entry, sizes) for accepted, sizes in found.items()]
 
@@ -37,15 +37,15 @@ def _nearest(accepted: AcceptedInputs, wanted: int) -> Sizes | None:
 
 
 def _with_full_results(accepted: AcceptedInputs, near: Sizes, sizes: Sizes) -> Sizes:
-    """Keep as many results from being empty as can be together."""
-    granted: list[Claim] = []
+    """Change the sizes so that as few results as possible are empty."""
+    met: list[Claim] = []
     for size in dict.fromkeys(_result_sizes(accepted.entry)):
-        wish = at_most(1, size)
-        if isinstance(wish, Condition) and all(map(accepted.is_input, wish.symbols)):
-            better = sizes if Point(sizes.__getitem__).meets(wish) else accepted.example(near, *granted, wish)
+        not_empty = at_most(1, size)
+        if isinstance(not_empty, Condition) and all(map(accepted.is_input, not_empty.symbols)):
+            better = sizes if Point(sizes.__getitem__).meets(not_empty) else accepted.example(near, *met, not_empty)
             if better:
                 sizes = better
-                granted.append(wish)
+                met.append(not_empty)
     return sizes
 
 
@@ -65,7 +65,7 @@ def _candidates(accepted: AcceptedInputs, smallest: Sizes) -> Iterator[Sizes]:
 
 
 def _searched(analysis: Analysis, accepted: AcceptedInputs, smallest: Sizes) -> Sizes | None:
-    """Grow all the sizes together, and then take back those that need not have grown."""
+    """Grow all the sizes until the input passes, and then shrink each one that can be."""
     passing = None
     for sizes in _candidates(accepted, smallest):
         passes, is_full = _trial(analysis, {accepted: sizes})

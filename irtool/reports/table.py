@@ -39,7 +39,7 @@ _NARROW_SUMMARY, _WIDE_SUMMARY = 9, 30
 _MOST_ROWS_OF_SCOPE = 3
 
 
-class Choice(NamedTuple):
+class TableOptions(NamedTuple):
     """What to show. `flows` picks rows by hand, auxiliary ops too; `depth` folds scopes."""
 
     shows_all: bool = False
@@ -50,14 +50,14 @@ class Choice(NamedTuple):
 class Table:
     """`statuses` counts the values that it has a row for, or has folded."""
 
-    def __init__(self, view: View, choice: Choice, page: Page) -> None:
+    def __init__(self, view: View, options: TableOptions, page: Page) -> None:
         self._view = view
-        self._choice = choice
+        self._options = options
         self._page = page
         self._is_narrow = page.width < _ROOMY_WIDTH
         self._labels = view.labels
         self._names = view.size_names()
-        is_plain = self._is_plain = not choice.shows_all and choice.flows is None
+        is_plain = self._is_plain = not options.shows_all and options.flows is None
         self._folder = Folder(view, is_complete=not is_plain)
         self._layers = view.layers if is_plain else Layers(view.graph, view.dependence, shows_all=True)
         self._weights = view.layers.weights
@@ -71,13 +71,13 @@ class Table:
 
     def lines(self) -> Iterator[str]:
         page = self._page
-        if not self._steps and self._choice.flows is not None:
+        if not self._steps and self._options.flows is not None:
             return
-        inputs, root, outputs = outline(self._steps, self._layers.feeders, self._labels, self._choice.shows_all)
-        if self._choice.depth is None:
+        inputs, root, outputs = outline(self._steps, self._layers.feeders, self._labels, self._options.shows_all)
+        if self._options.depth is None:
             self._folder.fold_repeats(root)
         else:
-            self._folder.fold_to_depth(root, self._choice.depth)
+            self._folder.fold_to_depth(root, self._options.depth)
         self._exits = exits(list(root.units()), self._layers.feeders)
         self._add_ports(inputs)
         self._add_conditions()
@@ -88,21 +88,21 @@ class Table:
         yield from page.paragraph(self._view.title, style="bold")
         yield from table(page, _COLUMNS, self._rows)
         total = weight_total(self._steps, self._weights)
-        if total and self._choice.flows is None and not self._blocked:
+        if total and self._options.flows is None and not self._blocked:
             yield from page.paragraph(counted(total, "weight"), _INDENT, "faint")
         yield "\n"
 
     def _outputs(self, step: Step) -> list[Flow]:
-        wanted = self._choice.flows
+        wanted = self._options.flows
         return [flow for flow in self._layers.outputs(step) if wanted is None or flow in wanted]
 
     def _has_row(self, step: Step) -> bool:
         if step in self._blocked:
             return False
-        return bool(self._outputs(step)) or (step.finding is not None and self._choice.flows is None)
+        return bool(self._outputs(step)) or (step.finding is not None and self._options.flows is None)
 
     def _add_conditions(self) -> None:
-        if self._choice.flows is None and (texts := self._view.conditions(self._names)):
+        if self._options.flows is None and (texts := self._view.conditions(self._names)):
             self._rows.append(Note(f"requires {'; '.join(texts)}", _INDENT, "faint"))
         if texts := self._view.bounds(self._names):
             self._rows.append(Note(f"exact while {'; '.join(texts)}", _INDENT, "faint"))
@@ -152,7 +152,7 @@ class Table:
 
     def _add_step(self, step: Step, prefix: str, indent: int) -> None:
         total = weight_total([step], self._weights)
-        weights = f"{total:,}" if total and self._choice.depth else weight_text(step, self._weights)
+        weights = f"{total:,}" if total and self._options.depth else weight_text(step, self._weights)
         has_ports = len(self._layers.outputs(step)) > 1
         for flow in _at_least_one(self._outputs(step)):
             needs_port = flow and (flow.value.index or has_ports)

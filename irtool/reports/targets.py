@@ -18,7 +18,7 @@ _MOST_NAMES_COMPARED = 5000
 def find_target(views: list[View], further_views: list[View], target: str, function: str | None = None) -> Found:
     """A key, a node, a `%value`, a line, the end of a node's name as the table shows it, or a scope for its result.
 
-    `further_views` are searched for each of these only if `views` lack it.
+    These are tried in turn, each in `views` and then in `further_views`.
     """
     others = [view for view in further_views if view not in views]
     listed = [list(_candidates(each, function)) for each in (views, others)]

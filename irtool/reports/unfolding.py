@@ -26,7 +26,7 @@ MAX_LEVELS = 48
 
 
 class _Site(NamedTuple):
-    """Where ops are being placed. `prefix` is the part of their names that `path` already says."""
+    """Where ops are being placed. `prefix` is the part of their names that is already in `path`."""
 
     activation: Activation
     flows: dict[ir.Value, Flow]
@@ -109,17 +109,17 @@ class _Unfolder:
         return body.invocation not in self._open and self._repeated < MAX_REPEATED_VALUES
 
     def _run(self, site: _Site, body: Body) -> Task[_Columns]:
-        """The arguments of its first block have their steps already."""
+        """Add the steps of a body. The caller has added those of its first block's arguments."""
         region = body if isinstance(body, ir.Region) else body.function.regions[0]
         if isinstance(body, Activation):
             self._open.add(body.invocation)
-            self._mark(site, body.function)
+            self._add_finding(site, body.function)
         for block in region.blocks:
             for argument in block.arguments if block is not region.blocks[0] else ():
                 self._add(site, Role.BRANCH, None, self._sources(site, argument), [argument])
             for op in _ops_in(block):
                 if is_wrapper(op) or has_trait(op, Trait.TERMINATOR):
-                    self._mark(site, op)
+                    self._add_finding(site, op)
                 elif op not in site.inserted_casts and (task := self._place(site, op)):
                     yield task
         if isinstance(body, Activation):
@@ -129,22 +129,22 @@ class _Unfolder:
     def _sources(self, site: _Site, value: ir.Value) -> list[Flow]:
         return site.read(list(self._analysis.sources.get(value, ())))
 
-    def _mark(self, site: _Site, op: ir.Operation) -> None:
-        """A step for the contradiction, if any, of an op that is no single step itself."""
+    def _add_finding(self, site: _Site, op: ir.Operation) -> None:
+        """A call, a wrapper or a terminator has no step of its own, so add one for its contradiction, if any."""
         if finding := self._calls.finding(site.activation, op):
             self._add(site, Role.OP, op, site.read(op.operands), []).finding = finding
 
     def _place(self, site: _Site, op: ir.Operation) -> Task[None] | None:
         parts = split_name(self._labels.node(op) or "")
-        said = takewhile(lambda pair: pair[0] == pair[1], zip(parts[:-1], site.prefix, strict=False))
-        site = site.below(*map(Level, parts[len(list(said)) : -1]))
+        shared = takewhile(lambda pair: pair[0] == pair[1], zip(parts[:-1], site.prefix, strict=False))
+        site = site.below(*map(Level, parts[len(list(shared)) : -1]))
         bodies = self._calls.bodies(site.activation, op)
         if not bodies or not all(map(self._may_enter, bodies)):
             self._plain(site, op, is_cut=bool(bodies))
             return None
         interface, is_call = interface_of(op), self._calls.is_call(site.activation, op)
         if is_call or isinstance(interface, Branch | Loop):
-            self._mark(site, op)
+            self._add_finding(site, op)
         site = site._replace(prefix=parts)
         if is_call and isinstance(bodies[0], Activation):
             return self._call(site, op, bodies[0])
@@ -154,7 +154,7 @@ class _Unfolder:
             return self._loop(site, op, *bodies)
         if isinstance(interface, Branch):
             return self._branches(site, op, bodies, interface.is_boolean)
-        return self._attached(site, op, bodies)
+        return self._with_own_code(site, op, bodies)
 
     def _plain(self, site: _Site, op: ir.Operation, is_cut: bool) -> None:
         finding, operands, route = self._calls.finding(site.activation, op), site.read(op.operands), route_of(op)
@@ -211,17 +211,18 @@ class _Unfolder:
                 role = Role.FORWARD if argument.index in invariants else Role.STATE
                 states.append(self._add(inside, role, op, initial[argument.index : argument.index + 1], [argument]))
             given.append((yield self._run(inside, part)))
-        verdicts, returned = given
+        conditions, returned = given
         for result in op.results:
             role = Role.FORWARD if result.index in invariants else Role.LOOP
             states.append(self._add(site, role, op, initial[result.index : result.index + 1], [result]))
-            states[-1].controls = verdicts[0] if verdicts and role is Role.LOOP else ()
+            states[-1].controls = conditions[0] if conditions and role is Role.LOOP else ()
         for step in states:
             position = step.outputs[0].value.index
             if step.role is not Role.FORWARD and position < len(returned):
                 step.inputs += returned[position]
 
-    def _attached(self, site: _Site, op: ir.Operation, bodies: Sequence[Body]) -> Task[None]:
+    def _with_own_code(self, site: _Site, op: ir.Operation, bodies: Sequence[Body]) -> Task[None]:
+        """An op that runs code without being a call, a branch or a loop, as a reduction or a dataset does."""
         returned: list[Flow] = []
         for body in bodies:
             name = "region" if isinstance(body, ir.Region) else f"@{plain_function_name(body.function)}"

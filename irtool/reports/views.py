@@ -81,7 +81,7 @@ class View:
         return SizeNames(self.analysis, [self.shape(flow) for step in self.layers.steps for flow in step.outputs])
 
     def conditions(self, names: SizeNames) -> list[str]:
-        """What the simplified sizes take for granted."""
+        """The requirements that the simplified sizes assume."""
         conditions = self.accepted.conditions() if self.accepted else []
         texts = [line.expression for line in folded([Line("", names.condition(each)) for each, _ in conditions])]
         more = len(texts) - _MOST_CONDITIONS
@@ -100,7 +100,7 @@ class View:
 
     @cached_property
     def fingerprint(self) -> tuple[object, ...]:
-        """All that its table says, with the symbols numbered in their order."""
+        """Its table's content, with the symbols numbered in their order."""
         numbers: dict[Symbol, int] = {}
         texts: dict[Shape, object] = {None: None}
 
@@ -148,7 +148,7 @@ class Model:
         return distinct([view for view in views if view.layers.steps] or views)
 
     def everything(self) -> list[View]:
-        """Views that have every value between them."""
+        """Views that together have every value."""
         return [*self.entries, *self._unreached]
 
     def function(self, name: str) -> list[View]:
@@ -187,12 +187,12 @@ class Model:
 
 
 def _is_wide(size: Dim) -> bool:
-    """Simplifying such sizes took half the time of a table over 3,000 broadcast inputs, and changed none."""
+    """A size of very many symbols is slow to simplify, and seldom gets simpler."""
     return isinstance(size, Expr) and len(size.symbols) > _MOST_SIMPLIFIED_SYMBOLS
 
 
 def distinct(views: list[View]) -> list[View]:
-    """The first of each set of identical views, standing for them all."""
+    """The first of each set of identical views. The others' functions are added to its title."""
     if len(views) < 2:
         return views
     kept: dict[tuple[object, ...], View] = {}
