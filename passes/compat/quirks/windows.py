@@ -3,7 +3,7 @@
 from functools import wraps
 from typing import Any
 
-from irtool.dialects.tf.ops import convolution, convolution_gradients, pooling, pooling_gradients
+from irtool.dialects.tf.ops import convolution, convolution_gradients, morphology, pooling, pooling_gradients
 from irtool.dialects.tf.ops.windows import channel_axis, spatial_axes
 from irtool.opdefs.common_rules import Operand, flattened
 from irtool.opdefs.inferrer import Rule
@@ -100,13 +100,13 @@ quirk("Conv3DBackpropInputV2")(ignoring_operands(convolution_gradients.transpose
 
 
 @quirk("Dilation2D")
-@wraps(convolution.dilation)
+@wraps(morphology.dilation)
 def dilation(input: Tensor, filter: Tensor, **attributes: Any) -> Shape:
     """No spatial size is known unless all are, and the depth is the filter's."""
     image, window = input.dims(4), filter.dims(3)
     if UNKNOWN in (*image[1:3], *window[:2]):
         return image[0], UNKNOWN, UNKNOWN, window[2]
-    return (*convolution.dilation(input, filter, **attributes)[:3], window[2])
+    return (*morphology.dilation(input, filter, **attributes)[:3], window[2])
 
 
 @quirk("Conv2DBackpropInput")

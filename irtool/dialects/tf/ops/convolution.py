@@ -1,4 +1,4 @@
-"""Convolutions and morphological dilation."""
+"""Convolutions, alone or fused with what comes before or after them."""
 
 from collections.abc import Iterator, Sequence
 from math import prod
@@ -17,7 +17,6 @@ from irtool.dialects.tf.ops.windows import (
     Ints,
     Sliding,
     channel_axis,
-    lowest,
     per_axis,
     slide,
     spatial_axes,
@@ -41,7 +40,7 @@ from irtool.shapes import (
     require_to_run,
     same,
 )
-from irtool.values import Array, NoValues, convolution, fail_unless, np
+from irtool.values import Array, NoValues, convolution, fail_unless
 from irtool.verifier.checks import InvalidOpError, invalid, once_per_case
 from irtool.verifier.types import (
     INFERENCE_FAILED,
@@ -294,32 +293,6 @@ def resized_padded_and_convolved(
 def padded(image: Dims, paddings: Tensor) -> Dims:
     margins = pairs(paddings, len(image), "A padding")
     return tuple(before + size + after for size, (before, after) in zip(image, margins, strict=True))
-
-
-@rule("Dilation2D")
-def dilation(input: Tensor, filter: Tensor, *, strides: Ints, rates: Ints, padding: str) -> Dims:
-    height, width, depth = filter.dims(3)
-    sizes = slide(input.dims(4), (1, 2), (height, width), per_axis(strides, 4, "strides"), padding, rates)
-    return (*sizes[:3], same(sizes[3], depth))
-
-
-@values("Dilation2D")
-def dilated(x: Array, filter: Array, **attributes: Any) -> Array:
-    return best_sums(x, filter, Sliding(**attributes))[0]
-
-
-def best_sums(x: Array, filter: Array, sliding: Sliding) -> tuple[Array, Array, Array]:
-    """For each window, the first greatest sum of an element and its weight, and the flat indices of those two."""
-    window = sliding.window(x.shape, filter.shape[:2]).framed(1, 1)
-    counts, channels = window.counts(x.shape), np.arange(x.shape[-1])
-    elements, places = window.padded(x, 0), window.padded(np.arange(x.size).reshape(x.shape), -1)
-    best, chosen, weights = np.full(counts, lowest(x.dtype), x.dtype), np.full(counts, -1), np.full(counts, -1)
-    for number, tap in enumerate(window.taps(counts)):
-        sums = elements[tap] + filter[divmod(number, filter.shape[1])]
-        is_better = (places[tap] >= 0) & (sums > best)
-        for target, offered in (best, sums), (chosen, places[tap]), (weights, number * len(channels) + channels):
-            np.copyto(target, offered, where=is_better)
-    return best, chosen, weights
 
 
 @verifier("Conv2D Conv3D")

@@ -7,10 +7,10 @@ from irtool import ir
 from irtool.dialects.tf.ops import convolution
 from irtool.dialects.tf.ops.checks import check_gradient, match_gradient
 from irtool.dialects.tf.ops.operands import spelled_sizes
-from irtool.dialects.tf.ops.windows import Ints, Sliding, channel_axis, sizes_of_rank, summed_at
+from irtool.dialects.tf.ops.windows import Ints, Sliding, channel_axis, sizes_of_rank
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import Dims, Shape, Tensor, same, with_rank
-from irtool.values import Array, NoValues, np
+from irtool.values import Array, np
 from irtool.values.convolution import convolve
 from irtool.values.dense import DENSE
 from irtool.values.windows import Window
@@ -157,39 +157,6 @@ def depthwise_filter_gradient(
 ) -> Array:
     shape = convolution.grouped_filter(np.empty(sizes), is_compiled, attributes).shape
     return _filter_gradient(x, shape, gradient, Sliding(**attributes)).reshape(sizes)
-
-
-@rule("Dilation2DBackpropInput")
-def dilation_gradient(
-    input: Tensor, filter: Tensor, out_backprop: Tensor, *, strides: Ints = (), rates: Ints = (), padding: str = ""
-) -> Shape:
-    check_gradient(out_backprop, convolution.dilation, input, filter, strides=strides, rates=rates, padding=padding)
-    return input.shape
-
-
-@rule("Dilation2DBackpropFilter")
-def dilation_filter_gradient(
-    input: Tensor, filter: Tensor, out_backprop: Tensor, *, strides: Ints = (), rates: Ints = (), padding: str = ""
-) -> Shape:
-    dilation_gradient(input, filter, out_backprop, strides=strides, rates=rates, padding=padding)
-    return filter.shape
-
-
-@values("Dilation2DBackpropInput")
-def dilation_gradient_values(x: Array, filter: Array, gradient: Array, **attributes: Any) -> Array:
-    return summed_at(_chosen(x, filter, attributes)[0], gradient, x.shape)
-
-
-@values("Dilation2DBackpropFilter")
-def dilation_filter_gradient_values(x: Array, filter: Array, gradient: Array, **attributes: Any) -> Array:
-    return summed_at(_chosen(x, filter, attributes)[1], gradient, filter.shape)
-
-
-def _chosen(x: Array, filter: Array, attributes: dict[str, Any]) -> tuple[Array, Array]:
-    _, places, weights = convolution.best_sums(x, filter, Sliding(**attributes))
-    if (places < 0).any():
-        raise NoValues("with a window that has no greatest element")
-    return places, weights
 
 
 @verifier("Conv2DBackpropInput")
