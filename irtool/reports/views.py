@@ -58,8 +58,11 @@ class View:
             return None
         has_findings = any(step.finding for step in self.graph.steps)
         is_failing = has_findings and self.analysis.has_errors
-        is_assumed = not (is_failing or entry.can_fetch_any or len(input_symbols(entry)) > MAX_SOLVED_SIZES)
-        return AcceptedInputs(entry, None if is_assumed else [])
+        if is_failing or entry.can_fetch_any or len(input_symbols(entry)) > MAX_SOLVED_SIZES:
+            return AcceptedInputs(entry, [])
+        conditions = [each.condition for each in entry.requirements if not isinstance(each.condition, bool)]
+        # Looking for the simplest form of a broadcast of very many inputs takes seconds.
+        return AcceptedInputs(entry, is_quick=any(len(each.symbols) > _MOST_SIMPLIFIED_SYMBOLS for each in conditions))
 
     def shape(self, flow: Flow) -> Shape:
         return self.simplified(flow.fact.shape)
