@@ -71,7 +71,7 @@ def _findings(task: Task, unused_options: dict[str, str]) -> Iterator[ir.Diagnos
         raise _gone(task.old)
     module = _load(task.path, task.selection._replace(with_state=True), unused_options)
     if not any(has_trait(op, Trait.FUNCTION) and ir.has_body(op) for op in module.walk()):
-        # That is valid MLIR, but it is what a failed export leaves.
+        # An empty module is valid MLIR, but it is also what a failed export leaves.
         is_empty = os.path.isfile(task.path) and os.path.getsize(task.path) == 0
         raise ir.Error("the file is empty" if is_empty else "the file defines no function, so nothing can be checked")
     yield from module.diagnostics
@@ -86,7 +86,7 @@ def _findings(task: Task, unused_options: dict[str, str]) -> Iterator[ir.Diagnos
 
 
 def _gone(old: str) -> ir.Error:
-    """Nobody misses a file that was no model."""
+    """The error for a file that only the old version has. If it was no model, `NotAModel` lets the caller skip it."""
     try:
         api.load(old)
     except ir.Error as error:

@@ -20,7 +20,10 @@ _COMPARISONS = ("less", "greater", "equal")
 
 
 class Peak(NamedTuple):
-    """An index that some input leads to, and why. Unless it `is_anywhere`, only some of the elements can have it."""
+    """The greatest index that a tensor holds for some input, with its `cause` in words.
+
+    `is_anywhere` says that any of the tensor's elements can be that index, and not only some of them.
+    """
 
     value: int
     cause: str
@@ -72,7 +75,7 @@ class _Follower:
         return self._tables.get(resource_name(step.inputs[0]))
 
     def _number(self, flow: Flow) -> int | None:
-        """What every element is."""
+        """The number that every element of the value equals, if there is one."""
         (least, greatest), step = flow.fact.extremes(), origin(flow).step
         if isinstance(least, int) and least == greatest:
             return least

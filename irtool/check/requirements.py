@@ -17,7 +17,7 @@ Requirement = Literal["ranked", "static"]
 
 
 _Typed = tuple[str, ir.Value, ir.Type]
-"""What to call a value unless it goes by its op, the value, and its inferred type."""
+"""A label (none if the value is named after its op), the value, and its inferred type."""
 
 
 def unresolved(analysis: Analysis, requirement: Requirement, results_only: bool) -> Iterator[ir.Diagnostic]:
@@ -42,7 +42,7 @@ def _meets(type: ir.Type, requirement: Requirement) -> bool:
 
 
 def _with_callees(analysis: Analysis, entries: list[ir.Operation], exempt: set[ir.Operation]) -> list[ir.Operation]:
-    """What nothing calls does not count, and nor does what only `exempt` ops call."""
+    """These functions and all that they call, leaving out the calls made by `exempt` ops."""
     call_graph = analysis.call_graph
     reached, seen = list(entries), set(entries)
     for function in reached:

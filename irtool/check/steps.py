@@ -39,7 +39,7 @@ class Graphs:
 
 
 def op_name(step: Step) -> str:
-    """Empty for a step that only hands a value on."""
+    """The name of the step's op, or "" for a step that only hands a value on."""
     return step.op.name if step.op and step.role is Role.OP else ""
 
 
@@ -60,7 +60,7 @@ def origin(flow: Flow) -> Flow:
 
 
 def constant_elements(flow: Flow) -> Sequence[Any] | None:
-    """Unlike a fact, this has the elements of a large constant too."""
+    """The elements of a constant of any size. The analysis itself keeps only those of small ones."""
     step = origin(flow).step
     value = step.op.attributes.get("value") if step.op and step.has_trait(Trait.CONSTANT) else None
     return value.elements() if isinstance(value, ir.ElementsAttr) else None

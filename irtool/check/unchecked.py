@@ -33,9 +33,9 @@ def ops_without_rules(analysis: Analysis) -> Iterator[ir.Diagnostic]:
 
 
 def _ops_to_check(analysis: Analysis) -> Iterator[ir.Operation]:
-    """Those of embedded modules too. Their callbacks are analysed as calls."""
+    """The ops of the module and of embedded modules, except for callbacks, which are analysed as calls."""
     module = analysis.module
-    # Beside its functions, an imported graph has only the list of those that load it.
+    # The only other top-level op of an imported graph lists its setup functions, and needs no rule.
     for top in module.functions if module.stored else [module.operation]:
         yield from top.walk()
     for embedded in analysis.embedded.values():

@@ -70,7 +70,7 @@ class Vocabularies:
                     key, value = (_field(text, number, delimiter, *column) for column in columns)
                     yield key, value
         except CheckpointUnavailable:
-            return  # `missing_assets` has warned of it.
+            return  # `missing_assets` has already warned of this file.
 
     def _add(self, step: Step, entries: Iterable[tuple[object, object]]) -> None:
         size, greatest_key, greatest_value, word = 0, None, None, None

@@ -9,7 +9,7 @@ from collections.abc import Generator, Iterator, Sequence
 from irtool import ir, plugins
 from irtool.check import Task, Verdict, check_file
 
-_MOST_WORKERS_ON_WINDOWS = 61  # It can wait for no more processes at once.
+_MOST_WORKERS_ON_WINDOWS = 61  # Windows cannot wait for more processes than this at once.
 
 
 def check_all(tasks: Sequence[Task], jobs: int, plugin_names: Sequence[str]) -> Generator[Verdict, None, None]:
@@ -22,7 +22,7 @@ def check_all(tasks: Sequence[Task], jobs: int, plugin_names: Sequence[str]) -> 
         for verdict in _until_a_worker_dies(tasks[done:], jobs, plugin_names):
             done += 1
             yield verdict
-        # The system kills a worker that runs out of memory. Alone, the next file shows whether it was the cause.
+        # The system kills a worker that runs out of memory. Check the next file alone, to see whether it was the cause.
         for task in tasks[done : done + 1]:
             done += 1
             death = ir.Diagnostic(

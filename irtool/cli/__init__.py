@@ -56,7 +56,7 @@ def main(words: list[str] | None = None) -> int:
         return 1
     except plugins.FAILURES as error:
         if isinstance(error, SystemExit) and not plugins.describe_crash("", error).file:
-            raise  # It is ours, after the help or bad usage.
+            raise  # argparse exits after printing the help or a usage error.
         from irtool.cli import streams
 
         streams.report(plugins.diagnostics_of(error))

@@ -78,7 +78,7 @@ def _unused_options(verdicts: list[Verdict]) -> Iterator[str]:
 
 
 def _is_pre_commit() -> bool:
-    """It names whatever files have changed, so even a single one was not chosen as a model."""
+    """pre-commit passes whichever files have changed, so even a single path need not be a model."""
     return os.getenv("PRE_COMMIT") == "1"
 
 
@@ -95,7 +95,7 @@ def _tasks(path: str, search: Search, arguments: Namespace) -> Iterator[Task]:
             needs_same_values=arguments.same_values,
             may_skip=model != path or len(arguments.paths) > 1 or _is_pre_commit(),
         )
-    # Among several paths, none need hold all that the old folder did.
+    # With several paths, a model that one of them lacks may be under another, so it does not count as gone.
     if arguments.against and len(arguments.paths) == 1:
         for model, old in gone_models(path, arguments.against, arguments.exclude):
             yield Task(model, old, is_gone=True)

@@ -95,7 +95,8 @@ class _Driver:
             with self.timings.phase("Output"):
                 if self.output.format is TEXT:
                     texts = module_pieces(module, self.print_options if must_verify else self._safe_options(module))
-                    output = chain([next(texts)], texts)  # Any error comes with the first; large constants can wait.
+                    # Any error is raised with the first piece, so the others can be made as they are written.
+                    output = chain([next(texts)], texts)
                 else:
                     self.output.write(module, WriteOptions(target_version=self.flags.get("target-version")))
         except ir.Error as error:
@@ -149,7 +150,7 @@ class _Driver:
             if output_at(path).format is not TEXT:
                 raise ir.Error(f"cannot write '{path}': a reproducer is MLIR text, so name it .mlir")
             write_pieces(path, [text])
-        except ir.Error as error:  # It must not hide the failure of the pass.
+        except ir.Error as error:  # An error here must not hide the failure of the pass.
             report(error.diagnostics)
         else:
             report([ir.Diagnostic("note", f"wrote the reproducer '{path}': run it with -run-reproducer")])

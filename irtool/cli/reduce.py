@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> int:
     if output.format is not TEXT:
         raise ir.Error(f"cannot write '{output.path}': the output is MLIR text, so name it .mlir")
     module, start = read_file(arguments), time.monotonic()
-    gc.enable()  # Each candidate is garbage soon.
+    gc.enable()  # Each candidate module is soon garbage, so the collector must run.
 
     def write() -> None:
         output.write(reducer.best.module, WriteOptions(print_options_for(reducer.best.module)))

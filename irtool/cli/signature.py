@@ -13,7 +13,7 @@ from irtool.reports.fetched_ranks import analyze_for_signature
 from irtool.reports.series import Line, folded
 from irtool.reports.signature import ModelSignature, SignaturePort, signatures_in
 
-# One very long condition pushes its own op out of line, and not all of them.
+# A longer condition shifts only its own row, instead of widening the column for all rows.
 _MAX_CONDITION_WIDTH = 60
 
 

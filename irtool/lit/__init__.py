@@ -15,7 +15,7 @@ def configure(config: Any) -> None:
 
     `FileCheck` is the `filecheck` package, or the program that the environment variable FILECHECK names.
     """
-    config.test_format = import_module("lit.formats").ShTest()  # Its own shell has `not` built in.
+    config.test_format = import_module("lit.formats").ShTest()  # lit's own shell has `not` built in.
     config.suffixes = {*config.suffixes, ".mlir"}
     config.excludes = {*config.excludes, "Inputs", "Output"}
     if config.name == "<unnamed>":

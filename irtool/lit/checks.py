@@ -23,7 +23,7 @@ class Block(NamedTuple):
 
 
 def check_blocks(test: Sequence[str], runs: Sequence[Checked], only_types: bool) -> list[Block]:
-    """In the order that they take in the file. `test` has no checks."""
+    """The blocks of checks, in the order that they take in the file. `test` is the text without its old checks."""
     prefixes = list(dict.fromkeys(prefix for run in runs for prefix in run.prefixes))
     outputs = [_sections(run.text) for run in runs]
     for run, sections in zip(runs, outputs, strict=True):
@@ -46,7 +46,7 @@ def check_blocks(test: Sequence[str], runs: Sequence[Checked], only_types: bool)
 
 
 def _sections(text: str) -> dict[_Key, list[Line]]:
-    """Each function starts one, and so does each piece. Blank sections are left out."""
+    """An output, cut at each function and at each piece of a split file. Blank sections are left out."""
     sections: dict[_Key, list[Line]] = {}
     counts: Counter[tuple[int, str]] = Counter()
     key = (0, "", 0)
@@ -114,7 +114,10 @@ def _common(versions: list[list[Line]]) -> list[Line]:
 
 
 def _places(test: Sequence[str], keys: Sequence[_Key]) -> Iterator[int]:
-    """Above the function of the same name. What has none follows the checks before it, or opens its piece."""
+    """The line of the test above which each section's checks go.
+
+    That is the function of the same name. A section without one follows the checks before it, or opens its piece.
+    """
     starts = [0, *(index + 1 for index, line in enumerate(test) if _MARKER in line)]
     if not any(piece for piece, _, _ in keys):
         starts = [0]

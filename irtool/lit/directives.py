@@ -79,7 +79,7 @@ class Directives:
                 yield self._directive("", [" " * 4, *name, _Regex(".*"), *self._ended(line, start)])
 
     def _ended(self, line: str, start: int = 0) -> list[str]:
-        """Without an anchor, `i1` would match `i16`."""
+        """Anchors the end of the line, since `i1` would otherwise match `i16`."""
         parts = list(self._with_variables(line, start))
         return [*parts, _Regex("$")] if line[-1:].isalnum() and not self._run.matches_full_lines else parts
 
@@ -102,7 +102,7 @@ class Directives:
         yield from self._literal(line[start:])
 
     def _new_variable(self, source: str, value: str) -> str:
-        """After the op that gives the value, or else after the value's own name."""
+        """A FileCheck variable for a value, named after the op that gives it or else after the value itself."""
         word = "control" if value.startswith("control") else source.strip('"').rpartition(".")[2]
         stem = re.sub(r"\W", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", word), flags=re.ASCII).strip("_").upper()
         stem = stem if stem[:1].isalpha() else f"VALUE{stem}"

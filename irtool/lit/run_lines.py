@@ -14,7 +14,7 @@ from irtool import ir
 from irtool.lit import TOOLS, as_command
 
 TEST_FOLDER, SCRATCH = "\0folder\0", "\0scratch\0"
-"""They stand in an output for the paths that differ from one checkout or run to the next."""
+"""These stand in an output for the paths that differ from one checkout or run to the next."""
 
 _PRELUDE = """set -o pipefail
 not() { ! "$@"; }

@@ -15,7 +15,7 @@ _EXPECTATION = re.compile(r"(?P<head>expected-(?:error|warning|note|remark)(?:-r
 
 
 def updated_text(path: str, text: str, only_types: bool | None) -> str:
-    """It repeats until the result reproduces itself. None for `only_types` keeps the choice that the file notes."""
+    """The test with new checks, updated until it stops changing. With `only_types` None, the file's note decides."""
     mark, newline = "\ufeff" * text.startswith("\ufeff"), "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
     lines = text.removeprefix(mark).replace("\r\n", "\n").split("\n")
     if not any(run_lines(lines)):

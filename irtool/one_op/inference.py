@@ -130,7 +130,10 @@ def _grouped(ports: tuple[Port, ...], inputs: Sequence[Any], attributes: dict[st
 
 
 def _is_group(given: Any) -> bool:
-    """Whether this is several inputs rather than one shape. With no sizes to tell by, a list is and a tuple is not."""
+    """Whether this is several inputs rather than one shape.
+
+    If it holds only None, a list is taken for inputs and a tuple for a shape.
+    """
     if not isinstance(given, SEQUENCES):
         return False
     for item in given:

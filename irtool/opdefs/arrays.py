@@ -39,7 +39,8 @@ def array_of(attribute: ir.Attribute, module: ir.Module | None = None) -> Array:
         flat = np.array([text.encode("utf-8", "surrogateescape") for text in data], object)
     else:
         flat = np.require(np.frombuffer(data, dtype, len(data) // dtype.itemsize), requirements="A")
-        if flat.base is None and isinstance(data, memoryview):  # It was not aligned, and should not be held twice.
+        # Unaligned data has been copied, and should not stay in memory twice.
+        if flat.base is None and isinstance(data, memoryview):
             release_pages(data.obj)
     if flat.size not in (1, prod(shape)):
         raise NoValues("with a constant whose data does not fill it")
@@ -110,5 +111,5 @@ def _handle_of(item: object) -> Handle | None:
 
 
 def dtype_of_value(value: ir.Value) -> str:
-    """Unlike rules, values also serve floats that are not in tensors."""
+    """The dtype to compute with. Unlike `tensor_of`, this also gives one for a float outside a tensor."""
     return tensor_of(value.type).dtype or (value.type.text if value.type.text in ("f16", "bf16", "f32", "f64") else "")

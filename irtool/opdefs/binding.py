@@ -110,7 +110,7 @@ class Binding:
             raise MalformedOpError(f"Invalid operands or attributes ({error})") from error
 
     def _take(self, name: str, value: Any, keywords: dict[str, Any]) -> None:
-        """An attribute of the wrong kind that the function can do without is stale, and TensorFlow ignores it too."""
+        """Adds an attribute to the keywords. An optional one of the wrong kind is ignored, as in TensorFlow."""
         kind = self.kinds.get(name)
         if kind is None or _is_of_kind(value, kind) or _is_of_kind(value := _demangled(value), kind):
             keywords[name] = value
@@ -139,7 +139,7 @@ class _Side:
         self.ports = ports
         lengths = [port.length for port in ports if port.length]
         self._has_lists = bool(lengths)
-        # With one list, the number of values says it all.
+        # With only one variadic port, the number of values gives its length.
         self._deciders = (f"{name}SegmentSizes", f"{name}_segment_sizes", *lengths) if len(lengths) > 1 else ()
         self._places = lru_cache(maxsize=32)(self._find_places)
 

@@ -13,7 +13,7 @@ _BATCH = "..."
 
 def unchanged(first: Tensor, *others: Operand) -> Tensor:
     """The shape and handle of the first operand. The solver also carries facts backward through this rule."""
-    # An integer tensor's handle describes its values (see `gradient_axes`), which the op may change.
+    # An integer tensor's `handle` says how its elements were computed, and the op may change them.
     return first if first.handle is None or first.dtype not in INTEGER_DTYPES else Tensor(first.shape)
 
 

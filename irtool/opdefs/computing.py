@@ -43,7 +43,7 @@ class Computation:
         self.has_exact_dtypes = bool(getattr(function, "has_exact_dtypes", False))
         self._dtypes = [operand.dtype for operand in node.operands]
         self._result_dtypes = [numpy_dtype(dtype) for dtype in node.result_dtypes]
-        # Primitives widen for themselves, and need not for what only moves elements.
+        # A function that takes `xp` gets narrow dtypes as they are: each primitive widens them if it must.
         keeps_dtypes = self.has_exact_dtypes or "xp" in self._binding.keywords
         self._widens = not keeps_dtypes and not NARROW_DTYPES.isdisjoint(self._dtypes)
         self._doubles = is_portable and getattr(function, "is_approximate", False)
@@ -61,7 +61,10 @@ class Computation:
         return self.compute(arrays, self.foresee(arrays))
 
     def foresee(self, arrays: Sequence[Array]) -> list[Tensor]:
-        """What the rule gives. Most rules read only shapes, and then run once for each set of them."""
+        """The results as the rule gives them.
+
+        A rule that reads only shapes runs once for each set of operand shapes.
+        """
         key = tuple(self._described(arrays, with_values=False) if self._has_handles else [x.shape for x in arrays])
         if key not in self._by_shapes:
             _remember(self._by_shapes, key, self._foresee_from_shapes(arrays))

@@ -1,4 +1,4 @@
-"""What a rule asked of its operands, found by running it again on operands that take notes."""
+"""What a rule asked of its operands, found by running it again on operands that record what is read."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -75,7 +75,7 @@ def _listed(texts: list[str]) -> str:
 
 
 def _attributes(function: Callable[..., Any], node: Node) -> str:
-    """Those that the rule takes. Empty ones say nothing, and the operands show the others that are left out."""
+    """The attributes that the rule takes, as text, without those that are empty or that the operands imply."""
     binding = bind(node.op, function)
     given = {**binding.defaults, **node.attributes}
     names = [name for name in binding.keywords if name in given and name not in binding.derived]

@@ -78,7 +78,7 @@ def _bounds_encoding(encoding: str) -> BoundsEncoding | None:
 
 
 def _encoding_for(shape: ir.StaticShape, encoding: str) -> str | None:
-    """A size that is a number may have no bound."""
+    """The type's encoding for a new shape. Bounds are dropped from static sizes, where they are not allowed."""
     writer = _bounds_encoding(encoding)
     bounds = writer.read(encoding) if writer else None
     if writer is None or bounds is None:

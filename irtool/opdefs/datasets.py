@@ -15,8 +15,8 @@ Components = Sequence[Tensor]
 class DatasetFacts(NamedTuple):
     """`every` is true of each element. `first` and `last` may say more of those two, as of a short last batch.
 
-    `rows` is the sum of the elements' first sizes. Elements are made only when they are asked for, so what that
-    requires is handed on in `works`: where it holds no element fails, and elsewhere the first one does.
+    `rows` is the sum of the elements' first sizes. A dataset fails only when an element is taken from it, so its
+    requirements are kept in `works`: if that holds no element fails, and otherwise the first one does.
     """
 
     every: Components
@@ -27,7 +27,10 @@ class DatasetFacts(NamedTuple):
     last: Components = ()
 
     def dataset(self) -> Tensor:
-        """With no components nothing is known, not even the length: a join would take no slots for "nothing yet"."""
+        """These facts as a handle.
+
+        Without components it has no `Handle` at all, since `join` takes empty slots for "holds nothing yet".
+        """
         if not self.every:
             return Tensor(())
         numbers = [_scalar(each) for each in (self.length, select(self.works, 1, 0), self.rows)]
@@ -38,7 +41,7 @@ class DatasetFacts(NamedTuple):
         return self._replace(works=None if None in (self.works, claim) else all_of(self.works, claim))
 
     def picking(self, count: Dim) -> "DatasetFacts":
-        """So many of the elements, in any order."""
+        """The facts of a dataset that has `count` of these elements, in any order."""
         return DatasetFacts(self.every, count, True if self.works is True else None)
 
     @property

@@ -31,7 +31,7 @@ class Synonym(NamedTuple):
 
 
 class Dialect:
-    """`look_up` defines the ops that are too many to list, and `other_names` names them. `ops` has the rest.
+    """`ops` has the definitions. Where they are too many, `look_up` makes each by name and `other_names` lists them.
 
     `cast` makes an op that changes only the shape in a value's type, and `constant` one that gives an attribute.
     Either gives None for what the dialect cannot express.

@@ -18,11 +18,14 @@ class _Facts(NamedTuple):
     is_pure_to_compiler: bool = False
     """TensorFlow's compiler removes and merges it, whatever it does and runs."""
     is_kept: bool = False
-    """That compiler keeps it even if its results are unused."""
+    """TensorFlow's compiler keeps it even if its results are unused."""
 
 
 class Effects(_Facts):
-    """Ops in its regions and callees have effects of their own. Ask for a field: few ops have one of the constants."""
+    """The effects of the op itself, without those of the ops in its regions and callees.
+
+    Test a field instead of comparing with one of the constants, which few ops match exactly.
+    """
 
     NONE: ClassVar["Effects"]
     READS: ClassVar["Effects"]

@@ -30,7 +30,10 @@ class Families:
 
     @property
     def stamp(self) -> str:
-        """It changes with the sources. Sizes stand for their text, which would take too long to read at each start."""
+        """A string that changes when the sources do.
+
+        It uses the files' sizes, since reading them would slow each start.
+        """
         return f"{crc32(repr(self._source_sizes).encode()):08x}"
 
     @cached_property

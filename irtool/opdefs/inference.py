@@ -63,7 +63,7 @@ def evaluate(node: Node, results: list[Tensor]) -> list[Tensor]:
 
 
 def small_values_of(op: str) -> Callable[..., Any] | None:
-    """The function that follows the op's small results, if it has one."""
+    """The function that computes the elements of the op's small results without NumPy, if there is one."""
     if function := partial_values.find(op):
         return function
     function = values.find(op)

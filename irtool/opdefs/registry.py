@@ -11,7 +11,8 @@ from irtool.opdefs.families import DIALECTS_PACKAGE, built_in_dialects
 
 _MAX_REMEMBERED: Final = 8192
 _plugin_dialects: Final[dict[str, Dialect]] = {}
-_definitions: Final[dict[str, OpDef]] = {}  # Compiled code reads this in half the time of an `lru_cache`.
+# In compiled code, a look-up in a plain dictionary takes half the time of an `lru_cache`.
+_definitions: Final[dict[str, OpDef]] = {}
 
 
 def register_dialect(dialect: Dialect) -> Dialect:

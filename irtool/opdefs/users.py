@@ -30,7 +30,7 @@ def op_check(*names: str) -> Callable[[Function], Function]:
 def _guarded(
     registry: parts.Registry, names: tuple[str, ...], is_sensible: Callable[[object], bool], duty: str
 ) -> Callable[[Function], Function]:
-    """Nonsense must not pass for "unknown" or "valid"."""
+    """Wraps a user's function so that a result of the wrong kind is an error, and is not read as unknown or valid."""
     if not all(isinstance(name, str) for name in names):
         raise TypeError('the decorator needs the names of its ops, as in @irtool.rule("MyOp")')
 

@@ -76,7 +76,7 @@ def _run_step(module: ir.Module, step: Step, observers: Sequence[Observer]) -> b
     except plugins.FAILURES as error:
         crash = plugins.describe_crash(f"pass '{step.name}' crashed", error)
         if not crash.file and step.definition.is_built_in:
-            raise  # Our own fault is not the input's, and keeps its traceback.
+            raise  # A bug in a built-in pass is no fault of the input, so it keeps its traceback.
         raise ir.Error([crash]) from error
     failure = ir.Error(module.diagnostics[start:])
     failure.exit_status = status
@@ -86,7 +86,8 @@ def _run_step(module: ir.Module, step: Step, observers: Sequence[Observer]) -> b
 
 def _call(step: Step, target: _Target, observers: Sequence[Observer]) -> bool:
     outcome = step.definition.function(*target, **step.options)
-    if step.definition.is_pipeline:  # Its passes are ours, so verifying once at its end is enough.
+    # A built-in pipeline runs only built-in passes, so it is verified once, at its end.
+    if step.definition.is_pipeline:
         return run_pipeline(target[0], parse_pipeline(str(outcome)), observers, verify_each=False)
     return outcome is not False
 
@@ -143,7 +144,7 @@ def _ops_with(trait: Trait, holder: ir.Operation) -> list[ir.Operation]:
 
 
 def _viewed_from(module: ir.Module, nested: ir.Operation) -> ir.Module:
-    """It shares the file's source and its list of diagnostics."""
+    """A module whose top op is the given one. It shares the file's source and its list of diagnostics."""
     from copy import copy
 
     view = copy(module)

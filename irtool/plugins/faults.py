@@ -55,5 +55,5 @@ def diagnostics_of(error: BaseException) -> list[ir.Diagnostic]:
 
 
 def suspects() -> tuple[ir.Diagnostic, ...]:
-    """A note for each plugin. One can break our code or end the process without leaving a frame of its own."""
+    """A note for each loaded plugin, since one can break irtool or end the process without showing in a traceback."""
     return tuple(ir.Diagnostic("note", f"the plugin '{plugin}' may be the cause") for plugin in dict.fromkeys(LOADED))

@@ -35,7 +35,8 @@ def load_installed() -> None:
     if _has_loaded_installed:
         return
     with _lock:
-        if _has_loaded_installed or _is_loading_installed:  # A plugin that registers something comes here too.
+        # Registering something calls this function again, from inside the plugin that is being loaded.
+        if _has_loaded_installed or _is_loading_installed:
             return
         _is_loading_installed = True
         try:
@@ -44,13 +45,14 @@ def load_installed() -> None:
 
                 for entry_point in entry_points(group=ENTRY_POINT_GROUP):
                     _import(entry_point.module)
-            _has_loaded_installed = True  # Not after a failure: no later call may go on quietly without the plugin.
+            # A failure skips this, so that later calls fail too instead of running without the plugin.
+            _has_loaded_installed = True
         finally:
             _is_loading_installed = False
 
 
 def _entry_point_files() -> Iterator[bytes]:
-    """Reading these takes a millisecond, while `importlib.metadata` takes forty to say that there is no plugin."""
+    """The installed packages' lists of entry points. Reading them takes 1 ms, where `importlib.metadata` takes 40."""
     for folder in filter(os.path.isdir, (entry or os.curdir for entry in sys.path)):
         with suppress(OSError):
             for name in os.listdir(folder):

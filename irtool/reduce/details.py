@@ -24,7 +24,10 @@ _MOST_SIZES_IN_A_CONSTANT = 16
 
 
 def cost(module: ir.Module) -> tuple[int, ...]:
-    """Ops count most, then values and their uses, attributes and locations, bytes of constants, and sizes."""
+    """The measure to lower.
+
+    Ops count most, then values and their uses, attributes and locations, bytes of constants, and sizes.
+    """
     ops, values = list(module.walk()), _values(module)
     return (
         len(ops),
@@ -36,7 +39,7 @@ def cost(module: ir.Module) -> tuple[int, ...]:
 
 
 def outline(module: ir.Module) -> Hashable:
-    """Equal for modules that are the same, so that none is tried twice."""
+    """A key that is equal for equal modules, so that no candidate is tried twice."""
     numbers = {value: number for number, value in enumerate(_values(module))}
     ops = [
         (op.name, op.attributes, op.location, op.next is None, *map(numbers.get, op.operands)) for op in module.walk()
@@ -75,7 +78,7 @@ def weights(module: ir.Module) -> list[ir.Operation]:
 
 
 def make_uniform(draft: Draft, chosen: Sequence[ir.Operation]) -> None:
-    """Each repeats its first element, unless it may be a list of sizes or axes."""
+    """Make each constant repeat its first element, unless it may be a list of sizes or axes."""
     for op in chosen:
         value = op.attributes["value"]
         if isinstance(value, ir.DenseAttr) and not (
@@ -112,7 +115,7 @@ def drop_attributes(draft: Draft, chosen: Sequence[tuple[ir.Operation, str]]) ->
 
 
 def smaller_sizes(module: ir.Module) -> list[tuple[int, int]]:
-    """Each size with each that might replace it. The search starts from the end, so the smallest come last."""
+    """Pairs of a size and a smaller one to try. The search starts from the end, so the smallest come last."""
     sizes = sorted({size for value in _values(module) for size in _sizes_of(value.type)})
     halves = [(size, size // 2) for size in sizes if size // 2 > _SMALL_SIZES[-1]]
     return halves + [(size, small) for small in reversed(_SMALL_SIZES) for size in sizes if small < size]

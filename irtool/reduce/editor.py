@@ -88,7 +88,10 @@ class Editor:
             self._edited[function] = None
 
     def _new_argument(self, function: ir.Operation, type: ir.Type) -> ir.Value | None:
-        """Its callers get one too, to pass on. None if a branch or a loop needs one of their signatures as it is."""
+        """Add an argument to a function, and to its callers so that they can pass it on.
+
+        Gives None if a branch or a loop names one of those functions, whose signature then cannot change.
+        """
         functions = [function]
         for each in functions:
             if not self.is_only_called(each):
@@ -112,7 +115,7 @@ class Editor:
         self._drop_descriptions(function, "arg_attrs", positions)
 
     def drop_results(self, op: ir.Operation, positions: Collection[int]) -> None:
-        """Of a function and its calls, or of a wrapper."""
+        """Remove results of a function and of its calls, or of a wrapper."""
         is_function = has_trait(op, Trait.FUNCTION)
         for terminator in returns(op) if is_function else filter(None, [op.body.last]):
             terminator.set_operands(without(terminator.operands, positions))

@@ -39,7 +39,7 @@ def print_options_for(module: ir.Module) -> PrintOptions:
 
 
 def _limit_after(start: float) -> float:
-    """A smaller module that takes far longer than the original has met another fault."""
+    """The time limit for a candidate. One that takes far longer than the original has met a different fault."""
     return 10 * (time.monotonic() - start) + 10
 
 

@@ -42,7 +42,7 @@ def flatten_graphs(draft: Draft, _: Sequence[object]) -> None:
 
 
 def inner_ops(module: ir.Module) -> list[ir.Operation]:
-    """The op that an island wraps goes with its island."""
+    """The ops that may be cut. An op that an island wraps is not listed, since it is cut with its island."""
     ops = [op for function in functions_in(module) for op in function.walk() if op is not function and op.next]
     return [op for op in ops if op.previous or (op.next and op.next.next) or not is_wrapper(op.parent)]
 
@@ -54,7 +54,7 @@ def cut_to_inferred_types(draft: Draft, chosen: Sequence[ir.Operation]) -> None:
 
 
 def cut_to_declared_types(draft: Draft, chosen: Sequence[ir.Operation]) -> None:
-    """Sharper types can hide a failure, or not suit a user."""
+    """A second try with the declared types, since inferred ones can hide the failure or be invalid for a user."""
     cut_to_inferred_types(draft._replace(inferred={}), chosen)
 
 

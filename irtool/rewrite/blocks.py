@@ -26,7 +26,7 @@ def _erase_blocks(region: ir.Region, blocks: set[ir.Block], rewriter: Rewriter) 
 
 
 def _erase_together(ops: Sequence[ir.Operation], rewriter: Rewriter) -> None:
-    """They may use each other."""
+    """Erase ops that may use each other's results."""
     for op in ops:
         for inner in op.walk():
             rewriter.erasing(inner)
@@ -107,7 +107,10 @@ def _merge_equal_blocks(region: ir.Region, rewriter: Rewriter) -> None:
 
 
 def _fingerprint(block: ir.Block) -> object:
-    """Equal for blocks that do the same. None for one that holds regions, or whose values other blocks use."""
+    """A key that is equal for blocks that do the same.
+
+    None for one that holds regions, or whose values other blocks use.
+    """
     own = [*block.arguments, *[result for op in block for result in op.results]]
     if any(op.regions for op in block) or any(user.block is not block for value in own for user in value.users):
         return None

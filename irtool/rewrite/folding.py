@@ -43,7 +43,7 @@ def _put_constants_last(op: ir.Operation, rewriter: Rewriter) -> bool:
 
 def _replace(op: ir.Operation, folded: Sequence[ir.Value | ir.Attribute], rewriter: Rewriter) -> bool:
     if reads_reference(op) and any(isinstance(each, ir.Value) for each in folded):
-        return False  # Its users would read the variable later.
+        return False  # With the op gone, its users would read the variable later than it did.
     pairs = zip(folded, op.results, strict=True)
     if any(isinstance(each, ir.Value) and changes_dtype(each.type, result.type) for each, result in pairs):
         return False

@@ -182,7 +182,7 @@ class Driver(Rewriter):
         rewrites = 0
         while (self._worklist or self._waiting) and rewrites != self._settings.max_rewrites:
             op, _ = (self._worklist or self._waiting).popitem()
-            if op.block is None:  # It has been erased.
+            if op.block is None:  # The op was erased after it joined the worklist.
                 continue
             handlers = self._handlers.get(op.name) or self._look_up(op.name)
             if self.purities.is_dead(op):
@@ -197,7 +197,7 @@ class Driver(Rewriter):
     def _match(self, op: ir.Operation, patterns: Sequence[Pattern]) -> bool:
         start = self.edits
         for each in patterns:
-            function: Callable[[ir.Operation, Rewriter], Any] = each.function  # A user's may return anything.
+            function: Callable[[ir.Operation, Rewriter], Any] = each.function  # A user's pattern may return anything.
             replacement = function(op, self.before(op))
             if replacement is not None and replacement is not False:
                 try:
@@ -249,7 +249,10 @@ class Driver(Rewriter):
         self._worklist.pop(op, None)
 
     def _push(self, op: ir.Operation | None) -> None:
-        """The ops around it are tried again too. A wide one waits for the others, lest each of its parts cost a try."""
+        """Put an op, and the ops around it, on the worklist.
+
+        An op with very many operands or results waits until the list is empty, or it would be tried once for each.
+        """
         while op and op is not self._root:
             if len(op.operands) <= WIDE and len(op.results) <= WIDE:
                 self._worklist[op] = None

@@ -8,7 +8,7 @@ from irtool.structure.queries import has_trait
 
 
 class ConstantPool:
-    """It serves one sweep, and takes the constants in the order of the text."""
+    """The constants that one sweep of the driver has met, which must be added in the order of the text."""
 
     def __init__(self, rewriter: Rewriter) -> None:
         self._rewriter = rewriter
@@ -36,7 +36,7 @@ class ConstantPool:
 
 
 def _home(block: ir.Block) -> ir.Block:
-    """Constants cannot leave an isolated op, an op that we do not know, or a node of a graph."""
+    """The block to hoist a constant to. It cannot leave an isolated op, an unknown op, or a node of a graph."""
     while (holder := block.parent) and holder.block:
         definition = definition_of(holder.name)
         if not definition.is_defined or Trait.ISOLATED in definition.traits or has_trait(holder.parent, Trait.GRAPH):

@@ -15,7 +15,7 @@ from irtool.structure.queries import has_trait, is_wrapper
 
 
 class OpenIslands:
-    """Opens the islands under `root`, but for those whose name `has_patterns`."""
+    """Opens the islands under `root`, except where `has_patterns` says that the island op has patterns of its own."""
 
     def __init__(self, root: ir.Operation, has_patterns: Callable[[str], object]) -> None:
         # For each graph: the ops that may stand in it as they are, and the names of an island and its terminator.
@@ -42,7 +42,7 @@ class OpenIslands:
 
 
 def _is_plain(node: ir.Operation) -> bool:
-    """An island that nothing uses stays closed too, or it would be removed, and it may be an output to fetch."""
+    """Whether an island may be opened. An unused one may not: its op would be removed, yet a session may fetch it."""
     if node.operands or not is_wrapper(node) or not node.results or node.results[-1].users:
         return False
     op, terminator = node.body.first, node.body.last

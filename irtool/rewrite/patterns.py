@@ -52,7 +52,7 @@ def canonicalization(*names: str) -> Callable[[PatternFunction], Pattern]:
 
 
 def canonical_patterns(op: str) -> Sequence[Pattern]:
-    """Those of different families come in the order of their names, whichever was imported first."""
+    """An op's patterns, sorted by the names of their modules so that the order of imports does not matter."""
     _part.import_for(op)
     return sorted(_canonical.get(op, ()), key=lambda each: each.function.__module__)
 
@@ -64,12 +64,16 @@ def all_canonical_patterns(dialects: Sequence[str]) -> list[Pattern]:
 
 
 folder = Registry("folder")
-"""Registers `function(op) -> Folded`, which must not edit anything. That of `dialect.*` is tried after an op's own."""
+"""Registers `function(op) -> Folded`, which must not edit anything.
+
+A folder for `dialect.*` is tried after the op's own.
+"""
 
 
 def producer(value: ir.Value, *names: str) -> ir.Operation | None:
-    """The op that gives `value`, if it has one of these names. Not one that reads a TF1 variable, whose value a
-    later op may not see.
+    """The op that gives `value`, if it has one of these names.
+
+    An op that reads a TF1 variable gives None, since the variable may have changed by the time of a later op.
     """
     owner = value.owner
     return owner if isinstance(owner, ir.Operation) and owner.name in names and not reads_reference(owner) else None

@@ -20,7 +20,7 @@ def assumed_effects(definition: OpDef) -> Effects:
     if Trait.TERMINATOR in traits or Trait.SYMBOL in traits:
         return Effects.ANY
     if Trait.INPUT in traits:
-        return Effects.ALLOCATES  # Two that look alike can be fed different values.
+        return Effects.ALLOCATES  # Two placeholders that look alike can be fed different values.
     if effects.is_pure_to_compiler:
         return Effects.NONE
     if interface is not None and not isinstance(interface, VariableAccess):

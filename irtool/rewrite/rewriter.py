@@ -109,7 +109,7 @@ class Rewriter(Builder):
         return [*block.last.operands] if block.last else []
 
     def may_drop_operands(self, op: ir.Operation) -> bool:
-        """Not among TF1's `Switch` and `Enter` nodes, where an operand also says whether and when its op runs."""
+        """False among TF1's `Switch` and `Enter` nodes, where an operand also says whether and when its op runs."""
         return self.purities.steering_graph(op) is None
 
     def jumps_to(self, block: ir.Block, most: int) -> list[ir.Operation]:

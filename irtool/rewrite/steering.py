@@ -18,7 +18,7 @@ def _is_covered(value: ir.Value, op: ir.Operation) -> bool:
         return False
     if underlying(switch.operands[0]) is not underlying(switch.operands[1]):
         return False
-    # It is a branch's pivot, which only the predicate decides.
+    # A `Switch` of its own predicate only says which branch runs, as any other `Switch` on that predicate does.
     others = [operand for user in op.block or () if _is_in_use_beside(user, op) for operand in user.operands]
     return _side(value) in map(_side, others)
 

@@ -7,7 +7,7 @@ WIDE = 64
 
 
 class Uses:
-    """Make one for each run of a pass."""
+    """An index of the operand positions of wide ops. Make one for each run of a pass."""
 
     def __init__(self) -> None:
         self._positions: dict[ir.Operation, dict[ir.Value, list[int]]] = {}

@@ -42,7 +42,7 @@ class PatternWatch:
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        """Within this, it replaces any other watch."""
+        """A context in which this watch sees every application, in place of any other watch."""
         token = CURRENT_WATCH.set(self)
         try:
             yield

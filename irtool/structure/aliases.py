@@ -55,7 +55,7 @@ class Aliases:
         self._call_graph = call_graph
         self._sources: dict[ir.Value, list[ir.Value]] = {}
         self._guesses: dict[ir.Value, list[ir.Value]] = {}
-        """What an op that we cannot see into may have passed on as each value. It may have passed anything else too."""
+        """For each value that an unknown op gives, the handles that it may be. It may also be any other variable."""
         used_as_values = [op for op in call_graph.holder if op.results and _is_function(op.results[0])]
         self._indirect_callees = [function for op in used_as_values for function in named_functions(call_graph, op)]
         for op in ops:
@@ -79,7 +79,7 @@ class Aliases:
                 yield from zip(reversed(captured_operands(op) or op.operands), reversed(entry.arguments), strict=False)
 
     def origins(self, handle: ir.Value, inputs: Container[ir.Value] = ()) -> list[ir.Value]:
-        """The values beyond which it cannot be followed back. Any of the `inputs` may also come from outside."""
+        """The earliest values that a handle can be traced back to. Any of the `inputs` may also come from outside."""
         origins, values, seen = [], [handle], {handle}
         for value in values:
             earlier = self._sources.get(value, ())

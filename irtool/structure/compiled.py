@@ -9,7 +9,7 @@ from irtool.structure.queries import interface_of
 
 
 def is_marked_for_xla(op: ir.Operation) -> bool:
-    """For a function or a call."""
+    """Whether a function or a call has the attribute that `jit_compile=True` sets."""
     mark = op.attributes.get("_XlaMustCompile") or op.attributes.get("tf._XlaMustCompile")
     return isinstance(mark, ir.BoolAttr) and mark.value
 

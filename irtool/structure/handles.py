@@ -22,7 +22,7 @@ Use = tuple[ir.Operation, int]
 """An op, and the position of one of its operands."""
 
 
-class Aliases(NamedTuple):
+class VariableUses(NamedTuple):
     """The values that are always one variable, and the uses that do more with it than hand it on."""
 
     values: Sequence[ir.Value]
@@ -44,7 +44,7 @@ class HandleFlow:
                     self._targets.setdefault((user, position), []).append(target)
                     self._sources.setdefault(target, []).append(user.operands[position])
 
-    def aliases(self, handles: Iterable[ir.Value]) -> Aliases | None:
+    def aliases(self, handles: Iterable[ir.Value]) -> VariableUses | None:
         """None if they meet another handle, or pass through a function that something unseen may call."""
         values = list(handles)
         seen, uses = set(values), []
@@ -62,7 +62,7 @@ class HandleFlow:
             is_outside = isinstance(value.owner, ir.Block) and self._is_exposed(value.owner.parent)
             if value in self._sources and (is_outside or not seen.issuperset(self._sources[value])):
                 return None
-        return Aliases(values, uses)
+        return VariableUses(values, uses)
 
     def _is_exposed(self, holder: ir.Operation | None) -> bool:
         if holder is None or not has_trait(holder, Trait.FUNCTION):

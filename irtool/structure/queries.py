@@ -18,7 +18,7 @@ def has_trait(op: ir.Operation | ir.Block | None, trait: Trait) -> bool:
 
 
 def interface_of(op: ir.Operation | ir.Block | None) -> Interface | None:
-    """It takes the owner of any value, and gives None for a block."""
+    """None for a block too, so that the owner of any value can be passed."""
     return definition_of(op.name).interface if isinstance(op, ir.Operation) else None
 
 
@@ -54,7 +54,7 @@ def blocks_of(body: Body) -> list[ir.Block]:
 
 
 def exits_of(body: Body) -> list[ir.Operation]:
-    """The terminators that leave it."""
+    """The terminators that leave the body, and do not jump to another of its blocks."""
     return [block.last for block in blocks_of(body) if block.last and not block.last.successors]
 
 

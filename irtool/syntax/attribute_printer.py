@@ -56,7 +56,7 @@ class AttributePrinter:
         self.types.clear()
         self.attributes.clear()
         self._large_data.clear()
-        self._may_pack_booleans = bool  # It may hold the whole module.
+        self._may_pack_booleans = bool  # This callback may refer to the whole module.
 
     def entries(self, entries: Iterable[tuple[str, ir.Attribute]]) -> list[str]:
         return [
@@ -106,7 +106,7 @@ class AttributePrinter:
         raise TypeError(f"not an attribute: {attribute!r}")
 
     def _array_item(self, item: ir.Attribute) -> str:
-        """The default types of numbers go without saying here."""
+        """In an array, a number of the default type is printed without its type."""
         text = self.attributes[item]
         if isinstance(item, ir.IntegerAttr):
             return text.removesuffix(" : i64")

@@ -40,7 +40,7 @@ class Reader(Parser):
         self.aliases = aliases or ir.Aliases()
         self.scope = Scope(source.text)
         self.resources: dict[str, dict[str, dict[str, str]]] = {}
-        # Those of which the text shows signs.
+        # The syntaxes, today's or 2021's, of which the text has shown signs so far.
         self.syntaxes: set[ir.Syntax] = set()
         # How deep the parts of each value go, and the rough length of the text of each that an alias has stood for.
         self._depths: dict[Part, int] = {}
@@ -93,7 +93,7 @@ class Reader(Parser):
             raise ReadError(name, f"the uses of aliases expand past the limit, of {limit} characters for this file")
 
     def _length(self, field: object) -> int:
-        """Roughly that of its text."""
+        """Roughly the length of the value's text."""
         if isinstance(field, (str, bytes)):
             return len(field)
         if isinstance(field, tuple):

@@ -62,7 +62,10 @@ def _core_grammar() -> str:
 
 
 def _fragment(syntax: DialectSyntax) -> str:
-    """Its `form` extends the core's, its builders cannot hide the core's, and its terminals are all contextual."""
+    """A dialect's grammar, ready to join the core's.
+
+    Its rule `form` extends the core's, its builders cannot hide the core's, and its terminals are all contextual.
+    """
     text = re.sub(r"(?m)^\s*form:", "%extend form:", syntax.grammar)
     text = re.sub(r"-> *(\w+)", lambda alias: f"-> {_OWN}{alias[1]}" if alias[1] in syntax.builders else alias[0], text)
     text = re.sub(r"(?m)^\s*([A-Z_][A-Z_\d]*):(?=.*/)", r"\1.1:", text)

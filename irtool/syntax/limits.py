@@ -2,7 +2,7 @@
 
 MAX_REGION_DEPTH = 1000
 MAX_NESTING = 100
-"""Of types and attributes."""
+"""How deep types and attributes may nest."""
 MAX_EXPANSION = 1 << 20
 """Aliases of aliases can double at each step. No value may expand to more than the file's length plus this."""
 MAX_TOTAL_EXPANSION = 1 << 26

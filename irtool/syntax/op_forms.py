@@ -9,7 +9,7 @@ from irtool import ir
 from irtool.opdefs.op_table import OpTable
 from irtool.syntax.dialect import DialectSyntax, Form, find_syntax, remembered
 
-# In 2021 their ops had no prefix, or `std.`. They are asked in this order, so most files import only the first two.
+# The dialects whose ops had no prefix in 2021, or `std.`. In this order, most files import only the first two.
 _ONCE_STANDARD = ("builtin", "func", "cf", "arith")
 
 

@@ -1,6 +1,6 @@
 """The `#loc` and `#map` aliases of the output.
 
-Their numbers depend on all of them, so a module that has any is printed twice: `number` is called in between.
+An alias's number depends on all the others, so a module with any is printed twice, and `number` runs in between.
 """
 
 import re
@@ -18,7 +18,7 @@ Aliased = ir.LocationAttr | str
 class PrintedAliases:
     def __init__(self, enabled: bool = True) -> None:
         self._enabled = enabled
-        # Each in the order first met, with how deep the aliases inside it go.
+        # The aliased values in the order first met, each with how deep the aliases inside it go.
         self._depths: dict[Aliased, int] = {}
         # Those that must be defined above the module. The rest, being ops' locations, are defined below it.
         self._early: set[Aliased] = set()

@@ -48,7 +48,7 @@ _VERIFICATION: ContextVar[Verification] = ContextVar("the verification under way
 
 @contextmanager
 def verifying(module: ir.Module) -> Iterator[None]:
-    """Checks take only an op. Within this, they can also find its module and symbols."""
+    """A context in which checks, which take only an op, can find its module and its symbols."""
     token = _VERIFICATION.set(Verification(module, {}, {}))
     try:
         yield
@@ -178,7 +178,7 @@ def single_block(
     if terminator and last.name != terminator:
         expect_to_end_block(last)
         if has_trait(last, Trait.TERMINATOR) and (check := definition_of(last.name).verify):
-            check(last)  # MLIR lets a misplaced terminator speak first.
+            check(last)  # MLIR reports the misplaced terminator's own fault first.
         note = (op, f"in custom textual format, the absence of terminator implies '{terminator}'")
         raise invalid(op, f"expects regions to end with '{terminator}', found '{last.name}'", note)
     return blocks[0], last

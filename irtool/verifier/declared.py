@@ -23,7 +23,7 @@ _SEGMENTS = {"operand": ["AttrSizedOperandSegments"], "result": ["AttrSizedResul
 
 
 def check_structure(op: ir.Operation, declaration: Declaration) -> None:
-    """That the op has all its parts. Passes rely on this, so no op is excused from it."""
+    """Check that the op has all its parts. Passes rely on that, so even the nodes of a GraphDef must pass."""
     if declaration.regions is not None:
         expect_regions(op, declaration.regions)
     for values, ports, expect_count in (

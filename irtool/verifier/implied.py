@@ -21,7 +21,7 @@ def check_terminator(op: ir.Operation) -> None:
 
 
 def check_function_blocks(function: ir.Operation) -> None:
-    """MLIR checks this after the ops in them, and many of its tests leave out the return after an invalid op."""
+    """Check that each block ends in a terminator. As in MLIR, a fault of an op in the block is reported first."""
     for block in function.regions[0].blocks:
         if block.last is None:
             raise InvalidOpError(function, "empty block: expect at least a terminator")

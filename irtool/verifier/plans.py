@@ -22,7 +22,11 @@ _CHECKS_BY_TRAIT = {Trait.SYMBOL: implied.check_symbol, Trait.SYMBOL_TABLE: impl
 
 
 class Plan:
-    """A case is an op's attributes and types, and what else a `once_per_case` check may read, if it has one."""
+    """The checks for the ops of one name. Those marked `once_per_case` run once for all ops of one case.
+
+    A case is an op's attributes and types, with its constant operands and its regions' signatures if a check may read
+    them.
+    """
 
     def __init__(self, definition: OpDef) -> None:
         traits, own = definition.traits, definition.verify
@@ -40,7 +44,7 @@ class Plan:
         if not definition.is_defined and (dialect := dialect_of(definition.name)) and dialect.is_complete:
             self._checks_of_op.append(_refuse_unknown_op)
         self._passed: set[object] = set()
-        self._excused: set[object] = set()
+        self._passed_as_nodes: set[object] = set()
         self._plain_attributes: set[ir.DictAttr] = set()
 
     def check(self, op: ir.Operation) -> None:
@@ -75,12 +79,15 @@ class Plan:
             for region in op.regions:
                 parts.append(_outline(region))
         case = tuple(parts)
-        if case in self._passed or (case in self._excused and is_graph_node(op)):
+        if case in self._passed or (case in self._passed_as_nodes and is_graph_node(op)):
             return
-        (self._passed if self._passes(op) else self._excused).add(case)
+        (self._passed if self._passes(op) else self._passed_as_nodes).add(case)
 
     def _passes(self, op: ir.Operation) -> bool:
-        """False for an op that is at fault but excused, as a node of a GraphDef may be."""
+        """Raises for an invalid op.
+
+        Gives False if the op is invalid to MLIR, but a graph's node that the runtime loads.
+        """
         if self._declaration:
             declared.check_structure(op, self._declaration)
         try:
@@ -89,9 +96,9 @@ class Plan:
             if self._check_of_case:
                 self._check_of_case(op)
         except InvalidOpError:
-            from irtool.verifier.excuses import is_excused  # Few files need it, and it brings in inference.
+            from irtool.verifier.graph_nodes import is_loadable_node
 
-            if not is_excused(op):
+            if not is_loadable_node(op):
                 raise
             return False
         return True
@@ -123,7 +130,7 @@ def _outline(region: ir.Region) -> tuple[object, ...]:
 
 
 class Plans:
-    """They stay with the module, so that verifying it again checks only the new cases."""
+    """The plan for each op name. Plans are kept with the module, so verifying it again checks only the new cases."""
 
     def __init__(self) -> None:
         self._by_name: dict[str, Plan] = {}

@@ -45,7 +45,7 @@ def groups_of(op: ir.Operation, signature: Signature, side: str) -> list[Group] 
 
 
 def _faults(op: ir.Operation, signature: Signature) -> Iterator[str]:
-    """Only the first counts: later ones take what came before them for granted."""
+    """The op's faults. Take only the first: each later check assumes that the earlier ones passed."""
     yield from attribute_faults(op, signature)
     dtypes: dict[str, tuple[list[str], str]] = {}
     lengths: dict[str, tuple[int, str]] = {}

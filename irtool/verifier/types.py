@@ -34,7 +34,7 @@ def element(type: ir.Type) -> ir.Type:
 
 
 def bit_width(type: ir.Type) -> int:
-    """Of an integer or a float, and 0 for any other type."""
+    """The width of an integer or a float type, and 0 for any other type."""
     found = re.match(r"(?:[su]?i|[bt]?f)(\d+)", type.text)
     return int(found[1]) if found else 0
 

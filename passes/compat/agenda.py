@@ -36,7 +36,10 @@ class Agenda:
         self._waiting = [True] * len(self.ops)
 
     def _add(self, function: ir.Operation) -> None:
-        """Nested ops come before their parent. A terminator has no turn: it wakes its parent."""
+        """Give ops their positions, nested ops before their parent.
+
+        A terminator gets none: waking it wakes its parent.
+        """
         ops: list[ir.Operation] = []
         terminators: list[ir.Operation] = []
         pending = [block.last for region in function.regions for block in region.blocks]
@@ -63,7 +66,7 @@ class Agenda:
         self._queue_at += [queue] * len(ops)
 
     def _position(self, op: ir.Operation) -> int:
-        """-1 for an op that has no turn, and is no terminator of one that has."""
+        """The position of an op or, for a terminator, of its parent. -1 if it has none."""
         position = self._positions.get(op, -1)
         if position < 0 and op.next is None and (parent := op.parent) is not None:
             return self._positions.get(parent, -1)

@@ -48,9 +48,9 @@ def propagate(solver: CompatSolver, op: ir.Operation, function: Body, types: Seq
 
 
 def _users_agree(solver: CompatSolver, op: ir.Operation, function: ir.Operation) -> bool:
-    """Whether the ops that name `function` all have the operand types of `op`. A check resumes the last one.
+    """Whether the ops that name `function` all have the operand types of `op`.
 
-    All must be calls, but for the first, which may be a loop.
+    All must be calls, except the first, which may be a loop. The users that agreed last time are not compared again.
     """
     users = solver.call_graph.references[function]
 
@@ -98,14 +98,17 @@ def call(solver: CompatSolver, op: ir.Operation) -> Task[None]:
 
 
 def _leave_arguments_to_loop(solver: CompatSolver, op: ir.Operation, body: ir.Operation, loop: ir.Operation) -> None:
-    """The loop's types fit a call that agrees with its operands, but the call's may not fit a later iteration."""
+    """For a function that is both called and a loop's body, let the loop set the types of the arguments.
+
+    The loop's types hold for a call with the same operand types, but the call's may not hold for a later iteration.
+    """
     if body not in solver.called_loop_bodies and accepts_types(solver, op, body):
         solver.called_loop_bodies.add(body)
         solver.agenda.wake([loop])
 
 
 def receive_results(solver: CompatSolver, op: ir.Operation) -> None:
-    """All that TensorFlow does at a call with exact types."""
+    """Give a call its callee's result types. At a call that needs exact types, TensorFlow does no more than this."""
     (function,) = solver.call_graph.bodies(op)
     if isinstance(function, ir.Operation):
         # Replacing can lose sizes, so around a cycle it might never end.
@@ -115,7 +118,7 @@ def receive_results(solver: CompatSolver, op: ir.Operation) -> None:
 
 
 def return_(solver: CompatSolver, op: ir.Operation) -> None:
-    """Several returns must keep one signature, so they wait for the last to see what is true of all."""
+    """Record what a function returns. With several returns, that is the join of all, taken at the last one."""
     function = op.parent
     if function is None or not has_trait(function, Trait.FUNCTION):
         return

@@ -11,7 +11,10 @@ from .solver import CompatSolver
 
 
 def cast(solver: CompatSolver, op: ir.Operation) -> None:
-    """A cast stays vague if all its users would have it cast back. A return counts as one, and bypasses it later."""
+    """Refine a cast's result, unless every user would need it cast back to its old type.
+
+    A return counts as such a user. When types are written back, it takes the cast's operand instead.
+    """
     (operand,), (result,) = op.operands, op.results
     source = solver.type_seen(operand, op)
     is_kept = op.name in BYPASSED_ONLY_TODAY and solver.era.keeps_returned_tensor_casts

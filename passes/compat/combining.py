@@ -55,7 +55,10 @@ def can_be_cast(type: ir.Type) -> bool:
 
 @lru_cache(maxsize=_CACHED)
 def merged(current: ir.Type, offered: ir.Type) -> ir.Type:
-    """`current` with its unknowns filled from `offered`. It wins every conflict, and only single subtypes merge."""
+    """`current` with its unknowns filled from `offered`.
+
+    `current` wins every conflict. Subtypes merge only where each has exactly one.
+    """
     if current is offered or not isinstance(current, ir.TensorType) or not isinstance(offered, ir.TensorType):
         return current
     sizes = offered.shape if current.shape is None else current.shape
@@ -81,7 +84,7 @@ def replaced(current: ir.Type, offered: ir.Type) -> ir.Type:
 
 @lru_cache(maxsize=_CACHED)
 def joined(a: ir.Type, b: ir.Type) -> ir.Type:
-    """`a` without what `b` does not confirm."""
+    """The type that holds for both: `a`, with each size unknown where `b` has another."""
     if a is b:
         return a
     ours, theirs = subtypes(a), subtypes(b)

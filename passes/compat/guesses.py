@@ -14,7 +14,7 @@ _ROUNDS = 4
 
 
 class Evidence:
-    """One or more values that can disprove a guess. Many guesses may share it, and it is still read once."""
+    """Values whose types can disprove a guess. Their common type is computed once, however many guesses share them."""
 
     def __init__(self, *values: ir.Value) -> None:
         self.values = [*values]
@@ -31,13 +31,13 @@ class _Guess(NamedTuple):
 
 
 class Guesses:
-    """They outlast a round of solving. Each is filed under a value that it concerns."""
+    """The guesses of this round of solving, and the corrections from earlier rounds, each keyed by a value."""
 
     def __init__(self) -> None:
         self.declared: dict[ir.Value, ir.Type] = {}
         """The type in the file, for each value whose type this round has changed."""
         self.limits: Limits = {}
-        """They hide what earlier rounds wrongly took from the stated shapes of variables."""
+        """For each variable whose stated shape an earlier round found not to hold, the sizes that do hold."""
         self._made: dict[ir.Value, _Guess] = {}
         self._corrections: dict[ir.Value, ir.Type] = {}
         self._wrong_rounds = 0
@@ -45,7 +45,10 @@ class Guesses:
         self._as_declared = cache(partial(_common_type, lambda value: declared.get(value, value.type)))
 
     def make(self, key: ir.Value, type: ir.Type, evidence: Sequence[Evidence], *, lenient: bool = False) -> ir.Type:
-        """As much of `type` as the `evidence` may yet turn out to have or, if `lenient`, not to contradict."""
+        """Guess `type`, less any sizes that earlier rounds have disproved, and return the guess.
+
+        It holds if the `evidence` ends up with that type or, when `lenient`, with a type that does not contradict it.
+        """
         if self._wrong_rounds >= _ROUNDS:
             return reduce(joined, map(self._as_declared, evidence), type)
         type = joined(type, self._corrections.get(key, type))
@@ -57,7 +60,7 @@ class Guesses:
         return value.type if self._wrong_rounds < _ROUNDS else self.declared.get(value, value.type)
 
     def hold(self, final: Callable[[ir.Value], ir.Type], limits: Limits) -> bool:
-        """Whether the evidence bore out this round's guesses. If not, the round is undone, and the next is vaguer."""
+        """Whether all of this round's guesses were right. If not, the round is undone, and the next guesses less."""
         wrong, as_solved = {}, cache(partial(_common_type, final))
         for key, (type, evidence, is_lenient) in self._made.items():
             found = [each for each in map(as_solved, evidence) if not is_lenient or conflict(each, type)]

@@ -30,7 +30,10 @@ def hide_ill_shaped_ops(solver: CompatSolver, casts: Casts) -> None:
 
 
 def _fault(plans: Plans, op: ir.Operation, operands: Sequence[ir.Value]) -> str | None:
-    """It checks a copy that stands nowhere, since our verifier excuses a graph's nodes and TensorFlow's does not."""
+    """What TensorFlow's verifier would say of the op with these operands.
+
+    A detached copy is checked, since our verifier is more lenient than TensorFlow's with the nodes of a graph.
+    """
     copy = ir.Operation(op.name, operands, ir.types_of(op.results), op.attributes)
     try:
         plans.of(op.name).check(copy)

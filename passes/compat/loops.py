@@ -87,7 +87,7 @@ def _kept_by(solver: CompatSolver, body: ir.Operation, types: list[ir.Type]) -> 
 
 
 def _invariants(solver: CompatSolver, op: ir.Operation, body: ir.Operation | ir.Region) -> list[ir.Type]:
-    """The types that enter the body. First, the results lose the stated sizes that no iteration at all would belie."""
+    """The types that enter the body. First, the results lose any stated size that is false if the body never runs."""
     if isinstance(body, ir.Region):
         arguments, name = body.blocks[0].arguments, ""
         current, traced = ir.types_of(arguments), [solver.declared_type(argument) for argument in arguments]
@@ -103,7 +103,11 @@ def _invariants(solver: CompatSolver, op: ir.Operation, body: ir.Operation | ir.
 def _widen_stated_result(
     solver: CompatSolver, prover: Prover, result: ir.Value, operand: ir.Value, traced: ir.Type, is_rewritten: bool
 ) -> None:
-    """For a gradient, TensorFlow states the body's shapes as the loop's. The body's arguments keep the invariants."""
+    """Keep only those stated sizes of a loop's result that also hold if the body never runs.
+
+    In a loop rewritten for a gradient, TensorFlow states the shapes that the body gives. The true invariants are then
+    the types of the body's arguments, `traced`.
+    """
     stated = solver.declared_type(result)
     trusted = solver.guesses.make(result, stated, [Evidence(operand)], lenient=True)
     if is_rewritten or shape(traced) is not None:
@@ -118,7 +122,7 @@ def _widen_stated_result(
 
 
 def _is_only_returned(solver: CompatSolver, value: ir.Value) -> bool:
-    """Whether its type can spread nowhere: it only leaves a function that nothing calls, which states that type too."""
+    """Whether the value is only returned, from a function that nothing calls. Its type then affects no other op."""
     if not all(has_trait(user, Trait.RETURN) for user in value.users):
         return False
     return not isinstance(value.owner, ir.Operation) or function_around(value.owner) not in solver.call_graph.references

@@ -42,16 +42,16 @@ DEVICE_CALLS = ops("tf_device.cluster_func tf_device.launch_func")
 HOLD_FUNCTION_TEXT = ops("_XlaHostComputeMlir")
 
 OPAQUE = DEVICE_CALLS | ops("Restore RestoreSlice RestoreV2 TPUExecute tf_device.replicate")
-"""The pass cannot see what they give."""
+"""The ops whose results TensorFlow's pass knows nothing about."""
 
 UNFOLLOWED = ops("StatelessCase StatelessIf StatelessWhile tf_device.launch_func tf_device.parallel_execute")
-"""They run other code, but the pass does not look into it."""
+"""The ops that run other code, which TensorFlow's pass does not look into."""
 
 ALWAYS_CAST_BACK = ops("tensor.cast")
-"""They would stay valid with a refined operand, but the pass does not know that."""
+"""The ops that would stay valid with a refined operand, which TensorFlow's pass casts back all the same."""
 
 STRICT_PREFIXES = ("func.", "scf.")
-"""Their ops' operand types must equal other types in the IR."""
+"""The prefixes of the ops whose operand types must equal other types in the IR."""
 
 BYPASSED_ONLY_TODAY = ops("tensor.cast")
 """Returned casts that 2021's pass refined and kept."""
@@ -80,10 +80,10 @@ READ_PARTIAL_SHAPES = ops("""
     TensorListFromTensor TensorListGather TensorListGetItem TensorListReserve TensorListScatter TensorListScatterV2
     TensorListSplit TensorListStack Tile TruncatedNormal XlaDynamicSlice XlaRngBitGenerator _NcclBroadcastRecv
 """) | {name for name in SIGNATURES.ops() if "Mkl" in name and ("Backprop" in name or "AvgPool" in name)}
-"""The other shape functions see an operand's value only when all of it is known."""
+"""The ops whose shape functions read a partly known shape vector. All others see a value only if it is whole."""
 
 REPORT_ERRORS = ops("XlaConvV2 XlaGather XlaReduceWindow XlaSelectAndScatter")
-"""The other ops stay as they are, in silence, when their operands contradict each other."""
+"""The ops for which contradictory operands are reported. Any other op silently stays as it is."""
 
 
 def is_arithmetic(op: str) -> bool:

@@ -16,7 +16,7 @@ HIGHEST = 5
 
 
 def has_accepted_ranks(node: Node) -> bool:
-    """If not, TensorFlow's pass leaves the op as it is."""
+    """Whether the shape function accepts the operands' ranks. If it does not, TensorFlow's pass leaves the op alone."""
     row = OPERAND_RANKS.row(node.op)
     signature = find_signature(node.op) if row else None
     lengths = signature and port_lengths(signature.operands, len(node.operands), node.attributes)

@@ -32,9 +32,9 @@ from .quirks.folds.tracing import traced_elements
 
 
 class Refinement(NamedTuple):
-    """A change is a result's position, its type and what else is known. With an `order`, the operands move first.
+    """What visiting an op changes. Each change is a result's position, its new type, and what else is known of it.
 
-    It `is_unchecked` if no rule has accepted the operands.
+    `order`, if given, is the new order of the operands. `is_unchecked` says that no rule has accepted them.
     """
 
     changes: list[tuple[int, ir.Type, Known | None]]

@@ -1,6 +1,6 @@
 """What the true rules prove of one value, from the ops nearest to it.
 
-Where we doubt a size that TensorFlow takes on trust, this often confirms it, and our text stays TensorFlow's.
+TensorFlow takes some sizes on trust. Where this proves them, we can keep them and print the same text.
 """
 
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ _MAX_VALUES = 200
 
 
 class Prover:
-    """It remembers its answers, so use a new one when types have changed."""
+    """Proves the sizes of single values. It remembers its answers, so make a new one when types have changed."""
 
     def __init__(self, known: Mapping[ir.Value, Known]) -> None:
         self._known = known

@@ -59,7 +59,7 @@ def needed_limits(call_graph: CallGraph, agenda: Agenda, type_of: Callable[[ir.V
 
 
 def variable_key(creation: ir.Operation) -> Hashable:
-    """What the handles of one variable have in common. One with no name is alone."""
+    """A key that all handles of one variable share. A variable with no name has only the one handle."""
     return shared_name(creation) if shared_name(creation)[1] else creation
 
 
@@ -71,7 +71,7 @@ def _is_shown_to_keep_shape(assignment: ir.Operation, type_of: Callable[[ir.Valu
 def _trusted_values(agenda: Agenda) -> set[ir.Value]:
     """The values that are unranked only because they come from a checkpoint, or from code that the pass skips.
 
-    Nothing in the file suggests that they change a variable's shape, and TensorFlow's TPU programs are full of them.
+    Assigning one is taken to keep the variable's shape, as TensorFlow does: nothing in the file says otherwise.
     """
     opaque = agenda.select(lambda name: name in OPAQUE or not definition_of(name).is_defined)
     pending = [value for op in opaque for value in (*op.results, *_arguments(op))]

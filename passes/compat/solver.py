@@ -99,7 +99,8 @@ class CompatSolver:
         return self._solved_copies[function, arguments]
 
     def _visitor_in_copy(self, op: str) -> Visitor | None:
-        return None if op in HOLD_FUNCTION_TEXT else self._visitor_of(op)  # Their copies would nest without limit.
+        # Solving copies inside a copy could nest without limit.
+        return None if op in HOLD_FUNCTION_TEXT else self._visitor_of(op)
 
     def infer(self, op: ir.Operation) -> None:
         """Visit a plain op. Ops that are alike are worked out once."""

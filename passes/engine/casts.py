@@ -8,7 +8,7 @@ from irtool.opdefs.registry import dialect_of, find_dialect
 from irtool.structure.queries import function_around
 
 _NEUTRAL_DIALECT = "tensor"
-"""It can cast any tensor, and its ops stand among those of any other dialect. So it is asked last."""
+"""This dialect can cast any tensor, and its ops appear among those of any other, so it is asked last."""
 
 
 class Casts:

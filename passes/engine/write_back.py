@@ -93,7 +93,7 @@ def match_results(casts: Casts, call: ir.Operation, callee: ir.Operation) -> Non
 
 
 def _needs_cast(have: ir.Type, want: ir.Type) -> bool:
-    """Types that differ in more than shape did so in the input too."""
+    """Only a difference of shape needs a cast. If the dtypes differ, they did so in the input too."""
     return have is not want and tensor_of(have).dtype == tensor_of(want).dtype != ""
 
 

@@ -13,7 +13,7 @@ def run(module: ir.Module, *, input: str = "") -> bool:
     specs = [spec for spec in input.split(";") if spec.strip()]
     if not specs and all(map(_is_static, [each.type for op in module.walk() for each in op.results])):
         return False
-    # What an op requires must not become a type, or a check would prove itself idle.
+    # Learn nothing from what ops require, or an assertion would prove itself true and be removed.
     solution = solve(module, specs, learns_from_uses=False)
     if solution.analysis.has_errors:
         module.diagnostics += solution.analysis.diagnostics

@@ -14,7 +14,7 @@ from .cse import merge_equal_ops
 
 DEFAULT_GROWTH = 16 << 20
 
-# They save no op, and a quotient that is rounded twice may fall on the other side of a `Floor`.
+# These patterns save no op, and a quotient that is rounded twice may fall on the other side of a `Floor`.
 _ROUNDING_TWICE = ("div_with_sqrt_divisor", "real_div_with_const_divisor", "xdivy_with_sqrt_divisor")
 
 

@@ -18,7 +18,7 @@ from .simplifiers import canonicalizer
 
 def run(module: ir.Module) -> bool:
     """Fold shape arithmetic, and remove idle reshapes, broadcasts, asserts and branches."""
-    # What an op requires must not count as a fact, or a check would prove itself idle.
+    # Learn nothing from what ops require, or an assertion would prove itself true and be removed.
     analysis = solve(module, learns_from_uses=False).analysis
     if analysis.has_errors:
         module.diagnostics += analysis.diagnostics
@@ -30,19 +30,19 @@ def run(module: ir.Module) -> bool:
 
 
 def planned_edits(analysis: Analysis, rewriter: Rewriter) -> list[Edit]:
-    """The last op's comes first, since an edit may use the ops before its own, and may erase those inside it."""
+    """The edits, last op first, since an edit may use the ops before its own, and may erase those inside it."""
     planner = _Planner(analysis, rewriter)
     return [edit for op in analysis.module.walk() if op.operands and (edit := planner.plan(op))][::-1]
 
 
 class _Planner:
-    """It takes the ops in the order of the text."""
+    """Decides the edit for each op. It must be given the ops in the order of the text."""
 
     def __init__(self, analysis: Analysis, rewriter: Rewriter) -> None:
         self.analysis = analysis
         self.rewriter = rewriter
         self.failing = {finding.op for finding in analysis.findings}
-        """They cannot run, and are valid only while their operands are vague."""
+        """The ops that cannot run. They pass the verifier only while their operands' types stay vague."""
         self.earliest: dict[tuple[ir.Block | None, Tensor], ir.Value] = {}
 
     def plan(self, op: ir.Operation) -> Edit | None:

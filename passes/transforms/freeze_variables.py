@@ -10,7 +10,7 @@ from irtool.opdefs.conversion import plain_value
 from irtool.opdefs.interfaces import VariableAccess
 from irtool.rewrite import Rewriter
 from irtool.rewrite.constants import constant_over, has_arrays
-from irtool.structure.handles import Aliases, HandleFlow
+from irtool.structure.handles import HandleFlow, VariableUses
 from irtool.structure.queries import function_around, interface_of
 from irtool.syntax.locations import node_name
 from irtool.values import boxed
@@ -94,8 +94,8 @@ def _reached(program: Program, functions: Iterable[ir.Operation]) -> set[ir.Oper
     return seen
 
 
-def freeze(contents: ir.DenseAttr, handles: Sequence[ir.Value], aliases: Aliases, rewriter: Rewriter) -> None:
-    """The contents take the handles' way through calls and loops, so no function needs a copy of them."""
+def freeze(contents: ir.DenseAttr, handles: Sequence[ir.Value], aliases: VariableUses, rewriter: Rewriter) -> None:
+    """The constants are passed through calls and loops as the handles were, so no function needs a copy of them."""
     functions = dict.fromkeys(function_around(value.owner) for value in aliases.values)
     for value in aliases.values:
         value.type = contents.type

@@ -31,7 +31,7 @@ def _prune(graph: ir.Operation, preserved: Collection[str]) -> int:
         if used is not None:
             pending += used
             if not node.regions and route_of(node) == "source":
-                pending += node.results[1].users  # Its sink.
+                pending += node.results[1].users  # A loop's source needs its sink.
     dead = list(unreached)
     for node in reversed(dead):
         node.erase()
@@ -39,7 +39,7 @@ def _prune(graph: ir.Operation, preserved: Collection[str]) -> int:
 
 
 def _staying_nodes(graph: ir.Operation, preserved: Collection[str]) -> list[ir.Operation]:
-    """Those that hold an op which must run."""
+    """The nodes that hold an op which must run even if nothing fetches it."""
     verdicts: dict[str, bool] = {}
     body, node, staying = graph.body, graph, []
     for op in graph.walk():

@@ -29,7 +29,7 @@ def _sink(call: ir.Operation, function: ir.Operation, rewriter: Rewriter) -> Non
         return
     sunk = set()
     for argument, operand in zip(body.arguments, call.operands[span], strict=True):
-        # One that others use too would be stored twice.
+        # A constant that other ops use too would be stored twice.
         if constant_of(operand) is not None and len(operand.users) == 1 and isinstance(operand.owner, ir.Operation):
             rewriter.replace_uses(argument, rewriter.before(body.first).insert(operand.owner.clone()))
             sunk.add(argument.index)

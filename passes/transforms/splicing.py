@@ -32,7 +32,7 @@ def _are_tensors(*types: ir.Type) -> bool:
 
 
 def splice(call: ir.Operation, callee: ir.Operation, uses: Uses) -> None:
-    """It takes the body away from `callee`, and erases the call. Casts make up for types that differ."""
+    """Move the body of `callee` to the place of the call, which is erased. Casts make up for types that differ."""
     builder = Builder().before(call)
     entry, *others = callee.regions[0].blocks
     exits = returns(callee)

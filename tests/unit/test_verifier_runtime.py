@@ -1,4 +1,4 @@
-"""What `irtool check` refuses beyond MLIR's verifier, and what the nodes of a GraphDef are excused from."""
+"""What `irtool check` refuses beyond MLIR's verifier, and what it lets the nodes of a GraphDef do."""
 
 import pytest
 from test_verifier_ops import complaint, module_of
@@ -75,7 +75,7 @@ def test_a_removed_op_is_refused_only_in_a_later_graph():
 
 
 @pytest.mark.parametrize(
-    ("row", "is_excused"),
+    ("row", "is_loadable"),
     [
         ("Neg(2x!tf_type.f32ref) -> 2xf32 |", True),
         ("Reshape(1xf32, i32) -> 1xf32 |", True),
@@ -86,12 +86,12 @@ def test_a_removed_op_is_refused_only_in_a_later_graph():
         ("MirrorPad(2xf32, 1x2xi32) -> *xf32 |", False),
     ],
 )
-def test_a_node_need_only_be_what_the_runtime_loads(row, is_excused):
+def test_a_node_need_only_be_what_the_runtime_loads(row, is_loadable):
     assert complaint(module_of(row))
-    assert bool(complaint(as_graph(module_of(row)))) != is_excused
+    assert bool(complaint(as_graph(module_of(row)))) != is_loadable
 
 
-def test_an_excused_node_does_not_excuse_an_op_like_it():
+def test_an_op_like_an_accepted_node_is_still_refused():
     op = '"tf.Neg"(%x) : (tensor<!tf_type.f32ref>) -> tensor<f32>'
     text = as_graph(f'func.func @main(%x: tensor<!tf_type.f32ref>) {{\n{op} loc("node")\n{op}\nreturn\n}}')
     with pytest.raises(irtool.Error, match=r":4:1: error: 'tf.Neg' op inferred"):
@@ -117,7 +117,7 @@ def test_a_loop_of_mixed_dtypes_opens_but_cannot_run():
     assert refusals(text)[-1] == "'tf.While' op result #0 is i32, but @body gives f32"
 
 
-def test_a_node_is_excused_once_it_has_lost_its_island_and_its_location():
+def test_a_node_is_loadable_once_it_has_lost_its_island_and_its_location():
     op = '"tf.Neg"(%x) {device = ""} : (tensor<!tf_type.f32ref>) -> tensor<f32>'
     graph = (
         f"tf_executor.graph {{\n%0:2 = tf_executor.island wraps {op}\ntf_executor.fetch %0#1 : !tf_executor.control\n}}"

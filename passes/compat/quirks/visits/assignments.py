@@ -51,12 +51,15 @@ class Assignments:
             self._unknown_in_callee.update(places)
 
     def _is_unknown(self, place: Hashable, function: ir.Operation | None) -> bool:
-        """Two functions that nothing calls are two programs, as in TensorFlow's own tests."""
+        """Whether an unknown op may assign there. Two functions that nothing calls count as separate programs."""
         holders = self._unknown.get(place)
         return bool(holders and (function in holders or function in self._called or place in self._unknown_in_callee))
 
     def to(self, handle: ir.Operation, held: ir.Type) -> list[Evidence] | None:
-        """Those with the dtype of `held`, or None if an op that we cannot see into may assign the variable."""
+        """The values of the dtype of `held` that may be assigned to the variable.
+
+        None if an unknown op may assign it.
+        """
         variable, dtype = variable_key(handle), tensor_of(held).dtype
         places = [variable, *([_ANYWHERE] if variable in self._escaping else self._homes[variable])]
         if any(self._is_unknown(place, function_around(handle)) for place in places):

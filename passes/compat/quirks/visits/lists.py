@@ -9,7 +9,7 @@ from ...combining import can_be_refined, is_static, same_dtype, shape, subtypes,
 from ...solver import CompatSolver, Visitor
 
 CONSTRUCTORS = {"tf.EmptyTensorList": 0, "tf.TensorListReserve": 0, "tf.TensorListFromTensor": 1}
-"""With the position of the element shape among the operands."""
+"""The ops that make a list, each with the position of the element shape among its operands."""
 
 _MAX_VISITS = 100
 """How many searches may pass through one value. It keeps the time linear where many lists meet."""

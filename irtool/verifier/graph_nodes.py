@@ -1,4 +1,4 @@
-"""The ops that MLIR refuses but that irtool must open."""
+"""The nodes of a GraphDef that MLIR's verifier refuses but TensorFlow's runtime loads, which irtool must open too."""
 
 from irtool import ir
 from irtool.opdefs.binding import Node
@@ -13,15 +13,15 @@ from irtool.verifier.signatures import attribute_faults, signature_fault
 from irtool.verifier.types import shape
 
 
-def is_excused(op: ir.Operation) -> bool:
-    """MLIR is narrower than the runtime, so a node of a GraphDef has only to be what the runtime would load."""
+def is_loadable_node(op: ir.Operation) -> bool:
+    """Whether the op is a node of a GraphDef that the runtime would load. The runtime accepts more than MLIR does."""
     definition = definition_of(op.name)
     if definition.signature is None or not is_graph_node(op):
         return False
     if signature_fault(op, definition.signature):
-        # Inference may have carried the dtypes of such a loop into its functions.
+        # Where a loop's dtypes differ from its functions', inference may have carried the loop's into them.
         return any_op_has(MIXED_DTYPES) and not any(attribute_faults(op, definition.signature))
-    # While a node states no shape, its operands' contradictions are for the passes, which can explain them.
+    # If a node states no shape, a contradiction among its operands is left to the passes, which can explain it.
     return all(shape(result) is None for result in op.results) or _could_give_its_results(op, definition)
 
 
