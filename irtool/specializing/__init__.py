@@ -51,8 +51,8 @@ def specialize_module(
     target_version: str | None,
     options: Options,
 ) -> Specialization:
-    """`original` loses its other signatures if a `function` is named, and is otherwise left as it is."""
-    steps.keep_entries(original, function)
+    """`original` loses its other signatures if only one is to be kept, and is otherwise left as it is."""
+    steps.keep_entries(original, function, output)
     old = Version(original, specs, options.limits)
     if old.analysis.has_errors:
         raise ir.Error([*original.diagnostics, *old.analysis.diagnostics])

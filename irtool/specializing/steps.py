@@ -12,7 +12,7 @@ from irtool.formats.writing import Output
 from irtool.ir.stored import SETUP_OP
 from irtool.pipeline.running import run_pipeline
 from irtool.pipeline.steps import make_step, parse_pipeline
-from irtool.running.entries import runnable_functions
+from irtool.running.entries import default_function, runnable_functions
 from irtool.shapes import all_known
 from irtool.verifier import verify
 
@@ -21,10 +21,11 @@ Shapes = dict[ir.Value, list[int | None]]
 _WARM_UP = os.path.join("assets.extra", "tf_serving_warmup_requests")
 
 
-def keep_entries(module: api.Module, name: str | None) -> None:
-    """A variable that only another signature writes can be frozen once that signature is gone."""
-    chosen = runnable_functions(module, name)[0]
-    if name is not None:
+def keep_entries(module: api.Module, name: str | None, output: Output | None) -> None:
+    """StableHLO holds one signature. A variable that only another one writes can be frozen once that is gone."""
+    is_for_stablehlo = output and output.format is BYTECODE and not _is_stablehlo(module)
+    chosen = default_function(module, name) if is_for_stablehlo else runnable_functions(module, name)[0]
+    if name is not None or is_for_stablehlo:
         for function in module.functions:
             function.set_attribute("sym_visibility", None if function is chosen else "private")
         run_pipeline(module, parse_pipeline("symbol-dce"))

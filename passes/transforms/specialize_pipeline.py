@@ -16,11 +16,11 @@ def run(module: ir.Module, *, input: str = "") -> str:
         "tf-freeze-variables",
     ]
     passes = [*flatten, f"fix-sizes{{input={_quoted(input)}}}", "tf-fold-constants", "tf-switch-fold"]
+    if any(isinstance(interface_of(op), EmbeddedCall) for op in module.walk()):
+        passes += ["tf-xla-call-module-specialization", "tf-fold-constants"]
     # A branch that is gone may have been all that wrote a variable, and new constants decide further sizes.
     passes += [*flatten, "sink-constant-arguments", "fix-sizes"]
     passes += ["tf-fold-constants", "tf-merge-reshapes", "tf-fold-into-weights", "symbol-dce"]
-    if any(isinstance(interface_of(op), EmbeddedCall) for op in module.walk()):
-        passes.append("tf-xla-call-module-specialization")
     return ",".join(passes)
 
 

@@ -24,7 +24,7 @@ def _specialize(op: ir.Operation) -> bool:
     except ir.Error:
         return False
     has_errors = any(each.severity == "error" for each in embedded.module.diagnostics)
-    return not has_errors and replace_module(op, embedded.module)
+    return not has_errors and replace_module(op, embedded)
 
 
 def _sizes(embedded: Embedded) -> list[str]:

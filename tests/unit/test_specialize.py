@@ -145,6 +145,16 @@ def test_one_signature_alone_may_freeze_more(trained):
     assert ops_in(irtool.specialize(trained, function="serving_default").module) == {"MatMul": 1}
 
 
+@pytest.mark.parametrize("written", ["total", "scale"])
+def test_writing_back_what_was_read_is_no_write(tmp_path, written):
+    graph = read("scale") + node("step", "AssignAddVariableOp", written, "scale/read", dtype=FLOAT)
+    graph += node("back", "AssignVariableOp", "scale", "scale/read", "^step", dtype=FLOAT)
+    model = save(tmp_path, graph + node("y", "Identity", "scale/read", "^back", T=FLOAT), {"out": "y:0"})
+    done = irtool.specialize(model, tmp_path)
+    assert list(Checkpoint(tmp_path / "variables/variables").entries) == [written]
+    assert ops_in(done.module)["AssignVariableOp"] == (2 if written == "scale" else 1)
+
+
 def test_tf1_variables_freeze(tmp_path):
     graph = "".join(node(f"{name}/read", "Identity", name, T=FLOAT) for name in ("kernel", "scale")) + LAYER
     done = irtool.specialize(save(tmp_path, graph, {"out": "y:0"}, is_resource=False))
@@ -212,6 +222,13 @@ def test_a_graph_keeps_an_input_of_which_only_the_shape_was_used(tmp_path):
     assert command(path, "--input", "x=3", "--output", "y", "-o", tmp_path / "out.pbtxt") == 0
     text = (tmp_path / "out.pbtxt").read_text()
     assert ('name: "x"' in text, 'name: "y"' in text, "Size" in text) == (True, True, False)
+
+
+@pytest.mark.parametrize("key", ["out", "in", "no node"])
+def test_a_graph_is_compared_at_its_outputs_and_not_at_its_sinks(tmp_path, key):
+    graph = node("y", "Neg", "x", T=FLOAT) + node("z", "Exp", "y", T=FLOAT)
+    done = irtool.specialize(save(tmp_path / "model", graph, {key: "y:0", "last": "z:0"}), tmp_path / "out.pb")
+    assert (done.comparison.verdict, done.is_read_back) == ("proved", key == "out")
 
 
 def test_a_size_that_follows_is_fixed_too():
@@ -294,6 +311,7 @@ def around_jax():
 def test_the_module_inside_an_op_is_specialized(around_jax):
     call = irtool.specialize(around_jax, inputs="x=2,2").module.lookup("main").body.last.previous
     assert "?" not in irtool.Module(read_payload(call)).text()
+    assert irtool.specialize(around_jax).comparison.is_same
 
 
 def test_the_module_inside_an_op_is_written_alone(around_jax, model, tmp_path):

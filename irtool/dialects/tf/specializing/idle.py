@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterable
 
 from irtool import ir
 from irtool.dialects.tf.ops.replacing import derived, element_of
+from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.conversion import is_ref
-from irtool.rewrite import Rewriter, constant_of, pattern
+from irtool.rewrite import Rewriter, constant_of, pattern, producer
 from irtool.rewrite.rewriter import Replacement, without
+from irtool.structure.handles import is_handle
 from irtool.structure.queries import function_around, inputs_of, yielded
 
 
@@ -31,6 +33,32 @@ def cast_to_vaguer_shape(cast: ir.Operation, rewriter: Rewriter) -> None:
     (x,), (result,) = cast.operands, cast.results
     if element_of(x) is element_of(result) and not is_ref(x.type):
         rewriter.sharpen_uses(result, x)
+
+
+@pattern("AssignVariableOp")
+def unchanged_variable(assignment: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    """Keras on JAX writes back all that it does not train, even where a call changes none of it."""
+    handle, value = assignment.operands
+    read = producer(value, "tf.ReadVariableOp")
+    if read is None or read.operands[0] is not handle or read.block is not assignment.block:
+        return None
+    op = read.next
+    while op and op is not assignment and not _may_write(op, handle, rewriter):
+        op = op.next
+    return [] if op is assignment else None
+
+
+def _may_write(op: ir.Operation, handle: ir.Value, rewriter: Rewriter) -> bool:
+    if op.regions or any(ir.symbol_references(op.attributes)):
+        return True
+    name = _variable_name(handle)
+    names = [_variable_name(each) for each in op.operands if is_handle(each)]
+    return rewriter.purities.of(op).writes and any(name is None or each in (None, name) for each in names)
+
+
+def _variable_name(handle: ir.Value) -> str | None:
+    made = producer(handle, "tf.VarHandleOp")
+    return (made and attribute(made, "shared_name")) or None
 
 
 @pattern("RestoreV2")
@@ -125,6 +153,7 @@ PATTERNS = (
     identity,
     default_of_signature,
     cast_to_vaguer_shape,
+    unchanged_variable,
     unread_tensors,
     unused_branch_results,
     unused_loop_state,

@@ -6,11 +6,11 @@ from irtool import ir
 from irtool.dialects.stablehlo import make_constant
 from irtool.dialects.tf import xla_call
 from irtool.formats.format import CannotWrite
-from irtool.opdefs.conversion import tensor_of
 from irtool.opdefs.interfaces import Embedded
-from irtool.rewrite import constant_of
+from irtool.rewrite import Rewriter, constant_of
 from irtool.structure.queries import returns, yielded
 from irtool.syntax.strings import quote
+from irtool.verifier.types import shape
 
 _ONLY_JAX = "only a model that is one XlaCallModule with its weights, as JAX exports it, can be written as StableHLO"
 
@@ -26,13 +26,18 @@ def replaceable_module(op: ir.Operation) -> Embedded | None:
     return None if embedded.dimensions else embedded
 
 
-def replace_module(op: ir.Operation, module: ir.Module) -> bool:
-    """False if the version of the op's payload cannot express the module."""
+def replace_module(op: ir.Operation, embedded: Embedded) -> bool:
+    """False if the payload's version cannot express the module. Results that only repeat operands lose their uses."""
     try:
-        xla_call.write_payload(op, module)
+        xla_call.write_payload(op, embedded.module)
     except CannotWrite:
         return False
-    op.set_attribute("Sout", [ir.ShapeAttr(tensor_of(result.type).shape) for result in op.results])
+    op.set_attribute("Sout", [ir.ShapeAttr(shape(result)) for result in op.results])
+    operands = dict(zip(embedded.function.body.arguments, embedded.arguments, strict=True))
+    returned, rewriter = yielded(embedded.function.regions[0]), Rewriter().before(op)
+    for result, position in zip(op.results, embedded.results, strict=True):
+        if returned and (operand := operands.get(returned[position])):
+            rewriter.replace_uses(result, operand)
     return True
 
 
