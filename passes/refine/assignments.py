@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from irtool import ir
 from irtool.analysis import Facts
-from irtool.opdefs.conversion import tensor_of
+from irtool.opdefs.conversion import is_ref, tensor_of
 from irtool.shapes import Handle, Shape, Tensor, all_known, content, relax
 from irtool.structure.aliases import Aliases, is_variable, may_reshape, shared_name, variable_role
 
@@ -47,17 +47,17 @@ def reshaped_variables(
     known = {root: premises.reshaped.get(root) or context.inputs.get(root) or facts[root] for root in roots}
     if all(content(fact).shape is None for fact in known.values()):
         return {}
-    # A handle of unknown origin may be any variable of its dtype.
+    # A handle of unknown origin may be any variable of its kind and dtype.
     aliases, shapes = Aliases(call_graph, ops), dict[Hashable, Shape]()
     for op, value in assignments:
         shape = value.shape if keeps_sizes else None
         for origin in aliases.origins(op.operands[0], context.inputs):
-            key = _key(context, origin) if origin in known else value.dtype
+            key = _key(context, origin) if origin in known else (is_ref(origin.type), value.dtype)
             shapes[key] = relax(shapes.get(key, shape), shape)
     reshaped = {}
     for root, fact in known.items():
         shape = content(fact).shape
-        for key in {_key(context, root), content(fact).dtype} & shapes.keys():
+        for key in {_key(context, root), (is_ref(root.type), content(fact).dtype)} & shapes.keys():
             shape = relax(shape, shapes[key])
         if shape != content(fact).shape:
             held = content(fact)._replace(shape=shape, value=None, element_range=None)
