@@ -7,7 +7,7 @@ from io import TextIOWrapper
 from irtool import ir
 from irtool.formats import dot
 from irtool.opdefs.definition import Trait
-from irtool.structure.queries import forwarded_from, has_trait, is_wrapper
+from irtool.structure.queries import has_trait, is_wrapper, unwrapped
 from irtool.syntax.locations import node_name
 
 
@@ -47,9 +47,7 @@ class _Drawing:
     def _op(self, op: ir.Operation) -> Iterator[str]:
         callees = [f"@{mention.name}" for mention in ir.symbol_references(op.attributes)]
         yield f"{self.identifier(op)} [label={dot.label(op.name, node_name(self.module, op) or '', *callees)}]"
-        for operand in op.operands:
-            while inner := forwarded_from(operand):
-                operand = inner
+        for operand in map(unwrapped, op.operands):
             source = operand.owner if isinstance(operand.owner, ir.Operation) else operand
             if operand.type is not ir.CONTROL:
                 yield f"{self.identifier(source)} -> {self.identifier(op)} [{_edge(operand.type)}]"

@@ -10,7 +10,7 @@ from irtool.opdefs.conversion import plain_value
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Call
 from irtool.structure.call_graph import CallGraph
-from irtool.structure.queries import has_trait, interface_of, passed_operands
+from irtool.structure.queries import entry_tensors, has_trait, interface_of, passed_operands
 from irtool.syntax.locations import location_name, node_name
 
 STATED_PLATFORMS = "jax.platforms"
@@ -33,9 +33,7 @@ class Input(NamedTuple):
 def argument_names(function: ir.Operation) -> list[list[str]]:
     """Every name that each argument alone goes by. TensorFlow calls all captured variables `resource`."""
     count = len(ir.function_type(function).inputs)
-    entry = function.attributes.get("tf.entry_function")
-    listed = entry.get("inputs") if isinstance(entry, ir.DictAttr) else None
-    feeds = listed.value.split(",") if isinstance(listed, ir.StringAttr) else []
+    feeds = entry_tensors(function, "inputs")
     names = []
     for index in range(count):
         attributes = argument_attributes(function, index)

@@ -14,7 +14,7 @@ from irtool.shapes import Tensor
 from irtool.shapes.exactness import AssumedBounds
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import function_around, inputs_of, is_control_flow, returns
-from irtool.syntax.locations import node_name, user_frame
+from irtool.syntax.locations import creation_notes, node_name
 
 FETCH_ANY = "irtool.fetch_any"
 """The attribute of a function whose every node can be fetched alone: a GraphDef with no signature."""
@@ -134,8 +134,7 @@ class Analysis:
         self, severity: ir.Severity, op: ir.Operation, message: str, notes: Iterable[ir.Diagnostic] = ()
     ) -> ir.Diagnostic:
         """A diagnostic at `op`, or at the op that carries it, with the line of the user's code that made it."""
-        written_at = user_frame(self.module_of(op), op)
-        creation = [ir.Diagnostic("note", "the op was created here", *written_at)] if written_at else []
+        creation = creation_notes(self.module_of(op), op)
         while carrier := self.carrier_of(op):
             op = carrier
         return ir.diagnose(self.module.source, op.position, severity, message, [*creation, *notes])

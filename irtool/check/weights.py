@@ -7,7 +7,7 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.check.steps import Graphs, attribute, constant_elements, file_named, op_name, origin, resource_name
 from irtool.checkpoints import Checkpoint, CheckpointError, CheckpointUnavailable, Entry
-from irtool.checkpoints.reader import has_values
+from irtool.checkpoints.reader import is_readable
 from irtool.checkpoints.slices import shape_of
 from irtool.dialects.tf.serving import RESTORE_BY_KEYS
 from irtool.opdefs.conversion import tensor_of
@@ -106,7 +106,7 @@ class Weights:
     def _nan_warning(self, checkpoint: Checkpoint) -> Iterator[ir.Diagnostic]:
         """This reads all that the model restores, once, which verifies the checksums too."""
         by_key = {restored.key: restored for restored in self.restored.values()}
-        entries = [entry for entry in map(checkpoint.entry, by_key) if has_values(entry)]
+        entries = [entry for entry in map(checkpoint.entry, by_key) if is_readable(entry)]
         entries.sort(key=lambda entry: (entry.parts[0].shard, entry.parts[0].offset))
         found = [(entry, count) for entry in entries if (count := _count_nans(checkpoint, entry))]
         if found:

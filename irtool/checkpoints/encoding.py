@@ -5,6 +5,7 @@ from typing import Any
 import google_crc32c
 
 from irtool.checkpoints.errors import CheckpointError
+from irtool.values.varints import read_varints
 
 
 def checksum(data: Any, so_far: int = 0) -> int:
@@ -17,28 +18,9 @@ def masked(crc: int) -> int:
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
-def varints(*numbers: int) -> bytes:
-    data = bytearray()
-    for number in numbers:
-        while number > 0x7F:
-            data.append(number & 0x7F | 0x80)
-            number >>= 7
-        data.append(number)
-    return bytes(data)
-
-
-def read_varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
-    """`count` numbers, and the position after them."""
-    numbers: list[int] = []
-    number = shift = 0
-    while len(numbers) < count:
-        if position >= len(data) or shift > 63:
-            raise CheckpointError("a number has no end")
-        byte = data[position]
-        position += 1
-        number |= (byte & 0x7F) << shift
-        shift += 7
-        if byte < 0x80:
-            numbers.append(number)
-            number = shift = 0
-    return numbers, position
+def read_numbers(data: bytes, position: int, count: int) -> tuple[list[int], int]:
+    """`count` varints, and the position after them."""
+    try:
+        return read_varints(data, position, count)
+    except ValueError as error:
+        raise CheckpointError(str(error)) from None

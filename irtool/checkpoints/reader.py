@@ -75,7 +75,7 @@ class Checkpoint:
         import numpy as np
 
         entry, box = self.locate(key, slice_spec)
-        if not has_values(entry) or len(box) > _MOST_AXES_OF_AN_ARRAY:
+        if not is_readable(entry) or len(box) > _MOST_AXES_OF_AN_ARRAY:
             raise CheckpointUnavailable(f"irtool does not read {key!r}, a {entry.dtype} tensor of rank {len(box)}")
         parts = [part for part in entry.parts if all(overlap(box, part.box))]
         if len(parts) == 1:
@@ -157,7 +157,7 @@ class Checkpoint:
         return file
 
 
-def has_values(entry: Entry) -> bool:
+def is_readable(entry: Entry) -> bool:
     """False for variants, such as the state of an iterator, which only TensorFlow's kernels can decode."""
     return entry.dtype in ITEM_SIZES or entry.dtype == "string"
 

@@ -4,8 +4,9 @@ import struct
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from irtool.checkpoints.encoding import checksum, masked, read_varints, varints
+from irtool.checkpoints.encoding import checksum, masked, read_numbers
 from irtool.checkpoints.errors import CheckpointError
+from irtool.values.varints import varints
 
 
 def encode_strings(strings: Sequence[bytes]) -> tuple[bytes, int]:
@@ -18,7 +19,7 @@ def encode_strings(strings: Sequence[bytes]) -> tuple[bytes, int]:
 
 def decode_strings(data: bytes, count: int) -> tuple[list[bytes], int]:
     """The strings, and the checksum of what was read."""
-    lengths, position = read_varints(data, 0, count)
+    lengths, position = read_numbers(data, 0, count)
     bounds = list(accumulate(lengths, initial=position + 4))
     if bounds[-1] != len(data):
         raise CheckpointError("the lengths of its strings do not add up")

@@ -6,8 +6,9 @@ It is a run of blocks of keys and values, then a block that says where those lie
 import struct
 from collections.abc import Iterable, Iterator
 
-from irtool.checkpoints.encoding import checksum, masked, read_varints, varints
+from irtool.checkpoints.encoding import checksum, masked, read_numbers
 from irtool.checkpoints.errors import CheckpointError, CheckpointUnavailable
+from irtool.values.varints import varints
 
 _MAGIC = bytes.fromhex("57fb808b247547db")
 _FOOTER_SIZE = 48
@@ -19,10 +20,10 @@ _MOST_KEY_BYTES_PER_BYTE = 256
 def read_table(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     if len(data) < _FOOTER_SIZE or not data.endswith(_MAGIC):
         raise CheckpointError("it is cut short, or is not a checkpoint's index")
-    (_, _, offset, size), _ = read_varints(data[-_FOOTER_SIZE:], 0, 4)
+    (_, _, offset, size), _ = read_numbers(data[-_FOOTER_SIZE:], 0, 4)
     end_of_last = 0
     for _, handle in _pairs(_block(data, offset, size)):
-        (offset, size), _ = read_varints(handle, 0, 2)
+        (offset, size), _ = read_numbers(handle, 0, 2)
         if offset < end_of_last:
             raise CheckpointError("its blocks overlap")
         end_of_last = offset + size
@@ -46,7 +47,7 @@ def _pairs(block: bytes) -> Iterator[tuple[bytes, bytes]]:
     end = len(block) - 4 * (int.from_bytes(block[-4:], "little") + 1)
     key, position, allowance = b"", 0, _MOST_KEY_BYTES_PER_BYTE * len(block)
     while position != end:
-        (shared, fresh, value_size), start = read_varints(block, position, 3)
+        (shared, fresh, value_size), start = read_numbers(block, position, 3)
         position = start + fresh + value_size
         allowance -= shared
         if shared > len(key) or position > end or allowance < 0:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from irtool import ir
 from irtool.analysis.exact_while import Need
 from irtool.cli import options, streams
-from irtool.cli.tables import format_shape, one_line
+from irtool.cli.tables import one_line, shape_text
 from irtool.reports.analyzing import analyze_verified
 from irtool.reports.fetched_ranks import analyze_for_signature
 from irtool.reports.series import Line, folded
@@ -65,7 +65,7 @@ def _lines(signature: ModelSignature) -> Iterator[str]:
 
 
 def _ports(side: str, ports: Sequence[SignaturePort]) -> list[tuple[str, Line]]:
-    lines = [Line(port.name, f"{port.dtype} {format_shape(port.shape)}") for port in ports]
+    lines = [Line(port.name, f"{port.dtype} {shape_text(port.shape)}") for port in ports]
     return [(side, line) for line in folded(lines)]
 
 

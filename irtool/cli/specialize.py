@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from irtool.cli import options, streams, terminal
-from irtool.cli.tables import format_shape, one_line
+from irtool.cli.tables import one_line, shape_text
 from irtool.comparing.report import findings, headline
 from irtool.comparing.testing import Options
 from irtool.formats.writing import output_at
@@ -54,7 +54,7 @@ def _lines(done: Specialization) -> Iterator[str]:
     ports = []
     for each in done.open_sizes:
         name = f"@{each.function}:{each.name}" if has_several else each.name
-        ports.append(Line(f"{'in ' if each.is_input else 'out'} {name}", format_shape(each.shape)))
+        ports.append(Line(f"{'in ' if each.is_input else 'out'} {name}", shape_text(each.shape)))
     for position, line in enumerate(folded(ports)):
         yield f"{'' if position else 'open':7}{line.name}   {line.expression}"
     if not ports:

@@ -4,7 +4,7 @@ from irtool import ir
 from irtool.reports.records import SpelledShape
 
 
-def format_shape(shape: SpelledShape) -> str:
+def shape_text(shape: SpelledShape) -> str:
     return "*" if shape is None else f"[{', '.join(['?' if size is None else str(size) for size in shape])}]"
 
 

@@ -14,7 +14,7 @@ from irtool.reports.analyzing import analyze_verified
 from irtool.reports.pairing import Port
 from irtool.reports.signature_ports import output_names
 from irtool.shapes import UNKNOWN, Claim, Dim, Expr, ShapeError, Tensor, differs, equals, negation
-from irtool.shapes.dims import Rewriter
+from irtool.shapes.dims import SizeRebuilder
 from irtool.shapes.lattice import join
 from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import Symbol
@@ -46,7 +46,7 @@ class Versions:
         for _, _, size, old_size in self._paired_sizes():
             if isinstance(size, Expr) and isinstance(size.atom, Symbol):
                 self._old_sizes.setdefault(size.atom, old_size)
-        self._rewriter = Rewriter(lambda symbol: self._old_sizes.get(symbol, UNKNOWN))
+        self._rewriter = SizeRebuilder(lambda symbol: self._old_sizes.get(symbol, UNKNOWN))
         self._old_bounds = [bound for bound, _ in exact_while(old, old_entry)]
         self._bounds = {bound: bound.substituted(self._in_old_terms) for bound, _ in exact_while(new, entry)}
 

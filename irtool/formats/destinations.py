@@ -14,8 +14,10 @@ from irtool.formats.format import Piece
 _SLICE = 1 << 20
 
 Inspector = Callable[[str | None], None]
-"""It gets the path of the finished output before that appears, and may stop it by raising. For a stream it gets None,
-before anything is written."""
+"""Called with the path of the finished output before that is put in place, which it may prevent by raising.
+
+For a stream it gets None, before anything is written.
+"""
 
 
 def write_pieces(path: str, pieces: Iterable[Piece], inspect: Inspector | None = None) -> None:
@@ -42,7 +44,8 @@ def write_folder(
 ) -> None:
     """`fill` writes into an empty folder. An existing folder loses the `outdated` entries, and keeps its others.
 
-    Those entries go in the order given, and come in the reverse. So list first the one that makes the folder a model.
+    Old entries are removed in the order given, and new ones are added in reverse. So list first the entry that makes
+    the folder a model.
     """
     from shutil import rmtree
 

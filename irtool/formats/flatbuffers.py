@@ -56,6 +56,6 @@ class Table:
         return Table(self._data, self._pointers(field)[index])
 
     def strings(self, field: int, most: int) -> list[str]:
-        """The first `most` of them. Each is cut to a length that no name has."""
+        """The first `most` strings of a vector, each cut to a length that is above that of any real name."""
         places = map(self._items_at, self._pointers(field)[:most])
         return [str(self._data[start : start + min(size, _MAX_STRING_LENGTH)], "utf-8") for start, size in places]

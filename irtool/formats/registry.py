@@ -48,7 +48,7 @@ def saved_model_file(folder: str) -> str | None:
 
 
 def open_path(path: str) -> Input:
-    """A folder stands for the SavedModel that it is."""
+    """Open a file, or the graph of the SavedModel in a folder."""
     file = saved_model_file(path) if os.path.isdir(path) else path
     if file is None:
         raise file_error(path, "the folder is not a SavedModel: it has no saved_model.pb or saved_model.pbtxt")

@@ -7,7 +7,7 @@ from irtool import ir
 from irtool.interpreter.programs import Site
 from irtool.interpreter.summaries import summary
 from irtool.opdefs.arrays import dtype_of_value
-from irtool.syntax.locations import user_frame
+from irtool.syntax.locations import creation_notes
 from irtool.values import Array
 
 _SHOWN_OPERANDS = 8
@@ -34,8 +34,7 @@ def diagnose(
     site: Site, op: ir.Operation, severity: ir.Severity, message: str, notes: Sequence[ir.Diagnostic] = ()
 ) -> ir.Diagnostic:
     """A diagnostic at the op, or at the one that carries its module, with the line of the user's code that made it."""
-    written_at = user_frame(site.program.module, op)
-    creation = [ir.Diagnostic("note", "the op was created here", *written_at)] if written_at else []
+    creation = creation_notes(site.program.module, op)
     while site.program.is_embedded and site.parent and site.call:
         op = site.call
         site = site.parent

@@ -10,7 +10,7 @@ from irtool import ir
 from irtool.interpreter.frames import Frame, arrange_frames
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
-from irtool.structure.queries import forwarded_from, has_trait, inputs_of, is_wrapper, route_of
+from irtool.structure.queries import has_trait, inputs_of, is_wrapper, route_of, unwrapped
 
 
 class Step:
@@ -25,9 +25,9 @@ class Step:
         self.op = op
         self.inner = inner
         self.frame = frame
-        self.operands = [*map(resolved, op.operands)]
+        self.operands = [*map(unwrapped, op.operands)]
         self.results: Sequence[ir.Value] = op.results
-        self.uses = [*map(resolved, inputs_of(op))] if op.regions else self.operands
+        self.uses = [*map(unwrapped, inputs_of(op))] if op.regions else self.operands
         self.frees: Sequence[ir.Value] = ()
         self.constant: Any = None
         self.prepared: dict[object, Any] = {}
@@ -42,14 +42,8 @@ class Schedule(NamedTuple):
     leftovers: Sequence[ir.Value]
 
 
-def resolved(value: ir.Value) -> ir.Value:
-    while (inner := forwarded_from(value)) is not None:
-        value = inner
-    return value
-
-
 def schedule_of(block: ir.Block) -> Schedule:
-    yielded = [*map(resolved, block.last.operands)] if block.last and _ends_block(block.last) else []
+    yielded = [*map(unwrapped, block.last.operands)] if block.last and _ends_block(block.last) else []
     steps = list(_steps_in(block))
     if block.region and len(block.region.blocks) > 1:  # Other blocks may use any value.
         return Schedule(steps, yielded, ())
@@ -100,7 +94,7 @@ def _needed_nodes(graph: ir.Block) -> list[ir.Operation]:
 def _routed_step(node: ir.Operation | Frame) -> Step:
     if isinstance(node, Frame):
         step = Step(node.enters[0], [*map(_routed_step, node.nodes)], node)
-        step.uses = [resolved(value) for enter in node.enters for value in enter.operands]
+        step.uses = [unwrapped(value) for enter in node.enters for value in enter.operands]
         step.results = [value for inner in step.inner or () for value in inner.results]
     elif is_wrapper(node):
         step = Step(node, list(_steps_of(node)))

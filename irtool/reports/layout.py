@@ -6,6 +6,7 @@ from textwrap import TextWrapper, wrap
 from typing import Literal, NamedTuple
 
 from irtool import ir
+from irtool.ir.diagnostics import printable
 
 Style = Literal["plain", "bold", "faint", "symbolic", "unresolved", "error", "warning", "added", "removed"]
 
@@ -65,7 +66,7 @@ def table(
     page: Page, columns: Sequence[Column], rows: Sequence[Cells | Note], indent: int = 2, has_titles: bool = True
 ) -> Iterator[str]:
     """Columns with nothing in them are left out."""
-    rows = [row._replace(texts=list(map(_printable, row.texts))) if isinstance(row, Cells) else row for row in rows]
+    rows = [row._replace(texts=list(map(printable, row.texts))) if isinstance(row, Cells) else row for row in rows]
     cells = [row.texts for row in rows if isinstance(row, Cells)]
     longest = [max([len(texts[index]) for texts in cells], default=0) for index in range(len(columns))]
     used = [index for index, length in enumerate(longest) if length]
@@ -124,10 +125,6 @@ def cut(text: str, width: int) -> str:
     """Names differ most at their ends, so the middle goes."""
     tail = 2 * (width - 1) // 3
     return text if len(text) <= width else f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else ir.printable(text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.analysis import Analysis
 from irtool.analysis.result import FETCH_ANY
-from irtool.reports.ports import signature_keys
-from irtool.structure.queries import forwarded_from, is_wrapper, returns
+from irtool.reports.ports import signature_keys, tensor_name
+from irtool.structure.queries import is_wrapper, returns
 
 
 class Port(NamedTuple):
@@ -96,7 +96,7 @@ def _inputs(analysis: Analysis, function: ir.Operation) -> list[Port]:
     values = function.body.arguments if ir.has_body(function) else [None] * len(types)
     ports = list(map(Port, keys, range(len(types)), types, values))
     fed = [value for value, each in analysis.inputs.items() if each.function is function]
-    return ports + [Port(_node_key(analysis, value), None, value.type, value) for value in fed[len(types) :]]
+    return ports + [Port(tensor_name(analysis.module, value), None, value.type, value) for value in fed[len(types) :]]
 
 
 def _outputs(analysis: Analysis, function: ir.Operation) -> list[Port]:
@@ -105,7 +105,7 @@ def _outputs(analysis: Analysis, function: ir.Operation) -> list[Port]:
     exits = returns(function) if ir.has_body(function) else []
     values = exits[0].operands if exits else [None] * len(types)
     if exits and FETCH_ANY in function.attributes:
-        keys = [_node_key(analysis, value) for value in exits[0].operands]
+        keys = [tensor_name(analysis.module, value) for value in exits[0].operands]
     return list(map(Port, keys, range(len(types)), types, values))
 
 
@@ -113,15 +113,8 @@ def _inner_nodes(analysis: Analysis, function: ir.Operation, keys: set[str | Non
     """A node that gains a user is no longer a result of `@main`, but a session can still fetch it."""
     for op in function.walk() if keys else ():
         for value in () if is_wrapper(op) else op.results:
-            if (key := _node_key(analysis, value)) and key in keys:
+            if (key := tensor_name(analysis.module, value)) and key in keys:
                 yield Port(key, None, value.type, value)
-
-
-def _node_key(analysis: Analysis, value: ir.Value) -> str | None:
-    while inner := forwarded_from(value):
-        value = inner
-    name = analysis.node_name(value.owner) if isinstance(value.owner, ir.Operation) else None
-    return f"{name}:{value.index}" if name and value.index else name
 
 
 def _paired(ports: Sequence[Port], old_ports: Sequence[Port], are_keys_alike: bool) -> PortPairs:

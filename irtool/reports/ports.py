@@ -2,6 +2,8 @@
 
 from irtool import ir
 from irtool.opdefs.conversion import plain_value
+from irtool.structure.queries import entry_tensors, unwrapped
+from irtool.syntax.locations import node_name
 
 
 def input_keys(function: ir.Operation) -> list[str | None]:
@@ -38,7 +40,11 @@ def _port_attribute(function: ir.Operation, side: str, name: str, count: int) ->
 
 def _fetches(function: ir.Operation) -> list[str]:
     """TensorFlow makes up a node named `..._RetVal` for each result of a traced function, which is nobody's key."""
-    entry = function.attributes.get("tf.entry_function")
-    listed = entry.get("outputs") if isinstance(entry, ir.DictAttr) else None
-    names = listed.value.split(",") if isinstance(listed, ir.StringAttr) else []
-    return ["" if "_RetVal" in name else name.removesuffix(":0") for name in names]
+    return ["" if "_RetVal" in name else name.removesuffix(":0") for name in entry_tensors(function, "outputs")]
+
+
+def tensor_name(module: ir.Module, value: ir.Value) -> str | None:
+    """The name of the node that gives the value, with `:1` and so on for an output after the first."""
+    value = unwrapped(value)
+    name = node_name(module, value.owner) if isinstance(value.owner, ir.Operation) else None
+    return f"{name}:{value.index}" if name and value.index else name

@@ -12,7 +12,7 @@ from irtool.reports.records import SpelledShape
 from irtool.reports.signature_ports import output_names, result_facts
 from irtool.reports.smallest_input import Shapes, smallest_inputs
 from irtool.shapes import Condition, Shape, Unknown
-from irtool.shapes.dims import Rewriter
+from irtool.shapes.dims import SizeRebuilder
 from irtool.shapes.phrasing import spell_condition
 from irtool.shapes.polynomial import Symbol
 from irtool.shapes.solving.simplest import simplest_conditions
@@ -96,7 +96,7 @@ class _Writer:
 
     def _bounds(self) -> list[Need]:
         """In the names that the inputs are shown with."""
-        shown = Rewriter(self.accepted.input_size)
+        shown = SizeRebuilder(self.accepted.input_size)
         claims = [(bound.substituted(shown), op) for bound, op in exact_while(self._analysis, self._entry)]
         needs = [self._need(claim, op) for claim, op in claims if isinstance(claim, Condition) or claim is False]
         return list({need.condition: need for need in needs}.values())

@@ -26,7 +26,7 @@ def attribute_for(op: str, name: str, value: Any) -> ir.Attribute:
         return tensor_attribute(value)
     constraint = declaration.attributes.get(name) if declaration and not kind else None
     if constraint is None:
-        return attribute_of(value, kind)
+        return attribute_of_kind(value, kind)
     for attribute in _readings(op, value):
         if constraint.accepts(attribute):
             return attribute
@@ -59,14 +59,14 @@ def _readings(op: str, value: Any) -> Iterator[ir.Attribute]:
         yield attribute
 
 
-def attribute_of(value: Any, kind: str = "") -> ir.Attribute:
+def attribute_of_kind(value: Any, kind: str = "") -> ir.Attribute:
     """`kind` is the attribute's in the op's signature, if known: it tells a shape from a list, a name from a string."""
     if isinstance(value, str) and kind in ("func", "type"):
         return ir.SymbolRefAttr(value) if kind == "func" else ir.TypeAttr(element_type(value))
     if isinstance(value, list | tuple) and kind == "shape":
         return ir.ShapeAttr(tuple([None if size == -1 else size for size in value]))
     if isinstance(value, list | tuple) and kind.startswith("list("):
-        return ir.ArrayAttr(tuple([attribute_of(item, kind.removeprefix("list(")[:-1]) for item in value]))
+        return ir.ArrayAttr(tuple([attribute_of_kind(item, kind.removeprefix("list(")[:-1]) for item in value]))
     if getattr(value, "ndim", 0):
         return from_array(value)
     return ir.attribute_of(float(value) if kind == "float" and isinstance(value, int) else value)

@@ -154,7 +154,7 @@ def wrapped(dim: Dim, bits: int) -> Dim:
     return call(Wrapped, dim, bits) if len(dim.terms[0][0]) <= _MAX_WRAPPED_DEGREE else UNKNOWN
 
 
-class Rewriter:
+class SizeRebuilder:
     """Builds sizes anew from their parts, which simplifies them again. It remembers the parts that it has seen.
 
     It looks only into the calls that `may_change`.
@@ -221,7 +221,9 @@ def substitute(dim: Dim, replacement: Callable[[Symbol], Dim]) -> Dim:
         return dim
     # Each size of a deep model contains those before it. One rewriter for them all visits each part once.
     key = (substitute, *images.items())
-    rewriter: Rewriter = dim.newest.table.get(key) or dim.newest.table.setdefault(key, Rewriter(images.__getitem__))
+    rewriter: SizeRebuilder = dim.newest.table.get(key) or dim.newest.table.setdefault(
+        key, SizeRebuilder(images.__getitem__)
+    )
     return rewriter(dim)
 
 
@@ -275,7 +277,7 @@ def _simplest_choice(test: Expr, then: Dim, otherwise: Dim) -> Dim:
     return call(Choice, test, a, b)
 
 
-class Assuming(Rewriter):
+class Assuming(SizeRebuilder):
     """Simplifies sizes for the case that `test >= 0`."""
 
     def __init__(self, test: Dim) -> None:
@@ -339,7 +341,7 @@ def _brief(dim: Dim, _: Dim) -> str:
 
 @remembered
 def _unmarked(dim: Dim, _: Dim) -> Dim:
-    return Rewriter(mark=plain, may_change=lambda call: call.is_marked)(dim)
+    return SizeRebuilder(mark=plain, may_change=lambda call: call.is_marked)(dim)
 
 
 def _map_atoms(dim: Expr, change: Callable[[Atom], Dim]) -> Dim:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from irtool.shapes.dims import Rewriter, equal, plain, unequal
+from irtool.shapes.dims import SizeRebuilder, equal, plain, unequal
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.lattice import map_expressions
 from irtool.shapes.polynomial import UNKNOWN, Dim, Expr, Symbol, exact_quotient, of_atom
@@ -104,7 +104,7 @@ class Equalities:
 
     def _substituted(self, dim: Dim) -> Dim:
         bound = self._bound_symbols(dim)
-        rewriter = Rewriter(
+        rewriter = SizeRebuilder(
             lambda symbol: self._bindings.get(symbol, of_atom(symbol)),
             may_change=lambda call: not call.symbols.isdisjoint(bound),
         )

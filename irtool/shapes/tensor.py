@@ -98,6 +98,8 @@ class Handle(NamedTuple):
     `subtypes` is what an IR type can state. `slots` is anything more that the rules for this `kind` of handle keep
     (a list's length, a dataset's components). The solver joins slots by position where the kinds are equal, and
     drops them otherwise; a slot that is None holds nothing yet, and gives way to the other side.
+
+    A tensor of integers or booleans may have one too, without subtypes, to say how its elements were computed.
     """
 
     subtypes: tuple[Tensor, ...] = ()

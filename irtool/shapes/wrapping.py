@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from irtool.shapes.dims import Rewriter, less_equal, plain, product, wrapped
+from irtool.shapes.dims import SizeRebuilder, less_equal, plain, product, wrapped
 from irtool.shapes.functions import Wrapped
 from irtool.shapes.lattice import map_expressions
 from irtool.shapes.magnitude import magnitude
@@ -30,7 +30,7 @@ def without_needless_wrapping(operands: Sequence[Tensor]) -> Sequence[Tensor]:
     def wrapped_unless_counted(dim: Dim, bits: int) -> Dim:
         return dim if any(_is_within(plain(dim), count) for count in counts) else wrapped(dim, bits)
 
-    rewriter = Rewriter(wrap=wrapped_unless_counted, may_change=_may_wrap)
+    rewriter = SizeRebuilder(wrap=wrapped_unless_counted, may_change=_may_wrap)
     return [map_expressions(operand, rewriter)._replace(shape=operand.shape) for operand in operands]
 
 

@@ -16,7 +16,8 @@ from irtool.formats.registry import open_path
 from irtool.formats.writing import Output
 from irtool.interpreter import NoValuesError
 from irtool.reports.ports import input_keys, output_keys
-from irtool.specializing.measures import entries_of, stored_bytes
+from irtool.specializing.measures import stored_bytes
+from irtool.structure.queries import entry_functions
 
 MOST_BYTES_READ_BACK = 32 << 20
 """Reading back holds the weights once more, so a larger model is compared as it is in memory."""
@@ -55,7 +56,7 @@ class Checker:
         if output.format.write_folder or not output.format.keeps_state:
             stored = self._module.stored
             return Selection((), [*stored.meta_graph.meta_info_def.tags] or None if stored else None, with_state=True)
-        entry, *others = entries_of(self._module)
+        entry, *others = entry_functions(self._module)
         if FETCH_ANY in entry.attributes:
             return Selection(with_state=True)
         # A graph has only nodes, so its inputs and outputs are found by their names, and an unused input not at all.
@@ -70,7 +71,7 @@ class Checker:
         try:
             comparison = compare(self._old, new, self._options, checks_interface=False)
         except NoValuesError as error:
-            names = [ir.symbol_name(each) or "" for each in entries_of(self._old.module)]
+            names = [ir.symbol_name(each) or "" for each in entry_functions(self._old.module)]
             return Comparison([FunctionComparison(name, "unknown", [error.diagnostics[0].message]) for name in names])
         if comparison.verdict == "differs":
             found = [each for each in diagnostics_of(comparison, self._old.module, "note") if each.severity == "error"]

@@ -14,17 +14,14 @@ from irtool.reports.analyzing import analyze_verified
 from irtool.reports.signature import signatures_in
 from irtool.specializing.records import OpenSizes
 from irtool.structure.call_graph import CallGraph
+from irtool.structure.queries import entry_functions
 
 _NOT_COMPUTING = frozenset({Trait.CONSTANT, Trait.FUNCTION, Trait.IDENTITY, Trait.INPUT, Trait.TERMINATOR})
 
 
-def entries_of(module: ir.Module) -> list[ir.Operation]:
-    return [each for each in module.functions if ir.is_public(each) and ir.has_body(each)]
-
-
 def count_ops(module: ir.Module) -> int:
     """A function counts once for each op that names it, so inlining alone adds nothing."""
-    return _count_under(Program(module), entries_of(module))
+    return _count_under(Program(module), entry_functions(module))
 
 
 def _count_under(program: Program, functions: list[ir.Operation]) -> int:
@@ -77,7 +74,7 @@ def bytes_at(path: str) -> int | None:
 
 
 def open_sizes(module: ir.Module) -> list[OpenSizes]:
-    calls, entries = CallGraph(module.operation), entries_of(module)
+    calls, entries = CallGraph(module.operation), entry_functions(module)
     types = [each.value.type for function in entries for each in inputs_of_function(module, calls, function)]
     types += [type for function in entries for type in ir.function_type(function).results]
     if all(not isinstance(type, ir.TensorType) or type.is_static for type in types):

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.opdefs.conversion import is_ref, tensor_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Branch, Call, Loop, Wrapper
 from irtool.opdefs.registry import definition_of
+from irtool.structure.aliases import is_variable
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.queries import (
     blocks_of,
@@ -29,10 +29,6 @@ class VariableUses(NamedTuple):
     uses: Sequence[Use]
 
 
-def is_handle(value: ir.Value) -> bool:
-    return is_ref(value.type) or tensor_of(value.type).dtype == "resource"
-
-
 class HandleFlow:
     def __init__(self, module: ir.Operation, call_graph: CallGraph) -> None:
         self._call_graph = call_graph
@@ -40,7 +36,7 @@ class HandleFlow:
         self._sources: dict[ir.Value, list[ir.Value]] = {}
         for op in module.walk():
             for (user, position), target in self._moves(op):
-                if is_handle(target):
+                if is_variable(target):
                     self._targets.setdefault((user, position), []).append(target)
                     self._sources.setdefault(target, []).append(user.operands[position])
 

@@ -86,3 +86,9 @@ def _first_piece(
             found.update((alias, result) for alias, _ in stack[1:])
             return result
     return None
+
+
+def creation_notes(module: ir.Module, op: ir.Operation) -> list[ir.Diagnostic]:
+    """A note at the line of the user's code that made the op, if its location has one."""
+    frame = user_frame(module, op)
+    return [ir.Diagnostic("note", "the op was created here", *frame)] if frame else []

@@ -10,7 +10,7 @@ from irtool.shapes import UNKNOWN
 from irtool.values import scalars
 from irtool.values.form import Elementwise
 from irtool.values.lazy import Array, np
-from irtool.values.numbers import bit_width
+from irtool.values.numbers import integer_width
 from irtool.values.outcomes import fail_unless
 
 
@@ -68,7 +68,7 @@ def mapping(function: Elementwise) -> Callable[..., Array]:
 
 def shift(dtype: str, *, is_left: bool) -> Elementwise:
     """A count past the width of the type shifts out every bit. A shift to the right keeps the sign."""
-    width, scale = bit_width(dtype), scalars.multiply if is_left else scalars.floor_divide
+    width, scale = integer_width(dtype), scalars.multiply if is_left else scalars.floor_divide
     return Elementwise(
         lambda x, count: scale(x, 1 << count if isinstance(count, int) and 0 <= count < width else UNKNOWN),
         Ufunc("left_shift" if is_left else "right_shift"),

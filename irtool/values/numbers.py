@@ -33,7 +33,7 @@ def rounded(value: float, dtype: str) -> float:
     return copysign(inf if frexp(nearest)[1] >= overflow else nearest, value)
 
 
-def bit_width(dtype: str) -> int:
+def integer_width(dtype: str) -> int:
     return 64 if dtype == "index" else int(dtype.lstrip("ui"))
 
 
@@ -45,7 +45,7 @@ def wrapped(value: int, dtype: str) -> int:
 @cache
 def _integer_range(dtype: str) -> tuple[int, int]:
     """The least value, and the number of values."""
-    count: int = 2 ** bit_width(dtype)
+    count: int = 2 ** integer_width(dtype)
     return 0 if dtype.startswith("u") else -count // 2, count
 
 
@@ -64,15 +64,15 @@ def stored(value: Element, dtype: str) -> Element:
 
 def _stored_size(value: Expr, dtype: str) -> Element:
     if dtype in _WIDE_DTYPES:
-        limit = Limit(value, 2 ** (bit_width(dtype) - 1) - 1)
+        limit = Limit(value, 2 ** (integer_width(dtype) - 1) - 1)
         is_exact = magnitude(value, EVERYDAY_ELEMENTS) <= limit.greatest and try_to_assume([limit])
-        return value if is_exact else dims.wrapped(value, bit_width(dtype))
+        return value if is_exact else dims.wrapped(value, integer_width(dtype))
     if dtype not in INTEGER_DTYPES:
         return value if dtype == "i1" else UNKNOWN
     is_unsigned = dtype.startswith("u")
     if is_unsigned and not less_equal(0, value):
         return UNKNOWN
-    return value if magnitude(value) < 2 ** (bit_width(dtype) - (0 if is_unsigned else 1)) else UNKNOWN
+    return value if magnitude(value) < 2 ** (integer_width(dtype) - (0 if is_unsigned else 1)) else UNKNOWN
 
 
 def exact_sum(terms: Sequence[Element], dtype: str) -> Element:

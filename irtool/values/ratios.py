@@ -16,7 +16,7 @@ from irtool.shapes.magnitude import magnitude
 from irtool.shapes.polynomial import terms_of
 from irtool.shapes.tensor import Ratio
 from irtool.values import scalars
-from irtool.values.numbers import bit_width, rounded
+from irtool.values.numbers import integer_width, rounded
 
 _PRECISIONS = {"f32": 24, "f64": 53}
 _MAX_SCALE = 2**40  # Far from where a float overflows or is subnormal.
@@ -71,7 +71,7 @@ def converted(element: Expr | Ratio, source: str, dtype: str) -> Element:
         return _exactly(element, 1, dtype)
     if dtype in INTEGER_DTYPES:
         whole = shapes.select(shapes.at_most(0, element.numerator), _floor(element), _ceiling(element))
-        fits = Limit(whole, 2 ** (bit_width(dtype) - 1) - 1)
+        fits = Limit(whole, 2 ** (integer_width(dtype) - 1) - 1)
         return whole if dtype[0] != "u" and _is_wide(fits) and try_to_assume([*element.limits, fits]) else UNKNOWN
     if _PRECISIONS.get(dtype, 0) >= _PRECISIONS[source]:
         return element

@@ -5,11 +5,12 @@ from irtool.analysis.inputs import inputs_of_function
 from irtool.dialects.tf.specializing.xla_calls import standalone_module
 from irtool.formats.format import CannotWrite, file_error
 from irtool.structure.call_graph import CallGraph
+from irtool.structure.queries import entry_functions
 
 
 def run(module: ir.Module) -> None:
     """Make the module inside the only XlaCallModule the whole module, with the weights as constants."""
-    entries = [each for each in module.functions if ir.is_public(each) and ir.has_body(each)]
+    entries = entry_functions(module)
     if len(entries) != 1:
         problem = f"StableHLO has one entry function, and the model has {len(entries)}: pick one with --function"
         raise CannotWrite(file_error(module.source.name, problem).diagnostics)

@@ -29,7 +29,8 @@ def _is_tensorflow_element(element: str) -> bool:
 
 
 def _outline_regions(module: ir.Module) -> None:
-    import_module(f"{__name__}.to_functions").convert_to_functions(module)  # Few runs need it, or the rewriter.
+    # Few runs need this module, or the rewriter.
+    import_module(f"{__name__}.to_functions").convert_to_functions(module)
 
 
 def _synonym_of(op: ir.Operation) -> Synonym | None:

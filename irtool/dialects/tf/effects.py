@@ -11,7 +11,7 @@ from irtool.opdefs.op_table import OpTable
 from irtool.opdefs.signature import Signature
 
 DECLARED_TRAITS = OpTable(os.path.join(os.path.dirname(__file__), "effects.tsv"))
-"""`tools/generate_op_traits.py` writes it."""
+"""The traits that TensorFlow's headers declare for each op. `tools/generate_op_traits.py` writes the table."""
 
 # The headers do not say which effects an op has. These are the ops that TensorFlow's `-cse` removes when they are
 # unused: it merges two that read if nothing writes between them, and never two that allocate.
@@ -54,7 +54,7 @@ def must_execute(op: str) -> bool:
 
 
 def declares(op: str, word: str) -> bool:
-    """The words are pure, unfolded, unique (not to be copied), commutative, idempotent, involution and broadcasts."""
+    """`word` is one of pure, unfolded, unique (not to be copied), commutative, idempotent, involution, broadcasts."""
     return word in (DECLARED_TRAITS.row(op) or "").split()
 
 

@@ -25,7 +25,7 @@ def may_inline(call: ir.Operation, callee: ir.Operation) -> bool:
 
 
 def may_inline_into(holder: ir.Operation) -> bool:
-    """Of TensorFlow's own ops with regions, only branches and loops."""
+    """Whether a call in this op's regions may be inlined. Among TensorFlow's ops, only in branches and loops."""
     definition = definition_of(holder.name)
     return definition.is_defined and (definition.interface is not None or not holder.name.startswith("tf."))
 
@@ -49,7 +49,7 @@ def may_copy(op: ir.Operation) -> bool:
 
 
 def place(ops: list[ir.Operation], call: ir.Operation) -> None:
-    """The ops that a call brings in take from its device the parts that their own leave open."""
+    """Give inlined ops the call's device. An op with a device of its own takes only the parts that it leaves open."""
     device = call.attributes.get("device")
     is_placing = call.name in _PLACING_CALLS or call.attributes.get("_lower_as_multi_device_function") is _TRUE
     if not is_placing or not isinstance(device, ir.StringAttr) or (outer := _device_parts(device.value)) is None:

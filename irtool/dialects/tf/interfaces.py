@@ -5,7 +5,7 @@ from irtool.opdefs.interfaces import Branch, Call, Embedded, EmbeddedCall, Inter
 
 
 def _open_xla_module(op: ir.Operation) -> Embedded:
-    from irtool.dialects.tf.xla_call import open_module  # It brings the readers, which few files need.
+    from irtool.dialects.tf.xla_call import open_module  # It imports the readers, which few files need.
 
     return open_module(op)
 

@@ -17,7 +17,7 @@ def materialize_passthrough_ops(functions: Iterable[ir.Operation]) -> None:
             continue
         rewriter.before(op)
         for inner in main.walk():
-            inner.position, inner.location = op.position, op.location  # Theirs are in another text.
+            inner.position, inner.location = op.position, op.location  # Their own positions refer to the embedded text.
         for argument, operand in zip(main.body.arguments, op.operands, strict=True):
             rewriter.replace_uses(argument, operand)
         values = rewriter.inline(main.body, before=op)

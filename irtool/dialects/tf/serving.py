@@ -31,7 +31,7 @@ TABLE_SIZE = _ops("LookupTableSize LookupTableSizeV2")
 INDEX_SOURCES = LOOK_UP | _ops(
     "ArgMax ArgMin StringToHashBucket StringToHashBucketFast StringToHashBucketStrong TopK TopKV2"
 )
-"""They give indices whose greatest is known."""
+"""The ops that give indices whose greatest is known."""
 
 INDEX_ROLES = _by_op(
     {

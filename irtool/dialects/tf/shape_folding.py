@@ -21,7 +21,7 @@ _IDLE_IF_SAME_SHAPE = frozenset(
 
 
 def plan_edit(op: ir.Operation, analysis: Analysis) -> Edit | None:
-    """What to do with an op once all are judged: the analysis knows nothing of the values that edits make."""
+    """An edit to make after all ops are planned. It must wait, since the analysis does not know new values."""
     if op.name in _IDLE_IF_SAME_SHAPE and _keeps_shape(op, analysis):
         return lambda rewriter: rewriter.replace(op, op.operands[0])
     if op.name == "tf.Reshape" and (target := _constant_target(op, analysis)) is not None:

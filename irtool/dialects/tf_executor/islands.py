@@ -96,14 +96,14 @@ def coarsen(graph: ir.Operation) -> None:
     for group in islands:
         if group.guests_before or group.guests_after:
             _merge(group.islands(), group.anchor)
-    for group in groups.values():  # They refer to each other, and would wait for the collector.
+    for group in groups.values():  # Break the cycles among the groups, so that they are freed at once.
         group.host = None
         group.producers.clear()
         group.consumers.clear()
 
 
 def _put_island_before_fetch(graph: ir.Operation) -> None:
-    """Through it, islands that only meet in the fetch merge too."""
+    """Route the fetched values through an empty island, so that islands which only meet in the fetch merge too."""
     if fetch := graph.body.last:
         data = [value for value in fetch.operands if value.type is not ir.CONTROL]
         controls = [value for value in fetch.operands if value.type is ir.CONTROL]

@@ -69,7 +69,7 @@ SYNTAX = DialectSyntax(
     [
         Form("BINARY", _ACTIVATED, print_binary, properties=["fused_activation_function"]),
         Form("BINARY", _OTHER_BINARY, print_binary),
-        # TensorFlow has no such form, so it is never printed. Files that irtool 0.1 wrote hold it.
+        # TensorFlow has no such form, so it is never printed. It is read since irtool 0.1 wrote it.
         Form("BINARY", "floor_mod", lambda printer, op: None),
         Form("CONTROL_NODE", "control_node", print_control_node, regions=1),
     ],

@@ -27,7 +27,7 @@ class Table:
         return number
 
     def encode_pending(self, tables: Tables) -> bool:
-        """Says whether there were any."""
+        """Encode the items that are numbered but not yet encoded, and say whether there were any."""
         start = len(self.entries)
         while len(self.entries) < len(self._items):
             encoder, item = self._items[len(self.entries)]

@@ -18,7 +18,7 @@ class UseOrder(NamedTuple):
 
 
 def read_use_orders(cursor: Cursor, values: list[ir.Value]) -> list[UseOrder]:
-    """Those of an op's results, or of a block's arguments."""
+    """The orders of the uses of an op's results, or of a block's arguments."""
     is_one_of_many = len(values) > 1
     orders = []
     for _ in range(cursor.count() if is_one_of_many else 1):

@@ -138,7 +138,7 @@ class _OperationWriter:
 
 
 def _attributes_and_types(tables: Tables) -> tuple[Output, Output]:
-    """Their data, and the size of each."""
+    """The data of the attributes and types, and the size of each."""
     while tables.attributes.encode_pending(tables) | tables.types.encode_pending(tables):
         pass  # Each kind may name more of the other.
     data, sizes = Output(tables), Output(tables)
@@ -151,7 +151,7 @@ def _attributes_and_types(tables: Tables) -> tuple[Output, Output]:
 
 
 def _resources(module: ir.Module, tables: Tables) -> tuple[Output, Output, int]:
-    """Their data, the size of each, and the alignment that the data needs."""
+    """The resources' data, the size of each, and the alignment that the data needs."""
     data, sizes, alignments = Output(tables), Output(tables), [1]
 
     def write_group(texts: Mapping[str, str], keys: list[str]) -> None:

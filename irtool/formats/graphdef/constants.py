@@ -1,6 +1,7 @@
 """Constant tensors, in each of `TensorProto`'s encodings."""
 
 import struct
+from contextlib import suppress
 from copy import copy
 from math import prod
 
@@ -12,6 +13,7 @@ from irtool.formats.graphdef.types import element_of, shape_of
 from irtool.formats.graphdef.wire import Contents
 from irtool.ir.arguments import MAX_SIZE
 from irtool.opdefs.conversion import dtype_of, element_type
+from irtool.values.varints import read_varints
 
 # A constant may list only its first elements, and the last of them repeats. Unless that makes a splat, the IR has
 # to hold them all.
@@ -114,15 +116,8 @@ def _can_stay_in_file(content: memoryview, dtype: str, count: int) -> bool:
 
 def _unpack_strings(content: bytes, count: int) -> list[bytes]:
     """`content` has the length of each string as a varint, and then the strings."""
-    lengths: list[int] = []
-    start = length = shift = 0
-    while len(lengths) < count and start < len(content) and shift < 64:
-        length |= (content[start] & 0x7F) << shift
-        shift += 7
-        if content[start] < 0x80:
-            lengths.append(length)
-            length = shift = 0
-        start += 1
-    if len(lengths) < count or start + sum(lengths) != len(content):
-        raise GraphError(f"the content of a constant is not {count} strings")
-    return [content[start : (start := start + length)] for length in lengths]
+    with suppress(ValueError):
+        lengths, start = read_varints(content, 0, count)
+        if start + sum(lengths) == len(content):
+            return [content[start : (start := start + length)] for length in lengths]
+    raise GraphError(f"the content of a constant is not {count} strings")

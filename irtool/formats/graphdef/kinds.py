@@ -12,14 +12,14 @@ _TEXT_KINDS = {
 _LENGTH = rb"[\x80-\xff]{0,4}[\x00-\x7f]"
 _FIELD_1, _FIELD_2 = rb"\x0a" + _LENGTH, rb"\x12" + _LENGTH
 _NAME = _FIELD_1 + rb"[ -~]{1,2000}+"
-_NODE = _NAME + _FIELD_2 + rb"\w"  # Its name, and then its op.
+_NODE = _NAME + _FIELD_2 + rb"\w"  # A node's name, and then its op.
 _BINARY_KINDS = {
     _FIELD_1 + _NODE: "GraphDef",
     # A graph without nodes, whose library has a function with a signature.
     _FIELD_2 + _FIELD_1 + _FIELD_1 + _NAME + rb"[\x12\x1a\x22\x88]": "GraphDef",
-    # Its information has a version or none, and then a list of ops.
+    # A MetaGraph whose `meta_info_def` has a version or none, and then a list of ops.
     _FIELD_1 + rb"(?:" + _NAME + rb")?" + _FIELD_2 + _FIELD_1 + _NAME: "MetaGraphDef",
-    # Its information is short or missing, and its graph follows.
+    # A MetaGraph whose `meta_info_def` is short or missing, and is followed by its graph.
     rb"(?:\x0a.{1,200}?)?" + _FIELD_2 + _FIELD_1 + _NODE: "MetaGraphDef",
     rb"\x08\x01" + _FIELD_2 + rb"[\x0a\x12]": "SavedModel",
 }

@@ -64,7 +64,7 @@ def restore_keras_variables(model: Model) -> None:
 
 
 def _initializers(meta_graph: Message) -> list[str]:
-    """The first that the model has, of the ways in which TensorFlow's versions have named them."""
+    """The model's initializers. Versions of TensorFlow name them in several ways, and the first one present counts."""
     if INIT_SIGNATURE in meta_graph.signature_def:
         return [info.name for info in meta_graph.signature_def[INIT_SIGNATURE].outputs.values()]
     collections = meta_graph.collection_def
@@ -102,7 +102,7 @@ def _feeds(graph: Graph, stage: Stage) -> dict[TensorId, str]:
 
 
 def setup_function(graph: Graph, stage: Stage) -> tuple[ir.Operation, ir.Setup]:
-    """It takes only the files that it reads."""
+    """The function for one stage. Its arguments are the paths of just those files that it reads."""
     taken = {tensor for node in stage_nodes(graph, stage) for tensor in graph.inputs[node]}
     feeds = {tensor: path for tensor, path in _feeds(graph, stage).items() if tensor in taken}
     listed = {

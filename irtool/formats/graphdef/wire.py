@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from irtool.values.varints import read_varints, varints
+
 Bytes = bytes | memoryview
 
 TENSOR_CONTENT = (5, 2, 8, 4)
@@ -10,7 +12,7 @@ TENSOR_CONTENT = (5, 2, 8, 4)
 
 LEAST_VIEWED = 1 << 12
 
-_GRAPH = [(1, *TENSOR_CONTENT), (2, 1, 3, *TENSOR_CONTENT)]  # Its nodes, and those of its library's functions.
+_GRAPH = [(1, *TENSOR_CONTENT), (2, 1, 3, *TENSOR_CONTENT)]  # A graph's nodes, and those of its library's functions.
 _PATHS = {
     "GraphDef": _GRAPH,
     "MetaGraphDef": [(2, *path) for path in _GRAPH],
@@ -23,16 +25,7 @@ _START_BYTES = 256
 
 def field(number: int, pieces: Sequence[Bytes]) -> list[Bytes]:
     """A field that holds these pieces, which are not copied."""
-    return [_varint(number << 3 | _DELIMITED) + _varint(sum(map(len, pieces))), *pieces]
-
-
-def _varint(number: int) -> bytes:
-    digits = bytearray()
-    while number > 0x7F:
-        digits.append(number & 0x7F | 0x80)
-        number >>= 7
-    digits.append(number)
-    return bytes(digits)
+    return [varints(number << 3 | _DELIMITED) + varints(sum(map(len, pieces))), *pieces]
 
 
 class Contents:
@@ -58,7 +51,10 @@ class Contents:
         return [*pieces, data[done:]]
 
     def _token(self, content: memoryview) -> bytes:
-        """Equal contents get one token, so that messages compare as they did. Only those that start alike are read."""
+        """Equal contents get one token, so that messages compare as they did.
+
+        Only contents that start alike are read.
+        """
         token = os.urandom(16)
         first = self._by_start.setdefault((len(content), bytes(content[:_START_BYTES])), token)
         if first != token:
@@ -69,14 +65,14 @@ class Contents:
 
 
 def _large_fields(data: memoryview) -> Iterator[tuple[int, int, int, int]]:
-    """The number of each, and where it starts, where its value starts, and where it stops."""
+    """For each large field: its number, where it starts, where its value starts, and where it stops."""
     stop = 0
     while (start := stop) < len(data):
-        tag, value = _read_varint(data, start)
+        (tag,), value = read_varints(data, start, 1)
         if tag & 7 == _VARINT:
-            _, stop = _read_varint(data, value)
+            _, stop = read_varints(data, value, 1)
         elif tag & 7 == _DELIMITED:
-            length, value = _read_varint(data, value)
+            (length,), value = read_varints(data, value, 1)
             stop = value + length
         elif tag & 7 in _FIXED_SIZES:
             stop = value + _FIXED_SIZES[tag & 7]
@@ -86,13 +82,3 @@ def _large_fields(data: memoryview) -> Iterator[tuple[int, int, int, int]]:
             raise ValueError("a field is cut short")
         if stop - value >= LEAST_VIEWED:
             yield tag >> 3, start, value, stop
-
-
-def _read_varint(data: memoryview, start: int) -> tuple[int, int]:
-    """The number, and where it stops."""
-    number = 0
-    for count, byte in enumerate(data[start : start + 10]):
-        number |= (byte & 0x7F) << 7 * count
-        if byte < 0x80:
-            return number, start + count + 1
-    raise ValueError("a number does not end")

@@ -8,7 +8,7 @@ from math import gcd, inf
 from typing import NamedTuple
 
 from irtool.shapes.conditions import Claim, Condition, Junction, Relation, all_of, any_of
-from irtool.shapes.dims import Rewriter, less_equal, plain, product, total
+from irtool.shapes.dims import SizeRebuilder, less_equal, plain, product, total
 from irtool.shapes.equalities import Equalities
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.functions import Positive
@@ -134,11 +134,11 @@ class Domain:
         return of_atom(Symbol(origin=_StandIn(symbol, modulus, residue), bounds=bounds)) * modulus + residue
 
 
-class _Bounder(Rewriter):
+class _Bounder(SizeRebuilder):
     """Puts in the stand-ins, marks the quotients that are `positive`, and puts others for the calls `replaced`."""
 
     def __init__(
-        self, stand_in: Callable[[Symbol], Dim], restore: Rewriter, positive: set[Dim], replaced: dict[Dim, Dim]
+        self, stand_in: Callable[[Symbol], Dim], restore: SizeRebuilder, positive: set[Dim], replaced: dict[Dim, Dim]
     ) -> None:
         super().__init__(stand_in, plain)
         self._restore = restore
@@ -155,7 +155,7 @@ class _Bounder(Rewriter):
         return call(Positive, bounded) if restored in self._positive and bounded.bounds[0] < 1 else bounded
 
 
-class _Restorer(Rewriter):
+class _Restorer(SizeRebuilder):
     """Puts the symbols back. If `h` is `8 * k`, then `k` becomes `h // 8`, and `4 * k` becomes `h // 2`."""
 
     def __init__(self) -> None:

@@ -1,7 +1,7 @@
 """Equalities that fix a product of sizes, such as `h * w == 64`, used to rewrite other conditions."""
 
 from irtool.shapes.conditions import Claim, Condition, Operator, Relation
-from irtool.shapes.dims import Rewriter, plain, total
+from irtool.shapes.dims import SizeRebuilder, plain, total
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.polynomial import Dim, Expr, Monomial, exact_quotient, polynomial
 
@@ -26,7 +26,7 @@ def with_product(condition: Condition, product: Dim, value: Dim) -> Claim:
         return condition
 
 
-class _Replacer(Rewriter):
+class _Replacer(SizeRebuilder):
     def __init__(self, product: Dim, value: Dim) -> None:
         super().__init__(mark=plain)
         self._product = product

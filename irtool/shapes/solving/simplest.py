@@ -20,7 +20,7 @@ from irtool.shapes.conditions import (
     equals,
     negation,
 )
-from irtool.shapes.dims import Rewriter, broadcast_parts, plain
+from irtool.shapes.dims import SizeRebuilder, broadcast_parts, plain
 from irtool.shapes.errors import ShapeError
 from irtool.shapes.functions import Broadcast
 from irtool.shapes.polynomial import MAX_INT64, Call, Dim, Expr, Symbol, of_atom
@@ -132,7 +132,7 @@ def simplest_size(form: NormalForm[Any], dim: Dim) -> Dim:
     return simple
 
 
-class _WithoutIdleBroadcasts(Rewriter):
+class _WithoutIdleBroadcasts(SizeRebuilder):
     """A broadcast in one symbol is any part that no other ever stretches, as when two spell the same length."""
 
     def __init__(self, form: NormalForm[Any]) -> None:
@@ -161,7 +161,7 @@ def simplest_conditions(form: NormalForm[Source]) -> list[tuple[Condition, Sourc
         if input_size(form, symbol) == of_atom(symbol):
             found.append((equals(of_atom(symbol), form.domain.simplify(of_atom(symbol))), source))
     # Those that came after the budget was spent may still mention a symbol that others decide.
-    resolve = Rewriter(lambda symbol: input_size(form, symbol))
+    resolve = SizeRebuilder(lambda symbol: input_size(form, symbol))
     for condition, source in form.rest.items():
         with suppress(ShapeError):
             found.append((condition.substituted(resolve), source))

@@ -15,7 +15,7 @@ from irtool.values import elementwise as primitives
 from irtool.values.dense import DENSE
 from irtool.values.elementwise import mapping
 from irtool.values.indexing import Elements
-from irtool.values.numbers import bit_width
+from irtool.values.numbers import integer_width
 
 Reading = Callable[[Array, str, Form], Array]
 """Gives the numbers that the bits of an operand of some dtype stand for."""
@@ -44,7 +44,7 @@ def _signed(x: Array, dtype: str, xp: Form) -> Array:
 
 
 def _unsigned(x: Array, dtype: str, xp: Form) -> Array:
-    return xp.convert(x, f"ui{max(bit_width(dtype), 8)}")
+    return xp.convert(x, f"ui{max(integer_width(dtype), 8)}")
 
 
 def _truncated(x: Array, dtype: str, xp: Form) -> Array:
@@ -111,7 +111,7 @@ def _on_integers(function: Elementwise, read: Reading) -> Callable[..., Array]:
 def _shifting(read: Reading, *, is_left: bool) -> Callable[..., Array]:
     def shifted(x: Array, count: Array, *, result_dtypes: list[str], xp: Form) -> Array:
         (dtype,) = result_dtypes
-        shift = _defined_for(lambda y: (y >= 0) & (y < bit_width(dtype)), primitives.shift(dtype, is_left=is_left))
+        shift = _defined_for(lambda y: (y >= 0) & (y < integer_width(dtype)), primitives.shift(dtype, is_left=is_left))
         return _on_integers(shift, read)(x, count, result_dtypes=result_dtypes, xp=xp)
 
     return shifted
@@ -145,7 +145,7 @@ def sum_and_carry(x: Array, y: Array, *, result_dtypes: list[str]) -> list[Array
 def _product_in_halves(read: Reading) -> Callable[..., list[Array]]:
     def halves(x: Array, y: Array, *, result_dtypes: list[str]) -> list[Array]:
         dtype = result_dtypes[0]
-        width = bit_width(dtype)
+        width = integer_width(dtype)
         # Python's integers, since NumPy has none of 128 bits.
         product = read(x, dtype, DENSE).astype(object) * read(y, dtype, DENSE).astype(object)
         return [np.asarray(half % 2**width, np.uint64) for half in (product, product >> width)]

@@ -44,7 +44,7 @@ def filled(number: Number, type: ir.Type) -> ir.Attribute | None:
 
 
 def _is(value: ir.Value, number: Number | None) -> bool:
-    """It tells the two zeros of floats apart."""
+    """Whether the value is a constant of just this number. 0.0 and -0.0 count as different."""
     return number is not None and constant_of(value) is not None and constant_of(value) is filled(number, value.type)
 
 

@@ -136,7 +136,7 @@ def broadcast_(*shapes: Tensor) -> Dims:
 
 @values("shape.broadcast")
 def broadcast_values(*shapes: Array, xp: Form) -> Array:
-    with Requirements():  # They are a witness's to state.
+    with Requirements():  # Only a witness op states these requirements.
         return _vector(reduce(broadcast, list[Shape](map(xp.dims, shapes))), xp)
 
 

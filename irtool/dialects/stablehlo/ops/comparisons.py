@@ -6,7 +6,7 @@ from irtool import ir
 from irtool.dialects.stablehlo.attributes import body_of
 from irtool.dialects.stablehlo.elements import is_integer
 from irtool.dialects.stablehlo.ops.constraints import hlo_rule, hlo_values, one_shape, ranked, same_dims
-from irtool.dialects.stablehlo.ops.floor_division import floored, noted
+from irtool.dialects.stablehlo.ops.floor_division import floor_quotient_or_modulo, step_of_result
 from irtool.dialects.stablehlo.ops.verifying import like_result, verify
 from irtool.opdefs.parts import partial_values
 from irtool.shapes import Dims, Tensor
@@ -32,8 +32,8 @@ def compare(
     lhs: Tensor, rhs: Tensor, *, comparison_direction: ir.Attribute, compare_type: ir.Attribute | None = None
 ) -> Tensor:
     direction = body_of(comparison_direction, "comparison_direction")
-    note = noted(direction, lhs, rhs) if has_own_order(lhs.dtype, compare_type) else None
-    return Tensor(one_shape("C2", "Operands", (lhs, rhs)), handle=note)
+    step = step_of_result(direction, lhs, rhs) if has_own_order(lhs.dtype, compare_type) else None
+    return Tensor(one_shape("C2", "Operands", (lhs, rhs)), handle=step)
 
 
 def has_own_order(dtype: str, compare_type: ir.Attribute | None) -> bool:
@@ -76,7 +76,7 @@ def select_values(pred: Array, on_true: Array, on_false: Array, *, xp: Form) -> 
 
 @partial_values("stablehlo.select")
 def select_or_floored(pred: Tensor, on_true: Tensor, on_false: Tensor, *, xp: Form) -> Any:
-    exact = floored(pred, on_true, on_false)
+    exact = floor_quotient_or_modulo(pred, on_true, on_false)
     return select_values(pred, on_true, on_false, xp=xp) if exact is None else (stored(exact, on_true.dtype),)
 
 

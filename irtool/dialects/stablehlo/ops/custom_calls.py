@@ -87,7 +87,7 @@ def custom_call_values(
     runtime: Runtime,
     **attributes: Any,
 ) -> list[Array]:
-    from irtool.dialects.stablehlo import target_values  # It imports most families, which only a run needs.
+    from irtool.dialects.stablehlo import target_values  # Late: it imports most families, and only a run needs it.
 
     places = indices_of_shape_operands and indices_of_shape_operands.value
     arguments = [operand for place, operand in enumerate(operands) if place not in (places or ())]

@@ -13,7 +13,7 @@ from irtool.dialects.stablehlo.ops.constraints import (
     one_shape,
     violation,
 )
-from irtool.dialects.stablehlo.ops.floor_division import noted
+from irtool.dialects.stablehlo.ops.floor_division import step_of_result
 from irtool.dialects.stablehlo.ops.quantization import expressed_dtype, insist, quantization_of
 from irtool.dialects.stablehlo.ops.regions import converted, scalar_types, signature
 from irtool.dialects.stablehlo.ops.verifying import gives, verify
@@ -56,13 +56,13 @@ def elementwise(*operands: Tensor) -> Dims:
     return one_shape("C1", "Operands", operands)
 
 
-def _noting(operation: str) -> Callable[..., Tensor]:
-    return lambda *operands: Tensor(elementwise(*operands), handle=noted(operation, *operands))
+def _division_step(operation: str) -> Callable[..., Tensor]:
+    return lambda *operands: Tensor(elementwise(*operands), handle=step_of_result(operation, *operands))
 
 
 for _name in f"{UNARY} {BINARY} complex fma is_finite".split():
     if _name != "convert":
-        hlo_rule(_name)(_noting(_name) if _name in _DIVISION_STEPS else elementwise)
+        hlo_rule(_name)(_division_step(_name) if _name in _DIVISION_STEPS else elementwise)
 
 
 # What each op does to numbers, and to booleans.

@@ -91,7 +91,7 @@ def _in_turn(name: str, own: Sequence[Check]) -> Check:
             message = str(error)
             raise ShapeError(message[0].lower() + message[1:]) from None
 
-    return check if name == "stablehlo.composite" else once_per_case(check)  # That one also reads its callee.
+    return check if name == "stablehlo.composite" else once_per_case(check)  # A composite also reads its callee.
 
 
 def like_result(label: str, operands: slice, exactly: bool = False) -> Check:

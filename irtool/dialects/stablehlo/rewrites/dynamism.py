@@ -117,7 +117,7 @@ def static_call(op: ir.Operation, rewriter: Rewriter) -> Replaced:
 
 
 def _drop_shape_operands(op: ir.Operation, rewriter: Rewriter) -> None:
-    """Only if they come last, as in JAX's calls, since aliases name operands by their places."""
+    """Drop the operands that give result shapes, but only if they come last: aliases name operands by position."""
     places = attribute(op, "indices_of_shape_operands").value or ()
     kept = len(op.operands) - len(places)
     if sorted(places) == [*range(kept, len(op.operands))]:

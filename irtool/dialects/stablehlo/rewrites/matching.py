@@ -24,7 +24,7 @@ def is_static(*values: ir.Value) -> bool:
 
 
 def sizes_of(value: ir.Value) -> tuple[int, ...]:
-    """Those of a value that `is_static`."""
+    """The sizes of a value that `is_static`."""
     return static(shape(value)) or ()
 
 

@@ -96,7 +96,7 @@ def _shifted(value: ir.Value, bias: Array, axis: int, rewriter: Rewriter) -> ir.
 
 @hlo_pattern("add")
 def merge_biases(op: ir.Operation, rewriter: Rewriter) -> ir.Value | None:
-    """Only right after a product, whose own rounding is of the same order."""
+    """Add two biases together, but only right after a product, whose own rounding error is as large as the change."""
     first, (result,) = made_by(op.operands[0], "add"), op.results
     product = first and made_by(first.operands[0], _PRODUCTS)
     if not first or not product or not _has_one_use(op.operands[0]) or dtype(result) not in ("f32", "f64"):

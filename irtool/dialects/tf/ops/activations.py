@@ -32,7 +32,7 @@ _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 
 def relu(x: Array) -> Array:
-    """With two limits, `clip` is several times as fast as `maximum`."""
+    """On floats, `clip` with two limits is several times as fast as `maximum`."""
     return x.clip(0, np.inf) if x.dtype.kind == "f" else np.maximum(x, 0)
 
 

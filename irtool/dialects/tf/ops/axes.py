@@ -94,7 +94,7 @@ def transpose(x: Tensor, perm: Tensor) -> Shape:
         return None
     order = perm.ints() or (UNKNOWN,) * len(shape)
     named = distinct_axes(perm, len(shape))
-    # An axis that is not known is one of those that no other names.
+    # An unknown element of the permutation is one of the axes that the known elements do not name.
     unnamed = {size for axis, size in enumerate(shape) if axis not in named}
     other = unnamed.pop() if len(unnamed) == 1 else UNKNOWN
     return tuple([shape[axis] if isinstance(axis, int) else other for axis in order])

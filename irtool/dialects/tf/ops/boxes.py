@@ -14,7 +14,7 @@ from irtool.dialects.tf.ops.checks import (
     require_positive,
     unless_empty,
 )
-from irtool.dialects.tf.ops.image import as_floats, resized, rounded_away
+from irtool.dialects.tf.ops.image import as_floats, resized
 from irtool.dialects.tf.ops.replacing import derived, element_of
 from irtool.dialects.tf.ops.windows import sizes_of_rank
 from irtool.opdefs.common_rules import fixed
@@ -24,6 +24,7 @@ from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, at_most, require, same
 from irtool.values import Array, fail_unless, np, numpy_dtype
 from irtool.values.dense import check_indices
+from irtool.values.floats import rounded_away
 
 rule("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox")(
     fixed("[3] [?,?,4] [] [2] -> [3] [3] [1,1,4]")
@@ -106,7 +107,7 @@ def _samples(
         steps = np.arange(count, dtype=boxes.dtype) * ((last - first) * end / (count - 1))
         places = np.expand_dims(first * end + steps if count > 1 else 0.5 * (first + last) * end, 2 - axis)
         is_inside = (places >= 0) & (places <= end)
-        places = np.where(is_inside, rounded_away(places).astype(places.dtype) if method == "nearest" else places, 0)
+        places = np.where(is_inside, rounded_away(places) if method == "nearest" else places, 0)
         low = np.floor(places)
         samples.append(_Samples(low.astype(int), np.ceil(places).astype(int), places - low, is_inside))
     return samples

@@ -43,12 +43,15 @@ def _enforced(by: Enforcer, check: Callable[Parameters, object]) -> Callable[Par
 
 
 def kernel_only(check: Callable[Parameters, object]) -> Callable[Parameters, None]:
-    """`require_to_run` for a whole function, which can use `same` and `dims`."""
+    """Decorates a function of checks that only kernels make.
+
+    It is to `same` and `dims` what `require_to_run` is to `require`.
+    """
     return _enforced(Enforcer.KERNELS, check)
 
 
 def cpu_kernel_only(check: Callable[Parameters, object]) -> Callable[Parameters, None]:
-    """For a check of an operand's values. XLA makes none: it clamps an index, or ignores it."""
+    """As `kernel_only`, for a check of an operand's elements. XLA makes none: it clamps an index, or ignores it."""
     return _enforced(Enforcer.CPU_KERNEL, check)
 
 
@@ -69,7 +72,7 @@ def checked(shapes: Callable[..., Any], check: Callable[..., None]) -> Callable[
 
 
 def is_empty(*shapes: Shape) -> Claim:
-    """That a tensor of one of these shapes has no elements."""
+    """The claim that a tensor of one of these shapes has no elements."""
     return any_of(*[equals(size, 0) for shape in shapes for size in ((UNKNOWN,) if shape is None else shape)])
 
 
@@ -90,7 +93,7 @@ def unless_empty(*shapes: Shape) -> Iterator[None]:
 
 @cpu_kernel_only
 def require_indices(indices: Tensor, size: Dim, *emptiable: Shape, what: str = "Index") -> None:
-    """That each index is inside an axis of this size, unless one of the shapes, or else `indices`, is empty."""
+    """Require each index to be inside an axis of this size, unless one of the shapes, or else `indices`, is empty."""
     least, greatest = indices.extremes()
     if greatest is UNKNOWN and least is UNKNOWN:
         data_decides()
@@ -102,7 +105,7 @@ def require_indices(indices: Tensor, size: Dim, *emptiable: Shape, what: str = "
 
 @cpu_kernel_only
 def require_lengths(lengths: Tensor, steps: Dim) -> None:
-    """That no sequence is said to be longer than the axis that holds it."""
+    """Require that no sequence is said to be longer than the axis that holds it."""
     _, longest = lengths.extremes()
     with unless_empty(lengths.shape):
         require(at_most(longest, steps), "A sequence length of {} is more than the {} steps", longest, steps)
@@ -116,7 +119,7 @@ def require_positive(sizes: Shape, what: str) -> None:
 
 @kernel_only
 def require_axes(axes: Tensor, tensor: Tensor) -> None:
-    """That `tensor` has each of these axes."""
+    """Require that `tensor` has each of these axes."""
     for axis in axes.ints() or ():
         if isinstance(axis, int):
             tensor.dim(axis)
@@ -124,7 +127,7 @@ def require_axes(axes: Tensor, tensor: Tensor) -> None:
 
 @kernel_only
 def require_stretchable(shape: Shape, target: Shape) -> None:
-    """That `shape` broadcasts to `target`, which stays as it is."""
+    """Require that `shape` broadcasts to `target`, which stays as it is."""
     if shape is None or target is None:
         return
     Tensor(shape).at_most(len(target))

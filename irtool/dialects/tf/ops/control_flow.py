@@ -1,7 +1,7 @@
 """Calls, branches and loops, with functions or with regions.
 
-MLIR does not declare the `Stateless` ones, but the passes rely on their structure, so these checks take nothing for
-granted.
+MLIR does not declare the `Stateless` ones, so no declaration has been checked when these verifiers run. They check the
+whole structure, since passes rely on it.
 """
 
 from collections.abc import Callable, Sequence
@@ -46,7 +46,7 @@ def _is_judged_by_runtime(op: ir.Operation) -> bool:
 
 
 def _agreement(op: ir.Operation) -> Agreement:
-    """The runtime cares less than MLIR does for refs, for what handles hold, and for the shapes in a loop."""
+    """How two types must agree. The runtime is more lenient than MLIR about refs, subtypes and a loop's shapes."""
     if MIXED_DTYPES in op.attributes:
         return lambda a, b: True
     if not _is_judged_by_runtime(op):
@@ -174,7 +174,7 @@ def verify_while_region(op: ir.Operation) -> None:
 
 
 def _check_loop(op: ir.Operation, tested: Sequence[ir.Type], body: ir.FunctionType) -> None:
-    """What enters the loop never meets what its body gives, so those two need not fit."""
+    """Compare the loop's lists of types in pairs, except its operands with its body's results, which may differ."""
     entering, leaving = ("input", types_of(op.operands)), ("result", types_of(op.results))
     inner: list[Labelled] = [("body result", body.results), ("condition input", tested), ("body input", body.inputs)]
     if "shape_invariant" not in op.attributes:
@@ -256,7 +256,10 @@ def fold_constant_if_region(op: ir.Operation, rewriter: Rewriter) -> Replacement
 
 @canonicalization("CaseRegion IfRegion")
 def case_or_if_region_eliminate_pass_through(op: ir.Operation, rewriter: Rewriter) -> Replacement | None:
-    """As in TensorFlow, one outside value that only some branches yield keeps all the others."""
+    """Drop the results for which every branch yields the same value from outside the op.
+
+    As in TensorFlow, none is dropped if the first branch yields an outside value that another branch does not.
+    """
     first, *others = map(yielded, op.regions)
     block = op.regions[0].blocks[0]
     passed = {position: value for position, value in enumerate(first) if _block_of(value) is not block}

@@ -83,7 +83,7 @@ def _require_open_groups(depth: Dim, filter_in: Dim, filter_out: Dim, others: Di
         return
     message = "Depth of input ({}) does not make groups that fit the filter"
     require(divisible(depth, filter_in), message, depth)
-    # With open weights this condition would say little, and cost 3% of the analysis of the reference models.
+    # With a symbolic number of filters, this condition would say little and would slow the analysis.
     if isinstance(filter_out, int):
         with unless_empty((depth, *others)):
             require(divisible(filter_out, depth // filter_in), message, depth)

@@ -56,7 +56,7 @@ def _rows_of(facts: DatasetFacts) -> DatasetFacts:
 
 @values("ExperimentalUnbatchDataset UnbatchDataset")
 def unbatched_values(handle: Array, *, runtime: Runtime) -> Array:
-    """Whether TensorFlow counts the rows depends on what it knows of their shapes."""
+    """Whether TensorFlow can tell this dataset's length depends on what it knows of shapes, so we give none."""
     source = dataset_in(handle)
 
     def rows() -> Elements:

@@ -33,7 +33,7 @@ def _computed_within_policy(op: ir.Operation) -> Folded:
 
 
 def fold_constants(op: ir.Operation, compute: Folder) -> Folded:
-    """`compute` is asked only about an op of constants that may be folded."""
+    """Fold an op if TensorFlow would. `compute` is called only if it may be folded and its operands are constants."""
     are_constants = _are_constants(op.operands)
     if not op.results or not (are_constants or _is_empty(op.results[0])) or not _may_run(op, definition_of(op.name)):
         return None
@@ -43,7 +43,7 @@ def fold_constants(op: ir.Operation, compute: Folder) -> Folded:
 
 
 def _are_constants(values: Sequence[ir.Value]) -> bool:
-    """Every op is asked this, and most fail at their first operand."""
+    """This runs for every op, and most fail at their first operand, so that is tested first."""
     return not values or (constant_of(values[0]) is not None and None not in map(constant_of, values))
 
 
@@ -72,7 +72,7 @@ def is_within_policy(op: ir.Operation) -> bool:
 
 
 def _bits(values: Sequence[ir.Value]) -> int:
-    """Only real numbers of static shape count."""
+    """The total size in bits. Only tensors of real numbers with a static shape count."""
     return sum(_width(value) * prod(sizes) for value in values if (sizes := static_sizes(value.type)) is not None)
 
 

@@ -48,7 +48,7 @@ rule("FractionalAvgPoolGrad")(image_from_sizes)
 
 
 def _boundaries(generator: Philox, size: int, count: int, *, is_regular: bool) -> tuple[Array, Philox]:
-    """Those of cells along one axis, and the generator for the next axis. The cells' sizes differ by 1 at most."""
+    """The cells' boundaries along one axis, and the generator for the next. The cells' sizes differ by 1 at most."""
     least, ratio = size // count, size / count
     if is_regular:
         latest = min((least + 2) / ratio - 1, (size + 1 - least) / ratio - (count - 1))
@@ -59,7 +59,7 @@ def _boundaries(generator: Philox, size: int, count: int, *, is_regular: bool) -
 
 
 def _cells(shape: Sequence[int], rows: Array, columns: Array, overlapping: bool) -> tuple[Array, Array]:
-    """The flat indices of each cell's elements, along a last axis, and which of them are no repeats to fill it."""
+    """The flat indices of each cell's elements, along a last axis, and a mask that is false for padding."""
     places = np.arange(prod(shape)).reshape(shape)
     is_own: Array = np.ones((), bool)
     for axis, edges in (2, columns), (1, rows):

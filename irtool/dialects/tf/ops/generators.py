@@ -28,7 +28,7 @@ def own_generator(runtime: Runtime, seed: int, seed2: int, blocks: int) -> Philo
 
 
 def any_generator(runtime: Runtime, seed: int, seed2: int) -> "np.random.Generator":
-    """For an op whose very numbers we cannot reproduce."""
+    """NumPy's generator, for an op whose exact numbers we cannot reproduce. With a seed, such an op has no values."""
     if seed or seed2:
         raise NoValues("with a seed")
     return np.random.default_rng(runtime.entropy())
@@ -75,7 +75,7 @@ def skip(handle: Array, algorithm: Array, count: Array, *, runtime: Runtime) -> 
 
 @values("StatelessRandomGetKeyCounter")
 def key_and_counter(seed: Array, *, runtime: Runtime) -> list[Array]:
-    """It takes `runtime` so that it is not folded: on a TPU it gives others."""
+    """It takes `runtime` only so that it is never folded: on a TPU it gives a different key and counter."""
     generator = from_seed(seed)
     return [np.array([generator.key], np.uint64), halves_of(generator.counter)]
 

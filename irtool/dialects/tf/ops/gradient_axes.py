@@ -10,8 +10,8 @@ from irtool.values import Array, Form
 from irtool.verifier.checks import invalid, once_per_case
 from irtool.verifier.types import broadcast_sizes, differ, integers, shape
 
-# How many axes a gradient sums over depends on which sizes are 1, so their value is often unknown. Their handle holds
-# the shapes before and after the sum instead: the broadcast one, and the operand's at the same rank.
+# Which axes a gradient sums over depends on which sizes are 1, so the vector of axes is often unknown. Its `handle`
+# then holds the shapes before and after the sum: the broadcast shape, and the operand's at that rank.
 GRADIENT_AXES = "gradient axes"
 
 
@@ -56,7 +56,7 @@ def _listed(flags: Dims, dtype: str, xp: Form) -> Array:
     return None if UNKNOWN in flags else xp.constant(axes, (len(axes),), dtype)
 
 
-folder("BroadcastGradientArgs")(computed)  # The policy on the sizes of constants does not hold for it.
+folder("BroadcastGradientArgs")(computed)  # TensorFlow folds it whatever the size of the results.
 
 
 def shape_value(vector: Tensor) -> Shape:
@@ -66,7 +66,7 @@ def shape_value(vector: Tensor) -> Shape:
 
 
 def summed_axes(own: Dims, other: Dims) -> Dims:
-    """For each axis, 1 if it is listed for `own` and 0 if not. All sizes of 1 are, unless the shapes are equal."""
+    """For each axis, 1 if the gradient of `own` sums over it: every axis of size 1, unless the shapes are equal."""
     matches = {equal(a, b) for a, b in zip(own, other, strict=True)} if len(own) == len(other) else {False}
     differ = 1 if False in matches else UNKNOWN if None in matches else 0
     return tuple(differ * _is_one(size) for size in map(as_size, _padded(own, other)))

@@ -83,6 +83,9 @@ def is_resource(value: ir.Value) -> bool:
 
 
 def users_like(op: ir.Operation) -> list[ir.Operation]:
-    """The users of an op's first operand, if all have its name. The first of them answers for all."""
+    """The users of the op's first operand, if all have the op's name and it is the first of them.
+
+    Any later user gets none, so that a pattern rewrites the whole group once.
+    """
     users = op.operands[0].users
     return [*users] if users[0] is op and all(user.name == op.name for user in users) else []

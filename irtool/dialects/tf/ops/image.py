@@ -69,11 +69,6 @@ def as_floats(x: Array) -> Array:
     return x if x.dtype.kind == "f" else x.astype(np.float32)
 
 
-def rounded_away(x: Array) -> Array:
-    """To the nearest whole number, with halves away from zero."""
-    return np.trunc(x.astype(float) + np.copysign(0.5, x))
-
-
 @values("ResizeNearestNeighbor")
 def nearest(x: Array, size: Array, *, align_corners: bool, half_pixel_centers: bool) -> Array:
     for axis in _SPATIAL_AXES:

@@ -141,7 +141,7 @@ def next_as_optional_values(iterator: Array) -> Array:
 
 @rule("OptionalNone")
 def no_value() -> Tensor:
-    """It has no slots, so a join with the optional of another branch keeps what that one holds."""
+    """An empty optional has no slots, so a join with the optional of another branch keeps what that one holds."""
     return Tensor((), handle=Handle((), OPTIONAL))
 
 

@@ -120,7 +120,7 @@ def concatenate(values: list[Tensor], axis: Tensor) -> Shape:
 
 
 def _fit_some_axis(shapes: list[Dims]) -> bool | None:
-    """False if their numbers differ in two axes."""
+    """Whether the shapes could be joined along some axis. They cannot if their known sizes differ on two axes."""
     numbers = [{size for size in sizes if isinstance(size, int)} for sizes in zip(*shapes, strict=True)]
     differing = [each for each in numbers if len(each) > 1]
     return False if len(differing) > 1 else None
@@ -231,7 +231,7 @@ def verify_concat_offset(op: ir.Operation) -> None:
         common = length if common is None else common
 
 
-folder("ConcatOffset")(computed)  # The policy on the sizes of constants does not hold for it.
+folder("ConcatOffset")(computed)  # TensorFlow folds it whatever the size of the results.
 
 
 @rule("ParallelConcat")

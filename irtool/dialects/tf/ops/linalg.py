@@ -158,7 +158,7 @@ def eigen(input: Tensor, *, compute_v: bool) -> list[Shape]:
 
 @values("Eig")
 def eigenvectors(matrices: Array, *, compute_v: bool, result_dtypes: list[str]) -> list[Array]:
-    """Each vector has length 1. No phase is laid down, nor an order for a real matrix."""
+    """Each vector has length 1. TensorFlow defines no phase, and no order for a real matrix."""
     check_same_precision(matrices, result_dtypes[0])
     _decline_unless_finite(matrices)
     roots, vectors = np.linalg.eig(matrices)
@@ -171,7 +171,7 @@ def eigenvectors(matrices: Array, *, compute_v: bool, result_dtypes: list[str]) 
 
 @values("SelfAdjointEigV2")
 def orthogonal_eigenvectors(matrices: Array, *, compute_v: bool) -> list[Array]:
-    """Only the lower triangle is read. The values increase, and no sign is laid down for the vectors."""
+    """Only the lower triangle is read. The values increase, and the vectors' signs are not defined."""
     _decline_unless_finite(np.tril(matrices))
     roots, vectors = np.linalg.eigh(matrices)
     return [roots, vectors if compute_v else 0]
@@ -212,7 +212,7 @@ def svd(input: Tensor, *, compute_uv: bool, full_matrices: bool) -> list[Shape]:
 
 @values("Svd")
 def singular_vectors(matrices: Array, *, compute_uv: bool, full_matrices: bool) -> list[Array]:
-    """The values decrease. No sign is laid down for a pair of vectors."""
+    """The values decrease. The sign of each pair of vectors is not defined."""
     factors = of_finite(partial(np.linalg.svd, full_matrices=full_matrices, compute_uv=compute_uv), matrices)
     return [factors[1], factors[0], adjoint_of(factors[2])] if compute_uv else [*factors, 0, 0]
 

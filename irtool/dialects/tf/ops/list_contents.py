@@ -41,7 +41,10 @@ _PRESENT = Tensor(())
 
 
 class Contents(NamedTuple):
-    """`declared` spells the element shape that the list was made with, where -1 differs from a size we do not know.
+    """What is known of a list.
+
+    `declared` is the element shape operand that the list was made with. In it, -1 is a size that the list leaves open,
+    and `UNKNOWN` is an element that we do not know.
 
     `items` is true of every item that has been written, and is None while there is none. If `has_gaps`, some items
     may be unset, and read as zeros. `subtypes` is what the list's type states.

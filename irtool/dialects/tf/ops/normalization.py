@@ -28,7 +28,8 @@ def _with_statistics(x: Tensor, data_format: str, *vectors: Tensor) -> tuple[Sha
     """The shape of the images, and that of each vector, which has one element for each channel."""
     axis = channel_axis(data_format)
     rank = 5 if "D" in data_format else 4
-    if x.rank in (None, 4, 5) and not is_enforced(Enforcer.SHAPE_FUNCTION):  # The kernel takes either, in any format.
+    # The kernel takes both ranks, in any format.
+    if x.rank in (None, 4, 5) and not is_enforced(Enforcer.SHAPE_FUNCTION):
         if x.rank is None:
             return None, (reduce(same, [vector.dims(1)[0] for vector in vectors]),)
         rank = x.rank

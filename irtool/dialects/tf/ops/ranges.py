@@ -96,7 +96,7 @@ def range_extremes(start: Tensor, limit: Tensor, delta: Tensor, *, results: list
     return (first, last, step) if less_equal(0, step) else (last, first) if less_equal(step, 0) else None
 
 
-folder("Range")(computed)  # The policy on the sizes of constants does not hold for it.
+folder("Range")(computed)  # TensorFlow folds it whatever the size of the result.
 
 
 @rule("LinSpace")

@@ -33,7 +33,7 @@ from irtool.values.dense import DENSE
 from irtool.values.dtypes import NARROW_DTYPES, is_float, is_inexact
 from irtool.values.elementwise import ADD, AND, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, OR, Ufunc
 from irtool.values.extremes import only_value, uniform, unless_wrapped
-from irtool.values.numbers import FLOAT_DTYPES, bit_width, stored
+from irtool.values.numbers import FLOAT_DTYPES, integer_width, stored
 from irtool.verifier.checks import InvalidOpError, once_per_case
 from irtool.verifier.types import expect_rank, integers, rank, shape
 
@@ -99,7 +99,7 @@ def reduction(tensor: Tensor, axes: Tensor, *, keep_dims: bool) -> Shape:
 def _limits(dtype: str) -> tuple[float, float]:
     if is_float(dtype):
         return -inf, inf
-    count = 2 ** bit_width(dtype.replace("qint", "i").replace("quint", "ui"))
+    count = 2 ** integer_width(dtype.replace("qint", "i").replace("quint", "ui"))
     return (0, count - 1) if "u" in dtype else (-count // 2, count // 2 - 1)
 
 

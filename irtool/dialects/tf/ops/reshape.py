@@ -93,7 +93,7 @@ def _missing_size(sizes: Dims, others: Dims) -> Dim:
     if (divides := divisible(product(kept), product(divisors))) is not True:
         message = "Cannot reshape {} elements to a multiple of {}"
         require_to_run(any_of(is_empty(others), divides), message, product(sizes), product(others))
-    # A size of 0 must count as 1 only when one of the others is 0. This is 1 then, and at most 0 otherwise.
+    # Sizes of 0 count as 1 only if one of the `others` is 0. `one_if_empty` is 1 in that case, and otherwise at most 0.
     one_if_empty = 1 - product([other for other in others if not less_equal(1, other)])
     dividend = product([size if less_equal(1, size) else maximum(as_size(size), one_if_empty) for size in kept])
     return dividend // product([maximum(divisor, 1) for divisor in divisors])

@@ -39,7 +39,7 @@ def scattered_nd(
     function: Elementwise | None, x: Array, indices: Array, updates: Array, xp: Form, bad_indices_policy: str = ""
 ) -> Array:
     sizes, picked = xp.sizes(x), xp.sizes(indices)
-    is_column = len(picked) == 1 and not xp.is_compiled  # So the CPU's kernel takes a vector.
+    is_column = len(picked) == 1 and not xp.is_compiled  # This is how the CPU's kernel reads a vector.
     *outer, depth = (*picked, 1) if is_column else picked
     wanted = (*outer, *sizes[depth:])
     fail_unless(sizes, "The tensor must have rank 1 or more")

@@ -14,13 +14,13 @@ _one_tensor = fixed("[n,r] [n] [r] ->")
 
 @kernel_only
 def check_sparse(indices: Tensor, values: Tensor, dense_shape: Tensor, *others: Operand) -> None:
-    """That the first three operands make one sparse tensor."""
+    """Require that the first three operands make one sparse tensor."""
     _one_tensor(indices, values, dense_shape)
 
 
 @kernel_only
 def check_pair(*operands: Tensor) -> None:
-    """That the first six operands make two sparse tensors of one dense shape."""
+    """Require that the first six operands make two sparse tensors of one dense shape."""
     check_sparse(*operands[:3])
     check_sparse(*operands[3:6])
     merge(operands[2].shape, operands[5].shape)

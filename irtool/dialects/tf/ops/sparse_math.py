@@ -92,7 +92,7 @@ def softmax(indices: Array, items: Array, dense_shape: Array) -> Array:
 
 
 def _reduced(name: str, items: Array, places: Array, count: int) -> Array:
-    """Each of the `count` groups has an element."""
+    """Reduce `items` within each of `count` groups, which `places` assigns. No group may be empty."""
     order = np.argsort(places, kind="stable")
     return getattr(np, name).reduceat(items[order], np.searchsorted(places[order], np.arange(count)), dtype=items.dtype)
 

@@ -139,7 +139,7 @@ def join_values(inputs: list[Array], *, separator: str) -> Array:
 
 
 def _joined_lanes(texts: Array, separator: str) -> Array:
-    """Along the last axis."""
+    """The strings joined along the last axis."""
     *outer, count = texts.shape
     return string_array(map(encoded(separator).join, texts.reshape(prod(outer), count).tolist())).reshape(outer)
 

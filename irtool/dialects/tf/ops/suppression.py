@@ -51,7 +51,7 @@ def _overlaps_of(boxes: Array) -> Overlaps:
 def _best_boxes(
     overlaps: Overlaps, scores: Array, most: Any, overlap_limit: Any, score_limit: Any, sigma: Any = 0
 ) -> tuple[Array, Array]:
-    """Their indices and scores. With a `sigma`, a box lowers the scores of those it overlaps, and removes none."""
+    """The chosen boxes' indices and scores. With a `sigma`, a box only lowers the scores of those that it overlaps."""
     fail_unless(most >= 0 and sigma >= 0, "max_output_size and soft_nms_sigma must not be negative")
     left = np.flatnonzero(scores > score_limit)
     scores, kept_scores = scores[left], []

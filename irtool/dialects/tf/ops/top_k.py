@@ -23,7 +23,7 @@ rule("MakeUnique")(fixed("[n,m] -> [n,m]"))
 
 @values("InTopK")
 def in_top_k(predictions: Array, targets: Array, *, k: int) -> Array:
-    """Ties count as inside. A row that is not finite, or whose target is no class, does not."""
+    """A tie counts as in the top k. The answer is false for a row that is not finite, or whose target is no class."""
     is_class = (targets >= 0) & (targets < predictions.shape[1])
     rows, found = predictions[is_class], np.zeros(len(targets), bool)
     chosen = np.take_along_axis(rows, targets[is_class, None], 1)

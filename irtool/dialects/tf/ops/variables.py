@@ -84,7 +84,7 @@ def destroy(resource: Array) -> None:
 
 @values("MutexLock MutexV2")
 def make_lock(*mutex: Array) -> Array:
-    """Ops run one at a time."""
+    """The interpreter runs one op at a time, so a lock has nothing to do."""
     return boxed(None)
 
 

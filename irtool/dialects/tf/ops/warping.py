@@ -7,11 +7,12 @@ from irtool.dialects.tf.ops.checks import (
     check_shape,
     kernel_only,
 )
-from irtool.dialects.tf.ops.image import as_floats, resample, resized, rounded_away, size_vector
+from irtool.dialects.tf.ops.image import as_floats, resample, resized, size_vector
 from irtool.opdefs.common_rules import Operand
 from irtool.opdefs.parts import rule, values
 from irtool.shapes import UNKNOWN, Dim, Dims, Tensor, same
 from irtool.values import Array, NoValues, fail_unless, np
+from irtool.values.floats import rounded_away
 
 
 @rule("ImageProjectiveTransformV2 ImageProjectiveTransformV3")

@@ -9,6 +9,7 @@ from irtool.dialects.tf.ops.messages import Message
 from irtool.dialects.tf.ops.operands import rank_only, spelled_sizes
 from irtool.dialects.tf.ops.replacing import derived, given
 from irtool.opdefs.common_rules import fixed, unchanged
+from irtool.opdefs.conversion import shape_of, static_shape
 from irtool.opdefs.parts import exact_dtypes, rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
@@ -121,11 +122,16 @@ def broadcast_helper(lhs: Tensor, rhs: Tensor, dimensions: Tensor) -> list[Shape
     axes = all_known(dimensions.ints())
     if lhs.shape is None or rhs.shape is None or axes is None:
         return [None, None]
+    rank = max(len(lhs.shape), len(rhs.shape))
+    return _at_one_rank(lhs.shape, rhs.shape, [normalize_axis(axis, rank) for axis in axes])
+
+
+def _at_one_rank(lhs: Dims, rhs: Dims, axes: Sequence[int]) -> list[Shape]:
     if not axes:
-        return [lhs.shape, rhs.shape]
-    swapped = len(lhs.shape) < len(rhs.shape)
-    high, low = (rhs.shape, lhs.shape) if swapped else (lhs.shape, rhs.shape)
-    placed = {normalize_axis(axis, len(high)): size for axis, size in zip(axes, low, strict=True)}
+        return [lhs, rhs]
+    swapped = len(lhs) < len(rhs)
+    high, low = (rhs, lhs) if swapped else (lhs, rhs)
+    placed = dict(zip(axes, low, strict=True))
     widened = tuple(placed.get(axis, 1) for axis in range(len(high)))
     return [widened, high] if swapped else [high, widened]
 
@@ -135,7 +141,7 @@ def with_equal_ranks(*operands: Array, results: list[Tensor]) -> list[Array]:
     return [x.reshape(result.shape) for x, result in zip(operands, results, strict=False)]
 
 
-def without_axes(shape: Dims, axes: Sequence[int]) -> Dims:
+def without_distinct_axes(shape: Dims, axes: Sequence[int]) -> Dims:
     dropped = {normalize_axis(axis, len(shape)) for axis in axes}
     require(len(dropped) == len(axes), "Axes contains duplicate dimension")
     return tuple(size for axis, size in enumerate(shape) if axis not in dropped)
@@ -148,7 +154,11 @@ def dot(lhs: Tensor, rhs: Tensor, *, dimension_numbers: str) -> Shape:
     numbers = Message(dimension_numbers)
     left, right = numbers[_LHS_BATCH] + numbers[_LHS_CONTRACTING], numbers[_RHS_BATCH] + numbers[_RHS_CONTRACTING]
     shared = tuple(same(lhs.dim(a), rhs.dim(b)) for a, b in zip(left, right, strict=True))
-    return shared[: len(numbers[_LHS_BATCH])] + without_axes(lhs.shape, left) + without_axes(rhs.shape, right)
+    return (
+        shared[: len(numbers[_LHS_BATCH])]
+        + without_distinct_axes(lhs.shape, left)
+        + without_distinct_axes(rhs.shape, right)
+    )
 
 
 @values("XlaDot XlaDotV2")
@@ -164,7 +174,7 @@ def gather(operand: Tensor, indices: Tensor, slice_sizes: Tensor, *, dimension_n
     numbers, sizes = Message(dimension_numbers), spelled_sizes(slice_sizes)
     if sizes is None or indices.shape is None:
         return None
-    offsets = without_axes(sizes, numbers[_COLLAPSED_DIMS] + numbers[_BATCHING_DIMS])
+    offsets = without_distinct_axes(sizes, numbers[_COLLAPSED_DIMS] + numbers[_BATCHING_DIMS])
     batch = [size for axis, size in enumerate(indices.shape) if axis != numbers.single(_INDEX_VECTOR_DIM)]
     for axis, size in zip(numbers[_OFFSET_DIMS], offsets, strict=True):
         batch.insert(normalize_axis(axis, len(batch) + 1), size)
@@ -197,35 +207,28 @@ def scatter_values(
 @verifier("XlaBroadcastHelper")
 @once_per_case
 def verify_broadcast_helper(op: ir.Operation) -> None:
-    shapes = _broadcast_pair(op, shape(op.operands[0]), shape(op.operands[1]), integers(op.operands[2]))
+    lhs, rhs, axes = shape(op.operands[0]), shape(op.operands[1]), integers(op.operands[2])
+    shapes: list[ir.StaticShape] = [None, None]
+    if lhs is not None and rhs is not None and axes is not None:
+        if fault := _fault_of_broadcast_dims(axes, *sorted([len(lhs), len(rhs)])):
+            raise InvalidOpError(op, fault, sequel=INFERENCE_FAILED)
+        shapes = [*map(static_shape, _at_one_rank(shape_of(lhs) or (), shape_of(rhs) or (), axes))]
     elements = [element(operand.type) for operand in op.operands]
     expect_inferred(op, list(map(ir.TensorType, shapes, elements)))
 
 
-def _broadcast_pair(
-    op: ir.Operation, lhs: ir.StaticShape, rhs: ir.StaticShape, axes: tuple[int, ...] | None
-) -> tuple[ir.StaticShape, ir.StaticShape]:
-    if lhs is None or rhs is None or axes is None:
-        return None, None
+def _fault_of_broadcast_dims(axes: Sequence[int], low_rank: int, high_rank: int) -> str | None:
     if not axes:
-        if lhs and rhs and len(lhs) != len(rhs):
-            wanted = "both arguments must have equal rank or at least one argument must be a scalar"
-            raise InvalidOpError(op, f"if broadcast_dims is empty, {wanted}", sequel=INFERENCE_FAILED)
-        return lhs, rhs
-    short, long = (lhs, rhs) if len(lhs) < len(rhs) else (rhs, lhs)
-    if len(axes) != len(short):
-        raise InvalidOpError(
-            op, "broadcast_dims must have size equal to the smaller argument rank", sequel=INFERENCE_FAILED
-        )
-    placed: dict[int, int | None] = {}
-    for axis, size in zip(axes, short, strict=True):
-        if not 0 <= axis <= len(long):
-            raise InvalidOpError(op, "out of range broadcast dim", sequel=INFERENCE_FAILED)
-        if axis in placed:
-            raise InvalidOpError(op, "broadcast_dims has duplicates", sequel=INFERENCE_FAILED)
-        placed[axis] = size
-    widened = tuple(placed.get(axis, 1) for axis in range(len(long)))
-    return (widened, rhs) if len(lhs) < len(rhs) else (lhs, widened)
+        wanted = "both arguments must have equal rank or at least one argument must be a scalar"
+        return None if low_rank in (0, high_rank) else f"if broadcast_dims is empty, {wanted}"
+    if len(axes) != low_rank:
+        return "broadcast_dims must have size equal to the smaller argument rank"
+    for position, axis in enumerate(axes):
+        if not 0 <= axis <= high_rank:
+            return "out of range broadcast dim"
+        if axis in axes[:position]:
+            return "broadcast_dims has duplicates"
+    return None
 
 
 @canonicalization("XlaReduce XlaVariadicReduce")

@@ -6,7 +6,7 @@ from typing import Any
 from irtool import ir
 from irtool.dialects.tf.ops.handles import each_unchanged
 from irtool.dialects.tf.ops.verifying import attribute
-from irtool.dialects.tf.ops.xla import without_axes
+from irtool.dialects.tf.ops.xla import without_distinct_axes
 from irtool.opdefs.common_rules import Operand, merged, unchanged
 from irtool.opdefs.parts import exact_dtypes, rule, values, verifier
 from irtool.shapes import (
@@ -58,7 +58,7 @@ def sorted_by_function(inputs: list[Array], dimension: Array, *, comparator: str
 @rule("XlaReduce XlaVariadicReduce XlaVariadicReduceV2")
 def reduce(inputs: Operand, initial: Operand, *, dimensions_to_reduce: Sequence[int]) -> Shape:
     shape = merged(inputs)
-    return None if shape is None else without_axes(shape, dimensions_to_reduce)
+    return None if shape is None else without_distinct_axes(shape, dimensions_to_reduce)
 
 
 @values("XlaReduce XlaVariadicReduce XlaVariadicReduceV2")

@@ -50,7 +50,7 @@ _INPUT_BATCH, _INPUT_FEATURE, _INPUT_SPATIAL = 7, 8, 11
 _OUTPUT_BATCH, _OUTPUT_FEATURE, _OUTPUT_SPATIAL = 9, 10, 12
 
 
-def per_axis(vector: Tensor, count: int, what: str, default: int | None = None) -> Dims:
+def operand_per_axis(vector: Tensor, count: int, what: str, default: int | None = None) -> Dims:
     """The `count` elements of an operand. If there is a `default`, an empty operand stands for it."""
     values = vector.ints()
     if values is None:
@@ -65,11 +65,11 @@ def _window_counts(
     sizes: Dims, window: Dims, strides: Tensor, padding: Tensor, base_dilations: Tensor, window_dilations: Tensor
 ) -> Dims:
     rank = len(sizes)
-    pads = per_axis(padding, 2 * rank, "paddings")
-    steps = per_axis(strides, rank, "strides", 1)
+    pads = operand_per_axis(padding, 2 * rank, "paddings")
+    steps = operand_per_axis(strides, rank, "strides", 1)
     require(not any(less_equal(step, 0) for step in steps), "Strides must be positive")
-    bases = map(dilated, sizes, per_axis(base_dilations, rank, "dilations", 1))
-    spans = map(dilated, window, per_axis(window_dilations, rank, "dilations", 1))
+    bases = map(dilated, sizes, operand_per_axis(base_dilations, rank, "dilations", 1))
+    spans = map(dilated, window, operand_per_axis(window_dilations, rank, "dilations", 1))
     return tuple(
         maximum((base + low + high - span) // step + 1, 0)
         for base, low, high, span, step in zip(bases, pads[::2], pads[1::2], spans, steps, strict=True)
@@ -90,7 +90,7 @@ def reduce_window(
     shape = tensor.dims(rank) if isinstance(rank, int) else tensor.shape
     if shape is None:
         return None
-    extents = per_axis(window, len(shape), "window sizes")
+    extents = operand_per_axis(window, len(shape), "window sizes")
     return _window_counts(shape, extents, strides, padding, base_dilations, window_dilations)
 
 
@@ -199,7 +199,7 @@ def pad(tensor: Tensor, value: Tensor, low: Tensor, high: Tensor, interior: Tens
     value.dims(0)
     if tensor.shape is None:
         return None
-    pads = [per_axis(vector, len(tensor.shape), "paddings") for vector in (low, high, interior)]
+    pads = [operand_per_axis(vector, len(tensor.shape), "paddings") for vector in (low, high, interior)]
     return tuple(
         before + dilated(size, between + 1) + after
         for size, before, after, between in zip(tensor.shape, *pads, strict=True)

@@ -3,18 +3,18 @@
 from collections.abc import Collection, Iterable
 
 from irtool import ir
-from irtool.dialects.tf.ops.replacing import derived, element_of
+from irtool.dialects.tf.ops.replacing import derived, drop_yielded, element_of
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.opdefs.conversion import is_ref
 from irtool.rewrite import Rewriter, constant_of, pattern, producer
 from irtool.rewrite.rewriter import Replacement, without
-from irtool.structure.handles import is_handle
+from irtool.structure.aliases import is_variable
 from irtool.structure.queries import function_around, inputs_of, yielded
 
 
 @pattern("DeepCopy GuaranteeConst Identity IdentityN PreventGradient Snapshot StopGradient _EagerConst")
 def identity(op: ir.Operation, rewriter: Rewriter) -> Replacement | None:
-    """One that reads a TF1 variable, or that stands in a TF1 branch, decides when something happens."""
+    """Remove an identity, unless it reads a TF1 variable or stands in a TF1 branch, where it decides what runs when."""
     reads = any(is_ref(each.type) for each in op.operands)
     return [*op.operands] if not reads and rewriter.may_drop_operands(op) else None
 
@@ -52,7 +52,7 @@ def _may_write(op: ir.Operation, handle: ir.Value, rewriter: Rewriter) -> bool:
     if op.regions or any(ir.symbol_references(op.attributes)):
         return True
     name = _variable_name(handle)
-    names = [_variable_name(each) for each in op.operands if is_handle(each)]
+    names = [_variable_name(each) for each in op.operands if is_variable(each)]
     return rewriter.purities.of(op).writes and any(name is None or each in (None, name) for each in names)
 
 
@@ -81,13 +81,13 @@ def unused_branch_results(branch: ir.Operation, rewriter: Rewriter) -> Replaceme
     if not unused:
         return None
     for region in branch.regions:
-        _drop_yielded(region, unused, rewriter)
+        drop_yielded(region, unused, rewriter)
     return _without_results(branch, branch.operands, unused, rewriter)
 
 
 @pattern("WhileRegion")
 def unused_loop_state(loop: ir.Operation, rewriter: Rewriter) -> Replacement | None:
-    """Such as the counter of every loop, and the lists that are kept for a gradient."""
+    """Remove state that nothing needs, such as an unused counter or the lists that are kept for a gradient."""
     if not _unused_results(loop) or len(yielded(loop.regions[0])) > 1:
         return None
     blocks = [region.blocks[0] for region in loop.regions]
@@ -95,7 +95,7 @@ def unused_loop_state(loop: ir.Operation, rewriter: Rewriter) -> Replacement | N
     unused = {*range(len(loop.results))} - live_positions
     if not unused:
         return None
-    _drop_yielded(loop.regions[1], unused, rewriter)
+    drop_yielded(loop.regions[1], unused, rewriter)
     for block in blocks:
         for op in reversed([*block][:-1]):
             if op not in live_ops:
@@ -125,11 +125,6 @@ def _needed_in_loop(loop: ir.Operation, rewriter: Rewriter) -> tuple[set[ir.Oper
 
 def _unused_results(op: ir.Operation) -> set[int]:
     return {result.index for result in op.results if not result.users}
-
-
-def _drop_yielded(region: ir.Region, positions: Collection[int], rewriter: Rewriter) -> None:
-    if terminator := region.blocks[0].last:
-        rewriter.set_operands(terminator, without(terminator.operands, positions))
 
 
 def _without_results(

@@ -20,7 +20,7 @@ _WITH_CONSTANT = ("tf.AddV2", "tf.BiasAdd", "tf.Mul", "tf.RealDiv", "tf.Sub")
 _CONVOLUTIONS = ("tf.Conv2D", "tf.Conv2DBackpropInput", "tf.Conv3D", "tf.DepthwiseConv2dNative")
 _PRODUCTS = ("tf.BatchMatMulV2", "tf.Einsum", "tf.MatMul")
 _LARGEST_COPIED = 1 << 12
-"""In elements. Larger weights that another op shares stay as they are, or the model would hold them twice."""
+"""Shared weights with more elements than this stay as they are, or the model would hold them twice."""
 
 
 class _Affine(NamedTuple):

@@ -12,7 +12,7 @@ def drop_empty_launch(launch: ir.Operation, rewriter: Rewriter) -> Replacement |
 
 @canonicalization("tf_device.cluster")
 def eliminate_pass_through_results(cluster: ir.Operation, rewriter: Rewriter) -> Replacement | None:
-    """Only for strings, which an accelerator cannot hold."""
+    """Drop the results that only hand on a string from outside, since an accelerator cannot hold one."""
     terminator = cluster.body.last
     passed = {
         result.index: value

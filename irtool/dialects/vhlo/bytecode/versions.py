@@ -64,7 +64,7 @@ def require(target: Version, needed: Version, what: str) -> None:
 
 
 def introduced(name: str) -> Version:
-    """For an op with its version and without its dialect, or for the name of a type."""
+    """The release that first had a type, or an op, which is named with its version and without its dialect."""
     return _INTRODUCED.get(name, OLDEST)
 
 

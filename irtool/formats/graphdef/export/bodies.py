@@ -7,7 +7,7 @@ from irtool.formats.format import CannotWrite
 from irtool.formats.graphdef.export.attributes import Inexpressible
 from irtool.formats.graphdef.export.effects import Access, Accesses
 from irtool.formats.graphdef.export.forms import Forms
-from irtool.formats.graphdef.export.nodes import Node, Tensor, valid_name
+from irtool.formats.graphdef.export.nodes import Node, NodeOutput, valid_name
 from irtool.formats.graphdef.export.originals import Originals
 from irtool.formats.graphdef.forms import SOURCE
 from irtool.opdefs.conversion import is_ref, tensor_of
@@ -53,7 +53,7 @@ class Body:
     `ordered` is the greatest access among the ops that had no control edges, only their place in a block.
     """
 
-    def __init__(self, context: Context, function: ir.Operation, arguments: Sequence[Tensor]) -> None:
+    def __init__(self, context: Context, function: ir.Operation, arguments: Sequence[NodeOutput]) -> None:
         if len(function.regions[0].blocks) != 1:
             raise context.refusal(
                 function,
@@ -61,7 +61,7 @@ class Body:
             )
         self._context = context
         self.nodes: list[Node] = []
-        self.placeholders: list[Tensor] = []
+        self.placeholders: list[NodeOutput] = []
         self.ordered = Access.NONE
         self._tensors = dict(zip(function.body.arguments, arguments, strict=True))
         self._controls: dict[ir.Value, list[Node]] = {}
@@ -77,15 +77,15 @@ class Body:
         self.must_run = list(dict.fromkeys([*self.must_run, *order.changes]))
         self.results = [self._tensors[value] for value in terminator.operands]
 
-    def add(self, name: str, op: str, inputs: Sequence[Tensor], controls: Iterable[Node]) -> Node:
+    def add(self, name: str, op: str, inputs: Sequence[NodeOutput], controls: Iterable[Node]) -> Node:
         """A node that hands on its inputs: an identity, or with none a NoOp."""
         types = [each.type for each in inputs]
         self.nodes.append(Node(name, self._context.forms.made(op, types, types), inputs, controls))
         return self.nodes[-1]
 
-    def _after(self, tensor: Tensor, controls: Iterable[Node]) -> Tensor:
+    def _after(self, tensor: NodeOutput, controls: Iterable[Node]) -> NodeOutput:
         op = "RefIdentity" if is_ref(tensor.type) else "Identity"
-        return Tensor(self.add(f"{tensor.node.name}/after", op, [tensor], controls), 0, tensor.type)
+        return NodeOutput(self.add(f"{tensor.node.name}/after", op, [tensor], controls), 0, tensor.type)
 
     def _in_order(self, op: ir.Operation, order: _Order, controls: Sequence[Node]) -> Node | None:
         if _only_retypes(op):
@@ -114,9 +114,9 @@ class Body:
         node = Node(valid_name(name or form.op.lstrip("_")), form, [self._tensors[each] for each in operands], controls)
         self.nodes.append(node)
         for port, result in enumerate(results):
-            self._tensors[result] = Tensor(node, port, result.type)
+            self._tensors[result] = NodeOutput(node, port, result.type)
         if form.op in ("Placeholder", "PlaceholderV2"):
-            self.placeholders.append(Tensor(node, 0, types[0]))
+            self.placeholders.append(NodeOutput(node, 0, types[0]))
         return node
 
     def _split(self, operands: Sequence[ir.Value]) -> tuple[list[ir.Value], list[Node]]:

@@ -24,7 +24,7 @@ class Accesses:
         self._of_functions: dict[ir.Operation, Access] = {}
 
     def of(self, op: ir.Operation) -> Access:
-        """That of the op itself, and of the functions that it names."""
+        """The greatest access of the op itself, and of the functions that it names."""
         if op not in self.call_graph.holder:
             return _own(op)
         named = [self.call_graph.symbol(op, each) for each in ir.symbol_references(op.attributes)]

@@ -7,7 +7,7 @@ from irtool import ir
 from irtool.formats.graphdef.export.attributes import Inexpressible, tensor_type
 from irtool.formats.graphdef.export.bodies import Body, Context
 from irtool.formats.graphdef.export.effects import Access
-from irtool.formats.graphdef.export.nodes import Node, Tensor, valid_name
+from irtool.formats.graphdef.export.nodes import Node, NodeOutput, valid_name
 from irtool.formats.graphdef.references import OUTPUT_NAMES
 from irtool.opdefs.conversion import plain_value
 from irtool.structure.queries import entry_tensors
@@ -22,10 +22,10 @@ class Entry(NamedTuple):
 
     function: ir.Operation
     nodes: Sequence[Node]
-    inputs: dict[str, Tensor]
-    outputs: dict[str, Tensor]
+    inputs: dict[str, NodeOutput]
+    outputs: dict[str, NodeOutput]
     targets: Sequence[Node]
-    placeholders: dict[str, Tensor]
+    placeholders: dict[str, NodeOutput]
     """The inputs that are ops, and not arguments."""
 
 
@@ -46,7 +46,7 @@ def _entry(context: Context, function: ir.Operation, named_by_keys: bool, target
     output_keys, fetched = _names(function, "result", "outputs", named_by_keys)
     fed = [name or f"input_{index}" for index, name in enumerate(fed)]
     feeds = [_feed(context, name, type) for name, type in zip(fed, types.inputs, strict=True)]
-    arguments = [Tensor(nodes[-1], 0, type) for nodes, type in zip(feeds, types.inputs, strict=True)]
+    arguments = [NodeOutput(nodes[-1], 0, type) for nodes, type in zip(feeds, types.inputs, strict=True)]
     body = Body(context, function, arguments)
     if FETCH_ANY in function.attributes and body.ordered is Access.WRITES:
         raise Inexpressible(
@@ -71,8 +71,8 @@ def _entry(context: Context, function: ir.Operation, named_by_keys: bool, target
     )
 
 
-def _by_key(keys: Sequence[str], tensors: Sequence[Tensor], types: Sequence[ir.Type]) -> dict[str, Tensor]:
-    named: dict[str, Tensor] = {}
+def _by_key(keys: Sequence[str], tensors: Sequence[NodeOutput], types: Sequence[ir.Type]) -> dict[str, NodeOutput]:
+    named: dict[str, NodeOutput] = {}
     for index, (key, tensor, type) in enumerate(zip(keys, tensors, types, strict=True)):
         key = key or tensor.in_graph()
         named[f"{key}_{index}" if key in named else key] = tensor._replace(type=type)
@@ -110,7 +110,7 @@ def _feed(context: Context, tensor: str, type: ir.Type) -> list[Node]:
         source, value = found
         default = Node(source.name, context.forms.made("Const", (), [value.type], value=value, device=source.device))
         form = context.forms.made("PlaceholderWithDefault", [type], [type], device=device)
-        return [default, Node(name, form, [Tensor(default, 0, type)])]
+        return [default, Node(name, form, [NodeOutput(default, 0, type)])]
     return [Node(f"{name}_{port}" if port else name, context.forms.made("Placeholder", (), [type], device=device))]
 
 
@@ -121,18 +121,18 @@ def _fits(constant: ir.TensorType, type: ir.TensorType) -> bool:
 def _targets(body: Body, names: Sequence[str]) -> list[Node]:
     """A NoOp takes the place of a node that passes have removed."""
     fetched = {node.name: node for node in body.must_run} if body.ordered < Access.ACTS else {}
-    if len(names) == 1 and len(fetched) > 1:  # Its one node must run them all.
+    if len(names) == 1 and len(fetched) > 1:  # The one target node must run all the effects.
         fetched = {}
     return [fetched.get(name) or body.add(valid_name(name), "NoOp", (), body.must_run) for name in names]
 
 
-def _named_results(body: Body, names: Sequence[str], effects: Sequence[Node]) -> list[Tensor]:
+def _named_results(body: Body, names: Sequence[str], effects: Sequence[Node]) -> list[NodeOutput]:
     """Each result as the tensor of its name, after the `effects`. An identity replaces a node that is gone."""
     ports = [
         _node_and_port(name) if name else (result.node.name, result.port)
         for name, result in zip(names, body.results, strict=True)
     ]
-    by_node: dict[str, dict[int, Tensor]] = {}
+    by_node: dict[str, dict[int, NodeOutput]] = {}
     for index, result in enumerate(body.results):
         name, port = ports[index]
         if by_node.setdefault(name, {}).setdefault(port, result)[:2] != result[:2]:  # Two results ask for one name.
@@ -151,4 +151,6 @@ def _named_results(body: Body, names: Sequence[str], effects: Sequence[Node]) ->
         else:
             inputs = [tensors.get(port, first) for port in range(max(tensors) + 1)]
             named[name] = body.add(name, "Identity" if len(inputs) == 1 else "IdentityN", inputs, waits)
-    return [Tensor(named[name], port, result.type) for (name, port), result in zip(ports, body.results, strict=True)]
+    return [
+        NodeOutput(named[name], port, result.type) for (name, port), result in zip(ports, body.results, strict=True)
+    ]

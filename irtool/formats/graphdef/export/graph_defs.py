@@ -11,7 +11,7 @@ from irtool.formats.graphdef.export.graphs import (
     MAX_MESSAGE_BYTES,
     Graph,
     cannot_write,
-    entry_functions,
+    functions_to_write,
     setup_functions,
 )
 from irtool.formats.graphdef.export.library import Library
@@ -25,7 +25,7 @@ from irtool.syntax.locations import node_name
 def graph_def_pieces(module: ir.Module) -> list[Bytes]:
     library = Library(module)
     context = library.context
-    functions = entry_functions(context)
+    functions = functions_to_write(context)
     # Keys are what a signature's users know, but those of several signatures may clash.
     entries = [entry_of(context, function, named_by_keys=len(functions) == 1) for function in functions]
     is_whole_graph = any(FETCH_ANY in function.attributes for function in functions)

@@ -8,7 +8,7 @@ from irtool.formats.graphdef.export.bodies import Context
 from irtool.formats.graphdef.export.effects import Access
 from irtool.formats.graphdef.export.entries import Entry
 from irtool.formats.graphdef.export.library import Library
-from irtool.formats.graphdef.export.nodes import Node, Tensor, encode, give_names, merged
+from irtool.formats.graphdef.export.nodes import Node, NodeOutput, encode, give_names, merged
 from irtool.formats.graphdef.messages import message_class
 from irtool.formats.graphdef.wire import Bytes, field
 from irtool.ir.stored import SETUP_OP
@@ -16,7 +16,7 @@ from irtool.opdefs.conversion import plain_value
 
 MAX_MESSAGE_BYTES = 2**31 - 1
 
-_CURRENT_VERSION = 2474  # That of TensorFlow 2.21.
+_CURRENT_VERSION = 2474  # The GraphDef version of TensorFlow 2.21.
 _NODE_FIELD, _LIBRARY_FIELD = 1, 2
 
 
@@ -24,7 +24,7 @@ def cannot_write(module: ir.Module, reason: str) -> CannotWrite:
     return CannotWrite(file_error(module.source.name, reason).diagnostics)
 
 
-def entry_functions(context: Context) -> list[ir.Operation]:
+def functions_to_write(context: Context) -> list[ir.Operation]:
     for op in context.module.operation.body:
         if op.name not in (ir.FUNCTION, SETUP_OP):
             raise context.refusal(op, "a graph holds only functions")
@@ -32,7 +32,7 @@ def entry_functions(context: Context) -> list[ir.Operation]:
 
 
 def setup_functions(context: Context) -> Iterator[tuple[ir.Setup, ir.Operation]]:
-    """Those that do something. Every TF2 model has both, even if it has no variable and no table."""
+    """The setup functions that do something. Every TF2 model has both, even with no variable and no table."""
     module = context.module
     for step in module.stored.setup if module.stored else ():
         if (function := module.lookup(step.function)) is None:
@@ -63,7 +63,7 @@ class Graph:
     def node(self, of_entry: Node) -> Node:
         return self._same[of_entry]
 
-    def tensor_name(self, of_entry: Tensor) -> str:
+    def tensor_name(self, of_entry: NodeOutput) -> str:
         return f"{self.node(of_entry.node).name}:{of_entry.port}"
 
     def encode(self) -> list[Bytes]:

@@ -12,7 +12,7 @@ from irtool.formats.graphdef.export.attributes import Inexpressible, dtype_numbe
 from irtool.formats.graphdef.export.bodies import Body, Context
 from irtool.formats.graphdef.export.effects import Access, Accesses
 from irtool.formats.graphdef.export.forms import Forms
-from irtool.formats.graphdef.export.nodes import ARGUMENT, Node, Tensor, encode, give_names
+from irtool.formats.graphdef.export.nodes import ARGUMENT, Node, NodeOutput, encode, give_names
 from irtool.formats.graphdef.export.originals import Originals
 from irtool.formats.graphdef.messages import message_class
 from irtool.formats.graphdef.wire import Bytes, field
@@ -26,7 +26,7 @@ _FUNCTION_FIELD, _NODE_FIELD = 1, 3
 
 class Function(NamedTuple):
     op: ir.Operation
-    arguments: Sequence[Tensor]
+    arguments: Sequence[NodeOutput]
     body: Body
     attributes: dict[str, Any]
 
@@ -61,11 +61,11 @@ class Library:
         return self._names[function]
 
     def functions(self) -> Iterator[Function]:
-        """Those named so far, and those that they name."""
+        """The functions named so far, and those that they name."""
         for op in self._named:
             types = ir.function_type(op).inputs
             names = self._argument_names(op)
-            arguments = [Tensor(Node(name, ARGUMENT), 0, type) for name, type in zip(names, types, strict=True)]
+            arguments = [NodeOutput(Node(name, ARGUMENT), 0, type) for name, type in zip(names, types, strict=True)]
             if isinstance(gradient := op.attributes.get(_GRADIENT), ir.SymbolRefAttr):
                 self._gradients[self._names[op]] = self.name_of(gradient)
             try:

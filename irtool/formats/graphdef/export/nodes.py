@@ -23,7 +23,7 @@ class Node:
     __slots__ = ("controls", "form", "inputs", "name")
 
     def __init__(
-        self, name: str, form: NodeForm, inputs: Iterable["Tensor"] = (), controls: Iterable["Node"] = ()
+        self, name: str, form: NodeForm, inputs: Iterable["NodeOutput"] = (), controls: Iterable["Node"] = ()
     ) -> None:
         self.name = name
         self.form = form
@@ -31,7 +31,7 @@ class Node:
         self.controls = list(dict.fromkeys(controls))
 
 
-class Tensor(NamedTuple):
+class NodeOutput(NamedTuple):
     node: Node
     port: int
     type: ir.Type
@@ -101,7 +101,7 @@ def merged(graphs: Collection[Sequence[Node]]) -> dict[Node, Node]:
 def encode(node: Node, top_level: Container[str] | None) -> list[Bytes]:
     """A NodeDef. `top_level` has the names of the graph's nodes, and is None in a function."""
     form = node.form
-    inputs = list(map(Tensor.in_function if top_level is None else Tensor.in_graph, node.inputs))
+    inputs = list(map(NodeOutput.in_function if top_level is None else NodeOutput.in_graph, node.inputs))
     own = message_class("NodeDef")(name=node.name, input=[*inputs, *[f"^{each.name}" for each in node.controls]])
     own.MergeFromString(form.encoded)
     for group in form.colocated:

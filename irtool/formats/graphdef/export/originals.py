@@ -8,7 +8,7 @@ from irtool.interning import computed
 
 
 class Originals:
-    """For a module that was not read with its state, all of it is empty."""
+    """The nodes of the graph that was read. There are none unless the module was read with its state."""
 
     def __init__(self, stored: ir.Stored | None) -> None:
         self.meta_graph: Message = stored.meta_graph if stored else new_message("MetaGraphDef")

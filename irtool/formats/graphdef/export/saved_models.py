@@ -14,11 +14,11 @@ from irtool.formats.graphdef.export.graphs import (
     MAX_MESSAGE_BYTES,
     Graph,
     cannot_write,
-    entry_functions,
+    functions_to_write,
     setup_functions,
 )
 from irtool.formats.graphdef.export.library import Library
-from irtool.formats.graphdef.export.nodes import Node, Tensor, weights_of
+from irtool.formats.graphdef.export.nodes import Node, NodeOutput, weights_of
 from irtool.formats.graphdef.export.signatures import signature_defs
 from irtool.formats.graphdef.messages import Message, message_class
 from irtool.formats.graphdef.types import element_of
@@ -45,7 +45,7 @@ class _Writer:
     def __init__(self, module: ir.Module) -> None:
         library = Library(module)
         self._context = context = library.context
-        functions, steps = entry_functions(context), list(setup_functions(context))
+        functions, steps = functions_to_write(context), list(setup_functions(context))
         _require_servable(context, functions, has_setup=bool(steps))
         self._signatures = [entry_of(context, function) for function in functions]
         setup = [(step, entry_of(context, each, target=_RESTORE if step.restores else _INIT)) for step, each in steps]
@@ -90,7 +90,7 @@ class _Writer:
         with open(os.path.join(folder, "saved_model.pb"), "wb") as file:
             file.writelines(pieces)
 
-    def _prefix(self) -> Tensor:
+    def _prefix(self) -> NodeOutput:
         """The Placeholder for the checkpoint's prefix. A model that restored nothing gets one, and a node to run."""
         forms, stored = self._context.forms, self._context.module.stored
         node = next((node for node, path in self._files.items() if stored and path == stored.checkpoint), None)
@@ -99,7 +99,7 @@ class _Writer:
         if self._restore is None:
             self._restore = Node(_RESTORE, forms.made("NoOp", (), ()))
             self._graph.nodes.append(self._restore)
-        return Tensor(node, 0, state.PATH)
+        return NodeOutput(node, 0, state.PATH)
 
     def _describe(self, meta_graph: Message) -> None:
         stored, original = self._context.module.stored, self._context.originals.meta_graph.meta_info_def
@@ -135,7 +135,7 @@ class _Writer:
                 types = [ir.TensorType((), ir.HandleType("resource"))], [ir.TensorType(None, element_of(dtype))]
                 form = self._context.forms.made("ReadVariableOp", *types)
                 listed.append(
-                    (handle, Node(f"{handle.name}/Read/ReadVariableOp", form, [Tensor(handle, 0, types[0][0])]))
+                    (handle, Node(f"{handle.name}/Read/ReadVariableOp", form, [NodeOutput(handle, 0, types[0][0])]))
                 )
         self._graph.nodes += [read for _, read in listed]
         return listed

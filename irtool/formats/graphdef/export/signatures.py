@@ -7,7 +7,7 @@ from irtool import ir
 from irtool.formats.graphdef.export.attributes import dtype_number, shape_fields, tensor_type
 from irtool.formats.graphdef.export.entries import Entry
 from irtool.formats.graphdef.export.graphs import Graph
-from irtool.formats.graphdef.export.nodes import Tensor
+from irtool.formats.graphdef.export.nodes import NodeOutput
 from irtool.formats.graphdef.messages import Message, message_class
 from irtool.formats.graphdef.signatures import SPARSE_PARTS
 from irtool.formats.graphdef.types import shape_of
@@ -39,7 +39,7 @@ def signature_defs(graph: Graph, entries: Sequence[Entry]) -> Iterator[tuple[str
             yield key, signature
 
 
-def _infos(graph: Graph, tensors: dict[str, Tensor], originals: Message) -> dict[str, Any]:
+def _infos(graph: Graph, tensors: dict[str, NodeOutput], originals: Message) -> dict[str, Any]:
     """The parts of a sparse or ragged tensor are put together again, if they are all there."""
     infos, left = {}, dict(tensors)
     for key in originals:
@@ -50,7 +50,7 @@ def _infos(graph: Graph, tensors: dict[str, Tensor], originals: Message) -> dict
     return infos | {key: _plain(graph, tensor, None) for key, tensor in left.items()}
 
 
-def _info(graph: Graph, key: str, original: Message, tensors: dict[str, Tensor]) -> tuple[Any, list[str]] | None:
+def _info(graph: Graph, key: str, original: Message, tensors: dict[str, NodeOutput]) -> tuple[Any, list[str]] | None:
     """The TensorInfo in the form of the original, and the keys of the tensors in it."""
     if original.HasField("composite_tensor"):
         composite = original.composite_tensor
@@ -71,7 +71,7 @@ def _info(graph: Graph, key: str, original: Message, tensors: dict[str, Tensor])
     return _plain(graph, tensors[key], stated), [key]
 
 
-def _plain(graph: Graph, tensor: Tensor, stated: ir.StaticShape) -> dict[str, Any]:
+def _plain(graph: Graph, tensor: NodeOutput, stated: ir.StaticShape) -> dict[str, Any]:
     """Until shapes are inferred, a result's type says less than the signature that was read."""
     type = tensor_type(tensor.type)
     shape = stated if type.shape is None else type.shape

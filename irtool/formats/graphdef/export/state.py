@@ -8,12 +8,12 @@ from typing import Any
 
 from irtool import ir
 from irtool.checkpoints import Checkpoint, open_inside, write_checkpoint
-from irtool.checkpoints.reader import has_values
+from irtool.checkpoints.reader import is_readable
 from irtool.formats.graphdef.export.attributes import tensor_type
 from irtool.formats.graphdef.export.bodies import Context
 from irtool.formats.graphdef.export.forms import Forms
 from irtool.formats.graphdef.export.graphs import Graph
-from irtool.formats.graphdef.export.nodes import Node, Tensor
+from irtool.formats.graphdef.export.nodes import Node, NodeOutput
 from irtool.formats.graphdef.meta_graphs import CHECKPOINT
 from irtool.opdefs.conversion import dtype_of
 from irtool.opdefs.definition import Trait
@@ -25,10 +25,10 @@ from irtool.values.dtypes import numpy_dtype
 PATH = ir.TensorType((), ir.STRING)
 
 
-def move_weights_out(graph: Graph, prefix: Tensor, restore: Node) -> dict[str, ir.DenseAttr]:
+def move_weights_out(graph: Graph, prefix: NodeOutput, restore: Node) -> dict[str, ir.DenseAttr]:
     """Make variables of the large constants, and give those by their keys in the checkpoint.
 
-    All go, and not just enough: TensorFlow copies a graph many times as it loads, and a variable not at all.
+    All of them move, even if fewer would make the graph fit: loading copies a graph many times, but no variable.
     """
     forms = graph.library.context.forms
     constants = [(node, value, scope) for scope in graph.scopes for node in scope if (value := node.form.weights)]
@@ -41,28 +41,29 @@ def move_weights_out(graph: Graph, prefix: Tensor, restore: Node) -> dict[str, i
         is_new = value not in keys
         key = keys[value] = next(free_keys) if is_new else keys[value]
         form = forms.made("VarHandleOp", (), [handle_type], shared_name=key)
-        handle = Node(f"{node.name}/variable", form, (), node.controls)  # In a TF1 loop, those put it in the frame.
+        # In a TF1 loop, the control inputs put the handle in the loop's frame.
+        handle = Node(f"{node.name}/variable", form, (), node.controls)
         node.form = forms.made("ReadVariableOp", [handle_type], [type])
-        node.inputs, node.controls = [Tensor(handle, 0, handle_type)], []
+        node.inputs, node.controls = [NodeOutput(handle, 0, handle_type)], []
         scope.append(handle)
         if is_new:
-            variable = Tensor(Node(key, form), 0, handle_type)
+            variable = NodeOutput(Node(key, form), 0, handle_type)
             graph.nodes += [variable.node, *_restoring(forms, prefix, key, variable, type)]
             restore.controls.append(graph.nodes[-1])
     return {key: value for value, key in keys.items()}
 
 
-def _restoring(forms: Forms, prefix: Tensor, key: str, variable: Tensor, type: ir.TensorType) -> list[Node]:
+def _restoring(forms: Forms, prefix: NodeOutput, key: str, variable: NodeOutput, type: ir.TensorType) -> list[Node]:
     """The last node assigns the variable."""
     listed = ir.TensorType((1,), ir.STRING)
     names, slices = (
         Node(f"{key}/{role}", forms.made("Const", (), [listed], value=ir.DenseAttr(listed, (text,))))
         for role, text in (("key", key), ("slice", ""))
     )
-    inputs = [prefix, Tensor(names, 0, listed), Tensor(slices, 0, listed)]
+    inputs = [prefix, NodeOutput(names, 0, listed), NodeOutput(slices, 0, listed)]
     read = Node(f"{key}/restore", forms.made("RestoreV2", [PATH, listed, listed], [type]), inputs)
     assign = forms.made("AssignVariableOp", [variable.type, type], ())
-    return [names, slices, read, Node(f"{key}/assign", assign, [variable, Tensor(read, 0, type)])]
+    return [names, slices, read, Node(f"{key}/assign", assign, [variable, NodeOutput(read, 0, type)])]
 
 
 def _restored_keys(context: Context, restore: ir.Operation) -> set[str] | None:
@@ -86,7 +87,7 @@ def write_variables(
     keys = _restored_keys(context, restore) if restore else None
     kept = [old.entry(key) for key in sorted(old.entries if keys is None else keys)] if old else []
     prefix = os.path.join(folder, CHECKPOINT)
-    if old and stored and not added and (len(kept) == len(old.entries) or not all(map(has_values, kept))):
+    if old and stored and not added and (len(kept) == len(old.entries) or not all(map(is_readable, kept))):
         old.check_files()
         source, start = os.path.split(old.prefix)
         for name in os.listdir(source or os.curdir):
