@@ -24,7 +24,7 @@ _LARGEST_I32 = 2**31 - 1
 def _reshaped_operand(op: ir.Operation | None) -> ir.Value | None:
     """The operand of an op that gives the same elements in the same order."""
     if op is None or op.name in _RESHAPES:
-        return op and op.operands[0]
+        return op.operands[0] if op else None
     if op.name == "tf.Transpose":
         sizes, order = shape(op.operands[0]), _permutation(op)
         if sizes is None or order is None:
@@ -114,7 +114,7 @@ def _applies_alike(
         return False
     if rank(other) == 0:
         return True
-    keeps_axis = move.name != "tf.Transpose" or (_permutation(move) or [None])[-1] == len(before) - 1
+    keeps_axis = move.name != "tf.Transpose" or (_permutation(move) or [])[-1:] == [len(before) - 1]
     return keeps_axis and len(before) >= least_rank and before[-1:] == after[-1:] == shape(other)
 
 

@@ -8,9 +8,10 @@ from irtool.dialects.tf import xla_call
 from irtool.formats.format import CannotWrite
 from irtool.opdefs.interfaces import Embedded
 from irtool.rewrite import Rewriter, constant_of
+from irtool.rewrite.constants import dense
 from irtool.structure.queries import returns, yielded
 from irtool.syntax.strings import quote
-from irtool.verifier.types import shape
+from irtool.verifier.types import element, shape
 
 _ONLY_JAX = "only a model that is one XlaCallModule with its weights, as JAX exports it, can be written as StableHLO"
 
@@ -58,7 +59,7 @@ def standalone_module(module: ir.Module, function: ir.Operation, names: Mapping[
         return inside[value]
 
     for argument, operand in zip(old.arguments, embedded.arguments, strict=True):
-        index = None if operand else ir.DenseAttr(argument.type, embedded.platform_index)
+        index = None if operand else dense([embedded.platform_index], (), element(argument.type))
         argument.replace_uses(brought_in(operand) if operand else _constant(index, block))
     (exit,) = returns(main)
     inside.update(zip(call.results, exit.operands, strict=True))
