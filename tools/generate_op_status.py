@@ -1,69 +1,73 @@
-"""Write docs/ops.md, which lists what irtool knows of each op that TensorFlow registers."""
+"""Write docs/ops.md, which says which ops have a shape rule, and which have values."""
 
 import textwrap
-from collections import defaultdict
 from pathlib import Path
 
-from irtool.passes.compat.quirks import quirk
-
 from irtool.dialects.tf.signatures import SIGNATURES, find_signature
+from irtool.interpreter.programs import has_values
 from irtool.opdefs.common_rules import unknown
 from irtool.opdefs.interfaces import Branch, Call, Loop
-from irtool.opdefs.parts import partial_values, rule
-from irtool.opdefs.registry import definition_of
+from irtool.opdefs.parts import rule, values
+from irtool.opdefs.registry import definition_of, find_dialect
 
 PAGE = Path(__file__).absolute().parents[1] / "docs" / "ops.md"
+OTHER_DIALECTS = ("stablehlo", "chlo", "mhlo", "arith", "shape", "tensor", "check")
 
-STATUSES = {
-    "Rule": "A shape rule gives the results' shapes. The ops are listed by their file in `irtool/dialects/tf/ops/`",
-    "Followed": "The passes follow it into the functions that it runs",
-    "Unknowable": "Only a run decides the shapes, so the declared types stay",
-    "No results": "There is nothing to infer, and the operands are not checked",
-    "No rule": "The declared types stay. You can [write a rule](writing-a-rule.md)",
+GROUPS = {
+    "Shapes and values": "Every command handles these.",
+    "Shapes only": "They are checked, but cannot be run.",
+    "Values only": "They run, but only a run decides their shapes.",
+    "Only a run decides the shapes": "They keep their declared types, and have no values.",
+    "No results": "They have no values, and their operands' shapes are not checked.",
+    "Neither": "They keep their declared types, and `irtool check` warns of them.",
 }
 
 INTRODUCTION = """\
 # Ops
 
-The status of each of the {count:,} ops that TensorFlow 2.21 registers. `python tools/generate_op_status.py` writes this
-page. A mark after an op's name says more:
-
-- `(v)`: the values of small results are computed too, so shape arithmetic passes through it.
-- `(q)`: `-tf-shape-inference` uses another rule for it, to stop where TensorFlow does.
+An op needs a shape rule to be checked, and *values* for `irtool run` and `irtool diff` to compute it. Some ops with values
+[decline a few cases](run.md#where-a-run-differs). You can [add either](writing-a-rule.md).
+`python -m tools.generate_op_status` writes this page, which has all {count:,} ops that TensorFlow 2.21 registers.
 """
 
 
-def status_of(op: str) -> str:
-    signature = find_signature(op)
-    if isinstance(definition_of(op).interface, Branch | Call | Loop):
-        return "Followed"
-    if rule.find(op):
-        return "Unknowable" if rule.find(op) is unknown else "Rule"
-    return "No rule" if signature and signature.results else "No results"
+def group_of(op: str) -> str:
+    signature, found = find_signature(op), rule.find(op)
+    has_results = bool(signature and signature.results)
+    has_shapes = found not in (None, unknown) or isinstance(definition_of(op).interface, Branch | Call | Loop)
+    if has_values(op):
+        return "Shapes and values" if has_shapes or not has_results else "Values only"
+    if has_shapes:
+        return "Shapes only"
+    if not has_results:
+        return "No results"
+    return "Only a run decides the shapes" if found else "Neither"
 
 
 def listing(ops: list[str]) -> str:
-    names = []
-    for op in ops:
-        marks = "".join(mark for mark, registry in (("v", partial_values), ("q", quirk)) if registry.find(op))
-        names.append(f"`{op.removeprefix('tf.')}`" + (f"({marks})" if marks else ""))
-    return textwrap.fill(", ".join(names), width=120) + "\n"
+    return ", ".join(f"`{op.partition('.')[2]}`" for op in ops)
+
+
+def dialect_row(name: str) -> str:
+    dialect = find_dialect(name)
+    assert dialect is not None
+    ops = sorted({*dialect.ops, *dialect.other_names(), *rule.ops(name), *values.ops(name)})
+    return f"| `{name}` | {len(ops)} | {listing([op for op in ops if not has_values(op)]) or 'None'} |\n"
 
 
 def page_text() -> str:
-    by_status: dict[str, list[str]] = {status: [] for status in STATUSES}
-    by_family: dict[str, list[str]] = defaultdict(list)
+    members: dict[str, list[str]] = {group: [] for group in GROUPS}
     for op in SIGNATURES.ops():
-        by_status[status_of(op)].append(op)
-    for op in by_status["Rule"]:
-        by_family[rule.family_of(op) or ""].append(op)
-    rows = [f"| {status} | {len(ops):,} | {STATUSES[status]} |\n" for status, ops in by_status.items()]
+        members[group_of(op)].append(op)
     parts = [
         INTRODUCTION.format(count=len(SIGNATURES.ops())),
-        "| Status | Ops | Meaning |\n|---|--:|---|\n" + "".join(rows),
-        "## Rule\n",
-        *(f"### {family}\n\n{listing(ops)}" for family, ops in sorted(by_family.items())),
-        *(f"## {status}\n\n{listing(ops)}" for status, ops in by_status.items() if ops and status != "Rule"),
+        "## Other dialects\n\n[StableHLO and JAX](stablehlo.md#dialects) says which of these have shape rules.\n",
+        "| Dialect | Ops | Those without values |\n|---|--:|---|\n" + "".join(map(dialect_row, OTHER_DIALECTS)),
+        *(
+            f"## {group}\n\n{len(ops):,} ops. {GROUPS[group]}\n\n{textwrap.fill(listing(ops), width=120)}\n"
+            for group, ops in members.items()
+            if ops
+        ),
     ]
     return "\n".join(parts)
 

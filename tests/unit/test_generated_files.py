@@ -1,15 +1,19 @@
-"""The page of ops may lag behind a new rule, but it never claims one that is missing."""
+"""The list of ops says just what the code can do."""
 
-import re
+import sys
 from pathlib import Path
 
-from irtool.opdefs.parts import rule
+# Last, so that an installed irtool comes before the checkout's.
+sys.path.append(str(Path(__file__).absolute().parents[2]))
 
-PAGE = Path(__file__).absolute().parents[2] / "docs" / "ops.md"
+from tools.generate_op_status import PAGE, group_of, page_text
 
 
-def test_each_op_that_the_page_lists_with_a_rule_has_one():
-    section = PAGE.read_text().split("\n## Rule\n")[1].split("\n## ")[0]
-    listed = re.findall(r"`(\w+)`", section)
-    assert len(listed) > 1500
-    assert [op for op in listed if not rule.find(f"tf.{op}")] == []
+def test_the_list_of_ops_is_current():
+    assert PAGE.read_text(encoding="utf-8") == page_text(), "run: python -m tools.generate_op_status"
+
+
+def test_the_list_tells_shapes_from_values():
+    assert group_of("tf.MatMul") == group_of("tf.While") == group_of("tf.AssignVariableOp") == "Shapes and values"
+    assert group_of("tf.CollectiveReduceV2") == "Shapes only"
+    assert group_of("tf.PyFunc") == "Only a run decides the shapes"
