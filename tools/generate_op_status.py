@@ -25,8 +25,8 @@ GROUPS = {
 INTRODUCTION = """\
 # Ops
 
-An op needs a shape rule to be checked, and *values* for `irtool run` and `irtool diff` to compute it. Some ops with values
-[decline a few cases](run.md#where-a-run-differs). You can [add either](writing-a-rule.md).
+An op needs a shape rule to be checked, and *values* for `irtool run` and `irtool diff` to compute it.
+Some ops with values [decline a few cases](run.md#where-a-run-differs). You can [add either](writing-a-rule.md).
 `python -m tools.generate_op_status` writes this page, which has all {count:,} ops that TensorFlow 2.21 registers.
 """
 
