@@ -45,6 +45,7 @@ class Recurrence:
         self._places: dict[Symbol, tuple[int, Path]] = {}
         self._first: State = {}
         self._next: State = {}
+        self._readers: dict[Symbol, list[Symbol]] = {}
         self._running: State = {}
         """What each symbol is in iteration `index`, if the body runs then."""
         self._exact: State = {}
@@ -60,7 +61,7 @@ class Recurrence:
     def restated(self, claim: Claim, state: State | None = None) -> Claim:
         """`claim` for this state, or else for what is known of the state while the body runs."""
         known = self._running if state is None else state
-        if not isinstance(claim, Condition) or claim.symbols.isdisjoint(known):
+        if not isinstance(claim, Condition) or known.keys().isdisjoint(claim.symbols):
             return claim
         with suppress(ShapeError):
             return taken_apart(claim.substituted(lambda size: _for_state(size, known)))
@@ -70,6 +71,9 @@ class Recurrence:
         """Find formulas, given what the body returns. Gives the number of iterations."""
         sizes = {position: dict(sizes_in(returned[position])) for position, _ in self._places.values()}
         self._next = {symbol: sizes[position].get(path, UNKNOWN) for symbol, (position, path) in self._places.items()}
+        for reader, size in self._next.items():
+            for symbol in symbols_in([size]):
+                self._readers.setdefault(symbol, []).append(reader)
         self._exact = self._running = self._linear(may_break=False)
         for symbol, first in self._first.items():
             if symbol not in self._exact:
@@ -97,10 +101,12 @@ class Recurrence:
         guessed = {each: guessed[each] + self._index * step for each, step in steps.items() if self._is_invariant(step)}
         while True:
             reached = following(guessed, {**self._exact, **guessed})
-            kept = {each: size for each, size in guessed.items() if reached[each] == size + steps[each]}
-            if len(kept) == len(guessed):
-                return kept
-            guessed = kept
+            wrong = [each for each, size in guessed.items() if reached[each] != size + steps[each]]
+            if not wrong:
+                return guessed
+            for symbol in wrong:  # So is all that is computed from it. A round for each would take quadratic time.
+                if guessed.pop(symbol, None) is not None:
+                    wrong += self._readers.get(symbol, ())
 
     def _goes_on_after(self, state: State) -> Claim:
         """That the loop goes on once more after an iteration that began with `state`."""
@@ -180,7 +186,7 @@ class Recurrence:
 
 
 def _for_state(size: Dim, state: State) -> Dim:
-    if not isinstance(size, Expr) or size.symbols.isdisjoint(state):
+    if not isinstance(size, Expr) or state.keys().isdisjoint(size.symbols):
         return size
     with suppress(ShapeError):
         return plain(substitute(size, lambda symbol: state.get(symbol, of_atom(symbol))))
