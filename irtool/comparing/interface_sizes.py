@@ -1,12 +1,12 @@
 """Comparing the sizes that two versions of a function accept and give. Each complaint has an input that shows it."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import islice
 
 from irtool import ir
 from irtool.analysis import Analysis, Entry
-from irtool.analysis.accepted import AcceptedInputs, exact_specs, shapes_at, spell_inputs
+from irtool.analysis.accepted import AcceptedInputs, exact_specs, necessary, shapes_at, spell_inputs
 from irtool.analysis.exact_while import exact_while
 from irtool.analysis.names import symbols_in
 from irtool.opdefs.conversion import tensor_of
@@ -40,7 +40,7 @@ class Versions:
         self, new: Analysis, entry: Entry, old: Analysis, old_entry: Entry, inputs: Sequence[tuple[Port, Port]]
     ) -> None:
         self._new, self._old = new, old
-        self._accepted, self._old_accepted = AcceptedInputs(entry), AcceptedInputs(old_entry)
+        self._entry, self._old_entry = entry, old_entry
         self._old_inputs = {port.value: before.value for port, before in inputs if port.value and before.value}
         self._old_sizes: dict[Symbol, Dim] = {}
         for _, _, size, old_size in self._paired_sizes():
@@ -49,6 +49,23 @@ class Versions:
         self._rewriter = SizeRebuilder(lambda symbol: self._old_sizes.get(symbol, UNKNOWN))
         self._old_bounds = [bound for bound, _ in exact_while(old, old_entry)]
         self._bounds = {bound: bound.substituted(self._in_old_terms) for bound, _ in exact_while(new, entry)}
+
+    # Simplifying the conditions takes longer than the analysis, and versions that agree word for word do not need it.
+    @cached_property
+    def _accepted(self) -> AcceptedInputs:
+        return AcceptedInputs(self._entry)
+
+    @cached_property
+    def _old_accepted(self) -> AcceptedInputs:
+        return AcceptedInputs(self._old_entry)
+
+    def _requires_nothing_new(self) -> bool:
+        """Whether the old version states each size and each requirement of the new one, in the very same form."""
+        if any(self._in_old_terms(size) != old_size for _, _, size, old_size in self._paired_sizes()):
+            return False
+        stated = {each.condition for each in necessary(self._old_entry.requirements)}
+        conditions = [each.condition for each in necessary(self._entry.requirements)]
+        return all(not isinstance(each, bool) and each.substituted(self._in_old_terms) in stated for each in conditions)
 
     def _old_example(self, *claims: Claim) -> Sizes | None:
         """An input of the old version that meets `claims`, and for which the sizes of both versions are exact."""
@@ -67,8 +84,8 @@ class Versions:
     def _paired_sizes(self) -> Iterator[tuple[ir.Value, int, Dim, Dim]]:
         for value, old_value in self._old_inputs.items():
             shape, old_shape = (
-                self._accepted.entry.inputs[value].shape,
-                self._old_accepted.entry.inputs[old_value].shape,
+                self._entry.inputs[value].shape,
+                self._old_entry.inputs[old_value].shape,
             )
             if shape and old_shape and len(shape) == len(old_shape):
                 yield from ((value, axis, *sizes) for axis, sizes in enumerate(zip(shape, old_shape, strict=True)))
@@ -81,7 +98,7 @@ class Versions:
 
     def refusals(self) -> Iterator[str]:
         """At most one: the first demand of the new version that an input of the old one breaks."""
-        for claim, demand in self._demands():
+        for claim, demand in () if self._requires_nothing_new() else self._demands():
             sizes = None if claim is True else self._old_example(negation(claim))
             if sizes is not None and self._runs_in_old(sizes):
                 yield f"the old version accepts {self._example(sizes)}, which is now refused: {demand}"
@@ -103,11 +120,11 @@ class Versions:
 
     def _runs_in_old(self, sizes: Sizes) -> bool:
         """With numbers for sizes, the analysis can find more than its conditions say."""
-        specs = exact_specs(self._old, shapes_at(self._old_accepted.entry, sizes))
+        specs = exact_specs(self._old, shapes_at(self._old_entry, sizes))
         return not analyze_verified(self._old.module, specs).has_errors
 
     def _example(self, sizes: Sizes) -> str:
-        return spell_inputs(self._old, shapes_at(self._old_accepted.entry, sizes))
+        return spell_inputs(self._old, shapes_at(self._old_entry, sizes))
 
     def _for_old_callers(self, size: Dim) -> Dim:
         """A size of the new version, as simple as the conditions of both versions make it."""
@@ -122,7 +139,7 @@ class Versions:
 
     def changed_results(self, outputs: Sequence[tuple[Port, Port]]) -> Iterator[str]:
         """For each output, the first size that provably differs for an input that both versions accept."""
-        entry, old_entry = self._accepted.entry, self._old_accepted.entry
+        entry, old_entry = self._entry, self._old_entry
         names = output_names(self._new.module, entry.function)
         for port, old_port in outputs if names else ():
             name = port.key if port.position is None else names[port.position]
@@ -132,6 +149,8 @@ class Versions:
             yield from islice(filter(None, found), 1)
 
     def _difference(self, subject: str, size: Dim, old_size: Dim) -> str | None:
+        if self._in_old_terms(size) == old_size:
+            return None
         old_accepted = self._old_accepted
         now = self._for_old_callers(size)
         before = old_accepted.simplify(old_size)

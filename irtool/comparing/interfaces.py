@@ -52,9 +52,11 @@ def _complaints(
     if entry and not of_outputs:
         for port, old_port in pair.outputs.pairs:
             fact = output_fact(entry, port)
-            type = _inferred(port, versions.with_proved_sizes(fact) if versions and not of_inputs else fact)
             old_type = _inferred(old_port, output_fact(old_entry, old_port)) if old_entry else old_port.type
-            of_outputs += _compare(f"inferred {_name(port, 'output')}", type, old_type)
+            subject = f"inferred {_name(port, 'output')}"
+            if versions and not of_inputs and any(_compare(subject, _inferred(port, fact), old_type)):
+                fact = versions.with_proved_sizes(fact)
+            of_outputs += _compare(subject, _inferred(port, fact), old_type)
     if of_inputs or not versions:
         return of_inputs + of_outputs
     return [*versions.refusals(), *(of_outputs or versions.changed_results(pair.outputs.pairs))]
