@@ -17,7 +17,7 @@ from irtool.shapes.solving.simplest import add_in_stages, drop_implied, input_si
 
 
 class Conflict(NamedTuple):
-    """Requirements that are proved to leave no input. Unless it `is_whole`, that also takes some that come earlier."""
+    """Requirements that are proved to leave no input. Unless `is_whole`, the proof also needs earlier ones."""
 
     requirements: list[Requirement]
     is_whole: bool
@@ -29,7 +29,7 @@ def input_symbols(entry: Entry) -> list[Symbol]:
 
 
 def necessary(requirements: Sequence[Requirement]) -> list[Requirement]:
-    """Those without which no run finishes."""
+    """The requirements without which no run finishes."""
     return [each for each in requirements if each.is_sure and not each.for_nonempty_result]
 
 
@@ -60,7 +60,7 @@ class AcceptedInputs:
             self._work_out(about_data)
 
     def _work_out(self, about_data: list[tuple[Condition | bool, Requirement]]) -> None:
-        """Each stage has a budget of its own, so that one that runs out leaves the next its due."""
+        """Solve the requirements in stages. Each has a budget of its own, so that a hard one cannot starve the next."""
         form = self.form
         add_in_stages(form, self._given)
         form.budget = Budget(scale=0.25)

@@ -29,7 +29,7 @@ class Need(NamedTuple):
 
 
 def exact_while(analysis: Analysis, entry: Entry) -> list[Bound]:
-    """Each with the op whose arithmetic wraps around or rounds beyond it."""
+    """The assumed bounds, each with the op whose arithmetic wraps around or rounds beyond it."""
     inputs = {symbol for fact in entry.inputs.values() for symbol in symbols_in(fact.shape)}
     bounds = [
         (condition, op or entry.function)

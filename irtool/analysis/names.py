@@ -81,7 +81,7 @@ def _stated_name(source: Input, axis: int | None) -> str | None:
 
 
 def symbols_in(sizes: Sequence[Element] | None) -> list[Symbol]:
-    """Oldest first."""
+    """The symbols in these sizes, oldest first."""
     symbols = {symbol for size in sizes or () if isinstance(size, Expr) for symbol in size.symbols}
     return sorted(symbols, key=lambda symbol: symbol.serial)
 

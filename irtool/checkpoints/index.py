@@ -95,7 +95,7 @@ def _has_room(size: int, dtype: str, count: int) -> bool:
 
 
 def _check_places(parts: list[Part], shards: int) -> None:
-    """No byte belongs to two parts, so reading everything takes no more time or memory than the files' size."""
+    """Refuses overlapping parts, so that reading everything takes no more time or memory than the files' size."""
     if any(not 0 <= part.shard < shards or part.offset < 0 for part in parts):
         raise CheckpointError("a tensor lies outside the data files")
     places = sorted((part.shard, part.offset, part.size) for part in parts if part.size)

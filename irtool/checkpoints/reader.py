@@ -82,7 +82,7 @@ class Checkpoint:
             stored = self._read_part(entry, parts[0])
             array = stored if box == parts[0].box else stored[index_within(parts[0].box, box)]
         else:
-            self.check_files()  # Before memory is taken on the index's word.
+            self.check_files()  # Check the files before allocating what the index claims.
             array, filled = np.empty(shape_of(box), numpy_dtype(entry.dtype)), np.zeros(shape_of(box), bool)
             for part in parts:
                 common = overlap(box, part.box)

@@ -7,7 +7,7 @@ from irtool.values import Array
 from irtool.values.memory import keep_freed_blocks
 
 _TRIPS_PER_STEP_LIMIT = 100
-_COUNTED_BYTES = 1 << 14  # Following smaller arrays would cost more than making them.
+_COUNTED_BYTES = 1 << 14  # Counting smaller arrays would cost more than making them.
 MAX_CALL_DEPTH = 20_000
 
 

@@ -8,7 +8,7 @@ from irtool.values import Array
 
 
 class Observer:
-    """This one changes nothing."""
+    """The base class of observers. By itself it changes nothing in a run."""
 
     def after(self, site: Site, op: ir.Operation, operands: Sequence[Array], results: list[Array]) -> list[Array]:
         """Called when any op has run. The run goes on with the results that it returns."""

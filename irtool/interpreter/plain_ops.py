@@ -28,12 +28,12 @@ def made_wide(array: Array) -> Array:
 
 
 def case_of(op: ir.Operation) -> tuple[object, ...]:
-    """Ops with one case share a `PlainOp`, and so what their rule has given."""
+    """A key for ops that are alike. They share one `PlainOp`, and so the results that their rule has given."""
     return op.name, op.attributes, op.properties, len(op.operands), *[each.type for each in op.operands + op.results]
 
 
 def node_for(op: ir.Operation, *, is_wide: bool = False) -> Node:
-    """Its operands give only their dtypes."""
+    """The op as a `Node` whose operands state only their dtypes."""
     attributes = plain_attributes(op.attributes)
     if isinstance(op.properties, ir.DictAttr):
         attributes |= plain_attributes(op.properties)

@@ -15,7 +15,6 @@ from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.compiled import is_marked_for_xla
 from irtool.structure.queries import interface_of
-from irtool.structure.tasks import Worklist
 from irtool.syntax.locations import node_name
 
 _RUN_BY_THE_MACHINE = frozenset({Trait.CONSTANT, Trait.FUNCTION, Trait.IDENTITY, Trait.INPUT, Trait.TERMINATOR})
@@ -55,18 +54,8 @@ class Program:
             self._embedded[op] = program, embedded
         return self._embedded[op]
 
-    def reachable_ops(self, function: ir.Operation) -> Iterator[ir.Operation]:
-        """Those of the function, and of all that it names."""
-        seen, pending = {function}, Worklist([function])
-        for each in pending:
-            yield from each.walk()
-            for callee in self.calls.callees.get(each, ()):
-                if callee not in seen:
-                    seen.add(callee)
-                    pending.add(callee)
-
     def ops_without_values(self, function: ir.Operation) -> Iterator[ir.Operation]:
-        for op in self.reachable_ops(function):
+        for op in self.calls.ops_under([function]):
             if op in self._embedded:
                 program, embedded = self._embedded[op]
                 yield from program.ops_without_values(embedded.function)

@@ -10,6 +10,7 @@ from irtool.opdefs.inference import apply_rule
 from irtool.opdefs.parts import rule, values
 from irtool.opdefs.registry import dialect_of
 from irtool.shapes import Enforcer, Requirements, ShapeError, Tensor, all_known, format_shape, tracked_count
+from irtool.shapes.lattice import compatible
 from irtool.values import Array, NoValues, OpFails, np, numpy_dtype
 from irtool.values.dense import Dense
 from irtool.values.dtypes import NARROW_DTYPES, as_array, doubled, widened
@@ -96,7 +97,7 @@ class Computation:
             outcomes = [*map(_quantized, outcomes, self.node.result_dtypes)]
         computed = list(map(_held_as, outcomes, self._result_dtypes))
         for array, result in zip(computed, results, strict=True):
-            if array.shape != result.shape and not _fits(array.shape, result):
+            if array.shape != result.shape and not compatible(array.shape, result.shape):
                 raise NoValues(f"that fit its rule: {format_shape(array.shape)} is not {format_shape(result.shape)}")
         return computed
 
@@ -161,10 +162,3 @@ def _remember(cases: dict[object, Any], key: object, outcome: object) -> None:
 
 def _held_as(outcome: Any, dtype: Any) -> Array:
     return outcome if isinstance(outcome, Deferred | Variable) else as_array(outcome, dtype)
-
-
-def _fits(sizes: tuple[int, ...] | None, result: Tensor) -> bool:
-    if sizes is None or result.shape is None:
-        return True
-    pairs = zip(sizes, result.shape, strict=False)
-    return len(sizes) == len(result.shape) and all(size == other for size, other in pairs if isinstance(other, int))

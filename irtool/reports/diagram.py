@@ -101,7 +101,10 @@ class Diagram:
             self.marks.setdefault(self._box_of[step], {}).update(dict.fromkeys(lines))
 
     def _links(self) -> Iterator[tuple[Arrow, bool]]:
-        """Each with whether one of its ends is repeated. From one copy to the next, an arrow goes backward."""
+        """The links, each with whether one of its ends is repeated.
+
+        From one copy to the next, an arrow goes backward.
+        """
         repeated, shown_as = self._repeats.steps, self._shown_as
         for step, flows in self.view.layers.feeders.items():
             for flow in flows:

@@ -67,7 +67,7 @@ def _effort_limits(boxes: int, size: int) -> list[str]:
     """Graphviz improves a layout for as long as it can, which takes minutes if many arrows are long."""
     if size <= _LARGEST_UNLIMITED_LAYOUT:
         return []
-    # It counts steps for each box, and a step takes time in the size.
+    # Graphviz limits its steps per box, and each step takes time in proportion to the size.
     steps = f"{_PLACING_EFFORT / (size * boxes):.3f}"
     curves = "true" if size <= _LARGEST_CURVED_LAYOUT else "line"
     return [f"graph [nslimit={steps}, mclimit={_LARGEST_UNLIMITED_LAYOUT / size:.4f}, splines={curves}]"]
@@ -102,7 +102,7 @@ class _Writer:
         yield from dot.legend(notes, f"{self._prefix}legend")
 
     def _inputs_outside(self) -> list[str]:
-        """Those that have open sizes and no box, since other sizes are named after them."""
+        """The inputs that have open sizes and no box. They are listed since other sizes are named after them."""
         view, diagram = self._view, self._diagram
         drawn = {step for box in diagram.outline.inputs if box in diagram.boxes for step in steps_of(box)}
         steps = [step for step in self._layers.steps if step.role is Role.INPUT and step not in drawn]

@@ -25,7 +25,7 @@ class Ranked(NamedTuple):
 
 
 Identity = tuple[object, ...]
-"""Of a root cause: it is the same in every call of its function."""
+"""A key for a root cause, which is the same in every call of its function."""
 
 
 class Tracer:
@@ -132,7 +132,7 @@ class Inquiry:
         self.roots = list({identity(lead): lead for lead in leads if isinstance(lead, Root)}.values())
 
     def path(self, root: Root) -> list[Flow]:
-        """The shortest, from the value back to the root."""
+        """The shortest path from the value back to the root cause."""
         waypoints = []
         lead: Lead | None = root
         while lead:

@@ -78,7 +78,7 @@ class ExplanationText:
         yield from self._bounds([view for view, _ in subjects[: self._top]])
 
     def _bounds(self, views: Sequence[View]) -> Iterator[str]:
-        """Beyond these an integer wraps around or a float rounds, and the sizes are not those shown."""
+        """The bounds beyond which an integer wraps around or a float rounds, so that the sizes are not those shown."""
         bounded = [view for view in dict.fromkeys(views) if view.analysis.bounds.conditions]
         if texts := dict.fromkeys(text for view in bounded for text in view.bounds(self._names(view))):
             yield "\n"

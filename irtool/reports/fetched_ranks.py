@@ -13,7 +13,7 @@ from irtool.reports.signature_ports import output_names
 
 Analyze = Callable[[ir.Module, Sequence[str]], Analysis]
 
-_MOST_RESULTS = 16  # Each takes an analysis of its own.
+_MOST_RESULTS = 16  # Each result that is looked at costs an analysis of its own.
 
 
 def analyze_for_signature(module: ir.Module, inputs: Sequence[str], analyze: Analyze) -> Analysis:

@@ -88,14 +88,14 @@ class Folder:
             self._fold(child, depth if _is_always_open(child) else depth - 1)
 
     def _open(self, scope: Scope) -> None:
-        """Fold the scopes in it."""
+        """Open a scope, and fold the scopes inside it."""
         for child in self._regroup(scope, _SHORTEST_RUN_TO_FIT, rejoins=True):
             child.is_folded = not _is_always_open(child)
             if not child.is_folded:
                 self._open(child)
 
     def _regroup(self, scope: Scope, shortest_run: int, rejoins: bool) -> list[Scope]:
-        """Make its children fewer. Returns those that can be folded."""
+        """Merge the scope's children into fewer groups, and return those that can be folded."""
         if len(scope.children) > _MANY_LAYERS and scope.level.kind != "block":
             scope.children = _in_blocks(scope.children)
         if rejoins:

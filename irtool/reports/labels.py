@@ -90,7 +90,7 @@ def position_of(value: ir.Value) -> int:
 
 
 def short_op_name(op: ir.Operation | None) -> str:
-    """Without its dialect, where a model has only the one."""
+    """The op's name without the prefix of TensorFlow or StableHLO."""
     return re.sub(r"^(tf|tf_executor|stablehlo)\.", "", op.name) if op else "argument"
 
 
@@ -114,6 +114,6 @@ def split_name(name: str) -> list[str]:
 
 
 def plain_function_name(function: ir.Operation) -> str:
-    """Without what TensorFlow adds when it traces a Python function."""
+    """The function's name without what TensorFlow adds when it traces a Python function."""
     name = ir.symbol_name(function) or ""
     return re.sub(r"^__inference_(.+?)(?:_layer_call_\w+)?_\d+$", r"\1", name)

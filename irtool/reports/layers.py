@@ -158,7 +158,7 @@ def is_of_sizes(step: Step) -> bool:
 
 
 def weight_count(flow: Flow) -> int:
-    """0 where a size is not a number."""
+    """The number of elements, or 0 if a size is not a number."""
     return prod([size if isinstance(size, int) else 0 for size in content(flow.fact).shape or ()])
 
 
@@ -181,7 +181,7 @@ def _is_data_source(step: Step) -> bool:
 
 
 def _has_effect(step: Step) -> bool:
-    """Assertions do not count. They are the ops whose first operand is a boolean."""
+    """Whether the step changes state. Assertions, told by their boolean first operand, do not count."""
     if step.role is not Role.OP or step.op is None or (step.inputs and step.inputs[0].fact.dtype == "i1"):
         return False
     return definition_of(step.op.name).effects.writes

@@ -122,7 +122,7 @@ def wrapped_shape(text: str, width: int) -> list[str]:
 
 
 def cut(text: str, width: int) -> str:
-    """Names differ most at their ends, so the middle goes."""
+    """Shorten a text to this width. Names differ most at their ends, so the middle is left out."""
     tail = 2 * (width - 1) // 3
     return text if len(text) <= width else f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
 

@@ -43,7 +43,7 @@ class Scope:
         return [*[step for child in self.children for step in steps_of(child)], *self.shown_as]
 
     def open_scopes(self) -> Iterator[Scope]:
-        """Each after those inside it."""
+        """The scopes that are not folded, each after those inside it."""
         for child in self.children:
             if isinstance(child, Scope) and not child.is_folded:
                 yield from child.open_scopes()

@@ -72,13 +72,13 @@ def pair_functions(new: Analysis, function: ir.Operation, old: Analysis, before:
 
 
 def _public_functions(analysis: Analysis) -> list[ir.Operation]:
-    """Those that are declared without a body count too."""
+    """The public functions, including those that are declared without a body."""
     inner = {entry.function for entry in analysis.entries} - {entry.function for entry in analysis.exported}
     return [function for function in analysis.module.functions if ir.is_public(function) and function not in inner]
 
 
 def _lasting_name(function: ir.Operation) -> object:
-    """TensorFlow numbers its traced functions anew in each export."""
+    """A function's name without its number, since TensorFlow numbers traced functions anew in each export."""
     exported = function.attributes.get("tf_saved_model.exported_names")
     return exported or re.sub(r"^(__inference_.*_)\d+$", r"\1", ir.symbol_name(function) or "")
 

@@ -34,7 +34,7 @@ class Probe:
         self.node = analysis.inferrer.node(op, tuple([flow.fact for flow in step.inputs]))
 
     def results(self, operands: Sequence[Tensor]) -> list[Tensor] | None:
-        """None if the op cannot run on them."""
+        """What the rule gives for these operands, or None if the op cannot run on them."""
         try:
             with Requirements():
                 return apply_rule(self.rule, self.node._replace(operands=operands)) if self.rule else None

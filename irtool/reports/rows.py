@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cache, reduce
-from itertools import islice
 from typing import NamedTuple
 
 from irtool import ir
 from irtool.analysis import Analysis
 from irtool.analysis.names import symbols_in
 from irtool.opdefs.conversion import type_of
+from irtool.reports.definitions import DefiningNames
 from irtool.reports.flow import HANDLE_DTYPES, underneath
 from irtool.reports.labels import Labels, position_of
 from irtool.reports.ports import input_keys, output_keys
@@ -37,7 +37,10 @@ class Reporter:
         self._described: dict[tuple[Tensor, ir.Type], _Description] = {}
         self._spelled = cache(self._spell)
         self._labels = Labels(analysis)
-        self._aliases: dict[Symbol, None] = {}
+        self._name = DefiningNames(analysis.names)
+
+    def definitions(self) -> dict[str, str]:
+        return self._name.definitions()
 
     def report(self) -> ShapeReport:
         entries = {entry.function for entry in self.analysis.entries}
@@ -45,20 +48,6 @@ class Reporter:
         return ShapeReport(
             [self._function(function, function in entries) for function in functions], self.definitions()
         )
-
-    def definitions(self) -> dict[str, str]:
-        """The long expressions that the rows so far have called by a name, each after those that it mentions."""
-        aliases, texts = list(self._aliases), {}
-        for alias in aliases:
-            known = len(self._aliases)
-            texts[alias] = spell(definition_of_alias(alias) or 0, self._name)
-            aliases += islice(reversed(self._aliases), len(self._aliases) - known)
-        return {self._name(alias): texts[alias] for alias in sorted(texts, key=lambda alias: alias.serial)}
-
-    def _name(self, symbol: Symbol) -> str:
-        if definition_of_alias(symbol) is not None:
-            self._aliases[symbol] = None
-        return self.analysis.names(symbol)
 
     def _function(self, function: ir.Operation, is_entry: bool) -> FunctionShapes:
         name = ir.symbol_name(function) or ""

@@ -30,7 +30,10 @@ def folded(lines: Sequence[Line]) -> list[Line]:
 
 
 def series_in(lines: Sequence[Line]) -> list[tuple[Line, list[int]]]:
-    """Each with the positions of its lines, where the earliest stood. All the ranges in one line advance together."""
+    """The series, each with the positions of its lines, in the order of their first lines.
+
+    All the ranges in one line advance together.
+    """
     alike: dict[tuple[tuple[str, ...], ...], list[_Member]] = {}
     for position, line in enumerate(lines):
         name, expression = _IN_NAME.split(line.name), _IN_EXPRESSION.split(line.expression)

@@ -8,6 +8,7 @@ from irtool.analysis import Analysis, Entry, Requirement
 from irtool.analysis.accepted import AcceptedInputs
 from irtool.analysis.exact_while import Need, exact_while
 from irtool.analysis.inputs import argument_attributes
+from irtool.reports.definitions import DefiningNames
 from irtool.reports.records import SpelledShape
 from irtool.reports.signature_ports import output_names, result_facts
 from irtool.reports.smallest_input import Shapes, smallest_inputs
@@ -47,7 +48,7 @@ class ModelSignature(NamedTuple):
 
 
 def signatures_in(analysis: Analysis, function: str | None = None) -> list[ModelSignature]:
-    """Of every public function, or of the one that is named. The analysis must have no errors."""
+    """The signature of every public function, or of the one that is named. The analysis must have no errors."""
     entries = analysis.exported
     if function is not None:
         names = [ir.symbol_name(entry.function) or "" for entry in entries]
@@ -65,7 +66,7 @@ class _Writer:
         self._entry = entry
         self.accepted = AcceptedInputs(entry, _shared_requirements(entry))
         self._fed = {value: analysis.inputs[value].names[0] for value in entry.inputs if not _is_bound(analysis, value)}
-        self._aliases: list[Symbol] = []
+        self._name = DefiningNames(analysis.names)
 
     def signature(self, smallest: Shapes | None) -> ModelSignature:
         analysis, entry, accepted = self._analysis, self._entry, self.accepted
@@ -83,7 +84,7 @@ class _Writer:
         empty_unless = [need for need in self._needs_for_nonempty_results() if need not in requires]
         name = ir.symbol_name(entry.function) or ""
         bounds = self._bounds()
-        definitions = self._definitions()
+        definitions = self._name.definitions()
         return ModelSignature(
             name, inputs, outputs, requires, empty_unless, data_decides, self._by_name(smallest), definitions, bounds
         )
@@ -130,18 +131,6 @@ class _Writer:
                 for size in shape
             ]
         )
-
-    def _name(self, symbol: Symbol) -> str:
-        if definition_of_alias(symbol) is not None and symbol not in self._aliases:
-            self._aliases.append(symbol)
-        return self._analysis.names(symbol)
-
-    def _definitions(self) -> dict[str, str]:
-        """Each after those that it mentions."""
-        texts = {}
-        for alias in self._aliases:  # Spelling one may add more.
-            texts[alias] = spell(definition_of_alias(alias) or 0, self._name)
-        return {self._name(alias): texts[alias] for alias in sorted(texts, key=lambda alias: alias.serial)}
 
 
 def _can_be_written_out(condition: Condition) -> bool:

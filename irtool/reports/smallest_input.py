@@ -18,7 +18,10 @@ _MAX_SHRUNK_SIZES = 4
 
 
 def smallest_inputs(analysis: Analysis, functions: Sequence[AcceptedInputs]) -> list[Shapes | None]:
-    """Each is analysed as numbers too, which finds faults that have no condition, such as a resize to nothing."""
+    """A small valid input for each entry function.
+
+    Each is also analysed with numbers for sizes, to find faults that have no condition, such as a resize to nothing.
+    """
     found = {accepted: _nearest(accepted, 0) for accepted in functions}
     unproved = {accepted: sizes for accepted, sizes in found.items() if sizes}
     if unproved and _trial(analysis, unproved) != (True, True):  # One analysis nearly always passes them all.

@@ -235,7 +235,7 @@ class _Unfolder:
 
 
 def _ops_in(block: ir.Block) -> Iterator[ir.Operation]:
-    """Those inside wrappers too, each wrapper after what it holds."""
+    """The ops, including those inside wrappers. Each wrapper comes after what it holds."""
     pending: list[tuple[Iterator[ir.Operation], ir.Operation | None]] = [(iter(block), None)]
     while pending:
         op = next(pending[-1][0], None)

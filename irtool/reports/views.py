@@ -68,7 +68,7 @@ class View:
         return self.simplified(flow.fact.shape)
 
     def simplified(self, shape: Shape) -> Shape:
-        """For the non-empty inputs that the model accepts."""
+        """In the simplest form that holds for the non-empty inputs that the model accepts."""
         if not shape or self.accepted is None:
             return shape
         if shape not in self._shapes:
@@ -91,7 +91,7 @@ class View:
         return [*texts[:_MOST_CONDITIONS], f"{more} more, which `irtool signature` lists"] if more > 0 else texts
 
     def bounds(self, names: SizeNames) -> list[str]:
-        """Beyond these an integer wraps around or a float rounds, and the sizes are not those shown."""
+        """The bounds beyond which an integer wraps around or a float rounds, so that the sizes are not those shown."""
         entry = self.graph.entry
         entries = [entry] if entry else self.analysis.entries
         return [names.condition(bound) for each in entries for bound, _ in exact_while(self.analysis, each)]

@@ -14,6 +14,7 @@ from irtool.rewrite import constant_of
 from irtool.rewrite.constants import constant_over, dense, has_arrays, layout_of
 from irtool.rewrite.inference import known_tensor
 from irtool.shapes import Requirements, ShapeError, Tensor, all_known
+from irtool.shapes.lattice import compatible
 from irtool.values import NoValues, OpFails, np
 
 # TensorFlow counts only declared shapes, and would fill the memory where a huge result is declared unranked.
@@ -70,11 +71,7 @@ def static_results(node: Node) -> list[Tensor] | None:
 
 
 def _fits(result: Tensor, declared: Tensor) -> bool:
-    sizes = all_known(result.shape)
-    if sizes is None or declared.shape is None:
-        return sizes is not None
-    pairs = zip(sizes, declared.shape, strict=False)
-    return len(sizes) == len(declared.shape) and all(size == other for size, other in pairs if isinstance(other, int))
+    return all_known(result.shape) is not None and compatible(result.shape, declared.shape)
 
 
 def evaluated(op: ir.Operation, operands: Sequence[Tensor]) -> list[ir.Attribute] | None:

@@ -9,9 +9,8 @@ from collections.abc import Callable, Mapping
 from itertools import groupby
 
 from irtool import ir
-from irtool.opdefs.definition import Trait
 from irtool.rewrite.purity import Purities
-from irtool.structure.queries import has_trait, is_wrapper
+from irtool.structure.queries import graphs_in, is_wrapper
 
 
 class OpenIslands:
@@ -20,7 +19,7 @@ class OpenIslands:
     def __init__(self, root: ir.Operation, has_patterns: Callable[[str], object]) -> None:
         # For each graph: the ops that may stand in it as they are, and the names of an island and its terminator.
         self._graphs: dict[ir.Operation, tuple[set[ir.Operation], str, str]] = {}
-        for graph in [op for op in root.walk() if op.regions and has_trait(op, Trait.GRAPH) and is_wrapper(op)]:
+        for graph in graphs_in(root):
             islands = [node for node in graph.body if _is_plain(node)]
             if islands and not has_patterns(islands[0].name) and not has_patterns(graph.name):
                 *_, terminator = islands[0].body

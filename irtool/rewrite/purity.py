@@ -8,7 +8,7 @@ from irtool.opdefs.definition import Effects, OpDef, Trait
 from irtool.opdefs.interfaces import Call, VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.rewrite.steering import steers_its_island
-from irtool.structure.queries import has_trait, route_of
+from irtool.structure.queries import has_trait, route_of, symbol_table_around
 
 _NEVER_UNUSED = (Trait.INPUT, Trait.SYMBOL, Trait.SYMBOL_TABLE, Trait.TERMINATOR)
 
@@ -128,9 +128,7 @@ class Purities:
             writers += callers.pop(function, ())
 
     def _functions(self, op: ir.Operation, references: ir.Attribute) -> list[ir.Operation]:
-        holder = op.parent
-        while holder and not has_trait(holder, Trait.SYMBOL_TABLE):
-            holder = holder.parent
+        holder = symbol_table_around(op)
         if holder is None:
             return []
         if holder not in self._tables:

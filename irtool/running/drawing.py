@@ -18,7 +18,7 @@ _WORDS = (b"the", b"quick brown", b"fox", b"Jumps over it", b"a", b"lazy dog")
 
 
 class Drawer(NamedTuple):
-    """Integers of 0 and 1 are valid as indices, masks and lengths alike."""
+    """Draws arrays. Its integers are 0 and 1, which are valid as indices, masks and lengths alike."""
 
     seed: int
     integers: Sequence[int] = range(2)

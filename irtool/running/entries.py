@@ -14,7 +14,7 @@ _USUAL_FUNCTIONS = ("serving_default", "main")
 
 
 def runnable_functions(module: ir.Module, name: str | None = None) -> list[ir.Operation]:
-    """The one of this name, or the usual one, or else all that are public."""
+    """The function of this name. Without a name, the default function if there is one, or else all public ones."""
     functions = {ir.symbol_name(each): each for each in module.functions if ir.has_body(each)}
     if name is not None:
         if name.removeprefix("@") not in functions:
@@ -82,7 +82,7 @@ class EntryPoint:
 
     @cached_property
     def output_names(self) -> list[str]:
-        """Those of the signature. One that stands twice gets its position as a suffix."""
+        """The outputs' names in the signature. A name that occurs twice gets its position as a suffix."""
         names = output_names(self.module, self.function)
         counts = Counter(names)
         return [f"{name}#{position}" if counts[name] > 1 else name for position, name in enumerate(names)]

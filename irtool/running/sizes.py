@@ -44,7 +44,7 @@ class Admitted:
         return fact.subtypes[0] if fact.dtype == "resource" and fact.subtypes else fact
 
     def sizes_near(self, preferred: Sequence[int]) -> Mapping[Symbol, int]:
-        """If it can be, they also suit the code that only some inputs reach."""
+        """Sizes near those wanted. If possible, they also suit the code that only some inputs reach."""
         if preferred not in self._examples:
             held = [each.shape for fact in self._entry.inputs.values() for each in fact.subtypes]
             symbols = [*input_symbols(self._entry), *[symbol for shape in held for symbol in symbols_in(shape)]]

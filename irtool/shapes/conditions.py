@@ -91,7 +91,7 @@ def below(a: Dim, b: Dim) -> Claim:
 
 
 def divisible(dividend: Dim, divisor: Dim) -> Claim:
-    """That `dividend` is a multiple of `divisor`. Only 0 is a multiple of 0."""
+    """The claim that `dividend` is a multiple of `divisor`. Only 0 is a multiple of 0."""
     dividend, divisor = plain(dividend), plain(divisor)
     if divisor == 0:
         return equals(dividend, 0)
@@ -100,7 +100,7 @@ def divisible(dividend: Dim, divisor: Dim) -> Claim:
 
 
 def broadcastable(a: Dim, b: Dim) -> Claim:
-    """That the two are equal, or one of them is 1."""
+    """The claim that the two sizes are equal, or one of them is 1."""
     if isinstance(a, Expr) and isinstance(b, Expr):
         left, right = set(broadcast_parts(a)), set(broadcast_parts(b))
         if left <= right or right <= left:
@@ -199,14 +199,14 @@ def _margin(claim: Claim) -> Dim:
 
 
 def is_true(element: object) -> Claim:
-    """That an element of a boolean tensor is true. One that depends on sizes is an expression worth 0 or 1."""
+    """The claim that a boolean element is true. One that depends on sizes is an expression worth 0 or 1."""
     if isinstance(element, int):
         return bool(element)
     return not_negative(plain(element) - 1) if isinstance(element, Expr) else None
 
 
 def not_negative(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Claim:
-    """That `dim >= 0`, with each `min` and `max` taken apart: `min(a, b) >= 0` is `a >= 0 and b >= 0`."""
+    """The claim `dim >= 0`, with each `min` and `max` taken apart: `min(a, b) >= 0` is `a >= 0 and b >= 0`."""
     proved = less_equal(0, dim)
     if proved is not None or not isinstance(dim, Expr):
         return proved

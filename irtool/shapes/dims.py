@@ -58,7 +58,7 @@ def equal(a: Dim, b: Dim) -> bool | None:
 
 
 def _differ_in_remainder(a: int | Expr, b: int | Expr) -> bool:
-    """As `2 * n` and `4 * m + 1` do."""
+    """Whether the two always leave different remainders by some number, as `2 * n` and `4 * m + 1` do."""
     step = gcd(content(a), content(b))
     return step > 1 and (constant_term(a) - constant_term(b)) % step != 0
 
@@ -353,7 +353,7 @@ def _map_atoms(dim: Expr, change: Callable[[Atom], Dim]) -> Dim:
 def _complexity(dim: Dim) -> tuple[int, list[int]]:
     if not isinstance(dim, Expr):
         return 0, []
-    # Only an expression with a name in it can be deeper than it is heavy.
+    # `depth` exceeds `weight` only where a long part has been given a name, and so counts as one atom.
     return max(dim.weight, dim.depth), sorted([symbol.serial for symbol in dim.symbols])
 
 

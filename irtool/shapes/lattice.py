@@ -135,7 +135,7 @@ def map_expressions(tensor: Tensor, change: Callable[[Expr], Dim]) -> Tensor:
 
 
 def expressions_in(tensor: Tensor) -> list[Expr]:
-    """Those in its shape, its value and its handle, each as often as it stands there."""
+    """The expressions in the tensor's shape, value and handle, each as often as it occurs."""
     found = [size for size in tensor.shape or () if isinstance(size, Expr)]
     for element in tensor.value or tensor.element_range or ():
         size = element.numerator if isinstance(element, Ratio) else element

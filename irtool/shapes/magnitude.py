@@ -26,7 +26,10 @@ MAX_ITERATIONS = 2**24
 """No loop is taken to make more."""
 
 EVERYDAY_ELEMENTS = 2**24
-"""No answer rests on this. Wrapping that smaller inputs reach is written out and warned of; other gets a bound."""
+"""The size of an ordinary tensor. It decides how wrapping around is reported, and no answer rests on it.
+
+Wrapping that smaller inputs reach is written out and warned of. For any other, a bound on the inputs is stated.
+"""
 
 _MAX_TERMS = 64
 

@@ -76,12 +76,12 @@ class Requirements:
         return [claim for claim in dict.fromkeys(claims) if isinstance(claim, Condition)]
 
     def ranks_of(self, tensors: Sequence[object]) -> list[int | None]:
-        """The rank that was required of each of these very objects, where it has none."""
+        """For each of these unranked tensors, told apart by identity, the rank that was required of it, if any."""
         ranks = {id(tensor): rank for tensor, rank in self.ranks}
         return [ranks.get(id(tensor)) for tensor in tensors]
 
     def add(self, condition: Claim) -> None:
-        """For a claim that is not False."""
+        """Record a claim, which must not be False."""
         if condition is None or isinstance(condition, bool):
             self.data_decides |= condition is None
         elif isinstance(condition, Junction) and condition.needs_all:

@@ -51,7 +51,7 @@ def _counts(op: ir.Operation) -> bool:
 
 
 def stored_bytes(module: ir.Module) -> int:
-    """Those of its constants."""
+    """The bytes that the module's constants take."""
     values = {op.attributes.get("value") for op in module.walk()}
     return sum(len(each.stored) for each in values if isinstance(each, ir.DenseAttr))
 

@@ -1,6 +1,6 @@
 """Which ops refer to which functions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from irtool import ir
 from irtool.opdefs.definition import Trait
@@ -74,6 +74,22 @@ class CallGraph:
     def _function(self, op: ir.Operation, reference: ir.Attribute | None) -> ir.Operation | None:
         symbol = self.symbol(op, reference)
         return symbol if has_trait(symbol, Trait.FUNCTION) else None
+
+    def reached_from(self, functions: Iterable[ir.Operation]) -> list[ir.Operation]:
+        """These functions, and then all the symbols that they lead to, nearest first."""
+        reached = list(dict.fromkeys(functions))
+        seen = set(reached)
+        for function in reached:
+            for callee in self.callees.get(function, ()):
+                if callee not in seen:
+                    seen.add(callee)
+                    reached.append(callee)
+        return reached
+
+    def ops_under(self, functions: Iterable[ir.Operation]) -> Iterator[ir.Operation]:
+        """The ops of these functions, and of all that they lead to."""
+        for function in self.reached_from(functions):
+            yield from function.walk()
 
     @property
     def components(self) -> list[list[ir.Operation]]:

@@ -199,3 +199,14 @@ def entry_tensors(function: ir.Operation, side: str) -> list[str]:
     entry = function.attributes.get("tf.entry_function")
     listed = entry.get(side) if isinstance(entry, ir.DictAttr) else None
     return listed.value.split(",") if isinstance(listed, ir.StringAttr) and listed.value else []
+
+
+def symbol_table_around(op: ir.Operation) -> ir.Operation | None:
+    table = op.parent
+    while table and not has_trait(table, Trait.SYMBOL_TABLE):
+        table = table.parent
+    return table
+
+
+def graphs_in(root: ir.Operation) -> list[ir.Operation]:
+    return [op for op in root.walk() if op.regions and has_trait(op, Trait.GRAPH) and is_wrapper(op)]

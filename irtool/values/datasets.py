@@ -17,7 +17,7 @@ Elements = Iterator[Element]
 INFINITE, UNCOUNTED = -1, -2
 """TensorFlow's words for a cardinality that is no number."""
 UNTOLD = -3
-"""We cannot tell which cardinality TensorFlow states."""
+"""The cardinality of a dataset for which we cannot tell what TensorFlow would report."""
 
 
 class Dataset(Contents):
@@ -31,7 +31,7 @@ class Dataset(Contents):
         return iter(self._start())
 
     def recounted(self, change: Callable[[int], int]) -> int:
-        """The cardinality after a change that keeps one which is no number."""
+        """The cardinality after a change of length. One that is infinite or unknown stays as it is."""
         return change(self.cardinality) if self.cardinality >= 0 else self.cardinality
 
 

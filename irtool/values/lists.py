@@ -29,7 +29,7 @@ def merged_shapes(a: PartialShape, b: PartialShape) -> PartialShape:
 
 
 def full_shape(shape: PartialShape) -> tuple[int, ...]:
-    """For a read of elements that were never set."""
+    """The element shape, which must be fully known in order to read an item that was never set."""
     fail_unless(shape is not None and -1 not in shape, "no element is set, and the element shape is not fully defined")
     return shape or ()
 
@@ -62,7 +62,7 @@ class TensorList(Contents):
         self._written: _Node = {}
 
     def item(self, index: int) -> Array | None:
-        """None if it was never set."""
+        """The item at this index, or None if it was never set."""
         fail_unless(0 <= index < self.length, f"Trying to access element {index} in a list with {self.length} elements")
         node: Any = self._written
         for shift in range(_TOP_SHIFT, -1, -_BITS_PER_LEVEL):

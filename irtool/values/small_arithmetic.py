@@ -19,7 +19,7 @@ def mapped(function: Callable[..., Element], result: Tensor, *operands: Tensor) 
         return None
     rows = list(zip(*[broadcast_to(operand, result) for operand in operands], strict=False))
     compute = partial(_computed, function, source=operands[-1].dtype, dtype=result.dtype)
-    # Only integers and booleans come in such numbers, so there is no -0.0 to take for 0.0.
+    # Only tensors of integers and booleans are this long, so the cache cannot take -0.0 for 0.0.
     return tuple(map(cache(compute) if len(rows) > MAX_OTHER_ELEMENTS else compute, rows))
 
 

@@ -12,7 +12,7 @@ from irtool.opdefs.declaration import declaration_of
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.registry import definition_of
 from irtool.shapes.lattice import compatible
-from irtool.structure.queries import has_trait
+from irtool.structure.queries import has_trait, symbol_table_around
 
 Check = Callable[[ir.Operation], None]
 Note = tuple[ir.Operation, str]
@@ -191,9 +191,7 @@ def expect_to_end_block(last: ir.Operation) -> None:
 
 def symbols_around(op: ir.Operation) -> dict[str, ir.Operation]:
     """The symbols of the nearest symbol table that holds `op`."""
-    table = op.parent
-    while table and not has_trait(table, Trait.SYMBOL_TABLE):
-        table = table.parent
+    table = symbol_table_around(op)
     if table is None:
         return {}
     tables = _VERIFICATION.get().tables

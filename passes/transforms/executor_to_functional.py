@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from irtool import ir
-from irtool.structure.queries import is_wrapper
-
-from .graphs import graphs_in
+from irtool.structure.queries import graphs_in, is_wrapper
 
 
 def run(module: ir.Module, roots: Sequence[ir.Operation], /, *, skip_control_flow: bool = False) -> bool:

@@ -5,9 +5,7 @@ from collections.abc import Collection, Sequence
 from irtool import ir
 from irtool.dialects.tf.effects import must_execute
 from irtool.structure.nodes import producers_in
-from irtool.structure.queries import route_of
-
-from .graphs import graphs_in
+from irtool.structure.queries import graphs_in, route_of
 
 
 def run(module: ir.Module, functions: Sequence[ir.Operation], /, *, ops_to_preserve: tuple[str, ...] = ()) -> bool:

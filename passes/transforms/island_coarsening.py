@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from irtool import ir
 from irtool.dialects.tf_executor.islands import coarsen
-
-from .graphs import graphs_in
+from irtool.structure.queries import graphs_in
 
 
 def run(module: ir.Module, functions: Sequence[ir.Operation], /) -> bool:

@@ -101,6 +101,15 @@ def test_reports_know_no_dialect():
     assert [name for module in reports for name in imports_of(module) if name.startswith("irtool.dialects")] == []
 
 
+def test_only_tensorflows_own_dialects_import_from_tf():
+    others = [
+        each for each in SOURCES if re.match(r"irtool\.(dialects\.(?!tf[._])|passes\.(refine|stablehlo)\.)", each)
+    ]
+    imports = [(module, name) for module in others for name in imports_of(module)]
+    assert others
+    assert [(module, name) for module, name in imports if name.startswith("irtool.dialects.tf.")] == []
+
+
 def test_imports_make_no_circle():
     graph = {module: {name for name in imports_of(module) if name in SOURCES} for module in SOURCES}
     try:

@@ -48,7 +48,7 @@ class NormalForm(Generic[Source]):
         self.domain = Domain(is_input)
         self.is_impossible = False
         self.last_source: Source | None = None
-        """That of the condition considered last, which is the one that made it impossible, if it is."""
+        """The source of the last condition considered. If the form is impossible, that condition made it so."""
         self.narrowings: dict[Symbol, tuple[Narrowing[Source], ...]] = {}
         self.bindings: dict[Symbol, Source] = {}
         self.rest: dict[Condition, Source] = {}

@@ -95,9 +95,14 @@ def ragged_gather(splits: list[Tensor], values: Tensor, indices: Tensor, *, resu
 def ragged_gather_values(splits: list[Array], items: Array, indices: Array, *, runtime: Runtime) -> list[Array]:
     source = Ragged(splits, items[: splits[-1].max(initial=0)])  # The kernel allows spare values.
     check_indices(indices, source.row_count)
-    outer = [np.arange(prod(indices.shape[:axis]) + 1) * indices.shape[axis] for axis in range(1, indices.ndim)]
+    outer = _uniform_splits(indices.shape)
     picked = source.rows(indices.ravel(), runtime.reserve)
     return [*outer, *picked.arrays()[1 if indices.ndim == 0 else 0 :]]
+
+
+def _uniform_splits(shape: tuple[int, ...]) -> list[Array]:
+    """The row splits that stand for each axis of a dense shape after the first."""
+    return [np.arange(prod(shape[:axis]) + 1) * shape[axis] for axis in range(1, len(shape))]
 
 
 @rule("RaggedTensorToTensor")
@@ -206,7 +211,7 @@ def from_variant_values(encoded: Array, *, result_dtypes: list[str]) -> list[Arr
     fail_unless(levels >= 0 and all(len(part.splits) == levels for part in parts), "The ragged rank is another")
     if encoded.ndim == 0:
         return parts[0].arrays()
-    outer = [np.arange(prod(encoded.shape[:axis]) + 1) * encoded.shape[axis] for axis in range(1, encoded.ndim)]
+    outer = _uniform_splits(encoded.shape)
     return [*outer, *stacked_ragged(parts, levels, numpy_dtype(result_dtypes[-1])).arrays()]
 
 

@@ -1,6 +1,5 @@
 """Which ops must keep their order, where a block gives that order and a graph needs control edges."""
 
-from collections.abc import Iterable, Iterator
 from enum import IntEnum
 
 from irtool import ir
@@ -41,16 +40,6 @@ class Accesses:
                 ]
                 self._of_functions.update(dict.fromkeys(group, max([Access.NONE, *inner, *callees])))
         return self._of_functions.get(function, Access.NONE)
-
-    def ops_under(self, functions: Iterable[ir.Operation]) -> Iterator[ir.Operation]:
-        """The ops of these functions, and of all that they lead to."""
-        reached = list(functions)
-        seen = set(reached)
-        for function in reached:
-            yield from function.walk()
-            new = [each for each in dict.fromkeys(self.call_graph.callees[function]) if each not in seen]
-            seen.update(new)
-            reached += new
 
 
 def _own(op: ir.Operation) -> Access:

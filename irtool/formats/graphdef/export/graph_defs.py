@@ -53,7 +53,7 @@ def graph_def_pieces(module: ir.Module) -> list[Bytes]:
 
 def _state_in(context: Context, functions: Sequence[ir.Operation]) -> set[object]:
     """The variables and tables that these functions make handles to."""
-    names = [(op, op.attributes.get("shared_name")) for op in context.accesses.ops_under(functions)]
+    names = [(op, op.attributes.get("shared_name")) for op in context.accesses.call_graph.ops_under(functions)]
     return {plain_value(name) or node_name(context.module, op) for op, name in names if name}
 
 

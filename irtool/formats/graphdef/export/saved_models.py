@@ -158,6 +158,6 @@ def _require_servable(context: Context, functions: Sequence[ir.Operation], *, ha
         if FETCH_ANY in function.attributes and context.accesses.of_function(function) is Access.WRITES:
             raise context.refusal(function, "its signature would assign variables; name the outputs with --output")
     if not has_setup and not context.originals.meta_graph.signature_def:
-        for op in context.accesses.ops_under(functions):
+        for op in context.accesses.call_graph.ops_under(functions):
             if op.name in _NEED_CONTENTS:
                 raise context.refusal(op, "nothing gives it its contents, which MLIR and GraphDef files do not hold")

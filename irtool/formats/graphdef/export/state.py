@@ -69,7 +69,7 @@ def _restoring(forms: Forms, prefix: NodeOutput, key: str, variable: NodeOutput,
 def _restored_keys(context: Context, restore: ir.Operation) -> set[str] | None:
     """The keys that the function and its callees read, or None if they are not all constants."""
     keys: set[str] = set()
-    for op in context.accesses.ops_under([restore]):
+    for op in context.accesses.call_graph.ops_under([restore]):
         if has_trait(op, Trait.RESTORES):
             listed = constant_of(underlying(op.operands[1], through_casts=True))
             if not isinstance(listed, ir.DenseAttr) or not isinstance(listed.data, tuple):
