@@ -13,6 +13,7 @@ from irtool.comparing.proof.nodes import Graph, Key, Node
 from irtool.comparing.proof.races import Race, races_in
 from irtool.comparing.proof.terms import Terms
 from irtool.comparing.versions import Version
+from irtool.opdefs.arrays import dtype_of_value
 from irtool.reports.pairing import FunctionPair
 from irtool.running.entries import EntryPoint
 from irtool.values.dtypes import dtype_named
@@ -40,17 +41,18 @@ class Pair:
             ("", names[value]): ("", names[each]) for each, value in self.inputs.items()
         }
 
-    def numbered(self, terms: Terms) -> "Graphs":
-        """Raises `Unprovable`."""
+    def numbered(self, terms: Terms, *, may_alias: bool = False) -> "Graphs":
+        """With `may_alias`, any two variables may be one, so all accesses keep their order. Raises `Unprovable`."""
         numbers = {
             value: terms.number("input", before) for before in self.inputs for value in (before, self.inputs[before])
         }
         sides = (self.new, self.entry), (self.old, self.old_entry)
-        return Graphs(self, terms, *[_graph(version, entry, terms, numbers) for version, entry in sides])
+        return Graphs(self, terms, *[_graph(version, entry, terms, numbers, may_alias) for version, entry in sides])
 
 
-def _graph(version: Version, entry: EntryPoint, terms: Terms, numbers: dict[ir.Value, int]) -> Graph:
-    start = Start(partial(version.stored_number, terms), version.common_keys, version.usage)
+def _graph(version: Version, entry: EntryPoint, terms: Terms, numbers: dict[ir.Value, int], may_alias: bool) -> Graph:
+    usage = version.usage.all_escaped() if may_alias else version.usage
+    start = Start(partial(version.stored_number, terms), version.common_keys, usage)
     replaced = {op: terms.constant(array, dtype_named(array.dtype) or "") for op, array in version.replaced.items()}
     return graph_of(entry, terms, start, numbers, replaced)
 
@@ -88,6 +90,15 @@ class Graphs:
         return state_pairs(self.pair.new, self.pair.old)
 
     def are_same(self) -> bool:
+        """A caller may pass one variable for two arguments, and a proof must hold then too."""
+        old = self.pair.old
+        takes_variables = any(dtype_of_value(each.value) == "resource" for each in self.pair.old_entry.inputs)
+        may_alias = takes_variables and len(old.usage.seen) > 1 and bool(old.usage.changed)
+        return self._have_same_numbers() and (
+            not may_alias or self.pair.numbered(self.terms, may_alias=True)._have_same_numbers()
+        )
+
+    def _have_same_numbers(self) -> bool:
         """The new version may leave out an op that can fail, but not add one. An assertion must stay."""
         new, old = self.new, self.old
         return (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from irtool.comparing.changes import Edit
 from irtool.comparing.judging import Judgement
 from irtool.comparing.pairs import Graphs, Pair
-from irtool.comparing.proof.nodes import Node, upstream_of
+from irtool.comparing.proof.nodes import UNNAMED, Node, upstream_of
 from irtool.comparing.proof.races import Race
 from irtool.comparing.records import Change, FunctionComparison
 from irtool.comparing.testing import Finding, Options, Tester
@@ -110,4 +110,6 @@ def _listed(names: Sequence[str] | dict[str, None], quote: bool = True) -> str:
 
 def _race(race: Race) -> str:
     first, second = [each.site.describe(each.op) for each in race]
-    return f"nothing orders {first} and {second}, which both use '{race.later.key[1]}', so either may run first"
+    container, name = race.later.key
+    resource = "one resource" if container == UNNAMED else f"'{name}'"
+    return f"nothing orders {first} and {second}, which both use {resource}, so either may run first"

@@ -194,7 +194,8 @@ def test_regions_are_proved_the_same_as_functions(pipeline):
     assert irtool.diff(text, rewritten).verdict == "proved"
 
 
-def test_a_lost_control_edge_is_no_proof():
+@pytest.mark.parametrize("escape", ["", '"tf.Unknown"(%v) : (!r) -> ()'])
+def test_a_lost_control_edge_is_no_proof(escape):
     def graph(control):
         return f"""{ALIASES} func.func @main(%v: !r, %x: tensor<3xf32>) -> !f32 {{
           %y = tf_executor.graph {{
@@ -202,6 +203,7 @@ def test_a_lost_control_edge_is_no_proof():
             %read, %c = tf_executor.island({control}) wraps "tf.ReadVariableOp"(%v) : (!r) -> !f32
             tf_executor.fetch %read, %done : !f32, !tf_executor.control
           }}
+          {escape}
           return %y : !f32
         }}"""
 
@@ -432,3 +434,13 @@ def test_encoded_inputs_are_drawn(decoding, tmp_path):
     comparison = irtool.diff(old, new)
     assert comparison.verdict == "differs"
     assert not comparison.functions[0].witness["x"].item().endswith(b"\0")
+
+
+def test_two_arguments_may_be_one_variable():
+    arguments = {"w": "!r", **V}
+    old = "a = ReadVariableOp(w); AssignVariableOp(v, x); a"
+    assert compared(arguments, old, "AssignVariableOp(v, x); a = ReadVariableOp(w); a").verdict == "tested"
+    assert (
+        compared(arguments, old, "b = ReadVariableOp(w); AssignVariableOp(v, x); a = Identity(b); a").verdict
+        == "proved"
+    )

@@ -18,6 +18,11 @@ class Usage:
         self.escaped: set[Key] = set()
         self.seen: dict[Key, None] = {}
 
+    def all_escaped(self) -> "Usage":
+        other = Usage()
+        other.seen, other.escaped = dict(self.seen), {*self.seen}
+        return other
+
     def size(self) -> int:
         return len(self.written) + len(self.escaped)
 

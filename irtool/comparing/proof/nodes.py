@@ -17,6 +17,9 @@ Kind = Literal["op", "constant", "input", "output", "state", "given"]
 Key = tuple[str, str]
 """The container and the name of a variable or a table."""
 
+UNNAMED = "#"
+"""The container in the key of a resource that is known only by the number of its handle."""
+
 
 class Label(NamedTuple):
     """What an op computes, apart from its operands. `attributes` lacks the hints, and those that have their default."""

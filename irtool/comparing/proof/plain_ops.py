@@ -6,7 +6,7 @@ from math import prod
 from irtool import ir
 from irtool.comparing.proof.builder import Builder
 from irtool.comparing.proof.labels import label_of
-from irtool.comparing.proof.nodes import Key, Label, Ref
+from irtool.comparing.proof.nodes import UNNAMED, Access, Key, Label, Ref
 from irtool.interpreter import Site
 from irtool.interpreter.plain_ops import case_of, node_for
 from irtool.opdefs.arrays import array_of, dtype_of_value
@@ -59,6 +59,10 @@ class PlainOps:
         """An op that may read and change anything."""
         builder = self._builder
         builder.escape(operands)
+        for value, operand in zip(op.operands, operands, strict=False):
+            if dtype_of_value(value) == "resource" or is_ref(value.type):
+                key = builder.handles.get(operand.number, (UNNAMED, str(operand.number)))
+                builder.accesses.append(Access(site, op, key, definition_of(op.name).effects.writes))
         results = self._apply(site, op, operands, [*code, builder.world])
         builder.world = Ref(self._terms.number("after", builder.nodes[-1].number), builder.nodes[-1], -1)
         return results
