@@ -14,8 +14,8 @@ from operator import itemgetter
 from irtool import cli
 from irtool.pipeline.registry import all_passes
 
-# `FILE` stands for the file, and `OUT` for one to write. Every job also takes the file last.
-COMMANDS = ["shapes", "shapes --json", "explain", "check", "signature", "draw", "run", "diff FILE", "specialize -o OUT"]
+COMMANDS = ["shapes", "shapes --json", "explain", "check", "signature", "draw", "run", "diff", "specialize"]
+MAX_STEPS = ["--max-steps", "100000"]  # Shared callees and nested loops run for an exponential time.
 TIME_LIMIT = 60
 REPEATS = 2
 STEEP = 12
@@ -38,8 +38,8 @@ def cost(words: list[str]) -> dict[str, float]:
 
 
 def words_of(job: str, path: str) -> list[str]:
-    stand_ins = {"FILE": path, "OUT": f"{path}.out.mlir"}
-    return [*(stand_ins.get(word, word) for word in job.split()), path]
+    more = {"run": MAX_STEPS, "diff": [*MAX_STEPS, path], "specialize": [*MAX_STEPS, "-o", f"{path}.out.mlir"]}
+    return [*job.split(), *more.get(job, ()), path]
 
 
 def costs_of(job: str, tiny: str, small: str, large: str) -> list[dict[str, float]]:
@@ -60,7 +60,7 @@ def main(tiny: str, *paths: str) -> None:
     costs = {}
     for job in [*COMMANDS, *(f"opt -{name}" for name in all_passes())]:
         cli.main(words_of(job, tiny))
-        costs[job.removeprefix("opt ").removesuffix(" FILE").removesuffix(" -o OUT")] = costs_of(job, tiny, *paths)
+        costs[job.removeprefix("opt ")] = costs_of(job, tiny, *paths)
     with open(output, "w") as file:
         json.dump(costs, file)
 

@@ -9,6 +9,7 @@ from commands import CONTRADICTION, EXAMPLES, negation
 
 import irtool
 from irtool import ir
+from irtool.api import collector_paused
 
 
 @irtool.register_pass("test-record")
@@ -148,6 +149,20 @@ def test_overlapping_threads_agree_and_leave_the_interpreter_as_it_was(is_enable
         gc.enable()
         sys.setswitchinterval(interval)
     assert outcomes == list(map(outcome, texts))
+
+
+def test_a_pipeline_leaves_no_ops_for_the_collector():
+    """Finding them would take up to a fifth of the call."""
+
+    def count_ops():
+        return sum(type(each) is ir.Operation for each in gc.get_objects())
+
+    text = "".join(negation("2xf32", name=f"f{number}") for number in range(50))
+    gc.collect()
+    with collector_paused():
+        before = count_ops()
+        irtool.run_pass_pipeline(text, "tf-shape-inference")
+        assert count_ops() - before < 10
 
 
 def test_dropped_modules_are_forgotten():
