@@ -19,7 +19,7 @@ from irtool.values.dtypes import dtype_named, numpy_dtype
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_ALIGNMENT = 16  # That of the widest element, so that every tensor can be read in place.
+_ALIGNMENT = 16  # The size of the widest element, so that every tensor can be read in place.
 
 
 def write_checkpoint(

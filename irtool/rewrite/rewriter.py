@@ -127,7 +127,7 @@ class Rewriter(Builder):
         return regions
 
     def remove_arguments(self, block: ir.Block, positions: Collection[int]) -> None:
-        """They must be unused."""
+        """The arguments must be unused."""
         if block.argument_locations:
             block.argument_locations = without(block.argument_locations, positions)
         block.arguments[:] = without(block.arguments, positions)

@@ -19,7 +19,7 @@ Source = TypeVar("Source")
 
 
 class Limit(NamedTuple):
-    """That `abs(value) <= greatest`."""
+    """The condition `abs(value) <= greatest`."""
 
     value: Dim
     greatest: int

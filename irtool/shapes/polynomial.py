@@ -336,7 +336,7 @@ def call(function: type[Call], *arguments: int | Expr) -> Dim:
 
 
 def calls_within(dim: Expr, done: Container[Atom] = (), is_wanted: Callable[[Call], bool] = bool) -> list[Call]:
-    """Each after those in its arguments, so that no walk needs to recurse. It skips those `done` or not wanted."""
+    """The calls in `dim`, innermost first so that no walk recurses, without those `done` or not wanted."""
     found: dict[Call, None] = {}
     pending: list[int | Expr] = [dim] if dim.depth else []
     while pending:

@@ -64,7 +64,7 @@ def _spell_atom(atom: Atom, name: Namer, stands_alone: bool) -> str:
 
 
 def _spell_test(test: int | Expr, name: Namer) -> str:
-    """That `test >= 0`."""
+    """The text of `test >= 0`."""
     extreme = test.atom if isinstance(test, Expr) else None
     if not isinstance(extreme, Minimum | Maximum):
         return spell_comparison(test, "<=", name)
@@ -80,7 +80,7 @@ def _spell_test(test: int | Expr, name: Namer) -> str:
 
 
 def spell_comparison(gap: int | Expr, operator: str, name: Namer) -> str:
-    """That `0 <= gap`, or the same with another operator, written with no negative term and with a number last."""
+    """The text of `0 <= gap`, or the same with another operator, with no negative term and with a number last."""
     if remainder := spell_remainder_comparison(gap, operator, name):
         return remainder
     left = cast(Expr, polynomial([(monomial, -factor) for monomial, factor in terms_of(gap) if factor < 0]))

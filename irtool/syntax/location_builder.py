@@ -42,7 +42,7 @@ def resolve(reader: Reader, text: str, position: int) -> ir.LocationAttr:
 
 
 def location_at(reader: Reader, position: int, text: str | None) -> ir.LocationAttr:
-    """That of an op or an argument: what was written, or else its place in the source. Raises `ir.Error`."""
+    """The location of an op or an argument: what was written, or else its place in the source. Raises `ir.Error`."""
     if text is not None:
         try:
             return resolve(reader, text, position)

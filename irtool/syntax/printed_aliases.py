@@ -20,7 +20,7 @@ class PrintedAliases:
         self._enabled = enabled
         # The aliased values in the order first met, each with how deep the aliases inside it go.
         self._depths: dict[Aliased, int] = {}
-        # Those that must be defined above the module. The rest, being ops' locations, are defined below it.
+        # The aliases to define above the module. The rest, being ops' locations, are defined below it.
         self._early: set[Aliased] = set()
         self._names: dict[Aliased, str] = {}
 

@@ -117,7 +117,7 @@ def require_dtype(found: str, wanted: str, what: str) -> None:
 
 
 def zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    """They take no memory. The zero of strings is the empty one."""
+    """An array of zeros, or of empty strings, that takes no memory."""
     return np.broadcast_to(np.array(b"" if dtype.hasobject else 0, dtype), shape)
 
 

@@ -30,7 +30,7 @@ class TensorArray(Contents):
         self.adds = adds
         self._items: dict[int, Array] = {}
         self._shapes: dict[int, tuple[int, ...]] = {}
-        """Of the items that were written, also once they are cleared. A gradient array starts with its source's."""
+        """The shapes of the items ever written, even if cleared since. A gradient array starts with its source's."""
         self._read: set[int] = set()
         self._gradients: dict[str, TensorArray] = {}
 

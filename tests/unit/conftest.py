@@ -1,3 +1,6 @@
+from importlib import import_module
+from pathlib import Path
+
 import pytest
 
 from irtool import cli
@@ -14,3 +17,10 @@ def show(tmp_path, capfd):
         return capfd.readouterr().out
 
     return run
+
+
+@pytest.fixture
+def tool(monkeypatch):
+    """Imports a module of `tools` by its name."""
+    monkeypatch.syspath_prepend(Path(__file__).absolute().parents[2])
+    return lambda name: import_module(f"tools.{name}")

@@ -1,17 +1,9 @@
 """The two testers notice what is wrong. Their runs are written out here, so TensorFlow is not needed."""
 
-from importlib import import_module
-from pathlib import Path
 from random import Random
 
 import numpy as np
 import pytest
-
-
-@pytest.fixture
-def tool(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).absolute().parents[2])
-    return lambda name: import_module(f"tools.{name}")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """The differential tester notices a wrong verdict and a false condition. TensorFlow's answers are written out here."""
 
-from importlib import import_module
-from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -10,12 +8,6 @@ from test_verifier_ops import module_of
 
 from irtool.opdefs.parts import rule
 from irtool.shapes import at_most, require
-
-
-@pytest.fixture
-def tool(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).absolute().parents[2])
-    return lambda name: import_module(f"tools.differential.{name}")
 
 
 @pytest.mark.parametrize(
@@ -29,7 +21,7 @@ def tool(monkeypatch):
     ],
 )
 def test_a_verdict_is_held_to_tensorflows(tool, result, complaint, kinds):
-    against = tool("against_verifier")
+    against = tool("differential.against_verifier")
     findings = against.compare(against.Mutant(module_of(f"Neg(2xf32) -> {result} |"), complaint))
     assert [finding.kind for finding in findings] == kinds
 
@@ -43,7 +35,7 @@ def test_a_condition_is_held_to_a_run(tool, monkeypatch, limit, kinds):
         return x.shape
 
     monkeypatch.setitem(rule.users, "tf.Neg", limited)
-    samples = tool("samples")
+    samples = tool("differential.samples")
     sample = samples.Sample("Neg", {"T": "f32"}, [[np.zeros((3, 3, 3))]])
-    findings = tool("against_run").compare(sample, [samples.Result((3, 3, 3), None)], Random(0))
+    findings = tool("differential.against_run").compare(sample, [samples.Result((3, 3, 3), None)], Random(0))
     assert [finding.kind for finding in findings] == kinds

@@ -101,7 +101,7 @@ def future(entry: Entry) -> ir.Type:
 
 
 def shared_attributes(dialect: str) -> dict[int, Decoder]:
-    """Those that have the same codes in `mhlo`."""
+    """The decoders of the attributes that have the same codes in `mhlo`."""
     return {
         1: partial(struct, dialect, "channel_handle"),
         2: enumeration(dialect, "comparison_direction"),

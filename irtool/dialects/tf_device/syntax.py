@@ -74,7 +74,7 @@ def replicate(reader: Reader, head: Head, _: None) -> ir.Operation:
         raise custom_op_error(head.keyword, f"has over {MAX_IMPLIED_RESULTS} results")
     types = [type for type in ir.types_of(returned) for _replica in range(head.replicas)]
     op = reader.build(head.keyword, head.operands, types, head.attributes, [region])
-    reader.scope.typed_by_first_use.update(op.results)  # They may be vaguer than what the region returns.
+    reader.scope.typed_by_first_use.update(op.results)  # The result types may be vaguer than what the region returns.
     return op
 
 

@@ -134,7 +134,7 @@ def _read_layout(layout: list[Field], stored: Cursor, version: int) -> tuple[dic
 
 
 def _segment_sizes(stored: Cursor, segments: int) -> ir.Attribute:
-    """They are stored in a row, or as those that are not 0, each with its place in its lowest bits."""
+    """The sizes are stored in a row, or else only those that are not 0, each with its place in its lowest bits."""
     sizes = [0] * segments
     count, is_sparse = stored.flagged()
     place_bits = stored.checked_index(stored.unsigned(), 9, "width") if is_sparse and count else 0

@@ -129,7 +129,7 @@ def dense(entry: Entry) -> ir.Attribute:
 
 
 def _booleans(entry: Entry, data: bytes, count: int) -> bytes:
-    """They are stored eight to a byte, or as a byte each."""
+    """A byte for each boolean. The file stores them eight to a byte, or as a byte each."""
     if data in (b"\x00", b"\xff"):
         return bytes([data[0] & 1])
     if len(data) == (count + 7) // 8:

@@ -31,7 +31,7 @@ from irtool.values.slices import SliceAxes, gathered, scattered_slices
 # The labels of the constraints that the two ops share.
 _GATHER_LABELS = "C1 C2 C3 C4 C5 C6 C7 C8 C10 C11 C13 C14 C15 C16 C17 C18 C19"
 _SCATTER_LABELS = "C2 C22 C19 C7 C8 C9 C10 C11 C12 C13 C14 C15 C16 C17 C18 C20 C21"
-# Those of `dynamic_gather` by those of `gather`. Its specification says nothing of batching.
+# For each label of `gather`, that of `dynamic_gather`, whose specification says nothing of batching.
 _DYNAMIC_GATHER_LABELS = {
     **{label: label for label in ("C1", "C2", "C3", "C4", "C5", "C6")},
     "C7": "C6",

@@ -102,7 +102,7 @@ def forms(dialect: str, templates: Mapping[str, str]) -> list[Form]:
 
 
 def shared_forms(dialect: str) -> list[Form]:
-    """Those that `mhlo` has too."""
+    """The forms that `mhlo` has too."""
     return forms(dialect, _SHARED)
 
 

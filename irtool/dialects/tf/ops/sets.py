@@ -59,7 +59,7 @@ def known_sparse_groups(indices: Tensor, values: Tensor, dense_shape: Tensor, *s
 
 
 def _members(parts: tuple[Array, ...], is_validated: bool) -> tuple[Array, Array, Array]:
-    """Of a dense or a sparse tensor: the index of each element's set, the elements, and the shape of the batch."""
+    """The index of each element's set, the elements, and the shape of the batch, for a dense or a sparse tensor."""
     if len(parts) == 1:
         (dense,) = parts
         return (

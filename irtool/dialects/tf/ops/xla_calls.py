@@ -50,7 +50,7 @@ def verify_host_compute(op: ir.Operation) -> None:
             raise InvalidOpError(op, f"{found}  Number of {both} should be the same.")
 
 
-_STEPS_PER_TRIP = 100  # So that an endless loop is stopped as soon as any other.
+_STEPS_PER_TRIP = 100  # A trip counts as this many steps, so an endless loop is stopped as soon as any other.
 
 rule("XlaCustomCall XlaRecv XlaRecvFromHost")(stated_shape)
 rule("XlaReplicaId _XlaCompile")(scalar)

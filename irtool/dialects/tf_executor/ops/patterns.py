@@ -21,7 +21,7 @@ def hoist_inner_ops_single_island_graph(graph: ir.Operation, rewriter: Rewriter)
         return None
     *ops, terminator = island.body
     for op in ops:
-        op.insert_before(graph)  # They are not tried again in this sweep, as in TensorFlow.
+        op.insert_before(graph)  # As in TensorFlow, the moved ops are not tried again in this sweep.
     fetched = fetch.operands[: len(graph.results)]
     return [terminator.operands[value.index] if value.owner is island else value for value in fetched]
 
