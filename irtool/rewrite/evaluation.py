@@ -63,7 +63,7 @@ def static_results(node: Node) -> list[Tensor] | None:
     """What the op's rule gives, if it accepts the operands and all its sizes are numbers that fit the declared ones."""
     rule = definition_of(node.op).infer
     try:
-        with Requirements():  # So that it makes the checks of the kernel too.
+        with Requirements():  # In this context the rule also makes the kernel's checks.
             results = apply_rule(rule, node) if rule else None
     except ShapeError:
         return None

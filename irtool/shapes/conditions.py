@@ -234,7 +234,7 @@ def not_negative(dim: Dim, splits: int = _MAX_CASE_SPLITS) -> Claim:
 
 
 def _not_negative_by_cases(dim: Expr, splits: int) -> Claim:
-    """That `dim >= 0`, where `dim` has a choice for a term and one of its two cases settles the matter. Else None."""
+    """The claim `dim >= 0`, if `dim` has a choice for a term and one of its two cases decides it. Else None."""
     for chosen, factor in [term for term in linear_terms(dim) if isinstance(term[0], Choice)][:1]:
         test, *sizes = cast(Choice, chosen).arguments
         then, otherwise = (dim + (size - of_atom(chosen)) * factor for size in sizes)

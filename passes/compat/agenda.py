@@ -38,7 +38,7 @@ class Agenda:
     def _add(self, function: ir.Operation) -> None:
         """Give ops their positions, nested ops before their parent.
 
-        A terminator gets none: waking it wakes its parent.
+        The terminator of a nested region gets none: waking it wakes its parent.
         """
         ops: list[ir.Operation] = []
         terminators: list[ir.Operation] = []

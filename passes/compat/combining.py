@@ -57,7 +57,7 @@ def can_be_cast(type: ir.Type) -> bool:
 def merged(current: ir.Type, offered: ir.Type) -> ir.Type:
     """`current` with its unknowns filled from `offered`.
 
-    `current` wins every conflict. Subtypes merge only where each has exactly one.
+    `current` wins every conflict. Subtypes are merged only if neither type has more than one.
     """
     if current is offered or not isinstance(current, ir.TensorType) or not isinstance(offered, ir.TensorType):
         return current

@@ -93,7 +93,7 @@ class _OperationWriter:
         if op.successors:
             out.unsigned(len(op.successors), *[self._blocks[block] for block in op.successors])
         if op.regions:
-            out.unsigned(len(op.regions) << 1)  # Their values are numbered after those around them.
+            out.unsigned(len(op.regions) << 1)  # A region's values are numbered after those of the regions around it.
             for region in op.regions:
                 yield self._region(region, value_count)
 

@@ -53,7 +53,7 @@ class NormalForm(Generic[Source]):
         self.bindings: dict[Symbol, Source] = {}
         self.rest: dict[Condition, Source] = {}
         self._inequalities: dict[Dim, Relation] = {}
-        """Those of the rest, by what their sides differ by apart from a number."""
+        """The inequalities among the rest, keyed by the difference of their sides without its constant term."""
         self._products: list[tuple[Condition, Dim, Dim]] = []
         self._changed: set[Symbol] = set()
         self._pending: deque[tuple[Claim, Source]] = deque()

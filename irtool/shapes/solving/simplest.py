@@ -153,14 +153,14 @@ class _WithoutIdleBroadcasts(SizeRebuilder):
 
 
 def simplest_conditions(form: NormalForm[Source]) -> list[tuple[Condition, Source]]:
-    """Those on the inputs alone, apart from what `input_size` shows."""
+    """The conditions on the inputs alone, apart from what `input_size` shows."""
     found: list[tuple[Claim, Source]] = []
     for symbol in sorted(form.narrowings, key=lambda symbol: symbol.serial):
         found += _describe(symbol, form.narrowings[symbol])
     for symbol, source in form.bindings.items():
         if input_size(form, symbol) == of_atom(symbol):
             found.append((equals(of_atom(symbol), form.domain.simplify(of_atom(symbol))), source))
-    # Those that came after the budget was spent may still mention a symbol that others decide.
+    # Conditions that came after the budget was spent may still mention a symbol that others decide.
     resolve = SizeRebuilder(lambda symbol: input_size(form, symbol))
     for condition, source in form.rest.items():
         with suppress(ShapeError):

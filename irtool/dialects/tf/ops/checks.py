@@ -43,10 +43,7 @@ def _enforced(by: Enforcer, check: Callable[Parameters, object]) -> Callable[Par
 
 
 def kernel_only(check: Callable[Parameters, object]) -> Callable[Parameters, None]:
-    """Decorates a function of checks that only kernels make.
-
-    It is to `same` and `dims` what `require_to_run` is to `require`.
-    """
+    """Decorates a function of checks that only kernels make, so that it is skipped where they are not wanted."""
     return _enforced(Enforcer.KERNELS, check)
 
 
