@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks import alone, peers
 from benchmarks.bench import HERE, Bench
+from benchmarks.comparing import comparing
 from benchmarks.growth import growth, nested_calls
 from benchmarks.running import running
 from benchmarks.specializing import specializing
@@ -17,7 +18,7 @@ SECTIONS = {
     for section in (
         *(peers.start_up, peers.whole_process, peers.in_process, peers.standard_pipeline, peers.stablehlo),
         *(peers.saved_model, peers.text_graphs, peers.exponential, alone.commands, alone.one_op, growth, alone.scale),
-        *(alone.frozen_graph, nested_calls, running, specializing),
+        *(alone.frozen_graph, nested_calls, running, comparing, specializing),
     )
 }
 

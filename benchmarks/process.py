@@ -15,15 +15,15 @@ class Run(NamedTuple):
     output: str
 
 
-def run(*command: object, keep_output: bool = False) -> Run:
-    """Wall time and peak resident memory. A command that fails ends the benchmark."""
+def run(*command: object, keep_output: bool = False, status: int = 0) -> Run:
+    """Wall time and peak resident memory. Another exit status ends the benchmark."""
     done = subprocess.run(
         [sys.executable, "-S", Path(__file__).with_name("launch.py"), *map(str, command)],
         stdout=subprocess.PIPE if keep_output else subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
     )
-    if done.returncode:
+    if done.returncode != status:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")
     seconds, megabytes = map(float, done.stderr.split()[-2:])
     return Run(seconds, megabytes, done.stdout)

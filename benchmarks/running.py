@@ -34,14 +34,14 @@ def running(bench: Bench) -> None:
     def whole_process() -> Rows:
         for model, feeds in jobs:
             ours = best_of(5, bench.bin / "irtool", "run", model, "--feed", feeds, "-o", our_outputs)
-            theirs = best_of(2, sys.executable, WORKER, "tensorflow", model, feeds, their_outputs, 0)
+            theirs = best_of(2, sys.executable, WORKER, "tensorflow", feeds, their_outputs, 0, model)
             ratio, difference = theirs.seconds / ours.seconds, _difference(our_outputs, their_outputs)
             yield model.stem, weight_megabytes(model), *ours[:2], *theirs[:2], ratio, difference
 
     def loaded() -> Rows:
         for model, feeds in jobs:
             ours, theirs = (
-                run(python, WORKER, engine, model, feeds, our_outputs, 10, keep_output=True)
+                run(python, WORKER, engine, feeds, our_outputs, 10, model, keep_output=True)
                 for python, engine in ((bench.bin / "python", "irtool"), (sys.executable, "tensorflow"))
             )
             times = [float(each.output) * 1e3 for each in (ours, theirs)]

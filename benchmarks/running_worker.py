@@ -1,6 +1,6 @@
-"""Load a model, call it on the arrays in a file, save its outputs, and print the least seconds of some further calls.
+"""Load each model, call it on the arrays in a file, save its outputs, and print the least seconds of further calls.
 
-Usage: running_worker.py irtool|tensorflow MODEL IN.npz OUT.npz FURTHER_CALLS
+Usage: running_worker.py irtool|tensorflow IN.npz OUT.npz FURTHER_CALLS MODEL...
 """
 
 import sys
@@ -42,7 +42,8 @@ def with_tensorflow(path: str, feeds: dict[str, Any]) -> Call:
     return lambda: [output.numpy() for output in model.signatures["serving_default"](**tensors).values()]
 
 
-engine, model_path, feed_path, output_path, further_calls = sys.argv[1:]
-call = {"irtool": with_irtool, "tensorflow": with_tensorflow}[engine](model_path, dict(np.load(feed_path)))
-np.savez(output_path, *call())
-print(min(timeit.repeat(call, number=1, repeat=int(further_calls)), default=0))
+engine, feed_path, output_path, further_calls, *model_paths = sys.argv[1:]
+for model_path in model_paths:
+    call = {"irtool": with_irtool, "tensorflow": with_tensorflow}[engine](model_path, dict(np.load(feed_path)))
+    np.savez(output_path, *call())
+    print(min(timeit.repeat(call, number=1, repeat=int(further_calls)), default=0))
