@@ -28,7 +28,7 @@ def array_of(attribute: ir.Attribute, module: ir.Module | None = None) -> Array:
         return _quantized_array(attribute)
     if not isinstance(attribute, ir.DenseAttr | ir.SparseAttr | ir.ResourceAttr):
         raise NoValues("with a constant in this encoding")
-    shape, element = constant_layout(attribute.type)
+    shape, element = _layout(attribute.type)
     dtype = numpy_dtype(dtype_of(element))
     if isinstance(attribute, ir.SparseAttr):
         filled = np.full(shape, b"" if dtype.hasobject else 0, dtype)
@@ -47,9 +47,17 @@ def array_of(attribute: ir.Attribute, module: ir.Module | None = None) -> Array:
     return flat.reshape(shape) if flat.size == prod(shape) else np.broadcast_to(flat.reshape(()), shape)
 
 
+def _layout(type: object) -> tuple[tuple[int, ...], ir.Type]:
+    """Only the text of a dense constant must have a static shape to be read at all."""
+    try:
+        return constant_layout(type)
+    except ValueError:
+        raise NoValues("with a constant whose type has no static shape") from None
+
+
 def _quantized_array(attribute: ir.DialectElementsAttr) -> Array:
     """MLIR has no dense form for TensorFlow's quantized types, so a constant keeps the text of its `TensorProto`."""
-    shape, element = constant_layout(attribute.type)
+    shape, element = _layout(attribute.type)
     spelled = re.search(r'"0x((?:[0-9A-Fa-f]{2})*+)"', attribute.text)
     text = bytes.fromhex(spelled[1]) if spelled else b""
     if not text.startswith(b"tftensor$") or not dtype_of(element).startswith("q"):

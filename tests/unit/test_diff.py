@@ -152,6 +152,16 @@ def test_a_changed_op_without_values_is_unknown():
     assert (comparison.verdict, changes(comparison)) == ("unknown", [("changed", "layer/a", "k: 1 → 2")])
 
 
+def test_a_constant_of_no_static_shape_is_unknown():
+    text = """func.func @main() -> tensor<?xf32> {
+      %0 = "tf.Const"() {value = dense_resource<blob> : tensor<?xf32>} : () -> tensor<?xf32>
+      return %0 : tensor<?xf32>
+    }"""
+    comparison = irtool.diff(text, text.replace("blob", "other"))
+    assert comparison.verdict == "unknown"
+    assert "no static shape" in comparison.functions[0].reasons[0]
+
+
 def looping(*body, limit="3"):
     state = {"i": "!i32", "x": "!f32", "v": "!r"}
     functions = [
