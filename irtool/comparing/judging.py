@@ -40,10 +40,8 @@ class Judge:
         verdict = self.compare(old, new)
         if not verdict.differences:
             return verdict
-        partners, nans = self._partners(), NanFinder()
-        exact, wide = Recorder(partners.by_old), Recorder(partners.by_old)
         wide_case = case._replace(inputs={value: nudged(made_wide(array)) for value, array in case.inputs.items()})
-        wide_old = self._try(wide_case, nudging_constants, wide, is_new=False, is_wide=True)
+        wide_old = self._try(wide_case, nudging_constants, is_new=False, is_wide=True)
         verdict = self.compare(old, new, wide_old)
         if not verdict.differences:
             return verdict
@@ -54,6 +52,10 @@ class Judge:
             if not verdict.differences:
                 return verdict
 
+        # A record holds every tensor of a run, so it is made only now.
+        partners, nans = self._partners(), NanFinder()
+        exact, wide = Recorder(partners.by_old), Recorder(partners.by_old)
+        self._try(wide_case, nudging_constants, wide, is_new=False, is_wide=True)
         self._try(case, exact, nans, is_new=False)
         follower = _Follower(partners, exact, wide, self._tolerance)
         followed = self._try(case, follower, is_new=True)

@@ -106,6 +106,9 @@ def _outputs(analysis: Analysis, function: ir.Operation) -> list[Port]:
     values = exits[0].operands if exits else [None] * len(types)
     if exits and FETCH_ANY in function.attributes:
         keys = [tensor_name(analysis.module, value) for value in exits[0].operands]
+        # A pass may have replaced the node, and a writer then gives its name to what stands in for it.
+        if isinstance(names := function.attributes.get("irtool.output_names"), ir.ArrayAttr):
+            keys = [each.value.removesuffix(":0") for each in names.items if isinstance(each, ir.StringAttr)] or keys
     return list(map(Port, keys, range(len(types)), types, values))
 
 

@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 
 from irtool import ir
+from irtool.checkpoints import CheckpointError
 from irtool.dialects.tf.specializing.variables import only_assigns, only_reads, read_contents
+from irtool.formats.format import file_error
 from irtool.interpreter import Limits, Machine, NoValuesError, Program, Site, World
 from irtool.opdefs.conversion import plain_value
 from irtool.opdefs.interfaces import VariableAccess
@@ -57,7 +59,7 @@ def run(module: ir.Module) -> bool:
     rewriter = Rewriter()
     for variable, used, aliases, filled in plans:
         if used:
-            freeze(constant_over(variable.read(), variable.dtype), used, aliases, rewriter)
+            freeze(_contents(module, variable), used, aliases, rewriter)
         if filled and all(only_assigns(*use) for use in filled.uses):
             for assignment, _ in filled.uses:
                 rewriter.erase(assignment)
@@ -82,6 +84,13 @@ def _restored(site: Site, restore: ir.Setup) -> Mapping[Key, Variable]:
         for key, each in world.resources.items()
         if isinstance(each, Variable) and each.held is not None and has_arrays(each.dtype)
     }
+
+
+def _contents(module: ir.Module, variable: Variable) -> ir.DenseAttr:
+    try:
+        return constant_over(variable.read(), variable.dtype)
+    except CheckpointError as error:
+        raise file_error(module.source.name, f"cannot freeze '{variable.name}': {error}") from None
 
 
 def _reached(program: Program, functions: Iterable[ir.Operation]) -> set[ir.Operation]:

@@ -270,6 +270,22 @@ def test_a_model_may_replace_itself(model):
     np.testing.assert_allclose(output_of(irtool.load(model)), expected, 1e-4, 1e-4)
 
 
+def test_missing_weights_are_named(model, tmp_path):
+    (model / "variables/variables.data-00000-of-00001").unlink()
+    status, message = command(model, "-o", tmp_path / "out")
+    assert status == 1
+    assert "cannot freeze 'kernel': there is no file" in message
+
+
+def test_the_sinks_of_a_graph_are_its_outputs(tmp_path):
+    (path := tmp_path / "in.pbtxt").write_text(
+        placeholder("x", -1) + node("y", "Neg", "x", T=FLOAT) + node("out", "Identity", "y", T=FLOAT)
+    )
+    assert irtool.specialize(path).comparison.verdict == "proved"
+    assert irtool.specialize(path, path, inputs="x=2").is_read_back
+    assert irtool.run(irtool.load(path), {"x": X[0]})["out"].tolist() == [-1, -2]
+
+
 def test_a_module_needs_its_state(model):
     with pytest.raises(irtool.Error, match="with_state=True"):
         irtool.specialize(irtool.load(model))
