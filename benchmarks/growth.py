@@ -32,7 +32,7 @@ class Growth(NamedTuple):
 
 
 def _measure(bench: Bench, kind: str, size: int) -> tuple[list[Growth], list[str]]:
-    """Of each job, and the jobs that refuse the larger file, as a pass does whose output would be exponential."""
+    """Of each job, and the jobs that refuse the larger file or run out of time, as where the output is exponential."""
     paths = [bench.write(f"growth{each}.mlir", bench.kinds[kind](each)) for each in (2, size, 10 * size)]
     output = run(bench.bin / "python", HERE / "growth_worker.py", *paths, keep_output=True).output
     growths, refused = [], []
@@ -74,5 +74,5 @@ def _print_growth(bench: Bench, sizes: dict[str, int]) -> None:
                 refusals,
             )
 
-    header = ["Structure", "Size", "Time ×", "In", "Memory ×", "Longest s", "In", "Refused by"]  # noqa: RUF001
+    header = ["Structure", "Size", "Time ×", "In", "Memory ×", "Longest s", "In", "Not finished by"]  # noqa: RUF001
     print_table("Growth from a tenth of the size: the worst of every command and pass", header, rows())

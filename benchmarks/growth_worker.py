@@ -16,7 +16,7 @@ from irtool.pipeline.registry import all_passes
 
 COMMANDS = ["shapes", "shapes --json", "explain", "check", "signature", "draw", "run", "diff", "specialize"]
 MAX_STEPS = ["--max-steps", "100000"]  # Shared callees and nested loops run for an exponential time.
-TIME_LIMIT = 60
+TIME_LIMIT = 30
 REPEATS = 2
 STEEP = 12
 LONG_SECONDS = 3
@@ -34,7 +34,7 @@ def cost(words: list[str]) -> dict[str, float]:
     with open(reading) as pipe:
         seconds = float(pipe.read() or TIME_LIMIT)
     _, status, usage = os.wait4(child, 0)
-    return {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024, "has_failed": os.WEXITSTATUS(status) != 0}
+    return {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024, "has_failed": status != 0}
 
 
 def words_of(job: str, path: str) -> list[str]:
@@ -45,7 +45,11 @@ def words_of(job: str, path: str) -> list[str]:
 def costs_of(job: str, tiny: str, small: str, large: str) -> list[dict[str, float]]:
     """Noise only adds time, so the large file is run again only while its growth looks steep."""
     seconds = itemgetter("seconds")
-    lean = min((cost(words_of(job, small)) for _ in range(REPEATS)), key=seconds)
+    lean = cost(words_of(job, small))
+    if seconds(lean) >= TIME_LIMIT:
+        return [cost(words_of(job, tiny)), lean, lean]
+    for _ in range(REPEATS - 1):
+        lean = min(lean, cost(words_of(job, small)), key=seconds)
     full = cost(words_of(job, large))
     for _ in range(REPEATS - 1):
         if STEEP * seconds(lean) < seconds(full) < LONG_SECONDS:
