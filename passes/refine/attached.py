@@ -30,7 +30,7 @@ def run_attached(frame: Frame, op: ir.Operation) -> Task[None]:
 
 
 def run_mentioned_functions(frame: Frame, op: ir.Operation) -> Task[None]:
-    # They count from 1, since an op that carries a module runs that first.
+    # Positions start at 1, since position 0 is that of the module which the op may carry.
     for position, mention in enumerate(ir.symbol_references(op.attributes), 1):
         function = frame.program.call_graph.symbol(op, mention)
         if function and has_trait(function, Trait.FUNCTION) and ir.has_body(function):

@@ -55,7 +55,7 @@ def run_call(frame: Frame, op: ir.Operation) -> Task[None]:
 def require_argument_ranks(
     frame: Frame, op: ir.Operation, operands: Sequence[ir.Value | None], required: Tensors
 ) -> bool:
-    """Says whether the callee's ranks were news. The call is then retried."""
+    """Says whether the callee requires a rank that an operand lacked. The call is then retried."""
     ranks = [
         (operand, len(fact.shape))
         for operand, fact in zip(operands, required, strict=False)

@@ -189,7 +189,7 @@ class _Sweep:
         return [self.guards[choice] for choice in own] if are_exclusive else [None]
 
     def _induction_of(self, merge: ir.Operation, depth: int) -> Induction | None:
-        """The Merges of one loop share it. They are known by the frame that their Enters name."""
+        """The Merges of one loop share an induction. A loop is known by the frame that its Enters name."""
         enters = [value.owner for value in _forward_operands(merge)]
         enter = enters[0] if len(enters) == 1 else None
         if depth != 1 or not isinstance(enter, ir.Operation) or route_of(enter) != "enter":

@@ -56,7 +56,7 @@ def collect_findings(roots: list[Frame]) -> list[Finding]:
     findings = [finding._replace(calls=calls_to(frame)) for finding, frame in worst.values()]
     faults = list(filter(_is_fault, findings))
     # An embedded module is written for the sizes that its assertions let through, so its other failures only follow.
-    # They are its ops without results.
+    # The assertions are its ops without results.
     guarded = {worst[each.op][1].program for each in faults if each.runs is Runs.ALWAYS and not each.op.results}
     guarded -= {root.program for root in roots}
     kept = [each for each in faults if not each.op.results or worst[each.op][1].program not in guarded]

@@ -16,7 +16,7 @@ MAX_PASSES = 20
 
 
 class Guess:
-    """It serves a loop and all the loops inside it. They take their passes together, or time would be exponential."""
+    """One guess serves a loop and all those inside it. With passes of their own, nested loops take exponential time."""
 
     def __init__(self) -> None:
         self.passes = 1

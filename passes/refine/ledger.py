@@ -6,7 +6,7 @@ from irtool.shapes import Claim, implies
 
 
 class Ledger:
-    """All of it assumes that the code runs. The op around that code adds the condition, with `absorb`."""
+    """Its entries assume that the code runs. The op around that code adds the condition for that, with `absorb`."""
 
     def __init__(self) -> None:
         self.requirements: dict[tuple[object, ...], Requirement] = {}

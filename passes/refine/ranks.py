@@ -18,7 +18,7 @@ _EXTRA_RANKS = 8  # An op may drop axes, so ranks this far above its result's ar
 
 
 def require_ranks(frame: Frame, op: ir.Operation, ranks: Iterable[tuple[ir.Value, int]]) -> bool:
-    """Says whether these ranks of the operands of `op` were news. It is then retried, once they have reached it.
+    """Says whether an operand of `op` gets a rank that it lacked. `op` is then retried once the rank has reached it.
 
     A rank goes to the earliest value that it follows for, so that the values after that one get their sizes from it.
     """

@@ -104,7 +104,7 @@ class Recurrence:
             wrong = [each for each, size in guessed.items() if reached[each] != size + steps[each]]
             if not wrong:
                 return guessed
-            for symbol in wrong:  # So is all that is computed from it. A round for each would take quadratic time.
+            for symbol in wrong:  # Drop what is computed from it too. A round for each would take quadratic time.
                 if guessed.pop(symbol, None) is not None:
                     wrong += self._readers.get(symbol, ())
 

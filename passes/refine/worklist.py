@@ -70,7 +70,7 @@ class OpWorklist:
         return self._position_of(op) >= 0
 
     def wake_readers(self, value: ir.Value) -> None:
-        """More is known of `value` than when they read it."""
+        """Have the ops that have read `value` visited again, since more is known of it now."""
         positions = [self._position_of(user) for user in value.users]
         for position in [*positions, *self._subscriptions.watchers.get(value, ())]:
             if 0 <= position < self._unvisited and position != self._current:
@@ -140,7 +140,7 @@ class _Subscriptions:
             self.watchers.setdefault(value, set()).add(position)
 
     def note_own_equalities(self, position: int) -> None:
-        """An op has allowed for the equalities that it requires, so only a number is news to it."""
+        """An op need not be visited again for an equality that it stated itself, unless that makes a size a number."""
         if position in self.open:
             self._is_outdated(position, by_any_change=False)
 
@@ -166,7 +166,7 @@ class _Subscriptions:
         self._unlisted = []
 
     def _is_outdated(self, position: int, by_any_change: bool) -> bool:
-        """If it is not, the op counts as having read its facts as they are now."""
+        """Whether equalities have changed what the op read, enough to visit it again. If not, its reads are updated."""
         before = self._reads[position]
         now = tuple([self._equalities.resolve(fact) for fact in before])
         if now == before:
