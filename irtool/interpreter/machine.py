@@ -91,7 +91,10 @@ class Machine:
             try:
                 self.meter.count_steps()
                 if step.frame:
-                    yield from routing.run_frame(step, values, partial(self._run_steps, activation), self.meter)
+                    observe = partial((observer or Observer()).after, site)
+                    yield from routing.run_frame(
+                        step, values, partial(self._run_steps, activation), self.meter, observe
+                    )
                 elif step.inner is not None:
                     yield from routing.run_island(step, values, partial(self._run_steps, activation))
                 else:

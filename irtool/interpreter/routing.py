@@ -14,6 +14,7 @@ from irtool.values.state import loaded
 
 Values = dict[ir.Value, Array]
 RunSteps = Callable[[Sequence[Step]], Task[None]]
+Observe = Callable[[ir.Operation, Sequence[Array], list[Array]], list[Array]]
 
 DEAD: Any = object()
 _DONE = np.asarray(True)
@@ -28,25 +29,33 @@ def run_island(step: Step, values: Values, run_steps: RunSteps) -> Task[None]:
         values[step.results[-1]] = _DONE
 
 
-def run_frame(step: Step, values: Values, run_steps: RunSteps, meter: Meter) -> Task[None]:
+def run_frame(step: Step, values: Values, run_steps: RunSteps, meter: Meter, observe: Observe) -> Task[None]:
     """One trip after another, until no Sink sends anything round."""
+
+    def hand_on(inner: Step, results: list[Array]) -> None:
+        if not any(each is DEAD for each in results):
+            results = observe(inner.op, [values[each] for each in inner.operands], results)
+        values.update(zip(inner.results, results, strict=True))
+
     by_role: dict[str, list[Step]] = {"enter": [], "source": [], "sink": [], "exit": []}
     for inner in step.inner or ():
         by_role.get("" if inner.frame else route_of(inner.op), []).append(inner)
     body = [inner for inner in step.inner or () if inner.frame or route_of(inner.op) not in ("enter", "source", "sink")]
     for enter in by_role["enter"]:
-        values.update(zip(enter.results, route(enter.op, [values[each] for each in enter.operands]), strict=True))
+        hand_on(enter, route(enter.op, [values[each] for each in enter.operands]))
     sent: Values = {}
     exits: Values = {}
     trips = 0
     while True:
         for source in by_role["source"]:
             data = sent.get(source.results[1], DEAD)
-            values.update(zip(source.results, [data, _DONE, DEAD if data is DEAD else _DONE], strict=True))
+            hand_on(source, [data, _DONE, DEAD if data is DEAD else _DONE])
         yield run_steps(body)
         exits |= {each: values[each] for exit in by_role["exit"] for each in exit.results if values[each] is not DEAD}
         live_sinks = [sink for sink in by_role["sink"] if all(values[each] is not DEAD for each in sink.operands)]
         sent = {sink.operands[0]: values[sink.operands[1]] for sink in live_sinks}
+        for sink in live_sinks:
+            hand_on(sink, [])
         if not sent:
             break
         meter.check_trips(trips := trips + 1)
