@@ -175,6 +175,19 @@ def _combine_at(ufunc: Any, target: Array, coordinates: Sequence[Array], updates
         ufunc(target[place], row, out=target[place], casting="unsafe")
 
 
+def ordered(x: Array) -> Array:
+    """`x`, for a kernel that compares its elements."""
+    if x.dtype.kind not in "iub" and np.isnan(widened(x).max(initial=0)):
+        raise NoValues("with NaN, where the order of the kernel's comparisons decides")
+    return x
+
+
+def require_finite(*arrays: Array) -> None:
+    """For a kernel in which the order of the operations decides what becomes of NaN or an infinity."""
+    if not all(np.isfinite(each).all() for each in arrays):
+        raise NoValues("with NaN or an infinity")
+
+
 def check_indices(indices: Array, size: int) -> None:
     if indices.size and not 0 <= int(indices.min()) <= int(indices.max()) < size:
         place = [int(index) for index in np.argwhere((indices < 0) | (indices >= size))[0]]

@@ -50,6 +50,8 @@ def _on_numbers(function: Callable[[int, int], Any]) -> Binary:
 
 
 def _truncated_quotient(a: Dim, b: Dim) -> Dim:
+    if b is UNKNOWN:  # It may be 0, for which XLA gives -1 even if `a` is 0.
+        return UNKNOWN
     return _sign(a) * _sign(b) * (_magnitude(a) // _magnitude(b)) if not _are_sizes(a, b) else a // b
 
 

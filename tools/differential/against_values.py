@@ -1,7 +1,9 @@
 """`irtool.run` against the kernels: samples are written as example rows, recorded, and checked as those are."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import filterfalse
 from random import Random
 
 import irtool
@@ -17,8 +19,8 @@ from tools.examples.tensors import RowError
 
 # Nothing lays down the signs of these ops' vectors, nor the order of a real matrix's eigenvalues.
 _LOOSENED = {"Eig": "@shapes {}", "SelfAdjointEig": "@shapes {}", "SelfAdjointEigV2": "{}[0]", "Svd": "{}[0]"}
-# Whether an infinity becomes NaN in these depends on the order of the operations.
-_ORDER_DECIDES_NAN = ("AudioSpectrogram", "CholeskyGrad", "CumulativeLogsumexp", "IgammaGradA", "Qr", "SparseMatMul")
+# This op's shape function aborts on constant 8-bit sizes. Its kernel takes them, as its example rows show.
+_ABORTS_BEFORE_KERNEL = re.compile(r"SplitV\(.*, i8\(")
 
 
 def applies_to(op: str) -> bool:
@@ -37,9 +39,8 @@ def rows_of(found: dict[Standing, list[Found]], count: int, random: Random, reco
         for standing, wanted, spellers in kinds
         for sample, _ in random.sample(found[standing], min(wanted, len(found[standing])))
         for speller in spellers
-        if speller is not as_edges or sample.op not in _ORDER_DECIDES_NAN
     ]
-    for call in dict.fromkeys(calls):
+    for call in filterfalse(_ABORTS_BEFORE_KERNEL.match, dict.fromkeys(calls)):
         with suppress(RowError):
             yield recorder.recorded(Row(f"@no_values {call}"))
 

@@ -9,11 +9,23 @@ from irtool.dialects.tf.ops.replacing import derived, element_of, if_same_type, 
 from irtool.dialects.tf.ops.verifying import attribute
 from irtool.dialects.tf.ops.windows import channel_axis
 from irtool.opdefs.common_rules import merged, scalar, unchanged
+from irtool.opdefs.conversion import tensor_of
 from irtool.opdefs.parts import approximate, rule, values, verifier
 from irtool.rewrite import Rewriter, canonicalization, producer, splat_of
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
-from irtool.shapes import UNKNOWN, Shape, Tensor, at_most, broadcast, replace_dim, require, require_to_run, same
+from irtool.shapes import (
+    UNKNOWN,
+    Shape,
+    ShapeError,
+    Tensor,
+    at_most,
+    broadcast,
+    replace_dim,
+    require,
+    require_to_run,
+    same,
+)
 from irtool.values import Array, Elementwise, NoValues, Runtime, fail_unless, np, scalars
 from irtool.values.dense import check_indices
 from irtool.values.elementwise import mapping
@@ -240,7 +252,12 @@ def relu_of_minimum6_to_relu6(relu: ir.Operation, rewriter: Rewriter) -> Replace
 
 
 @canonicalization("BiasAddV1")
-def bias_add_v1_to_bias_add(op: ir.Operation, rewriter: Rewriter) -> Replacement:
+def bias_add_v1_to_bias_add(op: ir.Operation, rewriter: Rewriter) -> Replacement | None:
+    """Only `BiasAdd` has a verifier, so an op that it would refuse stays as it is."""
+    try:
+        bias_add(*[Tensor(tensor_of(operand.type).shape) for operand in op.operands])
+    except ShapeError:
+        return None
     return derived(rewriter, op, "tf.BiasAdd", op.operands, data_format="NHWC")
 
 

@@ -5,7 +5,7 @@ from typing import cast
 
 from irtool import ir
 from irtool.dialects.tf.ops.checks import check_shape
-from irtool.dialects.tf.ops.handles import changing_values
+from irtool.dialects.tf.ops.handles import changing_values, trusting
 from irtool.dialects.tf.ops.replacing import derived, element_of, if_same_type, keeps_shape, repeated, static_sizes
 from irtool.opdefs.common_rules import broadcasting, merged, unchanged
 from irtool.opdefs.conversion import dtype_of
@@ -13,7 +13,7 @@ from irtool.opdefs.parts import extremes, rule, values
 from irtool.rewrite import Rewriter, canonicalization, producer, splat_of
 from irtool.rewrite.patterns import Folded, folder
 from irtool.rewrite.rewriter import Replacement
-from irtool.shapes import UNKNOWN, Dim, Element, Shape, Tensor, less_equal, merge
+from irtool.shapes import UNKNOWN, Dim, Element, Enforcer, Shape, Tensor, is_enforced, less_equal, merge
 from irtool.shapes.lattice import join_all
 from irtool.shapes.tensor import ElementRange
 from irtool.values import Array, Elementwise, Form, NoValues, np, scalars
@@ -66,7 +66,8 @@ def add_n(inputs: list[Tensor]) -> Tensor:
 
 @rule("AccumulateNV2")
 def accumulate_n(inputs: list[Tensor], *, shape: Shape) -> Shape:
-    return merge(shape, merged(inputs))
+    """The kernel does not read `shape`."""
+    return (merge if is_enforced(Enforcer.SHAPE_FUNCTION) else trusting)(merged(inputs), shape)
 
 
 @values("AddN AccumulateNV2")

@@ -6,7 +6,7 @@ from irtool.opdefs.common_rules import fixed, scalars
 from irtool.opdefs.parts import rule, values
 from irtool.shapes import UNKNOWN, Dim, Dims, Shape, Tensor, ceil_div, maximum, require
 from irtool.values import Array, NoValues, Runtime, fail_unless, np
-from irtool.values.dense import DENSE
+from irtool.values.dense import DENSE, require_finite
 
 _WAV_HEADER = struct.Struct("<4sI8sIHHIIHH")
 _CHUNK_HEADER = struct.Struct("<4sI")
@@ -36,6 +36,7 @@ def spectra(x: Array, *, window_size: int, stride: int, magnitude_squared: bool,
     frames = x.T[:, np.arange(count)[:, None] * stride + np.arange(window_size if count else 0)]
     if not count or not channels:
         return np.zeros((channels, count, bins))
+    require_finite(frames)
     magnitudes = abs(np.fft.rfft(frames * np.hanning(window_size + 1)[:-1], 2 * (bins - 1)))
     return np.square(magnitudes) if magnitude_squared else magnitudes
 

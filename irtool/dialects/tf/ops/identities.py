@@ -25,9 +25,15 @@ values(_FOLLOWED, "EnsureShape")(same_elements)
 extremes("EnsureShape Identity PreventGradient Snapshot StopGradient")(every_element)
 
 
-@values(_OTHERS, "_ArrayToList _ListToArray")
+@values(_OTHERS)
 def passed_on(x: Array) -> Array:
     return x
+
+
+@values("_ArrayToList _ListToArray")
+def regrouped(tensors: list[Array], *, operand_dtypes: list[str], result_dtypes: list[str]) -> list[Array]:
+    fail_unless(operand_dtypes == result_dtypes, "The results' dtypes differ from the operands'")
+    return tensors
 
 
 @values(_CHECKING)

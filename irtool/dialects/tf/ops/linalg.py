@@ -9,6 +9,7 @@ from irtool.opdefs.common_rules import fixed, unknown
 from irtool.opdefs.parts import approximate, rule, values, verifier
 from irtool.shapes import Dim, Shape, Tensor, below, broadcast, concat, minimum, require, same, subshape
 from irtool.values import Array, NoValues, OpFails, fail_unless, linear_algebra, np
+from irtool.values.dense import require_finite
 from irtool.values.dtypes import check_same_precision
 from irtool.values.lazy import linalg
 from irtool.values.linear_algebra import of_finite, per_matrix
@@ -38,8 +39,14 @@ NOT_COMPUTED = None
 _SINGULAR = "Input is not invertible"
 
 values("Cholesky")(approximate(linear_algebra.cholesky))
-values("CholeskyGrad")(approximate(linear_algebra.cholesky_gradient))
 values("MatrixDeterminant")(approximate(lambda matrices: np.linalg.det(matrices)))
+
+
+@values("CholeskyGrad")
+@approximate
+def cholesky_gradient(factor: Array, gradient: Array) -> Array:
+    require_finite(np.tril(factor), np.tril(gradient))
+    return linear_algebra.cholesky_gradient(factor, gradient)
 
 
 @values("LogMatrixDeterminant")
@@ -49,15 +56,9 @@ def log_determinant(matrices: Array) -> list[Array]:
     return [np.where(np.isnan(log), np.nan, sign), log]
 
 
-def _decline_unless_finite(matrices: Array) -> None:
-    """Whether the kernel then fails or gives NaN depends on where the element stands."""
-    if not np.isfinite(matrices).all():
-        raise NoValues("of a matrix with NaN or an infinity")
-
-
 @values("MatrixExponential")
 def exponential(matrices: Array) -> Array:
-    return of_finite(lambda finite: per_matrix(linalg.expm, finite, finite), matrices)[0]
+    return of_finite(lambda batch: per_matrix(linalg.expm, batch, batch), matrices)[0]
 
 
 @values("MatrixLogarithm")
@@ -76,14 +77,14 @@ def square_root(matrices: Array) -> Array:
             raise NoValues("of a matrix that has no principal root of its type")
         return found
 
-    _decline_unless_finite(matrices)
+    require_finite(matrices)
     with warnings.catch_warnings(action="ignore"):
         return per_matrix(root, matrices, matrices)
 
 
 @values("Lu")
 def lu(matrices: Array) -> list[Array]:
-    _decline_unless_finite(matrices)
+    require_finite(matrices)
     factors, _, order = linear_algebra.lu(matrices)
     fail_unless(np.diagonal(factors, 0, -2, -1).all(), _SINGULAR)
     return [factors, order]
@@ -92,7 +93,7 @@ def lu(matrices: Array) -> list[Array]:
 @values("MatrixSolve")
 @approximate
 def solved(matrices: Array, rhs: Array, *, adjoint: bool) -> Array:
-    _decline_unless_finite(matrices)
+    require_finite(matrices)
     try:
         return np.linalg.solve(adjoint_of(matrices) if adjoint else matrices, rhs) if rhs.size else rhs
     except np.linalg.LinAlgError:
@@ -160,7 +161,7 @@ def eigen(input: Tensor, *, compute_v: bool) -> list[Shape]:
 def eigenvectors(matrices: Array, *, compute_v: bool, result_dtypes: list[str]) -> list[Array]:
     """Each vector has length 1. TensorFlow defines no phase, and no order for a real matrix."""
     check_same_precision(matrices, result_dtypes[0])
-    _decline_unless_finite(matrices)
+    require_finite(matrices)
     roots, vectors = np.linalg.eig(matrices)
     order = (abs(roots) if matrices.dtype.kind == "c" else np.zeros(roots.shape)).argsort(kind="stable")
     return [
@@ -172,7 +173,7 @@ def eigenvectors(matrices: Array, *, compute_v: bool, result_dtypes: list[str]) 
 @values("SelfAdjointEigV2")
 def orthogonal_eigenvectors(matrices: Array, *, compute_v: bool) -> list[Array]:
     """Only the lower triangle is read. The values increase, and the vectors' signs are not defined."""
-    _decline_unless_finite(np.tril(matrices))
+    require_finite(np.tril(matrices))
     roots, vectors = np.linalg.eigh(matrices)
     return [roots, vectors if compute_v else 0]
 
@@ -196,7 +197,10 @@ def qr(input: Tensor, *, full_matrices: bool) -> list[Shape]:
     return [concat(batch, (rows, inner)), concat(batch, (inner, columns))]
 
 
-values("Qr")(lambda matrices, *, full_matrices: [*np.linalg.qr(matrices, "complete" if full_matrices else "reduced")])
+@values("Qr")
+def qr_factors(matrices: Array, *, full_matrices: bool) -> list[Array]:
+    require_finite(matrices)
+    return [*np.linalg.qr(matrices, "complete" if full_matrices else "reduced")]
 
 
 @rule("Svd")

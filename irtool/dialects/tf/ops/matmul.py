@@ -9,6 +9,7 @@ from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Dims, Shape, Tensor, broadcast, concat, merge, same, subshape
 from irtool.values import Array, numpy_dtype, products
+from irtool.values.dense import require_finite
 from irtool.verifier.checks import expect, invalid, once_per_case
 from irtool.verifier.types import (
     Sizes,
@@ -35,10 +36,18 @@ def matmul(a: Tensor, b: Tensor, *, transpose_a: bool, transpose_b: bool) -> Sha
     return matrix_product(a.dims(2), b.dims(2), transpose_a, transpose_b)
 
 
-@values("MatMul SparseMatMul")
+@values("MatMul")
 @approximate
 def multiplied(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
     return products.matrix_product(a.T if transpose_a else a, b.T if transpose_b else b)
+
+
+@values("SparseMatMul")
+@approximate
+def multiplied_sparsely(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
+    """The kernel skips some products with 0, which would be NaN for an infinity."""
+    require_finite(a, b)
+    return multiplied(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
 
 
 @rule("_FusedMatMul")

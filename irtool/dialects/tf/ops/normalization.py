@@ -13,6 +13,7 @@ from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import Dims, Enforcer, Shape, Tensor, is_enforced, merge, replace_dim, same, unknown_dims
 from irtool.values import Array, fail_unless, np
+from irtool.values.dense import require_finite
 from irtool.values.windows import Window, pooled
 from irtool.verifier.checks import once_per_case
 
@@ -194,6 +195,7 @@ def response_gradient(
     dy: Array, x: Array, y: Array, *, depth_radius: int, bias: float, alpha: float, beta: float
 ) -> Array:
     norm = bias + alpha * _sums_of_neighbours(x * x, depth_radius)
+    require_finite(dy, y, norm)
     return dy * norm**-beta - 2 * alpha * beta * x * _sums_of_neighbours(dy * y / norm, depth_radius)
 
 

@@ -151,7 +151,7 @@ def _keyed(distribution: Distribution) -> Callable[..., Array]:
         runtime: Runtime,
     ) -> Array:
         # The kernel takes the number of the algorithm for the least length of the counter.
-        is_long_enough = runtime.is_compiled or counter.size >= (2 if alg == AUTO_SELECT else alg)
+        is_long_enough = runtime.is_compiled or counter.size >= (1 if alg == AUTO_SELECT else alg)
         fail_unless(is_long_enough, "The counter is too short")
         if 0 in DENSE.sizes(results[0]):
             return np.zeros(DENSE.sizes(results[0]))

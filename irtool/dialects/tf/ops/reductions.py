@@ -5,7 +5,7 @@ from functools import partial
 from math import inf, prod
 
 from irtool import ir
-from irtool.dialects.tf.ops.checks import require_axes
+from irtool.dialects.tf.ops.checks import operand_shapes, require_axes
 from irtool.dialects.tf.ops.gradient_axes import reduced_for_gradient
 from irtool.dialects.tf.ops.operands import distinct_axes, either, known_axis
 from irtool.dialects.tf.ops.replacing import if_same_type
@@ -29,7 +29,7 @@ from irtool.shapes import (
 )
 from irtool.shapes.tensor import ElementRange
 from irtool.values import Array, Elementwise, Form, fail_unless, np, scalars
-from irtool.values.dense import DENSE
+from irtool.values.dense import DENSE, require_finite
 from irtool.values.dtypes import NARROW_DTYPES, is_float, is_inexact
 from irtool.values.elementwise import ADD, AND, DIVIDE, MAXIMUM, MINIMUM, MULTIPLY, OR, Ufunc
 from irtool.values.extremes import only_value, uniform, unless_wrapped
@@ -69,7 +69,13 @@ def _only_on_arrays(scanned: Callable[..., Array]) -> Callable[..., Array]:
 
 values("Cumprod")(_scanning(MULTIPLY, 1))
 values("Cumsum")(_scanning(ADD, 0))
-values("CumulativeLogsumexp")(_scanning(Elementwise(None, Ufunc("logaddexp")), -inf))
+_running_log_sums = _scanning(Elementwise(None, Ufunc("logaddexp")), -inf)
+
+
+@values("CumulativeLogsumexp")
+def log_sums(x: Array, axis: Array, *, exclusive: bool, reverse: bool, result_dtypes: list[str]) -> Array:
+    require_finite(x.max(initial=0))  # Minus infinity is the logarithm of 0, and does no harm.
+    return _running_log_sums(x, axis, exclusive=exclusive, reverse=reverse, result_dtypes=result_dtypes)
 
 
 def _axes_in(axes: Array, rank: int, xp: Form) -> list[int]:
@@ -149,8 +155,12 @@ def _ones_only(shape: Dims) -> Dims:
     return tuple(1 if size == 1 else UNKNOWN for size in shape)
 
 
+_check_scalar_axis = operand_shapes("[]")
+
+
 @rule("ArgMax ArgMin")
 def arg_extreme(tensor: Tensor, dimension: Tensor) -> Shape:
+    _check_scalar_axis(dimension)
     shape = tensor.at_least(1)
     if shape is None:
         return None

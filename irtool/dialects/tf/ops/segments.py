@@ -11,7 +11,7 @@ from irtool.opdefs.common_rules import scalars
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import UNKNOWN, Dim, Element, Shape, Tensor, below, concat, require, same, subshape
 from irtool.values import Array, Elementwise, Form, fail_unless, np, numpy_dtype
-from irtool.values.dense import DENSE, Dense, check_indices
+from irtool.values.dense import DENSE, Dense, check_indices, ordered
 from irtool.values.dtypes import is_float, widened
 from irtool.values.elementwise import ADD, GREATER_EQUAL, MAXIMUM, MINIMUM, MULTIPLY
 from irtool.values.lazy import ml_dtypes
@@ -54,12 +54,12 @@ def _reduced(ufunc: str, data: Array, segment_ids: Array, count: int | None = No
 
 @values("SegmentMax")
 def segment_max(data: Array, segment_ids: Array) -> Array:
-    return _reduced("maximum", data, segment_ids)
+    return _reduced("maximum", ordered(data), segment_ids)
 
 
 @values("SegmentMin")
 def segment_min(data: Array, segment_ids: Array) -> Array:
-    return _reduced("minimum", data, segment_ids)
+    return _reduced("minimum", ordered(data), segment_ids)
 
 
 @values("SegmentProd")
@@ -117,13 +117,13 @@ def unsorted_product(data: Array, segment_ids: Array, count: Array, *, results: 
 
 @values("SegmentMaxV2 UnsortedSegmentMax")
 def unsorted_max(data: Array, segment_ids: Array, count: Array, *, results: list[Tensor], is_compiled: bool) -> Array:
-    least = _limits(results[0].dtype).min
+    data, least = data if is_compiled else ordered(data), _limits(results[0].dtype).min
     return _into_segments(MAXIMUM, least, data, segment_ids, results[0], Dense(is_compiled))
 
 
 @values("SegmentMinV2 UnsortedSegmentMin")
 def unsorted_min(data: Array, segment_ids: Array, count: Array, *, results: list[Tensor], is_compiled: bool) -> Array:
-    greatest = _limits(results[0].dtype).max
+    data, greatest = data if is_compiled else ordered(data), _limits(results[0].dtype).max
     return _into_segments(MINIMUM, greatest, data, segment_ids, results[0], Dense(is_compiled))
 
 

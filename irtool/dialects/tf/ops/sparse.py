@@ -4,7 +4,7 @@ from math import prod
 from operator import lt
 from typing import cast
 
-from irtool.dialects.tf.ops.checks import check_shape, checked, operand_shapes
+from irtool.dialects.tf.ops.checks import check_shape, checked, kernel_only, operand_shapes
 from irtool.dialects.tf.ops.gathering import coordinates_in
 from irtool.dialects.tf.ops.joining import concatenate as concatenate_dense
 from irtool.dialects.tf.ops.operands import checked_size, spelled_sizes
@@ -39,7 +39,7 @@ from irtool.shapes import (
     with_rank,
 )
 from irtool.values import Array, Form, NoValues, fail_unless, np
-from irtool.values.rows import distinct_rows, is_strictly_ordered, require_inside, row_major_order
+from irtool.values.rows import distinct_rows, require_inside, row_major_order
 
 _MOST_SORTED_STABLY = 16
 
@@ -63,9 +63,11 @@ def row_count(dense_shape: Tensor) -> Dim:
 @values("SparseReorder")
 def reorder(indices: Array, items: Array, dense_shape: Array) -> list[Array]:
     order = row_major_order(indices)
-    if len(order) > _MOST_SORTED_STABLY and not is_strictly_ordered(indices[order]):
+    indices, items = indices[order], items[order]
+    is_repeated = (indices[1:] == indices[:-1]).all(1)
+    if len(order) > _MOST_SORTED_STABLY and (items[1:] != items[:-1])[is_repeated].any():
         raise NoValues("with a repeated index, whose values the kernel leaves in no fixed order")
-    return [indices[order], items[order]]
+    return [indices, items]
 
 
 @partial_values("SparseReshape")
@@ -189,10 +191,16 @@ def split(
     axis: Tensor, indices: Tensor, values: Tensor, dense_shape: Tensor, *, result_dtypes: list[str]
 ) -> list[Shape]:
     check_sparse(indices, values, dense_shape)
-    count, along = len(result_dtypes) // 3, axis.ints() or ()
+    count = len(result_dtypes) // 3
+    _check_split(axis, dense_shape, count)
+    return _pieces(count, dense_shape)
+
+
+@kernel_only
+def _check_split(axis: Tensor, dense_shape: Tensor, count: int) -> None:
+    along = axis.ints() or ()
     size = Tensor(dense_shape.ints()).dim(along[0]) if along and isinstance(along[0], int) else UNKNOWN
     require_to_run(at_most(count, size), "An axis of {} cannot be split into {}", size, count)
-    return _pieces(count, dense_shape)
 
 
 def _piece_size(whole: Dim, count: int, position: int) -> Dim:

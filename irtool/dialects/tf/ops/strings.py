@@ -7,7 +7,7 @@ from math import prod
 from irtool.dialects.tf.ops.reductions import reduction
 from irtool.dialects.tf.ops.segments import counted_segments
 from irtool.opdefs.common_rules import unchanged
-from irtool.opdefs.parts import rule, values
+from irtool.opdefs.parts import exact_dtypes, rule, values
 from irtool.shapes import Shape, Tensor, broadcast, data_decides, merge, require
 from irtool.values import Array, NoValues, fail_unless, np
 from irtool.values.dense import DENSE, check_indices
@@ -101,6 +101,7 @@ def format_tensors(inputs: list[Tensor], *, template: str, placeholder: str) -> 
 
 
 @values("StringFormat")
+@exact_dtypes
 def format_tensors_values(inputs: list[Array], *, template: str, placeholder: str, summarize: int) -> bytes:
     first, *pieces = map(encoded, template.split(placeholder) if placeholder else [template])
     return first + b"".join([_summary(x, summarize) + piece for x, piece in zip(inputs, pieces, strict=True)])
@@ -109,7 +110,7 @@ def format_tensors_values(inputs: list[Array], *, template: str, placeholder: st
 def _summary(x: Array, edge: int, depth: int = 1) -> bytes:
     """Only `edge` elements at each end of an axis are shown, unless that is negative."""
     if x.ndim == 0:
-        return _shown(x.item())
+        return _shown(x.item(), x.dtype == np.float64)
     if x.size == 0:
         return b"[]"
     shown = [*range(edge), None, *range(len(x) - edge, len(x))] if 0 <= 2 * edge < len(x) else range(len(x))
@@ -117,12 +118,16 @@ def _summary(x: Array, edge: int, depth: int = 1) -> bytes:
     return b"[%s]" % (b"\n" * (x.ndim - 1) + b" " * (depth if x.ndim > 1 else 1)).join(parts)
 
 
-def _shown(element: object) -> bytes:
+def _shown(element: object, is_double: bool) -> bytes:
+    """A float gets more digits if the usual ones would not read back as it."""
     if isinstance(element, bytes):
         special = rb"""[\x00-\x1f\x7f"'\\]"""
         return b'"%s"' % re.sub(special, lambda found: _ESCAPES.get(found[0], b"\\%03o" % found[0][0]), element)
-    if isinstance(element, int | float):
-        return (b"%d" if isinstance(element, int) else b"%g") % element
+    if isinstance(element, int):
+        return b"%d" % element
+    if isinstance(element, float):
+        usual, most, read = (15, 17, np.float64) if is_double else (6, 9, np.float32)
+        return b"%.*g" % (usual if read(b"%.*g" % (usual, element)) == element else most, element)
     raise NoValues("with complex numbers or handles")
 
 

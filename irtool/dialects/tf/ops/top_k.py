@@ -9,8 +9,8 @@ from irtool.dialects.tf.ops.operands import checked_size
 from irtool.opdefs.common_rules import fixed, scalars
 from irtool.opdefs.parts import rule, values, verifier
 from irtool.shapes import UNKNOWN, Dim, Shape, Tensor, at_most, below, concat, replace_dim, require, subshape
-from irtool.values import Array, Form, NoValues, fail_unless, np
-from irtool.values.dense import DENSE
+from irtool.values import Array, Elementwise, Form, NoValues, fail_unless, np
+from irtool.values.dense import DENSE, ordered
 from irtool.values.indexing import chunks
 from irtool.values.moving import places_along
 from irtool.verifier.checks import once_per_case
@@ -55,6 +55,8 @@ def top_k_by_operand(input: Tensor, k: Tensor) -> Shape:
 def top_k_values(x: Array, *k: Array, sorted: bool, results: list[Tensor], xp: Form) -> list[Array]:
     """`tf.sort` and `tf.argsort` are made of this."""
     sizes, length = xp.sizes(results[0]), xp.sizes(x)[-1]
+    if length > 1 and sizes[-1] and not xp.is_compiled:
+        x = xp.map(Elementwise(lambda element: element, ordered), x)
     if sorted or sizes[-1] in (0, 1, length):
         return _with_elements(x, xp.top(x, sizes[-1]), xp)
     if xp.is_compiled:
@@ -107,7 +109,7 @@ def nth_element(input: Tensor, n: Tensor) -> Shape:
 @values("NthElement")
 def nth_element_values(x: Array, n: Array, *, reverse: bool) -> Array:
     place = x.shape[-1] - 1 - n.item() if reverse else n.item()
-    return np.partition(x, place)[..., place]
+    return np.partition(ordered(x), place)[..., place]
 
 
 @rule("ApproxTopK")

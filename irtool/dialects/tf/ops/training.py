@@ -12,7 +12,7 @@ from irtool.values import Array, fail_unless, np
 from irtool.values.dense import check_indices
 from irtool.values.dtypes import widened
 from irtool.values.moving import turns
-from irtool.values.optimizers import STEPS
+from irtool.values.optimizers import SPARSE_STEPS, STEPS
 from irtool.values.state import variable_of
 
 
@@ -86,12 +86,12 @@ def _step_on_rows(step: Step, old: list[Array], named: dict[str, Array], indices
     return new
 
 
-def _register(name: str, step: Step) -> None:
+def _register(name: str) -> None:
     for op in (f"{prefix}Apply{name}" for prefix in ("", "Sparse", "Resource", "ResourceSparse")):
         if find_signature(full_name(op)):
             rule(op)(_optimizer(op))
-            values(op)(_updating(op, step))
+            values(op)(_updating(op, (SPARSE_STEPS if "Sparse" in op else STEPS)[name]))
 
 
-for _name, _step in STEPS.items():
-    _register(_name, _step)
+for _name in STEPS:
+    _register(_name)

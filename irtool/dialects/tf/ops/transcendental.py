@@ -13,6 +13,7 @@ from irtool.rewrite.constants import layout_of
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Element, Shape, Tensor, element_count, merge, same
 from irtool.values import Array, Elementwise, NoValues, functions, np
+from irtool.values.dense import require_finite
 from irtool.values.elementwise import is_integer, mapping
 from irtool.values.lazy import special
 
@@ -59,10 +60,17 @@ _UNARY: dict[str, Callable[..., Array]] = {
     "Rsqrt": functions.rsqrt,
     "Sigmoid": functions.sigmoid,
 }
+
+
+def _igamma_gradient(a: Array, x: Array) -> Array:
+    require_finite(a, x)
+    return functions.igamma_gradient(a, x)
+
+
 _BINARY: dict[str, Callable[..., Array]] = {
     "Atan2": lambda y, x: np.arctan2(y, x),
     "Igamma": lambda a, x: np.where(x == 0, 0, np.where(a > 0, special.gammainc(a, x), np.nan)),
-    "IgammaGradA": functions.igamma_gradient,
+    "IgammaGradA": _igamma_gradient,
     "Igammac": lambda a, x: np.where(a > 0, special.gammaincc(a, x), np.nan),
     "Polygamma": functions.polygamma,
     "RandomGammaGrad": functions.gamma_sample_gradient,
