@@ -1,7 +1,7 @@
 """`-tf-freeze-variables`: make a constant of each variable that only the model's restore code writes."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from irtool import ir
 from irtool.checkpoints import CheckpointError
@@ -42,10 +42,10 @@ def run(module: ir.Module) -> bool:
         return False
 
     flow = HandleFlow(module.operation, program.calls)
-    restoring = _reached(program, [function])
+    restoring = set(program.calls.reached_from([function]))
     initializers = [module.lookup(step.function) for step in module.stored.setup] if module.stored else []
-    initializing = _reached(program, [each for each in initializers if each and each is not function])
-    serving = _reached(program, filter(ir.is_public, module.functions))
+    initializing = set(program.calls.reached_from([each for each in initializers if each and each is not function]))
+    serving = set(program.calls.reached_from(filter(ir.is_public, module.functions)))
     barred = initializing | (restoring & serving)  # These may see, or give, other contents than the checkpoint's.
     plans = []
     for key, made in handles.items():
@@ -91,16 +91,6 @@ def _contents(module: ir.Module, variable: Variable) -> ir.DenseAttr:
         return constant_over(variable.read(), variable.dtype)
     except CheckpointError as error:
         raise file_error(module.source.name, f"cannot freeze '{variable.name}': {error}") from None
-
-
-def _reached(program: Program, functions: Iterable[ir.Operation]) -> set[ir.Operation]:
-    found = list(functions)
-    seen = set(found)
-    for function in found:
-        new = [each for each in dict.fromkeys(program.calls.callees[function]) if each not in seen]
-        seen.update(new)
-        found += new
-    return seen
 
 
 def freeze(contents: ir.DenseAttr, handles: Sequence[ir.Value], aliases: VariableUses, rewriter: Rewriter) -> None:

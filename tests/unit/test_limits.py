@@ -78,5 +78,5 @@ def test_an_expression_that_squares_itself_becomes_a_symbol():
         f'%large = "tf.Fill"(%s60, %zero) : ({INTS}, tensor<i64>) -> {INTS}',
     )
     table = run(text, "shapes").stdout
-    assert "[b + t]" in table
+    assert "[arg0_0 + arg0_1]" in table
     assert "[n1]" in table

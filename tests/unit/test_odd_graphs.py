@@ -36,7 +36,7 @@ def test_graphviz_gets_limits_when_many_arrows_are_long(show):
         return placeholder("n0", 2) + "".join(nodes)
 
     assert "nslimit" not in show("draw", chain(8))
-    assert "nslimit" in show("draw", chain(60), "--depth", "9")
+    assert "nslimit" in show("draw", chain(60), "--around", "n0")  # Otherwise the equal links are drawn once.
 
 
 def test_a_placeholder_has_the_rank_that_all_results_need(tmp_path):

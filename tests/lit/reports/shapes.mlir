@@ -19,10 +19,10 @@ func.func @helper(%y: tensor<2x?xf32>) -> tensor<*xf32> {
 
 // CHECK:      @main
 // CHECK-NEXT:   Line Node Op Dtype Shape
-// CHECK-NEXT:   8 x input f32 [b]
+// CHECK-NEXT:   8 x input f32 [x_0]
 // CHECK-NEXT:   8 %v input resource *
 // CHECK-NEXT:   9 block/unique:0 Unique f32 [n1]
-// CHECK-NEXT:   9 block/unique:1 Unique i32 [b]
+// CHECK-NEXT:   9 block/unique:1 Unique i32 [x_0]
 // CHECK-NEXT:   10 line\nbreak\x1b[31m Size i32 []
 // CHECK-NEXT:   11 %w ReadVariableOp f32 *
 // CHECK-NEXT:   result 0 output f32 [n1]

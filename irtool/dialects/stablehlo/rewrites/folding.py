@@ -7,14 +7,13 @@ from irtool import ir
 from irtool.dialects.stablehlo import DIALECT
 from irtool.dialects.stablehlo.ops.compatibility import dtype
 from irtool.dialects.stablehlo.rewrites.matching import hlo_pattern, is_static, sizes_of
-from irtool.opdefs.definition import Effects
 from irtool.rewrite import Rewriter, constant_of, pattern
 from irtool.rewrite.constants import is_splat
 from irtool.rewrite.evaluation import computed
 from irtool.values.dtypes import ITEM_SIZES
 
 _MOST_ADDED_BYTES = 4096
-_PURE_OPS = [name for name, definition in DIALECT.ops.items() if definition.effects == Effects.NONE]
+_PURE_OPS = [name for name, definition in DIALECT.ops.items() if not definition.effects.uses_state]
 
 
 @hlo_pattern("broadcast broadcast_in_dim reshape reverse slice transpose")
