@@ -15,6 +15,8 @@ from irtool.shapes import INTEGER_DTYPES, UNKNOWN, Enforcer, Requirements, Shape
 
 from .declared import meet_declared
 
+Types = tuple[ir.Type, ...]
+
 _HANDLES = ("resource", "variant")
 _INDEX_DTYPES = ("i32", "i64")
 _MAX_SCANNED_INDICES = 2**22
@@ -48,8 +50,8 @@ class Case(NamedTuple):
 
     op: ir.Operation
     operands: Tensors
-    types: tuple[ir.Type, ...]
-    known: tuple[ir.Type, ...]
+    types: Types
+    known: Types
 
 
 def derive(analysis: Analysis, case: Case, runners: Enforcer) -> Derivation:

@@ -7,6 +7,7 @@ op only hands its blanks on.
 
 from typing import cast
 
+from irtool import ir
 from irtool.analysis import Analysis
 from irtool.analysis.names import symbols_in
 from irtool.opdefs.inferrer import Tensors
@@ -16,7 +17,7 @@ from irtool.shapes.dims import substitute
 from irtool.shapes.lattice import expressions_in, map_expressions
 from irtool.shapes.polynomial import Symbol, new_symbol, next_serial, of_atom
 
-from .derivation import Case, Derivation, derive
+from .derivation import Case, Derivation, Types, derive
 
 
 class DerivationCache:
@@ -28,10 +29,12 @@ class DerivationCache:
         self._blanks: list[Dim] = []
         self._first_serial = next_serial()
 
-    def derivation_of(self, case: Case) -> Derivation:
-        key = _key(case)
+    def derivation_of(self, op: ir.Operation, operands: Tensors, types: Types, known: Types) -> Derivation:
+        """It takes the fields of a `Case`, since most calls find theirs and need not make one."""
+        key = (op.name, op.attributes, op.properties, operands, types, known)
         derivation = self._derivations.get(key)
         if derivation is None:
+            case = Case(op, operands, types, known)
             derivation = self._derivations[key] = self._from_template(case) or self._derive(case)
         return derivation
 
@@ -54,7 +57,7 @@ class DerivationCache:
         blanks = self._blanks[: len(sizes)]
         to_blanks = dict(zip(sizes, blanks, strict=True))
         blank_case = Case(case.op, tuple([_moved(each, to_blanks) for each in case.operands]), case.types, case.known)
-        key = _key(blank_case)
+        key = (case.op.name, case.op.attributes, case.op.properties, *blank_case[1:])
         if key not in self._templates:
             derived = derive(self._analysis, blank_case, self._runners)
             self._templates[key] = derived if _only_hands_on(derived, blanks) else None
@@ -80,11 +83,6 @@ class DerivationCache:
                 if size.newest.serial > self._first_serial and size not in sizes and size.bounds[0] <= 0:
                     sizes.append(size)
         return [*sorted(sizes, key=lambda size: (size.weight, size.newest.serial))]
-
-
-def _key(case: Case) -> tuple[object, ...]:
-    op = case.op
-    return op.name, op.attributes, op.properties, case.operands, case.types, case.known
 
 
 def _only_hands_on(derivation: Derivation, blanks: list[Dim]) -> bool:

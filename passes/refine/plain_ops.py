@@ -11,7 +11,6 @@ from irtool.shapes.magnitude import new_number
 from irtool.shapes.polynomial import new_symbol
 from irtool.structure.queries import has_trait
 
-from .derivation import Case
 from .frame import Frame
 from .ranks import require_ranks
 from .variables import as_read_by
@@ -22,9 +21,11 @@ _GREATEST_INDEX = {"i32": 2**31 - 1, "i64": 2**63 - 1}
 
 def run_plain(frame: Frame, op: ir.Operation) -> bool:
     """Says whether the op has given its results. If not, an operand has been given a rank, and the op is retried."""
-    worklist, operands = frame.worklist, as_read_by(op, frame.operands(op))
-    types = tuple([frame.premises.type_of(result) for result in op.results])
-    derivation = frame.derivations.derivation_of(Case(op, operands, types, types))
+    worklist, operands, stand_ins = frame.worklist, frame.operands(op), frame.premises.types
+    if operands and operands[0].handle:
+        operands = as_read_by(op, operands)
+    types = tuple([stand_ins.get(result, result.type) for result in op.results])
+    derivation = frame.derivations.derivation_of(op, operands, types, types)
     is_revisit = worklist is not None and worklist.is_revisit
     if derivation.is_complete and not is_revisit:
         for result in op.results:
@@ -32,7 +33,7 @@ def run_plain(frame: Frame, op: ir.Operation) -> bool:
         return True
     if derivation.reads_results and is_revisit:
         known = tuple(map(type_of, frame.read(op.results), types))
-        derivation = frame.derivations.derivation_of(Case(op, operands, types, known))._replace(reads_results=True)
+        derivation = frame.derivations.derivation_of(op, operands, types, known)._replace(reads_results=True)
     results, _, stated, ranks, reads_results, failure = derivation
     if ranks and require_ranks(frame, op, [(op.operands[position], rank) for position, rank in ranks]):
         return False

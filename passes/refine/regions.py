@@ -77,11 +77,14 @@ def _defined_in(region: ir.Region) -> list[ir.Value]:
 
 def run_wrapper(frame: Frame, op: ir.Operation) -> None:
     """The ops inside it have had their turn."""
-    inner = wrapped_values(op)
-    for result in op.results[: len(inner)]:
-        value = inner[result.index]
-        fact = frame.facts[value]
-        frame.set(result, fact if result.type is value.type else frame.checked(op, fact, result, learn=True))
+    facts, is_revisit = frame.facts, frame.worklist is not None and frame.worklist.is_revisit
+    for result, value in zip(op.results, wrapped_values(op), strict=False):
+        if result.type is not value.type:
+            frame.define(op, [result], [facts[value]])
+        elif is_revisit:
+            frame.set(result, facts[value])
+        else:
+            facts[result] = facts[value]
 
 
 def run_jump(frame: Frame, jump: ir.Operation) -> Task[None]:
