@@ -1,6 +1,6 @@
 """Whether what two versions gave for one input differs by more than rounding, and where they first part."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from irtool.comparing.closeness import Gap, Tolerance, gap_between, is_float_array, is_gross
@@ -62,7 +62,7 @@ class Judge:
         differing = self.compare(old, followed, wide_old, wide_new).differences if followed else verdict.differences
         differences = {item: each for item, each in verdict.differences.items() if item in differing}
         if differences and nans.has_found and not self._differ_without_nans(case, wide_old):
-            return Judgement({}, [*verdict.exceptional, *differences], 0.0)
+            return Judgement({}, [*verdict.exceptional, *[item for item in differences if not item.is_inner]], 0.0)
         agreeing = frozenset(follower.seen.keys() - follower.disagreeing.keys())
         return Judgement(differences, verdict.exceptional, verdict.largest, list(follower.disagreeing), agreeing)
 
@@ -82,8 +82,8 @@ class Judge:
             wides = [_matching_arrays(outcome, item, before) for outcome in (wide_old, wide_new)]
             for old_array, new_array, *wide_arrays in zip(before, after, *wides, strict=True):
                 gap = gap_between(old_array, new_array, self._tolerance, *wide_arrays)
-                largest = max(largest, gap.largest)
-                if gap.exceptional:
+                largest = largest if item.is_inner else max(largest, gap.largest)
+                if gap.exceptional and not item.is_inner:
                     exceptional[item] = None
                 if gap.ordinary.any():
                     differences.setdefault(item, _difference(item, old_array, new_array, gap))
@@ -127,7 +127,7 @@ class _Follower:
         self._tolerance = tolerance
 
     def __call__(self, place: Place, operands: Sequence[Array], results: list[Array]) -> list[Array]:
-        if place not in self._partners.by_new:
+        if place not in self._partners.by_new or not results:
             return results
         node, old = self._partners.by_new[place]
         self.seen[node] = None
@@ -154,6 +154,16 @@ class _Follower:
         rows = zip(before, after, wide, strict=True)
         gaps = (gap_between(old, new, self._tolerance, wide_old) for old, new, wide_old in rows if old is not new)
         return not any(gap.ordinary.any() or gap.exceptional for gap in gaps)
+
+
+def is_sudden(differences: Collection[Item], old: Outcome, new: Outcome) -> bool:
+    """Rounding errors pile up from call to call, whereas a mistake in an update arrives all at once."""
+    first_call = min(item.call for item in differences)
+    pairs = [(old.arrays[item] or [], new.arrays.get(item) or []) for item in differences if item.call == first_call]
+    return any(
+        _mismatch(before, after) or not all(map(is_float_array, before)) or _differ_grossly(before, after)
+        for before, after in pairs
+    )
 
 
 def _differ_grossly(before: Sequence[Array] | None, after: Sequence[Array | None] | None, share: float = 1.0) -> bool:
@@ -202,5 +212,5 @@ def _difference(item: Item, old: Array, new: Array, gap: Gap) -> Difference:
     example = f"{spell(old[place])} → {spell(new[place])}" + (f" at {list(place)}" if place else "")
     count = f"{np.count_nonzero(gap.ordinary):,} of {old.size:,} elements differ" if old.size > 1 else "it differs"
     size = f" by up to {gap.largest:.3g}" if is_float and gap.largest and np.isfinite(distance[place]) else ""
-    when = " in the second call" if item.call else ""
+    when = f" in call {item.call + 1}" if item.call else ""
     return Difference(item.name, item.kind, f"{count}{size}{when}: {example}", gap.largest if size else None)

@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from irtool import ir
+from irtool.comparing.closeness import is_float_array
+from irtool.comparing.decisions import decisions_in
 from irtool.comparing.pairs import Graphs, Pair, state_pairs
 from irtool.comparing.proof.nodes import Key, Node
 from irtool.comparing.records import Subject
 from irtool.comparing.stand_ins import StandIns
-from irtool.comparing.watchers import Place, Watcher
+from irtool.comparing.watchers import Place, Recorder, Watcher
 from irtool.interpreter import Limits
 from irtool.running.drawing import Drawer
 from irtool.running.sessions import Session
@@ -22,13 +24,17 @@ Filter = Callable[[Place, Sequence[Array], list[Array]], list[Array]]
 
 
 class Item(NamedTuple):
-    """One thing to compare. `end` is its node in the new version, if the graphs have one."""
+    """One thing to compare. `end` is its node in the new version, if the graphs have one.
+
+    No caller sees one that `is_inner`, so a difference in it is only a suspicion.
+    """
 
     name: str
     kind: Subject
     end: Node | None
     call: int = 0
     twin: str = ""
+    is_inner: bool = False
 
 
 class Outcome(NamedTuple):
@@ -47,16 +53,15 @@ class Case(NamedTuple):
     shapes: Shapes
     drawer: Drawer
     limits: Limits
+    calls: int
 
 
 class Runner:
-    """A function that changes state is called twice, since a wrong update may show only in the next call."""
-
     def __init__(self, pair: Pair, graphs: Graphs | None) -> None:
         self.pair = pair
         self.graphs = graphs
         self.state = state_pairs(pair.new, pair.old)
-        self.calls = 2 if self.state else 1
+        self.decisions = decisions_in(graphs) if graphs else []
         self.twins = _twins(graphs) if graphs else {}
         self._new_shapes = Shapes(Admitted(pair.entry, {}, (), pair.new.analysis))
         nodes = graphs.matching.new.nodes if graphs else []
@@ -87,9 +92,10 @@ class Runner:
         session = Session(entry, world, draw)
         stand_ins = StandIns(self.twins, case.drawer)
         self.latest = watcher = Watcher(self.twins, version.replaced, stand_ins, is_wide)
-        watcher.filters += filters
+        decided = Recorder({(node if is_new else old).place: None for node, old in self.decisions})
+        watcher.filters += [*filters, decided] if self.decisions else filters
         arrays: dict[Item, list[Array] | None] = {}
-        for call in range(self.calls):
+        for call in range(case.calls):
             results = session.call(inputs, case.limits, watcher, is_wide=is_wide)
             for now, before in pair.outputs:
                 item = Item(
@@ -106,6 +112,10 @@ class Runner:
         for (twin, count), (description, operands) in stand_ins.operands.items():
             name = self._descriptions.setdefault(twin, description)
             arrays[Item(name, "operands", self._new_twins.get(twin), twin=f"{twin} {count}")] = operands
+        for node, old in self.decisions:
+            executions = decided.executions[(node if is_new else old).place]
+            floats = [array for each in executions for array in each.operands if is_float_array(array)]
+            arrays[Item(node.name or node.label.name, "operands", node, is_inner=True)] = floats
         return Outcome(arrays, watcher, list({description: None for description, _ in stand_ins.operands.values()}))
 
     def _state_item(self, key: Key | None, old_key: Key | None, call: int) -> Item:

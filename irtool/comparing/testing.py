@@ -10,7 +10,7 @@ from irtool import ir
 from irtool.comparing.changes import Edit
 from irtool.comparing.closeness import Tolerance, is_float_array
 from irtool.comparing.hints import hints_of
-from irtool.comparing.judging import Judge, Judgement
+from irtool.comparing.judging import Judge, Judgement, is_sudden
 from irtool.comparing.pairs import Graphs, Pair
 from irtool.comparing.proof.nodes import Node, upstream_of
 from irtool.comparing.reachability import is_never_shown
@@ -30,7 +30,10 @@ from irtool.values import Array, np
 _ELEMENTS_BUDGET = 60_000_000
 _STEPS_BUDGET = 60_000
 _LEAST_INPUTS = 2
+_LEAST_INPUTS_IF_SUSPECT = 8
 _LEAST_ATTEMPTS = 5
+_MOST_CALLS = 132
+_EFFORT_FOR_CALLS = 0.5
 _EFFORT_FOR_UNREACHED = 4
 _LEAST_STEP_LIMIT = 1_000_000
 _MOST_DRAWN_BYTES = 4 << 30
@@ -67,6 +70,9 @@ class Tester:
         """For each item that can be compared, whether the old version ever gave a finite element for it."""
         self.opaque: dict[str, None] = {}
         self.stood_in: dict[str, None] = {}
+        self.suspects: dict[str, None] = {}
+        """The choices whose floats differed, though the outputs did not."""
+        self.has_tried_all = False
         self.obstacle: ir.Error | None = None
         self.old_failure: ir.Error | None = None
         self._pair = pair
@@ -86,9 +92,7 @@ class Tester:
         self._most_steps = 0
 
     def search(self, edits: list[Edit]) -> Finding | None:
-        for trial in self._trials():
-            if self._is_done(edits):
-                break
+        for trial in self._trials(edits):
             if self._options.progress:
                 self._options.progress(f"@{self._pair.name}: trying input {self.tried + 1}")
             try:
@@ -105,6 +109,8 @@ class Tester:
     def _is_done(self, edits: list[Edit]) -> bool:
         if self._effort <= 1 or (self.tried < _LEAST_INPUTS and self._attempts < _LEAST_ATTEMPTS):
             return False
+        if self.suspects:
+            return self._attempts >= _LEAST_INPUTS_IF_SUSPECT and self._effort > _EFFORT_FOR_UNREACHED
         is_covered = self.tried >= _LEAST_INPUTS and not self.unreached(edits) and all(self.shown.values())
         return is_covered or self._effort > _EFFORT_FOR_UNREACHED
 
@@ -119,11 +125,26 @@ class Tester:
         """A table's row, or a region that its op never steps through, has run if that op has."""
         return node.op is None or (node.runner or node).place in self.ran
 
-    def _trials(self) -> Iterator[Trial]:
+    def _trials(self, edits: list[Edit]) -> Iterator[Trial]:
         """What is fed comes first. Drawn inputs of the same shapes follow, since one input seldom reaches all."""
-        if self._fed:
-            yield Trial(floats="fed")
-        yield from islice(trials(self._hints), None if self._pair.old_entry.inputs else _LEAST_INPUTS)
+        drawn = islice(trials(self._hints), None if self._pair.old_entry.inputs else _LEAST_INPUTS)
+        first = Trial(floats="fed" if self._fed else "normal")
+        for trial in [first, *drawn] if self._fed else drawn:
+            if self._is_done(edits):
+                break
+            yield trial
+        else:
+            self.has_tried_all = True
+        if self._runner.state and self.tried:
+            yield from self._long_trials(first)
+
+    def _long_trials(self, trial: Trial) -> Iterator[Trial]:
+        """A counter wraps, or a buffer fills, only after many calls. The old version may not last for all of them."""
+        tried, effort_of_call = self.tried, self._effort / (self._attempts * trial.calls)
+        calls = int(_EFFORT_FOR_CALLS / max(effort_of_call, _EFFORT_FOR_CALLS / _MOST_CALLS))
+        while calls > trial.calls and self.tried == tried:
+            yield trial._replace(calls=calls)
+            calls //= 4
 
     def _try(self, trial: Trial) -> Finding | None:
         self._attempts += 1
@@ -140,12 +161,18 @@ class Tester:
             return None
         judgement = self._judge.compare(old, new) if trial.is_exceptional else self._judge.judge(case, old, new)
         if trial.is_exceptional:
-            drastic = [item for item in judgement.differences if _turns_exceptional(old.arrays[item], new.arrays[item])]
+            seen = [item for item in judgement.differences if not item.is_inner]
+            drastic = [item for item in seen if _turns_exceptional(old.arrays[item], new.arrays[item])]
             self.exceptional.update(dict.fromkeys(item.name for item in (*judgement.exceptional, *drastic)))
             return None
-        differences = {**judgement.differences, **_unpaired_state(self._runner, case, old, new)}
+        differences = {item: each for item, each in judgement.differences.items() if not item.is_inner}
+        differences |= _unpaired_state(self._runner, case, old, new)
         if differences:
-            return Finding(case, judgement._replace(differences=differences))
+            is_drift = min(item.call for item in differences) >= Trial().calls and not is_sudden(differences, old, new)
+            return None if is_drift else Finding(case, judgement._replace(differences=differences))
+        if judgement.differences:
+            self.suspects = dict.fromkeys(item.name for item in judgement.differences)
+            self._runner.decisions = []  # From here on only an output that differs would be news.
         self._note(old, new, judgement)
         return None
 
@@ -156,6 +183,8 @@ class Tester:
         self.exceptional.update(dict.fromkeys(item.name for item in judgement.exceptional))
         self.stood_in.update(dict.fromkeys(new.stood_in))
         for item, arrays in old.arrays.items():
+            if item.is_inner:
+                continue
             if arrays is None or new.arrays.get(item, ()) is None:
                 self.opaque[item.name] = None
             else:
@@ -225,7 +254,7 @@ class Tester:
                 limit = min(trial.limit, self._integer_limits.get(each.value, 30 if is_count else trial.limit))
                 way = trial._replace(limit=limit)
                 inputs[each.value] = drawn_input(drawer, way, self._hints, each.names[0], tensor, total)
-        return Case(inputs, weights, shapes, drawer, limits)
+        return Case(inputs, weights, shapes, drawer, limits, trial.calls if self._runner.state else 1)
 
     def _draw_weight(self, name: str, tensor: Tensor, is_signed: bool) -> Array:
         array = Drawer(self._options.seed, limits=self._options.limits).weight(name, tensor)

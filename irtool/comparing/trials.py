@@ -42,6 +42,8 @@ class Trial(NamedTuple):
     sizes: Sequence[int] = SMALL_SIZES
     rank: int = 2
     seed: int = 0
+    calls: int = 2
+    """Of a function that changes state, since a wrong update may show only in a later call."""
 
     @property
     def is_exceptional(self) -> bool:

@@ -48,7 +48,7 @@ def verdict_on(pair: Pair, graphs: Graphs | None, options: Options, doubts: Sequ
 def _differing(common: FunctionComparison, pair: Pair, graphs: Graphs | None, finding: Finding) -> FunctionComparison:
     names = {each.value: each.names[0] for each in pair.old_entry.inputs}
     data = {names[value]: array for value, array in finding.case.inputs.items()}
-    # What differs in the first call spoils everything in the second.
+    # What differs in one call spoils everything in the next.
     items = finding.judgement.differences
     first_call = min((item.call for item in items), default=0)
     differences = [each for item, each in items.items() if item.call == first_call]
@@ -80,7 +80,7 @@ def _parting(graphs: Graphs, finding: Finding) -> Change | None:
         for ref in node.inputs:  # A node with no partner takes the time of the first user that disagrees.
             times[ref.node] = min(times.get(ref.node, len(ran)), times[node])
     candidates = [edit for edit in graphs.edits if edit.at in between]
-    candidates = candidates or [edit for edit in graphs.edits if edit.at not in judgement.agreeing]
+    candidates = candidates or [edit for edit in graphs.edits if edit.at not in judgement.agreeing] or graphs.edits
     first = min(candidates, key=lambda edit: times.get(edit.at, len(ran)) if edit.at else len(ran), default=None)
     return first and first.change
 
@@ -97,6 +97,9 @@ def _gaps(tester: Tester, edits: list[Edit]) -> Iterator[str]:
     elif unreached:
         names = {edit.change.node or f"{edit.change.op} on line {edit.change.line}": None for edit in unreached}
         yield f"no input reached {_listed(names)}; give one that does with --feed"
+    if tester.suspects and not tester.has_tried_all:
+        floats = f"the floats before {_listed(tester.suspects)} differ by more than rounding"
+        yield f"{floats}, and {tester.tried} inputs are too few to show that no output does"
     if tester.opaque:
         yield f"{_listed(tester.opaque)} holds what cannot be compared"
     if blank := [name for name, is_shown in tester.shown.items() if not is_shown]:

@@ -13,8 +13,8 @@ from irtool.interpreter import RunError
 from irtool.reports.analyzing import analyze_verified
 from irtool.running.entries import EntryPoint
 from irtool.running.feeds import held_by
-from irtool.shapes import Condition, Expr, Tensor, all_known
-from irtool.shapes.polynomial import Symbol
+from irtool.shapes import Claim, Condition, Expr, Tensor, all_known, at_most
+from irtool.shapes.polynomial import Symbol, of_atom
 from irtool.shapes.solving.points import Point
 from irtool.values import Array
 
@@ -54,7 +54,7 @@ class Admitted:
 
             def example(sizes: dict[Symbol, int]) -> dict[Symbol, int]:
                 found = (accepted.example(sizes, *wishes) if wishes else None) or accepted.example(sizes)
-                return sizes | dict(found or {})
+                return sizes | dict(_without_broadcasts(accepted, sizes, wishes, found) if found else {})
 
             # The least size that fits gives one window or one trip, which would show little.
             nearest = example(wanted)
@@ -108,6 +108,20 @@ class Shapes(NamedTuple):
         point = Point(lambda symbol: self.admitted.sizes_near(self.preferred).get(symbol, _OPEN_SIZE))
         sizes = [point.value(size) if isinstance(size, int | Expr) else _OPEN_SIZE for size in fact.shape]
         return Tensor(tuple(sizes), dtype)
+
+
+def _without_broadcasts(
+    accepted: AcceptedInputs, wanted: Mapping[Symbol, int], wishes: Sequence[Claim], found: Mapping[Symbol, int]
+) -> Mapping[Symbol, int]:
+    """A size of 1 fits any other, but a mask of one element hides nothing from a model, so equal sizes come first."""
+    claims = list(wishes)
+    for symbol, size in wanted.items():
+        is_plural = at_most(2, of_atom(symbol))
+        if found.get(symbol) == 1 < size and (better := accepted.example(wanted, *claims, is_plural)):
+            found = better
+        if found.get(symbol, 0) > 1:
+            claims.append(is_plural)
+    return found
 
 
 def _is_handle(value: ir.Value) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import numpy as np
 import pytest
@@ -194,6 +195,48 @@ READS = ("w = ReadVariableOp(v)", "y = Mul(x, w)")
 )
 def test_loops_and_state(old, new, verdict):
     assert irtool.diff(old, new).verdict == verdict
+
+
+def counting(update):
+    """Text without weights has its variables drawn, so this one counts in steps from wherever it starts."""
+    lines = ["w = ReadVariableOp(v)", "n = AddV2(w, 1.0)", update, "AssignVariableOp(v, u)", "x"]
+    return module(V, *lines)
+
+
+def test_a_mistake_that_only_many_calls_show():
+    comparison = irtool.diff(counting("u = Minimum(n, 90.0)"), counting("u = Minimum(n, 90.5)"))
+    assert comparison.verdict == "differs"
+    assert re.search(r"in call (8|9)\d", comparison.functions[0].differences[0].description)
+    assert comparison.functions[0].parting.detail == "90.0 → 90.5"
+
+
+def test_rounding_that_piles_up_over_many_calls_is_no_difference():
+    def chaotic(*update):
+        return module(V, "w = ReadVariableOp(v)", "s = Sin(w)", *update, "AssignVariableOp(v, u)", "x")
+
+    assert irtool.diff(chaotic("u = RealDiv(s, 0.3)"), chaotic("u = Mul(s, 3.3333333)")).verdict == "tested"
+
+
+def choosing(*lines):
+    return module({"x": "3xf32"}, *lines, "k = ArgMax(a, 0) : i64", "k")
+
+
+@pytest.mark.parametrize(("budget", "verdict"), [(1, "unknown"), (60_000, "tested")])
+def test_a_few_equal_choices_do_not_hide_other_floats(monkeypatch, budget, verdict):
+    monkeypatch.setattr("irtool.comparing.testing._STEPS_BUDGET", budget)
+    assert irtool.diff(choosing("a = Mul(x, 2.0)"), choosing("a = Mul(x, 4.0)")).verdict == verdict
+    assert irtool.diff(choosing("a = Mul(x, 2.0)"), choosing("a = AddV2(x, x)")).verdict == "tested"
+    assert irtool.diff(choosing("b = Neg(x)", "a = Mul(b, 2.0)"), choosing("a = Neg(x)")).verdict == "tested"
+
+
+def test_an_input_that_may_broadcast_is_drawn_at_full_size():
+    def masked(weight):
+        arguments = {"mask": "?x?xf32", "x": "?x?xf32"}
+        return module(arguments, f"m = Mul(mask, {weight})", "s = AddV2(x, m)", "a = Softmax(s)", "a")
+
+    found = irtool.diff(masked(3.0), masked(5.0)).functions[0]
+    assert (found.verdict, found.inputs_tried) == ("differs", 1)
+    assert found.witness["mask"].shape == found.witness["x"].shape
 
 
 @pytest.mark.parametrize("pipeline", ["tf-functional-control-flow-to-regions", "inline"])
