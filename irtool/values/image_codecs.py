@@ -19,6 +19,7 @@ _OTHER_STARTS = (b"RIFF", b"\xff\x0a", b"\0\0\0\x0cJXL ")
 _PNG_COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
 _PNG_GREY_WEIGHTS = (9797, 19234, 3737)  # In units of 2**-15.
 _PNG_CHUNK_BYTES = 8192
+_WIDEST_UNSMOOTHED = 4
 
 Reserve = Callable[[int], None]
 
@@ -48,15 +49,34 @@ def jpeg_shape(data: bytes) -> tuple[int, int, int]:
     return height, width, {"Gray": 1, "CMYK": 4, "YCCK": 4}.get(space, 3)
 
 
-def jpeg_pixels(data: bytes, channels: int, reserve: Reserve, *, is_fast: bool, is_smooth: bool) -> Array:
+def jpeg_pixels(data: bytes, channels: int, reserve: Reserve, *, ratio: int, is_fast: bool, is_smooth: bool) -> Array:
+    """The image is made smaller by `ratio`."""
     height, width, stored = jpeg_shape(data)
     fail_unless(channels in (0, 1, 3), "A JPEG image has 1 or 3 channels")
     if stored == 4:
         raise NoValues("with a CMYK image")
     reserve(3 * height * width)
+    # The library chooses a number of eighths by the sizes asked for, so those must tell it from its neighbours.
+    sizes, *others = [[-(-size * (8 // ratio + more) // 8) for size in (height, width)] for more in (0, -1, 1)]
+    if ratio > 1 and sizes in others:
+        raise NoValues("with a ratio, on so small an image")
+    scaling = {"min_height": sizes[0], "min_width": sizes[1]} if ratio > 1 else {}
     with _reading():
         space = "GRAY" if (channels or stored) == 1 else "RGB"
-        return _simplejpeg.decode_jpeg(data, space, fastdct=is_fast, fastupsample=not is_smooth)
+        return _simplejpeg.decode_jpeg(data, space, fastdct=is_fast, fastupsample=not is_smooth, **scaling)
+
+
+def crop_changes_pixels(data: bytes, columns: range, width: int, ratio: int) -> bool:
+    """Whether smoothing the colours of just these columns may give other pixels than smoothing the whole image.
+
+    A decoder that crops starts at a block's edge and stops at the last column, and takes both for the image's edges.
+    """
+    _, _, _, subsampling = _simplejpeg.decode_jpeg_header(data)
+    if subsampling in ("444", "Gray") or len(columns) == width:
+        return False
+    starts_block = columns.start > 0 and columns.start * ratio % 8 == 0
+    ends_pair = columns.stop < width and columns.stop % 2 == 0
+    return starts_block or ends_pair or len(columns) <= _WIDEST_UNSMOOTHED
 
 
 def png_pixels(data: bytes, channels: int, reserve: Reserve) -> Array:

@@ -1,5 +1,7 @@
 """Philox 4x32-10, the generator behind TensorFlow's random ops. Each value of its counter gives a block of 4 words."""
 
+import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from irtool.values.lazy import Array, np
@@ -10,6 +12,7 @@ _ROUNDS = 10
 _MIXING_KEY = 0x02461E29_3EC8F720
 _WORD = 2**32 - 1
 _BLOCKS_AT_ONCE = 2**13  # So that the temporaries stay in the cache.
+_BLOCKS_IN_STREAM = 64
 
 
 class Philox(NamedTuple):
@@ -31,6 +34,11 @@ class Philox(NamedTuple):
         """The first words, with as many more as fill the last block."""
         return self.blocks(np.arange(-(-count // 4))).reshape(-1)
 
+    def stream(self) -> Iterator[int]:
+        """The words one by one, for a sequential algorithm."""
+        for start in itertools.count(0, _BLOCKS_IN_STREAM):
+            yield from self.skipped(start).words(4 * _BLOCKS_IN_STREAM).tolist()
+
     def _words_at(self, offsets: Array) -> tuple[Array, Array, Array, Array]:
         upper, lower = divmod(self.counter, 2**64)
         low = offsets + np.uint64(lower)
@@ -51,6 +59,11 @@ def joined(halves: Array) -> int:
 
 def halves_of(counter: int) -> Array:
     return np.array(divmod(counter, 2**64)[::-1], np.uint64)
+
+
+def from_seed_pair(seed: int, seed2: int) -> Philox:
+    """The generator of a stateful op or a dataset."""
+    return Philox(seed % 2**64, seed2 % 2**64 << 64)
 
 
 def from_seed(seed: Array) -> Philox:

@@ -1,7 +1,7 @@
 """Distributions drawn from Philox in just the way that TensorFlow's CPU kernels draw them. Results are flat."""
 
-from collections.abc import Callable
-from math import pi
+from collections.abc import Callable, Sequence
+from math import pi, prod
 
 from irtool.values.dtypes import numpy_dtype
 from irtool.values.lazy import Array, np, special
@@ -14,6 +14,7 @@ _MANTISSA_BITS = {"bf16": 7, "f16": 10, "f32": 23}
 _LEAST_UNIFORM = 1e-7
 _TRUNCATION = 2
 _LEAST_RATE_FOR_REJECTION = 10
+_BLOCKS_PER_RARE_BINOMIAL = 42
 
 
 def _words_for(generator: Philox, count: int, dtype: str) -> Array:
@@ -29,8 +30,11 @@ def _fractions(words: Array, dtype: str) -> Array:
 
 
 def _normals(words: Array, dtype: str) -> Array:
+    return _from_pairs(_fractions(words, "f64" if dtype == "f64" else "f32"))
+
+
+def _from_pairs(fractions: Array) -> Array:
     """Box and Muller's transform of each pair of fractions."""
-    fractions = _fractions(words, "f64" if dtype == "f64" else "f32")
     radius = np.sqrt(-2 * np.log(fractions[..., ::2].clip(_LEAST_UNIFORM, 1)))
     angle = (2 * pi * fractions[..., 1::2].astype(np.float64)).astype(fractions.dtype)
     return np.stack([radius * np.sin(angle), radius * np.cos(angle)], -1).reshape(fractions.shape)
@@ -69,6 +73,15 @@ def compiled_uniform(generator: Philox, count: int, dtype: str) -> Array:
     precision = 52 if dtype == "f64" else _MANTISSA_BITS[dtype]
     words = bits(generator, count, dtype)
     return (words >> (8 * words.itemsize - precision)).astype(numpy_dtype(dtype)) * 2.0**-precision
+
+
+def compiled_normal(sizes: Sequence[int], generator: Philox, count: int, dtype: str) -> Array:
+    """XLA pairs neighbours along the first axis of even size, or else along the longest."""
+    sizes = [*sizes] or [1]
+    axis = next((axis for axis, size in enumerate(sizes) if size % 2 == 0), sizes.index(max(sizes)))
+    outer, pairs, inner = prod(sizes[:axis]), -(-sizes[axis] // 2), prod(sizes[axis + 1 :])
+    fractions = compiled_uniform(generator, outer * pairs * 2 * inner, dtype).reshape(outer, 2 * pairs, inner)
+    return _from_pairs(fractions.swapaxes(1, 2)).swapaxes(1, 2)[:, : sizes[axis]].reshape(-1)
 
 
 def compiled_truncated_normal(generator: Philox, count: int, dtype: str) -> Array:
@@ -154,3 +167,42 @@ def poisson(generator: Philox, count: int, rates: Array) -> Array:
         height = np.log(v * (1.1239 + 1.1328 / (b - 3.4)) / (a / (margin * margin) + b))
         pending = pending[~(is_inside | (~is_outside & (height <= k * np.log(mean) - mean - special.gammaln(k + 1))))]
     return samples
+
+
+def binomial(generator: Philox, count: int, trials: Array, chances: Array) -> Array:
+    """Successes are counted one by one if few are expected, and else found by Hoermann's transformed rejection.
+
+    Failures take their place if they are the rarer. The parameters must be finite, and have one shape.
+    """
+    (n, offsets), (chance, _) = _each_sample(trials, count), _each_sample(chances, count)
+    p, _ = _each_sample(np.minimum(chances, 1 - chances), count)
+    is_open = (n > 0) & (p > 0)
+    is_rare = (n * p).astype(chances.dtype) < _LEAST_RATE_FOR_REJECTION
+    offsets = np.where(is_rare, offsets // BLOCKS_PER_SAMPLE * _BLOCKS_PER_RARE_BINOMIAL, offsets)
+    next_uniform, samples, used = _draws(generator, offsets, _fractions), np.zeros(count), np.zeros(count)
+    pending = np.flatnonzero(is_open & is_rare)
+    while pending.size:
+        used[pending] += np.ceil(np.log(next_uniform(pending)) / np.log1p(-p[pending]))
+        pending = pending[used[pending] <= n[pending]]
+        samples[pending] += 1
+    pending = np.flatnonzero(is_open & ~is_rare)
+    while pending.size:
+        u, v = next_uniform(pending) - 0.5, next_uniform(pending)
+        samples[pending], is_accepted = _binomial_proposal(n[pending], p[pending], u, v)
+        pending = pending[~is_accepted]
+    return np.where(chance > 0.5, n.clip(0) - samples, samples)
+
+
+def _binomial_proposal(n: Array, p: Array, u: Array, v: Array) -> tuple[Array, Array]:
+    """A number of successes, and whether it is accepted."""
+
+    def log_weight(k: Array) -> Array:
+        return k * np.log(p / (1 - p)) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+
+    deviation, margin = np.sqrt(n * p * (1 - p)), 0.5 - abs(u)
+    b = 1.15 + 2.53 * deviation
+    a = 0.0248 * b + 0.01 * p - 0.0873
+    k = np.floor((2 * a / margin + b) * u + n * p + 0.5)
+    height = np.log(v * (2.83 + 5.1 / b) * deviation / (a / (margin * margin) + b))
+    is_under_curve = (k >= 0) & (k <= n) & (height <= log_weight(k) - log_weight(np.floor((n + 1) * p)))
+    return k, is_under_curve | ((margin >= 0.07) & (v <= 0.92 - 4.2 / b))

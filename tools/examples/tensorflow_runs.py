@@ -45,8 +45,9 @@ def record(row: Row) -> Record:
 
 
 def _is_seeded(node: Node) -> bool:
-    """An op whose name starts with `Stateful` keeps its seed in a variable."""
-    return bool(node.attributes.get("seed") or node.attributes.get("seed2")) or node.op.startswith("Stateful")
+    """An op whose name starts with `Stateful` keeps its seed in a variable, and a dataset takes it as an operand."""
+    has_seed = bool(node.attributes.get("seed") or node.attributes.get("seed2"))
+    return has_seed or node.op.startswith("Stateful") or "Dataset" in node.op
 
 
 def _failure(error: Exception) -> Record:

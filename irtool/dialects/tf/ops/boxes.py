@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from irtool import ir
 from irtool.dialects.tf.ops.checks import (
@@ -14,6 +14,7 @@ from irtool.dialects.tf.ops.checks import (
     require_positive,
     unless_empty,
 )
+from irtool.dialects.tf.ops.generators import own_generator
 from irtool.dialects.tf.ops.image import as_floats, resized
 from irtool.dialects.tf.ops.replacing import derived, element_of
 from irtool.dialects.tf.ops.windows import sizes_of_rank
@@ -22,13 +23,65 @@ from irtool.opdefs.parts import rule, values
 from irtool.rewrite import Rewriter, canonicalization
 from irtool.rewrite.rewriter import Replacement
 from irtool.shapes import UNKNOWN, Dims, Shape, Tensor, at_most, require, same
-from irtool.values import Array, fail_unless, np, numpy_dtype
-from irtool.values.dense import check_indices
+from irtool.values import Array, Runtime, fail_unless, np, numpy_dtype
+from irtool.values.dense import check_indices, require_finite
 from irtool.values.floats import rounded_away
+from irtool.values.philox import Philox, from_seed
 
 rule("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox")(
     fixed("[3] [?,?,4] [] [2] -> [3] [3] [1,1,4]")
 )
+
+
+def _distorted_box(
+    generator: Philox,
+    image_size: Array,
+    boxes: Array,
+    share: float,
+    runtime: Runtime,
+    /,
+    *,
+    aspect_ratio_range: Sequence[float],
+    area_range: Sequence[float],
+    max_attempts: int,
+    use_image_if_no_bounding_boxes: bool,
+    **others: Any,
+) -> list[Array]:
+    """The whole image stands in if no attempt succeeds."""
+    from irtool.values import random_crops
+
+    height, width, _ = image_size.tolist()
+    fail_unless(len(aspect_ratio_range) == 2 and min(aspect_ratio_range) > 0, "Invalid aspect_ratio_range")
+    fail_unless(len(area_range) == 2 and min(area_range) > 0 and max(area_range) <= 1, "Invalid area_range")
+    fail_unless(max_attempts > 0 and share >= 0, "Invalid max_attempts or min_object_covered")
+    fail_unless(min(height, width) >= 0 and max(height, width) < 2**31 - 1, "Invalid image size")
+    fail_unless(((boxes >= 0) & (boxes <= 1)).all(), "All bounding box coordinates must be in [0.0, 1.0]")
+    fail_unless(boxes.size or use_image_if_no_bounding_boxes, "No bounding boxes provided as input")
+    require_finite(np.array(aspect_ratio_range))
+    crop, words, scale = (0, 0, height, width), generator.stream(), np.array([height, width] * 2, np.float32)
+    objects = (boxes.reshape(-1, 4) * scale).astype(np.int64) if boxes.size else np.array([crop])
+    for _ in range(max_attempts):
+        runtime.count_steps()
+        tried = random_crops.attempt(words, height, width, aspect_ratio_range, area_range)
+        if tried and random_crops.covers(tried, objects, share):
+            crop = tried
+            break
+    top, left, bottom, right = crop
+    return [np.array([top, left, 0]), np.array([bottom - top, right - left, -1]), (crop / scale).reshape(1, 1, 4)]
+
+
+@values("SampleDistortedBoundingBox SampleDistortedBoundingBoxV2")
+def distorted_box(image_size: Array, boxes: Array, *share: Array, runtime: Runtime, **options: Any) -> list[Array]:
+    generator = own_generator(runtime, options["seed"], options["seed2"], options["max_attempts"])
+    least = share[0].item() if share else options["min_object_covered"]
+    return _distorted_box(generator, image_size, boxes, least, runtime, **options)
+
+
+@values("StatelessSampleDistortedBoundingBox")
+def seeded_distorted_box(
+    image_size: Array, boxes: Array, share: Array, seed: Array, *, runtime: Runtime, **options: Any
+) -> list[Array]:
+    return _distorted_box(from_seed(seed), image_size, boxes, share.item(), runtime, **options)
 
 
 @kernel_only

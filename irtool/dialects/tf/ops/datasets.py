@@ -44,20 +44,18 @@ rule("""
 
 @rule("""
     AutoShardDataset CSVDataset CSVDatasetV2 ChooseFastestBranchDataset ChooseFastestDataset DataServiceDataset
-    DataServiceDatasetV2 DataServiceDatasetV3 DataServiceDatasetV4 DenseToSparseBatchDataset DirectedInterleaveDataset
+    DataServiceDatasetV2 DataServiceDatasetV3 DataServiceDatasetV4 DenseToSparseBatchDataset
     ExperimentalAutoShardDataset ExperimentalCSVDataset ExperimentalChooseFastestDataset
-    ExperimentalDenseToSparseBatchDataset ExperimentalDirectedInterleaveDataset ExperimentalGroupByReducerDataset
-    ExperimentalGroupByWindowDataset ExperimentalLMDBDataset ExperimentalMapAndBatchDataset ExperimentalMapDataset
-    ExperimentalParallelInterleaveDataset ExperimentalParseExampleDataset ExperimentalRandomDataset
-    ExperimentalRebatchDataset ExperimentalScanDataset ExperimentalSlidingWindowDataset ExperimentalSqlDataset
-    FilterByLastComponentDataset FlatMapDataset GeneratorDataset GroupByReducerDataset GroupByWindowDataset
-    IndexFlatMapDataset InterleaveDataset LMDBDataset LegacyParallelInterleaveDatasetV2 ListDataset
-    ListSnapshotChunksDataset LoadDataset MapAndBatchDataset OptimizeDataset OptimizeDatasetV2
-    ParallelInterleaveDataset ParallelInterleaveDatasetV2 ParallelInterleaveDatasetV3
-    ParallelInterleaveDatasetV4 ParseExampleDataset ParseExampleDatasetV2 RandomDataset RandomDatasetV2 RebatchDataset
-    RewriteDataset SaveDatasetV2 ScanDataset SlidingWindowDataset SnapshotChunkDataset SnapshotDataset
-    SnapshotDatasetReader SnapshotDatasetV2 SnapshotNestedDatasetReader SqlDataset WeightedFlatMapDataset
-    WindowOp
+    ExperimentalDenseToSparseBatchDataset ExperimentalGroupByReducerDataset ExperimentalGroupByWindowDataset
+    ExperimentalLMDBDataset ExperimentalMapAndBatchDataset ExperimentalMapDataset ExperimentalParallelInterleaveDataset
+    ExperimentalParseExampleDataset ExperimentalRebatchDataset ExperimentalScanDataset ExperimentalSlidingWindowDataset
+    ExperimentalSqlDataset FilterByLastComponentDataset FlatMapDataset GeneratorDataset GroupByReducerDataset
+    GroupByWindowDataset IndexFlatMapDataset InterleaveDataset LMDBDataset LegacyParallelInterleaveDatasetV2 ListDataset
+    ListSnapshotChunksDataset LoadDataset MapAndBatchDataset OptimizeDataset OptimizeDatasetV2 ParallelInterleaveDataset
+    ParallelInterleaveDatasetV2 ParallelInterleaveDatasetV3 ParallelInterleaveDatasetV4 ParseExampleDataset
+    ParseExampleDatasetV2 RebatchDataset RewriteDataset SaveDatasetV2 ScanDataset SlidingWindowDataset
+    SnapshotChunkDataset SnapshotDataset SnapshotDatasetReader SnapshotDatasetV2 SnapshotNestedDatasetReader SqlDataset
+    WeightedFlatMapDataset WindowOp
 """)
 def dataset(*operands: Operand, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
     return DatasetFacts(components_of(output_shapes, output_types)).dataset()
@@ -124,6 +122,20 @@ def cached_values(handle: Array, filename: Array, *cache: Array) -> Array:
     return boxed_dataset(lambda: whole_passes[0] if whole_passes else recorded(), source.cardinality)
 
 
+@values("AssertCardinalityDataset")
+def counted_values(handle: Array, count: Array) -> Array:
+    source, expected = dataset_in(handle), number_in(count)
+
+    def checked() -> Elements:
+        seen = 0
+        for seen, element in enumerate(source, 1):
+            fail_unless(expected == INFINITE or seen <= expected, f"The dataset has more than {expected} elements")
+            yield element
+        fail_unless(seen == expected, f"The dataset has {seen} elements, not {expected}")
+
+    return boxed_dataset(checked, expected)
+
+
 @values("ShardDataset")
 def shard_values(handle: Array, count: Array, index: Array, *, require_non_empty: bool) -> Array:
     source, step, start = dataset_in(handle), number_in(count, 1), number_in(index, 0)
@@ -156,16 +168,10 @@ def all_elements(source: Tensor, *others: Operand, output_shapes: Shapes = (), o
     return stating(dataset_facts(source), output_shapes, output_types)
 
 
-@rule("ShuffleDataset ShuffleDatasetV2 ShuffleDatasetV3")
-def shuffled(source: Tensor, *others: Operand, output_shapes: Shapes = (), output_types: Dtypes = ()) -> Tensor:
-    facts = dataset_facts(source)
-    return stating(facts._replace(first=(), last=()), output_shapes, output_types)
-
-
 @values("""
     ExperimentalMaxIntraOpParallelismDataset ExperimentalPrivateThreadPoolDataset FinalizeDataset
     MaxIntraOpParallelismDataset ModelDataset OptimizeDataset OptimizeDatasetV2 OptionsDataset PrefetchDataset
-    PrivateThreadPoolDataset UnwrapDatasetVariant WrapDatasetVariant
+    PrivateThreadPoolDataset RewriteDataset UnwrapDatasetVariant WrapDatasetVariant
 """)
 def same_dataset(handle: Array, *settings: Array) -> Array:
     """These change only how fast the elements come."""

@@ -3,7 +3,7 @@
 from irtool.opdefs.common_rules import fixed, scalar
 from irtool.opdefs.parts import rule, values
 from irtool.values import Array, NoValues, Runtime, fail_unless, np
-from irtool.values.philox import Philox, from_seed, halves_of, joined
+from irtool.values.philox import Philox, from_seed, from_seed_pair, halves_of, joined
 from irtool.values.sampling import BLOCKS_PER_SAMPLE
 from irtool.values.state import variable_of
 
@@ -22,7 +22,7 @@ def own_generator(runtime: Runtime, seed: int, seed2: int, blocks: int) -> Philo
         return Philox(runtime.entropy(), 0)
     if runtime.is_compiled:
         raise NoValues("with a seed under XLA, which does not keep to it")
-    state = runtime.own(lambda: [Philox(seed % 2**64, seed2 % 2**64 << 64)])
+    state = runtime.own(lambda: [from_seed_pair(seed, seed2)])
     generator, state[0] = state[0], state[0].skipped(blocks)
     return generator
 

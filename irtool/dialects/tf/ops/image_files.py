@@ -68,10 +68,10 @@ def _decoded(
     fail_unless(dct_method in ("", "INTEGER_FAST", "INTEGER_ACCURATE"), f"Invalid dct_method {dct_method}")
     kind = image_codecs.format_of(data)
     if kind == "JPEG":
-        if ratio != 1:
-            raise NoValues("with a ratio")
         is_fast = dct_method != "INTEGER_ACCURATE"
-        pixels = image_codecs.jpeg_pixels(data, channels, runtime.reserve, is_fast=is_fast, is_smooth=fancy_upscaling)
+        pixels = image_codecs.jpeg_pixels(
+            data, channels, runtime.reserve, ratio=ratio, is_fast=is_fast, is_smooth=fancy_upscaling
+        )
     elif kind == "GIF":
         fail_unless(channels in (0, 3), "A GIF image has 3 channels")
         pixels = image_codecs.gif_frames(data, runtime.reserve)
@@ -91,6 +91,20 @@ def still_image(data: Array, *, channels: int, result_dtypes: list[str], runtime
     pixels = _decoded(data.item(), channels, result_dtypes[0], runtime, **options)
     fail_unless(pixels.ndim == 3 or len(pixels) == 1, "An animation needs DecodeGif or DecodeImage")
     return pixels.reshape(pixels.shape[-3:])
+
+
+@values("DecodeAndCropJpeg")
+def cropped_image(data: Array, window: Array, *, channels: int, runtime: Runtime, **options: Any) -> Array:
+    fail_unless(image_codecs.format_of(data.item()) == "JPEG", "The file is not in the format JPEG")
+    pixels = _decoded(data.item(), channels, "ui8", runtime, **options)
+    corner, sizes = window.astype(np.int64).reshape(2, 2)
+    is_inside = (corner >= 0) & (sizes > 0) & (corner + sizes <= pixels.shape[:2])
+    fail_unless(is_inside.all(), f"The crop window {window.tolist()} is not within the image")
+    columns, (_, width, depth) = range(corner[1], corner[1] + sizes[1]), pixels.shape
+    is_smoothed = options["fancy_upscaling"] and depth > 1
+    if is_smoothed and image_codecs.crop_changes_pixels(data.item(), columns, width, options["ratio"]):
+        raise NoValues("with a window at whose edge the decoder smooths colours in another way")
+    return pixels[tuple(map(slice, corner, corner + sizes))]
 
 
 @values("DecodeBmp")

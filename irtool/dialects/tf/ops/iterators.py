@@ -74,8 +74,8 @@ def delete_iterator(iterator: Array, deleter: Array) -> None:
     held(iterator, DatasetIterator).elements = None
 
 
-@values("DummyMemoryCache")
-def make_cache() -> Array:
+@values("DummyMemoryCache DummySeedGenerator")
+def unused_handle() -> Array:
     return boxed(None)
 
 

@@ -1,7 +1,7 @@
 """Random numbers and shuffles."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from math import prod
 
 from irtool import ir
@@ -30,7 +30,7 @@ from irtool.shapes import (
     subshape,
 )
 from irtool.values import Array, NoValues, Runtime, fail_unless, np, sampling
-from irtool.values.dense import DENSE
+from irtool.values.dense import DENSE, require_finite
 from irtool.values.lazy import special
 from irtool.values.philox import Philox, from_seed
 from irtool.values.sampling import BLOCKS_PER_SAMPLE
@@ -86,11 +86,6 @@ rule("StatefulUniformInt")(_sampled("* [] [?] [] []", 2))
 Distribution = Callable[..., Array]
 """Takes a generator, a count, a dtype and the op's parameters. It gives flat samples."""
 
-_UNDER_XLA: dict[Distribution, Distribution] = {
-    sampling.uniform: sampling.compiled_uniform,
-    sampling.truncated_normal: sampling.compiled_truncated_normal,
-}
-
 
 def _integers(generator: Philox, count: int, dtype: str, low: Array, high: Array) -> Array:
     fail_unless(not count or low < high, f"Need minval < maxval, got {low} >= {high}")
@@ -109,6 +104,11 @@ def _poisson(generator: Philox, count: int, dtype: str, rates: Array) -> Array:
     return sampling.poisson(generator, count, rates)
 
 
+def _binomial(generator: Philox, count: int, dtype: str, trials: Array, chances: Array) -> Array:
+    require_finite(trials, chances)
+    return sampling.binomial(generator, count, *np.broadcast_arrays(trials, chances))
+
+
 def _drawn(distribution: Distribution, generator: Philox, result: Tensor, parameters: Sequence[Array]) -> Array:
     sizes = DENSE.sizes(result)
     return distribution(generator, prod(sizes), result.dtype, *parameters).reshape(sizes)
@@ -118,9 +118,14 @@ def _as_it_runs(distribution: Distribution, result: Tensor, runtime: Runtime) ->
     """XLA makes other samples of the same bits."""
     if not runtime.is_compiled or distribution in (sampling.bits, _integers):
         return distribution
-    if distribution not in _UNDER_XLA or result.dtype not in ("f32", "f64"):
+    counterparts: dict[Distribution, Distribution] = {
+        sampling.uniform: sampling.compiled_uniform,
+        sampling.normal: partial(sampling.compiled_normal, DENSE.sizes(result)),
+        sampling.truncated_normal: sampling.compiled_truncated_normal,
+    }
+    if distribution not in counterparts or result.dtype not in ("f32", "f64"):
         raise NoValues("under XLA")
-    return _UNDER_XLA[distribution]
+    return counterparts[distribution]
 
 
 def _stateful(distribution: Distribution) -> Callable[..., Array]:
@@ -192,6 +197,7 @@ for _distribution, _ops in _OPS.items():
     for _source, _op in zip(_SOURCES, _ops.split(), strict=False):
         values(_op)(_source(_distribution))
 values("RandomPoisson")(_stateful(_poisson))
+values("StatelessRandomBinomial")(_seeded(_binomial))
 
 
 @values("RandomShuffle")
