@@ -204,7 +204,7 @@ def _run_by_wrapper(wrapper: ir.Operation) -> list[Item]:
     """An island has a result more than it yields. To wait for that is to wait for the ops whose results it yields."""
     needed: list[Item] = [*wrapper.operands]
     values = wrapped_values(wrapper)
-    awaited = {value.owner for value in values} if len(wrapper.results) > len(values) else ()
+    awaited = {_before_casts(value).owner for value in values} if len(wrapper.results) > len(values) else ()
     for region in wrapper.regions:
         for block in region.blocks:
             op = block.first
@@ -213,6 +213,15 @@ def _run_by_wrapper(wrapper: ir.Operation) -> list[Item]:
                     needed.append(op)
                 op = op.next
     return needed
+
+
+def _before_casts(value: ir.Value) -> ir.Value:
+    """The pass casts the results of calls, and a second run must not take those for needed on that account."""
+    owner = value.owner
+    while isinstance(owner, ir.Operation) and owner.operands and Trait.CAST in definition_of(owner.name).traits:
+        value = owner.operands[0]
+        owner = value.owner
+    return value
 
 
 def _run_by(regions: Sequence[ir.Region]) -> list[ir.Operation]:

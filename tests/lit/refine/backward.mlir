@@ -120,3 +120,22 @@ func.func @pruned_behind_a_control_edge(%x: tensor<?x?xf32>, %w: tensor<9x5xf32>
 func.func private @hands_back(%x: !any) -> !any {
   return %x : !any
 }
+
+// The call's second result gets a cast. To wait for the island is still not to need that result.
+// CHECK-LABEL: @pruned_behind_a_cast({{.*}}) -> tensor<*xf32>
+func.func @pruned_behind_a_cast(%x: !any, %v: tensor<9x5xf32>) -> !any {
+  %w = "tf.Cast"(%v) : (tensor<9x5xf32>) -> !any
+  %r = tf_executor.graph {
+    %a:2, %done = tf_executor.island {
+      %0:2 = func.call @first_and_product(%x, %w) : (!any, !any) -> (!any, !any)
+      tf_executor.yield %0#0, %0#1 : !any, !any
+    }
+    tf_executor.fetch %a#0, %done : !any, !tf_executor.control
+  }
+  return %r : !any
+}
+
+func.func @first_and_product(%x: !any, %w: !any) -> (!any, !any) {
+  %m = "tf.MatMul"(%x, %w) : (!any, !any) -> !any
+  return %x, %m : !any, !any
+}
