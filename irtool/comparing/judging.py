@@ -1,6 +1,6 @@
 """Whether what two versions gave for one input differs by more than rounding, and where they first part."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from irtool.comparing.closeness import Gap, Tolerance, gap_between, is_float_array, is_gross
@@ -154,16 +154,6 @@ class _Follower:
         rows = zip(before, after, wide, strict=True)
         gaps = (gap_between(old, new, self._tolerance, wide_old) for old, new, wide_old in rows if old is not new)
         return not any(gap.ordinary.any() or gap.exceptional for gap in gaps)
-
-
-def is_sudden(differences: Collection[Item], old: Outcome, new: Outcome) -> bool:
-    """Rounding errors pile up from call to call, whereas a mistake in an update arrives all at once."""
-    first_call = min(item.call for item in differences)
-    pairs = [(old.arrays[item] or [], new.arrays.get(item) or []) for item in differences if item.call == first_call]
-    return any(
-        _mismatch(before, after) or not all(map(is_float_array, before)) or _differ_grossly(before, after)
-        for before, after in pairs
-    )
 
 
 def _differ_grossly(before: Sequence[Array] | None, after: Sequence[Array | None] | None, share: float = 1.0) -> bool:

@@ -1,7 +1,7 @@
 """Trying two versions on inputs until they differ, or every change has run and the effort is spent."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, partial
+from functools import cache
 from itertools import islice
 from math import prod
 from typing import NamedTuple
@@ -10,10 +10,10 @@ from irtool import ir
 from irtool.comparing.changes import Edit
 from irtool.comparing.closeness import Tolerance, is_float_array
 from irtool.comparing.hints import hints_of
-from irtool.comparing.judging import Judge, Judgement, is_sudden
+from irtool.comparing.judging import Judge, Judgement
 from irtool.comparing.pairs import Graphs, Pair
 from irtool.comparing.proof.nodes import Node, upstream_of
-from irtool.comparing.reachability import is_never_shown
+from irtool.comparing.reachability import Reachability
 from irtool.comparing.records import Difference
 from irtool.comparing.runs import Case, Item, Outcome, Runner
 from irtool.comparing.trials import INTEGER_LIMITS, Trial, drawn_input, trials
@@ -86,7 +86,7 @@ class Tester:
         self._integer_limits: dict[ir.Value, int] = {}
         self._weights = cache(self._draw_weight)
         self._has_signed_weights = True
-        self._is_never_shown = cache(partial(is_never_shown, pair))
+        self._is_never_shown = Reachability(pair, graphs).is_never_shown
         self._attempts = 0
         self._effort = 0.0
         self._most_steps = 0
@@ -168,8 +168,7 @@ class Tester:
         differences = {item: each for item, each in judgement.differences.items() if not item.is_inner}
         differences |= _unpaired_state(self._runner, case, old, new)
         if differences:
-            is_drift = min(item.call for item in differences) >= Trial().calls and not is_sudden(differences, old, new)
-            return None if is_drift else Finding(case, judgement._replace(differences=differences))
+            return Finding(case, judgement._replace(differences=differences))
         if judgement.differences:
             self.suspects = dict.fromkeys(item.name for item in judgement.differences)
             self._runner.decisions = []  # From here on only an output that differs would be news.

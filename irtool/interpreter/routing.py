@@ -9,7 +9,7 @@ from irtool.interpreter.schedules import Step
 from irtool.opdefs.conversion import is_ref
 from irtool.structure.queries import route_of
 from irtool.structure.tasks import Task
-from irtool.values import Array, np
+from irtool.values import Array, OpFails, np
 from irtool.values.state import loaded
 
 Values = dict[ir.Value, Array]
@@ -78,9 +78,16 @@ def route(op: ir.Operation, operands: Sequence[Array]) -> list[Array]:
         return dead
     if role != "switch":
         return [_handed_on(op, operands[0]), _DONE]
-    index, sides = int(loaded(operands[1]).item()), len(op.results) - 1
-    dead[index if 0 <= index < sides else sides - 1] = _handed_on(op, operands[0])
+    dead[taken_side(op, operands[1])] = _handed_on(op, operands[0])
     return [*dead[:-1], _DONE]
+
+
+def taken_side(switch: ir.Operation, selector: Array) -> int:
+    selector = loaded(selector)
+    if selector.ndim:
+        raise OpFails(f"its selector must be a scalar, but has the shape {list(selector.shape)}")
+    index, sides = int(selector.item()), len(switch.results) - 1
+    return index if 0 <= index < sides else sides - 1
 
 
 def _handed_on(op: ir.Operation, operand: Array) -> Array:

@@ -6,8 +6,9 @@ import re
 
 import numpy as np
 import pytest
+from graphs import FLOAT, node
 from short_modules import ALIASES, function, module
-from test_run import NESTED_LOOPS, TF1_BRANCH, WITH_VARIABLES, loaded
+from test_run import NESTED_LOOPS, TF1_BRANCH, WITH_VARIABLES, loaded, scalar
 
 import irtool
 from irtool import cli
@@ -146,6 +147,27 @@ def test_a_change_that_no_input_reaches_is_unknown():
     assert irtool.diff(old, new).verdict == "unknown"
     assert irtool.diff(old, new, {"x": [[1234.567]]}).verdict == "differs"
     assert irtool.diff(old, old).verdict == "proved"
+
+
+@pytest.mark.parametrize(("asserted", "verdict"), [("t", "tested"), ("other", "unknown")])
+def test_an_assertion_that_runs_only_to_fail_need_not_run(asserted, verdict):
+    def guarded(summarize):
+        flag = {"c": "*xi1"}
+        check = f'"tf.Assert"(%c, %c) {{summarize = {summarize}}} : (tensor<*xi1>, tensor<*xi1>) -> ()'
+        functions = [helper("fine", "c", arguments=flag), helper("failing", check, "c", arguments=flag)]
+        tests = ["m = Sum(x, [0, 1])", "t = NotEqual(m, 1234.567) : i1", "other = Less(m, 0.0) : i1"]
+        call = f"y = If(t, {asserted}) {{then_branch = @fine, else_branch = @failing, is_stateless = false}} : i1"
+        return module(X, *tests, call, "x", functions=functions)
+
+    assert irtool.diff(guarded(3), guarded(4)).verdict == verdict
+
+
+@pytest.mark.parametrize(("tested", "verdict"), [("one", "tested"), ("square", "unknown")])
+def test_the_side_of_a_switch_that_constants_rule_out_need_not_run(tmp_path, tested, verdict):
+    graph = TF1_BRANCH.replace(node("test", "Less", "x", "zero", T=FLOAT), "") + scalar("one", 1)
+    graph += node("square", "Square", "x", T=FLOAT) + node("test", "Less", tested, "zero", T=FLOAT)
+    old, new = [loaded(tmp_path, each, "merge") for each in (graph, graph.replace('"Neg"', '"Abs"'))]
+    assert irtool.diff(old, new).verdict == verdict
 
 
 def test_a_changed_op_without_values_is_unknown():

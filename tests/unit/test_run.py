@@ -127,6 +127,11 @@ def test_nested_tf1_loops(tmp_path, start, expected):
     assert results(loaded(tmp_path, NESTED_LOOPS, "outer/exit"), start) == [expected]
 
 
+def test_a_switch_takes_only_a_scalar(tmp_path):
+    with pytest.raises(irtool.Error, match=r"must be a scalar, but has the shape \[2\]"):
+        results(loaded(tmp_path, TF1_BRANCH, "merge"), [1.0, 2.0])
+
+
 def test_tf1_branch(tmp_path):
     both = loaded(tmp_path, TF1_BRANCH, "merge:0", "merge:1")
     assert (results(both, -2), results(both, 2)) == ([2, 0], [7, 1])

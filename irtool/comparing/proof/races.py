@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irtool import ir
-from irtool.comparing.proof.nodes import Access, Key
+from irtool.comparing.proof.nodes import UNNAMED, Access, Key
 from irtool.opdefs.definition import Trait
-from irtool.structure.queries import has_trait, inputs_of
+from irtool.opdefs.interfaces import VariableAccess
+from irtool.structure.queries import has_trait, inputs_of, interface_of
 
 
 class Race(NamedTuple):
@@ -19,9 +20,14 @@ def races_in(accesses: Sequence[Access]) -> dict[Key, Race]:
     ancestry = _Ancestry()
     found: dict[Key, Race] = {}
     for race in _conflicts(accesses):
-        if race.later.key not in found and not ancestry.orders(race.earlier, race.later):
+        if race.later.key not in found and _matters(race) and not ancestry.orders(race.earlier, race.later):
             found[race.later.key] = race
     return found
+
+
+def _matters(race: Race) -> bool:
+    """A handle with no name may be a TensorArray's, whose elements are written once and ordered by its flow."""
+    return race.later.key[0] != UNNAMED or any(isinstance(interface_of(each.op), VariableAccess) for each in race)
 
 
 def _conflicts(accesses: Sequence[Access]) -> Iterator[Race]:

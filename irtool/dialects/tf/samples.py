@@ -26,11 +26,11 @@ _MOST_FEATURE_ELEMENTS = 1 << 20
 
 
 class _Feature(NamedTuple):
-    """`count` is None if it may have any number of elements."""
+    """`length` is None if it may have any number of elements."""
 
     key: bytes
     dtype: str
-    count: int | None
+    length: int | None
 
 
 def sampler_of(op: ir.Operation, constants: Sequence[Array | None]) -> Sampler | None:
