@@ -75,10 +75,13 @@ def parameters(function: ast.FunctionDef) -> str:
         if isinstance(node, ast.arg):
             node.annotation = None
     for defaults in (arguments.defaults, arguments.kw_defaults):
-        defaults[:] = [
-            each if each is None or isinstance(each, ast.Constant) else ast.Constant(...) for each in defaults
-        ]
+        defaults[:] = [each if each is None or is_literal(each) else ast.Constant(...) for each in defaults]
     return ast.unparse(arguments)
+
+
+def is_literal(default: ast.expr) -> bool:
+    """An empty tuple counts, since the default of a pass's option says what kind it is."""
+    return isinstance(default, ast.Constant) or ast.unparse(default) == "()"
 
 
 class CompileCore(build_ext):

@@ -1,6 +1,7 @@
 """The modules that a regular install compiles. .ci/try-wheel runs all tests on such an install."""
 
 import inspect
+import re
 import tomllib
 from pathlib import Path
 
@@ -24,6 +25,12 @@ def test_none_caches_a_property_in_its_instance():
 def test_none_finds_a_file_by_its_own_path():
     """While a compiled module is imported, its `__file__` is not where it is."""
     assert [source for source in SOURCES if "__file__" in source.read_text("utf-8")] == []
+
+
+def test_none_draws_on_an_endless_iterator():
+    """mypyc turns a generator expression into a list, which would never end."""
+    endless = re.compile(r"from itertools import .*\b(count|cycle)\b")
+    assert [source for source in SOURCES if endless.search(source.read_text("utf-8"))] == []
 
 
 def test_help_shows_signatures_and_docstrings():

@@ -1,7 +1,8 @@
 """The solver of -refine-shapes: late facts, sizes that sizes choose, and what each call needs."""
 
+from functools import wraps
+
 import pytest
-from irtool.passes.refine import derivation_cache
 from test_analysis import (
     ANY,
     FLAG,
@@ -22,6 +23,7 @@ from test_analysis import (
 )
 
 import irtool
+from irtool.opdefs.parts import rule
 
 ONE = "tensor<1xi32>"
 SIZES = [(0, 0), (1, 5), (2, 9), (5, 1), (9, 4), (14, 30)]
@@ -247,6 +249,7 @@ def test_layers_with_untyped_weights_share_their_derivations(monkeypatch):
         irtool.analyze(f"func.func @main({arguments}) -> {ANY} {{\n{body}return %h{layers} : {ANY}\n}}")
         return len(derived)
 
-    derived, derive = [], derivation_cache.derive
-    monkeypatch.setattr(derivation_cache, "derive", lambda *case: derived.append(case) or derive(*case))
+    derived, matmul = [], rule.find("tf.MatMul")
+    counted = wraps(matmul)(lambda *operands, **attributes: derived.append(operands) or matmul(*operands, **attributes))
+    monkeypatch.setitem(rule.built_in, "tf.MatMul", counted)
     assert 0 < derivations(4) == derivations(20)
