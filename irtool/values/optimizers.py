@@ -58,15 +58,6 @@ def adagrad_dual_averaging(
     return [-lr * shrunk / (l2 * step * lr + np.sqrt(squares)), sums, squares]
 
 
-def dual_averaging_of_rows(
-    var: Array, sums: Array, squares: Array, grad: Array, lr: Array, l1: Array, l2: Array, step: Array
-) -> State:
-    """The sparse kernel divides by the step first, so it gives NaN at step 0."""
-    sums, squares, step = sums + grad, squares + grad * grad, step.astype(var.dtype)
-    shrunk = np.sign(sums) * np.maximum(abs(sums) / step - l1, 0) if l1 > 0 else sums / step
-    return [-shrunk / (l2 + np.sqrt(squares) / (step * lr)), sums, squares]
-
-
 def ftrl_v2(
     var: Array,
     accum: Array,
@@ -158,4 +149,3 @@ STEPS: dict[str, Callable[..., State]] = {
     "ProximalGradientDescent": proximal_descent,
     "RMSProp": rms_prop,
 }
-SPARSE_STEPS = STEPS | {"AdagradDA": dual_averaging_of_rows}

@@ -153,6 +153,30 @@ def grouped_by_key(
     return boxed_dataset(outputs)
 
 
+@values("ExperimentalGroupByReducerDataset GroupByReducerDataset")
+def reduced_by_key(
+    handle: Array,
+    *captured: list[Array],
+    key_func: str,
+    init_func: str,
+    reduce_func: str,
+    finalize_func: str,
+    runtime: Runtime,
+) -> Array:
+    source, names = dataset_in(handle), (key_func, init_func, reduce_func, finalize_func)
+    key_of, start, add, finish = [_bound(runtime, name, each) for name, each in zip(names, captured, strict=True)]
+
+    def outputs() -> Elements:
+        states: dict[int, Element] = {}
+        for element in source:
+            key = key_of(element)
+            number = number_in(key[0])
+            states[number] = add([*(states[number] if number in states else start(key)), *element])
+        yield from (finish(states[number]) for number in sorted(states))
+
+    return boxed_dataset(outputs)
+
+
 @values("ReduceDataset")
 def reduced_values(
     handle: Array, state: list[Array], captured: list[Array], *, f: str, runtime: Runtime

@@ -200,7 +200,13 @@ def qr(input: Tensor, *, full_matrices: bool) -> list[Shape]:
 @values("Qr")
 def qr_factors(matrices: Array, *, full_matrices: bool) -> list[Array]:
     require_finite(matrices)
-    return [*np.linalg.qr(matrices, "complete" if full_matrices else "reduced")]
+    q, r = np.linalg.qr(matrices, "complete" if full_matrices else "reduced")
+    rows = matrices.shape[-2]
+    pivots = abs(r.diagonal(0, -2, -1))[..., : max(rows - 1, 0)]
+    noise = abs(matrices).max(-2, initial=0)[..., : pivots.shape[-1]] * (2 * rows * np.finfo(r.dtype).eps)
+    if (pivots < noise).any():
+        raise NoValues("of a matrix with dependent columns, where rounding decides the directions in Q")
+    return [q, r]
 
 
 @rule("Svd")

@@ -8,11 +8,11 @@ from irtool.dialects.tf.ops.checks import require_indices
 from irtool.dialects.tf.signatures import find_signature
 from irtool.opdefs.parts import full_name, rule, values
 from irtool.shapes import Shape, Tensor, concat, content, merge, subshape
-from irtool.values import Array, fail_unless, np
+from irtool.values import Array, NoValues, fail_unless, np
 from irtool.values.dense import check_indices
 from irtool.values.dtypes import widened
 from irtool.values.moving import turns
-from irtool.values.optimizers import SPARSE_STEPS, STEPS
+from irtool.values.optimizers import STEPS
 from irtool.values.state import variable_of
 
 
@@ -52,6 +52,8 @@ def _updating(op: str, step: Step) -> Callable[..., Any]:
             fail_unless(name in ("grad", "delta") or operand.ndim == 0, f"{name} is not a scalar")
         if "ProximalAdagrad" in op or "SparseApplyFtrl" in op:
             _check_signs(named, may_stand_still=attributes.get("multiply_linear_by_lr", False))
+        if "SparseApplyAdagradDA" in op and not named["lr"] * named["global_step"]:
+            raise NoValues("with a step or a learning rate of 0, which the kernel divides by")
         old = [variable.read() for variable in variables]
         if indices is None:
             new = step(*map(widened, old), *named.values(), **attributes)
@@ -86,12 +88,12 @@ def _step_on_rows(step: Step, old: list[Array], named: dict[str, Array], indices
     return new
 
 
-def _register(name: str) -> None:
+def _register(name: str, step: Step) -> None:
     for op in (f"{prefix}Apply{name}" for prefix in ("", "Sparse", "Resource", "ResourceSparse")):
         if find_signature(full_name(op)):
             rule(op)(_optimizer(op))
-            values(op)(_updating(op, (SPARSE_STEPS if "Sparse" in op else STEPS)[name]))
+            values(op)(_updating(op, step))
 
 
-for _name in STEPS:
-    _register(_name)
+for _name, _step in STEPS.items():
+    _register(_name, _step)
