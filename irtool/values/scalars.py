@@ -50,9 +50,14 @@ def _on_numbers(function: Callable[[int, int], Any]) -> Binary:
 
 
 def _truncated_quotient(a: Dim, b: Dim) -> Dim:
-    if b is UNKNOWN:  # It may be 0, for which XLA gives -1 even if `a` is 0.
-        return UNKNOWN
     return _sign(a) * _sign(b) * (_magnitude(a) // _magnitude(b)) if not _are_sizes(a, b) else a // b
+
+
+def _quotient_for_any_divisor(a: Dim, b: Dim) -> Dim:
+    """XLA gives -1 for a divisor of 0, so `0 / n` and `n / n` are no constants unless `n` is positive."""
+    quotient = _truncated_quotient(a, b)
+    may_be_zero = not isinstance(b, int) and not shapes.less_equal(1, b)
+    return UNKNOWN if isinstance(quotient, int) and may_be_zero else quotient
 
 
 def _are_sizes(a: Dim, b: Dim) -> bool:
@@ -106,7 +111,7 @@ def _with_sign(number: float) -> tuple[float, float]:
 add = _binary(operator.add, operator.add)
 subtract = _binary(operator.sub, operator.sub)
 multiply = _binary(operator.mul, operator.mul)
-divide = _binary(_truncated_quotient, operator.truediv)
+divide = _binary(_quotient_for_any_divisor, operator.truediv)
 floor_divide = _binary(operator.floordiv, None)
 floor_modulo = _binary(operator.mod, operator.mod)
 truncate_modulo = _binary(lambda a, b: a - b * _truncated_quotient(a, b), math.fmod)
