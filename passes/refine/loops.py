@@ -72,9 +72,7 @@ def _run_pass(frame: Frame, op: ir.Operation, entry: Tensors, guess: Guess) -> T
         any_time = tuple([forget_newer(fact, induction.serial) for fact in induction.without_index(returned)])
         for value, before, after in zip(carried, head, any_time, strict=False):
             is_stable &= guess.admits(value, before, after, agree)
-    is_solvable = (
-        is_stable and guess.holds and len(returned) == len(head) and frame.function not in frame.program.cycles
-    )
+    is_solvable = is_stable and len(returned) == len(head) and frame.function not in frame.program.cycles
     iterations = recurrence.solve(returned) if is_solvable else UNKNOWN
     induction.absorb(op, ledger, iterations, recurrence.restated)
     guess.holds &= is_stable
@@ -84,7 +82,7 @@ def _run_pass(frame: Frame, op: ir.Operation, entry: Tensors, guess: Guess) -> T
         frame.ledger.undecided.add(op)
 
     # What holds on entry and after any number of iterations, unless there is sure to be one, or sure to be none.
-    if iterations == 0:
+    if iterations == 0 or is_entered is False:
         return entry
     is_sure = is_stable and not summary.diverges and (is_entered is True or less_equal(1, iterations))
     if is_sure and len(returned) == len(head) and op not in context.failed:
