@@ -60,21 +60,17 @@ func.func @list_filled_from_a_list(%go: i1, %n: tensor<i32>, %x: tensor<3x3xf32>
 
 !any = tensor<*xf32>
 
-// Zero divided by the first loop's counter is known only once the counter is no longer taken for 0.
-// CHECK-LABEL: @size_known_only_from_later_trips({{.*}}) -> tensor<0xf32>
-func.func @size_known_only_from_later_trips(%go: i1, %n: tensor<1xi32>, %x: tensor<f32>) -> !any {
+// The Reshape has a size only once the first loop's counter is no longer taken for 0.
+// CHECK-LABEL: @size_known_only_from_later_trips({{.*}}) -> tensor<6xf32>
+func.func @size_known_only_from_later_trips(%go: i1, %n: tensor<1xi32>, %x: tensor<6xf32>) -> !any {
   %zero = "tf.Const"() {value = dense<0> : tensor<1xi32>} : () -> tensor<1xi32>
-  %axis = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+  %first = "tf.Identity"(%x) : (tensor<6xf32>) -> !any
   cf.br ^count(%zero : tensor<1xi32>)
 ^count(%counter: tensor<1xi32>):
-  cf.cond_br %go, ^count(%n : tensor<1xi32>), ^between
-^between:
-  %size = "tf.Div"(%zero, %counter) : (tensor<1xi32>, tensor<1xi32>) -> tensor<1xi32>
-  %empty = "tf.Fill"(%size, %x) : (tensor<1xi32>, tensor<f32>) -> !any
-  cf.br ^grow(%empty : !any)
-^grow(%grown: !any):
-  %more = "tf.ConcatV2"(%grown, %empty, %axis) : (!any, !any, tensor<i32>) -> !any
-  cf.cond_br %go, ^grow(%more : !any), ^done
+  cf.cond_br %go, ^count(%n : tensor<1xi32>), ^renew(%first : !any)
+^renew(%state: !any):
+  %flat = "tf.Reshape"(%x, %counter) : (tensor<6xf32>, tensor<1xi32>) -> !any
+  cf.cond_br %go, ^renew(%flat : !any), ^done
 ^done:
-  return %grown : !any
+  return %state : !any
 }
