@@ -134,6 +134,18 @@ def test_variables_tables_and_assets_come_along(model, tmp_path, pipeline):
     assert new_message("VariableDef").FromString(listed).variable_name == "v:0"
 
 
+def test_variables_that_no_checkpoint_restores_still_get_a_saver(tmp_path):
+    """Otherwise TensorFlow's loader makes one, and fails for want of a checkpoint."""
+    start = node("start", "Const", dtype=FLOAT, value="tensor { dtype: DT_FLOAT tensor_shape { dim { size: 2 } } }")
+    graph = GRAPH + start + node("set", "AssignVariableOp", "v", "start", dtype=FLOAT)
+    setup = 'collection_def { key: "legacy_init_op" value { node_list { value: "set" } } }'
+    ports = signature("whole", {"in": 'name: "x:0"'}, {"out": 'name: "y:0"'})
+    (tmp_path / "saved_model.pbtxt").write_text(f"meta_graphs {{ graph_def {{ {graph} }} {setup} {ports} }}")
+    found = rewritten(tmp_path, tmp_path / "new")
+    assert "variables" in found.collection_def
+    assert found.saver_def.restore_op_name
+
+
 def test_weights_that_protobuf_cannot_hold_go_to_the_checkpoint(tmp_path, monkeypatch):
     monkeypatch.setattr(saved_models, "ROOM_FOR_WEIGHTS", 100_000)
     small, large = np.arange(20_000, dtype="i4"), np.arange(30_000, dtype="i4")

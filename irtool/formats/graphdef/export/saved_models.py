@@ -65,7 +65,8 @@ class _Writer:
         initializer = self._restore or self._init
         variables = self._listed_variables() if initializer else []
         is_large = sum(len(weights_of(node)) for scope in graph.scopes for node in scope) > ROOM_FOR_WEIGHTS
-        prefix = self._prefix() if self._restoring or is_large else None
+        # For variables that are listed without a saver, TensorFlow makes its own, which looks for them in a checkpoint.
+        prefix = self._prefix() if self._restoring or is_large or variables else None
         moved = state.move_weights_out(graph, prefix, self._restore) if prefix and self._restore and is_large else {}
         encoded = graph.encode()
 
