@@ -115,3 +115,11 @@ func.func @pack_of_nothing() -> tensor<2xi32> {
   %0 = "tf.Pack"() : () -> tensor<2xi32>
   return %0 : tensor<2xi32>
 }
+
+// BiasAdd's verifier would refuse these operands.
+// CHECK-LABEL: func @scalar_bias
+// CHECK-NEXT: "tf.BiasAddV1"
+func.func @scalar_bias(%x: tensor<2x4xf32>, %bias: tensor<f32>) -> tensor<2x4xf32> {
+  %0 = "tf.BiasAddV1"(%x, %bias) : (tensor<2x4xf32>, tensor<f32>) -> tensor<2x4xf32>
+  return %0 : tensor<2x4xf32>
+}

@@ -126,6 +126,6 @@ def approximate_top_k_values(
 ) -> list[Array]:
     """It is exact on a CPU."""
     count = DENSE.sizes(results[0])[reduction_dimension]
-    lanes = np.moveaxis(x, reduction_dimension, -1)
+    lanes = np.moveaxis(ordered(x), reduction_dimension, -1)
     found = _with_elements(lanes, DENSE.top(lanes, count, is_least=not is_max_k), DENSE)
     return [np.moveaxis(each, -1, reduction_dimension) for each in found]

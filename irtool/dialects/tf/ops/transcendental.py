@@ -49,7 +49,6 @@ _UNARY: dict[str, Callable[..., Array]] = {
     **{op: _special(name) for op, name in _IN_SCIPY.items()},
     **{f"Bessel{name}": _only_positive(name.lower(), inf) for name in ("K0", "K0e", "K1", "K1e")},
     "BesselY0": _only_positive("y0", -inf),
-    "BesselY1": lambda x: np.where(x == 0, np.nan, _only_positive("y1", -inf)(x)),
     "Digamma": lambda x: np.where((x <= 0) & (x == np.floor(x)), np.nan, special.digamma(x)),
     "Erf": functions.erf,
     "Erfc": functions.erfc,
@@ -86,13 +85,20 @@ _GRADIENTS: dict[str, Callable[[Array, Array], Array]] = {
     "TanhGrad": lambda y, dy: dy * (1 - y * y),
 }
 
-rule(*_UNARY, "Inv Reciprocal _UnaryOpsComposition")(unchanged)
+rule(*_UNARY, "BesselY1 Inv Reciprocal _UnaryOpsComposition")(unchanged)
 rule(*_BINARY, "NextAfter")(broadcasting)
 # A division by a constant becomes a product with this, so folding it must not need NumPy.
 values("Inv Reciprocal")(approximate(mapping(Elementwise(_scalar_reciprocal, _reciprocal))))
 values("NextAfter")(exact_dtypes(lambda x, toward: np.nextafter(x, toward)))
 for _ops, _function in (_UNARY | _BINARY).items():
     values(_ops)(approximate(_function))
+
+
+@values("BesselY1")
+@approximate
+def bessel_y1(x: Array, *, result_dtypes: list[str]) -> Array:
+    """At 0, only the kernel for doubles gives the limit."""
+    return np.where(x == 0, -inf if result_dtypes[0] == "f64" else np.nan, _only_positive("y1", -inf)(x))
 
 
 @rule(*_GRADIENTS)

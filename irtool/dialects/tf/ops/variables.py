@@ -67,7 +67,8 @@ def make_temporary(*, var_name: str, result_dtypes: list[str]) -> Variable:
 
 
 @values("DestroyTemporaryVariable")
-def last_value(variable: Variable) -> Array:
+def last_value(variable: Variable, *, var_name: str) -> Array:
+    fail_unless(var_name, "Missing var_name attribute")
     return variable.read()
 
 
