@@ -109,7 +109,7 @@ def amsgrad(*operands: Array) -> State:
     var, m, v, greatest, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad = operands
     rate = lr * np.sqrt(1 - beta2_power) / (1 - beta1_power)
     m, v = _toward(m, grad, beta1), _toward(v, grad * grad, beta2)
-    greatest = np.maximum(greatest, v)
+    greatest = np.where(greatest < v, v, greatest)  # A new NaN does not replace it.
     return [var - m * rate / (np.sqrt(greatest) + epsilon), m, v, greatest]
 
 

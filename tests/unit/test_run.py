@@ -131,7 +131,10 @@ def test_diff_sees_that_inputs_reach_what_a_tf1_loop_sends_round(tmp_path):
     old = loaded(tmp_path, NESTED_LOOPS, "outer/exit")
     doubled = scalar("two", 2, "^inner/value") + node("twice", "Mul", "inner/value", "two", T=FLOAT)
     graph = NESTED_LOOPS.replace(node("twice", "AddV2", "inner/value", "inner/value", T=FLOAT), doubled)
-    assert irtool.diff(old, loaded(tmp_path, graph, "outer/exit"), feeds=[3.0], limits=irtool.Limits(steps=2000)).verdict == "tested"
+    assert (
+        irtool.diff(old, loaded(tmp_path, graph, "outer/exit"), feeds=[3.0], limits=irtool.Limits(steps=2000)).verdict
+        == "tested"
+    )
 
 
 def test_a_switch_takes_only_a_scalar(tmp_path):

@@ -136,10 +136,19 @@ def tridiagonal_product(above: Array, diagonal: Array, below: Array, rhs: Array)
 @values("TridiagonalSolve")
 def tridiagonal_solution(bands: Array, rhs: Array, *, partial_pivoting: bool, perturb_singular: bool) -> Array:
     fail_unless(partial_pivoting or not perturb_singular, "perturb_singular requires partial_pivoting")
+    if not partial_pivoting and _meets_zero_pivot(bands):
+        raise NoValues("without pivoting, on a matrix that needs it")
     solution = per_matrix(lambda matrix, sides: linear_algebra.banded_solve(matrix, 1, sides), rhs, bands, rhs)
     if perturb_singular and not np.isfinite(solution).all():
         raise NoValues("that perturbs a singular matrix")
     return solution
+
+
+def _meets_zero_pivot(bands: Array) -> bool:
+    above, pivots, below = np.moveaxis(bands, (-2, -1), (0, 1)).copy()
+    for row in range(1, len(pivots)):
+        pivots[row] -= below[row] * above[row - 1] / pivots[row - 1]
+    return not pivots.all()
 
 
 def _matrices(tensor: Tensor) -> tuple[Shape, Dim, Dim]:

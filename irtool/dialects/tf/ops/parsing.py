@@ -180,6 +180,8 @@ def parse_examples_values(
     ragged_value_types: Types,
 ) -> list[Array]:
     fail_unless(names.size == 0 or names.shape == serialized.shape, "There must be no names, or one for each example")
+    counts = [len(each) for each in (sparse_types, dense_shapes, ragged_value_types)]
+    fail_unless([sparse_keys.size, dense_keys.size, ragged_keys.size] == counts, "There must be a key for each feature")
     examples = Examples(serialized)
     return [
         *_context(examples, sparse_keys.flat, sparse_types, dense_keys.flat, dense_shapes, defaults),
@@ -325,6 +327,7 @@ def parse_sequences_by_attributes(
     feature_list_dense_types: Types,
     feature_list_dense_shapes: Shapes,
 ) -> list[Array]:
+    fail_unless(names.size in (0, serialized.size), "There must be no names, or one for each example")
     examples = Examples(serialized, are_sequences=True)
     sparse, dense = map(encoded, context_sparse_keys), map(encoded, context_dense_keys)
     may_be_missing = [key in feature_list_dense_missing_assumed_empty for key in feature_list_dense_keys]
