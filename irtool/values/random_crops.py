@@ -14,14 +14,14 @@ def attempt(
     words: Iterator[int], height: int, width: int, aspect_ratios: Sequence[float], areas: Sequence[float]
 ) -> Crop | None:
     """One crop with an aspect ratio and a share of the area from these ranges, unless rounding leaves none."""
-    low, high = np.float32(aspect_ratios)
+    low, high = np.array(aspect_ratios, np.float32)
     ratio = np.float32(next(words) % _MANTISSA / _MANTISSA) * (high - low) + low
-    least_area, most_area = np.float32(areas) * np.float32(width) * np.float32(height)
+    least_area, most_area = np.array(areas, np.float32) * np.float32(width) * np.float32(height)
     if not height or not width or least_area > most_area:
         return None
 
     def columns_for(rows: int) -> int:
-        return round(np.float32(rows) * ratio)
+        return round(float(np.float32(rows) * ratio))
 
     fewest, most = [round(np.sqrt(area / ratio)) for area in (least_area, most_area)]
     if columns_for(most) > width:
