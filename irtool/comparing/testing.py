@@ -31,6 +31,7 @@ _ELEMENTS_BUDGET = 60_000_000
 _STEPS_BUDGET = 60_000
 _LEAST_INPUTS = 2
 _LEAST_INPUTS_IF_SUSPECT = 8
+_OTHER_SEEDS = 500
 _LEAST_ATTEMPTS = 5
 _MOST_CALLS = 132
 _EFFORT_FOR_CALLS = 0.5
@@ -87,6 +88,8 @@ class Tester:
         self._weights = cache(self._draw_weight)
         self._has_signed_weights = True
         self._is_never_shown = Reachability(pair, graphs).is_never_shown
+        self._stand_in_places: dict[str, Place] = {}
+        self._computed: set[Place] = set()
         self._attempts = 0
         self._effort = 0.0
         self._most_steps = 0
@@ -133,6 +136,8 @@ class Tester:
             if self._is_done(edits):
                 break
             yield trial
+            if self.suspects:  # Ordinary inputs leave a choice more open than those at the edges do.
+                yield Trial(sizes=trial.sizes, seed=_OTHER_SEEDS + trial.seed)
         else:
             self.has_tried_all = True
         if self._runner.state and self.tried:
@@ -188,8 +193,16 @@ class Tester:
                 self.opaque[item.name] = None
             else:
                 self.shown[item.name] = self.shown.get(item.name, False) or all(map(_is_telling, arrays))
+        self._note_declined(new)
         # Some weights must be positive, such as an optimizer's mean of squares.
         self._has_signed_weights &= all(self.shown.values())
+
+    def _note_declined(self, new: Outcome) -> None:
+        """An op may have no values only for a NaN. If it computed on another input, its operands counted there."""
+        places = {item.name: item.end.place for item in new.arrays if item.twin and item.end}
+        self._stand_in_places |= places
+        self._computed |= new.watcher.ran.keys() - places.values()
+        self.shown |= {name: True for name, place in self._stand_in_places.items() if place in self._computed}
 
     def _run_old(self, trial: Trial) -> tuple[Case, Outcome] | None:
         """An input on which the old version fails shows nothing. Its integers may be at fault, so they shrink."""

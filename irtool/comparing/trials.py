@@ -26,6 +26,7 @@ _OTHER_SIZES = (
     (1, 70, 50),
     (2, 260, 3),
 )
+_UNMASKED_SHARE = 0.8
 _EDGES = (0, 1, -1, 2, 0.5, -0.5)
 _EXCEPTIONAL = (inf, nan, -inf, 3e38, -3e38, 1e-30, 1, 0)
 _NUMERALS = (b"0", b"1", b"17", b"-3", b"2.5")
@@ -99,6 +100,9 @@ def drawn_input(drawer: Drawer, trial: Trial, hints: Hints, name: str, tensor: T
         return as_array(_strings(random, prod(sizes), trial.strings, hints.words or drawer.words).reshape(sizes), dtype)
     if tensor.dtype == "i1":
         return as_array(random.random(sizes) < {"ones": 2, "zeros": 0}.get(trial.floats, 0.5), dtype)
+    if "mask" in name.lower() and (trial.floats, trial.integers) == ("normal", "natural"):
+        # A large model gets few inputs, so the first should be a real one: any tokens, but a mask of mostly ones.
+        return as_array(random.random(sizes) < _UNMASKED_SHARE, dtype)
     if not is_inexact(tensor.dtype):
         return as_array(_integers(random, sizes, trial, hints, total), dtype)
     real = _floats(random, sizes, trial.floats, hints)

@@ -175,6 +175,15 @@ def test_a_changed_op_without_values_is_unknown():
     assert (comparison.verdict, changes(comparison)) == ("unknown", [("changed", "layer/a", "k: 1 → 2")])
 
 
+def test_an_op_that_has_no_values_only_for_nan_is_tested_on_the_rest():
+    pooled = 'p = MaxPool3D(r) {ksize = [1, 1, 1, 1, 1], strides = [1, 1, 1, 1, 1], padding = "VALID"}; p'
+    doubles = "d = Mul(x, 2.0)", "d = AddV2(x, x)"
+    old, new = [f"{double}; r = Sqrt(d); {pooled}" for double in doubles]
+    comparison = compared({"x": "1x1x1x1x1xf32"}, old, new)
+    assert comparison.verdict == "tested"
+    assert "no values for" in comparison.functions[0].notes[0]
+
+
 def test_a_constant_of_no_static_shape_is_unknown():
     text = """func.func @main() -> tensor<?xf32> {
       %0 = "tf.Const"() {value = dense_resource<blob> : tensor<?xf32>} : () -> tensor<?xf32>
