@@ -316,6 +316,15 @@ def test_recursion_is_proved_only_by_equal_text():
     assert irtool.diff(text, text.replace("@f}", "@f, _a = 1}"), limits=irtool.Limits(steps=100)).verdict == "unknown"
 
 
+def test_exponentially_many_calls_are_not_followed():
+    twice = "a = LegacyCall(x) {{f = @f{0}}}; y = LegacyCall(a) {{f = @f{0}}}; y"
+    functions = [helper(f"f{depth}", *twice.format(depth + 1).split("; ")) for depth in range(60)]
+    text = module(X, "y = LegacyCall(x) {f = @f0}", "y", functions=[*functions, helper("f60", "y = Neg(x)", "y")])
+    assert irtool.diff(text, text).verdict == "proved"
+    changed = irtool.diff(text, text.replace("Neg", "Abs"), limits=irtool.Limits(steps=100))
+    assert (changed.verdict, "over 100,000 calls" in str(changed)) == ("unknown", True)
+
+
 def chain(inserted_at=None):
     lines, last = [], "x"
     for layer in range(30):

@@ -1,9 +1,10 @@
 """The numbered graph of an entry function, and whether two such graphs are the same."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 from irtool import ir
-from irtool.comparing.proof.builder import Builder
+from irtool.comparing.proof.builder import Builder, Unprovable
 from irtool.comparing.proof.memory import Start
 from irtool.comparing.proof.nodes import Graph, Key, Kind, Label, Node, Ref
 from irtool.comparing.proof.terms import Terms
@@ -12,6 +13,8 @@ from irtool.opdefs.arrays import dtype_of_value
 from irtool.opdefs.conversion import is_ref
 from irtool.running.entries import EntryPoint
 from irtool.structure.tasks import run_tasks
+
+_MOST_CALLS = 100_000
 
 
 def graph_of(
@@ -22,6 +25,8 @@ def graph_of(
     replaced: Mapping[ir.Operation, int],
 ) -> Graph:
     """`input_numbers` are those that paired inputs share. Raises `Unprovable`."""
+    if _call_count(entry) > _MOST_CALLS:
+        raise Unprovable(f"it makes over {_MOST_CALLS:,} calls")
     site, builder = entry.site, Builder(terms, start, entry.site)
     inputs = {}
     for each in entry.inputs:
@@ -46,6 +51,15 @@ def graph_of(
     effects, executed = end("state", "", builder.world), builder.executed
     ops, assertions = frozenset(executed.ops), frozenset(executed.assertions)
     return Graph(builder.nodes, outputs, state, effects, ops, assertions, builder.accesses)
+
+
+def _call_count(entry: EntryPoint) -> int:
+    """Each call is followed in place, so functions that share callees may unfold to exponentially many."""
+    calls = entry.program.calls
+    counts: dict[ir.Operation, int] = {}
+    for function in chain.from_iterable(calls.components):
+        counts[function] = min(1 + sum(counts.get(each, 0) for each in calls.callees[function]), _MOST_CALLS + 1)
+    return counts[entry.function]
 
 
 def _titled(builder: Builder, kind: Kind, title: str, number: int, inputs: list[Ref], entry: EntryPoint) -> Node:
