@@ -53,11 +53,15 @@ def _truncated_quotient(a: Dim, b: Dim) -> Dim:
     return _sign(a) * _sign(b) * (_magnitude(a) // _magnitude(b)) if not _are_sizes(a, b) else a // b
 
 
-def _quotient_for_any_divisor(a: Dim, b: Dim) -> Dim:
+def _for_any_divisor(division: Callable[[Dim, Dim], Dim]) -> Callable[[Dim, Dim], Dim]:
     """XLA gives -1 for a divisor of 0, so `0 / n` and `n / n` are no constants unless `n` is positive."""
-    quotient = _truncated_quotient(a, b)
-    may_be_zero = not isinstance(b, int) and not shapes.less_equal(1, b)
-    return UNKNOWN if isinstance(quotient, int) and may_be_zero else quotient
+
+    def guarded(a: Dim, b: Dim) -> Dim:
+        quotient = division(a, b)
+        may_be_zero = not isinstance(b, int) and not shapes.less_equal(1, b)
+        return UNKNOWN if isinstance(quotient, int) and may_be_zero else quotient
+
+    return guarded
 
 
 def _are_sizes(a: Dim, b: Dim) -> bool:
@@ -111,8 +115,8 @@ def _with_sign(number: float) -> tuple[float, float]:
 add = _binary(operator.add, operator.add)
 subtract = _binary(operator.sub, operator.sub)
 multiply = _binary(operator.mul, operator.mul)
-divide = _binary(_quotient_for_any_divisor, operator.truediv)
-floor_divide = _binary(operator.floordiv, None)
+divide = _binary(_for_any_divisor(_truncated_quotient), operator.truediv)
+floor_divide = _binary(_for_any_divisor(operator.floordiv), None)
 floor_modulo = _binary(operator.mod, operator.mod)
 truncate_modulo = _binary(lambda a, b: a - b * _truncated_quotient(a, b), math.fmod)
 power = _binary(_integer_power, _float_power)
