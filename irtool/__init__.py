@@ -1,4 +1,4 @@
-"""Shape inference for TensorFlow's MLIR, without TensorFlow."""
+"""Check, run, compare and specialize TensorFlow and JAX models, without TensorFlow or JAX."""
 
 import os
 
