@@ -122,12 +122,21 @@ def _inner_nodes(analysis: Analysis, function: ir.Operation, keys: set[str | Non
 
 def _paired(ports: Sequence[Port], old_ports: Sequence[Port], are_keys_alike: bool) -> PortPairs:
     by_key, old_by_key = ({port.key: port for port in each if port.key} for each in (ports, old_ports))
+    declared, old_declared = ([port for port in each if port.position is not None] for each in (ports, old_ports))
     if by_key and old_by_key and (are_keys_alike or by_key.keys() == old_by_key.keys()):
-        pairs = [(by_key[key], port) for key, port in old_by_key.items() if key in by_key]
+        # If only a function's Placeholders have names, its arguments still go by position.
+        has_keys = any(port.key for port in (*declared, *old_declared))
+        unnamed = _by_position([], []) if has_keys else _by_position(declared, old_declared)
+        if unnamed.added or unnamed.gone:
+            return unnamed
+        pairs = [*unnamed.pairs, *[(by_key[key], port) for key, port in old_by_key.items() if key in by_key]]
         added = [port for key, port in by_key.items() if key not in old_by_key]
         return PortPairs(pairs, added, [port for key, port in old_by_key.items() if key not in by_key], True)
-    declared, old_declared = ([port for port in each if port.position is not None] for each in (ports, old_ports))
     if len(ports) != len(old_ports) and len(declared) == len(old_declared):
-        ports, old_ports = declared, old_declared  # Without names, nothing tells which Placeholder a pass removed.
+        return _by_position(declared, old_declared)  # Without names, nothing tells which Placeholder a pass removed.
+    return _by_position(ports, old_ports)
+
+
+def _by_position(ports: Sequence[Port], old_ports: Sequence[Port]) -> PortPairs:
     pairs = list(zip(ports, old_ports, strict=False))
     return PortPairs(pairs, list(ports[len(pairs) :]), list(old_ports[len(pairs) :]), False)

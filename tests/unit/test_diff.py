@@ -184,6 +184,13 @@ def test_an_op_that_has_no_values_only_for_nan_is_tested_on_the_rest():
     assert "no values for" in comparison.functions[0].notes[0]
 
 
+@pytest.mark.parametrize(("new", "verdict"), [("AddV2(p, x)", "proved"), ("AddV2(p, p)", "differs")])
+def test_arguments_are_paired_beside_a_named_placeholder(new, verdict):
+    old, new = [f"p = PlaceholderWithDefault(1.0); a = {last}; a" for last in ("AddV2(x, p)", new)]
+    found = compared(X, old, new).functions[0]
+    assert (found.verdict, list(found.reasons)) == (verdict, [])
+
+
 def test_a_constant_of_no_static_shape_is_unknown():
     text = """func.func @main() -> tensor<?xf32> {
       %0 = "tf.Const"() {value = dense_resource<blob> : tensor<?xf32>} : () -> tensor<?xf32>
