@@ -70,7 +70,9 @@ def test_a_full_disk_gets_one_line_and_no_partial_file(model, is_standard_output
 
     with model.with_name("log").open("w") as log:
         output = "-" if is_standard_output else model
-        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
+        # Neither Python's cache nor a record of coverage could be written.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("COVERAGE_")}
+        environment["PYTHONDONTWRITEBYTECODE"] = "1"
         done = irtool_command(
             "opt", model, "-o", output, stdout=log, env=environment, preexec_fn=allow_small_files_only
         )
