@@ -12,7 +12,7 @@ from irtool.opdefs.interfaces import VariableAccess
 from irtool.opdefs.registry import definition_of
 from irtool.structure.call_graph import CallGraph
 from irtool.structure.flows import captured_operands, flows_through, named_functions
-from irtool.structure.queries import blocks_of, has_trait, interface_of, underlying
+from irtool.structure.queries import blocks_of, exits_of, has_trait, interface_of, underlying
 
 
 def variable_role(op: ir.Operation | ir.Block) -> str:
@@ -54,7 +54,7 @@ class Aliases:
         self.creations: list[ir.Operation] = []
         self._call_graph = call_graph
         self._sources: dict[ir.Value, list[ir.Value]] = {}
-        self._guesses: dict[ir.Value, list[ir.Value]] = {}
+        self.guesses: dict[ir.Value, list[ir.Value]] = {}
         """For each value that an unknown op gives, the handles that it may be. It may also be any other variable."""
         used_as_values = [op for op in call_graph.holder if op.results and _is_function(op.results[0])]
         self._indirect_callees = [function for op in used_as_values for function in named_functions(call_graph, op)]
@@ -62,18 +62,21 @@ class Aliases:
             if op.results and variable_role(op) == "create":
                 self.creations.append(op)
             flows = flows_through(call_graph, op)
-            known = self._guesses if flows is None and not _keeps_identity(op) else self._sources
+            known = self.guesses if flows is None and not _keeps_identity(op) else self._sources
             for source, target in self._opaque_flows(op) if flows is None else flows:
                 if is_variable(source) and is_variable(target):
                     known.setdefault(target, []).append(source)
 
     def _opaque_flows(self, op: ir.Operation) -> Iterator[tuple[ir.Value, ir.Value]]:
-        """Any handle may come out again. A function that the op runs takes what it captures last."""
+        """Any handle that goes in, or that its functions return, may come out. They take what they capture last."""
         given = [operand for operand in op.operands if is_variable(operand)]
-        if not given:
+        made = [result for result in op.results if is_variable(result)]
+        if not given and not made:
             return
-        yield from ((operand, result) for operand in given for result in op.results)
-        functions = self._indirect_callees if _is_function(op.operands[0]) else named_functions(self._call_graph, op)
+        is_indirect = bool(op.operands) and _is_function(op.operands[0])
+        functions = self._indirect_callees if is_indirect else named_functions(self._call_graph, op)
+        returned = [value for function in functions for exit in exits_of(function) for value in exit.operands]
+        yield from ((source, result) for source in (*given, *returned) for result in made)
         for function in functions:
             for entry in blocks_of(function)[:1]:
                 yield from zip(reversed(captured_operands(op) or op.operands), reversed(entry.arguments), strict=False)
@@ -83,7 +86,7 @@ class Aliases:
         origins, values, seen = [], [handle], {handle}
         for value in values:
             earlier = self._sources.get(value, ())
-            if not earlier or value in inputs or value in self._guesses:
+            if not earlier or value in inputs or value in self.guesses:
                 origins.append(value)
             values += [each for each in dict.fromkeys(earlier) if each not in seen]
             seen.update(earlier)
@@ -94,7 +97,7 @@ class Aliases:
         neighbours: dict[ir.Value, list[ir.Value]] = {}
         first: dict[Hashable, ir.Value] = {}
         named = [(value, [first.setdefault(key, value)]) for value, key in keys.items()]
-        for target, sources in (*self._sources.items(), *self._guesses.items(), *named):
+        for target, sources in (*self._sources.items(), *self.guesses.items(), *named):
             for source in sources:
                 neighbours.setdefault(source, []).append(target)
                 neighbours.setdefault(target, []).append(source)

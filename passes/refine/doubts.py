@@ -11,6 +11,7 @@ from irtool.analysis import Facts
 from irtool.opdefs.conversion import shape_of, tensor_of, type_of
 from irtool.opdefs.definition import Trait
 from irtool.shapes import UNKNOWN, Shape, relax
+from irtool.structure.aliases import Aliases, is_variable
 from irtool.structure.queries import blocks_of, forwarded_to, has_trait, is_control_flow, route_of
 
 from .assignments import reshaped_variables
@@ -131,10 +132,11 @@ def _values_after(context: Context[Frame], doubted: Iterable[ir.Value]) -> list[
     fixed = {*context.inputs}
     fixed.update(formal for each in premises.analysis.embedded.values() for formal in each.function.body.arguments)
     targets: dict[ir.Value, list[ir.Value]] = {}
-    for target, sources in context.sources.items():
+    values, call_graph = list(doubted), premises.program.call_graph
+    ops = call_graph.ops_under(call_graph.functions) if any(map(is_variable, values)) else ()
+    for target, sources in (*context.sources.items(), *Aliases(call_graph, ops).guesses.items()):
         for source in sources if target not in fixed else ():
             targets.setdefault(source, []).append(target)
-    values = list(doubted)
     seen: set[ir.Value | ir.Operation] = set(values)
     for value in values:
         following = [*forwarded_to(value), *targets.get(value, ())]
