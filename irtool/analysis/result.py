@@ -13,11 +13,9 @@ from irtool.opdefs.interfaces import Embedded
 from irtool.shapes import Tensor
 from irtool.shapes.exactness import AssumedBounds
 from irtool.structure.call_graph import CallGraph
+from irtool.structure.marks import FETCH_ANY
 from irtool.structure.queries import function_around, inputs_of, is_control_flow, returns
 from irtool.syntax.locations import creation_notes, node_name
-
-FETCH_ANY = "irtool.fetch_any"
-"""The attribute of a function whose every node can be fetched alone: a GraphDef with no signature."""
 
 
 class Entry(NamedTuple):

@@ -7,10 +7,10 @@ from typing import Literal, cast
 from irtool import ir
 from irtool.analysis import Analysis
 from irtool.analysis.inputs import argument_names
-from irtool.analysis.result import FETCH_ANY
 from irtool.check.checkpoint_code import checkpoint_code
 from irtool.opdefs.conversion import tensor_of, type_of
 from irtool.shapes.lattice import join
+from irtool.structure.marks import FETCH_ANY
 from irtool.structure.queries import is_wrapper, returns, unwrapped
 
 Requirement = Literal["ranked", "static"]

@@ -10,11 +10,11 @@ from irtool.formats.format import UnknownOutput, file_error
 from irtool.formats.pruning import only_exit, prepend_results, prune, return_only
 from irtool.opdefs.interfaces import Call
 from irtool.structure.call_graph import CallGraph
+from irtool.structure.marks import FETCH_ANY, OUTPUT_NAMES
 from irtool.structure.queries import entry_tensors, interface_of, is_wrapper
 from irtool.syntax.locations import node_name
 
 _INDEX_PATH = "tf_saved_model.index_path"
-_OUTPUT_NAMES = "irtool.output_names"
 _ENTRY = "tf.entry_function"
 
 
@@ -135,9 +135,9 @@ def _return(module: ir.Module, entry: ir.Operation, outputs: Sequence[_Output]) 
             results.append((position - count, label, key))
     return_only(entry, [position for position, _, _ in results])
     entry.set_attribute("res_attrs", ir.ArrayAttr(tuple(each for _, _, each in results)) if attributes else None)
-    entry.set_attribute("irtool.fetch_any", None)
-    if _OUTPUT_NAMES in entry.attributes:
-        entry.set_attribute(_OUTPUT_NAMES, [label for _, label, _ in results])
+    entry.set_attribute(FETCH_ANY, None)
+    if OUTPUT_NAMES in entry.attributes:
+        entry.set_attribute(OUTPUT_NAMES, [label for _, label, _ in results])
     if isinstance(described := entry.attributes.get(_ENTRY), ir.DictAttr):
         listed = {"outputs": ",".join(label for _, label, _ in results), "control_outputs": ""}
         entry.set_attribute(_ENTRY, described.updated({key: ir.StringAttr(text) for key, text in listed.items()}))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from irtool import ir
 from irtool.analysis import Analysis
-from irtool.analysis.result import FETCH_ANY
 from irtool.reports.ports import signature_keys, tensor_name
+from irtool.structure.marks import FETCH_ANY, OUTPUT_NAMES
 from irtool.structure.queries import is_wrapper, returns
 
 
@@ -107,7 +107,7 @@ def _outputs(analysis: Analysis, function: ir.Operation) -> list[Port]:
     if exits and FETCH_ANY in function.attributes:
         keys = [tensor_name(analysis.module, value) for value in exits[0].operands]
         # A pass may have replaced the node, and a writer then gives its name to what stands in for it.
-        if isinstance(names := function.attributes.get("irtool.output_names"), ir.ArrayAttr):
+        if isinstance(names := function.attributes.get(OUTPUT_NAMES), ir.ArrayAttr):
             keys = [each.value.removesuffix(":0") for each in names.items if isinstance(each, ir.StringAttr)] or keys
     return list(map(Port, keys, range(len(types)), types, values))
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from irtool import ir
 from irtool.analysis import Activation, Entry, Invocation
-from irtool.analysis.result import FETCH_ANY
 from irtool.opdefs.definition import Trait
 from irtool.opdefs.interfaces import Branch, Loop
 from irtool.reports.calls import Body, Calls, entry_block
@@ -15,6 +14,7 @@ from irtool.reports.flow import Flow, FlowGraph, Level, Role, Step, underneath
 from irtool.reports.labels import Labels, plain_function_name, split_name
 from irtool.reports.ports import output_keys
 from irtool.shapes.lattice import join
+from irtool.structure.marks import FETCH_ANY
 from irtool.structure.queries import exits_of, has_trait, interface_of, is_wrapper, route_of, underlying
 from irtool.structure.tasks import Task, run_tasks
 

@@ -3,7 +3,6 @@
 import re
 
 from irtool import api, ir
-from irtool.analysis.result import FETCH_ANY
 from irtool.comparing.compare import compare
 from irtool.comparing.comparison import Comparison
 from irtool.comparing.diagnostics import diagnostics_of
@@ -17,6 +16,7 @@ from irtool.formats.writing import Output
 from irtool.interpreter import NoValuesError
 from irtool.reports.ports import input_keys, output_keys
 from irtool.specializing.measures import stored_bytes
+from irtool.structure.marks import FETCH_ANY
 from irtool.structure.queries import entry_functions
 
 MOST_BYTES_READ_BACK = 32 << 20

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from irtool import ir
 from irtool.analysis import Callee, Invocation, Runs
-from irtool.analysis.result import FETCH_ANY
 from irtool.opdefs.conversion import tensor_of
 from irtool.opdefs.inferrer import Tensors
 from irtool.opdefs.interfaces import Loop
@@ -13,6 +12,7 @@ from irtool.shapes import UNKNOWN, Claim, Condition, Dim, Expr, ShapeError, Tens
 from irtool.shapes.dims import substitute
 from irtool.shapes.lattice import map_expressions
 from irtool.shapes.polynomial import Symbol, of_atom
+from irtool.structure.marks import FETCH_ANY
 from irtool.structure.queries import (
     Body,
     blocks_of,

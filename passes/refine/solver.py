@@ -7,7 +7,6 @@ from typing import NamedTuple
 from irtool import ir
 from irtool.analysis import Analysis, Entry, Facts, Finding, Runs
 from irtool.analysis.inputs import inputs_of_function
-from irtool.analysis.result import FETCH_ANY
 from irtool.opdefs.definition import OpDef, Trait
 from irtool.opdefs.inferrer import Inferrer
 from irtool.opdefs.interfaces import Branch, Call, EmbeddedCall, Loop, RegionLoop, VariableAccess, Wrapper
@@ -16,6 +15,7 @@ from irtool.opdefs.registry import definition_of
 from irtool.shapes import Shape
 from irtool.shapes.lattice import join
 from irtool.structure.call_graph import CallGraph
+from irtool.structure.marks import FETCH_ANY
 from irtool.structure.queries import has_trait
 from irtool.structure.tasks import Task, run_tasks
 

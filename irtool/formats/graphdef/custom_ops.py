@@ -8,8 +8,9 @@ from irtool.formats.graphdef.definitions import MAX_PORT_LENGTH
 from irtool.formats.graphdef.forms import Form, recorded_shapes, spans, with_recorded_shapes
 from irtool.formats.graphdef.library import Library
 from irtool.formats.graphdef.messages import GraphError, Message
-from irtool.formats.graphdef.references import OUTPUT_NAMES, parse_reference
+from irtool.formats.graphdef.references import parse_reference
 from irtool.opdefs.conversion import element_type
+from irtool.structure.marks import OUTPUT_NAMES
 
 
 class Use(NamedTuple):

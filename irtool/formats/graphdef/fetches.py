@@ -7,7 +7,8 @@ from irtool.formats.graphdef.bodies import build_function
 from irtool.formats.graphdef.forms import SOURCE
 from irtool.formats.graphdef.graphs import Graph
 from irtool.formats.graphdef.messages import Message
-from irtool.formats.graphdef.references import CONTROL_PORT, OUTPUT_NAMES, TensorId, node_of
+from irtool.formats.graphdef.references import CONTROL_PORT, TensorId, node_of
+from irtool.structure.marks import FETCH_ANY, OUTPUT_NAMES
 
 _OPENS_BRANCH = ("tf_executor.Switch", "tf_executor._SwitchN", "tf_executor.Enter", SOURCE)
 _CLOSES_BRANCH = ("tf_executor.Merge", "tf_executor.Exit")
@@ -28,7 +29,7 @@ def main_function(graph: Graph) -> ir.Operation:
         if op in _OPENS_BRANCH or (op not in _CLOSES_BRANCH and any(node in inside for node, _ in graph.inputs[name])):
             inside.add(name)
     fetches = _fetches(graph, [name for name in graph.nodes if name not in taken and name not in inside])
-    attributes: dict[str, ir.Attribute] = {"sym_name": _MAIN, "irtool.fetch_any": ir.UNIT}
+    attributes: dict[str, ir.Attribute] = {"sym_name": _MAIN, FETCH_ANY: ir.UNIT}
     if graph.library.keeps_names:
         attributes[OUTPUT_NAMES] = ir.attribute_of([f"{node}:{port}" for node, port in fetches if port != CONTROL_PORT])
     return build_function(graph, attributes, (), fetches, order)

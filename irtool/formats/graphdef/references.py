@@ -7,8 +7,6 @@ from irtool.formats.graphdef.messages import GraphError, Message
 
 CONTROL_PORT = -1
 
-OUTPUT_NAMES = "irtool.output_names"
-"""An attribute for the writer: how the graph refers to the results of `@main`, or to those of an unknown op."""
 
 TensorId = tuple[str, int]
 """A node or an argument, and the position of one of its outputs, or `CONTROL_PORT`."""

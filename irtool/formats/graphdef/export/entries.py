@@ -8,13 +8,11 @@ from irtool.formats.graphdef.export.attributes import Inexpressible, tensor_type
 from irtool.formats.graphdef.export.bodies import Body, Context
 from irtool.formats.graphdef.export.effects import Access
 from irtool.formats.graphdef.export.nodes import Node, NodeOutput, valid_name
-from irtool.formats.graphdef.references import OUTPUT_NAMES
 from irtool.opdefs.conversion import plain_value
+from irtool.structure.marks import FETCH_ANY, OUTPUT_NAMES
 from irtool.structure.queries import entry_tensors
 from irtool.verifier.dialect_attributes import port_attributes
 from irtool.verifier.types import shapes_agree
-
-FETCH_ANY = "irtool.fetch_any"
 
 
 class Entry(NamedTuple):

@@ -13,10 +13,10 @@ from irtool.formats.graphdef.export.effects import Access, Accesses
 from irtool.formats.graphdef.export.originals import Originals
 from irtool.formats.graphdef.forms import EXECUTOR_OPS, FUNCTIONAL_OPS
 from irtool.formats.graphdef.messages import GraphError, Message, message_class
-from irtool.formats.graphdef.references import OUTPUT_NAMES
 from irtool.formats.graphdef.wire import LEAST_VIEWED, Contents
 from irtool.opdefs.conversion import is_ref, plain_value
 from irtool.opdefs.registry import definition_of
+from irtool.structure.marks import OUTPUT_NAMES
 from irtool.syntax.op_forms import is_registered
 from irtool.verifier.checks import MIXED_DTYPES
 

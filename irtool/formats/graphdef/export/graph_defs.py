@@ -6,7 +6,7 @@ from google.protobuf import text_format
 
 from irtool import ir
 from irtool.formats.graphdef.export.bodies import Context
-from irtool.formats.graphdef.export.entries import FETCH_ANY, entry_of
+from irtool.formats.graphdef.export.entries import entry_of
 from irtool.formats.graphdef.export.graphs import (
     MAX_MESSAGE_BYTES,
     Graph,
@@ -19,6 +19,7 @@ from irtool.formats.graphdef.messages import new_message
 from irtool.formats.graphdef.setup import TABLE_INITIALIZER
 from irtool.formats.graphdef.wire import Bytes
 from irtool.opdefs.conversion import plain_value
+from irtool.structure.marks import FETCH_ANY
 from irtool.syntax.locations import node_name
 
 

@@ -9,7 +9,7 @@ from irtool.checkpoints import CheckpointError
 from irtool.formats.graphdef.export import state
 from irtool.formats.graphdef.export.bodies import Context
 from irtool.formats.graphdef.export.effects import Access
-from irtool.formats.graphdef.export.entries import FETCH_ANY, entry_of
+from irtool.formats.graphdef.export.entries import entry_of
 from irtool.formats.graphdef.export.graphs import (
     MAX_MESSAGE_BYTES,
     Graph,
@@ -23,6 +23,7 @@ from irtool.formats.graphdef.export.signatures import signature_defs
 from irtool.formats.graphdef.messages import Message, message_class
 from irtool.formats.graphdef.types import element_of
 from irtool.formats.graphdef.wire import field
+from irtool.structure.marks import FETCH_ANY
 
 ROOM_FOR_WEIGHTS = MAX_MESSAGE_BYTES - (128 << 20)
 """The rest of the message is for the nodes."""
